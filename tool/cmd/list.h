@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The subcommands, in the order of "tmactl --help". X(name) stands for the struct command called
+ * cmd_name, which cmd/name.c defines.
+ */
+#ifndef CMD_LIST_H
+#define CMD_LIST_H
+
+#include "cmd/command.h"
+
+/* clang-format off */
+#define COMMANDS(X) \
+	/* collecting */ \
+	\
+	/* reporting */ \
+	\
+	/* looking things up */ \
+	/* end */
+/* clang-format on */
+
+#define DECLARE_COMMAND(name) extern const struct command cmd_##name;
+COMMANDS(DECLARE_COMMAND)
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Allocation that never returns NULL: out of memory, the tool says so and exits. */
+#ifndef UTIL_ALLOC_H
+#define UTIL_ALLOC_H
+
+#include <stddef.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...) __attribute__((returns_nonnull, format(printf, 1, 2)));
+
+/* Makes room for element @count of an array that only this function has ever grown, zeroed. */
+void *xgrow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Appends a zeroed element to @array, and yields its address. */
+#define APPEND(array, count) ((array) = xgrow(array, count, sizeof(*(array))), &(array)[(count)++])
+
+#endif

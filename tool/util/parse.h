@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Parses the values of command-line options. @option names the option in the usage error. */
+#ifndef UTIL_PARSE_H
+#define UTIL_PARSE_H
+
+#include <stdint.h>
+
+#include "util/error.h"
+
+#define NS_PER_MS 1000000ULL
+#define NS_PER_S 1000000000ULL
+
+int parse_int(const char *option, const char *text, int min, int max, int *value,
+	      struct error *err);
+
+/* A positive time such as 24ms, 1.5s, 5m, 2h or 1d. A bare number is seconds. */
+int parse_duration(const char *option, const char *text, uint64_t *ns, struct error *err);
+
+/* Returns the index of @text in @choices, which ends in NULL, or -1. */
+int parse_choice(const char *option, const char *text, const char *const *choices,
+		 struct error *err);
+
+#endif
