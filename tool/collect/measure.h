@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A measurement that lasts as long as a command does, by whichever collector serves. It borrows
+ * the counters from a standing collection, which gets them back even if the process is killed.
+ * Counting goes on by itself between the calls: the caller only has to wait.
+ */
+#ifndef COLLECT_MEASURE_H
+#define COLLECT_MEASURE_H
+
+#include <sys/types.h>
+
+#include "counts/counts.h"
+#include "plan/request.h"
+#include "util/cpuset.h"
+
+#define READING_MAX_PARTS 2
+
+enum collector {
+	COLLECTOR_AUTO, /* the module if it can, else perf, which is then said in one line */
+	COLLECTOR_MODULE,
+	COLLECTOR_PERF,
+};
+
+/* All zeroes is every CPU that is not isolated. */
+struct target {
+	struct cpuset cpus;
+	pid_t pid;    /* instead of CPUs: this process, its threads and its descendants; by perf */
+	bool at_exec; /* it is a child that waits to call exec, and counts from then on */
+};
+
+/* The counts of each core type: one part, but on a hybrid CPU. Models last until the close. */
+struct reading {
+	int nr_parts;
+	struct counts part[READING_MAX_PARTS];
+};
+
+enum since {
+	SINCE_PLAN, /* since the open, or the last measure_replan() */
+	SINCE_READ, /* since the last read of this kind */
+};
+
+struct measure;
+
+/* For --collector. */
+int collector_parse(const char *text, enum collector *collector, struct error *err);
+
+/*
+ * Starts counting. With a NULL @request it counts nothing, and only keeps the module off the
+ * target's counters, for a caller that samples; that needs neither the module nor privilege.
+ */
+struct measure *measure_open(enum collector collector, const struct target *target,
+			     const struct request *request, struct error *err);
+void measure_close(struct measure *measure);
+
+/* Starts afresh with another request, or NULL. After a failure, nothing is being counted. */
+int measure_replan(struct measure *measure, const struct request *request, struct error *err);
+
+/* The caller frees @reading with reading_free(). A process's source has no CPU and no name. */
+int measure_read(struct measure *measure, enum since since, struct reading *reading,
+		 struct error *err);
+void reading_free(struct reading *reading);
+
+enum collector measure_collector(const struct measure *measure);
+/* The CPUs that are measured, with any siblings that were added. */
+const struct cpuset *measure_cpus(const struct measure *measure);
+
+#endif
