@@ -6,6 +6,9 @@
  * know; the module refuses request attributes that it does not know. Every command needs
  * CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace (EPERM), and the family exists in the
  * initial network namespace only. A refusal carries an extended ack with a sentence for the user.
+ * (Linux 6.1 drops that sentence when a dump is refused. A dump that fails midway has its error in
+ * NLMSG_DONE.)
+ *
  * Nests carry NLA_F_NESTED. Times are nanoseconds of CLOCK_BOOTTIME. A CPU mask is an array of
  * __u32, in which CPU n is bit n % 32 of word n / 32. Binary attributes are only 4-byte aligned.
  *

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Builds and frees collections. All that a CPU will need is allocated here, before it counts. */
+#include "collection.h"
+
+#include <linux/mm.h>
+#include <linux/pid.h>
+#include <linux/sched/signal.h>
+#include <net/genetlink.h>
+
+#include "refuse.h"
+
+#define MEMORY_SHARE 8 /* a collection may take one part in this many of the machine's memory */
+
+static int add_plan(struct tma_collection *collection, const struct nlattr *nest,
+		    struct netlink_ext_ack *extack)
+{
+	struct tma_plan *plan;
+
+	if (collection->nr_plans == TMA_MAX_PLANS)
+		return refuse(extack, EINVAL, "the request has too many plans");
+	plan = tma_plan_parse(nest, extack);
+	if (IS_ERR(plan))
+		return PTR_ERR(plan);
+	collection->plan[collection->nr_plans++] = plan;
+
+	for (unsigned int i = 0; i < collection->nr_plans - 1; i++)
+		if (cpumask_intersects(plan->cpus, collection->plan[i]->cpus))
+			return refuse(extack, EINVAL, "two plans have a CPU in common");
+	collection->memory += cpumask_weight(plan->cpus) *
+			      (tma_sums_size(plan) + tma_history_size(plan, collection->history_s));
+	return 0;
+}
+
+static int add_plans(struct tma_collection *collection, const struct nlmsghdr *request,
+		     struct netlink_ext_ack *extack)
+{
+	const struct nlattr *attr;
+	int left;
+
+	nlmsg_for_each_attr(attr, request, GENL_HDRLEN, left) {
+		int err = nla_type(attr) == TMA_A_PLAN ? add_plan(collection, attr, extack) : 0;
+
+		if (err)
+			return err;
+	}
+	if (!collection->nr_plans)
+		return refuse(extack, EINVAL, "the request has no plan");
+	if (collection->memory / PAGE_SIZE > totalram_pages() / MEMORY_SHARE)
+		return refuse(extack, ENOMEM,
+			      "the history would take over an eighth of the machine's memory");
+	return 0;
+}
+
+static int add_track(struct tma_collection *collection, const struct tma_plan *plan, int cpu)
+{
+	int node = cpu_to_node(cpu);
+	struct tma_track *track;
+	u8 *place;
+
+	track = kzalloc_node(struct_size(track, round, plan->round), GFP_KERNEL, node);
+	if (!track)
+		return -ENOMEM;
+	collection->track[cpu] = track;
+	track->plan = plan;
+	place = track->round;
+	for (unsigned int set = 0; set < plan->nr_sets; set++) {
+		memset(place, set, plan->set[set].weight);
+		place += plan->set[set].weight;
+	}
+
+	track->sums = kvzalloc_node(tma_sums_size(plan), GFP_KERNEL, node);
+	if (!track->sums)
+		return -ENOMEM;
+	if (!tma_history_size(plan, collection->history_s))
+		return 0;
+	track->history = tma_history_alloc(plan, collection->history_s, cpu);
+	return track->history ? 0 : -ENOMEM;
+}
+
+static int add_tracks(struct tma_collection *collection)
+{
+	int cpu;
+
+	for (unsigned int i = 0; i < collection->nr_plans; i++)
+		for_each_cpu(cpu, collection->plan[i]->cpus) {
+			int err = add_track(collection, collection->plan[i], cpu);
+
+			if (err)
+				return err;
+			cond_resched();
+		}
+	return 0;
+}
+
+struct tma_collection *tma_collection_parse(const struct nlmsghdr *request, u32 history_s,
+					    struct netlink_ext_ack *extack)
+{
+	struct tma_collection *collection;
+	int err;
+
+	collection = kvzalloc(struct_size(collection, track, nr_cpu_ids), GFP_KERNEL);
+	if (!collection)
+		return ERR_PTR(-ENOMEM);
+	collection->history_s = history_s;
+	collection->maker = get_pid(task_tgid(current));
+	err = add_plans(collection, request, extack) ?: add_tracks(collection);
+	if (!err)
+		return collection;
+	tma_collection_free(collection);
+	return ERR_PTR(err);
+}
+
+/* Frees those of its plans too that the caller has not taken out. */
+void tma_collection_free(struct tma_collection *collection)
+{
+	if (!collection)
+		return;
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
+		struct tma_track *track = collection->track[cpu];
+
+		if (!track)
+			continue;
+		tma_history_free(track->history);
+		kvfree(track->sums);
+		kfree(track);
+	}
+	for (unsigned int i = 0; i < collection->nr_plans; i++)
+		tma_plan_free(collection->plan[i]);
+	put_pid(collection->maker);
+	kvfree(collection);
+}
+
+u64 tma_collection_running_ns(const struct tma_collection *collection, u64 now)
+{
+	if (collection->state != TMA_STATE_RUNNING)
+		return collection->running_ns;
+	return collection->running_ns + now - collection->changed;
+}
+
+void tma_collection_enter(struct tma_collection *collection, enum tma_state state)
+{
+	u64 now = ktime_get_boottime_ns();
+
+	collection->running_ns = tma_collection_running_ns(collection, now);
+	collection->changed = now;
+	collection->state = state;
+}

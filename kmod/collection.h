@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A collection: its plans, and the memory in which each of its CPUs keeps count. */
+#ifndef TMA_COLLECTION_H
+#define TMA_COLLECTION_H
+
+#include "history.h"
+
+struct tma_costs {
+	u64 swaps;
+	u64 swap_tsc;
+	u64 swap_max_tsc;
+	u64 repairs; /* the module's lock guards this one */
+};
+
+/* One CPU's part in a collection. While a runner has it, only that CPU writes it. */
+struct tma_track {
+	const struct tma_plan *plan;
+	struct tma_history *history; /* or NULL */
+	struct tma_costs costs;
+	struct tma_sums *sums;
+	unsigned int turn; /* the next place in @round */
+	u8 round[];	   /* each set, as often as its weight */
+};
+
+/* The module's lock guards all fields. */
+struct tma_collection {
+	u32 id;
+	enum tma_state state;
+	u64 started, changed;
+	u64 running_ns; /* until @changed */
+	u32 history_s;
+	size_t memory;
+	struct pid *maker;
+	unsigned int nr_plans;
+	struct tma_plan *plan[TMA_MAX_PLANS];
+	struct tma_track *track[]; /* by CPU; NULL for one that is not part of it */
+};
+
+/* From the TMA_A_PLAN attributes of @request. Task context, with CPU hotplug locked out. */
+struct tma_collection *tma_collection_parse(const struct nlmsghdr *request, u32 history_s,
+					    struct netlink_ext_ack *extack);
+void tma_collection_free(struct tma_collection *collection);
+
+void tma_collection_enter(struct tma_collection *collection, enum tma_state state);
+u64 tma_collection_running_ns(const struct tma_collection *collection, u64 now);
+
+static inline struct tma_track *tma_track_of(const struct tma_collection *collection, int cpu)
+{
+	return collection ? collection->track[cpu] : NULL;
+}
+
+#endif

@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Answers TMA_CMD_GET_COUNTS. A dump steps through CPUs, windows and plans, copies the sums of one
+ * at a time, and sends the copy. Between buffers it keeps only ids, so a stalled reader pins
+ * nothing.
+ */
+#include "dump.h"
+
+#include "catalog.h"
+#include "control.h"
+#include "refuse.h"
+#include "runner.h"
+
+const struct nla_policy tma_counts_policy[TMA_A_MAX + 1] = {
+	[TMA_A_CPUS] = { .type = NLA_BINARY }, [TMA_A_LEASED] = { .type = NLA_FLAG },
+	[TMA_A_FLUSH] = { .type = NLA_FLAG },  [TMA_A_NO_PRODUCTS] = { .type = NLA_FLAG },
+	[TMA_A_FROM] = { .type = NLA_U64 },    [TMA_A_TO] = { .type = NLA_U64 },
+	[TMA_A_STEP] = { .type = NLA_U64 },
+};
+
+/* Belongs to the one socket, which netlink lets into the dump a call at a time. */
+struct dump {
+	/* What was asked for. */
+	bool leased, flush, products, history;
+	struct tma_window span;
+	u64 step;
+	u32 collection_id;
+
+	/* Where it has got to. */
+	unsigned int cpu;
+	struct tma_window window; /* its @to is 0 before a CPU's first window */
+	u32 plan_id;		  /* 0 before a window's first plan */
+	bool pending;		  /* @sums are those of @plan_id, and not yet all sent */
+	bool head_sent;
+	unsigned int set;
+	struct tma_sums *sums;
+	size_t room;
+
+	struct cpumask cpus;
+};
+
+static struct dump **dump_of(struct netlink_callback *cb)
+{
+	return (struct dump **)cb->ctx;
+}
+
+static int parse_span(struct dump *dump, struct nlattr **attr, struct netlink_ext_ack *extack)
+{
+	dump->history = attr[TMA_A_FROM];
+	if (!dump->history && (attr[TMA_A_TO] || attr[TMA_A_STEP]))
+		return refuse(extack, EINVAL, "a span of history needs a start");
+	if (!dump->history)
+		return 0;
+	if (dump->leased || dump->flush)
+		return refuse(extack, EINVAL, "history is neither leased nor flushed");
+	dump->span.from = nla_get_u64(attr[TMA_A_FROM]);
+	dump->span.to = ktime_get_boottime_ns();
+	if (attr[TMA_A_TO])
+		dump->span.to = min(dump->span.to, nla_get_u64(attr[TMA_A_TO]));
+	dump->step = attr[TMA_A_STEP] ? nla_get_u64(attr[TMA_A_STEP]) : U64_MAX;
+	if (dump->step < TMA_MIN_STEP_NS)
+		return refuse(extack, EINVAL, "a step through history is 100 ms at least");
+	return 0;
+}
+
+static int parse(struct dump *dump, struct netlink_callback *cb)
+{
+	struct nlattr *attr[TMA_A_MAX + 1];
+	int err = nlmsg_parse(cb->nlh, GENL_HDRLEN, attr, TMA_A_MAX, tma_counts_policy, cb->extack);
+
+	if (err)
+		return err;
+	dump->leased = attr[TMA_A_LEASED];
+	dump->flush = attr[TMA_A_FLUSH];
+	dump->products = !attr[TMA_A_NO_PRODUCTS];
+	if (attr[TMA_A_CPUS])
+		err = tma_parse_cpus(&dump->cpus, attr[TMA_A_CPUS], cb->extack);
+	else
+		cpumask_copy(&dump->cpus, cpu_possible_mask);
+	return err ?: parse_span(dump, attr, cb->extack);
+}
+
+static const struct tma_collection *collection_of(const struct dump *dump)
+{
+	return dump->leased ? tma_leased() : tma_standing();
+}
+
+static int bind_collection(struct dump *dump, struct netlink_ext_ack *extack)
+{
+	tma_lock();
+	if (collection_of(dump))
+		dump->collection_id = collection_of(dump)->id;
+	tma_unlock();
+	return dump->collection_id ? 0 : refuse(extack, ENOENT, "nothing has been collected");
+}
+
+int tma_counts_start(struct netlink_callback *cb)
+{
+	struct dump *dump;
+	int err = tma_authorise(cb->skb, cb->extack);
+
+	if (err)
+		return err;
+	dump = kzalloc(sizeof(*dump), GFP_KERNEL);
+	if (!dump)
+		return -ENOMEM;
+	err = parse(dump, cb) ?: bind_collection(dump, cb->extack);
+	if (err)
+		kfree(dump);
+	else
+		*dump_of(cb) = dump;
+	return err;
+}
+
+int tma_counts_done(struct netlink_callback *cb)
+{
+	struct dump *dump = *dump_of(cb);
+
+	kvfree(dump->sums);
+	kfree(dump);
+	return 0;
+}
+
+static int turn_to(struct dump *dump, const struct tma_plan *plan)
+{
+	dump->plan_id = plan->id;
+	dump->head_sent = false;
+	dump->set = 0;
+	if (dump->room >= tma_sums_size(plan))
+		return 0;
+	kvfree(dump->sums);
+	dump->sums = kvmalloc(tma_sums_size(plan), GFP_KERNEL);
+	dump->room = dump->sums ? tma_sums_size(plan) : 0;
+	return dump->sums ? 0 : -ENOMEM;
+}
+
+/* The two loaders return 1 with the CPU's next sums in @dump, 0 if it has no more, or an error. */
+static int load_totals(struct dump *dump, const struct tma_track *track)
+{
+	if (dump->plan_id || !track->plan->nr_always)
+		return 0;
+	if (turn_to(dump, track->plan))
+		return -ENOMEM;
+	if (dump->flush || !track->plan->ticks)
+		tma_runner_flush(dump->cpu, track);
+	tma_runner_read_sums(dump->cpu, track, dump->sums);
+	return 1;
+}
+
+/* Skips the windows in which no slice was open. */
+static bool next_window(struct dump *dump, const struct tma_view *view)
+{
+	u64 from = dump->window.to ?: dump->span.from;
+	u64 first = from < dump->span.to ? tma_history_next(view, from) : U64_MAX;
+
+	if (first >= dump->span.to)
+		return false;
+	if (first > from)
+		from += rounddown(first - from, dump->step);
+	dump->window = (struct tma_window){ from, from + min(dump->step, dump->span.to - from) };
+	dump->plan_id = 0;
+	return true;
+}
+
+static const struct tma_plan *next_plan(const struct dump *dump)
+{
+	const struct tma_plan *plan = tma_catalog_after(dump->plan_id);
+
+	while (plan && plan->born <= dump->window.to) {
+		if (plan->ended > dump->window.from && cpumask_test_cpu(dump->cpu, plan->cpus))
+			return plan;
+		plan = tma_catalog_next(plan);
+	}
+	return NULL;
+}
+
+static int load_history(struct dump *dump, const struct tma_track *track)
+{
+	struct tma_view view;
+
+	if (!track->history)
+		return 0;
+	view = tma_runner_view(dump->cpu, track->history);
+	for (;;) {
+		const struct tma_plan *plan = dump->window.to ? next_plan(dump) : NULL;
+
+		cond_resched();
+		if (!plan && !next_window(dump, &view))
+			return 0;
+		if (!plan)
+			continue;
+		if (turn_to(dump, plan))
+			return -ENOMEM;
+		memset(dump->sums, 0, tma_sums_size(plan));
+		tma_history_sum(&view, plan, dump->window, dump->sums);
+		if (dump->sums->held_ns || dump->sums->slices)
+			return 1;
+	}
+}
+
+static int load_next(struct dump *dump, const struct tma_collection *collection)
+{
+	for (; dump->cpu < nr_cpu_ids; dump->cpu++) {
+		const struct tma_track *track = collection->track[dump->cpu];
+		int result = 0;
+
+		if (track && cpumask_test_cpu(dump->cpu, &dump->cpus))
+			result = dump->history ? load_history(dump, track) :
+						 load_totals(dump, track);
+		if (result)
+			return result;
+		dump->window.to = 0;
+		dump->plan_id = 0;
+	}
+	return 0;
+}
+
+static bool put_key(struct sk_buff *skb, const struct dump *dump)
+{
+	return nla_put_u32(skb, TMA_A_CPU, dump->cpu) ||
+	       nla_put_u32(skb, TMA_A_PLAN_ID, dump->plan_id) ||
+	       (dump->history && (tma_put_u64(skb, TMA_A_FROM, dump->window.from) ||
+				  tma_put_u64(skb, TMA_A_TO, dump->window.to)));
+}
+
+static bool put_head(struct sk_buff *skb, const struct tma_sums *sums, const struct tma_plan *plan)
+{
+	return tma_put_u64(skb, TMA_A_HELD_NS, sums->held_ns) ||
+	       tma_put_u64(skb, TMA_A_SLICES, sums->slices) ||
+	       tma_put_u64(skb, TMA_A_DROPPED, sums->dropped) ||
+	       nla_put(skb, TMA_A_ALWAYS, plan->nr_always * sizeof(u64), sums->always) ||
+	       (plan->slots >= 0 &&
+		nla_put(skb, TMA_A_METRICS, sizeof(sums->metrics), sums->metrics));
+}
+
+/* Returns false if the buffer is full. */
+static bool put_set(struct sk_buff *skb, const struct dump *dump, const struct tma_set *set)
+{
+	const u32 head[] = { dump->set, set->columns };
+	const u64 *words = &dump->sums->word[set->offset];
+	size_t size = tma_set_words(set->columns, dump->products) * sizeof(u64);
+	struct nlattr *attr;
+
+	BUILD_BUG_ON(sizeof(head) != offsetof(struct tma_set_sums, slices));
+	if (!words[0])
+		return true;
+	attr = nla_reserve(skb, TMA_A_SET, sizeof(head) + size);
+	if (!attr)
+		return false;
+	memcpy(nla_data(attr), head, sizeof(head));
+	memcpy(nla_data(attr) + sizeof(head), words, size);
+	return true;
+}
+
+/* Sends as much of the pending sums as fits. Returns whether that was all. */
+static bool put_sums(struct sk_buff *skb, struct netlink_callback *cb, struct dump *dump,
+		     const struct tma_plan *plan)
+{
+	void *header = tma_dump_header(skb, cb, TMA_CMD_GET_COUNTS);
+
+	if (!header || put_key(skb, dump) ||
+	    (!dump->head_sent && put_head(skb, dump->sums, plan))) {
+		genlmsg_cancel(skb, header);
+		return false;
+	}
+	dump->head_sent = true;
+	while (dump->set < plan->nr_sets && put_set(skb, dump, &plan->set[dump->set]))
+		dump->set++;
+	genlmsg_end(skb, header);
+	return dump->set == plan->nr_sets;
+}
+
+static int fill(struct sk_buff *skb, struct netlink_callback *cb, struct dump *dump)
+{
+	const struct tma_collection *collection = collection_of(dump);
+
+	if (!collection || collection->id != dump->collection_id)
+		return refuse(cb->extack, ESTALE, "the collection was replaced while it was read");
+	for (;;) {
+		const struct tma_plan *plan;
+		int loaded = dump->pending ? 1 : load_next(dump, collection);
+
+		if (loaded <= 0)
+			return loaded;
+		plan = tma_catalog_find(dump->plan_id);
+		if (!plan)
+			return refuse(cb->extack, ESTALE, "a plan was forgotten while it was read");
+		dump->pending = !put_sums(skb, cb, dump, plan);
+		if (dump->pending)
+			return 0;
+	}
+}
+
+int tma_counts_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	int err;
+
+	tma_lock();
+	err = fill(skb, cb, *dump_of(cb));
+	tma_unlock();
+	return err ?: skb->len;
+}

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Keeps a ring of packed slices. At the default slice that takes less room than sums and products
+ * for each second would, it costs the same at every swap, and it leaves the summing to the reader.
+ */
+#include "history.h"
+
+#include <linux/vmalloc.h>
+
+struct record {
+	u64 end;
+	u64 metrics;
+	u32 count[TMA_MAX_COUNTERS]; /* shifted right, if one would not fit */
+	u32 us;
+	u16 plan; /* the low half of its id; a plan's lifetime settles the rest */
+	u8 set;
+	u8 shift;
+};
+
+/* Written by its CPU alone. Readers take no lock, and discard what was overwritten meanwhile. */
+struct tma_history {
+	u64 head;
+	u32 capacity;
+	u32 next; /* head % capacity */
+	struct record record[];
+};
+
+static u32 capacity_for(const struct tma_plan *plan, u32 seconds)
+{
+	/* One more for the slice across the edge, and one for the record being written. */
+	return DIV_ROUND_UP(seconds * HZ, plan->ticks) + 2;
+}
+
+size_t tma_history_size(const struct tma_plan *plan, u32 seconds)
+{
+	if (!seconds || !plan->ticks || !plan->nr_always)
+		return 0;
+	return PAGE_ALIGN(sizeof(struct tma_history) +
+			  capacity_for(plan, seconds) * sizeof(struct record));
+}
+
+struct tma_history *tma_history_alloc(const struct tma_plan *plan, u32 seconds, int cpu)
+{
+	struct tma_history *history =
+		vzalloc_node(tma_history_size(plan, seconds), cpu_to_node(cpu));
+
+	if (history)
+		history->capacity = capacity_for(plan, seconds);
+	return history;
+}
+
+void tma_history_free(struct tma_history *history)
+{
+	vfree(history);
+}
+
+void tma_history_add(struct tma_history *history, const struct tma_plan *plan,
+		     const struct tma_slice *slice)
+{
+	struct record *record = &history->record[history->next];
+	unsigned int shift;
+	u64 bits = 0;
+
+	for (unsigned int i = 0; i < TMA_MAX_COUNTERS; i++)
+		bits |= slice->count[i];
+	shift = fls(upper_32_bits(bits));
+	for (unsigned int i = 0; i < TMA_MAX_COUNTERS; i++)
+		record->count[i] = slice->count[i] >> shift;
+	record->shift = shift;
+	record->end = slice->end;
+	record->metrics = slice->metrics;
+	record->us = min_t(u64, slice->ns / NSEC_PER_USEC, U32_MAX);
+	record->plan = plan->id;
+	record->set = slice->set;
+
+	if (++history->next == history->capacity)
+		history->next = 0;
+	smp_store_release(&history->head, history->head + 1);
+	smp_wmb(); /* before the next record overwrites an old one; pairs with fetch() */
+}
+
+u64 tma_history_head(const struct tma_history *history)
+{
+	return smp_load_acquire(&history->head);
+}
+
+/* Returns false if slice number @index has been overwritten. */
+static bool fetch(const struct tma_history *history, u64 index, struct record *record)
+{
+	*record = data_race(history->record[index % history->capacity]);
+	smp_rmb(); /* pairs with tma_history_add() */
+	return READ_ONCE(history->head) - index < history->capacity;
+}
+
+static u64 first_ending_after(const struct tma_view *view, u64 time)
+{
+	u64 low = view->head - min_t(u64, view->head, view->history->capacity), high = view->head;
+
+	while (low < high) {
+		u64 middle = low + (high - low) / 2;
+		struct record record;
+
+		if (fetch(view->history, middle, &record) && record.end > time)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+static u64 start_of(const struct record *record)
+{
+	return record->end - (u64)record->us * NSEC_PER_USEC;
+}
+
+u64 tma_history_next(const struct tma_view *view, u64 time)
+{
+	struct record record;
+
+	for (u64 i = first_ending_after(view, time); i < view->head; i++)
+		if (fetch(view->history, i, &record))
+			return start_of(&record);
+	return view->open ? view->opened : U64_MAX;
+}
+
+static u64 overlap(struct tma_window window, u64 start, u64 end)
+{
+	start = max(start, window.from);
+	end = min(end, window.to);
+	return end > start ? end - start : 0;
+}
+
+static void add_record(struct tma_sums *sums, const struct tma_plan *plan,
+		       const struct record *record, struct tma_window window)
+{
+	struct tma_slice slice = { .metrics = record->metrics, .set = record->set };
+	u64 start = start_of(record);
+	bool ends_within = record->end <= window.to;
+
+	if (tma_slept_through(plan, record->end - start))
+		sums->held_ns += overlap(window, start, record->end);
+	else if (ends_within)
+		sums->held_ns += record->end - start;
+	if (!ends_within)
+		return;
+	for (unsigned int i = 0; i < TMA_MAX_COUNTERS; i++)
+		slice.count[i] = (u64)record->count[i] << record->shift;
+	tma_sums_add(sums, plan, &slice);
+}
+
+void tma_history_sum(const struct tma_view *view, const struct tma_plan *plan,
+		     struct tma_window window, struct tma_sums *sums)
+{
+	struct record record;
+
+	for (u64 i = first_ending_after(view, max(window.from, plan->born)); i < view->head; i++) {
+		if (!fetch(view->history, i, &record))
+			continue;
+		if (record.end > plan->ended)
+			return;
+		if (record.plan == (u16)plan->id)
+			add_record(sums, plan, &record, window);
+		if (record.end > window.to)
+			return;
+		if (i % 1024 == 0)
+			cond_resched();
+	}
+	if (view->open == plan && tma_slept_through(plan, ktime_get_boottime_ns() - view->opened))
+		sums->held_ns += overlap(window, view->opened, U64_MAX);
+}

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Registers the family, checks who is calling, and answers the commands that are not dumps. */
+#include "netlink.h"
+
+#include <asm/tsc.h>
+
+#include "catalog.h"
+#include "control.h"
+#include "dump.h"
+#include "probe.h"
+#include "refuse.h"
+#include "version.h"
+
+/* These also check the process that opened the socket, against the initial user namespace. */
+int tma_authorise(const struct sk_buff *request, struct netlink_ext_ack *extack)
+{
+	if (netlink_capable(request, CAP_PERFMON) || netlink_capable(request, CAP_SYS_ADMIN))
+		return 0;
+	return refuse(extack, EPERM, "this needs CAP_PERFMON or CAP_SYS_ADMIN on the host");
+}
+
+/* Sends a reply of at most @size bytes of attributes, which @fill writes. */
+static int reply(struct genl_info *info, size_t size,
+		 int (*fill)(struct sk_buff *skb, struct genl_info *info, const void *data),
+		 const void *data)
+{
+	struct sk_buff *skb = genlmsg_new(size, GFP_KERNEL | __GFP_NOWARN);
+	void *header;
+	int err;
+
+	if (!skb)
+		return -ENOMEM;
+	header = genlmsg_put_reply(skb, info, &tma_family, 0, info->genlhdr->cmd);
+	err = header ? fill(skb, info, data) : -EMSGSIZE;
+	if (err) {
+		nlmsg_free(skb);
+		return err;
+	}
+	genlmsg_end(skb, header);
+	return genlmsg_reply(skb, info);
+}
+
+static int put_collection(struct sk_buff *skb, int type, const struct tma_collection *c, u64 now)
+{
+	u32 ids[TMA_MAX_PLANS];
+	struct nlattr *nest;
+
+	if (!c)
+		return 0;
+	for (unsigned int i = 0; i < c->nr_plans; i++)
+		ids[i] = c->plan[i]->id;
+	nest = nla_nest_start(skb, type);
+	if (!nest || nla_put_u32(skb, TMA_COLLECTION_A_ID, c->id) ||
+	    nla_put_u32(skb, TMA_COLLECTION_A_STATE, c->state) ||
+	    tma_put_u64(skb, TMA_COLLECTION_A_STARTED, c->started) ||
+	    tma_put_u64(skb, TMA_COLLECTION_A_CHANGED, c->changed) ||
+	    tma_put_u64(skb, TMA_COLLECTION_A_RUNNING_NS, tma_collection_running_ns(c, now)) ||
+	    nla_put(skb, TMA_COLLECTION_A_PLAN_IDS, c->nr_plans * sizeof(ids[0]), ids) ||
+	    nla_put_u32(skb, TMA_COLLECTION_A_HISTORY_S, c->history_s) ||
+	    tma_put_u64(skb, TMA_COLLECTION_A_MEMORY, c->memory) ||
+	    (pid_vnr(c->maker) && nla_put_u32(skb, TMA_COLLECTION_A_PID, pid_vnr(c->maker))))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int fill_status(struct sk_buff *skb, struct genl_info *info, const void *unused)
+{
+	u64 now = ktime_get_boottime_ns();
+
+	BUILD_BUG_ON((int)TMA_COLLECTION_A_PAD != (int)TMA_A_PAD);
+	if (tma_put_u64(skb, TMA_A_NOW, now) || nla_put_u32(skb, TMA_A_TSC_KHZ, tsc_khz) ||
+	    nla_put_string(skb, TMA_A_MODULE_VERSION, TMA_VERSION))
+		return -EMSGSIZE;
+	return put_collection(skb, TMA_A_STANDING, tma_standing(), now) ?:
+		       put_collection(skb, TMA_A_LEASE, tma_leased(), now);
+}
+
+static int fill_plan(struct sk_buff *skb, struct genl_info *info, const void *data)
+{
+	const struct tma_plan *plan = data;
+
+	if (nla_put_u32(skb, TMA_A_PLAN_ID, plan->id) ||
+	    nla_put_u32(skb, TMA_A_SLICE_US, tma_plan_slice_ns(plan) / NSEC_PER_USEC))
+		return -EMSGSIZE;
+	return nla_put(skb, TMA_A_PLAN | NLA_F_NESTED, nla_len(plan->source),
+		       nla_data(plan->source));
+}
+
+static int get_plan(struct genl_info *info)
+{
+	const struct tma_plan *plan;
+
+	if (!info->attrs[TMA_A_PLAN_ID])
+		return refuse(info->extack, EINVAL, "the request has no plan id");
+	plan = tma_catalog_find(nla_get_u32(info->attrs[TMA_A_PLAN_ID]));
+	if (!plan)
+		return refuse(info->extack, ENOENT, "there is no plan with that id");
+	return reply(info, nla_total_size(nla_len(plan->source)) + 2 * nla_total_size(sizeof(u32)),
+		     fill_plan, plan);
+}
+
+static int fill_probe(struct sk_buff *skb, struct genl_info *info, const void *data)
+{
+	const struct cpumask *cpus = data;
+	struct nlattr *granted;
+	int cpu;
+
+	for_each_cpu(cpu, cpus)
+		if (tma_cpu_state(cpu) == TMA_CPU_COUNTING)
+			return refuse(info->extack, EBUSY, "the module is counting on those CPUs");
+	granted = nla_reserve(skb, TMA_A_GRANTED, cpumask_weight(cpus) * sizeof(u16));
+	if (!granted)
+		return -EMSGSIZE;
+	return tma_probe(cpus, info->attrs[TMA_A_EVENTS], nla_data(granted), info->extack);
+}
+
+static int probe(struct genl_info *info)
+{
+	cpumask_var_t cpus;
+	int err;
+
+	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
+		return -ENOMEM;
+	err = tma_parse_cpus(cpus, info->attrs[TMA_A_CPUS], info->extack);
+	err = err ?: reply(info, nla_total_size(nr_cpu_ids * sizeof(u16)), fill_probe, cpus);
+	free_cpumask_var(cpus);
+	return err;
+}
+
+static int start(struct genl_info *info)
+{
+	const struct nlattr *history = info->attrs[TMA_A_HISTORY_S];
+	u32 seconds = history ? nla_get_u32(history) : TMA_DEFAULT_HISTORY_S;
+
+	if (seconds > TMA_MAX_HISTORY_S)
+		return refuse(info->extack, EINVAL, "the history can be an hour long at most");
+	return tma_start(info->nlhdr, seconds, info->extack);
+}
+
+static int dispatch(struct genl_info *info)
+{
+	switch (info->genlhdr->cmd) {
+	case TMA_CMD_GET_STATUS:
+		return reply(info, GENLMSG_DEFAULT_SIZE, fill_status, NULL);
+	case TMA_CMD_GET_PLAN:
+		return get_plan(info);
+	case TMA_CMD_PROBE:
+		return probe(info);
+	case TMA_CMD_START:
+		return start(info);
+	case TMA_CMD_PAUSE:
+		return tma_change_state(TMA_STATE_PAUSED, info->extack);
+	case TMA_CMD_RESUME:
+		return tma_change_state(TMA_STATE_RUNNING, info->extack);
+	case TMA_CMD_STOP:
+		return tma_change_state(TMA_STATE_STOPPED, info->extack);
+	case TMA_CMD_LEASE:
+		return tma_lease(info->nlhdr, info->snd_portid, info->extack);
+	case TMA_CMD_RELEASE:
+		return tma_release(info->snd_portid, info->extack);
+	default:
+		return -EOPNOTSUPP;
+	}
+}
+
+static int doit(struct sk_buff *request, struct genl_info *info)
+{
+	int err = tma_authorise(request, info->extack);
+
+	if (err)
+		return err;
+	tma_lock();
+	err = dispatch(info);
+	tma_unlock();
+	if (err == -ENOMEM && info->extack && !info->extack->_msg)
+		NL_SET_ERR_MSG(info->extack, "the kernel is out of memory");
+	return err;
+}
+
+static const struct nla_policy get_plan_policy[] = {
+	[TMA_A_PLAN_ID] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy probe_policy[] = {
+	[TMA_A_CPUS] = { .type = NLA_BINARY },
+	[TMA_A_EVENTS] = { .type = NLA_BINARY },
+};
+
+static const struct nla_policy start_policy[] = {
+	[TMA_A_PLAN] = NLA_POLICY_NESTED(tma_plan_policy),
+	[TMA_A_HISTORY_S] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy lease_policy[] = {
+	[TMA_A_PLAN] = NLA_POLICY_NESTED(tma_plan_policy),
+};
+
+#define POLICY(table) .policy = (table), .maxattr = ARRAY_SIZE(table) - 1
+
+/* A command without a policy takes no attributes. */
+static const struct genl_ops ops[] = {
+	{ .cmd = TMA_CMD_GET_STATUS, .doit = doit },
+	{ .cmd = TMA_CMD_GET_PLAN, .doit = doit, POLICY(get_plan_policy) },
+	{ .cmd = TMA_CMD_PROBE, .doit = doit, POLICY(probe_policy) },
+	{ .cmd = TMA_CMD_START, .doit = doit, POLICY(start_policy) },
+	{ .cmd = TMA_CMD_PAUSE, .doit = doit },
+	{ .cmd = TMA_CMD_RESUME, .doit = doit },
+	{ .cmd = TMA_CMD_STOP, .doit = doit },
+	{ .cmd = TMA_CMD_LEASE, .doit = doit, POLICY(lease_policy) },
+	{ .cmd = TMA_CMD_RELEASE, .doit = doit },
+	{
+		.cmd = TMA_CMD_GET_COUNTS,
+		.start = tma_counts_start,
+		.dumpit = tma_counts_dump,
+		.done = tma_counts_done,
+		POLICY(tma_counts_policy),
+	},
+	{ .cmd = TMA_CMD_GET_CPUS, .start = tma_cpus_start, .dumpit = tma_cpus_dump },
+};
+
+struct genl_family tma_family __ro_after_init = {
+	.name = TMA_GENL_NAME,
+	.version = TMA_GENL_VERSION,
+	.module = THIS_MODULE,
+	/* A start on many CPUs takes a while, and must not hold up every other family. */
+	.parallel_ops = true,
+	.ops = ops,
+	.n_ops = ARRAY_SIZE(ops),
+};
+
+static int on_socket_event(struct notifier_block *block, unsigned long event, void *data)
+{
+	const struct netlink_notify *socket = data;
+
+	if (event == NETLINK_URELEASE && socket->protocol == NETLINK_GENERIC &&
+	    net_eq(socket->net, &init_net))
+		tma_socket_closed(socket->portid);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block socket_notifier = { .notifier_call = on_socket_event };
+
+int tma_netlink_init(void)
+{
+	int err = netlink_register_notifier(&socket_notifier);
+
+	if (err)
+		return err;
+	err = genl_register_family(&tma_family);
+	if (err)
+		netlink_unregister_notifier(&socket_notifier);
+	return err;
+}
+
+void tma_netlink_exit(void)
+{
+	genl_unregister_family(&tma_family);
+	netlink_unregister_notifier(&socket_notifier);
+}

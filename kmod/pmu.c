@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Claims counters from perf, and swaps their events behind its back. All that leans on perf's
+ * internals is in this file; check.c tries it out at every start.
+ *
+ * perf has no way to switch a batch of events, and disabling and enabling them takes task context
+ * and a number of register writes that is quadratic in the counters. So each lane is a pinned perf
+ * event whose hw.config we rewrite. Because hw.config always holds the running event, perf can
+ * move or reload a lane at any time and lose nothing.
+ */
+#include "pmu.h"
+
+#include <linux/perf_event.h>
+#include <asm/msr.h>
+
+#include "event.h"
+#include "refuse.h"
+
+/*
+ * PERF_X86_EVENT_TOPDOWN, from a header that is not shipped. With it, perf starts SLOTS and
+ * PERF_METRICS at zero, keeps them across reschedules, and zeroes both at each read.
+ */
+#define PERF_FLAG_TOPDOWN 0x4000
+/* Valid in no extra register, so perf never lets a neighbour share ours, or trade it. */
+#define EXTRA_EXCLUSIVE U64_MAX
+
+#define RDPMC_SLOTS (INTEL_PMC_FIXED_RDPMC_BASE | (INTEL_PMC_IDX_FIXED_SLOTS - INTEL_PMC_IDX_FIXED))
+#define SLOTS_TOP_BIT BIT_ULL(47)
+
+static int explain(long err, struct netlink_ext_ack *extack)
+{
+	switch (err) {
+	case -ENOMEM:
+		return refuse(extack, ENOMEM, "perf is out of memory");
+	case -ENOENT:
+	case -ENODEV:
+		return refuse(extack, ENODEV, "perf has no core PMU driver for this CPU");
+	case -EINVAL:
+		return refuse(extack, EINVAL, "perf rejects an event or its extra-register value");
+	case -ENXIO:
+		return refuse(extack, EOPNOTSUPP, "the hypervisor hides an extra register");
+	case -EBUSY:
+		return refuse(extack, EBUSY, "the PMU is reserved by something other than perf");
+	case -EACCES:
+	case -EPERM:
+		return refuse(extack, EPERM, "a security policy forbids the caller to count");
+	default:
+		return refuse(extack, EOPNOTSUPP, "perf cannot count an event on this CPU");
+	}
+}
+
+/* Creates @event disabled: it takes no counter yet. */
+static struct perf_event *create(const struct tma_event *event, int cpu,
+				 struct netlink_ext_ack *extack)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_RAW,
+		.size = sizeof(attr),
+		.config = event->config,
+		.config1 = event->config1,
+		.disabled = 1,
+		.pinned = 1,
+		.exclude_kernel = !!(event->flags & TMA_EVENT_F_USER_ONLY),
+		.exclude_user = !!(event->flags & TMA_EVENT_F_KERNEL_ONLY),
+	};
+	struct perf_event *created = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
+
+	return IS_ERR(created) ? ERR_PTR(explain(PTR_ERR(created), extack)) : created;
+}
+
+/*
+ * An event to keep, and then release, around a run of short-lived ones. perf allocates buffers for
+ * every CPU whenever its first event is created.
+ */
+struct perf_event *tma_pmu_anchor(const struct tma_event *event, int cpu,
+				  struct netlink_ext_ack *extack)
+{
+	return create(event, cpu, extack);
+}
+
+/* Has perf check @event, and takes from it the event select and the extra register. */
+int tma_pmu_resolve(const struct tma_event *event, int cpu, struct tma_setting *setting,
+		    struct netlink_ext_ack *extack)
+{
+	struct perf_event *trial = create(event, cpu, extack);
+
+	if (IS_ERR(trial))
+		return PTR_ERR(trial);
+	*setting = (struct tma_setting){
+		.select = trial->hw.config,
+		.extra = event->config1,
+		.msr = trial->hw.extra_reg.reg,
+		.counters = event->counters,
+		.restricted = tma_general_counters() & ~event->counters,
+	};
+	perf_event_release_kernel(trial);
+
+	/* A kernel that does not know the CPU ignores config1 in silence. */
+	if (event->config1 && !setting->msr)
+		return refuse(extack, EINVAL, "the kernel knows no extra register for an event");
+	return 0;
+}
+
+/*
+ * perf may allow the event that holds an extra register on more counters than Intel does. A plain
+ * lane of the same class is then the better guide to where it belongs.
+ */
+static void place_like_plain_lane(struct tma_claim *holder, const struct tma_claim *claims,
+				  unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		if (!claims[i].msr && claims[i].event.counters == holder->event.counters) {
+			holder->select = claims[i].select;
+			return;
+		}
+}
+
+/* Fills in the rest of @claims from their events. */
+int tma_pmu_resolve_claims(struct tma_claim *claims, unsigned int count, int cpu,
+			   struct netlink_ext_ack *extack)
+{
+	for (unsigned int i = 0; i < count; i++) {
+		struct tma_setting setting;
+		int err = tma_pmu_resolve(&claims[i].event, cpu, &setting, extack);
+
+		if (err)
+			return err;
+		if (setting.msr && !claims[i].event.counters)
+			return refuse(extack, EINVAL, "an always-on event uses an extra register");
+		claims[i].select = setting.select;
+		claims[i].msr = setting.msr;
+	}
+	for (unsigned int i = 0; i < count; i++)
+		if (claims[i].msr)
+			place_like_plain_lane(&claims[i], claims, count);
+	return 0;
+}
+
+static bool sits_in(int idx, u32 counters)
+{
+	return (unsigned int)idx < INTEL_PMC_IDX_FIXED && (counters & BIT(idx));
+}
+
+static bool is_granted(const struct perf_event *event)
+{
+	/* Neither creating nor enabling reports a pinned event that does not fit. */
+	return READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE;
+}
+
+/* Returns the running event, or EBUSY if perf has no counter for it. */
+struct perf_event *tma_pmu_take(const struct tma_claim *claim, int cpu,
+				struct netlink_ext_ack *extack)
+{
+	struct perf_event *event = create(&claim->event, cpu, extack);
+
+	if (IS_ERR(event))
+		return event;
+	if (claim->msr) {
+		/* perf books the register for us, and never writes it. */
+		event->hw.extra_reg.reg = 0;
+		event->hw.extra_reg.config = EXTRA_EXCLUSIVE;
+		event->hw.config = claim->select;
+	}
+	if (claim->event.flags & TMA_EVENT_F_METRICS)
+		event->hw.flags |= PERF_FLAG_TOPDOWN;
+	perf_event_enable(event);
+	if (is_granted(event))
+		return event;
+	perf_event_release_kernel(event);
+	return ERR_PTR(refuse(extack, EBUSY, "someone else holds a counter that the plan needs"));
+}
+
+int tma_pmu_claim(struct tma_pmu *pmu, const struct tma_claim *claims, unsigned int nr_always,
+		  unsigned int nr_lanes, int cpu, struct netlink_ext_ack *extack)
+{
+	*pmu = (struct tma_pmu){ .nr_always = nr_always, .nr_lanes = nr_lanes };
+	for (unsigned int i = 0; i < nr_always + nr_lanes; i++) {
+		struct perf_event *event = tma_pmu_take(&claims[i], cpu, extack);
+
+		if (IS_ERR(event)) {
+			tma_pmu_release(pmu);
+			return PTR_ERR(event);
+		}
+		pmu->counter[i].event = event;
+		pmu->counter[i].class = claims[i].event.counters;
+		pmu->counter[i].extra = EXTRA_EXCLUSIVE;
+		if (claims[i].event.flags & TMA_EVENT_F_METRICS)
+			pmu->slots = &pmu->counter[i];
+	}
+	return 0;
+}
+
+/* Nothing needs restoring: perf programs each register anew for its next user. */
+void tma_pmu_release(struct tma_pmu *pmu)
+{
+	for (unsigned int i = TMA_MAX_COUNTERS; i--;)
+		if (pmu->counter[i].event)
+			perf_event_release_kernel(pmu->counter[i].event);
+	memset(pmu, 0, sizeof(*pmu));
+}
+
+/* Reading an event that is not running here would use a stale counter index. */
+static bool runs_here(const struct perf_event *event)
+{
+	return is_granted(event) && READ_ONCE(event->oncpu) == smp_processor_id();
+}
+
+static bool all_held(const struct tma_pmu *pmu)
+{
+	for (unsigned int i = 0; i < pmu->nr_always + pmu->nr_lanes; i++) {
+		const struct perf_event *event = pmu->counter[i].event;
+
+		if (!runs_here(event))
+			return false;
+		/* There, config_base is the control register of all the fixed counters. */
+		if (i >= pmu->nr_always && (unsigned int)event->hw.idx >= INTEL_PMC_IDX_FIXED)
+			return false;
+	}
+	return !pmu->slots || pmu->slots->event->hw.idx == INTEL_PMC_IDX_FIXED_SLOTS;
+}
+
+static u64 unread(struct tma_counter *counter)
+{
+	counter->event->pmu->read(counter->event);
+	return local64_read(&counter->event->count) - counter->total;
+}
+
+static u64 consume(struct tma_counter *counter)
+{
+	u64 delta = unread(counter);
+
+	counter->total += delta;
+	return delta;
+}
+
+static bool counted_rightly(const struct tma_counter *lane, const struct tma_setting *setting)
+{
+	const struct hw_perf_event *hw = &lane->event->hw;
+
+	if (!setting->restricted)
+		return true;
+	/* A lane that has moved may have been anywhere in between. */
+	return hw->idx == lane->idx && hw->last_tag == lane->tag &&
+	       sits_in(hw->idx, setting->counters);
+}
+
+static bool write_msr(u32 msr, u64 value)
+{
+	return !wrmsr_safe(msr, lower_32_bits(value), upper_32_bits(value));
+}
+
+static bool load_lane(struct tma_counter *lane, const struct tma_setting *setting)
+{
+	struct hw_perf_event *hw = &lane->event->hw;
+
+	lane->idx = hw->idx;
+	lane->tag = hw->last_tag;
+	if (hw->config == setting->select)
+		return true;
+	/* A value that faults must not reach hw.config, from where perf would write it. */
+	if (!write_msr(hw->config_base, setting->select | ARCH_PERFMON_EVENTSEL_ENABLE))
+		return false;
+	hw->config = setting->select;
+	return true;
+}
+
+static bool load_extra(struct tma_counter *holder, const struct tma_setting *setting)
+{
+	if (holder->extra == setting->extra)
+		return true;
+	if (!write_msr(setting->msr, setting->extra))
+		return false;
+	holder->extra = setting->extra;
+	return true;
+}
+
+/* Reads the lanes into @count and loads @next. Returns whether the counts can be trusted. */
+static bool swap_lanes(struct tma_pmu *pmu, const struct tma_setting *next, u64 *count)
+{
+	struct tma_counter *lanes = &pmu->counter[pmu->nr_always];
+	bool trusted = pmu->loaded_well, well = true, misplaced = false;
+
+	for (unsigned int i = 0; i < pmu->nr_lanes; i++) {
+		struct tma_counter *lane = &lanes[i];
+
+		if (pmu->loaded && pmu->loaded[i].select) {
+			*count++ = consume(lane);
+			trusted &= counted_rightly(lane, &pmu->loaded[i]);
+		} else if (next[i].select) {
+			/* An unused lane went on counting its last event. */
+			consume(lane);
+		}
+		misplaced |= !sits_in(lane->event->hw.idx, lane->class);
+		if (next[i].select)
+			well &= load_lane(lane, &next[i]);
+		if (next[i].msr)
+			well &= load_extra(&lanes[next[i].holder], &next[i]);
+	}
+	pmu->loaded = next;
+	pmu->loaded_well = well;
+	pmu->misplaced = misplaced;
+	return trusted || !pmu->nr_lanes;
+}
+
+/*
+ * Ends a slice and begins one with the settings @next, which must stay valid until the next swap.
+ *
+ * Going past perf's count of freezes is safe here: perf itself freezes only with interrupts off,
+ * no event is being added, and its NMI handler leaves the PMU as it found it.
+ */
+enum tma_swap_result tma_pmu_swap(struct tma_pmu *pmu, const struct tma_setting *next,
+				  struct tma_slice *slice)
+{
+	struct pmu *driver = pmu->counter[0].event->pmu;
+	bool trusted;
+
+	lockdep_assert_irqs_disabled();
+	if (!all_held(pmu))
+		return TMA_SWAP_LOST;
+
+	driver->pmu_disable(driver);
+	trusted = swap_lanes(pmu, next, &slice->count[pmu->nr_always]);
+	for (unsigned int i = 0; i < pmu->nr_always; i++)
+		if (&pmu->counter[i] != pmu->slots)
+			slice->count[i] = consume(&pmu->counter[i]);
+	/* Last, because some kernels thaw the PMU in reading SLOTS. */
+	if (pmu->slots) {
+		slice->metrics = native_read_pmc(INTEL_PMC_FIXED_RDPMC_METRICS);
+		slice->count[pmu->slots - pmu->counter] = consume(pmu->slots);
+	}
+	driver->pmu_enable(driver);
+	return trusted ? TMA_SWAP_KEEP : TMA_SWAP_DROP;
+}
+
+/* Whether the open slice has had fewer than @cycles. Costs one register read. */
+bool tma_pmu_cycles_below(struct tma_pmu *pmu, u64 cycles)
+{
+	return all_held(pmu) && unread(&pmu->counter[0]) < cycles;
+}
+
+static bool level_1_adds_up(u64 metrics)
+{
+	unsigned int sum = 0;
+
+	for (unsigned int field = 0; field < 4; field++)
+		sum += (u8)(metrics >> 8 * field);
+	return sum >= 240 && sum <= 270;
+}
+
+/* Whether perf treats SLOTS as PERF_FLAG_TOPDOWN should make it. Spoils the open slice. */
+bool tma_pmu_slots_behave(struct tma_pmu *pmu)
+{
+	struct pmu *driver = pmu->counter[0].event->pmu;
+	u64 before, metrics, after;
+
+	if (!all_held(pmu))
+		return false;
+	driver->pmu_disable(driver);
+	before = native_read_pmc(RDPMC_SLOTS);
+	metrics = native_read_pmc(INTEL_PMC_FIXED_RDPMC_METRICS);
+	consume(pmu->slots);
+	after = native_read_pmc(RDPMC_SLOTS);
+	driver->pmu_enable(driver);
+
+	/* A user-only SLOTS has counted nothing here; a preloaded one shows all the same. */
+	if (!before)
+		return true;
+	return !(before & SLOTS_TOP_BIT) && after < before && level_1_adds_up(metrics);
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Asks perf for counters and hands them straight back, so that the tool can plan for them. */
+#include "probe.h"
+
+#include <linux/perf_event.h>
+
+#include "event.h"
+#include "plan.h"
+#include "refuse.h"
+
+/* Returns the mask of the claims that were granted, or an error. */
+static int probe_cpu(const struct tma_claim *claims, unsigned int count, int cpu,
+		     struct netlink_ext_ack *extack)
+{
+	struct perf_event *held[TMA_MAX_PROBE];
+	unsigned int nr_held = 0;
+	int result = 0;
+
+	for (unsigned int i = 0; i < count && result >= 0; i++) {
+		struct perf_event *event = tma_pmu_take(&claims[i], cpu, NULL);
+
+		if (!IS_ERR(event)) {
+			held[nr_held++] = event;
+			result |= BIT(i);
+		} else if (PTR_ERR(event) != -EBUSY) {
+			result = refuse(extack, -PTR_ERR(event), "perf failed on one of the CPUs");
+		}
+	}
+	while (nr_held)
+		perf_event_release_kernel(held[--nr_held]);
+	return result;
+}
+
+static int parse_claims(struct tma_claim *claims, const struct nlattr *events, unsigned int count,
+			struct netlink_ext_ack *extack)
+{
+	int err = tma_require_pmu(extack);
+
+	for (unsigned int i = 0; !err && i < count; i++) {
+		struct tma_event *event = &claims[i].event;
+
+		*event = tma_event_at(events, i);
+		err = tma_event_validate(event, event->counters ? TMA_ROLE_LANE : TMA_ROLE_ALWAYS,
+					 extack);
+	}
+	return err;
+}
+
+static int probe_cpus(const struct cpumask *cpus, const struct tma_claim *claims,
+		      unsigned int count, u16 *granted, struct netlink_ext_ack *extack)
+{
+	int cpu;
+
+	for_each_cpu(cpu, cpus) {
+		int result = cpu_online(cpu) ? probe_cpu(claims, count, cpu, extack) : 0;
+
+		if (result < 0)
+			return result;
+		*granted++ = result;
+		cond_resched();
+	}
+	return 0;
+}
+
+int tma_probe(const struct cpumask *cpus, const struct nlattr *events, u16 *granted,
+	      struct netlink_ext_ack *extack)
+{
+	struct tma_claim claims[TMA_MAX_PROBE] = {};
+	int count = tma_events_in(events), cpu = tma_pick_cpu(cpus, extack), err;
+	struct perf_event *anchor;
+
+	if (cpu < 0)
+		return cpu;
+	if (count <= 0 || count > TMA_MAX_PROBE)
+		return refuse(extack, EINVAL, "the list of events is missing or has a bad size");
+	err = parse_claims(claims, events, count, extack);
+	if (err)
+		return err;
+	anchor = tma_pmu_anchor(&claims[0].event, cpu, extack);
+	if (IS_ERR(anchor))
+		return PTR_ERR(anchor);
+	err = tma_pmu_resolve_claims(claims, count, cpu, extack);
+	err = err ?: probe_cpus(cpus, claims, count, granted, extack);
+	perf_event_release_kernel(anchor);
+	return err;
+}

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Ends one slice after another on each CPU. The timer is deferrable and pinned: it rides on ticks
+ * that happen anyway, so it adds no interrupt and wakes no idle CPU.
+ */
+#include "runner.h"
+
+#include <linux/percpu.h>
+#include <linux/prandom.h>
+#include <linux/random.h>
+#include <linux/seqlock.h>
+#include <asm/tsc.h>
+
+#include "check.h"
+#include "compat.h"
+
+/* A slice is worth a swap once it has a cycle for this many of its planned nanoseconds. */
+#define IDLE_NS_PER_CYCLE 16
+/* A neighbour's next reschedule often puts a lane back, so wait for this many swaps. */
+#define MISPLACED_PATIENCE 16
+
+/*
+ * The module's lock guards @job, which changes only while the timer is dead. The rest belongs to
+ * the CPU: to its timer, or, while that is dead, to an IPI. Other CPUs read under @seq.
+ */
+struct runner {
+	struct tma_job job;
+	seqcount_t seq; /* covers @opened, and the job's sums and history */
+	u64 opened;
+	u8 set;
+	bool damaged;
+	unsigned int misplaced;
+	struct tma_pmu pmu;
+	struct timer_list timer;
+	struct rnd_state random;
+};
+
+static struct runner __percpu *runners;
+static void (*report_damage)(void);
+
+/* Shuffles as it goes: in a fixed order, a load with the round's period would fool every set. */
+static u8 draw_set(struct runner *runner)
+{
+	struct tma_track *track = runner->job.track;
+	unsigned int round = track->plan->round, turn = track->turn, pick;
+
+	if (!round)
+		return TMA_SET_NONE;
+	pick = turn + reciprocal_scale(prandom_u32_state(&runner->random), round - turn);
+	swap(track->round[turn], track->round[pick]);
+	track->turn = turn + 1 < round ? turn + 1 : 0;
+	return track->round[turn];
+}
+
+static const struct tma_setting *settings_of(const struct tma_plan *plan, u8 set)
+{
+	return set == TMA_SET_NONE ? NULL : plan->set[set].lane;
+}
+
+static void note_health(struct runner *runner, enum tma_swap_result result)
+{
+	runner->misplaced = runner->pmu.misplaced ? runner->misplaced + 1 : 0;
+	if (result != TMA_SWAP_LOST && runner->misplaced < MISPLACED_PATIENCE)
+		return;
+	WRITE_ONCE(runner->damaged, true);
+	report_damage();
+}
+
+static void account(struct runner *runner, struct tma_slice *slice, enum tma_swap_result result)
+{
+	struct tma_track *track = runner->job.track;
+
+	if (result == TMA_SWAP_LOST) {
+		/* Not even the cycles are known, so this time is a gap, not an idle stretch. */
+		track->sums->slices++;
+		track->sums->dropped++;
+		return;
+	}
+	if (result == TMA_SWAP_DROP)
+		slice->set = TMA_SET_DROPPED;
+	track->sums->held_ns += slice->ns;
+	tma_sums_add(track->sums, track->plan, slice);
+	if (runner->job.history && track->plan->ticks)
+		tma_history_add(runner->job.history, track->plan, slice);
+}
+
+/*
+ * Ends the open slice, if there is one, and opens the next. On the runner's CPU, not preemptible.
+ * Returns for how many TSC ticks it had interrupts off: only the swap itself needs that.
+ */
+static u64 next_slice(struct runner *runner)
+{
+	struct tma_slice slice = { .set = runner->set };
+	enum tma_swap_result result;
+	const struct tma_setting *next;
+	unsigned long flags;
+	u64 tsc;
+
+	runner->set = draw_set(runner);
+	next = settings_of(runner->job.track->plan, runner->set);
+
+	/* The end is timed within the write, so a reader sees every slice up to its own "now". */
+	raw_write_seqcount_begin(&runner->seq);
+	local_irq_save(flags);
+	tsc = rdtsc();
+	result = tma_pmu_swap(&runner->pmu, next, &slice);
+	tsc = rdtsc() - tsc;
+	local_irq_restore(flags);
+
+	slice.end = ktime_get_boottime_ns();
+	slice.ns = slice.end - runner->opened;
+	if (runner->opened)
+		account(runner, &slice, result);
+	runner->opened = slice.end;
+	raw_write_seqcount_end(&runner->seq);
+
+	note_health(runner, result);
+	return tsc;
+}
+
+static void arm(struct runner *runner)
+{
+	unsigned int ticks = runner->job.track->plan->ticks;
+
+	/* A timer fires on the tick after the one that it is set for. */
+	if (ticks)
+		mod_timer(&runner->timer, jiffies + ticks - 1);
+}
+
+/*
+ * The idle task is not proof enough: a load that starts at each tick, or runs in interrupts, is
+ * never current here. On PREEMPT_RT a kernel thread always is.
+ */
+static bool was_idle(struct runner *runner)
+{
+	u64 least = tma_plan_slice_ns(runner->job.track->plan) / IDLE_NS_PER_CYCLE;
+	unsigned long flags;
+	bool idle;
+
+	if (!(current->flags & (PF_IDLE | PF_KTHREAD)))
+		return false;
+	local_irq_save(flags);
+	idle = tma_pmu_cycles_below(&runner->pmu, least);
+	local_irq_restore(flags);
+	return idle;
+}
+
+static void on_timer(struct timer_list *timer)
+{
+	struct runner *runner = container_of(timer, struct runner, timer);
+	struct tma_costs *costs = &runner->job.track->costs;
+
+	preempt_disable();
+	if (!was_idle(runner)) {
+		u64 tsc = next_slice(runner);
+
+		WRITE_ONCE(costs->swaps, costs->swaps + 1);
+		WRITE_ONCE(costs->swap_tsc, costs->swap_tsc + tsc);
+		WRITE_ONCE(costs->swap_max_tsc, max(costs->swap_max_tsc, tsc));
+	}
+	arm(runner);
+	preempt_enable();
+}
+
+static void last_slice_by_ipi(void *runner)
+{
+	next_slice(runner);
+}
+
+static void next_slice_by_ipi(void *runner)
+{
+	next_slice(runner);
+	arm(runner);
+}
+
+int tma_runner_start(int cpu, struct tma_job job, bool check, struct netlink_ext_ack *extack)
+{
+	struct runner *runner = per_cpu_ptr(runners, cpu);
+	const struct tma_plan *plan = job.track->plan;
+	int err;
+
+	err = tma_pmu_claim(&runner->pmu, plan->claim, plan->nr_always, plan->nr_lanes, cpu,
+			    extack);
+	if (!err && check)
+		err = tma_check(&runner->pmu, plan, cpu, extack);
+	if (err) {
+		tma_pmu_release(&runner->pmu);
+		return err;
+	}
+	runner->job = job;
+	runner->opened = 0;
+	runner->misplaced = 0;
+	smp_call_function_single(cpu, next_slice_by_ipi, runner, 1);
+	return 0;
+}
+
+void tma_runner_stop(int cpu)
+{
+	struct runner *runner = per_cpu_ptr(runners, cpu);
+
+	if (!runner->job.track)
+		return;
+	timer_delete_sync(&runner->timer);
+	smp_call_function_single(cpu, last_slice_by_ipi, runner, 1);
+	tma_pmu_release(&runner->pmu);
+	runner->job = (struct tma_job){};
+	runner->damaged = false;
+}
+
+void tma_runner_flush(int cpu, const struct tma_track *track)
+{
+	struct runner *runner = per_cpu_ptr(runners, cpu);
+
+	if (runner->job.track != track)
+		return;
+	timer_delete_sync(&runner->timer);
+	smp_call_function_single(cpu, next_slice_by_ipi, runner, 1);
+}
+
+struct tma_job tma_runner_job(int cpu)
+{
+	return per_cpu_ptr(runners, cpu)->job;
+}
+
+bool tma_runner_damaged(int cpu)
+{
+	return READ_ONCE(per_cpu_ptr(runners, cpu)->damaged);
+}
+
+void tma_runner_read_sums(int cpu, const struct tma_track *track, struct tma_sums *sums)
+{
+	struct runner *runner = per_cpu_ptr(runners, cpu);
+	unsigned int seq;
+	u64 open_ns;
+
+	do {
+		seq = raw_read_seqcount_begin(&runner->seq);
+		memcpy(sums, track->sums, tma_sums_size(track->plan));
+		open_ns = ktime_get_boottime_ns() - runner->opened;
+	} while (read_seqcount_retry(&runner->seq, seq));
+
+	if (runner->job.track == track && tma_slept_through(track->plan, open_ns))
+		sums->held_ns += open_ns;
+}
+
+struct tma_view tma_runner_view(int cpu, const struct tma_history *history)
+{
+	struct runner *runner = per_cpu_ptr(runners, cpu);
+	struct tma_view view = { .history = history };
+	unsigned int seq;
+
+	if (runner->job.history == history)
+		view.open = runner->job.track->plan;
+	do {
+		seq = raw_read_seqcount_begin(&runner->seq);
+		view.head = tma_history_head(history);
+		view.opened = runner->opened;
+	} while (read_seqcount_retry(&runner->seq, seq));
+	return view;
+}
+
+int tma_runners_init(void (*on_damage)(void))
+{
+	int cpu;
+
+	runners = alloc_percpu(struct runner);
+	if (!runners)
+		return -ENOMEM;
+	report_damage = on_damage;
+	for_each_possible_cpu(cpu) {
+		struct runner *runner = per_cpu_ptr(runners, cpu);
+
+		seqcount_init(&runner->seq);
+		timer_setup(&runner->timer, on_timer, TIMER_DEFERRABLE | TIMER_PINNED);
+		prandom_seed_state(&runner->random, get_random_u64());
+	}
+	return 0;
+}
+
+void tma_runners_exit(void)
+{
+	free_percpu(runners);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs a plan on one CPU. All calls are from task context, under the module's lock. */
+#ifndef TMA_RUNNER_H
+#define TMA_RUNNER_H
+
+#include "collection.h"
+
+/* What a CPU counts, and where its slices go. */
+struct tma_job {
+	struct tma_track *track;     /* NULL: nothing */
+	struct tma_history *history; /* the standing collection's, also under a lease; or NULL */
+};
+
+/* @on_damage is called, in any context, when a CPU needs its counters claimed anew. */
+int tma_runners_init(void (*on_damage)(void));
+void tma_runners_exit(void);
+
+/* @cpu is online and has no job. On failure it holds nothing. */
+int tma_runner_start(int cpu, struct tma_job job, bool check, struct netlink_ext_ack *extack);
+/* Ends the open slice and releases the counters, if there is a job. */
+void tma_runner_stop(int cpu);
+struct tma_job tma_runner_job(int cpu);
+bool tma_runner_damaged(int cpu);
+
+/* Ends the open slice, if it is one of @track. */
+void tma_runner_flush(int cpu, const struct tma_track *track);
+
+/* Consistent copies of what @cpu may be writing. @track and @history need not be in use. */
+void tma_runner_read_sums(int cpu, const struct tma_track *track, struct tma_sums *sums);
+struct tma_view tma_runner_view(int cpu, const struct tma_history *history);
+
+#endif
