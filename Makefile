@@ -35,8 +35,11 @@ $(BUILD)/obj/%.o: %.c dkms.conf | libraries
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) -c -o $@ $<
 
+# Root on Debian gets what is missing; anyone else is told, and is not asked for a password.
+HAVE_LIBRARIES = $(PKG_CONFIG) --exists $(LIBRARIES) 2>/dev/null
 libraries:
-	@$(PKG_CONFIG) --exists $(LIBRARIES) 2>/dev/null || { \
+	@$(HAVE_LIBRARIES) || [ $$(id -u) != 0 ] || scripts/need $(BUILD_PACKAGES) || true
+	@$(HAVE_LIBRARIES) || { \
 		echo "tmactl needs pkg-config and the development files of: $(LIBRARIES)"; \
 		echo "On Debian, 'make packages' installs them."; exit 1; } >&2
 

@@ -1,0 +1,82 @@
+tmactl(1)
+
+# NAME
+
+tmactl - show what busy CPUs are waiting for, by top-down analysis
+
+# SYNOPSIS
+
+*tmactl* _COMMAND_ [_OPTION_]...
+
+# DESCRIPTION
+
+Top-down microarchitecture analysis divides a CPU's pipeline slots among four
+nodes: front end bound, bad speculation, back end bound, and retiring. Each has
+children, down to six levels, that name a cause. The _bottleneck_ is where one
+ends by following the largest child over its threshold from the top.
+
+The kernel module *tma* counts on each CPU, and *tmactl* reads and explains the
+counts. Talking to the module takes CAP_PERFMON or CAP_SYS_ADMIN on the host.
+
+A _LIST_ of CPUs is written like *0-15* or *0,2,8-11*. A _TIME_ is a number and
+a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
+*tma_memory_bound*. *tmactl* _COMMAND_ *--help* lists all of a command's options.
+
+# COLLECTING
+
+*start* [*--cpus* _LIST_] [*--level* _N_] [*--focus* _NODE_]... [*--slice* _TIME_] [*--counters* _N_|*all*] [*--user*|*--kernel*] [*--history* _TIME_]
+	Load the module if need be, start counting, and return. No process stays
+	behind. Isolated CPUs are left out unless *--cpus* names them.
+	*--level 6* is the whole tree. *--focus* gives a node more of the time.
+	*--slice* is how long each set of events is counted at a turn. By default
+	one general counter and one offcore register stay free for others;
+	*--counters* changes that.
+
+*status* [*--format* *text*|*json*]
+	Show what is being collected, which counters are held, and the cost.
+
+*pause*, *resume*
+	Hand all counters back, and take them again. Sums and history are kept.
+
+*stop*
+	End the collection. It can be reported until the next *start*.
+
+# REPORTING
+
+*report* [*--last* _TIME_] [*--per* *cpu*|*core*|*socket*] [*--all*] [*--format* *text*|*json*|*csv*]
+	Show the breakdown since *start*, or over the last _TIME_: a verdict, the
+	tree along the nodes over threshold, the contention nodes, and the CPUs
+	that stand out. *--all* hides no node.
+
+*explain* [_NODE_] [*--model* _NAME_]
+	Say what a node means, how it is computed, and what to try. Without
+	_NODE_, list the tree. Needs neither the module nor privilege.
+
+# READING THE NUMBERS
+
+Levels 1 and 2 are shares of pipeline slots. Most deeper nodes are stall cycles
+or estimates: they overlap, and can pass 100%. A value comes with its 95%
+interval; a node without enough data has no value, and a reason.
+
+# EXIT STATUS
+
+0 when done, 1 after a failure, 2 for bad usage.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	If set, no colour is used. There is none either unless the output is a
+	terminal.
+
+# EXAMPLES
+
+Count on sixteen CPUs, and look at the last ten seconds of each socket:
+
+```
+tmactl start --cpus 0-15
+tmactl report --last 10s --per socket
+```
+
+# SEE ALSO
+
+*perf-stat*(1), *dkms*(8), and the manual in the docs folder of the source.
