@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Target options, and the care of a command from fork to exit. */
+#include "unit.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "target/process.h"
+#include "target/watch.h"
+
+static struct watch *run(char *script)
+{
+	char *command[] = { "sh", "-c", script, NULL };
+	struct error err;
+	struct watch *watch = watch_open(&(struct target_options){ .command = command }, 0, &err);
+
+	assert_non_null(watch);
+	assert_true(watch_target(watch)->at_exec);
+	assert_int_equal(watch_release(watch, &err), 0);
+	return watch;
+}
+
+TEST(the_command_is_all_that_follows_the_first_double_dash)
+{
+	char *argv[] = { "why", "--for", "1", "--", "ls", "--", "-l", NULL };
+	struct target_options options = { 0 };
+	struct error err;
+
+	assert_int_equal(target_split(&options, 7, argv, &err), 3);
+	assert_ptr_equal(options.command, argv + 4);
+	assert_int_equal(target_check(&options, &err), 0);
+	assert_int_equal(target_option(&options, 'p', "12", &err), 0);
+	assert_int_equal(target_check(&options, &err), -1);
+	assert_int_equal(err.status, EXIT_USAGE);
+	assert_int_equal(target_split(&options, 4, argv, &err), -1);
+}
+
+TEST(a_command_that_is_never_released_never_runs)
+{
+	char folder[] = "/tmp/tmactl-XXXXXX";
+	char *command[] = { "rmdir", mkdtemp(folder), NULL };
+	struct error err;
+
+	watch_close(watch_open(&(struct target_options){ .command = command }, 0, &err));
+	assert_int_equal(rmdir(folder), 0);
+}
+
+TEST(a_missing_command_fails_at_the_release)
+{
+	char *command[] = { "/no/such/program", NULL };
+	struct error err;
+	struct watch *watch = watch_open(&(struct target_options){ .command = command }, 0, &err);
+
+	assert_int_equal(watch_release(watch, &err), -1);
+	assert_int_equal(err.code, ENOENT);
+	watch_close(watch);
+}
+
+TEST(the_exit_status_comes_back)
+{
+	struct watch *watch = run("exit 7");
+
+	assert_int_equal(watch_wait(watch, WATCH_FOREVER), WATCH_ENDED);
+	assert_int_equal(watch_pass_on(watch_finish(watch, true)), 7);
+	watch_close(watch);
+}
+
+TEST(a_signal_ends_the_wait_and_reaches_the_command)
+{
+	struct watch *watch = run("exec sleep 600");
+
+	assert_int_equal(watch_wait(watch, watch_now() + 1000), WATCH_TIME);
+	kill(getpid(), SIGTERM);
+	assert_int_equal(watch_wait(watch, WATCH_FOREVER), WATCH_INTERRUPTED);
+	assert_int_equal(WTERMSIG(watch_finish(watch, false)), SIGTERM);
+	watch_close(watch);
+}
+
+TEST(a_process_is_listed_among_descendants_and_watched_to_its_end)
+{
+	struct watch *child = run("exec sleep 600"), *watch;
+	pid_t pid = watch_target(child)->pid;
+	struct threads threads = process_threads(getpid(), true);
+	struct error err;
+
+	assert_int_equal(threads.nr, 2);
+	assert_int_equal(threads.at[1].tid, pid);
+	free(threads.at);
+	watch = watch_open(&(struct target_options){ .pid = pid }, 0, &err);
+	assert_int_equal(watch_wait(watch, 0), WATCH_TIME);
+	assert_int_equal(watch_finish(child, true), 0);
+	assert_int_equal(watch_wait(watch, WATCH_FOREVER), WATCH_ENDED);
+	watch_close(watch);
+	watch_close(child);
+	assert_null(watch_open(&(struct target_options){ .pid = pid }, 0, &err));
+	assert_int_equal(err.code, ESRCH);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_command_is_all_that_follows_the_first_double_dash),
+		cmocka_unit_test(a_command_that_is_never_released_never_runs),
+		cmocka_unit_test(a_missing_command_fails_at_the_release),
+		cmocka_unit_test(the_exit_status_comes_back),
+		cmocka_unit_test(a_signal_ends_the_wait_and_reaches_the_command),
+		cmocka_unit_test(a_process_is_listed_among_descendants_and_watched_to_its_end),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Waits for a time, a process or a signal, whichever comes first. */
+#include "target/watch.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "target/child.h"
+#include "target/process.h"
+#include "util/alloc.h"
+#include "util/parse.h"
+
+#define GRACE_NS (5 * NS_PER_S)
+#define LOOK_AGAIN_NS (50 * NS_PER_MS) /* at a process, on kernels without pidfd_open() */
+#define OWN_FDS 2
+
+struct watch {
+	struct target target;
+	struct child child; /* its pid is 0 if there is none, or no more */
+	int status;
+	int signals, pidfd;
+	sigset_t old_mask;
+	bool ended, interrupted;
+};
+
+uint64_t watch_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+static int catch_signals(struct watch *watch, struct error *err)
+{
+	struct sigaction hangup;
+	sigset_t mask;
+
+	sigemptyset(&mask);
+	sigaddset(&mask, SIGINT);
+	sigaddset(&mask, SIGTERM);
+	sigaddset(&mask, SIGQUIT);
+	sigaddset(&mask, SIGCHLD);
+	/* A blocked signal arrives even if it is ignored, which would undo nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&mask, SIGHUP);
+	/* If our parent left it ignored, there would be no exit status to collect. */
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &mask, &watch->old_mask);
+	watch->signals = signalfd(-1, &mask, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (watch->signals < 0)
+		return fail(err, errno, "cannot watch for signals: %s", strerror(errno));
+	return 0;
+}
+
+static int attach(struct watch *watch, pid_t pid, struct error *err)
+{
+	watch->target.pid = process_of(pid);
+	if (!watch->target.pid || process_has_ended(watch->target.pid))
+		return fail(err, ESRCH, "there is no running process %d", pid);
+	watch->pidfd = syscall(SYS_pidfd_open, watch->target.pid, 0);
+	return 0;
+}
+
+static int hold(struct watch *watch, char **command, unsigned int flags, struct error *err)
+{
+	int output = flags & WATCH_DIVERT_OUTPUT ? STDERR_FILENO : STDOUT_FILENO;
+
+	if (child_hold(&watch->child, command, &watch->old_mask, output, err)) {
+		watch->child.pid = 0;
+		return -1;
+	}
+	watch->target.pid = watch->child.pid;
+	watch->target.at_exec = true;
+	return 0;
+}
+
+struct watch *watch_open(const struct target_options *options, unsigned int flags,
+			 struct error *err)
+{
+	struct watch *watch = xcalloc(1, sizeof(*watch));
+
+	watch->pidfd = -1;
+	watch->target.cpus = options->cpus;
+	if (catch_signals(watch, err) || (options->pid && attach(watch, options->pid, err)) ||
+	    (options->command && hold(watch, options->command, flags, err))) {
+		watch_close(watch);
+		return NULL;
+	}
+	return watch;
+}
+
+const struct target *watch_target(const struct watch *watch)
+{
+	return &watch->target;
+}
+
+int watch_release(struct watch *watch, struct error *err)
+{
+	if (!watch->target.at_exec)
+		return 0;
+	watch->target.at_exec = false;
+	return child_release(&watch->child, err);
+}
+
+static void take_signals(struct watch *watch)
+{
+	struct signalfd_siginfo info;
+
+	while (read(watch->signals, &info, sizeof(info)) == sizeof(info)) {
+		bool keyboard = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
+		pid_t child = watch->child.pid;
+
+		if (info.ssi_signo == SIGCHLD)
+			continue;
+		watch->interrupted = true;
+		/* The terminal has already sent its signals to the whole process group. */
+		if (child && !(keyboard && getpgid(child) == getpgrp()))
+			kill(child, (int)info.ssi_signo);
+	}
+}
+
+static bool must_look_again(const struct watch *watch)
+{
+	return watch->target.pid && !watch->child.pid && watch->pidfd < 0;
+}
+
+/* Sleeps until anything at all happens, and takes note. Returns whether one of @fds is ready. */
+static bool sleep_once(struct watch *watch, uint64_t deadline, struct pollfd *fds, size_t nr)
+{
+	struct pollfd *all = xcalloc(OWN_FDS + nr, sizeof(*all));
+	uint64_t now = watch_now(), left = deadline > now ? deadline - now : 0;
+	struct timespec timeout;
+	bool ready = false;
+
+	if (must_look_again(watch) && left > LOOK_AGAIN_NS)
+		left = LOOK_AGAIN_NS;
+	timeout = (struct timespec){ left / NS_PER_S, left % NS_PER_S };
+	all[0] = (struct pollfd){ .fd = watch->signals, .events = POLLIN };
+	all[1] = (struct pollfd){ .fd = watch->pidfd, .events = POLLIN };
+	for (size_t i = 0; i < nr; i++)
+		all[OWN_FDS + i] = (struct pollfd){ .fd = fds[i].fd, .events = fds[i].events };
+	ppoll(all, OWN_FDS + nr, &timeout, NULL);
+	for (size_t i = 0; i < nr; i++) {
+		fds[i].revents = all[OWN_FDS + i].revents;
+		ready |= fds[i].revents != 0;
+	}
+	if (all[0].revents)
+		take_signals(watch);
+	if (all[1].revents || (watch->child.pid && child_has_ended(&watch->child)) ||
+	    (must_look_again(watch) && process_has_ended(watch->target.pid)))
+		watch->ended = true;
+	free(all);
+	return ready;
+}
+
+enum watch_event watch_poll(struct watch *watch, uint64_t deadline, struct pollfd *fds, size_t nr)
+{
+	while (!watch->ended && !watch->interrupted) {
+		bool ready = sleep_once(watch, deadline, fds, nr);
+
+		if (watch->ended || watch->interrupted)
+			break;
+		if (watch_now() >= deadline)
+			return WATCH_TIME;
+		if (ready)
+			return WATCH_READY;
+	}
+	return watch->interrupted ? WATCH_INTERRUPTED : WATCH_ENDED;
+}
+
+enum watch_event watch_wait(struct watch *watch, uint64_t deadline)
+{
+	return watch_poll(watch, deadline, NULL, 0);
+}
+
+static bool ends_by(struct watch *watch, uint64_t deadline)
+{
+	while (!watch->ended && watch_now() < deadline)
+		sleep_once(watch, deadline, NULL, 0);
+	return watch->ended;
+}
+
+int watch_finish(struct watch *watch, bool terminate)
+{
+	if (!watch->child.pid)
+		return watch->status;
+	if (watch->target.at_exec) {
+		child_reap(&watch->child);
+	} else if (terminate && !child_has_ended(&watch->child)) {
+		kill(watch->child.pid, SIGTERM);
+		if (!ends_by(watch, watch_now() + GRACE_NS))
+			kill(watch->child.pid, SIGKILL);
+		child_reap(&watch->child);
+	} else {
+		ends_by(watch, WATCH_FOREVER);
+		watch->status = child_reap(&watch->child);
+	}
+	watch->ended = true;
+	return watch->status;
+}
+
+void watch_close(struct watch *watch)
+{
+	if (!watch)
+		return;
+	watch_finish(watch, true);
+	if (watch->pidfd >= 0)
+		close(watch->pidfd);
+	if (watch->signals >= 0) {
+		take_signals(watch);
+		close(watch->signals);
+	}
+	sigprocmask(SIG_SETMASK, &watch->old_mask, NULL);
+	free(watch);
+}
+
+void watch_mention_failure(const char *name, int status)
+{
+	if (WIFSIGNALED(status))
+		notice("'%.200s' was ended by signal %d (%s)", name, WTERMSIG(status),
+		       strsignal(WTERMSIG(status)));
+	else if (WEXITSTATUS(status))
+		notice("'%.200s' failed with exit status %d", name, WEXITSTATUS(status));
+}
+
+int watch_pass_on(int status)
+{
+	sigset_t mask;
+
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	fflush(NULL);
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(WTERMSIG(status), SIG_DFL);
+	sigemptyset(&mask);
+	sigaddset(&mask, WTERMSIG(status));
+	sigprocmask(SIG_UNBLOCK, &mask, NULL);
+	raise(WTERMSIG(status));
+	return 128 + WTERMSIG(status);
+}
