@@ -24,9 +24,9 @@ need() {
 	"$root/scripts/need" "$@" >&2
 }
 
-# A short name for the contents of the given files, or of standard input.
+# A short name for the text on standard input.
 digest() {
-	cat "$@" | sha256sum | cut -c 1-16
+	sha256sum | cut -c 1-16
 }
 
 # Runs a command, and shows its output only if it fails.
@@ -61,18 +61,21 @@ cached() {
 	echo "$entry"
 }
 
-# Gives archive() its own package lists, in ./apt: the system's sources, and Debian's source
-# packages too. Nothing of the system's is changed.
+# Gives archive() its own package lists, in ./apt, from the system's sources.
+# Nothing of the system's is changed.
 open_archive() {
-	# shellcheck disable=SC2016 # apt's own variables
-	local format='deb-src $(REPO_URI) $(RELEASE) main' lists
 	apt_state=$PWD/apt
 	mkdir -p "$apt_state"/{lists/partial,cache}
 	: >"$apt_state/sources.list"
 	[ ! -f /etc/apt/sources.list ] || cat /etc/apt/sources.list >"$apt_state/sources.list"
 	# One unreachable third-party source must not stop a download from Debian's.
 	archive apt-get -qq update || true
-	[ "${1-}" = --with-sources ] || return 0
+}
+
+# After open_archive: turns it to Debian's source packages.
+open_sources() {
+	# shellcheck disable=SC2016 # apt's own variables
+	local format='deb-src $(REPO_URI) $(RELEASE) main' lists
 	lists=$(archive apt-get indextargets --format "$format" 'Origin: Debian' 'Component: main')
 	[ -n "$lists" ] || die "Debian's archive cannot be reached through apt's sources"
 	sort -u <<<"$lists" >"$apt_state/sources.list"

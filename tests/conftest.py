@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Lets a test name the machines that it runs on, and orders the tests so that each boots once.
+
+    @pytest.mark.machine(cpu=["clx", "spr"], smp="4,threads=2")
+    def test_something(guest): ...
+
+The keywords are the fields of machine.spec.Spec. A list runs the test for each value, and so do
+several marks. A function's marks replace its module's.
+"""
+
+import itertools
+
+import pytest
+
+from machine.spec import Spec
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "machine(**options): the emulated server that a test needs")
+    config.addinivalue_line("markers", "xdist_group(name): tests that one worker runs")
+
+
+def specs_of(mark: pytest.Mark) -> list[Spec]:
+    choices = [value if isinstance(value, (list, tuple)) else [value]
+               for value in mark.kwargs.values()]
+    return [Spec(**dict(zip(mark.kwargs, values))) for values in itertools.product(*choices)]
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "machine_spec" not in metafunc.fixturenames:
+        return
+    found = list(metafunc.definition.iter_markers_with_node("machine"))
+    specs = [spec for node, mark in found if node is found[0][0] for spec in specs_of(mark)]
+    metafunc.parametrize("machine_spec", specs or [Spec()], ids=Spec.name)
+
+
+def machine_name(item: pytest.Item) -> str:
+    spec = item.callspec.params.get("machine_spec") if hasattr(item, "callspec") else None
+    return spec.name() if spec else ""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    items.sort(key=machine_name)
+    for item in items:
+        if name := machine_name(item):
+            item.add_marker(pytest.mark.xdist_group(name))
+
+
+def pytest_unconfigure(config: pytest.Config) -> None:
+    """Ends the run with one plain line of totals, for scripts to read."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None or hasattr(config, "workerinput") or not reporter.stats:
+        return
+
+    def tests(*outcomes: str) -> set[str]:
+        return {report.nodeid for outcome in outcomes for report in reporter.stats.get(outcome, [])}
+
+    failed, skipped = tests("failed", "error"), tests("skipped", "xfailed")
+    totals = f"{len(tests('passed') - failed)} passed, {len(failed)} failed"
+    reporter.write_line(totals + (f", {len(skipped)} skipped" if skipped else ""))

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The `guest` fixture: a booted machine, shared by the tests that name it, and clean for each."""
+
+from collections.abc import Iterator
+
+import pytest
+
+from machine.harness import Guest
+from machine.link import MachineStopped
+from machine.spec import Spec
+
+
+class Rack:
+    """Holds the one machine that this process has running."""
+
+    def __init__(self) -> None:
+        self.guest: Guest | None = None
+
+    def get(self, spec: Spec) -> Guest:
+        if self.guest is None or self.guest.spec != spec or not self.guest.reusable:
+            self.empty()
+            self.guest = Guest(spec)
+            self.guest.reset()
+        return self.guest
+
+    def empty(self) -> None:
+        if self.guest:
+            self.guest.server.stop()
+        self.guest = None
+
+
+@pytest.fixture(scope="session")
+def rack() -> Iterator[Rack]:
+    machines = Rack()
+    yield machines
+    machines.empty()
+
+
+@pytest.fixture
+def guest(rack: Rack, machine_spec: Spec) -> Iterator[Guest]:
+    running = rack.get(machine_spec)
+    yield running
+    # The reset unloads the module, and a warning from that is this test's too.
+    reusable, running.reusable = running.reusable, False
+    try:
+        if reusable:
+            running.reset()
+    except MachineStopped:
+        pass
+    finally:
+        if trouble := running.trouble():
+            pytest.fail(f"the guest's kernel warned or crashed:\n{trouble}", pytrace=False)
+    running.reusable = reusable

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Adds to QEMU's CPUID answers the PMU, and a clock that the kernel need not calibrate. */
+#include "model.h"
+
+enum {
+	AX,
+	BX,
+	CX,
+	DX
+};
+
+#define CRYSTAL_HZ 1000000000 /* Linux takes it for the APIC timer's, which QEMU fixes at 1 GHz */
+
+static void set(u32 out[4], u32 ax, u32 bx, u32 cx, u32 dx)
+{
+	out[AX] = ax;
+	out[BX] = bx;
+	out[CX] = cx;
+	out[DX] = dx;
+}
+
+static void describe_intel_pmu(u32 out[4])
+{
+	bool skylake = machine.chip->family == SKYLAKE;
+	u32 version = skylake ? 4 : 5, events = skylake ? 7 : 8;
+	u32 any_thread_deprecated = skylake ? 0 : BIT(15);
+
+	set(out, version | machine.general << 8 | machine.counter_bits << 16 | events << 24, 0,
+	    skylake ? 0 : MASK(machine.fixed),
+	    machine.fixed | machine.counter_bits << 5 | any_thread_deprecated);
+}
+
+static void describe_intel(u32 leaf, u32 out[4])
+{
+	bool pmu = machine.chip->family != NO_PMU;
+
+	if (leaf == 0)
+		out[AX] = MAX(out[AX], 0x16);
+	if (leaf == 1 && pmu) {
+		out[CX] |= BIT(2) | BIT(15); /* DTES64, PDCM */
+		out[DX] |= BIT(21);	     /* DS */
+	}
+	if (leaf == 0xa && pmu)
+		describe_intel_pmu(out);
+	if (leaf == 0x15)
+		set(out, 1, TSC_TICKS_PER_NS, CRYSTAL_HZ, 0);
+	if (leaf == 0x16)
+		set(out, CYCLES_PER_US, CYCLES_PER_US, 100, 0);
+}
+
+static void describe_amd(const struct cpu *cpu, u32 leaf, u32 out[4])
+{
+	if (leaf == 0x80000000)
+		out[AX] = 0x80000022;
+	if (leaf == 0x80000001)
+		out[CX] |= BIT(22) | BIT(23); /* topology extensions, core counters */
+	if (leaf == 0x8000001e)
+		set(out, out[AX], out[BX], cpu->socket, 0);
+	if (leaf > 0x8000001e && leaf < 0x80000022)
+		set(out, 0, 0, 0, 0);
+	if (leaf == 0x80000022)
+		set(out, 1, machine.general, 0, 0); /* PerfMonV2 */
+}
+
+void cpuid_describe(const struct cpu *cpu, u32 leaf, u32 out[4])
+{
+	if (leaf == 6 && machine.chip->family != NO_PMU)
+		out[CX] |= BIT(0); /* APERF and MPERF */
+	if (leaf == 0x80000007)
+		out[DX] |= BIT(8); /* invariant TSC */
+	if (machine.chip->family == ZEN)
+		describe_amd(cpu, leaf, out);
+	else
+		describe_intel(leaf, out);
+}

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Built into QEMU: loads the PMU model that $MACHINE_MODEL names, and passes the hooks on to it. */
+#include "qemu/osdep.h"
+
+#include <dlfcn.h>
+
+#include "cpu.h"
+#include "exec/cpu_ldst.h"
+#include "exec/exec-all.h"
+#include "exec/helper-proto.h"
+#include "hw/boards.h"
+#include "hw/i386/apic_internal.h"
+#include "qemu/error-report.h"
+#include "qemu/main-loop.h"
+#include "qemu/timer.h"
+#include "tcg/helper-tcg.h"
+
+struct vcpu {
+	CPUX86State *env;
+	QEMUTimer *alarm;
+	bool user;
+	bool halted;
+};
+
+const struct hooks *machine_hooks;
+bool machine_tracing;
+
+uint64_t machine_tsc(void)
+{
+	return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) * TSC_TICKS_PER_NS;
+}
+
+static void set_alarm(struct vcpu *vcpu, uint64_t tsc)
+{
+	timer_mod(vcpu->alarm, tsc / TSC_TICKS_PER_NS + 1);
+}
+
+static void alarm_on_cpu(CPUState *cs, run_on_cpu_data unused)
+{
+	machine_hooks->alarm(X86_CPU(cs)->env.model_cpu);
+}
+
+static void alarm_expired(void *cs)
+{
+	async_run_on_cpu(cs, alarm_on_cpu, RUN_ON_CPU_NULL);
+}
+
+static bool raise_pmi(struct vcpu *vcpu, bool then_mask)
+{
+	APICCommonState *apic = APIC_COMMON(env_archcpu(vcpu->env)->apic_state);
+	uint32_t *entry = &apic->lvt[APIC_LVT_PERFORM];
+	bool locked = qemu_mutex_iothread_locked();
+
+	if (*entry & APIC_LVT_MASKED || (*entry >> 8 & 7) != APIC_DM_NMI)
+		return false;
+	if (!locked)
+		qemu_mutex_lock_iothread();
+	cpu_interrupt(env_cpu(vcpu->env), CPU_INTERRUPT_NMI);
+	if (then_mask)
+		*entry |= APIC_LVT_MASKED;
+	if (!locked)
+		qemu_mutex_unlock_iothread();
+	return true;
+}
+
+static void get_registers(struct vcpu *vcpu, struct registers *registers)
+{
+	memcpy(registers->gpr, vcpu->env->regs, sizeof(registers->gpr));
+	registers->ip = vcpu->env->eip;
+	registers->flags = vcpu->env->eflags;
+}
+
+static bool read_guest(struct vcpu *vcpu, uint64_t address, void *data, size_t size)
+{
+	return !cpu_memory_rw_debug(env_cpu(vcpu->env), address, data, size, false);
+}
+
+static bool write_guest(struct vcpu *vcpu, uint64_t address, const void *data, size_t size)
+{
+	return !cpu_memory_rw_debug(env_cpu(vcpu->env), address, (void *)data, size, true);
+}
+
+static void start_tracing(struct vcpu *vcpu)
+{
+	qatomic_set(&machine_tracing, true);
+	tb_flush(env_cpu(vcpu->env));
+}
+
+static void load_model(void)
+{
+	static const struct emulator emulator = {
+		.tsc = machine_tsc,
+		.set_alarm = set_alarm,
+		.raise_pmi = raise_pmi,
+		.get_registers = get_registers,
+		.read = read_guest,
+		.write = write_guest,
+		.start_tracing = start_tracing,
+	};
+	const struct topology topology = {
+		.sockets = current_machine->smp.sockets,
+		.cores = current_machine->smp.cores * current_machine->smp.dies,
+		.threads = current_machine->smp.threads,
+		.memory = current_machine->ram_size,
+	};
+	void *library = dlopen(getenv("MACHINE_MODEL"), RTLD_NOW);
+	typeof(machine_model) *entry = library ? dlsym(library, "machine_model") : NULL;
+
+	if (!entry) {
+		error_report("cannot load $MACHINE_MODEL: %s", dlerror());
+		exit(1);
+	}
+	machine_hooks = entry(&emulator, &topology);
+}
+
+void machine_attach(CPUX86State *env)
+{
+	struct vcpu *vcpu = g_new0(struct vcpu, 1);
+
+	if (!machine_hooks)
+		load_model();
+	vcpu->env = env;
+	vcpu->halted = true;
+	vcpu->alarm = timer_new_ns(QEMU_CLOCK_VIRTUAL, alarm_expired, env_cpu(env));
+	env->vcpu = vcpu;
+	env->model_cpu = machine_hooks->attach(vcpu, env_cpu(env)->cpu_index, &env->retired);
+}
+
+void machine_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx)
+{
+	uint64_t in[] = { env->regs[R_EAX], env->regs[R_EBX], env->regs[R_ECX], env->regs[R_EDX] };
+	uint32_t out[] = { *eax, *ebx, *ecx, *edx };
+
+	machine_hooks->cpuid(env->model_cpu, in, out);
+	*eax = out[0];
+	*ebx = out[1];
+	*ecx = out[2];
+	*edx = out[3];
+}
+
+static bool handled(CPUX86State *env, enum outcome outcome, uintptr_t caller)
+{
+	if (outcome == OUTCOME_FAULT)
+		raise_exception_err_ra(env, EXCP0D_GPF, 0, caller);
+	return outcome == OUTCOME_DONE;
+}
+
+static bool read_register(CPUX86State *env, typeof(machine_hooks->rdmsr) hook, uintptr_t caller)
+{
+	uint64_t value = 0;
+
+	if (!handled(env, hook(env->model_cpu, env->regs[R_ECX], &value), caller))
+		return false;
+	env->regs[R_EAX] = (uint32_t)value;
+	env->regs[R_EDX] = value >> 32;
+	return true;
+}
+
+bool machine_rdmsr(CPUX86State *env, uintptr_t caller)
+{
+	return read_register(env, machine_hooks->rdmsr, caller);
+}
+
+void machine_rdpmc(CPUX86State *env, uintptr_t caller)
+{
+	read_register(env, machine_hooks->rdpmc, caller);
+}
+
+bool machine_wrmsr(CPUX86State *env, uint64_t value, uintptr_t caller)
+{
+	return handled(env, machine_hooks->wrmsr(env->model_cpu, env->regs[R_ECX], value), caller);
+}
+
+void machine_set_cpl(CPUX86State *env, int cpl)
+{
+	if (env->vcpu && env->vcpu->user != !!cpl) {
+		env->vcpu->user = cpl;
+		machine_hooks->set_user_mode(env->model_cpu, cpl);
+	}
+}
+
+void machine_set_halted(CPUX86State *env, bool halted)
+{
+	if (env->vcpu->halted != halted) {
+		env->vcpu->halted = halted;
+		machine_hooks->set_halted(env->model_cpu, halted);
+	}
+}
+
+void helper_machine_pause(CPUX86State *env, int length)
+{
+	CPUState *cs = env_cpu(env);
+
+	if (!machine_hooks->pause(env->model_cpu))
+		return;
+	env->eip += length;
+	cs->halted = 1;
+	cs->exception_index = EXCP_HLT;
+	cpu_loop_exit(cs);
+}
+
+void helper_machine_executed(CPUX86State *env)
+{
+	machine_hooks->executed(env->model_cpu, env->eflags & IF_MASK, env->segs[R_FS].base);
+}
+
+void helper_machine_block(CPUX86State *env, uint64_t summary0, uint64_t summary1)
+{
+	machine_hooks->block(env->model_cpu, env->eip, summary0, summary1);
+}
+
+/* Runs just after the access, so its page is in QEMU's TLB. See gen_access() for @what. */
+void helper_machine_access(CPUX86State *env, uint64_t address, uint32_t what)
+{
+	unsigned int mmu = what & 0xf, kind = what >> 4 & 0xf;
+	CPUTLBEntry *entry = tlb_entry(env, mmu, address);
+	CPUTLBEntryFull *page = &env_tlb(env)->d[mmu].fulltlb[tlb_index(env, mmu, address)];
+	target_ulong tag = kind == ACCESS_LOAD ? entry->addr_read : tlb_addr_write(entry);
+	struct access access = {
+		.address = address,
+		.physical = (page->phys_addr & TARGET_PAGE_MASK) | (address & ~TARGET_PAGE_MASK),
+		.offset = what >> 16,
+		.kind = kind,
+		.size = what >> 8,
+		.page_shift = page->lg_page_size,
+	};
+
+	if (tlb_hit(tag, address) && !(tag & TLB_MMIO))
+		machine_hooks->access(env->model_cpu, &access);
+}

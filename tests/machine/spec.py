@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which server to emulate, and how to say so to QEMU and to the guest's kernel."""
+
+import dataclasses
+
+TSC_KHZ = 2_000_000
+
+# QEMU's own Icelake-Server has a model number to which Linux binds its Atom driver.
+CPUS = {
+    "skx": ("Skylake-Server", "Skylake"),
+    "clx": ("Cascadelake-Server", "Cascade Lake"),
+    "icx": ("Icelake-Server,model=106,stepping=6", "Ice Lake"),
+    "spr": ("Icelake-Server,model=143,stepping=8", "Sapphire Rapids"),
+    "emr": ("Icelake-Server,model=207,stepping=2", "Emerald Rapids"),
+    "gnr": ("Icelake-Server,model=173,stepping=1", "Granite Rapids"),
+    "zen4": ("EPYC-Milan,model=17,stepping=1,-svm", "Zen 4"),
+    "unknown": ("Icelake-Server,model=250", "future"),
+    "vm": ("Icelake-Server,model=143,stepping=8", "Sapphire Rapids"),
+}
+LIES = ("dead", "double", "sticky", "filter", "slots", "metrics")
+
+KERNEL_ARGUMENTS = (
+    "console=ttyS0 loglevel=5 log_buf_len=8M printk.devkmsg=on panic=-1 oops=panic",
+    # A busy host stops a CPU for long, at any moment: calibrate nothing, and be slow to suspect.
+    f"tsc=reliable tsc_early_khz={TSC_KHZ} no_timer_check watchdog_thresh=60",
+    "rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_exp_cpu_stall_timeout=21000",
+    # What only costs time here.
+    "mitigations=off cryptomgr.notests init_on_alloc=0 audit=0 numa_balancing=disable",
+    "i8042.nokbd i8042.noaux",
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Spec:
+    """One machine. The fields are the options of `run`."""
+
+    cpu: str = "spr"
+    smp: str = "2"
+    kernel: str = "6.1"
+    coherence: bool = False
+    module: bool = True
+    append: str = ""
+    memory: int = 2048  # MiB
+    counter_bits: int = 48
+    lie: str = ""
+    kaslr: bool = False
+    disk_latency: float = 0  # ms
+
+    def __post_init__(self) -> None:
+        if self.cpu not in CPUS:
+            raise ValueError(f"no CPU '{self.cpu}': name one of {', '.join(CPUS)}")
+        if self.lie and self.lie not in LIES:
+            raise ValueError(f"no lie '{self.lie}': name one of {', '.join(LIES)}")
+        if not 32 <= self.counter_bits <= 48 or (self.cpu == "zen4" and self.counter_bits != 48):
+            raise ValueError("counters have 32 to 48 bits, and on zen4 always 48")
+        if self.memory < 256:
+            raise ValueError("the machine needs at least 256 MiB of memory")
+        # One spelling for each topology, so that tests of the same machine share a boot.
+        sockets, cores, threads = self.topology()
+        words = [str(sockets * cores * threads), *[f"sockets={sockets}"] * (sockets > 1),
+                 *[f"threads={threads}"] * (threads > 1)]
+        object.__setattr__(self, "smp", ",".join(words))
+
+    def name(self) -> str:
+        """Says what differs from the default, such as clx-6.12-coherence."""
+        words = [self.cpu, self.kernel]
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if field.name in ("cpu", "kernel") or value == field.default:
+                continue
+            if isinstance(value, bool):
+                words.append(field.name if value else f"no_{field.name}")
+            else:
+                words.append(f"{field.name}={value}")
+        return "-".join(words)
+
+    def topology(self) -> tuple[int, int, int]:
+        """Sockets, cores in each, and threads in each of those."""
+        bad = ValueError(f"bad topology '{self.smp}': give a number of CPUs up to 255, or such as "
+                         "16,sockets=2,cores=4,threads=2 with at most two threads")
+        given = {}
+        for part in str(self.smp).split(","):
+            key, _, number = part.rpartition("=")
+            if key not in ("", "cpus", "sockets", "cores", "threads") or not number.isdecimal():
+                raise bad
+            given[key or "cpus"] = int(number)
+        if 0 in given.values():
+            raise bad
+        sockets, cores, threads = (given.get(key, 1) for key in ("sockets", "cores", "threads"))
+        cpus = given.get("cpus", sockets * cores * threads)
+        if "cores" not in given:
+            cores = cpus // (sockets * threads)
+        elif "sockets" not in given:
+            sockets = cpus // (cores * threads)
+        elif "threads" not in given:
+            threads = cpus // (sockets * cores)
+        if sockets * cores * threads != cpus or threads > 2 or cpus > 255:
+            raise bad
+        return sockets, cores, threads
+
+    def qemu_arguments(self) -> list[str]:
+        sockets, cores, threads = self.topology()
+        model, title = CPUS[self.cpu]
+        brand = "AMD EPYC" if self.cpu == "zen4" else "Intel(R) Xeon(R)"
+        hypervisor = "on" if self.cpu == "vm" else "off"
+        share = self.memory // sockets
+        arguments = [
+            "-cpu", f"{model},hypervisor={hypervisor},la57=off,check=off,"
+                    f"model-id={brand} {title} (emulated)",
+            "-smp", f"sockets={sockets},cores={cores},threads={threads}",
+            "-m", f"{share * sockets}M",
+        ]
+        for node in range(sockets):
+            arguments += ["-object", f"memory-backend-ram,id=ram{node},size={share}M",
+                          "-numa", f"node,nodeid={node},memdev=ram{node}",
+                          "-numa", f"cpu,node-id={node},socket-id={node}"]
+        if self.disk_latency:
+            arguments += ["-drive", f"driver=null-co,size=1G,read-zeroes=on,if=virtio,"
+                                    f"latency-ns={int(self.disk_latency * 1e6)}"]
+        return [*arguments, "-append", " ".join([*KERNEL_ARGUMENTS, self.append]).strip()]
+
+    def model_environment(self) -> dict[str, str]:
+        return {
+            "MACHINE_CPU": self.cpu,
+            "MACHINE_COUNTER_BITS": str(self.counter_bits),
+            "MACHINE_LIE": self.lie,
+            "MACHINE_COHERENCE": "1" if self.coherence else "",
+        }
