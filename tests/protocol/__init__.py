@@ -1,0 +1,1 @@
+"""Speaks the module's protocol as an outside program would, sharing nothing with the tool."""

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A plan for Sapphire Rapids that uses every kind of counter, and a load whose rates it counts."""
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from .wire import METRICS, Event, Plan, Sums
+
+LOW, ANY = 0x0f, 0xff
+CYCLES, INSTRUCTIONS, SLOTS = Event(0x3c), Event(0xc0), Event(0x400, flags=METRICS)
+UNUSED = Event()
+L1_HIT, L2_HIT = Event(0x01d1, 0, LOW), Event(0x02d1, 0, LOW)
+BRANCHES, MISSES = Event(0x00c4, 0, ANY), Event(0x00c5, 0, ANY)
+HITM, RFO = Event(0x012a, 0x10003c0001, LOW), Event(0x012a, 0x10003c0002, LOW)
+DSB_MISS, ITLB_MISS = Event(0x01c6, 0x11, ANY), Event(0x01c6, 0x14, ANY)
+LANES = (HITM, L1_HIT, DSB_MISS, BRANCHES)
+SETS = ((HITM, L1_HIT, DSB_MISS, BRANCHES), (L2_HIT, RFO, MISSES, ITLB_MISS),
+        (UNUSED, MISSES, UNUSED, UNUSED))
+# With the watchdog's fixed counter, every counter of the CPU and an offcore register.
+EVERYTHING = (INSTRUCTIONS, SLOTS, HITM, L1_HIT, L1_HIT, L1_HIT, DSB_MISS, *[BRANCHES] * 3)
+ALL_GRANTED = (1 << len(EVERYTHING)) - 1
+
+FIELDS = (1.2, 0.4, 2.0, 2.4, 0.2, 0.3, 1.6, 1.8)
+RATES = {
+    (0xc0, 0): 1.5, (0x300, 0): 1.0, (0x400, 0): 6.0,
+    **{(0x8000 + 0x100 * field, 0): rate for field, rate in enumerate(FIELDS)},
+    **{(event.config, event.config1): rate for event, rate in {
+        L1_HIT: 0.4, L2_HIT: 0.05, BRANCHES: 0.25, MISSES: 0.01, HITM: 0.002, RFO: 0.02,
+        DSB_MISS: 0.1, ITLB_MISS: 0.004}.items()},
+}
+
+
+def plan(cpus: Sequence[int], **changes: Any) -> Plan:
+    whole = Plan(cpus, (CYCLES, INSTRUCTIONS, SLOTS), LANES, SETS, (), 8000, (BRANCHES,))
+    return dataclasses.replace(whole, **changes)
+
+
+def wrong_rates(sums: Sums, sets: Sequence[Sequence[Event]] = SETS,
+                tolerance: float = 0.1) -> list[str]:
+    """What in the sums is not as the load has it. Other tasks get a little of the CPU too."""
+    seen = [(INSTRUCTIONS, sums.always[1], sums.always[0]), (SLOTS, sums.always[2], sums.always[0])]
+    for index, got in sums.sets.items():
+        used = [event for event in sets[index] if event != UNUSED]
+        seen += [(event, count, got.columns[0])
+                 for event, count in zip(used, got.columns[1:], strict=True)]
+    return [f"{event}: {count / cycles:.4g} a cycle" for event, count, cycles in seen
+            if abs(count / cycles / RATES[event.config, event.config1] - 1) > tolerance]
