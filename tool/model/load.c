@@ -69,6 +69,8 @@ static int add_nodes(struct loader *loader, bool of_tree)
 	for (int i = 0; i < source->nr_outline; i++) {
 		struct symbol *symbol = source->outline[i];
 
+		if (symbol->extra && !(loader->model->flags & MODEL_EXTRAS))
+			continue;
 		if (symbol->formula && (symbol->level > 0) == of_tree && add_node(loader, symbol))
 			return -1;
 	}
@@ -246,16 +248,39 @@ static int find_landmarks(struct model *model, struct error *err)
 	return model->cycles < 0 ? fail(err, 0, "no formula reads the cycles") : 0;
 }
 
+static int find_sampled(struct model *model, struct error *err)
+{
+	static const char *const names[MODEL_NR_SAMPLED] = {
+		[MODEL_SAMPLED_LOCAL_HITM] = "local_hitm",
+		[MODEL_SAMPLED_REMOTE_HITM] = "remote_hitm",
+		[MODEL_SAMPLED_STORES] = "stores",
+	};
+	struct model_event *events =
+		program_keep(model->program, xcalloc(MODEL_NR_SAMPLED, sizeof(*events)));
+
+	for (int i = 0; i < MODEL_NR_SAMPLED; i++) {
+		const struct symbol *symbol = source_find(&model->program->source, names[i]);
+
+		if (!symbol || !symbol->locate)
+			continue;
+		if (formula_event(model, symbol->locate, &events[i], err))
+			return -1;
+		model->sampled[i] = &events[i];
+	}
+	return 0;
+}
+
 static void apply_flags(struct model *model, unsigned int flags)
 {
 	const struct source *source = &model->program->source;
 
 	model->smt = (flags & MODEL_SMT) && !source->no_smt;
 	model->core_slots &= model->smt;
-	model->flags =
-		(model->smt ? MODEL_SMT : 0) | (model->core_slots ? flags & MODEL_PER_TASK : 0);
-	if (model->smt)
+	model->flags = flags & (model->core_slots ? MODEL_EXTRAS | MODEL_PER_TASK : MODEL_EXTRAS);
+	if (model->smt) {
+		model->flags |= MODEL_SMT;
 		model->nr_counters = source->smt_counters;
+	}
 }
 
 static int build(struct model *model, unsigned int flags, struct error *err)
@@ -279,7 +304,7 @@ static int build(struct model *model, unsigned int flags, struct error *err)
 	if (!model->nr_nodes)
 		return fail(err, 0, "it has no nodes");
 	if (add_nodes(&loader, false) || describe_nodes(&loader) ||
-	    program_link(model, loader.nodes, err))
+	    program_link(model, loader.nodes, err) || find_sampled(model, err))
 		return -1;
 	return find_landmarks(model, err);
 }

@@ -50,7 +50,7 @@ enum model_extra_reg {
  * general kind, though their config's low 16 bits are 0x003c or 0x00c0.
  */
 struct model_event {
-	int index;	  /* in model.events; MODEL_NONE in a locate-with list */
+	int index;	  /* in model.events; MODEL_NONE for one to sample */
 	const char *name; /* the vendor's, with modifiers: "UOPS_RETIRED.MS:c1:e1" */
 	enum model_event_kind kind;
 	uint64_t config;     /* perf's raw config, with cmask, edge, invert and AnyThread */
@@ -63,6 +63,14 @@ struct model_event {
 	bool kernel_only;
 	bool any_thread;
 	bool precise; /* can be sampled with precise_ip */
+};
+
+/* The events whose samples show which cache lines are fought over. */
+enum model_sampled {
+	MODEL_SAMPLED_LOCAL_HITM,
+	MODEL_SAMPLED_REMOTE_HITM,
+	MODEL_SAMPLED_STORES,
+	MODEL_NR_SAMPLED,
 };
 
 /* Nodes */
@@ -145,6 +153,11 @@ enum model_flags {
 	MODEL_SMT = 1 << 0,
 	/* Counts follow a task: core cycles cannot come from AnyThread. */
 	MODEL_PER_TASK = 1 << 1,
+	/*
+	 * Adds, after all other values and events, the metrics that a roofline needs, as far as
+	 * the CPU has them: flops_per_cycle, and l2_, l3_ and memory_bytes_per_cycle.
+	 */
+	MODEL_EXTRAS = 1 << 2,
 };
 
 struct model_program;
@@ -170,6 +183,7 @@ struct model {
 	int nr_events;
 	/* The first event of each kind, or MODEL_NONE. Cycles are always there. */
 	int cycles, instructions, ref_cycles, slots;
+	const struct model_event *sampled[MODEL_NR_SAMPLED]; /* NULL where the CPU has none */
 
 	/* The tree in pre-order, nodes[0..nr_nodes), then the info metrics. */
 	const struct model_node *nodes;

@@ -179,7 +179,7 @@ static int read_counters(struct reader *reader, char *rest)
 	return read_count(reader, with_smt ? with_smt : rest, 1, 31, &reader->source->smt_counters);
 }
 
-static int declare(struct reader *reader, char *rest, int level)
+static int declare(struct reader *reader, char *rest, int level, bool extra)
 {
 	struct symbol *symbol = intern(reader, cut_word(&rest));
 
@@ -189,6 +189,7 @@ static int declare(struct reader *reader, char *rest, int level)
 		*APPEND(reader->source->outline, reader->source->nr_outline) = symbol;
 	symbol->shape = rest;
 	symbol->level = level;
+	symbol->extra = extra;
 	return 0;
 }
 
@@ -198,12 +199,17 @@ static int read_node(struct reader *reader, char *rest)
 
 	if (read_count(reader, cut_word(&rest), 1, MODEL_MAX_LEVEL, &level))
 		return -1;
-	return declare(reader, rest, level);
+	return declare(reader, rest, level, false);
 }
 
 static int read_info(struct reader *reader, char *rest)
 {
-	return declare(reader, rest, 0);
+	return declare(reader, rest, 0, false);
+}
+
+static int read_extra(struct reader *reader, char *rest)
+{
+	return declare(reader, rest, 0, true);
 }
 
 static int read_drop(struct reader *reader, char *rest)
@@ -271,15 +277,11 @@ static int read_keyword(struct reader *reader, const char *keyword, char *rest)
 		const char *keyword;
 		int (*read)(struct reader *reader, char *rest);
 	} statements[] = {
-		{ "node", read_node },
-		{ "info", read_info },
-		{ "drop", read_drop },
-		{ "include", read_include },
-		{ "vendor", read_vendor },
-		{ "kernel", read_kernel },
-		{ "width", read_width },
-		{ "counters", read_counters },
-		{ "offcore_registers", read_offcore },
+		{ "node", read_node },	       { "info", read_info },
+		{ "extra", read_extra },       { "drop", read_drop },
+		{ "include", read_include },   { "vendor", read_vendor },
+		{ "kernel", read_kernel },     { "width", read_width },
+		{ "counters", read_counters }, { "offcore_registers", read_offcore },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(statements); i++)

@@ -22,6 +22,7 @@ struct symbol {
 	const char *locate;
 	const char *title, *phrase, *means, *advice;
 	int level;
+	bool extra; /* only with MODEL_EXTRAS */
 
 	/* Set while the model is compiled. */
 	int node;

@@ -18,6 +18,13 @@ clks = CPU_CLK_UNHALTED.THREAD
 core_clks = if(smt, CPU_CLK_UNHALTED.DISTRIBUTED, clks)
 kernel_share = CPU_CLK_UNHALTED.THREAD:SUP / clks
 l3_hit_rate = MEM_LOAD_RETIRED.L3_HIT / (MEM_LOAD_RETIRED.L3_HIT + MEM_LOAD_RETIRED.L3_MISS)
+narrow_flops = FP_ARITH_INST_RETIRED.SCALAR + 2 * FP_ARITH_INST_RETIRED.128B_PACKED_DOUBLE +
+	4 * FP_ARITH_INST_RETIRED.4_FLOPS
+wide_flops = 8 * FP_ARITH_INST_RETIRED.8_FLOPS + 16 * FP_ARITH_INST_RETIRED.512B_PACKED_SINGLE
+half_flops = 0
+flops_per_cycle = (narrow_flops + wide_flops + half_flops) / clks
+l2_bytes_per_cycle = 64 * L1D.REPLACEMENT / clks
+l3_bytes_per_cycle = 64 * L2_LINES_IN.ALL / clks
 
 # Front end
 
@@ -239,3 +246,8 @@ locate tma_light_operations INST_RETIRED.PREC_DIST
 locate tma_nop_instructions INST_RETIRED.NOP
 locate tma_microcode_sequencer IDQ.MS_UOPS
 locate tma_assists ASSISTS.ANY
+
+# And to find the cache lines that are fought over
+
+locate local_hitm MEM_LOAD_L3_HIT_RETIRED.XSNP_HITM
+locate stores MEM_INST_RETIRED.ALL_STORES

@@ -11,6 +11,11 @@ info l3_hit_rate    percent
 info itlb_mpki      per_kilo_instruction
 info dtlb_mpki      per_kilo_instruction
 
+extra flops_per_cycle        per_cycle
+extra l2_bytes_per_cycle     per_cycle
+extra l3_bytes_per_cycle     per_cycle
+extra memory_bytes_per_cycle per_cycle
+
 ipc = retired_instructions / clks
 itlb_mpki = 1000 * code_walks / retired_instructions
 dtlb_mpki = 1000 * data_walks / retired_instructions

@@ -28,6 +28,21 @@ means Page walks for instruction fetches, per thousand instructions.
 about dtlb_mpki Data TLB misses
 means Page walks for loads and stores, per thousand instructions.
 
+about flops_per_cycle FLOPs per cycle
+means Floating-point operations in each of this thread's cycles. Every lane of a vector counts,
+	and a fused multiply-add counts twice. The x87 and matrix units are left out.
+
+about l2_bytes_per_cycle Bytes from L2
+means The bytes brought into the L1 data cache in each cycle. Write-backs are left out.
+
+about l3_bytes_per_cycle Bytes from L3
+means The bytes brought into the L2 cache in each cycle. Write-backs are left out.
+
+about memory_bytes_per_cycle Bytes from memory
+means The bytes that this core asked for, in each cycle, from beyond the last-level cache. It leaves
+	out write-backs, streaming stores and prefetches that stop in an outer cache, so the memory
+	controllers see more. Lines from another socket's caches count as memory on Intel and Arm.
+
 about tma_frontend_bound Front-end bound
 phrase waiting for instructions to be fetched and decoded
 means Slots left empty because the front end had no micro-operation ready, though the back

@@ -14,3 +14,4 @@ tma_false_sharing = (remote_cache_ns * remote_steals + snoop_hitm_ns * local_ste
 locate tma_local_mem MEM_LOAD_L3_MISS_RETIRED.LOCAL_DRAM
 locate tma_remote_mem MEM_LOAD_L3_MISS_RETIRED.REMOTE_DRAM
 locate tma_remote_cache MEM_LOAD_L3_MISS_RETIRED.REMOTE_HITM MEM_LOAD_L3_MISS_RETIRED.REMOTE_FWD
+locate remote_hitm MEM_LOAD_L3_MISS_RETIRED.REMOTE_HITM
