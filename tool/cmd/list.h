@@ -11,6 +11,7 @@
 /* clang-format off */
 #define COMMANDS(X) \
 	/* collecting */ \
+	X(start) X(status) X(pause) X(resume) X(stop) \
 	\
 	/* reporting */ \
 	\

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0
+/* tmactl stop: ends the collection. */
+#include "cmd/list.h"
+#include "collect/standing.h"
+
+static int run(int argc, char **argv, struct error *err)
+{
+	return no_arguments(argc, argv, err) ? -1 : standing_order(TMA_CMD_STOP, err);
+}
+
+const struct command cmd_stop = {
+	.name = "stop",
+	.summary = "stop collecting; the result can still be reported",
+	.help = "Usage: tmactl stop\n"
+		"Ends the collection, and hands every counter back. 'tmactl report' shows what\n"
+		"was collected until the next 'tmactl start'.\n",
+	.run = run,
+};

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Asks the module for sums, and adds them to counts. */
+#ifndef COLLECT_SUMS_H
+#define COLLECT_SUMS_H
+
+#include "collect/catalog.h"
+
+struct sums_query {
+	struct catalog *catalog;
+	bool leased, flush;
+	/* History, if @to is not 0: in windows of @step, or in one if that is 0. */
+	uint64_t from, to, step;
+	struct counts *counts; /* one for each window, already described */
+	size_t nr_counts;
+};
+
+int sums_read(struct link *link, struct sums_query *query, struct error *err);
+
+/* The reply_handler of sums_read(); its context is the query. */
+int sums_add_reply(const struct reply *reply, void *query, struct error *err);
+
+#endif
