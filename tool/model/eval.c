@@ -91,8 +91,9 @@ static struct cell binary(enum op_code code, const struct cell *a, const struct 
 	int flags = a->flags | b->flags;
 	double value;
 
+	/* A zero decides alone, so the other side's doubts do not pass on. */
 	if (code == OP_MULTIPLY && !(flags & MISSING) && (is_zero(a) || is_zero(b)))
-		return is_zero(a) ? *a : *b;
+		return is_zero(a) && (!is_zero(b) || !a->flags) ? *a : *b;
 	if (flags & NO_VALUE)
 		return without_value(a, b);
 	switch (code) {
