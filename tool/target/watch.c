@@ -232,6 +232,19 @@ void watch_mention_failure(const char *name, int status)
 		notice("'%.200s' failed with exit status %d", name, WEXITSTATUS(status));
 }
 
+void watch_see_off(struct watch *watch, const struct target_options *options)
+{
+	int status;
+
+	if (!options->command)
+		return;
+	if (!options->for_ns && watch_wait(watch, 0) == WATCH_TIME)
+		notice("waiting for '%.200s' to end; Ctrl-C ends it now", options->command[0]);
+	status = watch_finish(watch, options->for_ns);
+	if (!watch->interrupted)
+		watch_mention_failure(options->command[0], status);
+}
+
 int watch_pass_on(int status)
 {
 	sigset_t mask;

@@ -59,6 +59,12 @@ enum watch_event watch_poll(struct watch *watch, uint64_t deadline, struct pollf
  */
 int watch_finish(struct watch *watch, bool terminate);
 
+/*
+ * The usual way to finish, once the report is out: a command is ended if --for was given, and else
+ * waited for. Both the wait and a failure are mentioned on standard error.
+ */
+void watch_see_off(struct watch *watch, const struct target_options *options);
+
 /* Says so on standard error if the command's wait status is a failure. */
 void watch_mention_failure(const char *name, int status);
 
