@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "collect/describe.h"
 #include "util/alloc.h"
 
 static void forget_from(struct catalog *catalog, size_t first)
@@ -71,4 +72,15 @@ const struct plan *catalog_find(struct catalog *catalog, uint32_t id)
 	if (!entry)
 		entry = fetch(catalog, id);
 	return entry->usable ? &entry->plan : NULL;
+}
+
+void catalog_begin_counts(struct counts *counts, const struct catalog *catalog,
+			  const struct host *host, const struct module_status *status,
+			  uint64_t from)
+{
+	counts_begin(counts, host, catalog->model);
+	for (size_t i = 0; i < catalog->nr_own; i++)
+		counts_describe_plan(counts, &catalog->entries[i].plan);
+	counts->tsc_hz = status->tsc_hz;
+	counts->start_time = status->epoch + (double)from / 1e9;
 }

@@ -4,6 +4,7 @@
 #define COLLECT_CATALOG_H
 
 #include "collect/protocol.h"
+#include "host/host.h"
 
 struct catalog_entry {
 	uint32_t id;
@@ -28,5 +29,10 @@ void catalog_clear(struct catalog *catalog);
 
 /* NULL for a plan that is gone, or that counted with another model or in other modes. */
 const struct plan *catalog_find(struct catalog *catalog, uint32_t id);
+
+/* Starts @counts afresh, with no source, for the collection's time from @from on. */
+void catalog_begin_counts(struct counts *counts, const struct catalog *catalog,
+			  const struct host *host, const struct module_status *status,
+			  uint64_t from);
 
 #endif

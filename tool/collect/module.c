@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "collect/describe.h"
 #include "collect/standing.h"
 #include "collect/sums.h"
 #include "util/alloc.h"
@@ -78,14 +77,8 @@ int history_span(struct history *history, struct history_span *span, struct erro
 
 static void begin(struct counts *counts, const struct history *history, uint64_t from)
 {
-	const struct catalog *catalog = &history->standing.catalog;
-	const struct module_status *status = &history->standing.status;
-
-	counts_begin(counts, &history->host, catalog->model);
-	for (size_t i = 0; i < catalog->nr_own; i++)
-		counts_describe_plan(counts, &catalog->entries[i].plan);
-	counts->tsc_hz = status->tsc_hz;
-	counts->start_time = status->epoch + (double)from / 1e9;
+	catalog_begin_counts(counts, &history->standing.catalog, &history->host,
+			     &history->standing.status, from);
 }
 
 /* History does not say when it was paused, but no CPU was held then. */

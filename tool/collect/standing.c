@@ -59,12 +59,12 @@ static int start_surveyed(struct survey *survey, const struct cpuset *cpus,
 			  const struct request *request, uint32_t history_s, struct error *err)
 {
 	struct link *link = link_open_loading(err);
+	struct prober prober = { .probe = protocol_probe, .context = link };
 	struct plans plans = { 0 };
 	int result = -1;
 
 	if (link && !require_vacancy(link, err) && !survey_choose_cpus(survey, cpus, err) &&
-	    !survey_plan(survey, request, &(struct prober){ protocol_probe, link, false }, &plans,
-			 err)) {
+	    !survey_plan(survey, request, &prober, &plans, err)) {
 		if (!cpuset_count(cpus))
 			await_offline_cpus(&plans, survey->host);
 		result = protocol_start(link, &plans, survey->model, history_s, err);

@@ -11,7 +11,8 @@ int survey_open(struct survey *survey, const struct host *host, int pmu, unsigne
 		const struct request *request, struct error *err)
 {
 	*survey = (struct survey){ .host = host, .pmu = &host->pmus[pmu] };
-	survey->model = host_model(host, pmu, model_flags, err);
+	survey->model =
+		host_model(host, pmu, model_flags | (request->extras ? MODEL_EXTRAS : 0), err);
 	/* Bad usage is told first. A node may be one that only the big cores have. */
 	if (survey->model && !pmu && request_check(request, survey->model, err))
 		return -1;
@@ -96,11 +97,12 @@ int survey_plan(const struct survey *survey, const struct request *request,
 		.classes = model_classes(survey->model, survey->host->nr_counters),
 		.groups = prober->groups,
 	};
+	const struct cpuset none = { 0 };
 	int result = find_grants(survey, &planning.classes, prober, grants, err);
 
 	if (!result)
 		result = plans_make(plans, &planning, &survey->cpus, grants,
-				    &survey->host->isolated, err);
+				    prober->per_task ? &none : &survey->host->isolated, err);
 	free(grants);
 	return result;
 }

@@ -9,6 +9,8 @@
 #define EVENT_AND_UMASK 0xffffULL
 #define COUNTER_MASK(n) ((uint64_t)(n) << 24)
 #define EDGE_INVERT_AND_MASK (1ULL << 18 | 1ULL << 23 | COUNTER_MASK(0xff))
+#define AMD_EVENT_CODE 0xf000000ffULL
+#define AMD_FLOPS 0x003
 #define INTEL_CYCLES 0x003c
 #define INTEL_CRYSTAL_CYCLES 0x013c
 #define INTEL_INSTRUCTIONS 0x00c0
@@ -31,6 +33,11 @@ static uint32_t event_flags(const struct planning *planning, const struct model_
 static bool is_restricted(const struct classes *classes, const struct model_event *event)
 {
 	return (event->counters & classes->wide) != classes->wide;
+}
+
+static bool takes_two_counters(const struct model *model, const struct model_event *event)
+{
+	return model->vendor == MODEL_VENDOR_AMD && (event->config & AMD_EVENT_CODE) == AMD_FLOPS;
 }
 
 /* Whether @config is one that perf would move from a lane to a fixed counter, given the chance. */
@@ -120,7 +127,9 @@ struct room lanes_room(const struct planning *planning, const struct grant *gran
 	for (int i = 0; i < planning->model->nr_events; i++) {
 		const struct model_event *event = &planning->model->events[i];
 
-		if (needed[i] && event->extra_reg == MODEL_EXTRA_OFFCORE) {
+		if (needed[i] && planning->groups && takes_two_counters(planning->model, event)) {
+			give_up(&room, room.lanes - 1);
+		} else if (needed[i] && event->extra_reg == MODEL_EXTRA_OFFCORE) {
 			offcore = event;
 			both &= event->config_alt != 0;
 		} else if (needed[i] && event->extra_reg == MODEL_EXTRA_FRONTEND) {
@@ -146,6 +155,8 @@ bool lanes_take(const struct planning *planning, const struct grant *grant, cons
 		return false;
 	if ((event->counters & low) != low || event_flags(planning, event) == neither_mode ||
 	    drifts(planning, lane_config(planning, event->config)))
+		return false;
+	if (!planning->groups && takes_two_counters(planning->model, event))
 		return false;
 	if (event->extra_reg == MODEL_EXTRA_OFFCORE && !grant->offcore[0] && !event->config_alt)
 		return false;

@@ -24,6 +24,7 @@ struct request {
 	enum privilege privilege;
 	uint64_t slice_ns;
 	int counters; /* general counters to hold at most; 0 leaves one free */
+	bool extras;  /* load the model with MODEL_EXTRAS; in a measurement, say so at the open */
 };
 
 enum want {

@@ -1,0 +1,3 @@
+# The perf collector reads its counters from a thread.
+
+LDLIBS += -pthread

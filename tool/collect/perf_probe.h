@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finds out what perf_event_open() will give this user, and explains what it will not. */
+#ifndef COLLECT_PERF_PROBE_H
+#define COLLECT_PERF_PROBE_H
+
+#include "collect/group.h"
+#include "collect/survey.h"
+
+struct perf_probing {
+	const struct survey *survey;
+	bool per_task;
+	enum privilege privilege;
+};
+
+/* A prober, whose context is a struct perf_probing. For tasks, one CPU answers for all. */
+int perf_probe(void *probing, const struct cpuset *cpus, const struct probe *probe,
+	       uint16_t *granted, struct error *err);
+
+/* Whether this user may count their own processes in user mode only. */
+bool perf_hides_kernel(const struct survey *survey);
+
+/* Fills in @err for the errno @code of group_add(), and returns -1. */
+int perf_explain(int code, const struct site *site, struct error *err);
+
+/* Lifts the limit on open files as far as it goes. */
+void perf_raise_limit(void);
+
+#endif
