@@ -1,0 +1,14 @@
+# The example programs, with the debug information that lets tmactl name their fields and lines.
+
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+TEST_PROGRAMS += $(EXAMPLES)
+# The tests of why watch which paths it opens.
+TEST_PACKAGES += strace
+
+.PHONY: examples
+
+examples: $(EXAMPLES) ## Build the example programs into build/examples/
+
+$(BUILD)/examples/%: examples/%.c
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 -O2 -g -fno-omit-frame-pointer -pthread $(WARNINGS) $(WERROR) -o $@ $<
