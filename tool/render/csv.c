@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The report as CSV: a line for each row and node, so that the columns are the same on every CPU.
+ */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/decimal.h"
+#include "render/render.h"
+#include "render/words.h"
+
+/* Writes @text and the character that @ends the field. */
+static void put_field(FILE *out, const char *text, char ends)
+{
+	/* A spreadsheet would run a process's name that starts like a formula. */
+	bool formula = text[0] && strchr("=+-@", text[strspn(text, " ")]);
+
+	if (!formula && !strpbrk(text, "\",;")) {
+		fputs_unlocked(text, out);
+	} else {
+		fputs_unlocked(formula ? "\"'" : "\"", out);
+		for (; *text; text++) {
+			if (*text == '"')
+				putc_unlocked('"', out);
+			putc_unlocked(*text, out);
+		}
+		putc_unlocked('"', out);
+	}
+	putc_unlocked(ends, out);
+}
+
+static void put_numbers(FILE *out, const struct value *value)
+{
+	if (value->state != VALUE_OK) {
+		fputs_unlocked(",,,", out);
+		return;
+	}
+	decimal_put(out, value->value);
+	putc_unlocked(',', out);
+	if (isfinite(value->error))
+		decimal_put_up(out, value->error);
+	putc_unlocked(',', out);
+	decimal_put_up(out, value->coverage);
+	putc_unlocked(',', out);
+}
+
+static void put_flags(FILE *out, const struct value *value, bool over, bool bottleneck)
+{
+	const char *flags[] = {
+		bottleneck ? "bottleneck" : NULL,  over ? "over_threshold" : NULL,
+		value->clamped ? "clamped" : NULL, value->simplified ? "simplified" : NULL,
+		value->of_core ? "of_core" : NULL,
+	};
+	const char *separator = "";
+
+	for (size_t i = 0; i < sizeof(flags) / sizeof(flags[0]); i++) {
+		if (!flags[i])
+			continue;
+		fputs_unlocked(separator, out);
+		fputs_unlocked(flags[i], out);
+		separator = " ";
+	}
+	putc_unlocked(',', out);
+}
+
+static void put_row(FILE *out, const struct analysis *part, const struct row *row)
+{
+	int bottleneck = verdict_of(part->model, row).bottleneck;
+	char *scope = words_utf8(row->scope), reason[REASON_SIZE];
+
+	for (int i = 0; i < part->model->nr_values; i++) {
+		const struct model_node *node = &part->model->nodes[i];
+		const char level[] = { (char)('0' + node->level), '\0' };
+
+		put_field(out, scope, ',');
+		put_field(out, node->name, ',');
+		put_field(out, level, ',');
+		put_numbers(out, &row->values[i]);
+		put_field(out, model_unit_name(node->unit), ',');
+		put_flags(out, &row->values[i], verdict_flags(part->model, row, i),
+			  i == bottleneck);
+		put_field(out, row_reason(part->counts, row, i, reason), '\n');
+	}
+	free(scope);
+}
+
+void render_csv(FILE *out, const struct report *report)
+{
+	fputs("scope,node,level,value,error,coverage,unit,flags,reason\n", out);
+	for (size_t i = 0; i < report->nr_parts; i++)
+		put_row(out, &report->parts[i], report->parts[i].whole);
+	for (size_t i = 0; i < report->nr_parts; i++)
+		for (size_t r = 0; r < report->parts[i].rows.nr; r++)
+			put_row(out, &report->parts[i], &report->parts[i].rows.at[r]);
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Wrapping, fitting and colour. */
+#include "render/screen.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "render/render.h"
+#include "util/alloc.h"
+
+#define MAX_TEXT 4096
+#define HARD_SPACE '\a'
+
+struct screen_item {
+	char *text; /* lines, with a newline between them */
+	const char *label;
+	int height; /* 0 once it is dropped */
+	int rank;
+	enum ink ink;
+};
+
+bool render_wants_colour(FILE *out)
+{
+	const char *no_colour = getenv("NO_COLOR"), *term = getenv("TERM");
+
+	return !no_colour && !(term && !strcmp(term, "dumb")) && isatty(fileno(out));
+}
+
+void screen_line(struct screen *screen, int rank, enum ink ink, const char *format, ...)
+{
+	char text[MAX_TEXT];
+	va_list args;
+	size_t length;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	for (length = strlen(text); length && text[length - 1] == ' '; length--)
+		text[length - 1] = '\0';
+	*APPEND(screen->items, screen->nr_items) = (struct screen_item){
+		.text = xstrdup(text), .height = 1, .rank = rank, .ink = ink
+	};
+}
+
+/* How much of @text goes on a line of @width columns. */
+static size_t line_length(const char *text, size_t width)
+{
+	const char *space;
+
+	if (strnlen(text, width + 1) <= width)
+		return strlen(text);
+	space = memrchr(text, ' ', width + 1);
+	return space && space != text ? (size_t)(space - text) : width;
+}
+
+static void wrap(struct screen_item *item, const char *text, size_t width)
+{
+	char *end = xcalloc(strlen(text) + 1, 2);
+
+	item->text = end;
+	do {
+		size_t length = line_length(text, width);
+
+		if (item->height++)
+			*end++ = '\n';
+		for (; length; length--, text++)
+			*end++ = *text == HARD_SPACE ? ' ' : *text;
+		text += strspn(text, " ");
+	} while (*text);
+}
+
+void screen_text(struct screen *screen, int rank, enum ink ink, const char *label,
+		 const char *format, ...)
+{
+	struct screen_item *item = APPEND(screen->items, screen->nr_items);
+	char text[MAX_TEXT];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	*item = (struct screen_item){ .label = label, .rank = rank, .ink = ink };
+	wrap(item, text, SCREEN_WIDTH - (label ? SCREEN_LABEL : 0));
+}
+
+int screen_fit(struct screen *screen, int height)
+{
+	int lost = -1;
+
+	for (size_t i = 0; i < screen->nr_items; i++)
+		height -= screen->items[i].height;
+	for (int rank = RANK_DETAIL; rank > RANK_ALWAYS; rank--) {
+		for (size_t i = screen->nr_items; i-- && height < 0;) {
+			if (screen->items[i].rank != rank || !screen->items[i].height)
+				continue;
+			height += screen->items[i].height;
+			screen->items[i].height = 0;
+			lost = rank;
+		}
+	}
+	return lost;
+}
+
+static void print_item(FILE *out, const struct screen_item *item, const char *label, bool colour)
+{
+	static const char *const inks[] = {
+		[INK_PLAIN] = NULL,   [INK_FAINT] = "2",    [INK_STRONG] = "1",
+		[INK_WARNING] = "33", [INK_ALARM] = "1;31",
+	};
+	const char *line = item->text;
+
+	for (int i = 0; i < item->height; i++) {
+		int length = (int)strcspn(line, "\n");
+
+		if (label)
+			fprintf(out, "%-*s", SCREEN_LABEL, i ? "" : label);
+		if (colour && inks[item->ink])
+			fprintf(out, "\033[%sm%.*s\033[0m\n", inks[item->ink], length, line);
+		else
+			fprintf(out, "%.*s\n", length, line);
+		line += length + 1;
+	}
+}
+
+void screen_flush(struct screen *screen, FILE *out, bool colour)
+{
+	const char *above = NULL;
+
+	for (size_t i = 0; i < screen->nr_items; i++) {
+		const struct screen_item *item = &screen->items[i];
+		bool repeated = above && item->label && !strcmp(above, item->label);
+
+		print_item(out, item, repeated ? "" : item->label, colour);
+		if (item->height)
+			above = item->label;
+		free(item->text);
+	}
+	free(screen->items);
+	*screen = (struct screen){ 0 };
+}
