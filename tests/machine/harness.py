@@ -62,6 +62,14 @@ class Job:
             self._guest.server.link.feed(self._process, data[start:start + LARGEST_INPUT])
             self._await(lambda: self._ended() or not self._process.feeding, TIMEOUT, "read")
 
+    def read_line(self) -> str:
+        """Takes the next line out of its standard output; '' once it has ended."""
+        output = self._process.output
+        self._await(lambda: b"\n" in output or self._ended(), TIMEOUT, "print a line")
+        line = output[:output.find(b"\n") + 1]
+        del output[:len(line)]
+        return line.decode(errors="replace")
+
     def close_input(self) -> None:
         self._guest.server.link.feed(self._process, b"")
 

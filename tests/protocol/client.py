@@ -32,7 +32,8 @@ def eventually(get: Callable[[], T], good: Callable[[T], object] = bool) -> T:
 
 def replies(data: bytes) -> list[bytes]:
     """The attributes of each message before the last, which is the ack or the end of a dump."""
-    found, at = [], 0
+    found: list[bytes] = []
+    at = 0
     while at < len(data):
         size, kind = struct.unpack_from("<IH", data, at)
         body = data[at + 16:at + size]
@@ -102,7 +103,8 @@ class Client:
         def get() -> Sums:
             return self.sums(wire.mask(A.CPUS, [cpu]), *parts)[0]
         enough = get().slices + slices
-        return eventually(get, lambda sums: sums.slices >= enough)
+        eventually(lambda: get().slices >= enough)
+        return get()
 
     def probe(self, cpus: Iterable[int], events: Iterable[Event]) -> list[int]:
         [reply] = self.call(Cmd.PROBE, wire.mask(A.CPUS, cpus), wire.events(A.EVENTS, events))

@@ -67,7 +67,8 @@ static void receive(struct relay *relay, bool brief)
 {
 	int others = 0, size;
 
-	while ((size = recv(relay->socket, relay->buffer, sizeof(relay->buffer), MSG_DONTWAIT)) > 0) {
+	while ((size = recv(relay->socket, relay->buffer, sizeof(relay->buffer), MSG_DONTWAIT)) >
+	       0) {
 		struct nlmsghdr *message = (struct nlmsghdr *)relay->buffer;
 
 		if (!brief)
