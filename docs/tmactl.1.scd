@@ -48,9 +48,13 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 	tree along the nodes over threshold, the contention nodes, and the CPUs
 	that stand out. *--all* hides no node.
 
-*explain* [_NODE_] [*--model* _NAME_]
+*explain* [_NODE_] [*--model* _NAME_] [*--smt* *on*|*off*] [*--list-models*]
 	Say what a node means, how it is computed, and what to try. Without
 	_NODE_, list the tree. Needs neither the module nor privilege.
+
+*explain* *--perf-command* [*--model* _NAME_] [*--smt* *on*|*off*] [*--level* _N_] [*--focus* _NODE_]... [*--user*|*--kernel*]
+	Print the *perf stat* command that counts the same events on a host where
+	nothing can be installed. *report* reads the file that it writes.
 
 # READING THE NUMBERS
 

@@ -16,6 +16,7 @@
 	/* reporting */ \
 	\
 	/* looking things up */ \
+	X(explain) \
 	/* end */
 /* clang-format on */
 

@@ -73,21 +73,27 @@ static int remoteness(const char *typed, const char *name)
 	return distance > 2 && strlen(typed) > 1 && strstr(name, typed) ? 2 : distance;
 }
 
-static void list_near_names(const struct model *model, const char *typed, char *list, size_t size)
+/* Among the model's own nodes, or else among those of all CPUs. */
+static void list_near_names(const struct source *source, const char *typed, bool own, char *list,
+			    size_t size)
 {
 	int limit = strlen(typed) > 8 ? 3 : 2;
 	size_t used = 0;
 	int nr = 0;
 
 	for (int distance = 0; distance <= limit && !nr; distance++) {
-		for (int i = 0; i < model->nr_values && nr < MAX_SUGGESTIONS && used < size; i++) {
-			const char *name = model->nodes[i].name;
+		for (int i = 0; i < source->nr_symbols && nr < MAX_SUGGESTIONS && used < size;
+		     i++) {
+			const struct symbol *symbol = &source->symbols[i];
 
-			if (remoteness(typed, without_prefix(name)) == distance)
+			if (symbol->title && (symbol->node >= 0) == own &&
+			    remoteness(typed, without_prefix(symbol->name)) == distance)
 				used += snprintf(list + used, size - used, "%s%s",
-						 nr++ ? " or " : "", name);
+						 nr++ ? " or " : "", symbol->name);
 		}
 	}
+	if (own && !nr)
+		list_near_names(source, typed, false, list, size);
 }
 
 const struct model_node *model_require_node(const struct model *model, const char *name,
@@ -106,7 +112,8 @@ const struct model_node *model_require_node(const struct model *model, const cha
 			   model->name, full);
 	} else {
 		fail_usage(err, "there is no node '%.100s'", name);
-		list_near_names(model, without_prefix(full), near, sizeof(near));
+		list_near_names(&model->program->source, without_prefix(full), true, near,
+				sizeof(near));
 	}
 	remedy(err, "%s%s%s'tmactl explain --model %s' lists the nodes.",
 	       *near ? "Did you mean " : "", near, *near ? "? " : "", model->name);
