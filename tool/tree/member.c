@@ -48,6 +48,9 @@ static void mark_idle(const struct counts *counts, struct member *members)
 		double full =
 			counts->tsc_hz > 0 ? counts->tsc_hz * member->source->seconds : busiest;
 
+		/* Without a topology, an idle thread is all that holds its core's other half. */
+		if (counts->model->core_slots && !counts->nr_places && member->source->weight > 0)
+			continue;
 		/* A command or a cgroup is worth a breakdown however briefly it ran. */
 		member->idle = member->cycles == 0 || (member->source->cpu >= 0 &&
 						       member->cycles < TREE_IDLE_SHARE * full);

@@ -47,8 +47,9 @@ const char *row_reason(const struct counts *counts, const struct row *row, int n
 	case VALUE_UNCOUNTED:
 		return list_missing(counts->model, row, about, buffer);
 	case VALUE_NO_CONSTANT:
-		return counts->tsc_hz > 0 ? "needs the time and number of CPUs" :
-					    "needs the TSC's frequency";
+		if (counts->tsc_hz > 0)
+			return "needs the time and number of CPUs";
+		return counts->planned ? "needs the TSC's frequency" : "needs --tsc-ghz";
 	case VALUE_UNDEFINED:
 		return "undefined: it divides by a count of 0";
 	default:

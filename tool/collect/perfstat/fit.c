@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perf's output names neither the CPU nor its SMT setting. The candidates that use the most of its
+ * events are kept; if they disagree on any node, the user has to say which it was.
+ */
+#include "collect/perfstat/fit.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "collect/perfstat/candidate.h"
+#include "util/alloc.h"
+
+#define LIST_SIZE 256
+
+struct field {
+	const struct sheet *sheet;
+	const struct file_options *options;
+	struct window window;
+	struct candidate *at; /* those with the highest score */
+	size_t nr;
+};
+
+/* Which names any model has, whatever their PMU and privilege. Returns NULL if none. */
+static bool *known_names(const struct sheet *sheet)
+{
+	static const unsigned int variants[] = { 0, MODEL_SMT, MODEL_SMT | MODEL_PER_TASK };
+	bool *known = xcalloc(sheet->nr_names, sizeof(*known)), any = false;
+	struct error ignored;
+	double factor;
+
+	for (size_t m = 0; sheet->nr_names && model_name_at((int)(m / ARRAY_SIZE(variants))); m++) {
+		struct model *model = model_load(model_name_at((int)(m / ARRAY_SIZE(variants))),
+						 variants[m % ARRAY_SIZE(variants)], &ignored);
+
+		for (size_t i = 0; model && i < sheet->nr_names; i++) {
+			struct spelling spelling = sheet->names[i].spelling;
+
+			spelling.latency = false;
+			known[i] = known[i] ||
+				   spelling_event(&spelling, model, spelling.privilege, &factor);
+			any |= known[i];
+		}
+		model_free(model);
+	}
+	if (any)
+		return known;
+	free(known);
+	return NULL;
+}
+
+static int refuse_without_counts(const struct sheet *sheet, struct error *err)
+{
+	if (sheet->has_metrics) {
+		fail(err, EINVAL, "%.300s has perf's percentages, but not the counts behind them",
+		     sheet->file);
+		return remedy(err, "Run perf stat without --metric-only or --topdown: "
+				   "perf stat -M TopdownL1 -o FILE COMMAND");
+	}
+	fail(err, EINVAL, "%.300s has no counts of CPU events as perf stat prints them",
+	     sheet->file);
+	return remedy(err, "perf stat writes to standard error: save that, or use its -o FILE.");
+}
+
+static void clear(struct field *field)
+{
+	while (field->nr)
+		candidate_free(&field->at[--field->nr]);
+	free(field->at);
+	field->at = NULL;
+}
+
+static int enter(struct field *field, const char *name, unsigned int flags, struct error *err)
+{
+	struct candidate candidate;
+	bool repeat = false;
+
+	if (candidate_init(&candidate, name, flags, field->sheet, &field->window, err))
+		return -1;
+	if (field->nr && candidate.score > field->at->score)
+		clear(field);
+	for (size_t i = 0; i < field->nr; i++)
+		repeat |= field->at[i].name == name && field->at[i].flags == candidate.flags;
+	if (repeat || (field->nr && candidate.score < field->at->score))
+		candidate_free(&candidate);
+	else
+		*APPEND(field->at, field->nr) = candidate;
+	return 0;
+}
+
+static int enter_model(struct field *field, const char *name, struct error *err)
+{
+	enum smt smt = field->options->smt;
+
+	if (smt != SMT_ON && enter(field, name, 0, err))
+		return -1;
+	if (smt == SMT_OFF)
+		return 0;
+	if (enter(field, name, MODEL_SMT, err))
+		return -1;
+	return enter(field, name, MODEL_SMT | MODEL_PER_TASK, err);
+}
+
+/* Among equals, the first wins: the models that most people mean by these events. */
+static void enter_all(struct field *field)
+{
+	static const char *const usual[] = { "SPR", "ICX", "SKX", "TGL", "SKL", "ZEN4", "N2" };
+	struct error ignored;
+	const char *name;
+
+	for (size_t rank = 0; rank <= ARRAY_SIZE(usual); rank++) {
+		for (int i = 0; (name = model_name_at(i)); i++) {
+			char *small = xasprintf("%s-E", name);
+			bool hybrid = false;
+			size_t own = 0;
+
+			while (own < ARRAY_SIZE(usual) && strcmp(usual[own], name) != 0)
+				own++;
+			for (int k = 0; model_name_at(k); k++)
+				hybrid |= !strcmp(model_name_at(k), small);
+			free(small);
+			if (own == rank && (hybrid || !field->window.core[CORE_BIG]))
+				enter_model(field, name, &ignored);
+		}
+	}
+}
+
+/* Whether it has SMT formulas for CPUs where the header names a command, or the reverse. */
+static bool contradicts_header(const struct field *field, const struct candidate *candidate)
+{
+	if (!(candidate->flags & MODEL_SMT))
+		return false;
+	return candidate->flags & MODEL_PER_TASK ? field->window.follows_cpus :
+						   field->window.follows_task;
+}
+
+static bool is_better(const struct field *field, const struct candidate *a,
+		      const struct candidate *b)
+{
+	if (a->nr_values != b->nr_values)
+		return a->nr_values > b->nr_values;
+	return a->name == b->name && a->flags & MODEL_SMT && contradicts_header(field, b) &&
+	       !contradicts_header(field, a);
+}
+
+/* Returns how many different models there are in the field. */
+static int list_models(const struct field *field, char list[LIST_SIZE])
+{
+	size_t used = 0;
+	int nr = 0;
+
+	list[0] = '\0';
+	for (size_t i = 0; i < field->nr && used < LIST_SIZE; i++)
+		if (!i || field->at[i].name != field->at[i - 1].name)
+			used += snprintf(list + used, LIST_SIZE - used, "%s%s", nr++ ? ", " : "",
+					 field->at[i].name);
+	return nr;
+}
+
+static int refuse_rivals(const struct field *field, const struct candidate *best, struct error *err)
+{
+	const char *smt_node = NULL, *node;
+	char list[LIST_SIZE];
+
+	for (const struct candidate *rival = field->at; rival < field->at + field->nr; rival++) {
+		bool same_smt = !((rival->flags ^ best->flags) & MODEL_SMT);
+
+		node = candidates_differ(best, rival);
+		if (!node ||
+		    (same_smt && rival->flags != best->flags && contradicts_header(field, rival)))
+			continue;
+		if (rival->name == best->name || !same_smt) {
+			smt_node = same_smt ? smt_node : node;
+			continue;
+		}
+		list_models(field, list);
+		fail(err, EINVAL,
+		     "the CPU model of %.150s is ambiguous: its events fit %s, whose formulas for %s differ",
+		     field->sheet->file, list, node);
+		return remedy(err, "Say which it was with --model NAME.");
+	}
+	if (!smt_node)
+		return 0;
+	fail(err, EINVAL, "%.300s does not show whether SMT was on, and %s depends on it",
+	     field->sheet->file, smt_node);
+	return remedy(err, "Say which it was with --smt on or --smt off.");
+}
+
+static int refuse_without_values(const struct field *field, const struct candidate *best,
+				 struct error *err)
+{
+	const char *file = field->sheet->file;
+
+	if (field->options->model && !best->score) {
+		fail(err, EINVAL, "%.300s has none of the events of %s", file, best->name);
+		return remedy(err, "Check --model, or leave it out.");
+	}
+	fail(err, EINVAL, "no node%s%s can be worked out from the events that %.300s has counted",
+	     field->options->model ? " of " : "", field->options->model ? best->name : "", file);
+	return remedy(err, "'perf stat -M TopdownL1' counts those of level 1.");
+}
+
+static void note_guesses(const struct field *field, const struct candidate *best,
+			 struct counts *counts)
+{
+	char list[LIST_SIZE];
+
+	if (list_models(field, list) > 1)
+		counts_note(counts,
+			    "The file names no CPU. Its events fit %s, which agree on it; "
+			    "--model picks one.",
+			    list);
+	for (const struct candidate *rival = field->at; rival < field->at + field->nr; rival++)
+		if (rival->name == best->name && (rival->flags ^ best->flags) & MODEL_SMT &&
+		    rival->nr_values < best->nr_values)
+			counts_note(counts,
+				    "SMT is taken to have been %s, as the events suggest; "
+				    "--smt overrides that.",
+				    best->flags & MODEL_SMT ? "on" : "off");
+}
+
+static void note_window(const struct window *window, struct counts *counts)
+{
+	if (window->nr_runs > 1)
+		counts_note(counts, "The file's %d runs are added up.", window->nr_runs);
+	if (window->split == PLACE_CGROUP && counts->nr_sources > 1)
+		counts_note(counts,
+			    "The total adds up the file's cgroups, even one within another.");
+	if (window->split == PLACE_CPU && counts->model->core_slots)
+		counts_note(counts, "The file does not say which CPUs share a core, so each is "
+				    "given half of its core's slots.");
+}
+
+static int choose(struct field *field, struct saved *saved, struct error *err)
+{
+	static const char *const names[PLACE_CGROUP + 1] = { [PLACE_CORE] = "core",
+							     [PLACE_SOCKET] = "socket",
+							     [PLACE_THREAD] = "process",
+							     [PLACE_CGROUP] = "cgroup" };
+	struct candidate *best = field->at;
+
+	if (!field->nr)
+		return refuse_without_counts(field->sheet, err);
+	for (size_t i = 0; i < field->nr; i++) {
+		candidate_evaluate(&field->at[i], field->sheet, &field->window);
+		if (is_better(field, &field->at[i], best))
+			best = &field->at[i];
+	}
+	if (!best->nr_values && !(field->options->model && best->score))
+		return refuse_without_values(field, best, err);
+	if (refuse_rivals(field, best, err))
+		return -1;
+	candidate_take(best, field->sheet, &field->window, &saved->reading);
+	note_guesses(field, best, saved->reading.part);
+	note_window(&field->window, saved->reading.part);
+	saved->names = names[field->window.split];
+	return 0;
+}
+
+int fit(struct sheet *sheet, const struct file_options *options, struct saved *saved,
+	struct error *err)
+{
+	struct field field = { .sheet = sheet, .options = options };
+	bool *known = known_names(sheet);
+	int result;
+
+	if (!known)
+		return refuse_without_counts(sheet, err);
+	result = window_find(sheet, known, &field.window, err);
+	free(known);
+	if (result)
+		return -1;
+	if (options->tsc_hz > 0)
+		field.window.tsc_hz = options->tsc_hz;
+	if (options->model)
+		result = enter_model(&field, options->model, err);
+	else
+		enter_all(&field);
+	if (!result)
+		result = choose(&field, saved, err);
+	clear(&field);
+	return result;
+}
