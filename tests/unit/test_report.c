@@ -42,7 +42,9 @@ static int count_lines(int max_width)
 
 static void render(enum form form, enum scope per)
 {
-	struct text_style style = { .all = form == TEXT_ALL, .colour = form == TEXT_COLOUR };
+	struct text_style style = { .all = form == TEXT_ALL,
+				    .standing = true,
+				    .colour = form == TEXT_COLOUR };
 	struct analysis analysis;
 	struct report report = { &analysis, 1 };
 	size_t size;

@@ -14,6 +14,7 @@
 	X(start) X(status) X(pause) X(resume) X(stop) \
 	\
 	/* reporting */ \
+	X(report) \
 	\
 	/* looking things up */ \
 	X(explain) \

@@ -120,7 +120,7 @@ static void next_without_level_1(struct screen *screen, const struct analysis *a
 	enum value_state state = analysis->whole->values[analysis->verdict.unseen].state;
 
 	if (state == VALUE_NO_TURN)
-		say_next(screen, "Let it collect for a few more seconds, then report again.");
+		say_next(screen, "Measure for a few seconds longer.");
 	else if (state == VALUE_UNDEFINED)
 		say_next(screen, "The CPUs ran, but counted no slots. Report again under load.");
 	else
@@ -129,7 +129,7 @@ static void next_without_level_1(struct screen *screen, const struct analysis *a
 }
 
 /* Returns false if there is nothing to be gained from counting on. */
-static bool next_to_see_more(struct screen *screen, const struct analysis *analysis)
+static bool next_to_see_more(struct screen *screen, const struct analysis *analysis, bool standing)
 {
 	const struct model_node *unseen, *parent;
 
@@ -143,12 +143,12 @@ static bool next_to_see_more(struct screen *screen, const struct analysis *analy
 		return false;
 	switch (analysis->whole->values[unseen->index].state) {
 	case VALUE_UNPLANNED:
-		say_next(screen, "To go deeper: tmactl\astop; tmactl\astart\a--focus\a%s",
+		say_next(screen, "To go deeper: %s\a--focus\a%s",
+			 standing ? "tmactl\astop; tmactl\astart" : "measure again with",
 			 parent->name);
 		return true;
 	case VALUE_NO_TURN:
-		say_next(screen, "Report again in a few seconds: %s has had no turn yet.",
-			 unseen->name);
+		say_next(screen, "Measure for longer: %s has had no turn yet.", unseen->name);
 		return true;
 	case VALUE_UNCOUNTED:
 		say_next(screen, "To go deeper, count the events that --all names below %s.",
@@ -159,12 +159,12 @@ static bool next_to_see_more(struct screen *screen, const struct analysis *analy
 	}
 }
 
-void section_next(struct screen *screen, const struct analysis *analysis)
+void section_next(struct screen *screen, const struct analysis *analysis, bool standing)
 {
 	const struct verdict *verdict = &analysis->verdict;
 	int node = verdict->bottleneck;
 
-	if (verdict->kind == VERDICT_IDLE && analysis->counts->planned)
+	if (verdict->kind == VERDICT_IDLE && standing)
 		say_next(screen, "Report under load. 'tmactl\areport\a--last\a10s' leaves out the "
 				 "quiet time before it.");
 	if (verdict->kind == VERDICT_TOO_LITTLE)
@@ -176,6 +176,6 @@ void section_next(struct screen *screen, const struct analysis *analysis)
 	say_next(screen, "What to try: tmactl\aexplain\a%s%s%s", analysis->model->nodes[node].name,
 		 analysis->counts->planned ? "" : " --model\a",
 		 analysis->counts->planned ? "" : analysis->model->name);
-	if (!next_to_see_more(screen, analysis) && verdict->tentative)
+	if (!next_to_see_more(screen, analysis, standing) && verdict->tentative)
 		say_next(screen, "To be sure of it, measure for longer.");
 }

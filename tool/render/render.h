@@ -17,6 +17,7 @@ struct report {
 struct text_style {
 	bool all; /* hide nothing, however long it gets */
 	bool colour;
+	bool standing; /* the counts are those of "tmactl start", which the next step then names */
 };
 
 /* Whether @out is a terminal that wants colour. */

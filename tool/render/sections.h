@@ -11,7 +11,7 @@ void section_heading(struct screen *screen, const struct analysis *analysis);
 /* The verdict, in a sentence. */
 void section_verdict(struct screen *screen, const struct analysis *analysis);
 /* The command that is worth running next. */
-void section_next(struct screen *screen, const struct analysis *analysis);
+void section_next(struct screen *screen, const struct analysis *analysis, bool standing);
 
 enum detail {
 	DETAIL_OPENED,	 /* along the nodes over threshold */

@@ -31,8 +31,9 @@ static void fit_one_screen(struct screen *screen)
 }
 
 static void lay_out_summary(struct screen *screen, const struct analysis *analysis,
-			    enum detail detail)
+			    const struct text_style *style)
 {
+	enum detail detail = detail_for(analysis, style);
 	const struct row *whole = analysis->whole;
 
 	blank_line(screen, RANK_SPACING);
@@ -45,7 +46,7 @@ static void lay_out_summary(struct screen *screen, const struct analysis *analys
 	section_outliers(screen, analysis);
 	section_vitals(screen, analysis, whole, detail == DETAIL_ALL);
 	section_notes(screen, analysis);
-	section_next(screen, analysis);
+	section_next(screen, analysis, style->standing);
 	if (detail == DETAIL_OPENED)
 		fit_one_screen(screen);
 }
@@ -86,7 +87,7 @@ void render_text(FILE *out, const struct report *report, const struct text_style
 		section_heading(&screen, analysis);
 		section_verdict(&screen, analysis);
 		if (analysis->per == SCOPE_ALL)
-			lay_out_summary(&screen, analysis, detail_for(analysis, style));
+			lay_out_summary(&screen, analysis, style);
 		else
 			lay_out_rows(&screen, analysis, style->all);
 		screen_flush(&screen, out, style->colour);
