@@ -189,6 +189,18 @@ static bool ends_by(struct watch *watch, uint64_t deadline)
 	return watch->ended;
 }
 
+/* A shell that is ended alone would leave the real work running. */
+static void signal_family(pid_t pid, int number)
+{
+	struct threads threads = process_threads(pid, true);
+
+	kill(pid, number);
+	for (size_t i = 0; i < threads.nr; i++)
+		if (threads.at[i].tid == threads.at[i].pid && threads.at[i].pid != pid)
+			kill(threads.at[i].pid, number);
+	free(threads.at);
+}
+
 int watch_finish(struct watch *watch, bool terminate)
 {
 	if (!watch->child.pid)
@@ -196,9 +208,9 @@ int watch_finish(struct watch *watch, bool terminate)
 	if (watch->target.at_exec) {
 		child_reap(&watch->child);
 	} else if (terminate && !child_has_ended(&watch->child)) {
-		kill(watch->child.pid, SIGTERM);
+		signal_family(watch->child.pid, SIGTERM);
 		if (!ends_by(watch, watch_now() + GRACE_NS))
-			kill(watch->child.pid, SIGKILL);
+			signal_family(watch->child.pid, SIGKILL);
 		child_reap(&watch->child);
 	} else {
 		ends_by(watch, WATCH_FOREVER);

@@ -55,7 +55,7 @@ enum watch_event watch_poll(struct watch *watch, uint64_t deadline, struct pollf
 /*
  * Waits for a command's end, still passing signals on, and returns its wait status; 0 if there is
  * no command. With @terminate, as is our habit once a --for has run out, one that is still running
- * gets SIGTERM, and SIGKILL five seconds later; it then counts as having succeeded.
+ * gets SIGTERM with its descendants, and SIGKILL five seconds later; that counts as success.
  */
 int watch_finish(struct watch *watch, bool terminate);
 
