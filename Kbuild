@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := tma.o
 tma-y := $(addprefix kmod/, main.o netlink.o dump_counts.o dump_cpus.o control.o catalog.o \
-	collection.o runner.o history.o sums.o plan.o event.o probe.o check.o pmu.o)
+	collection.o runner.o switches.o owners.o keys.o history.o sums.o \
+	plan.o event.o probe.o check.o pmu.o)
 
 # $(call tma-has,HEADER,SYMBOL,MACRO) defines MACRO if the kernel has SYMBOL. Vendor kernels
 # backport, so a version number says nothing.

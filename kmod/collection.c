@@ -28,6 +28,7 @@ static int add_plan(struct tma_collection *collection, const struct nlattr *nest
 			return refuse(extack, EINVAL, "two plans have a CPU in common");
 	collection->memory += cpumask_weight(plan->cpus) *
 			      (tma_sums_size(plan) + tma_history_size(plan, collection->history_s));
+	collection->memory += tma_keys_size(plan);
 	return 0;
 }
 
@@ -47,11 +48,22 @@ static int add_plans(struct tma_collection *collection, const struct nlmsghdr *r
 		return refuse(extack, EINVAL, "the request has no plan");
 	if (collection->memory / PAGE_SIZE > totalram_pages() / MEMORY_SHARE)
 		return refuse(extack, ENOMEM,
-			      "the history would take over an eighth of the machine's memory");
+			      "history and keys would take over an eighth of the machine's memory");
 	return 0;
 }
 
-static int add_track(struct tma_collection *collection, const struct tma_plan *plan, int cpu)
+static int add_owners(struct tma_track *track, struct tma_keys *keys, int node)
+{
+	track->owners = kzalloc_node(sizeof(*track->owners), GFP_KERNEL, node);
+	if (!track->owners)
+		return -ENOMEM;
+	track->owners->keys = keys;
+	track->owners->plan = track->plan;
+	return 0;
+}
+
+static int add_track(struct tma_collection *collection, const struct tma_plan *plan,
+		     struct tma_keys *keys, int cpu)
 {
 	int node = cpu_to_node(cpu);
 	struct tma_track *track;
@@ -69,7 +81,7 @@ static int add_track(struct tma_collection *collection, const struct tma_plan *p
 	}
 
 	track->sums = kvzalloc_node(tma_sums_size(plan), GFP_KERNEL, node);
-	if (!track->sums)
+	if (!track->sums || (keys && add_owners(track, keys, node)))
 		return -ENOMEM;
 	if (!tma_history_size(plan, collection->history_s))
 		return 0;
@@ -77,18 +89,23 @@ static int add_track(struct tma_collection *collection, const struct tma_plan *p
 	return track->history ? 0 : -ENOMEM;
 }
 
-static int add_tracks(struct tma_collection *collection)
+static int add_tracks(struct tma_collection *collection, unsigned int i)
 {
+	const struct tma_plan *plan = collection->plan[i];
 	int cpu;
 
-	for (unsigned int i = 0; i < collection->nr_plans; i++)
-		for_each_cpu(cpu, collection->plan[i]->cpus) {
-			int err = add_track(collection, collection->plan[i], cpu);
+	if (plan->by) {
+		collection->keys[i] = tma_keys_alloc(plan);
+		if (!collection->keys[i])
+			return -ENOMEM;
+	}
+	for_each_cpu(cpu, plan->cpus) {
+		int err = add_track(collection, plan, collection->keys[i], cpu);
 
-			if (err)
-				return err;
-			cond_resched();
-		}
+		if (err)
+			return err;
+		cond_resched();
+	}
 	return 0;
 }
 
@@ -103,7 +120,9 @@ struct tma_collection *tma_collection_parse(const struct nlmsghdr *request, u32 
 		return ERR_PTR(-ENOMEM);
 	collection->history_s = history_s;
 	collection->maker = get_pid(task_tgid(current));
-	err = add_plans(collection, request, extack) ?: add_tracks(collection);
+	err = add_plans(collection, request, extack);
+	for (unsigned int i = 0; !err && i < collection->nr_plans; i++)
+		err = add_tracks(collection, i);
 	if (!err)
 		return collection;
 	tma_collection_free(collection);
@@ -121,13 +140,21 @@ void tma_collection_free(struct tma_collection *collection)
 		if (!track)
 			continue;
 		tma_history_free(track->history);
+		kfree(track->owners);
 		kvfree(track->sums);
 		kfree(track);
 	}
-	for (unsigned int i = 0; i < collection->nr_plans; i++)
+	for (unsigned int i = 0; i < collection->nr_plans; i++) {
+		tma_keys_free(collection->keys[i]);
 		tma_plan_free(collection->plan[i]);
+	}
 	put_pid(collection->maker);
 	kvfree(collection);
+}
+
+bool tma_collection_attributes(const struct tma_collection *collection)
+{
+	return collection && memchr_inv(collection->keys, 0, sizeof(collection->keys));
 }
 
 u64 tma_collection_running_ns(const struct tma_collection *collection, u64 now)

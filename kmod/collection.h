@@ -4,6 +4,7 @@
 #define TMA_COLLECTION_H
 
 #include "history.h"
+#include "owners.h"
 
 struct tma_costs {
 	u64 swaps;
@@ -16,6 +17,7 @@ struct tma_costs {
 struct tma_track {
 	const struct tma_plan *plan;
 	struct tma_history *history; /* or NULL */
+	struct tma_owners *owners;   /* NULL unless the plan has keys */
 	struct tma_costs costs;
 	struct tma_sums *sums;
 	unsigned int turn; /* the next place in @round */
@@ -33,7 +35,8 @@ struct tma_collection {
 	struct pid *maker;
 	unsigned int nr_plans;
 	struct tma_plan *plan[TMA_MAX_PLANS];
-	struct tma_track *track[]; /* by CPU; NULL for one that is not part of it */
+	struct tma_keys *keys[TMA_MAX_PLANS]; /* of each plan, or NULL */
+	struct tma_track *track[];	      /* by CPU; NULL for one that is not part of it */
 };
 
 /* From the TMA_A_PLAN attributes of @request. Task context, with CPU hotplug locked out. */
@@ -42,6 +45,8 @@ struct tma_collection *tma_collection_parse(const struct nlmsghdr *request, u32 
 void tma_collection_free(struct tma_collection *collection);
 
 void tma_collection_enter(struct tma_collection *collection, enum tma_state state);
+/* Whether @collection, which may be NULL, has keys. */
+bool tma_collection_attributes(const struct tma_collection *collection);
 u64 tma_collection_running_ns(const struct tma_collection *collection, u64 now);
 
 static inline struct tma_track *tma_track_of(const struct tma_collection *collection, int cpu)

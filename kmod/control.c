@@ -13,6 +13,7 @@
 #include "catalog.h"
 #include "refuse.h"
 #include "runner.h"
+#include "switches.h"
 
 #define REPAIR_DELAY (HZ / 2)
 
@@ -35,8 +36,13 @@ void tma_lock(void)
 
 void tma_unlock(void)
 {
+	bool live = standing && standing->state != TMA_STATE_STOPPED;
+
+	tma_switches_need((live && tma_collection_attributes(standing)) ||
+			  tma_collection_attributes(lease));
 	mutex_unlock(&lock);
 	cpus_read_unlock();
+	tma_switches_trim();
 }
 
 const struct tma_collection *tma_standing(void)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Answers TMA_CMD_GET_COUNTS. A dump steps through CPUs, windows and plans, copies the sums of one
- * at a time, and sends the copy. Between buffers it keeps only ids, so a stalled reader pins
- * nothing.
+ * Answers TMA_CMD_GET_COUNTS. A dump steps through CPUs, windows and plans, or through keys, copies
+ * the sums of one at a time, and sends the copy. Between buffers it keeps only ids, so a stalled
+ * reader pins nothing.
  */
 #include "dump.h"
 
@@ -15,13 +15,13 @@ const struct nla_policy tma_counts_policy[TMA_A_MAX + 1] = {
 	[TMA_A_CPUS] = { .type = NLA_BINARY }, [TMA_A_LEASED] = { .type = NLA_FLAG },
 	[TMA_A_FLUSH] = { .type = NLA_FLAG },  [TMA_A_NO_PRODUCTS] = { .type = NLA_FLAG },
 	[TMA_A_FROM] = { .type = NLA_U64 },    [TMA_A_TO] = { .type = NLA_U64 },
-	[TMA_A_STEP] = { .type = NLA_U64 },
+	[TMA_A_STEP] = { .type = NLA_U64 },    [TMA_A_BY_KEY] = { .type = NLA_FLAG },
 };
 
 /* Belongs to the one socket, which netlink lets into the dump a call at a time. */
 struct dump {
 	/* What was asked for. */
-	bool leased, flush, products, history;
+	bool leased, flush, products, history, by_key;
 	struct tma_window span;
 	u64 step;
 	u32 collection_id;
@@ -35,6 +35,12 @@ struct dump {
 	unsigned int set;
 	struct tma_sums *sums;
 	size_t room;
+
+	/* By key, in place of @cpu. */
+	unsigned int table; /* the plan's place in the collection */
+	u32 key, next_key;
+	u64 key_id;
+	char key_name[TMA_MAX_KEY_NAME];
 
 	struct cpumask cpus;
 };
@@ -73,6 +79,9 @@ static int parse(struct dump *dump, struct netlink_callback *cb)
 	dump->leased = attr[TMA_A_LEASED];
 	dump->flush = attr[TMA_A_FLUSH];
 	dump->products = !attr[TMA_A_NO_PRODUCTS];
+	dump->by_key = attr[TMA_A_BY_KEY];
+	if (dump->by_key && (attr[TMA_A_CPUS] || attr[TMA_A_FROM]))
+		return refuse(cb->extack, EINVAL, "keys have neither CPUs nor history");
 	if (attr[TMA_A_CPUS])
 		err = tma_parse_cpus(&dump->cpus, attr[TMA_A_CPUS], cb->extack);
 	else
@@ -87,11 +96,19 @@ static const struct tma_collection *collection_of(const struct dump *dump)
 
 static int bind_collection(struct dump *dump, struct netlink_ext_ack *extack)
 {
+	const struct tma_collection *collection;
+	int err = 0;
+
 	tma_lock();
-	if (collection_of(dump))
-		dump->collection_id = collection_of(dump)->id;
+	collection = collection_of(dump);
+	if (!collection)
+		err = refuse(extack, ENOENT, "nothing has been collected");
+	else if (dump->by_key && !tma_collection_attributes(collection))
+		err = refuse(extack, EINVAL, "the collection has no keys");
+	else
+		dump->collection_id = collection->id;
 	tma_unlock();
-	return dump->collection_id ? 0 : refuse(extack, ENOENT, "nothing has been collected");
+	return err;
 }
 
 int tma_counts_start(struct netlink_callback *cb)
@@ -134,15 +151,20 @@ static int turn_to(struct dump *dump, const struct tma_plan *plan)
 	return dump->sums ? 0 : -ENOMEM;
 }
 
-/* The two loaders return 1 with the CPU's next sums in @dump, 0 if it has no more, or an error. */
+static void flush(const struct dump *dump, int cpu, const struct tma_track *track)
+{
+	if (dump->flush || !track->plan->ticks)
+		tma_runner_flush(cpu, track);
+}
+
+/* The loaders return 1 with the next sums in @dump, 0 if they have no more, or an error. */
 static int load_totals(struct dump *dump, const struct tma_track *track)
 {
 	if (dump->plan_id || !track->plan->nr_always)
 		return 0;
 	if (turn_to(dump, track->plan))
 		return -ENOMEM;
-	if (dump->flush || !track->plan->ticks)
-		tma_runner_flush(dump->cpu, track);
+	flush(dump, dump->cpu, track);
 	tma_runner_read_sums(dump->cpu, track, dump->sums);
 	return 1;
 }
@@ -198,8 +220,39 @@ static int load_history(struct dump *dump, const struct tma_track *track)
 	}
 }
 
+static int load_key(struct dump *dump, const struct tma_collection *collection)
+{
+	const struct tma_plan *plan = collection->plan[dump->table];
+	int cpu, err;
+
+	if (!dump->next_key)
+		for_each_cpu(cpu, plan->cpus)
+			flush(dump, cpu, collection->track[cpu]);
+	do {
+		dump->key = dump->next_key++;
+		err = turn_to(dump, plan) ?:
+			      tma_keys_read(collection->keys[dump->table], dump->key, &dump->key_id,
+					    dump->key_name, dump->sums);
+	} while (!err && !dump->sums->slices);
+	return err == -ENOENT ? 0 : err ?: 1;
+}
+
+static int load_next_key(struct dump *dump, const struct tma_collection *collection)
+{
+	for (; dump->table < collection->nr_plans; dump->table++) {
+		int result = collection->keys[dump->table] ? load_key(dump, collection) : 0;
+
+		if (result)
+			return result;
+		dump->next_key = 0;
+	}
+	return 0;
+}
+
 static int load_next(struct dump *dump, const struct tma_collection *collection)
 {
+	if (dump->by_key)
+		return load_next_key(dump, collection);
 	for (; dump->cpu < nr_cpu_ids; dump->cpu++) {
 		const struct tma_track *track = collection->track[dump->cpu];
 		int result = 0;
@@ -215,17 +268,27 @@ static int load_next(struct dump *dump, const struct tma_collection *collection)
 	return 0;
 }
 
-static bool put_key(struct sk_buff *skb, const struct dump *dump)
+static bool put_subject(struct sk_buff *skb, const struct dump *dump)
 {
-	return nla_put_u32(skb, TMA_A_CPU, dump->cpu) ||
+	return (dump->by_key ? nla_put_u32(skb, TMA_A_KEY, dump->key) :
+			       nla_put_u32(skb, TMA_A_CPU, dump->cpu)) ||
 	       nla_put_u32(skb, TMA_A_PLAN_ID, dump->plan_id) ||
 	       (dump->history && (tma_put_u64(skb, TMA_A_FROM, dump->window.from) ||
 				  tma_put_u64(skb, TMA_A_TO, dump->window.to)));
 }
 
-static bool put_head(struct sk_buff *skb, const struct tma_sums *sums, const struct tma_plan *plan)
+static bool put_name(struct sk_buff *skb, const struct dump *dump)
 {
-	return tma_put_u64(skb, TMA_A_HELD_NS, sums->held_ns) ||
+	return dump->key != TMA_KEY_OTHER && (tma_put_u64(skb, TMA_A_KEY_ID, dump->key_id) ||
+					      nla_put_string(skb, TMA_A_KEY_NAME, dump->key_name));
+}
+
+static bool put_head(struct sk_buff *skb, const struct dump *dump, const struct tma_plan *plan)
+{
+	const struct tma_sums *sums = dump->sums;
+
+	return (dump->by_key ? put_name(skb, dump) :
+			       tma_put_u64(skb, TMA_A_HELD_NS, sums->held_ns)) ||
 	       tma_put_u64(skb, TMA_A_SLICES, sums->slices) ||
 	       tma_put_u64(skb, TMA_A_DROPPED, sums->dropped) ||
 	       nla_put(skb, TMA_A_ALWAYS, plan->nr_always * sizeof(u64), sums->always) ||
@@ -258,8 +321,7 @@ static bool put_sums(struct sk_buff *skb, struct netlink_callback *cb, struct du
 {
 	void *header = tma_dump_header(skb, cb, TMA_CMD_GET_COUNTS);
 
-	if (!header || put_key(skb, dump) ||
-	    (!dump->head_sent && put_head(skb, dump->sums, plan))) {
+	if (!header || put_subject(skb, dump) || (!dump->head_sent && put_head(skb, dump, plan))) {
 		genlmsg_cancel(skb, header);
 		return false;
 	}

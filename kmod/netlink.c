@@ -9,6 +9,7 @@
 #include "dump.h"
 #include "probe.h"
 #include "refuse.h"
+#include "switches.h"
 #include "version.h"
 
 /* These also check the process that opened the socket, against the initial user namespace. */
@@ -164,15 +165,28 @@ static int dispatch(struct genl_info *info)
 	}
 }
 
-static int doit(struct sk_buff *request, struct genl_info *info)
+static int dispatch_locked(struct genl_info *info)
 {
-	int err = tma_authorise(request, info->extack);
+	bool attributes = tma_request_attributes(info->nlhdr);
+	int err = attributes ? tma_switches_get(info->extack) : 0;
 
 	if (err)
 		return err;
 	tma_lock();
 	err = dispatch(info);
 	tma_unlock();
+	if (attributes)
+		tma_switches_put();
+	return err;
+}
+
+static int doit(struct sk_buff *request, struct genl_info *info)
+{
+	int err = tma_authorise(request, info->extack);
+
+	if (err)
+		return err;
+	err = dispatch_locked(info);
 	if (err == -ENOMEM && info->extack && !info->extack->_msg)
 		NL_SET_ERR_MSG(info->extack, "the kernel is out of memory");
 	return err;

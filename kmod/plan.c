@@ -4,6 +4,7 @@
 
 #include <linux/perf_event.h>
 #include <linux/slab.h>
+#include <net/genetlink.h>
 
 #include "event.h"
 #include "refuse.h"
@@ -18,6 +19,8 @@ const struct nla_policy tma_plan_policy[TMA_PLAN_A_MAX + 1] = {
 	[TMA_PLAN_A_SLICE_US] = { .type = NLA_U32 },
 	[TMA_PLAN_A_CHECK] = { .type = NLA_BINARY },
 	[TMA_PLAN_A_NOTE] = { .type = NLA_BINARY, .len = TMA_MAX_NOTE },
+	[TMA_PLAN_A_BY] = { .type = NLA_U32 },
+	[TMA_PLAN_A_KEYS] = { .type = NLA_U32 },
 };
 
 struct parser {
@@ -114,6 +117,34 @@ static int parse_weights(struct parser *p)
 	}
 	if (plan->round > TMA_MAX_ROUND)
 		return refuse(p->extack, EINVAL, "the weights add up to too long a round");
+	return 0;
+}
+
+bool tma_request_attributes(const struct nlmsghdr *request)
+{
+	const struct nlattr *attr;
+	int left;
+
+	nlmsg_for_each_attr(attr, request, GENL_HDRLEN, left)
+		if (nla_type(attr) == TMA_A_PLAN && nla_find_nested(attr, TMA_PLAN_A_BY))
+			return true;
+	return false;
+}
+
+static int parse_keys(struct parser *p)
+{
+	const struct nlattr *by = p->attr[TMA_PLAN_A_BY], *keys = p->attr[TMA_PLAN_A_KEYS];
+
+	if (by && nla_get_u32(by) > TMA_BY_PROCESS)
+		return refuse(p->extack, EINVAL, "the plan has an unknown kind of key");
+	p->plan->by = by ? nla_get_u32(by) : TMA_BY_NONE;
+	p->plan->nr_keys = keys ? nla_get_u32(keys) : TMA_DEFAULT_KEYS;
+	if (!p->plan->nr_keys || p->plan->nr_keys > TMA_MAX_KEYS)
+		return refuse(p->extack, EINVAL, "a plan has between 1 and 65536 keys");
+	if (p->plan->by && !p->plan->nr_always)
+		return refuse(p->extack, EINVAL, "the plan has keys, but no events");
+	if (p->plan->by == TMA_BY_CGROUP && !IS_ENABLED(CONFIG_CGROUPS))
+		return refuse(p->extack, EOPNOTSUPP, "this kernel has no cgroups");
 	return 0;
 }
 
@@ -275,6 +306,7 @@ static int parse(struct parser *p, const struct nlattr *nest)
 	err = err ?: tma_parse_cpus(p->plan->cpus, p->attr[TMA_PLAN_A_CPUS], p->extack);
 	err = err ?: parse_slice(p);
 	err = err ?: parse_weights(p);
+	err = err ?: parse_keys(p);
 	if (err)
 		return err;
 	p->cpu = tma_pick_cpu(p->plan->cpus, p->extack);

@@ -33,7 +33,9 @@ struct tma_plan {
 	unsigned int round; /* the sum of the weights */
 	unsigned int ticks; /* of a slice; 0: no timer */
 	unsigned int words; /* of all the sets' sums */
-	int slots;	    /* the always-on event that has PERF_METRICS, or -1 */
+	enum tma_by by;
+	unsigned int nr_keys;
+	int slots; /* the always-on event that has PERF_METRICS, or -1 */
 	struct tma_set set[];
 };
 
@@ -43,6 +45,9 @@ static inline u64 tma_plan_slice_ns(const struct tma_plan *plan)
 {
 	return (u64)plan->ticks * TICK_NSEC;
 }
+
+/* Whether a plan of @request, which has passed its policy, may want keys. */
+bool tma_request_attributes(const struct nlmsghdr *request);
 
 /* Task context, with CPU hotplug locked out. */
 struct tma_plan *tma_plan_parse(const struct nlattr *nest, struct netlink_ext_ack *extack);

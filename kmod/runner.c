@@ -21,13 +21,15 @@
 
 /*
  * The module's lock guards @job, which changes only while the timer is dead. The rest belongs to
- * the CPU: to its timer, or, while that is dead, to an IPI. Other CPUs read under @seq.
+ * the CPU: to its timer, or, while that is dead, to an IPI, and to its context switches, which
+ * cannot come between either. Other CPUs read under @seq.
  */
 struct runner {
 	struct tma_job job;
 	seqcount_t seq; /* covers @opened, and the job's sums and history */
 	u64 opened;
-	u8 set;
+	struct tma_owners *owners; /* the track's, while a slice is open */
+	u8 set;			   /* of the open slice */
 	bool damaged;
 	unsigned int misplaced;
 	struct tma_pmu pmu;
@@ -76,12 +78,51 @@ static void account(struct runner *runner, struct tma_slice *slice, enum tma_swa
 		track->sums->dropped++;
 		return;
 	}
-	if (result == TMA_SWAP_DROP)
-		slice->set = TMA_SET_DROPPED;
 	track->sums->held_ns += slice->ns;
 	tma_sums_add(track->sums, track->plan, slice);
 	if (runner->job.history && track->plan->ticks)
 		tma_history_add(runner->job.history, track->plan, slice);
+}
+
+/* Makes @slice, so far only what was counted since the last change of owner, the whole slice. */
+static void divide(struct runner *runner, struct tma_slice *slice, enum tma_swap_result result)
+{
+	struct tma_owners *owners = runner->job.track->owners;
+
+	if (runner->opened && result != TMA_SWAP_LOST) {
+		tma_owners_charge(owners, slice);
+		tma_owners_close(owners, slice);
+	} else {
+		tma_owners_discard(owners);
+	}
+	/* A task can change its cgroup without a context switch. */
+	tma_owners_hand_over(owners, tma_keys_identify(owners->keys, current), current);
+	runner->owners = result == TMA_SWAP_LOST ? NULL : owners;
+}
+
+void tma_runner_switch(struct task_struct *next)
+{
+	struct runner *runner = this_cpu_ptr(runners);
+	struct tma_owners *owners = runner->owners;
+	struct tma_identity identity;
+	enum tma_swap_result result;
+	struct tma_slice part;
+
+	if (!owners)
+		return;
+	identity = tma_keys_identify(owners->keys, next);
+	if (tma_owners_is(owners, identity))
+		return;
+
+	/* A swap to the same set reads everything, restarts PERF_METRICS, and writes no event. */
+	memset(&part, 0, sizeof(part));
+	result = tma_pmu_swap(&runner->pmu, runner->pmu.loaded, &part);
+	if (result == TMA_SWAP_DROP)
+		runner->set = TMA_SET_DROPPED;
+	part.set = runner->set;
+	if (result != TMA_SWAP_LOST)
+		tma_owners_charge(owners, &part);
+	tma_owners_hand_over(owners, identity, next);
 }
 
 /*
@@ -107,6 +148,10 @@ static u64 next_slice(struct runner *runner)
 	tsc = rdtsc() - tsc;
 	local_irq_restore(flags);
 
+	if (result == TMA_SWAP_DROP)
+		slice.set = TMA_SET_DROPPED;
+	if (runner->job.track->owners)
+		divide(runner, &slice, result);
 	slice.end = ktime_get_boottime_ns();
 	slice.ns = slice.end - runner->opened;
 	if (runner->opened)
@@ -139,6 +184,8 @@ static bool was_idle(struct runner *runner)
 
 	if (!(current->flags & (PF_IDLE | PF_KTHREAD)))
 		return false;
+	if (runner->owners)
+		least -= min(least, runner->owners->whole.count[0]);
 	local_irq_save(flags);
 	idle = tma_pmu_cycles_below(&runner->pmu, least);
 	local_irq_restore(flags);
@@ -162,9 +209,12 @@ static void on_timer(struct timer_list *timer)
 	preempt_enable();
 }
 
-static void last_slice_by_ipi(void *runner)
+static void last_slice_by_ipi(void *data)
 {
+	struct runner *runner = data;
+
 	next_slice(runner);
+	runner->owners = NULL;
 }
 
 static void next_slice_by_ipi(void *runner)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Runs a plan on one CPU. All calls are from task context, under the module's lock. */
+/* Runs a plan on one CPU. All calls but the last are from task context, under the module's lock. */
 #ifndef TMA_RUNNER_H
 #define TMA_RUNNER_H
 
@@ -28,5 +28,8 @@ void tma_runner_flush(int cpu, const struct tma_track *track);
 /* Consistent copies of what @cpu may be writing. @track and @history need not be in use. */
 void tma_runner_read_sums(int cpu, const struct tma_track *track, struct tma_sums *sums);
 struct tma_view tma_runner_view(int cpu, const struct tma_history *history);
+
+/* From the context switch to @next, with interrupts off. */
+void tma_runner_switch(struct task_struct *next);
 
 #endif

@@ -24,8 +24,8 @@ static void add_set(u64 *word, unsigned int columns, u64 cycles, const u64 *lane
 	}
 }
 
-/* Each field of PERF_METRICS is a share of the slice's slots, in 255ths. */
-static void add_metrics(u64 *sums, u64 slots, u64 metrics)
+/* Each field of PERF_METRICS is a share of the slots, in 255ths. */
+void tma_metrics_add(u64 *sums, u64 slots, u64 metrics)
 {
 	for (; metrics; metrics >>= 8)
 		*sums++ += slots * (u8)metrics / U8_MAX;
@@ -37,7 +37,7 @@ void tma_sums_add(struct tma_sums *sums, const struct tma_plan *plan, const stru
 	for (unsigned int i = 0; i < plan->nr_always; i++)
 		sums->always[i] += slice->count[i];
 	if (plan->slots >= 0)
-		add_metrics(sums->metrics, slice->count[plan->slots], slice->metrics);
+		tma_metrics_add(sums->metrics, slice->count[plan->slots], slice->metrics);
 
 	if (slice->set < plan->nr_sets) {
 		const struct tma_set *set = &plan->set[slice->set];

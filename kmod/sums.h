@@ -25,6 +25,8 @@ static inline size_t tma_sums_size(const struct tma_plan *plan)
 	return sizeof(struct tma_sums) + plan->words * sizeof(u64);
 }
 
+void tma_metrics_add(u64 *sums, u64 slots, u64 metrics);
+
 /* Adds the counts of @slice, but not its time. Any context. */
 void tma_sums_add(struct tma_sums *sums, const struct tma_plan *plan,
 		  const struct tma_slice *slice);

@@ -43,6 +43,10 @@
  *   TMA_PLAN_A_CHECK     struct tma_event that counts retired branches, if there are lanes.
  *                        Before a plan runs, each lane must count a known loop rightly with it.
  *   TMA_PLAN_A_NOTE      binary, optional. Kept for TMA_CMD_GET_PLAN and never looked at.
+ *   TMA_PLAN_A_BY        u32, enum tma_by, optional: also keep sums for each key, that is, for each
+ *                        cgroup of the unified hierarchy or each process that runs on the CPUs.
+ *   TMA_PLAN_A_KEYS      u32, optional: how many keys, TMA_DEFAULT_KEYS if absent. They are never
+ *                        removed. All who come once they are used up share key 0.
  *
  * In a lease, a plan with only TMA_PLAN_A_CPUS holds nothing on them: it frees their counters for
  * the client's own use of perf.
@@ -123,6 +127,14 @@
  * Sets that do not fit follow in further messages, which repeat only the first two lines. The flag
  * TMA_A_NO_PRODUCTS in the request leaves the products out.
  *
+ * With the flag TMA_A_BY_KEY, which excludes history and TMA_A_CPUS, gives the running sums of each
+ * key of each plan that has keys; EINVAL if none has. They add up to those of the plan's CPUs. A
+ * slice is here what the key ran of one. In place of TMA_A_CPU and TMA_A_HELD_NS, a message has:
+ *   TMA_A_KEY             u32, its place in the plan's table; repeated in further messages
+ *   TMA_A_KEY_ID          u64, the cgroup's id, or the process's in the initial namespace
+ *   TMA_A_KEY_NAME        string, any bytes: the path from the root cgroup, or the command's name
+ * Key 0 has neither id nor name. The idle tasks are process 0, and in the root cgroup.
+ *
  * TMA_CMD_GET_CPUS, a dump
  * ------------------------
  * A message for each CPU of either collection:
@@ -159,6 +171,9 @@
 #define TMA_MAX_HISTORY_S 3600
 #define TMA_MIN_STEP_NS 100000000
 #define TMA_METRICS 8
+#define TMA_DEFAULT_KEYS 4096
+#define TMA_MAX_KEYS 65536
+#define TMA_MAX_KEY_NAME 1024 /* with its NUL; a longer path is cut */
 
 /* Without the first two flags, an event counts in both modes. */
 #define TMA_EVENT_F_USER_ONLY (1U << 0)
@@ -181,6 +196,12 @@ struct tma_set_sums {
 	__u32 set;
 	__u32 columns;
 	__u64 slices;
+};
+
+enum tma_by {
+	TMA_BY_NONE,
+	TMA_BY_CGROUP,
+	TMA_BY_PROCESS,
 };
 
 enum tma_state {
@@ -245,6 +266,10 @@ enum tma_attr {
 	TMA_A_SWAP_NS,	      /* u64 */
 	TMA_A_SWAP_MAX_NS,    /* u64 */
 	TMA_A_REPAIRS,	      /* u64 */
+	TMA_A_BY_KEY,	      /* flag */
+	TMA_A_KEY,	      /* u32 */
+	TMA_A_KEY_ID,	      /* u64 */
+	TMA_A_KEY_NAME,	      /* string */
 	__TMA_A_END
 };
 #define TMA_A_MAX (__TMA_A_END - 1)
@@ -259,6 +284,8 @@ enum tma_plan_attr {
 	TMA_PLAN_A_SLICE_US,
 	TMA_PLAN_A_CHECK,
 	TMA_PLAN_A_NOTE,
+	TMA_PLAN_A_BY,
+	TMA_PLAN_A_KEYS,
 	__TMA_PLAN_A_END
 };
 #define TMA_PLAN_A_MAX (__TMA_PLAN_A_END - 1)

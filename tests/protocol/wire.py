@@ -15,11 +15,12 @@ Cmd = enum.IntEnum("Cmd", "GET_STATUS GET_PLAN PROBE START PAUSE RESUME STOP LEA
 A = enum.IntEnum("A", "PAD NOW TSC_KHZ MODULE_VERSION STANDING LEASE PLAN PLAN_ID SLICE_US "
                       "HISTORY_S CPUS EVENTS GRANTED LEASED FLUSH NO_PRODUCTS FROM TO STEP CPU "
                       "HELD_NS SLICES DROPPED ALWAYS METRICS SET CPU_STATE SWAPS SWAP_NS "
-                      "SWAP_MAX_NS REPAIRS")
-PlanA = enum.IntEnum("PlanA", "CPUS ALWAYS LANES SETS WEIGHTS SLICE_US CHECK NOTE")
+                      "SWAP_MAX_NS REPAIRS BY_KEY KEY KEY_ID KEY_NAME")
+PlanA = enum.IntEnum("PlanA", "CPUS ALWAYS LANES SETS WEIGHTS SLICE_US CHECK NOTE BY KEYS")
 CollectionA = enum.IntEnum("CollectionA", "PAD ID STATE STARTED CHANGED RUNNING_NS PLAN_IDS "
                                           "HISTORY_S MEMORY PID")
 STOPPED, RUNNING, PAUSED = range(3)
+BY_CGROUP, BY_PROCESS = 1, 2
 RELEASED, COUNTING, OFFLINE, WAITING = range(4)
 
 
@@ -103,7 +104,7 @@ class SetSums:
 
 @dataclasses.dataclass
 class Sums:
-    """What one CPU counted under one plan, in one window."""
+    """What one CPU or key counted under one plan, in one window."""
     cpu: int
     plan: int
     start: int
@@ -113,6 +114,8 @@ class Sums:
     always: list[int]
     metrics: list[int]
     sets: dict[int, SetSums]
+    key_id: int
+    name: bytes | None
 
 
 def parse_sums(messages: Iterable[bytes]) -> list[Sums]:
@@ -124,7 +127,9 @@ def parse_sums(messages: Iterable[bytes]) -> list[Sums]:
                 number(got.get(kind, b""))
                 for kind in (A.CPU, A.PLAN_ID, A.FROM, A.HELD_NS, A.SLICES, A.DROPPED))
             found.append(Sums(cpu, plan, start, held_ns, slices, dropped, numbers(got[A.ALWAYS]),
-                              numbers(got.get(A.METRICS, b"")), {}))
+                              numbers(got.get(A.METRICS, b"")), {},
+                              number(got.get(A.KEY_ID, b"")),
+                              got[A.KEY_NAME][:-1] if A.KEY_NAME in got else None))
         for kind, value in attrs(data):
             if kind == A.SET:
                 index, columns, slices = struct.unpack_from("<IIQ", value)

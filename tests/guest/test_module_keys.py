@@ -1,0 +1,72 @@
+"""The module's sums for each cgroup or process, read without the tool."""
+import pytest
+
+from protocol import sample, wire
+from protocol.client import Client
+from protocol.sample import RATES, plan, wrong_rates
+from protocol.wire import A, Cmd, PlanA
+
+pytestmark = pytest.mark.machine(kernel=["6.1", "6.12"])
+ON_CPU_0 = ["taskset", "-c", "0"]
+OTHER_FIELDS = (3.6, 0.6, 0.6, 1.2)
+OTHER_RATES = {(0xc0, 0): 3.0, (0x400, 0): 6.0,
+               **{(0x8000 + 0x100 * i, 0): rate for i, rate in enumerate(OTHER_FIELDS)}}
+
+
+def keyed(cpus, by, keys=64):
+    return plan(cpus, more=wire.u32(PlanA.BY, by) + wire.u32(PlanA.KEYS, keys))
+
+
+def enter(guest, pid, path):
+    guest.check(f"mkdir -p /sys/fs/cgroup{path} && echo {pid} >/sys/fs/cgroup{path}/cgroup.procs")
+
+
+def assert_keys_add_up(client):
+    keys, cpus = client.sums(wire.attr(A.BY_KEY)), client.sums()
+    for column in range(3):
+        assert sum(key.always[column] for key in keys) == sum(cpu.always[column] for cpu in cpus)
+    return keys
+
+
+@pytest.mark.parametrize("by", [wire.BY_CGROUP, wire.BY_PROCESS], ids=["cgroup", "process"])
+def test_two_loads_on_one_cpu_each_get_their_own_counts(guest, by):
+    [first], [second] = guest.load(RATES, [1]).jobs, guest.load(OTHER_RATES, [1]).jobs
+    enter(guest, first.pid, "/one")
+    enter(guest, second.pid, "/pod/two")
+    client = Client(guest, ON_CPU_0)
+    client.call(Cmd.START, keyed([1], by))
+    client.sums_after(150, 1)
+    client.call(Cmd.STOP)
+
+    keys = assert_keys_add_up(client)
+    if by == wire.BY_CGROUP:
+        one, two = ({key.name: key for key in keys}[name] for name in (b"/one", b"/pod/two"))
+    else:
+        one, two = ({key.key_id: key for key in keys}[job.pid] for job in (first, second))
+        assert one.name == two.name == b"pmu-load"
+    assert wrong_rates(one) == []
+    for key, fields in (one, sample.FIELDS[:4]), (two, OTHER_FIELDS):
+        assert [slots / key.always[2] for slots in key.metrics[:4]] == pytest.approx(
+            [rate / 6 for rate in fields], abs=0.01)
+
+
+def test_cgroups_that_are_gone_keep_their_names_and_overflow_goes_to_key_0(guest):
+    client = Client(guest, ON_CPU_0)
+    client.call(Cmd.START, keyed([0, 1], wire.BY_CGROUP, keys=4))
+    guest.check("""cd /sys/fs/cgroup; for name in a b c d e; do
+        mkdir $name; sh -c "echo 0 >$name/cgroup.procs; sleep 0.01; sleep 0.01"; rmdir $name
+    done""")
+    client.call(Cmd.STOP)
+
+    assert [key.name for key in assert_keys_add_up(client)] == [None, b"/", b"/a", b"/b", b"/c"]
+
+
+def test_processes_that_are_gone_have_the_name_that_they_ended_with(guest):
+    client = Client(guest, ON_CPU_0)
+    client.call(Cmd.START, keyed([0, 1], wire.BY_PROCESS, keys=256))
+    pids = guest.check("for i in $(seq 40); do sleep 0.01 & echo $!; done; wait").split()
+    client.call(Cmd.STOP)
+
+    names = {key.key_id: key.name for key in assert_keys_add_up(client)}
+    assert [names.get(int(pid)) for pid in pids] == [b"sleep"] * 40
+    assert names[0] == b"idle"
