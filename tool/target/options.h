@@ -16,9 +16,9 @@ struct target_options {
 	char **command; /* ends in NULL; not owned */
 };
 
-/* Clear of the values that a subcommand gives its own options. */
+/* Clear of the values that a subcommand gives its own options, and of the request's. */
 enum {
-	TARGET_OPTION_FOR = 0x1000,
+	TARGET_OPTION_FOR = 0x2000,
 	TARGET_OPTION_CPUS,
 };
 
