@@ -16,6 +16,9 @@
 	/* reporting */ \
 	X(report) \
 	\
+	/* finding the cause */ \
+	X(lines) \
+	\
 	/* looking things up */ \
 	X(explain) \
 	/* end */

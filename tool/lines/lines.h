@@ -89,7 +89,7 @@ struct lines {
 	uint64_t contended_samples; /* loads that found their line modified by another core */
 	struct line *at;	    /* the hottest first; none if there is no contention */
 	size_t nr;
-	size_t nr_unlisted; /* contended lines beyond the top ones */
+	size_t nr_unlisted;  /* contended lines beyond the top ones */
 	struct names *names; /* owns the strings */
 };
 

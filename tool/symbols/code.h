@@ -7,7 +7,7 @@
 
 #define CODE_MAX_INLINED 8
 
-struct source {
+struct source_line {
 	const char *function; /* NULL if not known */
 	const char *file;     /* NULL without debug information */
 	int line;
@@ -19,10 +19,10 @@ struct code {
 	uint64_t address;     /* as in the object's file, where that could be read */
 	uint64_t start, size; /* of the function */
 	/* The line to look at: the innermost one that is not in a system header. */
-	struct source source;
+	struct source_line source;
 	/* Functions that were inlined into the symbol, the innermost first. */
 	int nr_inlined;
-	struct source inlined[CODE_MAX_INLINED];
+	struct source_line inlined[CODE_MAX_INLINED];
 };
 
 #endif

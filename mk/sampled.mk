@@ -1,0 +1,8 @@
+# The programs that the tests of "lines" and "profile" sample.
+
+SAMPLED_FLAGS = -O2 -g -fno-omit-frame-pointer -pthread -D_GNU_SOURCE -Wall -Wextra $(WERROR)
+TEST_PROGRAMS += $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+
+$(BUILD)/programs/%: tests/programs/%.c
+	@mkdir -p $(@D)
+	$(CC) $(SAMPLED_FLAGS) -o $@ $<

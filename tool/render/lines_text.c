@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Contended cache lines as text. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/lines.h"
+#include "render/sampled.h"
+#include "render/words.h"
+
+#define DETAILED_LINES 3
+#define DETAILED_SHARE 0.05
+#define SHOWN_ACCESSES 4 /* of loads, and again of stores */
+#define BRIEF_WHO 3
+#define TEXT_WIDTH (SCREEN_WIDTH - SCREEN_LABEL)
+#define PATH_INDENT 13
+
+static const char *verdict_text(const struct line *line)
+{
+	static const char *const verdicts[] = {
+		[SHARING_UNKNOWN] = "unknown",
+		[SHARING_TRUE] = "true sharing",
+		[SHARING_FALSE] = "false sharing",
+		[SHARING_MIXED] = "mixed",
+	};
+
+	return verdicts[line->sharing];
+}
+
+static const char *advice_for(const struct line *line)
+{
+	static const char *const advice[] = {
+		[SHARING_UNKNOWN] =
+			"Sample for longer, and include the CPUs and processes that may write it.",
+		[SHARING_TRUE] =
+			"Padding will not help. Shard the data, touch it less often, or back off.",
+		[SHARING_FALSE] = "Give what each thread writes a line of its own: alignas(64).",
+		[SHARING_MIXED] =
+			"Move the bytes that are not shared to another line, then shard the rest.",
+	};
+
+	return advice[line->sharing];
+}
+
+static void blank(struct screen *screen)
+{
+	screen_line(screen, RANK_SPACING, INK_PLAIN, "%s", "");
+}
+
+static void overview(struct screen *screen, const struct lines *lines)
+{
+	screen_line(screen, RANK_ALWAYS, INK_FAINT, "%3s %6s %8s %6s  %-13s  %s", "#", "Share",
+		    "Moves/s", "Remote", "Verdict", "Line");
+	for (size_t i = 0; i < lines->nr; i++) {
+		const struct line *line = &lines->at[i];
+		char remote[8] = "-";
+
+		if (!isnan(line->remote_share))
+			snprintf(remote, sizeof(remote), "%.0f%%", 100 * line->remote_share);
+		screen_line(screen, RANK_ALWAYS, i ? INK_PLAIN : INK_STRONG,
+			    "%3zu %5.1f%% %8s %6s  %-13s  %s", i + 1, 100 * line->share,
+			    cell_count(line->moves / lines->summary.seconds).text, remote,
+			    verdict_text(line), cell_name(line->title, 37).text);
+	}
+	if (lines->nr_unlisted)
+		screen_line(screen, RANK_ALWAYS, INK_FAINT, "    and %zu more; --top lists them",
+			    lines->nr_unlisted);
+}
+
+static void whereabouts(struct screen *screen, const struct line *line)
+{
+	struct cell mapping = cell_path(line->mapping, TEXT_WIDTH);
+
+	if (line->memory == LINE_KERNEL)
+		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Where", "0x%" PRIx64 " in %s",
+			    line->address, mapping.text);
+	else if (line->memory == LINE_SHARED)
+		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Where",
+			    "offset 0x%" PRIx64 " of shared %s", line->file_offset, mapping.text);
+	else
+		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Where",
+			    "0x%" PRIx64 " of %s/%d, in %s", line->address,
+			    cell_name(line->process, TEXT_WIDTH).text, line->pid, mapping.text);
+	if (line->lock)
+		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Lock",
+			    "The kernel waited for the %s at byte %d.", line->lock,
+			    line->lock_offset);
+	screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Samples",
+		    "%" PRIu64 " local and %" PRIu64 " remote loads, %" PRIu64
+		    " stores, by %d\athread%s",
+		    line->local_samples, line->remote_samples, line->store_samples,
+		    line->nr_threads, line->nr_threads == 1 ? "" : "s");
+}
+
+/* "name/pid", or "name (12)" for that many processes. */
+static struct cell who_of(const struct line_access *access, int width)
+{
+	char suffix[16];
+	struct cell who;
+
+	if (access->nr_processes > 1)
+		snprintf(suffix, sizeof(suffix), " (%d)", access->nr_processes);
+	else
+		snprintf(suffix, sizeof(suffix), "/%d", access->pid);
+	who = cell_name(access->process, width - (int)strlen(suffix));
+	snprintf(who.text + strlen(who.text), sizeof(suffix), "%s", suffix);
+	return who;
+}
+
+static void path_row(struct screen *screen, const struct line_path *path)
+{
+	char row[SCREEN_WIDTH + 1];
+	int length = snprintf(row, sizeof(row), "%*s", PATH_INDENT, "");
+
+	for (int i = 0; i < path->depth; i++) {
+		int room = SCREEN_WIDTH - length - (int)strlen(" < ");
+		struct cell caller = cell_name(path->callers[i], i ? SCREEN_WIDTH : room);
+
+		if ((int)strlen(caller.text) > room)
+			break;
+		length += snprintf(row + length, sizeof(row) - length, " < %s", caller.text);
+	}
+	screen_line(screen, RANK_DETAIL, INK_FAINT, "%s", row);
+}
+
+static void access_rows(struct screen *screen, const struct line_access *access, bool all)
+{
+	struct cell source = cell_source(&access->code.source, 20);
+	int width = 45 - (source.text[0] ? (int)strlen(source.text) + 1 : 0);
+
+	screen_line(screen, RANK_ALWAYS, INK_PLAIN, "%6" PRIu64 " %-6s %-*s%s%s %s",
+		    access->samples,
+		    access->store    ? "write" :
+		    access->modifies ? "update" :
+				       "read",
+		    width, cell_function(&access->code, width).text, source.text[0] ? " " : "",
+		    source.text, who_of(access, 20).text);
+	for (int i = 0; i < access->nr_paths && (all || !i); i++)
+		path_row(screen, &access->paths[i]);
+}
+
+static void bytes_row(struct screen *screen, const struct line_access *access)
+{
+	struct cell field = cell_name(access->field ?: "", SCREEN_WIDTH - 16);
+	const char *colon = access->field ? ": " : "";
+
+	if (access->size > 1)
+		screen_line(screen, RANK_ALWAYS, INK_STRONG, "Bytes %d-%d%s%s", access->offset,
+			    access->offset + access->size - 1, colon, field.text);
+	else
+		screen_line(screen, RANK_ALWAYS, INK_STRONG, "%s %d%s%s",
+			    access->size ? "Byte" : "At byte", access->offset, colon, field.text);
+}
+
+/* How many of the line's accesses of the same kind have more samples, or as many and come first. */
+static size_t rank_of(const struct line *line, const struct line_access *access)
+{
+	size_t rank = 0;
+
+	for (const struct line_access *other = line->accesses;
+	     other < line->accesses + line->nr_accesses; other++)
+		rank += other->store == access->store &&
+			(other->samples > access->samples ||
+			 (other->samples == access->samples && other < access));
+	return rank;
+}
+
+static void access_table(struct screen *screen, const struct line *line, bool all)
+{
+	const struct line_access *above = NULL;
+	size_t hidden = 0;
+
+	for (size_t i = 0; i < line->nr_accesses; i++) {
+		const struct line_access *access = &line->accesses[i];
+
+		if (!all && rank_of(line, access) >= SHOWN_ACCESSES) {
+			hidden++;
+			continue;
+		}
+		if (!above || above->offset != access->offset || above->size != access->size)
+			bytes_row(screen, access);
+		access_rows(screen, access, all);
+		above = access;
+	}
+	if (hidden)
+		screen_line(screen, RANK_DETAIL, INK_FAINT, "%6s and %zu rarer; --all shows them",
+			    "", hidden);
+}
+
+static void detail(struct screen *screen, const struct line *line, size_t number, bool all)
+{
+	blank(screen);
+	screen_line(screen, RANK_ALWAYS, line->sharing == SHARING_UNKNOWN ? INK_STRONG : INK_ALARM,
+		    "%zu. %s: %s", number, cell_name(line->title, 58).text, verdict_text(line));
+	whereabouts(screen, line);
+	screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Evidence", "%s", line->reason);
+	screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Try", "%s", advice_for(line));
+	access_table(screen, line, all);
+}
+
+void render_lines_text(FILE *out, const struct lines *lines, bool all, bool colour)
+{
+	char *duration = words_duration(lines->summary.seconds);
+	struct screen screen = { 0 };
+
+	screen_line(&screen, RANK_ALWAYS, INK_STRONG, "%s: %s, %d CPU%s, %s",
+		    lines->nr ? "Contended cache lines" : "No contention found", lines->model,
+		    lines->summary.nr_cpus, lines->summary.nr_cpus == 1 ? "" : "s", duration);
+	free(duration);
+	blank(&screen);
+	if (lines->nr)
+		overview(&screen, lines);
+	else
+		screen_text(&screen, RANK_ALWAYS, INK_PLAIN, NULL,
+			    "No cache line was seen to move between cores often enough to matter.");
+	for (size_t i = 0; i < lines->nr; i++)
+		if (all || !i || (i < DETAILED_LINES && lines->at[i].share >= DETAILED_SHARE))
+			detail(&screen, &lines->at[i], i + 1, all);
+	sampled_footer(&screen, &lines->summary);
+	screen_flush(&screen, out, colour);
+}
+
+/* Samples of the function of @access, among the line's readers or its writers; 0 if it came before.
+ */
+static uint64_t function_samples(const struct line *line, const struct line_access *access,
+				 bool writers)
+{
+	uint64_t samples = 0;
+
+	for (const struct line_access *other = line->accesses;
+	     other < line->accesses + line->nr_accesses; other++) {
+		if ((other->store || other->modifies) != writers ||
+		    other->code.function != access->code.function || other->field != access->field)
+			continue;
+		if (other < access)
+			return 0;
+		samples += other->samples;
+	}
+	return samples;
+}
+
+static const struct line_access *next_busiest(const struct line *line, bool writers,
+					      const struct line_access **taken, int nr_taken)
+{
+	const struct line_access *best = NULL;
+	uint64_t most = 0;
+
+	for (const struct line_access *access = line->accesses;
+	     access < line->accesses + line->nr_accesses; access++) {
+		uint64_t samples = (access->store || access->modifies) == writers ?
+					   function_samples(line, access, writers) :
+					   0;
+
+		for (int i = 0; i < nr_taken; i++)
+			if (taken[i] == access)
+				samples = 0;
+		if (samples > most) {
+			most = samples;
+			best = access;
+		}
+	}
+	return best;
+}
+
+/* "bump (counters.a, pair.c:12)". A lock's own function says little, so its caller follows. */
+static void put_who(FILE *row, const struct line *line, const struct line_access *access)
+{
+	struct cell source = cell_source(&access->code.source, 30);
+	bool field = access->field && strcmp(access->field, line->title) != 0;
+
+	fputs(cell_function(&access->code, 40).text, row);
+	if (!source.text[0] && access->nr_paths && access->code.function &&
+	    strstr(access->code.function, "lock"))
+		fprintf(row, " in %s", cell_name(access->paths[0].callers[0], 30).text);
+	if (field || source.text[0])
+		fprintf(row, " (%s%s%s)", field ? cell_name(access->field, 40).text : "",
+			field && source.text[0] ? ", " : "", source.text);
+}
+
+static void brief_who(struct screen *screen, const struct line *line, bool writers, int rank,
+		      const char *label)
+{
+	const struct line_access *taken[BRIEF_WHO];
+	char text[1024] = "";
+	FILE *row = fmemopen(text, sizeof(text), "w");
+
+	if (!row)
+		return;
+	for (int nr = 0; nr < BRIEF_WHO && (taken[nr] = next_busiest(line, writers, taken, nr));
+	     nr++) {
+		fputs(nr ? ", " : "", row);
+		put_who(row, line, taken[nr]);
+	}
+	fclose(row);
+	if (text[0] || writers)
+		screen_text(screen, rank, INK_PLAIN, label, "\a\a%s by %s",
+			    writers ? "written" : "read",
+			    text[0] ? text : "code that was not sampled");
+}
+
+void render_lines_brief(struct screen *screen, const struct lines *lines, size_t top,
+			const char *label)
+{
+	for (size_t i = 0; i < lines->nr && i < top; i++) {
+		const struct line *line = &lines->at[i];
+		char remote[32] = "";
+
+		if (line->remote_samples)
+			snprintf(remote, sizeof(remote), ", %.0f%%\aacross\asockets",
+				 100 * line->remote_share);
+		screen_text(screen, i ? RANK_FINDING : RANK_ALWAYS, INK_STRONG, label,
+			    "%s: %s, %.0f%% of moves%s", cell_name(line->title, TEXT_WIDTH).text,
+			    line->sharing == SHARING_UNKNOWN ? "sharing unknown" :
+							       verdict_text(line),
+			    100 * line->share, remote);
+		brief_who(screen, line, false, i ? RANK_FINDING : RANK_ALWAYS, label);
+		brief_who(screen, line, true, i ? RANK_FINDING : RANK_ALWAYS, label);
+	}
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* x86 is printed in AT&T syntax, as objdump and perf print it. */
+#include "symbols/decode.h"
+
+#include <capstone.h>
+#include <elf.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "util/alloc.h"
+
+struct decoder {
+	csh handle;
+	bool x86;
+};
+
+struct decoder *decoder_new(int machine)
+{
+	struct decoder decoder = { .x86 = machine == EM_X86_64 || machine == EM_386 };
+	cs_mode mode = machine == EM_X86_64 ? CS_MODE_64 :
+		       machine == EM_386    ? CS_MODE_32 :
+					      CS_MODE_ARM;
+	struct decoder *kept;
+
+	if ((!decoder.x86 && machine != EM_AARCH64) ||
+	    cs_open(decoder.x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, mode, &decoder.handle))
+		return NULL;
+	cs_option(decoder.handle, CS_OPT_DETAIL, CS_OPT_ON);
+	if (decoder.x86)
+		cs_option(decoder.handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	kept = xcalloc(1, sizeof(*kept));
+	*kept = decoder;
+	return kept;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	if (decoder)
+		cs_close(&decoder->handle);
+	free(decoder);
+}
+
+/* By a list of our own, since capstone's marks for read and written operands are often wrong. */
+static bool writes_back(unsigned int id, bool is_destination)
+{
+	static const unsigned int arithmetic[] = {
+		X86_INS_ADC, X86_INS_ADD,     X86_INS_AND,	  X86_INS_BTC,	     X86_INS_BTR,
+		X86_INS_BTS, X86_INS_CMPXCHG, X86_INS_CMPXCHG16B, X86_INS_CMPXCHG8B, X86_INS_DEC,
+		X86_INS_INC, X86_INS_NEG,     X86_INS_NOT,	  X86_INS_OR,	     X86_INS_SBB,
+		X86_INS_SUB, X86_INS_XADD,    X86_INS_XOR,
+	};
+
+	for (size_t i = 0; is_destination && i < ARRAY_SIZE(arithmetic); i++)
+		if (id == arithmetic[i])
+			return true;
+	return id == X86_INS_XCHG;
+}
+
+static void describe_operand(const cs_insn *decoded, struct instruction *instruction)
+{
+	const cs_x86 *x86 = &decoded->detail->x86;
+	int nr = 0, at = 0;
+
+	for (int i = 0; i < x86->op_count; i++) {
+		if (x86->operands[i].type == X86_OP_MEM) {
+			at = i;
+			nr++;
+		}
+	}
+	if (nr != 1)
+		return;
+	instruction->width = x86->operands[at].size;
+	instruction->modifies = writes_back(decoded->id, at == x86->op_count - 1);
+}
+
+bool decode(struct decoder *decoder, const void *bytes, size_t size, uint64_t address,
+	    struct instruction *instruction)
+{
+	cs_insn *decoded;
+
+	*instruction = (struct instruction){ 0 };
+	if (!decoder || !size || !cs_disasm(decoder->handle, bytes, size, address, 1, &decoded))
+		return false;
+	instruction->length = decoded->size;
+	snprintf(instruction->text, sizeof(instruction->text), "%s%s%s", decoded->mnemonic,
+		 decoded->op_str[0] ? " " : "", decoded->op_str);
+	if (decoder->x86)
+		describe_operand(decoded, instruction);
+	cs_free(decoded, 1);
+	return true;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Decodes machine code, with capstone. */
+#ifndef SYMBOLS_DECODE_H
+#define SYMBOLS_DECODE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MAX_INSTRUCTION 15
+
+struct instruction {
+	int length;
+	int width;     /* of its one memory operand, in bytes; 0 if it has none, or several */
+	bool modifies; /* it reads that operand and writes it back */
+	char text[200];
+};
+
+struct decoder;
+
+/* For an ELF machine number. NULL for one that capstone does not know. */
+struct decoder *decoder_new(int machine);
+void decoder_free(struct decoder *decoder);
+
+bool decode(struct decoder *decoder, const void *bytes, size_t size, uint64_t address,
+	    struct instruction *instruction);
+
+#endif

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The pool is a search tree. */
+#include "symbols/names.h"
+
+#include <libiberty/demangle.h>
+#include <search.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#undef ARRAY_SIZE /* libiberty has one too */
+#include "util/alloc.h"
+
+#define MAX_NAME 4096
+
+struct names {
+	void *root;
+};
+
+struct names *names_new(void)
+{
+	return xcalloc(1, sizeof(struct names));
+}
+
+void names_free(struct names *names)
+{
+	if (names)
+		tdestroy(names->root, free);
+	free(names);
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+const char *names_add(struct names *names, const char *text)
+{
+	char **found;
+
+	if (!text)
+		return NULL;
+	found = tfind(text, &names->root, by_text) ?: tsearch(xstrdup(text), &names->root, by_text);
+	return found ? *found : "";
+}
+
+const char *names_format(struct names *names, const char *format, ...)
+{
+	char text[MAX_NAME];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	return names_add(names, text);
+}
+
+const char *names_demangle(struct names *names, const char *symbol)
+{
+	const char *bare = names_format(names, "%.*s", (int)strcspn(symbol, "@"), symbol);
+	/* Not cplus_demangle(): that would link a second xcalloc(). */
+	char *plain = rust_demangle(bare, DMGL_NO_OPTS) ?: cplus_demangle_v3(bare, DMGL_NO_OPTS);
+	const char *name = plain ? names_add(names, plain) : bare;
+
+	free(plain);
+	return name;
+}
+
+int names_order(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) : !a - !b;
+}
+
+const char *names_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash && slash[1] ? slash + 1 : path;
+}

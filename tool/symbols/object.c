@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* While sampling an object is only a descriptor. It is read afterwards, and only if it matters. */
+#include "symbols/object.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "symbols/debugfile.h"
+#include "symbols/files.h"
+#include "symbols/jit.h"
+#include "symbols/kallsyms.h"
+
+#define MAX_ATTEMPTS 16
+
+#ifdef __aarch64__
+#define OWN_MACHINE EM_AARCH64
+#else
+#define OWN_MACHINE EM_X86_64
+#endif
+
+/*
+ * A path may lead to another file by now, or from here. Only the inode's low bits can be compared:
+ * overlayfs and btrfs show stat() another device, and overlayfs marks the high bits.
+ */
+static int if_same_file(int fd, const struct map *map)
+{
+	struct stat status;
+
+	if (fd < 0 || (!fstat(fd, &status) && (uint32_t)status.st_ino == (uint32_t)map->inode))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static int open_mapped(const struct object_origin *origin)
+{
+	const struct map *map = origin->map;
+	const pid_t roots[] = { origin->pid, origin->parent, getpid() };
+	int fd = if_same_file(file_open(0, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, origin->pid,
+					map->start, map->end),
+			      map);
+
+	for (size_t i = 0; fd < 0 && i < sizeof(roots) / sizeof(*roots); i++)
+		fd = if_same_file(file_open(0, "/proc/%d/root%s", roots[i], map->path), map);
+	return fd >= 0 ? fd : if_same_file(file_open(0, "/proc/%d/exe", origin->pid), map);
+}
+
+void object_hold(struct object *object, const struct object_origin *origin)
+{
+	if (object->fd >= 0 || object->attempts == MAX_ATTEMPTS)
+		return;
+	object->attempts++;
+	object->pid = origin->pid;
+	if (object->kind == OBJECT_FILE)
+		object->fd = open_mapped(origin);
+	else if (object->kind == OBJECT_JIT)
+		object->fd = jit_open(origin->pid);
+}
+
+static void load_image(struct object *object, struct image image)
+{
+	GElf_Shdr section;
+	GElf_Ehdr header;
+
+	object->image = image;
+	if (!gelf_getehdr(image.elf, &header))
+		return;
+	object->decoder = decoder_new(header.e_machine);
+	if (!image_section(&image, ".debug_info", &section))
+		object->debug = debugfile_find(&image, object->path, object->pid);
+	image_add_symbols(&image, &object->symtab);
+	image_add_symbols(&object->debug, &object->symtab);
+	symtab_sort(&object->symtab);
+}
+
+static void load_jit(struct object *object)
+{
+	FILE *file = file_stream(object->fd >= 0 ? object->fd : jit_open(object->pid));
+
+	if (!file)
+		return;
+	jit_read(&object->symtab, file);
+	symtab_sort(&object->symtab);
+	fclose(file);
+}
+
+static void load_kernel(struct object *object)
+{
+	FILE *file = fopen("/proc/kallsyms", "re");
+	struct kallsyms kallsyms;
+	GElf_Shdr text;
+
+	kallsyms_read(&kallsyms, file);
+	if (file)
+		fclose(file);
+	object->symtab = kallsyms.symtab;
+	if (kallsyms.hidden)
+		return;
+	/* The live code, since the kernel patches itself. */
+	object->image = image_open(file_open(0, "/proc/kcore"));
+	object->decoder = decoder_new(OWN_MACHINE);
+	object->debug = debugfile_find_kernel();
+	if (kallsyms.text && image_section(&object->debug, ".text", &text))
+		object->slide = kallsyms.text - text.sh_addr;
+	else
+		image_close(&object->debug);
+}
+
+void object_load(struct object *object)
+{
+	if (object->loaded)
+		return;
+	object->loaded = true;
+	if (object->kind == OBJECT_FILE)
+		load_image(object, image_open(object->fd));
+	else if (object->kind == OBJECT_VDSO)
+		load_image(object, image_open_vdso());
+	else if (object->kind == OBJECT_JIT)
+		load_jit(object);
+	else if (object->kind == OBJECT_KERNEL)
+		load_kernel(object);
+	object->fd = -1;
+}
+
+Dwarf *object_dwarf(struct object *object)
+{
+	Elf *elf = object->debug.elf ?: object->kind == OBJECT_FILE ? object->image.elf : NULL;
+
+	if (!object->dwarf_loaded && elf)
+		object->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	object->dwarf_loaded = true;
+	return object->dwarf;
+}
+
+void object_free(struct object *object)
+{
+	if (object->fd >= 0)
+		close(object->fd);
+	variables_free(&object->variables);
+	dwarf_end(object->dwarf);
+	decoder_free(object->decoder);
+	symtab_free(&object->symtab);
+	image_close(&object->debug);
+	image_close(&object->image);
+}

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A table of processes, each with its mappings. */
+#include "symbols/spaces.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sample/table.h"
+#include "symbols/files.h"
+#include "symbols/maps.h"
+#include "util/alloc.h"
+
+struct process {
+	pid_t pid;
+	pid_t parent;
+	uint64_t space; /* new at every fork and exec */
+	char name[PROCESS_NAME_SIZE];
+	bool complete; /* its mappings have been read, or followed from the start */
+	bool ended;
+	struct maps maps;
+};
+
+struct spaces {
+	struct symbols *symbols;
+	bool with_data;
+	struct table processes;
+	size_t map_bytes, map_limit;
+	uint64_t last_space;
+};
+
+struct spaces *spaces_new(struct symbols *symbols, size_t memory, bool with_data)
+{
+	struct spaces *spaces = xcalloc(1, sizeof(*spaces));
+
+	*spaces = (struct spaces){ .symbols = symbols,
+				   .with_data = with_data,
+				   .map_limit = memory - memory / 8 };
+	table_init(&spaces->processes, sizeof(pid_t), sizeof(struct process), memory / 8);
+	return spaces;
+}
+
+static void set_maps(struct spaces *spaces, struct process *process, struct maps maps)
+{
+	spaces->map_bytes += maps.bytes - process->maps.bytes;
+	maps_free(&process->maps);
+	process->maps = maps;
+}
+
+static bool keep_none(void *entry, void *spaces)
+{
+	set_maps(spaces, entry, (struct maps){ 0 });
+	return false;
+}
+
+static bool keep_living(void *entry, void *spaces)
+{
+	return !((struct process *)entry)->ended || keep_none(entry, spaces);
+}
+
+void spaces_free(struct spaces *spaces)
+{
+	table_filter(&spaces->processes, keep_none, spaces);
+	table_free(&spaces->processes);
+	free(spaces);
+}
+
+/* What is forgotten of a living process is read from /proc again when it is next sampled. */
+static void make_room(struct spaces *spaces)
+{
+	struct table *processes = &spaces->processes;
+
+	if (processes->nr + 2 <= processes->capacity && spaces->map_bytes <= spaces->map_limit)
+		return;
+	table_filter(processes, keep_living, spaces);
+	if (processes->nr > processes->capacity / 4 * 3)
+		table_filter(processes, keep_none, spaces);
+	for (size_t i = 0; i < processes->nr && spaces->map_bytes > spaces->map_limit / 4 * 3;
+	     i++) {
+		struct process *process = table_at(processes, i);
+
+		set_maps(spaces, process, (struct maps){ 0 });
+		process->complete = false;
+	}
+}
+
+/* There is room for two after make_room(). */
+static struct process *process_at(struct spaces *spaces, pid_t pid)
+{
+	struct process *process = table_get(&spaces->processes, &pid);
+
+	if (!process->space)
+		process->space = ++spaces->last_space;
+	return process;
+}
+
+static void read_maps(struct spaces *spaces, struct process *process)
+{
+	FILE *file = file_stream(file_open(0, "/proc/%d/maps", process->pid));
+	struct maps maps = { 0 };
+
+	process->complete = true;
+	if (!file)
+		return;
+	maps_read(&maps, file, spaces->with_data, spaces->map_limit / 2);
+	fclose(file);
+	if (maps.nr)
+		set_maps(spaces, process, maps);
+}
+
+static struct process *mapped_process(struct spaces *spaces, pid_t pid)
+{
+	struct process *process;
+
+	make_room(spaces);
+	process = process_at(spaces, pid);
+	if (!process->complete)
+		read_maps(spaces, process);
+	return process;
+}
+
+static void set_name(struct process *process, const char *name)
+{
+	snprintf(process->name, sizeof(process->name), "%s", name);
+}
+
+static const char *name_of(struct process *process)
+{
+	FILE *file;
+
+	if (process->name[0])
+		return process->name;
+	file = file_stream(file_open(0, "/proc/%d/comm", process->pid));
+	if (file) {
+		size_t length = fread(process->name, 1, sizeof(process->name), file);
+
+		process->name[length ? length - 1 : 0] = '\0'; /* in place of the newline */
+		fclose(file);
+	}
+	if (!process->name[0])
+		set_name(process, "[unknown]");
+	return process->name;
+}
+
+static void start_space(struct spaces *spaces, struct process *process, const char *name,
+			struct maps maps)
+{
+	set_name(process, name);
+	set_maps(spaces, process, maps);
+	process->space = ++spaces->last_space;
+	process->complete = true;
+	process->ended = false;
+}
+
+static void follow_fork(struct spaces *spaces, const struct record *record)
+{
+	struct process *parent = mapped_process(spaces, record->parent);
+	struct process *child = process_at(spaces, record->pid);
+
+	child->parent = parent->pid;
+	start_space(spaces, child, name_of(parent), maps_copy(&parent->maps));
+}
+
+static void follow_map(struct spaces *spaces, struct process *process, const struct map *map)
+{
+	spaces->map_bytes -= process->maps.bytes;
+	maps_insert(&process->maps, map, spaces->with_data);
+	spaces->map_bytes += process->maps.bytes;
+}
+
+void spaces_update(struct spaces *spaces, const struct record *record)
+{
+	struct process *process;
+
+	if (record->pid <= 0 || (record->pid != record->tid && record->kind != RECORD_MAP))
+		return;
+	if (record->kind == RECORD_FORK) {
+		if (record->parent != record->pid)
+			follow_fork(spaces, record);
+		return;
+	}
+	make_room(spaces);
+	process = process_at(spaces, record->pid);
+	if (record->kind == RECORD_MAP)
+		follow_map(spaces, process, &record->map);
+	else if (record->kind == RECORD_EXEC)
+		start_space(spaces, process, record->name, (struct maps){ 0 });
+	else if (record->kind == RECORD_NAME)
+		set_name(process, record->name);
+	else if (record->kind == RECORD_EXIT)
+		process->ended = true;
+}
+
+const char *spaces_process_name(struct spaces *spaces, pid_t pid)
+{
+	/* 0 is also what the kernel calls a process outside our PID namespace. */
+	if (pid <= 0)
+		return pid ? "[unknown]" : "swapper";
+	make_room(spaces);
+	return name_of(process_at(spaces, pid));
+}
+
+static unsigned int object_of(struct spaces *spaces, const struct process *process,
+			      const struct map *map, enum object_kind kind)
+{
+	struct object_origin origin = { kind, map, process->pid, process->parent, process->space };
+
+	return symbols_add_object(spaces->symbols, &origin);
+}
+
+static enum object_kind kind_of_code(const struct map *map)
+{
+	/* A 32-bit process has another vDSO than ours. */
+	if (!strcmp(map->path, "[vdso]"))
+		return map->start > UINT32_MAX ? OBJECT_VDSO : OBJECT_NAME;
+	return map_is_file(map) ? OBJECT_FILE : OBJECT_JIT;
+}
+
+static uint64_t spot_in(struct spaces *spaces, const struct process *process,
+			struct mapping *mapping, uint64_t address)
+{
+	const struct map *map = &mapping->map;
+	enum object_kind kind = kind_of_code(map);
+
+	if (!mapping->object)
+		mapping->object = object_of(spaces, process, map, kind);
+	if (kind == OBJECT_JIT)
+		return spot_of(mapping->object, address);
+	return spot_of(mapping->object,
+		       address - map->start + (kind == OBJECT_FILE ? map->offset : 0));
+}
+
+uint64_t spaces_code(struct spaces *spaces, pid_t pid, uint64_t address)
+{
+	struct process *process;
+	struct mapping *mapping;
+
+	if (spot_object(address) == SPOT_KERNEL_OBJECT)
+		return address;
+	if (pid <= 0)
+		return spot_of(SPOT_UNKNOWN_OBJECT, address);
+	process = mapped_process(spaces, pid);
+	mapping = maps_find(&process->maps, address);
+	if (!mapping || !mapping->map.executable)
+		return spot_of(SPOT_UNKNOWN_OBJECT, address);
+	return spot_in(spaces, process, mapping, address);
+}
+
+/* A global lies at a fixed distance above its file's code, even in the nameless pages of .bss. */
+static struct data_spot global_spot(struct spaces *spaces, struct process *process,
+				    uint64_t address)
+{
+	struct mapping *code = maps_code_below(&process->maps, address);
+
+	if (!code)
+		return (struct data_spot){ 0 };
+	return (struct data_spot){ spot_in(spaces, process, code, code->map.start),
+				   address - code->map.start };
+}
+
+static struct memory_id identify(const struct process *process, const struct map *map,
+				 uint64_t address)
+{
+	if (map && !strcmp(map->path, "[vvar]"))
+		return (struct memory_id){ .kind = MEMORY_VVAR, .offset = address - map->start };
+	if (map && map->shared)
+		return (struct memory_id){
+			strncmp(map->path, "/SYSV", strlen("/SYSV")) ? MEMORY_FILE : MEMORY_SYSV,
+			map->device, map->inode, address - map->start + map->offset
+		};
+	return (struct memory_id){ .kind = MEMORY_PRIVATE,
+				   .owner = process->space,
+				   .offset = address };
+}
+
+bool spaces_data(struct spaces *spaces, pid_t pid, uint64_t address, struct data_place *place)
+{
+	uint64_t kernel = spot_of(SPOT_KERNEL_OBJECT, 0);
+	struct process *process;
+	struct mapping *mapping;
+
+	if (is_kernel_address(address)) {
+		*place = (struct data_place){ .id = { .kind = MEMORY_KERNEL, .offset = address },
+					      .mapping = SPOT_KERNEL_OBJECT,
+					      .spot = { kernel, address - kernel } };
+		return true;
+	}
+	if (pid <= 0 || !address)
+		return false;
+	process = mapped_process(spaces, pid);
+	mapping = maps_find(&process->maps, address);
+	*place = (struct data_place){ .id = identify(process, mapping ? &mapping->map : NULL,
+						     address) };
+	if (mapping && !mapping->name)
+		mapping->name = object_of(spaces, process, &mapping->map, OBJECT_NAME);
+	if (mapping)
+		place->mapping = mapping->name;
+	if (place->id.kind == MEMORY_PRIVATE)
+		place->spot = global_spot(spaces, process, address);
+	return true;
+}

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The register of objects, and the look-ups in them. */
+#include "symbols/symbols.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sample/table.h"
+#include "symbols/object.h"
+#include "symbols/source.h"
+#include "util/alloc.h"
+
+#define REGISTER_MEMORY ((size_t)2 << 20) /* some 8,000 objects */
+#define MAX_FIELD 64
+
+struct entry {
+	struct identity {
+		uint64_t kind, device, inode;
+	} key;
+	struct object object;
+};
+
+struct symbols {
+	struct names *names;
+	struct table entries; /* object n is entry n - 1 */
+	struct object unknown, kernel;
+};
+
+struct symbols *symbols_new(struct names *names)
+{
+	struct symbols *symbols = xcalloc(1, sizeof(*symbols));
+
+	symbols->names = names;
+	table_init(&symbols->entries, sizeof(struct identity), sizeof(struct entry),
+		   REGISTER_MEMORY);
+	symbols->unknown = (struct object){ .path = names_add(names, "[unknown]"), .fd = -1 };
+	symbols->kernel = (struct object){ .kind = OBJECT_KERNEL,
+					   .path = names_add(names, "[kernel]"),
+					   .fd = -1 };
+	return symbols;
+}
+
+static struct object *object_at(const struct symbols *symbols, unsigned int number)
+{
+	if (number == SPOT_KERNEL_OBJECT)
+		return (struct object *)&symbols->kernel;
+	if (number == SPOT_UNKNOWN_OBJECT || number > symbols->entries.nr)
+		return (struct object *)&symbols->unknown;
+	return &((struct entry *)table_at(&symbols->entries, number - 1))->object;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	for (size_t i = 1; i <= symbols->entries.nr; i++)
+		object_free(object_at(symbols, i));
+	object_free(&symbols->kernel);
+	table_free(&symbols->entries);
+	free(symbols);
+}
+
+unsigned int symbols_add_object(struct symbols *symbols, const struct object_origin *origin)
+{
+	const char *path = origin->kind == OBJECT_JIT ? "[jit]" : origin->map->path;
+	struct identity key = { origin->kind, origin->map->device, origin->map->inode };
+	struct entry *entry;
+
+	/* Half of the register is kept for code. */
+	if (origin->kind == OBJECT_NAME && symbols->entries.nr > symbols->entries.capacity / 2)
+		return SPOT_UNKNOWN_OBJECT;
+	if (origin->kind == OBJECT_JIT)
+		key = (struct identity){ origin->kind, 0, origin->space };
+	else if (origin->kind == OBJECT_NAME)
+		key = (struct identity){ origin->kind, 0,
+					 (uintptr_t)names_add(symbols->names, path) };
+	entry = table_get(&symbols->entries, &key);
+	if (!entry)
+		return SPOT_UNKNOWN_OBJECT;
+	if (!entry->object.path)
+		entry->object = (struct object){ .kind = origin->kind,
+						 .path = names_add(symbols->names, path),
+						 .fd = -1 };
+	object_hold(&entry->object, origin);
+	return table_index(&symbols->entries, entry) + 1;
+}
+
+const char *symbols_object_path(const struct symbols *symbols, unsigned int object)
+{
+	return object_at(symbols, object)->path;
+}
+
+/* Loads the spot's object. False if the spot has no address there: it is then left an offset. */
+static bool locate(struct symbols *symbols, uint64_t spot, struct object **object,
+		   uint64_t *address)
+{
+	*object = object_at(symbols, spot_object(spot));
+	object_load(*object);
+	*address = (*object)->kind == OBJECT_KERNEL ? spot : spot_of(0, spot);
+	if ((*object)->kind == OBJECT_KERNEL || (*object)->kind == OBJECT_JIT)
+		return true;
+	return image_code_address(&(*object)->image, *address, address);
+}
+
+/* Also sets @holder, which for the kernel may be a module. */
+static const char *name_of(struct symbols *symbols, const struct object *object,
+			   const struct symbol *symbol, const char **holder)
+{
+	const char *name = symtab_name(&object->symtab, symbol), *tab = strchr(name, '\t');
+
+	*holder = object->path;
+	if (object->kind == OBJECT_JIT)
+		return names_add(symbols->names, name);
+	if (object->kind == OBJECT_KERNEL && tab) {
+		*holder = names_add(symbols->names, tab + 1);
+		return names_format(symbols->names, "%.*s", (int)(tab - name), name);
+	}
+	return names_demangle(symbols->names, name);
+}
+
+/* NULL if the spot has no address in its object. */
+static struct object *find_function(struct symbols *symbols, uint64_t spot, struct code *code)
+{
+	const struct symbol *symbol;
+	struct object *object;
+	uint64_t address;
+	bool located = locate(symbols, spot, &object, &address);
+
+	*code = (struct code){ .object = object->path, .address = address };
+	if (!located)
+		return NULL;
+	symbol = symtab_find(&object->symtab, address);
+	if (symbol) {
+		code->source.function = code->function =
+			name_of(symbols, object, symbol, &code->object);
+		code->start = symbol->start;
+		code->size = symbol->size;
+	}
+	return object;
+}
+
+void symbols_function(struct symbols *symbols, uint64_t spot, struct code *code)
+{
+	find_function(symbols, spot, code);
+}
+
+void symbols_code(struct symbols *symbols, uint64_t spot, struct code *code)
+{
+	struct object *object = find_function(symbols, spot, code);
+
+	if (object)
+		source_locate(object_dwarf(object), code->address - object->slide, symbols->names,
+			    code);
+}
+
+const char *symbols_label(struct symbols *symbols, const struct code *code)
+{
+	if (code->function)
+		return code->function;
+	if (code->object[0] == '[')
+		return code->object;
+	return names_format(symbols->names, "[%s]", names_base(code->object));
+}
+
+bool symbols_instruction(struct symbols *symbols, uint64_t spot, struct instruction *instruction)
+{
+	unsigned char bytes[MAX_INSTRUCTION];
+	struct object *object;
+	uint64_t address;
+	size_t size = 0;
+
+	if (locate(symbols, spot, &object, &address))
+		size = image_read(&object->image, address, bytes, sizeof(bytes));
+	return decode(object->decoder, bytes, size, address, instruction);
+}
+
+bool symbols_data(struct symbols *symbols, struct data_spot spot, int width, struct datum *datum)
+{
+	const struct symbol *symbol = NULL;
+	struct object *object;
+	struct field field;
+	uint64_t address;
+
+	*datum = (struct datum){ 0 };
+	if (locate(symbols, spot.anchor, &object, &address))
+		symbol = symtab_find(&object->symtab, address + spot.distance);
+	if (!symbol)
+		return false;
+	datum->symbol = name_of(symbols, object, symbol, &datum->object);
+	datum->offset = address + spot.distance - symbol->start;
+	field_find(&object->variables, object_dwarf(object), symbol->start - object->slide,
+		   datum->offset, width, &field);
+	if (field.offset) {
+		datum->field = names_format(symbols->names, "%s%s+%" PRIu64, datum->symbol,
+					    field.path, field.offset);
+	} else {
+		datum->field = names_format(symbols->names, "%s%s", datum->symbol, field.path);
+		datum->field_size = field.size <= MAX_FIELD ? (int)field.size : 0;
+	}
+	return true;
+}
+
+void symbols_note_gaps(const struct symbols *symbols, struct sample_summary *summary)
+{
+	const char *unread = NULL;
+	bool unnamed_jit = false;
+
+	if (symbols->kernel.loaded && !symbols->kernel.symtab.nr)
+		summary_note(
+			summary,
+			"The kernel hides its addresses, so its functions and data have no names. Seeing them takes root, and kernel.kptr_restrict below 2.");
+	for (size_t i = 1; i <= symbols->entries.nr; i++) {
+		const struct object *object = object_at(symbols, i);
+
+		if (object->loaded && object->kind == OBJECT_FILE && !object->image.elf)
+			unread = object->path;
+		unnamed_jit |= object->loaded && object->kind == OBJECT_JIT && !object->symtab.nr;
+	}
+	if (unread)
+		summary_note(
+			summary,
+			"Some code has no names because its file is gone, replaced or unreadable, such as %s.",
+			unread);
+	if (unnamed_jit)
+		summary_note(
+			summary,
+			"Generated code has no names. Have its runtime write /tmp/perf-PID.map.");
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Gives names to code and data. While sampling, an address becomes a spot: an object's number and
+ * an offset in it, which mean the same in every process and after its end. Spots are looked up
+ * once the sampling is over.
+ */
+#ifndef SYMBOLS_SYMBOLS_H
+#define SYMBOLS_SYMBOLS_H
+
+#include "sample/record.h"
+#include "sample/summary.h"
+#include "symbols/code.h"
+#include "symbols/decode.h"
+#include "symbols/names.h"
+
+#define SPOT_OFFSET_BITS 48
+#define SPOT_UNKNOWN_OBJECT 0
+#define SPOT_KERNEL_OBJECT 0xffff /* so that a kernel address is its own spot */
+
+enum object_kind {
+	OBJECT_NAME, /* nothing is known but its name */
+	OBJECT_FILE,
+	OBJECT_VDSO,
+	OBJECT_JIT,
+	OBJECT_KERNEL,
+};
+
+struct object_origin {
+	enum object_kind kind;
+	const struct map *map;
+	pid_t pid, parent;
+	uint64_t space; /* OBJECT_JIT: whose it is */
+};
+
+/* Data that may be a global variable: @distance bytes above the spot @anchor. */
+struct data_spot {
+	uint64_t anchor, distance;
+};
+
+struct datum {
+	const char *object;
+	const char *symbol;
+	uint64_t offset;   /* in the symbol */
+	const char *field; /* "table.slot[2].hits", "table+24" */
+	int field_size;	   /* of a scalar that starts at this byte; else 0 */
+};
+
+struct symbols;
+
+static inline uint64_t spot_of(unsigned int object, uint64_t offset)
+{
+	return (uint64_t)object << SPOT_OFFSET_BITS | (offset & ((1ULL << SPOT_OFFSET_BITS) - 1));
+}
+
+static inline unsigned int spot_object(uint64_t spot)
+{
+	return spot >> SPOT_OFFSET_BITS;
+}
+
+/* Every string that it returns is in @names, and so outlives it. */
+struct symbols *symbols_new(struct names *names);
+void symbols_free(struct symbols *symbols);
+
+/* Returns the object's number, which is SPOT_UNKNOWN_OBJECT once there are too many. */
+unsigned int symbols_add_object(struct symbols *symbols, const struct object_origin *origin);
+const char *symbols_object_path(const struct symbols *symbols, unsigned int object);
+
+/* The function alone, which needs no debug information. */
+void symbols_function(struct symbols *symbols, uint64_t spot, struct code *code);
+/* With the source line and the inlined functions. */
+void symbols_code(struct symbols *symbols, uint64_t spot, struct code *code);
+/* The function's name, or else its object's in brackets. */
+const char *symbols_label(struct symbols *symbols, const struct code *code);
+bool symbols_instruction(struct symbols *symbols, uint64_t spot, struct instruction *instruction);
+
+/* For an access of @width bytes, or 0. False if no symbol covers it. */
+bool symbols_data(struct symbols *symbols, struct data_spot spot, int width, struct datum *datum);
+
+/* Says what could not be named so far, and why. */
+void symbols_note_gaps(const struct symbols *symbols, struct sample_summary *summary);
+
+#endif
