@@ -10,7 +10,6 @@
 #define HYPERCALL_ANSWERED 0x6f6b6179
 
 enum hypercall {
-	HYPERCALL_BOOTED,
 	HYPERCALL_ADD_LOAD, /* in: struct load_line[]; returns the load's number, from 1 */
 	HYPERCALL_STATS,    /* out: JSON; returns the size that it needs */
 	HYPERCALL_TRUTH,    /* likewise */

@@ -63,7 +63,8 @@ class Image:
 
     def _lay_out_programs(self) -> None:
         self.bin.mkdir()
-        shutil.copy(self.programs / "pmu-load", self.bin)
+        for program in "pmu-load", "patterns":
+            shutil.copy(self.programs / program, self.bin)
         if (ROOT / "tool/main.c").exists():
             shutil.copy(build_tool(), self.bin)
 

@@ -57,6 +57,8 @@ class Spec:
             raise ValueError("the machine needs at least 256 MiB of memory")
         # One spelling for each topology, so that tests of the same machine share a boot.
         sockets, cores, threads = self.topology()
+        if self.coherence and (sockets > 4 or sockets * cores * threads > 64):
+            raise ValueError("the coherence model has at most 64 CPUs and 4 sockets")
         words = [str(sockets * cores * threads), *[f"sockets={sockets}"] * (sockets > 1),
                  *[f"threads={threads}"] * (threads > 1)]
         object.__setattr__(self, "smp", ",".join(words))
@@ -103,9 +105,10 @@ class Spec:
         model, title = CPUS[self.cpu]
         brand = "AMD EPYC" if self.cpu == "zen4" else "Intel(R) Xeon(R)"
         hypervisor = "on" if self.cpu == "vm" else "off"
+        leaves = "xlevel=0x80000022" if self.cpu == "zen4" else "level=0x1c"
         share = self.memory // sockets
         arguments = [
-            "-cpu", f"{model},hypervisor={hypervisor},la57=off,check=off,"
+            "-cpu", f"{model},{leaves},hypervisor={hypervisor},la57=off,check=off,"
                     f"model-id={brand} {title} (emulated)",
             "-smp", f"sockets={sockets},cores={cores},threads={threads}",
             "-m", f"{share * sockets}M",

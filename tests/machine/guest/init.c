@@ -15,7 +15,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../hypercall.h"
 #include "agent.h"
 
 static void check(long result, const char *what)
@@ -128,6 +127,5 @@ int main(void)
 	try_writing("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
 	try_writing("/proc/sys/kernel/hostname", "emulated");
 	raise_loopback();
-	hypercall(HYPERCALL_BOOTED, NULL, 0);
 	agent_serve(open_port());
 }

@@ -2,7 +2,7 @@
 /* One counter: what its registers make it count, and its overflow. All under the core's lock. */
 #include <math.h>
 
-#include "model.h"
+#include "tally.h"
 
 #define METRICS_ENABLE BIT(48)
 
@@ -44,6 +44,7 @@ static void overflow(struct cpu *cpu, struct counter *counter)
 	cpu->stats.overflows++;
 	if (counter->precise) {
 		counter->armed = true;
+		counter->skip = 0;
 		return;
 	}
 	cpu->controls.status |= counter_bit(cpu, counter);
@@ -83,6 +84,10 @@ static void configure(struct cpu *cpu, struct counter *counter)
 		return;
 	counter->event = event;
 	counter->basic = chip_basic(event.config);
+	if (machine.coherence && counter->basic == NOT_BASIC)
+		counter->recipe = event_recipe(event);
+	else
+		counter->recipe = (struct recipe){ 0 };
 	counter->fraction = 0;
 	counter->armed = false;
 	for (int i = 0; i < MAX_THREADS; i++)

@@ -34,14 +34,18 @@ static void describe_intel(u32 leaf, u32 out[4])
 {
 	bool pmu = machine.chip->family != NO_PMU;
 
-	if (leaf == 0)
-		out[AX] = MAX(out[AX], 0x16);
 	if (leaf == 1 && pmu) {
 		out[CX] |= BIT(2) | BIT(15); /* DTES64, PDCM */
 		out[DX] |= BIT(21);	     /* DS */
 	}
 	if (leaf == 0xa && pmu)
 		describe_intel_pmu(out);
+	if (leaf == 4 && (out[AX] >> 5 & 7) == 2) /* sets, for L2's ways and line size */
+		out[CX] = L2_BYTES / 64 / ((out[BX] >> 22) + 1) - 1;
+	if (leaf == 7 && machine.chip->family == GOLDEN_COVE && out[BX])
+		out[DX] |= BIT(19); /* architectural branch records */
+	if (leaf == 0x1c && machine.chip->family == GOLDEN_COVE)
+		set(out, BIT(3), 7, 7, 0); /* 32 of them, with every filter and field */
 	if (leaf == 0x15)
 		set(out, 1, TSC_TICKS_PER_NS, CRYSTAL_HZ, 0);
 	if (leaf == 0x16)
@@ -50,14 +54,10 @@ static void describe_intel(u32 leaf, u32 out[4])
 
 static void describe_amd(const struct cpu *cpu, u32 leaf, u32 out[4])
 {
-	if (leaf == 0x80000000)
-		out[AX] = 0x80000022;
 	if (leaf == 0x80000001)
 		out[CX] |= BIT(22) | BIT(23); /* topology extensions, core counters */
 	if (leaf == 0x8000001e)
 		set(out, out[AX], out[BX], cpu->socket, 0);
-	if (leaf > 0x8000001e && leaf < 0x80000022)
-		set(out, 0, 0, 0, 0);
 	if (leaf == 0x80000022)
 		set(out, 1, machine.general, 0, 0); /* PerfMonV2 */
 }

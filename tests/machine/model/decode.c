@@ -121,7 +121,6 @@ static void count_arithmetic(union block *block, const struct instruction *in)
 		block->divisions += in->opcode == 0x51 || in->opcode == 0x5e;
 	} else if (in->map == MAP_0F38 && row >= 9 && row <= 11 && column >= 6) {
 		block->arithmetic[arithmetic_kind(in, column >= 9 && column & 1, !in->wide)] += 2;
-		block->fused++;
 	} else if (in->map == MAP_ONE_BYTE && (in->opcode & 0xfe) == 0xf6) {
 		block->divisions += extension(in) >= 6;
 	}

@@ -38,7 +38,6 @@ union block {
 		u8 divisions;
 		u8 pauses;
 		u8 arithmetic[ARITHMETIC_KINDS]; /* a fused multiply-add counts twice */
-		u8 fused;
 	};
 };
 

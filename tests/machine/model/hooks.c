@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "../hypercall.h"
-#include "model.h"
+#include "tally.h"
 
 #define MSR_MPERF 0xe7
 #define MSR_APERF 0xe8
@@ -29,8 +29,6 @@ static struct cpu *attach(struct vcpu *vcpu, unsigned int index, const struct re
 static u32 serve(struct cpu *cpu, enum hypercall call, u64 buffer, u64 size)
 {
 	switch (call) {
-	case HYPERCALL_BOOTED:
-		break;
 	case HYPERCALL_ADD_LOAD:
 		return load_add(cpu, buffer, size);
 	case HYPERCALL_STATS:
@@ -107,6 +105,8 @@ static enum outcome wrmsr(struct cpu *cpu, u32 msr, u64 value)
 	cpu->stats.pmu_writes++;
 	outcome = vendor->write(cpu, msr, value);
 	cpu_leave(cpu);
+	if (cpu->pipeline)
+		pipeline_divert(cpu, false);
 	return outcome;
 }
 
@@ -121,6 +121,8 @@ static void set_user_mode(struct cpu *cpu, bool user)
 	cpu->user = user;
 	stats_interrupt_flag(cpu, user);
 	cpu_leave(cpu);
+	if (cpu->pipeline)
+		pipeline_change_mode(cpu);
 }
 
 static void set_halted(struct cpu *cpu, bool halted)
@@ -132,6 +134,8 @@ static void set_halted(struct cpu *cpu, bool halted)
 
 static void interrupt(struct cpu *cpu, unsigned int vector)
 {
+	if (cpu->pipeline)
+		pipeline_divert(cpu, true);
 	stats_interrupt(cpu, vector);
 	stats_interrupt_flag(cpu, false);
 }
@@ -241,6 +245,8 @@ machine_model(const struct emulator *emulator, const struct topology *topology)
 		.pause = pause_instruction,
 		.decode = decode,
 		.executed = executed,
+		.block = pipeline_block,
+		.access = pipeline_access,
 	};
 
 	machine.emulator = emulator;
@@ -252,5 +258,7 @@ machine_model(const struct emulator *emulator, const struct topology *topology)
 	}
 	choose_pmu();
 	create_cpus(topology);
+	if (machine.coherence)
+		pipelines_create();
 	return &hooks;
 }

@@ -2,7 +2,7 @@
 /* Intel's PMU registers. A reserved bit, or a register that the processor lacks, faults. */
 #include <math.h>
 
-#include "model.h"
+#include "tally.h"
 
 #define MSR_COUNTER 0xc1
 #define MSR_SELECT 0x186
@@ -22,7 +22,6 @@
 #define MSR_FULL_COUNTER 0x4c1
 #define MSR_DS_AREA 0x600
 
-#define SELECT_ADAPTIVE BIT(34)
 #define RDPMC_FIXED BIT(30)
 #define RDPMC_METRICS BIT(29)
 
@@ -46,6 +45,7 @@ static u64 capabilities(void)
 	u64 common =
 		BIT(6) | BIT(7) | BIT(13); /* PEBS traps and has registers; full-width writes */
 
+	common |= machine.chip->family == GOLDEN_COVE ? 0x3f : 5; /* the format of branch records */
 	if (skylake())
 		return common | 3 << 8;		    /* PEBS format */
 	return common | 4 << 8 | BIT(14) | BIT(15); /* adaptive PEBS, PERF_METRICS */
@@ -109,7 +109,7 @@ static bool owns(u32 msr)
 	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
 		if (msr - ranges[i][0] < ranges[i][1])
 			return true;
-	return false;
+	return lbr_owns(msr);
 }
 
 /* Or -1. */
@@ -165,6 +165,8 @@ static enum outcome read_msr(struct cpu *cpu, u32 msr, u64 *value)
 		*value = capabilities();
 	else if (msr == MSR_METRICS && machine.chip->metrics)
 		*value = read_metrics(cpu);
+	else if (lbr_owns(msr))
+		return lbr_read(cpu, msr, value);
 	else
 		return OUTCOME_FAULT;
 	return OUTCOME_DONE;
@@ -204,6 +206,8 @@ static enum outcome write_msr(struct cpu *cpu, u32 msr, u64 value)
 
 	if (counter >= 0)
 		return write_counter(&cpu->counters[counter], msr, value);
+	if (lbr_owns(msr))
+		return lbr_write(cpu, msr, value);
 	if (msr == MSR_METRICS)
 		return write_metrics(cpu, value);
 	if (valid && !(value & ~valid))

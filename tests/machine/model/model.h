@@ -25,6 +25,8 @@ typedef uint64_t u64;
 #define MAX_COUNTERS FIXED(MAX_FIXED)
 #define MAX_THREADS 2
 #define METRICS 8
+#define L2_BYTES (1 << 20)
+#define L3_BYTES (16 << 20)
 
 /* An event select register, on both vendors' processors. */
 #define SELECT_USER BIT(16)
@@ -34,6 +36,10 @@ typedef uint64_t u64;
 #define SELECT_ENABLE BIT(22)
 #define SELECT_INVERT BIT(23)
 #define SELECT_COUNTER_MASK(n) ((u64)(n) << 24)
+#define SELECT_ADAPTIVE BIT(34)
+
+#define STATUS_LBR_FROZEN BIT(58)
+#define DEBUG_FREEZE_LBR BIT(11)
 
 #define EVENT_REFERENCE 0x0300
 #define EVENT_SLOTS 0x0400
@@ -95,6 +101,21 @@ enum basic {
 	BASIC_BRANCHES
 };
 
+enum unit {
+	UNIT_NONE,
+	UNIT_REAL,   /* occurrences */
+	UNIT_SCALED, /* occurrences, had the code run at the modelled speed */
+	UNIT_CYCLES,
+	UNIT_CORE_CYCLES,
+	UNIT_SLOTS,
+};
+
+/* What an event counts under the coherence model; see tally.h. */
+struct recipe {
+	enum unit unit;
+	u64 tallies;
+};
+
 /* Where an event was last looked up in a load. */
 struct lookup {
 	const struct load *load;
@@ -107,11 +128,11 @@ struct counter {
 	u64 select; /* for a fixed counter, the equivalent */
 	struct event event;
 	enum basic basic;
-	u8 quantity; /* enum quantity: what the coherence model gives it */
+	struct recipe recipe;
 	bool running;
 	bool precise;
 	bool armed; /* overflowed, and the next event makes a PEBS record */
-	u8 skip;    /* accesses to let pass first */
+	u8 skip;    /* occurrences to let pass first */
 	struct lookup lookup[MAX_THREADS];
 };
 
@@ -195,13 +216,12 @@ struct core {
 	unsigned int index;
 } __attribute__((aligned(64)));
 
-#define for_each_thread(cpu, core)                                                                \
-	for (struct cpu *cpu = (core)->threads; cpu < (core)->threads + machine.topology.threads; \
-	     cpu++)
-#define for_each_running(counter, cpu)                                                            \
-	for (struct counter *counter = (cpu)->counters; counter < (cpu)->counters + MAX_COUNTERS; \
-	     counter++)                                                                           \
-		if (counter->running)
+#define for_each_thread(it, core)                                                               \
+	for (struct cpu *it = (core)->threads; it < (core)->threads + machine.topology.threads; \
+	     it++)
+#define for_each_running(it, cpu)                                                             \
+	for (struct counter *it = (cpu)->counters; it < (cpu)->counters + MAX_COUNTERS; it++) \
+		if (it->running)
 
 /* chip.c */
 const struct chip *chip_find(const char *name);
@@ -262,6 +282,7 @@ struct sample {
 };
 void pebs_record(struct cpu *cpu, struct counter *counter, const struct sample *sample);
 void pebs_record_here(struct cpu *cpu);
+bool pebs_waits_for_instruction(const struct cpu *cpu, const struct counter *counter);
 
 /* decode.c */
 bool decode(struct translation *block, const u8 *bytes, unsigned int length, unsigned int offset);

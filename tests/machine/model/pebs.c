@@ -2,15 +2,15 @@
 /* Writes PEBS records to the guest's debug store: format 3 on Skylake, adaptive ones later. */
 #include <string.h>
 
-#include "model.h"
+#include "tally.h"
 
 #define STATUS_PEBS BIT(62)
-#define SELECT_ADAPTIVE BIT(34)
 #define GROUP_MEMORY BIT(0)
 #define GROUP_REGISTERS BIT(1)
 #define GROUP_VECTORS BIT(2)
 #define GROUP_BRANCHES BIT(3)
 #define VECTOR_WORDS 32
+#define MOST_OWED 16
 
 struct debug_store {
 	u64 branch_trace[4];
@@ -49,8 +49,20 @@ static void fill_format_3(struct record *record, u64 counters, const struct regi
 	put(record, machine.emulator->tsc());
 }
 
-static void fill_adaptive(struct record *record, u64 counters, const struct registers *registers,
-			  const struct sample *sample, u64 groups)
+static void put_branches(struct record *record, const struct cpu *cpu, unsigned int count)
+{
+	for (unsigned int age = 0; age < count; age++) {
+		struct branch_record branch = lbr_newest(cpu, age);
+
+		put(record, branch.from);
+		put(record, branch.to);
+		put(record, branch.info);
+	}
+}
+
+static void fill_adaptive(struct record *record, const struct cpu *cpu, u64 counters,
+			  const struct registers *registers, const struct sample *sample,
+			  u64 groups)
 {
 	bool two_latencies = machine.chip->family == GOLDEN_COVE;
 
@@ -72,8 +84,8 @@ static void fill_adaptive(struct record *record, u64 counters, const struct regi
 	}
 	for (int i = 0; groups & GROUP_VECTORS && i < VECTOR_WORDS; i++)
 		put(record, 0);
-	for (int i = 0; groups & GROUP_BRANCHES && i < 3 * ((u8)(groups >> 24) + 1); i++)
-		put(record, 0);
+	if (groups & GROUP_BRANCHES)
+		put_branches(record, cpu, (u8)(groups >> 24) + 1);
 	record->words[0] |= (u64)record->length * sizeof(u64) << 48;
 }
 
@@ -94,6 +106,19 @@ static void append(struct cpu *cpu, struct debug_store *store, const struct reco
 	}
 }
 
+/*
+ * Counts arrive in a lump when the host has stopped the thread for a while. Some of the periods in
+ * the lump are owed as further records, so that a busy host does not starve a profile.
+ */
+static void reload(struct counter *counter, u64 reset)
+{
+	u64 period = -reset & MASK(machine.counter_bits);
+	u64 excess = period && counter->recipe.unit ? MIN(counter->value, MOST_OWED * period) : 0;
+
+	counter_set(counter, reset + excess);
+	counter->armed = period && excess >= period;
+}
+
 /* On the CPU's own thread, with the core's lock, for an armed counter. */
 void pebs_record(struct cpu *cpu, struct counter *counter, const struct sample *sample)
 {
@@ -111,10 +136,17 @@ void pebs_record(struct cpu *cpu, struct counter *counter, const struct sample *
 	if (machine.chip->family == SKYLAKE)
 		fill_format_3(&record, bit, &registers, sample);
 	else
-		fill_adaptive(&record, bit, &registers, sample,
+		fill_adaptive(&record, cpu, bit, &registers, sample,
 			      counter->select & SELECT_ADAPTIVE ? cpu->controls.pebs_groups : 0);
 	append(cpu, &store, &record);
-	counter_set(counter, store.reset[counter - cpu->counters]);
+	reload(counter, store.reset[counter - cpu->counters]);
+}
+
+bool pebs_waits_for_instruction(const struct cpu *cpu, const struct counter *counter)
+{
+	enum unit unit = counter->recipe.unit;
+
+	return !cpu->load && (unit == UNIT_REAL || unit == UNIT_SCALED);
 }
 
 /* Events that belong to no one instruction are sampled wherever the CPU is. */
@@ -123,7 +155,8 @@ void pebs_record_here(struct cpu *cpu)
 	for_each_running(counter, cpu) {
 		struct registers registers;
 
-		if (!counter->armed || !counter->precise || !counter_sees(counter, cpu))
+		if (!counter->armed || !counter->precise || !counter_sees(counter, cpu) ||
+		    pebs_waits_for_instruction(cpu, counter))
 			continue;
 		machine.emulator->get_registers(cpu->vcpu, &registers);
 		pebs_record(cpu, counter, &(struct sample){ .ip = registers.ip });

@@ -3,7 +3,7 @@
  * Turns elapsed time into counts. Nothing ticks: whenever a CPU is about to change what it does or
  * to look at a counter, its core is settled up to now, and an alarm covers the next overflow.
  */
-#include "model.h"
+#include "tally.h"
 
 /* Alarms come no closer than this, so that the guest always gets on between them. */
 #define SHORTEST_ALARM (100 * CYCLES_PER_US)
@@ -107,6 +107,8 @@ static void settle_thread(struct cpu *cpu, const struct span *own, const struct 
 	if (cpu->halted)
 		return;
 	settle_frequency(cpu, own);
+	if (cpu->pipeline && !cpu->load)
+		credit_time(cpu, own->cycles);
 	if (cpu->load && metrics_running(cpu))
 		for (unsigned int i = 0; i < machine.chip->metrics; i++)
 			cpu->metrics[i] += listed_amount(load_metric_column(cpu->load, i), own);
@@ -187,14 +189,20 @@ void cpu_enter(struct cpu *cpu)
 {
 	pthread_mutex_lock(&cpu->core->lock);
 	core_settle(cpu->core);
+	if (cpu->pipeline)
+		credit_counters(cpu);
 	if (cpu->controls.pebs_enable)
 		pebs_record_here(cpu);
 }
 
 void cpu_leave(struct cpu *cpu)
 {
-	bool pmi = cpu->wants_pmi && cpu->controls.status;
+	bool pmi = cpu->wants_pmi && cpu->controls.status & ~STATUS_LBR_FROZEN;
 
+	if (pmi && cpu->controls.debug & DEBUG_FREEZE_LBR)
+		cpu->controls.status |= STATUS_LBR_FROZEN;
+	if (cpu->pipeline)
+		credit_watch_counters(cpu);
 	cpu->wants_pmi = false;
 	set_alarm(cpu);
 	pthread_mutex_unlock(&cpu->core->lock);

@@ -23,7 +23,6 @@ struct vcpu {
 };
 
 const struct hooks *machine_hooks;
-bool machine_tracing;
 
 uint64_t machine_tsc(void)
 {
@@ -80,10 +79,9 @@ static bool write_guest(struct vcpu *vcpu, uint64_t address, const void *data, s
 	return !cpu_memory_rw_debug(env_cpu(vcpu->env), address, (void *)data, size, true);
 }
 
-static void start_tracing(struct vcpu *vcpu)
+static void set_tracing(struct vcpu *vcpu, bool on)
 {
-	qatomic_set(&machine_tracing, true);
-	tb_flush(env_cpu(vcpu->env));
+	vcpu->env->hflags = (vcpu->env->hflags & ~HF_MACHINE_TRACING) | on * HF_MACHINE_TRACING;
 }
 
 static void load_model(void)
@@ -95,7 +93,7 @@ static void load_model(void)
 		.get_registers = get_registers,
 		.read = read_guest,
 		.write = write_guest,
-		.start_tracing = start_tracing,
+		.set_tracing = set_tracing,
 	};
 	const struct topology topology = {
 		.sockets = current_machine->smp.sockets,

@@ -5,8 +5,10 @@
 
 #include "hooks.h"
 
+/* A spare bit of hflags, so that QEMU keeps traced and plain translations side by side. */
+#define HF_MACHINE_TRACING (1 << 30)
+
 extern const struct hooks *machine_hooks;
-extern bool machine_tracing;
 
 uint64_t machine_tsc(void);
 void machine_attach(CPUArchState *env);

@@ -67,8 +67,11 @@ struct emulator {
 	void (*get_registers)(struct vcpu *vcpu, struct registers *registers);
 	bool (*read)(struct vcpu *vcpu, uint64_t address, void *data, size_t size);
 	bool (*write)(struct vcpu *vcpu, uint64_t address, const void *data, size_t size);
-	/* From now on, call hooks.block() and hooks.access(). */
-	void (*start_tracing)(struct vcpu *vcpu);
+	/*
+	 * Whether the CPU calls hooks.block() and hooks.access(). Only from wrmsr(),
+	 * set_user_mode() and interrupt(), after which QEMU looks its next block up afresh.
+	 */
+	void (*set_tracing)(struct vcpu *vcpu, bool on);
 };
 
 /* What QEMU tells the model, on the thread of the CPU concerned. */

@@ -36,10 +36,10 @@ static void gen_count(size_t field, TCGOp **move)
 	tcg_temp_free_i64(total);
 }
 
-static void machine_block_start(void)
+static void machine_block_start(DisasContextBase *base)
 {
 	memset(&block, 0, sizeof(block));
-	block.tracing = qatomic_read(&machine_tracing);
+	block.tracing = base->tb->flags & HF_MACHINE_TRACING;
 	if (block.tracing) {
 		TCGv_i64 first = gen_placeholder(&block.summary[0]);
 		TCGv_i64 second = gen_placeholder(&block.summary[1]);

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Who holds each cache line: L1 and L2 for each core, L3 for each socket. Nothing here is locked.
+ * A race misplaces one line until its next access.
+ */
+#include <stdlib.h>
+
+#include "tally.h"
+
+#define WAYS 4
+#define L1_LINES (32768 / 64)
+#define L2_LINES (L2_BYTES / 64)
+#define L3_LINES (L3_BYTES / 64)
+#define MAX_SOCKETS 4
+#define GIB BIT(30)
+
+/* A line stays in L1 or L3 until as many others as that cache holds have come in. */
+struct line {
+	u64 holders;		     /* cores */
+	u32 entered_l3[MAX_SOCKETS]; /* 0: not there */
+	bool modified;		     /* by its one holder */
+	bool contested;
+};
+
+struct way {
+	u32 line; /* plus one */
+	u32 entered_l1;
+};
+
+struct private_cache {
+	u32 l1_fills;
+	struct way sets[L2_LINES / WAYS][WAYS]; /* the most recently used first */
+};
+
+static struct line *lines;
+static u64 nr_lines;
+static struct private_cache *private_caches;
+static struct {
+	u32 fills;
+} __attribute__((aligned(64))) l3[MAX_SOCKETS];
+
+void caches_create(void)
+{
+	/* A machine with 3.5 GiB or more has none of it in the fourth GiB. */
+	nr_lines = (machine.topology.memory + GIB) / 64;
+	lines = calloc(nr_lines, sizeof(*lines));
+	private_caches = calloc(machine.nr_cpus, sizeof(*private_caches));
+}
+
+static u64 cores_of(unsigned int socket)
+{
+	return ~0ULL >> (64 - machine.topology.cores) << socket * machine.topology.cores;
+}
+
+static bool in_l3(const struct line *line, unsigned int socket)
+{
+	return line->entered_l3[socket] && l3[socket].fills - line->entered_l3[socket] < L3_LINES;
+}
+
+static void put_in_l3(struct line *line, unsigned int socket)
+{
+	if (!in_l3(line, socket))
+		line->entered_l3[socket] = ++l3[socket].fills;
+}
+
+static unsigned int home_of(u64 number)
+{
+	u64 offset = number * 64 - (number * 64 >= 4 * GIB ? GIB : 0);
+
+	return offset / (machine.topology.memory / machine.topology.sockets);
+}
+
+/* Moves the line to the front of its set, in place of the least recently used if it is new. */
+static struct way *touch(const struct cpu *cpu, struct private_cache *cache, u64 number)
+{
+	struct way *set = cache->sets[number % (L2_LINES / WAYS)], found;
+	int at = 0;
+
+	while (at < WAYS - 1 && set[at].line != number + 1)
+		at++;
+	found = set[at];
+	if (found.line != number + 1) {
+		struct line *victim = found.line ? &lines[found.line - 1] : NULL;
+
+		if (victim && victim->holders & BIT(cpu->core->index)) {
+			victim->holders &= ~BIT(cpu->core->index);
+			victim->modified = false;
+			put_in_l3(victim, cpu->socket);
+		}
+		found = (struct way){ number + 1, cache->l1_fills - L1_LINES };
+	}
+	for (; at; at--)
+		set[at] = set[at - 1];
+	set[0] = found;
+	return set;
+}
+
+static enum source find_elsewhere(const struct cpu *cpu, const struct line *line, u64 number,
+				  bool write)
+{
+	u64 others = line->holders & ~BIT(cpu->core->index), near = others & cores_of(cpu->socket);
+
+	if (others && line->modified)
+		return near ? FROM_CORE_MODIFIED : FROM_REMOTE_MODIFIED;
+	if (others && write)
+		return others == near ? FROM_CORE_CLEAN : FROM_REMOTE_CLEAN;
+	if (in_l3(line, cpu->socket))
+		return FROM_L3;
+	if (others)
+		return near ? FROM_CORE_CLEAN : FROM_REMOTE_CLEAN;
+	return home_of(number) == cpu->socket ? FROM_LOCAL_MEMORY : FROM_REMOTE_MEMORY;
+}
+
+static enum source acquire(const struct cpu *cpu, struct line *line, u64 number, bool write)
+{
+	enum source source = find_elsewhere(cpu, line, number, write);
+	u64 own = BIT(cpu->core->index);
+
+	if (line->holders & ~own && (write || line->modified)) {
+		line->contested = true;
+		contest_begin(number);
+	}
+	if (write) {
+		line->holders = own;
+		for (int socket = 0; socket < MAX_SOCKETS; socket++)
+			line->entered_l3[socket] = 0;
+	} else {
+		if (line->holders)
+			put_in_l3(line, cpu->socket);
+		line->holders |= own;
+	}
+	line->modified = write;
+	return source;
+}
+
+enum source caches_access(struct cpu *cpu, u64 physical, bool write)
+{
+	struct private_cache *cache = &private_caches[cpu->core->index];
+	u64 number = physical / 64, own = BIT(cpu->core->index);
+	enum source source;
+	struct line *line;
+	struct way *way;
+
+	if (number >= nr_lines)
+		return FROM_L1;
+	line = &lines[number];
+	way = touch(cpu, cache, number);
+	if (write ? line->holders == own : line->holders & own) {
+		source = cache->l1_fills - way->entered_l1 < L1_LINES ? FROM_L1 : FROM_L2;
+		if (write && !line->modified)
+			line->modified = true;
+	} else {
+		source = acquire(cpu, line, number, write);
+	}
+	if (source != FROM_L1)
+		way->entered_l1 = cache->l1_fills++;
+	if (line->contested && !contest_join(cpu, number, write, &source))
+		line->contested = false;
+	return source;
+}

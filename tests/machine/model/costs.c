@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What each thing costs in modelled cycles. Latencies are near those that Intel's formulas assume,
+ * so that a node that estimates from a count agrees with one that measures stalls.
+ */
+#include "tally.h"
+
+#define LOCK_CYCLES 18
+
+double costs[TALLIES];
+
+/* Cycles beyond a hit in L1. */
+unsigned int costs_latency(enum source source)
+{
+	static const u16 cycles[SOURCES][2] = {
+		[FROM_L2] = { 6, 6 },
+		[FROM_L3] = { 34, 64 },
+		[FROM_CORE_CLEAN] = { 88, 150 },
+		[FROM_CORE_MODIFIED] = { 90, 154 },
+		[FROM_PREFETCH] = { 24, 24 },
+		[FROM_LOCAL_MEMORY] = { 130, 160 },
+		[FROM_REMOTE_MEMORY] = { 250, 300 },
+		[FROM_REMOTE_CLEAN] = { 180, 266 },
+		[FROM_REMOTE_MODIFIED] = { 184, 270 },
+	};
+
+	return cycles[source][machine.chip->family == GOLDEN_COVE];
+}
+
+/* The store buffer hides most of a miss, but not a fight over the line. */
+static double store_cost(enum source source)
+{
+	bool shared = source == FROM_CORE_CLEAN || source == FROM_CORE_MODIFIED ||
+		      source >= FROM_REMOTE_CLEAN;
+
+	return costs_latency(source) / (shared ? 1.0 : 3.0);
+}
+
+void costs_choose(void)
+{
+	double slot = 1.0 / machine.chip->width;
+
+	for (int source = 0; source < SOURCES; source++) {
+		costs[TALLY_ACCESS(ACCESS_LOAD, source)] = costs_latency(source);
+		costs[TALLY_ACCESS(ACCESS_STORE, source)] = store_cost(source);
+		costs[TALLY_ACCESS(ACCESS_LOCKED, source)] = costs_latency(source) ?: LOCK_CYCLES;
+	}
+	costs[TALLY_RETIRE] = slot;
+	costs[TALLY_FETCH_BUBBLE] = 0.05 * slot;
+	costs[TALLY_PORT_WAIT] = 0.1 * slot;
+	costs[TALLY_PAUSE] = 40;
+	costs[TALLY_DIVISION] = 12;
+	costs[TALLY_CODE_MISS] = 6;
+	for (int huge = 0; huge < 2; huge++) {
+		costs[TALLY_LOAD_WALK + huge] = 30;
+		costs[TALLY_STORE_WALK + huge] = 10;
+	}
+	for (int i = TALLY_MISPREDICT_TAKEN; i <= TALLY_MISPREDICT_INDIRECT; i++)
+		costs[i] = 12;
+	costs[TALLY_RESTEER] = 3;
+}

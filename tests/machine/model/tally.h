@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The coherence model. Each thing that code does adds one to a tally, each tally costs a fixed
+ * number of modelled cycles, and each event is a weighted sum of tallies.
+ */
+#ifndef MACHINE_TALLY_H
+#define MACHINE_TALLY_H
+
+#include "decode.h"
+
+#define L1_LATENCY 5
+
+/* Where an access found its line. */
+enum source {
+	FROM_L1,
+	FROM_L2,
+	FROM_L3,
+	FROM_CORE_CLEAN, /* another core of this socket */
+	FROM_CORE_MODIFIED,
+	FROM_PREFETCH, /* memory, and already on its way */
+	FROM_LOCAL_MEMORY,
+	FROM_REMOTE_MEMORY,
+	FROM_REMOTE_CLEAN, /* a cache of another socket */
+	FROM_REMOTE_MODIFIED,
+	SOURCES,
+};
+
+#define TALLY_ACCESS(kind, source) ((kind)*SOURCES + (source))
+
+enum tally {
+	/* Each instruction adds to these three. */
+	TALLY_RETIRE = TALLY_ACCESS(ACCESS_LOCKED + 1, 0),
+	TALLY_FETCH_BUBBLE,
+	TALLY_PORT_WAIT,
+
+	TALLY_PAUSE,
+	TALLY_DIVISION,
+	TALLY_CODE_MISS,
+	TALLY_LOAD_WALK, /* then the same for a huge page */
+	TALLY_STORE_WALK = TALLY_LOAD_WALK + 2,
+	TALLY_ARITHMETIC = TALLY_STORE_WALK + 2,	    /* by enum arithmetic */
+	TALLY_BRANCH = TALLY_ARITHMETIC + ARITHMETIC_KINDS, /* by enum branch; first, not taken */
+	TALLY_MISPREDICT_TAKEN = TALLY_BRANCH + BRANCH_FAR,
+	TALLY_MISPREDICT_NOT_TAKEN,
+	TALLY_MISPREDICT_INDIRECT,
+	TALLY_RESTEER, /* each mispredict adds to this too */
+
+	/* Elapsed time, which costs nothing. */
+	TALLY_CORE_CYCLES, /* half of those in which the sibling ran too */
+	TALLY_LOST_SLOTS,  /* to the sibling */
+	TALLY_CRYSTAL,
+	TALLY_CRYSTAL_ALONE,
+	TALLIES,
+};
+
+_Static_assert(TALLIES <= 64, "sets of tallies are masks");
+
+/* pipeline.c */
+void pipelines_create(void);
+void pipeline_block(struct cpu *cpu, u64 ip, u64 summary0, u64 summary1);
+void pipeline_access(struct cpu *cpu, const struct access *access);
+void pipeline_change_mode(struct cpu *cpu);
+double pipeline_clock(const struct cpu *cpu, bool user);
+void pipeline_divert(struct cpu *cpu, bool branch_completed);
+
+/* credit.c; with the core's lock */
+void credit_time(struct cpu *cpu, u64 cycles);
+void credit_counters(struct cpu *cpu);
+void credit_watch_counters(struct cpu *cpu);
+
+/* costs.c */
+extern double costs[TALLIES]; /* cycles */
+void costs_choose(void);
+unsigned int costs_latency(enum source source);
+
+/* events.c */
+struct recipe event_recipe(struct event event);
+struct recipe metric_recipe(unsigned int metric);
+
+/* caches.c */
+void caches_create(void);
+enum source caches_access(struct cpu *cpu, u64 physical, bool write);
+
+/* contest.c */
+void contests_create(void);
+void contest_begin(u64 line);
+bool contest_join(struct cpu *cpu, u64 line, bool write, enum source *source);
+
+/* lbr.c */
+struct branch_record {
+	u64 from;
+	u64 to;
+	u64 info;
+};
+bool lbr_owns(u32 msr);
+enum outcome lbr_read(struct cpu *cpu, u32 msr, u64 *value);
+enum outcome lbr_write(struct cpu *cpu, u32 msr, u64 value);
+void lbr_add(struct cpu *cpu, enum branch kind, u64 from, u64 to, bool mispredicted);
+struct branch_record lbr_newest(const struct cpu *cpu, unsigned int age);
+
+#define PREDICTOR_SIZE 16384
+#define TARGETS_SIZE 1024
+#define CODE_LINES_SIZE 8192
+#define TLB_SIZE 4096
+
+/* One CPU's part of the model, which its own thread alone changes. */
+struct pipeline {
+	double clock; /* modelled cycles; stands still while the host does not run the thread */
+	double kernel_clock; /* the part of it in the kernel, up to the last return to user mode */
+	double entered_kernel;
+	double next_settle;
+	u64 tallies[TALLIES]; /* since the last credit */
+	u64 armed;	      /* the tallies whose next occurrence may make a PEBS record */
+	bool sampling;
+	bool wanted; /* by one of its own counters */
+	bool tracing;
+	u64 random;
+
+	/* Not yet credited; under the core's lock. */
+	u64 cycles;
+	u64 cycles_alone;
+
+	u64 ip; /* of the current block */
+	union block block;
+	u32 history;
+	u32 code_fills;
+	u64 streams[16]; /* lines that lately came from memory */
+	unsigned int next_stream;
+	u8 predictor[PREDICTOR_SIZE];
+	u64 targets[TARGETS_SIZE];
+	struct {
+		u32 line;
+		u32 filled;
+	} code[CODE_LINES_SIZE];
+	u32 tlb[TLB_SIZE];
+};
+
+static inline u32 pipeline_random(struct pipeline *pipeline)
+{
+	pipeline->random = pipeline->random * 6364136223846793005 + 1442695040888963407;
+	return pipeline->random >> 32;
+}
+
+#endif
