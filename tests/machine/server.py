@@ -68,8 +68,9 @@ class Server:
             "-kernel", str(image.boot), "-initrd", str(image.initramfs),
             "-serial", f"file:{self._console}",
             "-fsdev", "local,id=host,path=/,security_model=none,readonly=on,multidevs=remap",
-            "-device", "virtio-9p-pci,fsdev=host,mount_tag=host",
-            "-chardev", f"socket,id=agent,fd={agent}", "-device", "virtio-serial-pci,max_ports=2",
+            "-device", "virtio-9p-pci,fsdev=host,mount_tag=host,ioeventfd=off",
+            "-chardev", f"socket,id=agent,fd={agent}",
+            "-device", "virtio-serial-pci,max_ports=2,ioeventfd=off",
             "-device", "virtserialport,chardev=agent,nr=1",
             *self.spec.qemu_arguments(),
         ]

@@ -11,6 +11,7 @@
 #define BEYOND(source) (ANYWHERE & ~MASK((source) + 1))
 #define L3_MISS BEYOND(FROM_CORE_MODIFIED)
 #define L3_HIT (BEYOND(FROM_L2) & ~L3_MISS)
+#define MODIFIED (BIT(FROM_CORE_MODIFIED) | BIT(FROM_REMOTE_MODIFIED))
 #define DEMANDED(sources) ((sources) & ~BIT(FROM_PREFETCH))
 
 /* Sets of tallies. */
@@ -35,6 +36,8 @@
 #define BACKEND (MEMORY_BOUND | T(PAUSE) | T(DIVISION) | T(PORT_WAIT))
 #define FETCH_LATENCY (T(CODE_MISS) | T(RESTEER))
 #define FRONTEND (FETCH_LATENCY | T(FETCH_BUBBLE))
+/* Without stores to modified lines, or tma_store_latency would always hide tma_false_sharing. */
+#define OWNERSHIP_WAITS (STORES(BEYOND(FROM_L2)) & ~OF(ACCESS_STORE, MODIFIED))
 #define EVERYTHING (T(RETIRE) | MISPREDICTS | FRONTEND | BACKEND)
 
 static const struct row {
@@ -116,8 +119,8 @@ static const struct row {
 	{ OLDER, 0x4000860, { UNIT_CYCLES, LOADS(BIT(FROM_PREFETCH)) } },
 	{ GOLDEN_COVE, 0x4000820, { UNIT_CYCLES, LOADS(BIT(FROM_PREFETCH)) } },
 	{ GOLDEN_COVE, 0xc000820, { UNIT_CYCLES, LOADS(BIT(FROM_PREFETCH)) } },
-	{ OLDER, 0x1000460, { UNIT_CYCLES, STORES(BEYOND(FROM_L2)) } },
-	{ GOLDEN_COVE, 0x1000420, { UNIT_CYCLES, STORES(BEYOND(FROM_L2)) } },
+	{ OLDER, 0x1000460, { UNIT_CYCLES, OWNERSHIP_WAITS } },
+	{ GOLDEN_COVE, 0x1000420, { UNIT_CYCLES, OWNERSHIP_WAITS } },
 
 	/* Page walks. */
 	{ OLDER, 0x1001008, { UNIT_CYCLES, LOAD_WALKS } },
@@ -191,11 +194,10 @@ static u64 offcore_response(u64 value)
 	static const u64 remote = BEYOND(FROM_LOCAL_MEMORY);
 	static const u64 unsnooped = BIT(FROM_L3) | memory | BIT(FROM_REMOTE_MEMORY);
 	static const u64 clean = BIT(FROM_CORE_CLEAN) | BIT(FROM_REMOTE_CLEAN);
-	static const u64 modified = BIT(FROM_CORE_MODIFIED) | BIT(FROM_REMOTE_MODIFIED);
 	u64 suppliers = (value & 0x3c0000 ? L3_HIT : 0) | (value & 0x4000000 ? memory : 0) |
 			(value & 0x3b800000 ? remote : 0);
 	u64 snoops = (value & 0x380000000 ? unsnooped : 0) | (value & BIT(34) ? clean : 0) |
-		     (value & BIT(36) ? modified : 0);
+		     (value & BIT(36) ? MODIFIED : 0);
 	u64 sources = value & BIT(16) ? BEYOND(FROM_L2) : suppliers & snoops;
 
 	return (value & BIT(0) ? OF(ACCESS_LOAD, sources) : 0) |
