@@ -56,6 +56,19 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 	Print the *perf stat* command that counts the same events on a host where
 	nothing can be installed. *report* reads the file that it writes.
 
+# FINDING THE CAUSE
+
+These commands watch the whole machine, or the CPUs of *--cpus* _LIST_, or the
+process *-p* _PID_, or a _COMMAND_ given after *--*. With *--for* _TIME_, a
+_COMMAND_ is ended when the time is up; otherwise it runs to its end.
+
+*why* [*--for* _TIME_] [*--keep-going*] [*--all*] [*--format* *text*|*json*] [*--collector* *module*|*perf*]
+	In five seconds, check for waiting outside the CPUs (run queue, I/O,
+	swapping, steal, cgroup quotas), follow the top-down tree to the
+	bottleneck, name any contended cache lines, and say what to try. A running
+	collection gets its counters back afterwards. *--keep-going* goes on to
+	top-down even if the first step has the answer.
+
 # READING THE NUMBERS
 
 Levels 1 and 2 are shares of pipeline slots. Most deeper nodes are stall cycles

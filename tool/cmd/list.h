@@ -17,7 +17,7 @@
 	X(report) \
 	\
 	/* finding the cause */ \
-	X(lines) \
+	X(why) X(lines) \
 	\
 	/* looking things up */ \
 	X(explain) \

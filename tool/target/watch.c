@@ -182,23 +182,34 @@ enum watch_event watch_wait(struct watch *watch, uint64_t deadline)
 	return watch_poll(watch, deadline, NULL, 0);
 }
 
-static bool ends_by(struct watch *watch, uint64_t deadline)
+/* Signals those of @family's processes that are left, and returns how many they are. */
+static int signal_family(struct threads *family, int number)
 {
-	while (!watch->ended && watch_now() < deadline)
-		sleep_once(watch, deadline, NULL, 0);
-	return watch->ended;
+	int left = 0;
+
+	for (struct thread_id *id = family->at; id < family->at + family->nr; id++) {
+		if (id->tid != id->pid)
+			continue;
+		if (process_has_ended(id->pid) || kill(id->pid, number))
+			id->tid = 0;
+		else
+			left++;
+	}
+	return left;
 }
 
 /* A shell that is ended alone would leave the real work running. */
-static void signal_family(pid_t pid, int number)
+static void end_family(struct watch *watch)
 {
-	struct threads threads = process_threads(pid, true);
+	struct threads family = process_threads(watch->child.pid, true);
+	uint64_t deadline = watch_now() + GRACE_NS;
 
-	kill(pid, number);
-	for (size_t i = 0; i < threads.nr; i++)
-		if (threads.at[i].tid == threads.at[i].pid && threads.at[i].pid != pid)
-			kill(threads.at[i].pid, number);
-	free(threads.at);
+	for (int number = SIGTERM; signal_family(&family, number) && watch_now() < deadline;
+	     number = 0)
+		sleep_once(watch, watch_now() + LOOK_AGAIN_NS, NULL, 0);
+	signal_family(&family, SIGKILL);
+	kill(watch->child.pid, SIGKILL);
+	free(family.at);
 }
 
 int watch_finish(struct watch *watch, bool terminate)
@@ -208,12 +219,11 @@ int watch_finish(struct watch *watch, bool terminate)
 	if (watch->target.at_exec) {
 		child_reap(&watch->child);
 	} else if (terminate && !child_has_ended(&watch->child)) {
-		signal_family(watch->child.pid, SIGTERM);
-		if (!ends_by(watch, watch_now() + GRACE_NS))
-			signal_family(watch->child.pid, SIGKILL);
+		end_family(watch);
 		child_reap(&watch->child);
 	} else {
-		ends_by(watch, WATCH_FOREVER);
+		while (!watch->ended)
+			sleep_once(watch, WATCH_FOREVER, NULL, 0);
 		watch->status = child_reap(&watch->child);
 	}
 	watch->ended = true;

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What why counts next, and which of its findings it gives as the answer. */
+#include "unit.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/why.h"
+#include "scene.h"
+#include "util/alloc.h"
+#include "why/drill.h"
+
+/* Two sockets of four CPUs, each with a load or none, counted down to @level. */
+static void add_round(struct why *why, int level, const struct rate *first,
+		      const struct rate *second, double second_busy)
+{
+	struct scene scene;
+	struct error err;
+
+	scene_init(&scene, "SPR", 0, level, 5);
+	scene_topology(&scene, 8, 2, 1);
+	scene_run(&scene, 0, 3, first, 1, 0.01);
+	scene_run(&scene, 4, 7, second, second_busy, 0.01);
+	assert_int_equal(topdown_add(&why->topdown, &(struct reading){ 1, { scene.counts } }, &err),
+			 0);
+	scene_free(&scene);
+}
+
+static struct why *busy_machine(void)
+{
+	struct why *why = xcalloc(1, sizeof(*why));
+
+	why->usage = (struct usage){ .seconds = 5, .nr_cpus = 8, .running = 8, .busiest = 1 };
+	why->counting.state = STEP_DONE;
+	return why;
+}
+
+static const char *verdict(struct why *why, struct prose *prose)
+{
+	why->troubles = troubles_of(&why->usage);
+	why->answer =
+		answer_of(&why->usage, &why->troubles, topdown_main(&why->topdown), &why->lines);
+	*prose = (struct prose){ 0 };
+	why_verdict(prose, why);
+	return prose->text;
+}
+
+TEST(the_next_round_opens_each_sockets_branch_and_adds_to_the_last)
+{
+	struct why *why = busy_machine();
+	struct request request = { 0 };
+	struct prose prose;
+
+	add_round(why, 1, load_dram, load_icache, 1);
+	assert_int_equal(drill_next(topdown_main(&why->topdown), &request), 5);
+	assert_int_equal(request.level, 1);
+	assert_true(request.nr_focus >= 2);
+	add_round(why, 6, load_dram, load_icache, 1);
+	assert_int_equal(drill_next(topdown_main(&why->topdown), &request), 0);
+	assert_true(why->topdown.counts[0].seconds == 10);
+	assert_non_null(strstr(verdict(why, &prose), "Socket 0 (CPUs 0-3) is waiting"));
+	why_free(why);
+}
+
+TEST(contention_on_cpus_that_hardly_ran_is_not_the_answer)
+{
+	struct why *why = busy_machine();
+	struct prose prose;
+
+	add_round(why, 6, load_icache, load_contended, 0.04);
+	assert_non_null(strstr(verdict(why, &prose), "the bottleneck is tma_code_l2_hit"));
+	why_free(why);
+}
+
+TEST(contention_outranks_a_full_run_queue_but_not_a_quota)
+{
+	struct why *why = busy_machine();
+	struct prose prose;
+
+	add_round(why, 6, load_icache, load_contended, 1);
+	why->usage.queued = 100;
+	assert_non_null(strstr(verdict(why, &prose), "Socket 1 (CPUs 4-7) is waiting for cache"));
+	why->usage.throttling = (struct throttling){ .cgroup = "/pod", .quota = 8, .denied = 20 };
+	assert_non_null(strstr(verdict(why, &prose), "/pod is throttled"));
+	why_free(why);
+}
+
+TEST(writers_that_were_not_sampled_are_called_unknown)
+{
+	struct line_access load = { .code.function = "peek", .process = "app", .samples = 90 };
+	struct line line = { .title = "flag", .share = 1, .accesses = &load, .nr_accesses = 1 };
+	struct why *why = busy_machine();
+	struct prose prose;
+
+	add_round(why, 6, load_contended, load_contended, 1);
+	why->lines = (struct lines){ .at = &line, .nr = 1 };
+	assert_non_null(strstr(verdict(why, &prose), "CPUs 0-7, on 2 sockets, are fighting"));
+	assert_non_null(strstr(prose.text, "read by peek (in app); its writers are unknown."));
+	assert_null(strstr(prose.text, "sharing"));
+	why_free(why);
+}
+
+TEST(every_node_of_every_model_has_advice_that_stands_alone)
+{
+	struct why *why = busy_machine();
+	struct error err;
+
+	why->answer.kind = ANSWER_BOTTLENECK;
+	why->topdown.nr_parts = 1;
+	for (int m = 0; model_name_at(m); m++) {
+		struct model *model = model_load(model_name_at(m), 0, &err);
+
+		why->topdown.analyses[0].model = model;
+		for (int i = 0; i < model->nr_nodes; i++) {
+			struct prose prose = { 0 };
+
+			why->answer.where.node = i;
+			why_advice(&prose, why);
+			if (!prose.text[0] || !strncmp(prose.text, "See tma_", 8))
+				fail_msg("%s of %s: '%s'\n", model->nodes[i].name, model->name,
+					 prose.text);
+		}
+		model_free(model);
+	}
+	free(why);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_next_round_opens_each_sockets_branch_and_adds_to_the_last),
+		cmocka_unit_test(contention_on_cpus_that_hardly_ran_is_not_the_answer),
+		cmocka_unit_test(contention_outranks_a_full_run_queue_but_not_a_quota),
+		cmocka_unit_test(writers_that_were_not_sampled_are_called_unknown),
+		cmocka_unit_test(every_node_of_every_model_has_advice_that_stands_alone),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
