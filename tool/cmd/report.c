@@ -6,18 +6,12 @@
 
 #include "cmd/list.h"
 #include "cmd/request_options.h"
+#include "cmd/show.h"
 #include "collect/file.h"
 #include "collect/module.h"
-#include "render/render.h"
+#include "recording/shelf.h"
 #include "target/watch.h"
 #include "util/parse.h"
-
-enum format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_CSV,
-	FORMAT_HTML
-};
 
 enum per {
 	PER_NOTHING = -1,
@@ -28,7 +22,6 @@ enum per {
 	PER_PROCESS
 };
 
-static const char *const formats[] = { "text", "json", "csv", "html", NULL };
 static const char *const pers[] = { "cpu", "core", "socket", "cgroup", "process", NULL };
 
 struct options {
@@ -38,10 +31,8 @@ struct options {
 	struct request request;
 	enum collector collector;
 	bool measuring; /* an option was given that only --for has a use for */
-	uint64_t last_ns;
 	int per;
-	int format;
-	bool all;
+	struct show_options show;
 };
 
 static int take_measuring_option(struct options *options, int option, struct error *err)
@@ -63,16 +54,17 @@ static int take_option(struct options *options, int option, struct error *err)
 {
 	switch (option) {
 	case 'l':
-		return parse_duration("--last", optarg, &options->last_ns, err);
+		return parse_duration("--last", optarg, &options->file.when.last_ns, err);
+	case 't':
+		options->file.when.at = optarg;
+		return when_check(optarg, err);
 	case 'p':
 		options->per = parse_choice("--per", optarg, pers, err);
+		options->file.names = options->per >= PER_CGROUP;
 		return options->per;
-	case 'f':
-		options->format = parse_choice("--format", optarg, formats, err);
-		return options->format;
-	case 'a':
-		options->all = true;
-		return 0;
+	case SHOW_OPTION_FORMAT:
+	case SHOW_OPTION_ALL:
+		return show_option(&options->show, option, optarg, err);
 	case FILE_OPTION_MODEL:
 	case FILE_OPTION_SMT:
 	case FILE_OPTION_TSC:
@@ -93,15 +85,10 @@ static int check_options(const struct options *options, struct error *err)
 		fail_usage(err, "options that say what to measure need --for TIME");
 		return remedy(err, "Add that, or give them to 'tmactl start'.");
 	}
-	if (options->measuring && (options->path || options->last_ns))
-		return fail_usage(err,
-				  "--for measures now, so it goes with neither a FILE nor --last");
-	if (options->path && options->last_ns)
-		return fail_usage(err, "--last does not apply to the output of perf stat");
-	if (options->format == FORMAT_HTML) {
-		fail(err, ENOTSUP, "this version cannot write HTML");
-		return remedy(err, "Use --format text, json or csv.");
-	}
+	if (options->measuring && (options->path || file->when.last_ns || file->when.at))
+		return fail_usage(
+			err,
+			"--for measures now, so it goes with neither a FILE nor --last or --at");
 	return 0;
 }
 
@@ -110,11 +97,11 @@ static int parse_options(int argc, char **argv, struct options *options, struct 
 	static const struct option longs[] = {
 		{ "last", required_argument, NULL, 'l' },
 		{ "per", required_argument, NULL, 'p' },
-		{ "format", required_argument, NULL, 'f' },
-		{ "all", no_argument, NULL, 'a' },
+		{ "at", required_argument, NULL, 't' },
 		{ "for", required_argument, NULL, 'F' },
 		{ "cpus", required_argument, NULL, 'c' },
 		{ "collector", required_argument, NULL, 'C' },
+		SHOW_LONGS,
 		REQUEST_OPTIONS,
 		FILE_LONGS,
 		{ 0 },
@@ -128,11 +115,18 @@ static int parse_options(int argc, char **argv, struct options *options, struct 
 	return limit_operands(argc, argv, 1, err) ? -1 : check_options(options, err);
 }
 
-static int refuse_scope(const struct options *options, struct error *err)
+static int refuse_scope(const struct options *options, const struct saved *saved, struct error *err)
 {
 	static const char *const perf_flags[] = { "-a -A", "-a --per-core", "-a --per-socket",
 						  "-a --for-each-cgroup", "--per-thread" };
 
+	if (saved_period(saved)) {
+		fail(err, EINVAL, "what was recorded is not split by %s", pers[options->per]);
+		if (saved->period.nr_runs)
+			return remedy(err,
+				      "'tmactl run' counts a command as a whole: leave out --per.");
+		return remedy(err, "'tmactl record --by %s' splits it so.", pers[options->per]);
+	}
 	if (options->path) {
 		fail(err, EINVAL, "the counts in %.300s are not split by %s", options->path,
 		     pers[options->per]);
@@ -154,50 +148,51 @@ static int find_scope(const struct options *options, const struct saved *saved, 
 		*scope = SCOPE_NAME;
 	else if (options->per == PER_CPU && has_cpus)
 		*scope = SCOPE_CPU;
-	else if ((options->per == PER_CORE || options->per == PER_SOCKET) && counts->nr_places)
+	else if ((options->per == PER_CORE || options->per == PER_SOCKET) && counts->nr_places &&
+		 !saved->period.nr_runs)
 		*scope = options->per == PER_CORE ? SCOPE_CORE : SCOPE_SOCKET;
 	else
-		return refuse_scope(options, err);
+		return refuse_scope(options, saved, err);
 	return 0;
-}
-
-static void print(const struct report *report, const struct options *options)
-{
-	struct text_style style = { .all = options->all,
-				    .standing = !options->path && !options->measuring,
-				    .colour = render_wants_colour(stdout) };
-
-	if (options->format == FORMAT_JSON)
-		render_json(stdout, report, NULL);
-	else if (options->format == FORMAT_CSV)
-		render_csv(stdout, report);
-	else
-		render_text(stdout, report, &style);
 }
 
 static int show(const struct options *options, const struct saved *saved, struct error *err)
 {
-	const struct reading *reading = &saved->reading;
-	struct analysis parts[READING_MAX_PARTS];
-	enum scope scope = SCOPE_ALL;
+	struct show_options style = options->show;
 
-	if (find_scope(options, saved, &scope, err))
+	style.period = saved_period(saved);
+	style.standing = !style.period && !options->path && !options->measuring;
+	if (find_scope(options, saved, &style.scope, err))
 		return -1;
-	for (int i = 0; i < reading->nr_parts; i++)
-		analysis_init(&parts[i], &reading->part[i], scope);
-	print(&(struct report){ parts, reading->nr_parts }, options);
-	for (int i = 0; i < reading->nr_parts; i++)
-		analysis_free(&parts[i]);
+	show_reading(stdout, &saved->reading, &style);
 	return EXIT_SUCCESS;
+}
+
+/* Whether "tmactl record" has some of the last @ns that the module no longer does. */
+static bool was_recorded(uint64_t ns)
+{
+	struct history_span span;
+	struct history *history;
+	struct error ignored;
+	bool enough;
+
+	if (!ns || shelf_end(SHELF_DEFAULT) <= when_now() - (int64_t)ns)
+		return false;
+	history = history_open(&ignored);
+	enough = history && !history_span(history, &span, &ignored) && span.now - span.from >= ns;
+	history_close(history);
+	return !enough;
 }
 
 static int report_collected(const struct options *options, struct error *err)
 {
+	const struct when *when = &options->file.when;
 	struct saved saved = { .reading.nr_parts = 1 };
 	int result;
 
-	if (options->path ? file_read(options->path, &options->file, &saved, err) :
-			    module_read(options->last_ns, saved.reading.part, err))
+	if (options->path || when->at || was_recorded(when->last_ns) ?
+		    file_read(options->path, &options->file, &saved, err) :
+		    module_read(when->last_ns, saved.reading.part, err))
 		return -1;
 	result = show(options, &saved, err);
 	saved_free(&saved);
@@ -245,6 +240,8 @@ const struct command cmd_report = {
 		"Shows where the CPUs' time went since 'tmactl start'. It works after 'stop' too.\n"
 		"\n"
 		"  --last TIME             only the last 10s, 5m, ...\n"
+		"  --at TIME               the minute 03:12 or the second 03:12:30; with --last,\n"
+		"                          the time up to it. From the module or 'tmactl record'\n"
 		"  --per cpu|core|socket   a row for each\n"
 		"  --all                   hide no node, and say why some have no value\n"
 		"  --format text|json|csv  JSON and CSV always have every node\n"
@@ -252,7 +249,7 @@ const struct command cmd_report = {
 		"  --for TIME              measure now instead; this needs no module. With:\n"
 		"  --cpus LIST             the CPUs to measure\n"
 		"  --collector auto|module|perf\n" REQUEST_HELP "\n"
-		"FILE, or - for standard input, is what perf stat printed: text, CSV or JSON.\n"
-		"Its events mostly tell the rest; if not:\n" FILE_HELP,
+		"FILE is a recording, a directory of them, or what perf stat printed (text, CSV\n"
+		"or JSON; - is standard input). Its events mostly tell the rest; if not:\n" FILE_HELP,
 	.run = run,
 };

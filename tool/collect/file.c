@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "collect/perfstat/perfstat.h"
+#include "recording/reader.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 
@@ -51,6 +52,7 @@ static int refuse_other_kinds(const char *name, const char *head, size_t size, s
 		{ "PERFILE2", "perf's binary data",
 		  "If 'perf stat record' wrote it, 'perf stat report 2>FILE' turns it into text." },
 		{ "\x1f\x8b", "compressed", "Unpack it: zcat FILE | tmactl report -" },
+		{ "\x54\x2a\x4d\x18\x24", "a recording in a pipe", "Save it to a file first." },
 		{ "PK\x03\x04", "an archive or a spreadsheet", "Unpack it, or save it as CSV." },
 	};
 
@@ -73,12 +75,32 @@ static int read_stream(FILE *in, const char *name, const struct file_options *op
 
 	if (refuse_other_kinds(name, head, size, err))
 		return -1;
+	if (options->when.at || options->when.last_ns)
+		return fail_usage(err, "--at and --last need a recording, and %.300s is none",
+				  name);
 	text = perfstat_load(in, head, &size, name, err);
 	if (!text)
 		return -1;
 	result = perfstat_read(text, size, name, options, saved, err);
 	free(text);
 	return result;
+}
+
+static int read_recording(const char *path, const struct file_options *options, struct saved *saved,
+			  struct error *err)
+{
+	struct period_query query = { path, options->when, options->names, options->visit,
+				      options->context };
+
+	if (period_read(&saved->period, &query, err)) {
+		period_free(&saved->period);
+		return -1;
+	}
+	saved->reading = saved->period.sum.reading;
+	if (options->model || options->smt || options->tsc_hz)
+		notice("a recording describes its own CPU, so --model, --smt and --tsc-ghz do not "
+		       "apply to it");
+	return 0;
 }
 
 int file_read(const char *path, const struct file_options *options, struct saved *saved,
@@ -88,6 +110,8 @@ int file_read(const char *path, const struct file_options *options, struct saved
 	int result;
 
 	*saved = (struct saved){ 0 };
+	if (!path || recording_probe(path))
+		return read_recording(path, options, saved, err);
 	if (!strcmp(path, "-"))
 		return read_stream(stdin, "standard input", options, saved, err);
 	in = fopen(path, "re");
@@ -98,11 +122,17 @@ int file_read(const char *path, const struct file_options *options, struct saved
 	return result;
 }
 
+const struct period *saved_period(const struct saved *saved)
+{
+	return saved->period.sum.nr_added ? &saved->period : NULL;
+}
+
 void saved_free(struct saved *saved)
 {
-	for (int i = 0; i < saved->reading.nr_parts; i++) {
+	for (int i = 0; !saved_period(saved) && i < saved->reading.nr_parts; i++) {
 		model_free(saved->reading.part[i].model);
 		counts_free(&saved->reading.part[i]);
 	}
+	period_free(&saved->period);
 	*saved = (struct saved){ 0 };
 }

@@ -5,7 +5,7 @@
 
 #include <getopt.h>
 
-#include "collect/measure.h"
+#include "recording/period.h"
 
 enum smt {
 	SMT_UNKNOWN,
@@ -13,11 +13,17 @@ enum smt {
 	SMT_ON,
 };
 
-/* What the user knows of the host, for files that do not say. All zeroes is nothing. */
+/* What the user knows of the host, for files that do not say, and wants of a recording. */
 struct file_options {
 	const char *model;
 	enum smt smt;
 	double tsc_hz;
+
+	/* For recordings, as struct period_query has them: */
+	struct when when;
+	bool names;
+	interval_visitor *visit;
+	void *context;
 };
 
 enum file_option {
@@ -45,11 +51,18 @@ struct saved {
 	struct reading reading; /* its models belong to it */
 	/* What its named sources are, as --per would say: "cgroup", "core", ...; or NULL. */
 	const char *names;
+	struct period period; /* of a recording, whose sum the reading then is */
 };
 
-/* @path may be "-". After a failure there is nothing to free. */
+/*
+ * @path may be "-", a directory of recordings, or NULL for this host's past. After a failure there
+ * is nothing to free.
+ */
 int file_read(const char *path, const struct file_options *options, struct saved *saved,
 	      struct error *err);
 void saved_free(struct saved *saved);
+
+/* NULL unless it is a recording. */
+const struct period *saved_period(const struct saved *saved);
 
 #endif

@@ -14,10 +14,13 @@ struct report {
 	size_t nr_parts;
 };
 
+struct period;
+
 struct text_style {
 	bool all; /* hide nothing, however long it gets */
 	bool colour;
 	bool standing; /* the counts are those of "tmactl start", which the next step then names */
+	const struct period *period; /* that they are the sum of, or NULL */
 };
 
 /* Whether @out is a terminal that wants colour. */

@@ -2,6 +2,7 @@
 /* Lays out the text report from its sections. */
 #include <stdlib.h>
 
+#include "render/period.h"
 #include "render/render.h"
 #include "render/sections.h"
 #include "render/words.h"
@@ -84,6 +85,8 @@ void render_text(FILE *out, const struct report *report, const struct text_style
 
 		if (i)
 			fputc('\n', out);
+		if (!i && style->period)
+			section_period(&screen, style->period, style->all);
 		section_heading(&screen, analysis);
 		section_verdict(&screen, analysis);
 		if (analysis->per == SCOPE_ALL)

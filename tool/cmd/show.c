@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Analyses a reading, and hands it to the renderer of the chosen format. */
+#include "cmd/show.h"
+
+#include <errno.h>
+
+#include "render/period.h"
+#include "render/render.h"
+#include "util/parse.h"
+
+int show_option(struct show_options *options, int option, const char *value, struct error *err)
+{
+	static const char *const formats[] = { "text", "json", "csv", "html", NULL };
+	int format;
+
+	if (option == SHOW_OPTION_ALL) {
+		options->all = true;
+		return 0;
+	}
+	format = parse_choice("--format", value, formats, err);
+	if (format == SHOW_HTML) {
+		fail(err, ENOTSUP, "this version cannot write HTML");
+		return remedy(err, "Use --format text, json or csv.");
+	}
+	options->format = format < 0 ? SHOW_TEXT : format;
+	return format < 0 ? -1 : 0;
+}
+
+static void print_json(FILE *out, const struct report *report, const struct period *period)
+{
+	json_t *extra = period ? period_json(period) : NULL;
+
+	render_json(out, report, extra);
+	json_decref(extra);
+}
+
+/* A table has no place for the times and their gaps. */
+static void print_csv(FILE *out, const struct report *report, const struct period *period)
+{
+	struct screen screen = { 0 };
+
+	if (period && out != stderr)
+		section_period(&screen, period, false);
+	screen_flush(&screen, stderr, false);
+	render_csv(out, report);
+}
+
+void show_reading(FILE *out, const struct reading *reading, const struct show_options *options)
+{
+	struct analysis parts[READING_MAX_PARTS];
+	struct report report = { parts, reading->nr_parts };
+	struct text_style style = { .all = options->all,
+				    .colour = render_wants_colour(out),
+				    .standing = options->standing,
+				    .period = options->period };
+
+	for (int i = 0; i < reading->nr_parts; i++)
+		analysis_init(&parts[i], &reading->part[i], options->scope);
+	if (options->format == SHOW_JSON)
+		print_json(out, &report, options->period);
+	else if (options->format == SHOW_CSV)
+		print_csv(out, &report, options->period);
+	else
+		render_text(out, &report, &style);
+	for (int i = 0; i < reading->nr_parts; i++)
+		analysis_free(&parts[i]);
+}

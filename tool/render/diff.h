@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Prints what changed between two measurements. */
+#ifndef RENDER_DIFF_H
+#define RENDER_DIFF_H
+
+#include <stdio.h>
+
+#include "diff/gate.h"
+
+/* Unless @all, only level 1, the nodes over threshold, and those that really changed. */
+void render_diff_text(FILE *out, const struct diff *diff, bool all, bool colour);
+
+void render_diff_json(FILE *out, const struct diff *diff, const struct gate *gates,
+		      size_t nr_gates);
+
+/* These are printable ASCII, for the caller to free. */
+
+/* What a side is: its file, and its command or times. */
+char *diff_side_title(const struct side *side);
+/* Where the bottleneck went, in a sentence. */
+char *diff_movement(const struct pairing *pairing);
+
+#endif
