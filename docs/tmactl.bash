@@ -1,8 +1,9 @@
 # Bash completion for tmactl. It reads the tool's own help, so the two cannot drift apart.
 # shellcheck shell=bash
 
+# This CPU's nodes, and those of a full tree, which explain knows on any host.
 _tmactl_nodes() {
-	"$1" explain 2>/dev/null | grep -oE '\btma_[a-z0-9_]+' | sort -u
+	{ "$1" explain; "$1" explain --model SPR; } 2>/dev/null | grep -oE '\btma_[a-z0-9_]+' | sort -u
 }
 
 # The words that may follow "tmactl COMMAND ... PREVIOUS". None means a file name.

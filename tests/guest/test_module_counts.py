@@ -4,13 +4,14 @@ import errno
 import pytest
 
 from protocol import sample, wire
-from protocol.client import Client, Refusal, eventually, replies
+from protocol.client import ON_CPU_0, Client, Refusal, eventually, replies
 from protocol.sample import RATES, plan, wrong_rates
 from protocol.wire import A, Cmd, CollectionA, PlanA
+from stress.checks import assert_counts_rightly
+from stress.scale import KERNELS
 
-pytestmark = pytest.mark.machine(kernel=["6.1", "6.12"])
+pytestmark = pytest.mark.machine(kernel=KERNELS)
 SECOND = 10**9
-ON_CPU_0 = ["taskset", "-c", "0"]
 
 
 @pytest.fixture
@@ -174,10 +175,7 @@ def test_a_cpu_is_followed_offline_and_back(guest):
         assert client.cpus()[1][A.CPU_STATE] == wire.OFFLINE
         guest.check("echo 1 >/sys/devices/system/cpu/cpu1/online")
         with guest.load(RATES, [1]):
-            client.sums_after(2, 1)
-            since = wire.u64(A.FROM, client.now())
-            client.sums_after(60, 1)
-            assert wrong_rates(client.sums(since, wire.mask(A.CPUS, [1]))[0]) == []
+            assert_counts_rightly(client)
         guest.check("echo 0 >/sys/devices/system/cpu/cpu1/online")
 
 

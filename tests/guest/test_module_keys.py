@@ -2,12 +2,12 @@
 import pytest
 
 from protocol import sample, wire
-from protocol.client import Client
+from protocol.client import ON_CPU_0, Client
 from protocol.sample import RATES, plan, wrong_rates
 from protocol.wire import A, Cmd, PlanA
+from stress.scale import KERNELS
 
-pytestmark = pytest.mark.machine(kernel=["6.1", "6.12"])
-ON_CPU_0 = ["taskset", "-c", "0"]
+pytestmark = pytest.mark.machine(kernel=KERNELS)
 OTHER_FIELDS = (3.6, 0.6, 0.6, 1.2)
 OTHER_RATES = {(0xc0, 0): 3.0, (0x400, 0): 6.0,
                **{(0x8000 + 0x100 * i, 0): rate for i, rate in enumerate(OTHER_FIELDS)}}

@@ -4,13 +4,13 @@ import errno
 import pytest
 
 from protocol import sample, wire
-from protocol.client import Client, Refusal
+from protocol.client import ON_CPU_0, Client, Refusal
 from protocol.sample import ANY, BRANCHES, CYCLES, HITM, L1_HIT, LOW, RFO, SLOTS, UNUSED, plan
 from protocol.wire import A, Cmd, CollectionA, Event, PlanA
+from stress.scale import KERNELS
 
-pytestmark = pytest.mark.machine(kernel=["6.1", "6.12"])
+pytestmark = pytest.mark.machine(kernel=KERNELS)
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-ON_CPU_0 = ["taskset", "-c", "0"]
 
 
 def with_event(event):

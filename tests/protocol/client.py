@@ -12,6 +12,7 @@ from .wire import A, Cmd, CollectionA, Event, Plan, Sums
 
 T = TypeVar("T")
 CONTROLLER, GET_FAMILY, FAMILY_ID, FAMILY_NAME = 0x10, 3, 1, 2
+ON_CPU_0 = ["taskset", "-c", "0"]
 DUMPS = (Cmd.GET_COUNTS, Cmd.GET_CPUS)
 
 

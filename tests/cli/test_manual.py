@@ -1,0 +1,27 @@
+"""The man page and the bash completion keep up with the tool."""
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+TOOL = ROOT / "build/tmactl"
+
+
+def output(*command):
+    return subprocess.check_output(command, text=True)
+
+
+@pytest.mark.parametrize("line, expected", [
+    ("sta", ["start", "status"]),
+    ("start --cp", ["--cpus"]),
+    ("report --format j", ["json"]),
+    ("report --per so", ["socket"]),
+    ("explain tma_contested", ["tma_contested_accesses"]),
+    ("start --focus tma_false", ["tma_false_sharing"]),
+])
+def test_completion(line, expected):
+    script = f""". {ROOT}/docs/tmactl.bash; COMP_WORDS=({TOOL} {line})
+        COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+        _tmactl {TOOL} "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[@]}}" """
+    assert sorted(output("bash", "-c", script).split()) == expected

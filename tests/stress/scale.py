@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0
+"""How hard to stress, and on which kernels. `make stress` sets STRESS_KERNELS."""
+import os
+
+FULL = "STRESS_KERNELS" in os.environ
+KERNELS = os.environ.get("STRESS_KERNELS", "6.1 6.12").split()
+# The one with KASAN, lockdep, kmemleak and fault injection is a directory.
+DEBUG_KERNELS = [kernel for kernel in KERNELS if "/" in kernel]
+SEED = int(os.environ.get("STRESS_SEED", "1"))
+
+
+def amount(short: int, full: int) -> int:
+    return full if FULL else short
