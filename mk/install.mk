@@ -4,7 +4,7 @@
 PREFIX ?= /usr/local
 MODULE_SOURCE := /usr/src/tma-$(VERSION)
 KERNEL_HOOKS := /etc/kernel/postinst.d/tma /etc/kernel/header_postinst.d/tma
-TEST_PACKAGES += scdoc dkms fakeroot procps
+TEST_PACKAGES += scdoc dkms fakeroot pahole procps
 TEST_PROGRAMS += $(BUILD)/tmactl.1 $(BUILD)/kernel-hook
 
 # Each is MODE:FILE:PLACE. Other fragments add to the list.
