@@ -6,6 +6,19 @@ static LIST_HEAD(plans); /* by rising id */
 static unsigned int nr_retired;
 static u32 last_id;
 
+/* History keeps only the low half of an id, and a standing plan can outlive 65536 leases. */
+static u32 new_plan_id(void)
+{
+	const struct tma_plan *plan;
+
+again:
+	last_id++;
+	list_for_each_entry(plan, &plans, link)
+		if ((u16)plan->id == (u16)last_id)
+			goto again;
+	return last_id;
+}
+
 void tma_catalog_add(struct tma_collection *collection)
 {
 	collection->id = ++last_id;
@@ -13,7 +26,7 @@ void tma_catalog_add(struct tma_collection *collection)
 	for (unsigned int i = 0; i < collection->nr_plans; i++) {
 		struct tma_plan *plan = collection->plan[i];
 
-		plan->id = ++last_id;
+		plan->id = new_plan_id();
 		plan->born = collection->started;
 		plan->ended = U64_MAX;
 		list_add_tail(&plan->link, &plans);
