@@ -90,7 +90,10 @@ static bool fits_fixed_counter(u64 config)
 {
 	u64 code = config & ~ARCH_PERFMON_EVENTSEL_ANY;
 
-	return code == 0x003c || code == 0x013c || code == 0x00c0 || code == 0x01c0;
+	/* Before version 5, this is the crystal's clock, which no fixed counter has. */
+	if (code == 0x013c)
+		return (cpuid_eax(INTEL_PMU_LEAF) & 0xff) >= 5;
+	return code == 0x003c || code == 0x00c0 || code == 0x01c0;
 }
 
 static int validate_code(u64 config, enum tma_role role, struct netlink_ext_ack *extack)
