@@ -36,6 +36,8 @@ def parse_arguments() -> tuple[Spec, list[str]]:
     add("--memory", metavar="MIB", type=int, help="default: 2048")
     add("--disk-latency", metavar="MS", type=float, help="add /dev/vda, a disk this slow")
     add("--kaslr", action="store_true", help="randomise the kernel's address; boots more slowly")
+    add("--counted-time", action="store_true",
+        help="an instruction takes 1 ns, however busy the host is, and idle time is skipped")
     add("--counter-bits", metavar="N", type=int, help="narrower counters, which wrap sooner")
     add("--lie", choices=LIES, help="make the PMU miscount")
     add("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)

@@ -64,7 +64,7 @@ class Server:
             "sh", "-c", 'ulimit -Sn "$(ulimit -Hn)"; exec "$@"', "sh",
             "setpriv", "--pdeathsig", "KILL", str(image.qemu / "qemu-system-x86_64"),
             "-L", "/usr/share/qemu", "-L", "/usr/share/seabios", "-nodefaults", "-no-reboot",
-            "-display", "none", "-machine", "pc,smm=off", "-accel", "tcg,thread=multi,tb-size=512",
+            "-display", "none", "-machine", "pc,smm=off",
             "-kernel", str(image.boot), "-initrd", str(image.initramfs),
             "-serial", f"file:{self._console}",
             "-fsdev", "local,id=host,path=/,security_model=none,readonly=on,multidevs=remap",

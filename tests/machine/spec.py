@@ -44,6 +44,7 @@ class Spec:
     counter_bits: int = 48
     lie: str = ""
     kaslr: bool = False
+    counted_time: bool = False
     disk_latency: float = 0  # ms
 
     def __post_init__(self) -> None:
@@ -113,6 +114,10 @@ class Spec:
             "-smp", f"sockets={sockets},cores={cores},threads={threads}",
             "-m", f"{share * sockets}M",
         ]
+        if self.counted_time:
+            arguments += ["-accel", "tcg,thread=single,tb-size=512", "-icount", "shift=0,sleep=off"]
+        else:
+            arguments += ["-accel", "tcg,thread=multi,tb-size=512"]
         for node in range(sockets):
             arguments += ["-object", f"memory-backend-ram,id=ram{node},size={share}M",
                           "-numa", f"node,nodeid={node},memdev=ram{node}",

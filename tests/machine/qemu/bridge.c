@@ -13,7 +13,10 @@
 #include "qemu/error-report.h"
 #include "qemu/main-loop.h"
 #include "qemu/timer.h"
+#include "sysemu/cpu-timers.h"
 #include "tcg/helper-tcg.h"
+
+#define PAUSE_NS 1000
 
 struct vcpu {
 	CPUX86State *env;
@@ -24,14 +27,39 @@ struct vcpu {
 
 const struct hooks *machine_hooks;
 
+/*
+ * Under -icount, QEMU allows clocks and interrupts only at the end of a block. The hooks can bear
+ * being a few instructions off. Returns the setting to restore.
+ */
+static bool allow_io(bool allowed)
+{
+	bool before;
+
+	if (!icount_enabled() || !current_cpu)
+		return false;
+	before = current_cpu->can_do_io;
+	current_cpu->can_do_io = allowed;
+	return before;
+}
+
 uint64_t machine_tsc(void)
 {
-	return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) * TSC_TICKS_PER_NS;
+	static int64_t latest; /* -icount has one thread, and hands back a block that faults */
+	bool allowed = allow_io(true);
+	int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+
+	allow_io(allowed);
+	if (icount_enabled())
+		now = latest = MAX(latest, now);
+	return now * TSC_TICKS_PER_NS;
 }
 
 static void set_alarm(struct vcpu *vcpu, uint64_t tsc)
 {
+	bool allowed = allow_io(true);
+
 	timer_mod(vcpu->alarm, tsc / TSC_TICKS_PER_NS + 1);
+	allow_io(allowed);
 }
 
 static void alarm_on_cpu(CPUState *cs, run_on_cpu_data unused)
@@ -48,13 +76,15 @@ static bool raise_pmi(struct vcpu *vcpu, bool then_mask)
 {
 	APICCommonState *apic = APIC_COMMON(env_archcpu(vcpu->env)->apic_state);
 	uint32_t *entry = &apic->lvt[APIC_LVT_PERFORM];
-	bool locked = qemu_mutex_iothread_locked();
+	bool locked = qemu_mutex_iothread_locked(), allowed;
 
 	if (*entry & APIC_LVT_MASKED || (*entry >> 8 & 7) != APIC_DM_NMI)
 		return false;
 	if (!locked)
 		qemu_mutex_lock_iothread();
+	allowed = allow_io(true);
 	cpu_interrupt(env_cpu(vcpu->env), CPU_INTERRUPT_NMI);
+	allow_io(allowed);
 	if (then_mask)
 		*entry |= APIC_LVT_MASKED;
 	if (!locked)
@@ -188,12 +218,17 @@ void machine_set_halted(CPUX86State *env, bool halted)
 void helper_machine_pause(CPUX86State *env, int length)
 {
 	CPUState *cs = env_cpu(env);
+	uint16_t *budget = &cpu_neg(cs)->icount_decr.u16.low;
+	bool sleeps = machine_hooks->pause(env->model_cpu);
 
-	if (!machine_hooks->pause(env->model_cpu))
+	if (!sleeps && !icount_enabled())
 		return;
+	/* Under -icount the CPUs take turns, so one that spins makes way, and lets time pass. */
+	if (!sleeps)
+		*budget -= MIN(*budget, PAUSE_NS);
 	env->eip += length;
-	cs->halted = 1;
-	cs->exception_index = EXCP_HLT;
+	cs->halted = sleeps;
+	cs->exception_index = sleeps ? EXCP_HLT : EXCP_INTERRUPT;
 	cpu_loop_exit(cs);
 }
 
