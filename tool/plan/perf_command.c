@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "plan/plan.h"
 
@@ -24,7 +25,10 @@ static void add_event(struct group *group, int event, const struct tma_event *ra
 		group->model->pmu, (unsigned long long)raw->config);
 	if (raw->config1)
 		fprintf(group->out, ",config1=%#llx", (unsigned long long)raw->config1);
-	fprintf(group->out, ",name=%s/%s", group->model->events[event].name, mode);
+	/* perf refuses a name with "=" in it; without one, it prints the terms. */
+	if (!strchr(group->model->events[event].name, '='))
+		fprintf(group->out, ",name=%s", group->model->events[event].name);
+	fprintf(group->out, "/%s", mode);
 }
 
 static void end_group(struct group *group)
