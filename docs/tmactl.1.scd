@@ -48,6 +48,14 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 	tree along the nodes over threshold, the contention nodes, and the CPUs
 	that stand out. *--all* hides no node.
 
+*report* *--for* _TIME_ [*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_OPTION_]...
+	Measure now, and report on that. Needs no module. Also takes the options
+	of *start* that say what to count.
+
+*report* _FILE_ [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_] [_OPTION_]...
+	Report on what *perf stat* printed, as text, CSV or JSON; *-* is standard
+	input. The flags are needed only where the file's events leave a doubt.
+
 *explain* [_NODE_] [*--model* _NAME_] [*--smt* *on*|*off*] [*--list-models*]
 	Say what a node means, how it is computed, and what to try. Without
 	_NODE_, list the tree. Needs neither the module nor privilege.
