@@ -107,6 +107,14 @@ static void add_idle_to_utilisation(struct tree *tree, struct row *row, const st
 	}
 }
 
+static bool is_sliced(const struct source *source)
+{
+	for (size_t i = 0; i < source->nr_tallies; i++)
+		if (source->tallies[i].products)
+			return true;
+	return false;
+}
+
 static void fill_row(struct tree *tree, struct row *row, const struct seat *seats, size_t nr)
 {
 	row->idle = true;
@@ -121,6 +129,7 @@ static void fill_row(struct tree *tree, struct row *row, const struct seat *seat
 		if (member->source->cpu >= 0)
 			cpuset_add(&row->busy, member->source->cpu);
 		row->idle = false;
+		row->sliced |= is_sliced(member->source);
 		row->weight += member->source->weight;
 		pool_member(tree, member);
 	}

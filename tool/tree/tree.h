@@ -51,8 +51,9 @@ struct row {
 	struct cpuset cpus; /* empty if the counts were not split by CPU */
 	struct cpuset busy;
 	bool idle;
-	double weight;	      /* of its busy sources; compares rows by size */
-	double *totals;	      /* by event, scaled to the window; NaN if missing */
+	bool sliced;	/* its counts came slice by slice, so more time would give them intervals */
+	double weight;	/* of its busy sources; compares rows by size */
+	double *totals; /* by event, scaled to the window; NaN if missing */
 	struct value *values; /* by index in model.nodes, info metrics included */
 };
 

@@ -47,10 +47,13 @@ static int gap_in_level_1(const struct model *model, const struct row *row, int 
 	return largest != MODEL_NONE && row->values[largest].value > left ? MODEL_NONE : missing;
 }
 
-static bool is_tentative(const struct model_node *node, const struct value *value)
+static bool is_tentative(const struct row *row, const struct model_node *node)
 {
-	return isnan(value->error) ||
-	       (value->over_own && value->value - value->error <= node->threshold);
+	const struct value *value = &row->values[node->index];
+
+	if (isnan(value->error))
+		return row->sliced;
+	return value->over_own && value->value - value->error <= node->threshold;
 }
 
 struct verdict verdict_of(const struct model *model, const struct row *row)
@@ -73,8 +76,7 @@ struct verdict verdict_of(const struct model *model, const struct row *row)
 			verdict.unseen = unseen;
 	}
 	verdict.kind = VERDICT_BOTTLENECK;
-	verdict.tentative =
-		is_tentative(&model->nodes[verdict.bottleneck], &row->values[verdict.bottleneck]);
+	verdict.tentative = is_tentative(row, &model->nodes[verdict.bottleneck]);
 	return verdict;
 }
 

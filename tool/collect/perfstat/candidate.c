@@ -8,7 +8,6 @@
 
 #include "util/alloc.h"
 
-#define SMALL_CORE_SUFFIX "-E"
 #define SAME_POINTS 0.05
 
 enum {
@@ -95,6 +94,16 @@ void candidate_free(struct candidate *candidate)
 		free(candidate->meanings[part]);
 		rows_free(&candidate->wholes[part]);
 	}
+}
+
+bool candidate_covers(const struct candidate *a, const struct candidate *b, size_t nr_names)
+{
+	for (int part = 0; part < READING_MAX_PARTS; part++)
+		for (size_t i = 0; b->meanings[part] && i < nr_names; i++)
+			if (b->meanings[part][i].event != MODEL_NONE &&
+			    a->meanings[part][i].event == MODEL_NONE)
+				return false;
+	return true;
 }
 
 /* A latency of 0 is perf's way of saying that it sampled none. */

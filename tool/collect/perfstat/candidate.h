@@ -7,6 +7,8 @@
 #include "collect/perfstat/totals.h"
 #include "tree/tree.h"
 
+#define SMALL_CORE_SUFFIX "-E"
+
 struct candidate {
 	const char *name;
 	unsigned int flags;			 /* those that the model took up */
@@ -22,6 +24,9 @@ struct candidate {
 int candidate_init(struct candidate *candidate, const char *name, unsigned int flags,
 		   const struct sheet *sheet, const struct window *window, struct error *err);
 void candidate_free(struct candidate *candidate);
+
+/* Whether @a uses every name of the sheet that @b does. */
+bool candidate_covers(const struct candidate *a, const struct candidate *b, size_t nr_names);
 
 void candidate_evaluate(struct candidate *candidate, const struct sheet *sheet,
 			const struct window *window);

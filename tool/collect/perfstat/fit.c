@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "collect/perfstat/candidate.h"
 #include "util/alloc.h"
@@ -22,29 +23,33 @@ struct field {
 	size_t nr;
 };
 
+static const unsigned int variant_flags[] = { 0, MODEL_SMT, MODEL_SMT | MODEL_PER_TASK };
+
+static void mark_known(const struct sheet *sheet, const char *name, unsigned int flags, bool *known)
+{
+	struct error ignored;
+	struct model *model = model_load(name, flags, &ignored);
+	double factor;
+
+	for (size_t i = 0; model && i < sheet->nr_names; i++) {
+		struct spelling spelling = sheet->names[i].spelling;
+
+		spelling.latency = false;
+		known[i] =
+			known[i] || spelling_event(&spelling, model, spelling.privilege, &factor);
+	}
+	model_free(model);
+}
+
 /* Which names any model has, whatever their PMU and privilege. Returns NULL if none. */
 static bool *known_names(const struct sheet *sheet)
 {
-	static const unsigned int variants[] = { 0, MODEL_SMT, MODEL_SMT | MODEL_PER_TASK };
-	bool *known = xcalloc(sheet->nr_names, sizeof(*known)), any = false;
-	struct error ignored;
-	double factor;
+	bool *known = xcalloc(sheet->nr_names, sizeof(*known));
 
-	for (size_t m = 0; sheet->nr_names && model_name_at((int)(m / ARRAY_SIZE(variants))); m++) {
-		struct model *model = model_load(model_name_at((int)(m / ARRAY_SIZE(variants))),
-						 variants[m % ARRAY_SIZE(variants)], &ignored);
-
-		for (size_t i = 0; model && i < sheet->nr_names; i++) {
-			struct spelling spelling = sheet->names[i].spelling;
-
-			spelling.latency = false;
-			known[i] = known[i] ||
-				   spelling_event(&spelling, model, spelling.privilege, &factor);
-			any |= known[i];
-		}
-		model_free(model);
-	}
-	if (any)
+	for (int m = 0; sheet->nr_names && model_name_at(m); m++)
+		for (size_t v = 0; v < ARRAY_SIZE(variant_flags); v++)
+			mark_known(sheet, model_name_at(m), variant_flags[v], known);
+	if (memchr(known, true, sheet->nr_names))
 		return known;
 	free(known);
 	return NULL;
@@ -71,35 +76,71 @@ static void clear(struct field *field)
 	field->at = NULL;
 }
 
-static int enter(struct field *field, const char *name, unsigned int flags, struct error *err)
+/* Takes over @candidate. */
+static void enter(struct field *field, struct candidate *candidate)
 {
-	struct candidate candidate;
-	bool repeat = false;
-
-	if (candidate_init(&candidate, name, flags, field->sheet, &field->window, err))
-		return -1;
-	if (field->nr && candidate.score > field->at->score)
+	if (field->nr && candidate->score > field->at->score)
 		clear(field);
-	for (size_t i = 0; i < field->nr; i++)
-		repeat |= field->at[i].name == name && field->at[i].flags == candidate.flags;
-	if (repeat || (field->nr && candidate.score < field->at->score))
-		candidate_free(&candidate);
+	if (field->nr && candidate->score < field->at->score)
+		candidate_free(candidate);
 	else
-		*APPEND(field->at, field->nr) = candidate;
+		*APPEND(field->at, field->nr) = *candidate;
+}
+
+static bool is_outdone(const struct field *field, const struct candidate *variants, size_t nr,
+		       size_t which)
+{
+	const struct candidate *own = &variants[which];
+
+	for (size_t i = 0; i < nr; i++)
+		if ((i < which && variants[i].flags == own->flags) ||
+		    (variants[i].score > own->score &&
+		     candidate_covers(&variants[i], own, field->sheet->nr_names)))
+			return true;
+	return false;
+}
+
+/* A file with the events for SMT both on and off proves neither, so both stay in. */
+static int enter_model(struct field *field, const char *name, struct error *err)
+{
+	struct candidate variants[ARRAY_SIZE(variant_flags)];
+	bool outdone[ARRAY_SIZE(variant_flags)];
+	size_t nr = 0;
+	int score = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(variant_flags); i++) {
+		if (field->options->smt == (variant_flags[i] ? SMT_OFF : SMT_ON))
+			continue;
+		if (candidate_init(&variants[nr], name, variant_flags[i], field->sheet,
+				   &field->window, err)) {
+			while (nr)
+				candidate_free(&variants[--nr]);
+			return -1;
+		}
+		score = MAX(score, variants[nr].score);
+		nr++;
+	}
+	for (size_t i = 0; i < nr; i++)
+		outdone[i] = is_outdone(field, variants, nr, i);
+	for (size_t i = 0; i < nr; i++) {
+		variants[i].score = score;
+		if (outdone[i])
+			candidate_free(&variants[i]);
+		else
+			enter(field, &variants[i]);
+	}
 	return 0;
 }
 
-static int enter_model(struct field *field, const char *name, struct error *err)
+static bool is_hybrid(const char *name)
 {
-	enum smt smt = field->options->smt;
+	size_t length = strlen(name);
+	const char *other;
 
-	if (smt != SMT_ON && enter(field, name, 0, err))
-		return -1;
-	if (smt == SMT_OFF)
-		return 0;
-	if (enter(field, name, MODEL_SMT, err))
-		return -1;
-	return enter(field, name, MODEL_SMT | MODEL_PER_TASK, err);
+	for (int i = 0; (other = model_name_at(i)); i++)
+		if (!strncmp(other, name, length) && !strcmp(other + length, SMALL_CORE_SUFFIX))
+			return true;
+	return false;
 }
 
 /* Among equals, the first wins: the models that most people mean by these events. */
@@ -111,16 +152,11 @@ static void enter_all(struct field *field)
 
 	for (size_t rank = 0; rank <= ARRAY_SIZE(usual); rank++) {
 		for (int i = 0; (name = model_name_at(i)); i++) {
-			char *small = xasprintf("%s-E", name);
-			bool hybrid = false;
 			size_t own = 0;
 
 			while (own < ARRAY_SIZE(usual) && strcmp(usual[own], name) != 0)
 				own++;
-			for (int k = 0; model_name_at(k); k++)
-				hybrid |= !strcmp(model_name_at(k), small);
-			free(small);
-			if (own == rank && (hybrid || !field->window.core[CORE_BIG]))
+			if (own == rank && (!field->window.core[CORE_BIG] || is_hybrid(name)))
 				enter_model(field, name, &ignored);
 		}
 	}
@@ -224,6 +260,9 @@ static void note_window(const struct window *window, struct counts *counts)
 {
 	if (window->nr_runs > 1)
 		counts_note(counts, "The file's %d runs are added up.", window->nr_runs);
+	if (window->untimed_line)
+		counts_note(counts, "Counts outside the intervals, as in line %d, are left out.",
+			    window->untimed_line);
 	if (window->split == PLACE_CGROUP && counts->nr_sources > 1)
 		counts_note(counts,
 			    "The total adds up the file's cgroups, even one within another.");

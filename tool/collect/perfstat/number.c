@@ -13,8 +13,9 @@
 
 double number_decimal(const char *text)
 {
-	char plain[MAX_LENGTH];
+	char plain[MAX_LENGTH], *end;
 	size_t whole, length;
+	double value;
 
 	if (!text)
 		return NAN;
@@ -22,22 +23,15 @@ double number_decimal(const char *text)
 	length = whole;
 	if (text[whole] == '.' || text[whole] == ',')
 		length += 1 + strspn(text + whole + 1, DIGITS);
+	if (text[length] == 'e' || text[length] == 'E')
+		length += 1 + strspn(text + length + 1, "+-" DIGITS);
 	if (!whole || text[length] || length >= sizeof(plain))
 		return NAN;
 	memcpy(plain, text, length + 1);
-	if (length > whole)
+	if (plain[whole] == ',')
 		plain[whole] = '.';
-	return strtod(plain, NULL);
-}
-
-static bool parse_scientific(const char *text, size_t length, struct number *number)
-{
-	const char *exponent = text + length + 1 + (text[length + 1] == '+');
-	char mantissa[MAX_LENGTH] = "";
-
-	memcpy(mantissa, text, length);
-	number->value = number_decimal(mantissa) * pow(10, number_decimal(exponent));
-	return length > MIN_PRECISION && !exponent[strspn(exponent, DIGITS)];
+	value = strtod(plain, &end);
+	return *end || !isfinite(value) ? NAN : value;
 }
 
 /* Groups have three digits; in India two, but for the last; in some of China four. */
@@ -83,8 +77,10 @@ bool number_parse(const char *text, struct number *number)
 	*number = (struct number){ 0 };
 	if (!lead || strlen(text) >= sizeof(plain))
 		return false;
-	if (text[mantissa])
-		return parse_scientific(text, mantissa, number) && number->value < MAX_COUNT;
+	if (text[mantissa]) {
+		number->value = number_decimal(text);
+		return mantissa > MIN_PRECISION && number->value < MAX_COUNT;
+	}
 	decimals = decimal_mark(text);
 	if (text + lead < decimals) {
 		if (!strchr(".,' ", mark) || !groups_are_even(text, decimals, mark))

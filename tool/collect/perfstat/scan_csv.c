@@ -53,11 +53,11 @@ static void split(struct fields *fields, const char *text, char separator)
 }
 
 /* Undoes the split after field @at. */
-static void rejoin(struct fields *fields, int at)
+static void rejoin(struct fields *fields, int at, char with)
 {
 	if (at + 1 >= fields->nr)
 		return;
-	fields->at[at + 1][-1] = fields->separator;
+	fields->at[at + 1][-1] = with;
 	memmove(&fields->at[at + 1], &fields->at[at + 2], (MAX_FIELDS + 2 - at) * sizeof(char *));
 	fields->nr--;
 }
@@ -74,7 +74,7 @@ static void rejoin_decimals(struct fields *fields, int at)
 
 	if (fields->separator == ',' && is_digits(fields->at[at]) &&
 	    strspn(next, "0123456789") == 2 && (!next[2] || !strcmp(next + 2, "%")))
-		rejoin(fields, at);
+		rejoin(fields, at, ',');
 }
 
 static bool is_count(const char *text)
@@ -156,9 +156,25 @@ static bool take_entry(struct fields *fields, struct entry *entry)
 	while (at + 1 < fields->nr &&
 	       (has_open_terms(field[at]) ||
 		(fields->separator == ':' && isalpha((unsigned char)field[at + 1][0]))))
-		rejoin(fields, at);
+		rejoin(fields, at, has_open_terms(field[at]) ? ',' : ':');
 	take_suffix(fields, at + 1, entry);
 	return true;
+}
+
+/* A line that has perf's shape around its event must not be lost for a spoilt number. */
+static bool take_spoilt(const struct fields *fields, struct entry *entry)
+{
+	char *const *field = fields->at;
+
+	for (int at = 2; at + 2 < fields->nr; at++) {
+		if (field[at - 1][0] || !is_event(field[at]) || !is_digits(field[at + 1]))
+			continue;
+		*entry = (struct entry){ .count = field[is_count(field[at - 2]) ? 0 : at - 2],
+					 .event = field[at],
+					 .spoilt = true };
+		return true;
+	}
+	return false;
 }
 
 bool scan_csv(const char *text, struct sheet *sheet, int line)
@@ -171,7 +187,7 @@ bool scan_csv(const char *text, struct sheet *sheet, int line)
 		if (!strchr(text, *separator))
 			continue;
 		split(&fields, text, *separator);
-		if (take_entry(&fields, &entry)) {
+		if (take_entry(&fields, &entry) || take_spoilt(&fields, &entry)) {
 			sheet_add(sheet, &entry, line);
 			return true;
 		}

@@ -139,7 +139,7 @@ static double read_count(struct sheet *sheet, struct sheet_name *name, const str
 
 	if (entry->count[0] == '<') /* not counted, or not supported */
 		return NAN;
-	if (!number_parse(entry->count, &number)) {
+	if (entry->spoilt || !number_parse(entry->count, &number)) {
 		keep_first(&name->malformed, entry->count, line);
 		return NAN;
 	}

@@ -78,6 +78,7 @@ struct sheet {
 /* One line's fields, as text. Those that it lacks are NULL. */
 struct entry {
 	const char *time, *label, *count, *unit, *event, *cgroup, *run_ns, *percent;
+	bool spoilt; /* the count is whichever field could not be read */
 };
 
 void sheet_init(struct sheet *sheet, const char *file);

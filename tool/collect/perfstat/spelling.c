@@ -134,7 +134,7 @@ static bool parse_with_terms(struct spelling *spelling, char *text)
 
 void spelling_parse(struct spelling *spelling, const char *text)
 {
-	char copy[MAX_TEXT], *end = copy, *tag;
+	char copy[MAX_TEXT] = "", *end = copy, *tag;
 
 	*spelling = (struct spelling){ .core = CORE_NONE };
 	if (strlen(text) >= sizeof(copy))
@@ -145,7 +145,7 @@ void spelling_parse(struct spelling *spelling, const char *text)
 	*end = '\0';
 	spelling->core = CORE_ANY;
 	tag = strstr(copy, " [");
-	if (tag && end[-1] == ']') {
+	if (tag && end > tag && end[-1] == ']') {
 		*tag = end[-1] = '\0';
 		spelling->core = core_type_of(tag + 2);
 	}

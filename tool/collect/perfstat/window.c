@@ -11,9 +11,10 @@
 #include "util/alloc.h"
 #include "util/cpuset.h"
 
-#define for_each_sample(sample, sheet)                 \
-	for (struct sample *sample = (sheet)->samples; \
-	     (sample) < (sheet)->samples + (sheet)->nr_samples; (sample)++)
+static struct sample *end_of(const struct sheet *sheet)
+{
+	return sheet->samples + sheet->nr_samples;
+}
 
 static const struct spelling *spelling_of(const struct sheet *sheet, const struct sample *sample)
 {
@@ -23,7 +24,7 @@ static const struct spelling *spelling_of(const struct sheet *sheet, const struc
 static int refuse_number(const struct sheet *sheet, const struct bad_number *bad, const char *why,
 			 struct error *err)
 {
-	fail(err, EINVAL, "%.300s, line %d: the count '%s' %s", sheet->file, bad->line, bad->text,
+	fail(err, EINVAL, "%.300s, line %d: the number '%s' %s", sheet->file, bad->line, bad->text,
 	     why);
 	return remedy(err, "Write it in plain digits, or run perf again with LC_ALL=C.");
 }
@@ -52,13 +53,12 @@ static int check_numbers(const struct sheet *sheet, const bool *known, struct er
  * Totals beside intervals are the summary of those, and a word after a count is a cgroup only if
  * all counts have one: otherwise it is someone's prose, "5 cycles later".
  */
-static void drop_strays(struct sheet *sheet, const bool *known)
+static void drop_strays(struct sheet *sheet, const bool *known, struct window *window)
 {
 	bool timed = false, outside_cgroups = false, split = false;
 	size_t nr = 0;
 
-	for_each_sample(sample, sheet)
-	{
+	for (struct sample *sample = sheet->samples; sample < end_of(sheet); sample++) {
 		enum place_kind kind = sheet->places[sample->place].kind;
 
 		if (!known[sample->name])
@@ -67,10 +67,11 @@ static void drop_strays(struct sheet *sheet, const bool *known)
 		outside_cgroups |= kind != PLACE_CGROUP;
 		split |= kind != PLACE_CGROUP && kind != PLACE_TOTAL;
 	}
-	for_each_sample(sample, sheet)
-	{
+	for (struct sample *sample = sheet->samples; sample < end_of(sheet); sample++) {
 		enum place_kind kind = sheet->places[sample->place].kind;
 
+		if (timed && isnan(sample->time) && known[sample->name] && !window->untimed_line)
+			window->untimed_line = sample->line;
 		if ((timed && isnan(sample->time)) ||
 		    (known[sample->name] && outside_cgroups && kind == PLACE_CGROUP) ||
 		    (known[sample->name] && split && kind == PLACE_TOTAL))
@@ -88,7 +89,8 @@ static int check_runs(struct sheet *sheet, const bool *known, struct window *win
 
 	for (size_t i = 0; i < sheet->nr_runs; i++)
 		sheet->runs[i].has_samples = false;
-	for_each_sample(sample, sheet) sheet->runs[sample->run].has_samples |= known[sample->name];
+	for (struct sample *sample = sheet->samples; sample < end_of(sheet); sample++)
+		sheet->runs[sample->run].has_samples |= known[sample->name];
 	for (const struct sheet_run *run = sheet->runs; run < sheet->runs + sheet->nr_runs; run++) {
 		window->nr_runs += run->has_samples;
 		if (!run->has_samples || !run->target)
@@ -125,8 +127,7 @@ static double number_blocks(struct sheet *sheet)
 	double seconds = 0;
 	int block = 0;
 
-	for_each_sample(sample, sheet)
-	{
+	for (struct sample *sample = sheet->samples; sample < end_of(sheet); sample++) {
 		bool restart =
 			!previous || sample->run != previous->run || sample->time < previous->time;
 
@@ -156,8 +157,7 @@ static struct clock clock_total(const struct sheet *sheet, const char *name)
 	int *last_block = xcalloc(sheet->nr_places, sizeof(*last_block));
 	struct clock clock = { 0 };
 
-	for_each_sample(sample, sheet)
-	{
+	for (struct sample *sample = sheet->samples; sample < end_of(sheet); sample++) {
 		if (strcasecmp(spelling_of(sheet, sample)->name, name) != 0 ||
 		    !(sample->count > 0) || !sheet->runs[sample->run].has_samples ||
 		    last_block[sample->place] == sample->block)
@@ -190,8 +190,9 @@ static int count_cpus(const struct sheet *sheet, const char *target)
 	if (target && sscanf(target, "'CPU(s) %255[0-9,-]", list) == 1 &&
 	    !cpuset_parse(&cpus, list, &ignored))
 		return cpuset_count(&cpus);
-	for_each_sample(sample, sheet) if (sheet->places[sample->place].cpu >= 0)
-		cpuset_add(&cpus, sheet->places[sample->place].cpu);
+	for (struct sample *sample = sheet->samples; sample < end_of(sheet); sample++)
+		if (sheet->places[sample->place].cpu >= 0)
+			cpuset_add(&cpus, sheet->places[sample->place].cpu);
 	return cpuset_count(&cpus);
 }
 
@@ -213,8 +214,7 @@ static void survey_events(const struct sheet *sheet, const bool *known, struct w
 {
 	int votes[PRIVILEGE_KERNEL + 1] = { 0 };
 
-	for_each_sample(sample, sheet)
-	{
+	for (struct sample *sample = sheet->samples; sample < end_of(sheet); sample++) {
 		const struct spelling *spelling = spelling_of(sheet, sample);
 
 		if (!known[sample->name])
@@ -241,7 +241,9 @@ static void keep_known(struct sheet *sheet, const bool *known)
 {
 	size_t nr = 0;
 
-	for_each_sample(sample, sheet) if (known[sample->name]) sheet->samples[nr++] = *sample;
+	for (struct sample *sample = sheet->samples; sample < end_of(sheet); sample++)
+		if (known[sample->name])
+			sheet->samples[nr++] = *sample;
 	sheet->nr_samples = nr;
 	if (nr)
 		qsort(sheet->samples, nr, sizeof(*sheet->samples), by_place);
@@ -252,7 +254,7 @@ int window_find(struct sheet *sheet, const bool *known, struct window *window, s
 	const char *target = NULL;
 
 	*window = (struct window){ 0 };
-	drop_strays(sheet, known);
+	drop_strays(sheet, known, window);
 	if (check_numbers(sheet, known, err) || check_runs(sheet, known, window, &target, err))
 		return -1;
 	survey_events(sheet, known, window);

@@ -15,6 +15,7 @@ struct window {
 	bool follows_cpus;    /* likewise; both are false without a header */
 	bool core[CORE_NONE]; /* the core types that it has events of */
 	int nr_runs;
+	int untimed_line; /* the first count that was left out for having no interval; or 0 */
 };
 
 /*
