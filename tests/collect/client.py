@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A steady load whose rates are known, and the raw counts that the collectors get from it."""
+
+import json
+import time
+from collections.abc import Callable
+from typing import Any
+
+from machine.harness import TIMEOUT, Guest
+
+Code = tuple[int, int]
+Json = Any
+
+CYCLES = (0x3c, 0)
+LOCKED_LOADS = (0x21d0, 0)
+# Encodings from the vendors' event lists: restricted, unrestricted, offcore, fixed and metric ones.
+RATES: dict[str, dict[Code, float]] = {
+    "spr": {(0xc0, 0): 1.5, (0x300, 0): 0.8, LOCKED_LOADS: 0.02, (0x10ad, 0): 0.07,
+            (0x012a, 0x10003c0002): 0.003, (0x40ad, 7): 0.011, (0x400, 0): 6,
+            (0x8000, 0): 1.2, (0x8100, 0): 0.4, (0x8200, 0): 2.0, (0x8300, 0): 2.4},
+    "clx": {(0xc0, 0): 1.5, (0x300, 0): 0.8, LOCKED_LOADS: 0.02, (0x010e, 0): 1.7,
+            (0x01b7, 0x10003c0002): 0.003, (0x019c, 0): 0.9},
+    "zen4": {(0xc0, 0): 1.5, (0xc1, 0): 1.8, (0x1000001a0, 0): 0.9, (0x100001ea0, 0): 2.4},
+}
+
+
+def rates_of(source: Json) -> dict[Code, float]:
+    """Each event's count for each cycle in which it was counted."""
+    sums: dict[Code, list[float]] = {}
+    for tally in source["tallies"]:
+        for name, count in tally["sums"].items():
+            config, config1, *kernel_only = name.split()
+            if not kernel_only:
+                pair = sums.setdefault((int(config, 16), int(config1, 16)), [0, 0])
+                pair[0] += count
+                pair[1] += tally["weight"]
+    return {code: count / cycles for code, (count, cycles) in sums.items() if cycles > 2e7}
+
+
+class Driver:
+    """tests/collect/driver.c, running in the guest."""
+
+    def __init__(self, guest: Guest, prefix: str = "") -> None:
+        # A copy, since other users may not be able to reach the checkout.
+        guest.check("test -e /run/test/driver || cp build/collect-driver /run/test/driver")
+        self.job = guest.start(f"cd /run/test; exec {prefix} ./driver")
+
+    def ask(self, line: str) -> Json:
+        self.job.send(line + "\n")
+        return json.loads(self.job.read_line())
+
+    def call(self, line: str) -> Json:
+        """The counts of the only core type, if the call gives any."""
+        reply = self.ask(line)
+        assert isinstance(reply, list), reply
+        return reply[0] if reply else None
+
+    def until(self, line: str, condition: Callable[[Json], object]) -> Json:
+        deadline = time.monotonic() + TIMEOUT
+        while not condition(counts := self.call(line)):
+            assert time.monotonic() < deadline, counts
+            time.sleep(0.2)
+        return counts
+
+    def rates(self, line: str, cpu: int, wanted: dict[Code, float]) -> dict[Code, float]:
+        """Waits until the CPU, or for -1 the process, has counted each wanted event for a while."""
+        def found(counts: Json) -> dict[Code, float]:
+            return next((rates_of(s) for s in counts["sources"] if s["cpu"] == cpu), {})
+
+        rates = found(self.until(line, lambda counts: found(counts).keys() >= wanted.keys()))
+        return {code: rates[code] for code in wanted}
+
+
+def pin(guest: Guest, cpu: int, events: list[str]) -> Any:
+    """Starts a perf stat that pins the events, and returns its job once they count."""
+    job = guest.start(["perf", "stat", "-x,", "-C", str(cpu), *(f"-e{event}" for event in events),
+                       "--", "sh", "-c", "echo pinned; read line; true"])
+    job.wait_for("pinned")
+    return job

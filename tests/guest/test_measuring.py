@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Temporary measurements, by the module and by perf: both must find the load's known rates."""
+
+import pytest
+
+from collect.client import LOCKED_LOADS, RATES, Driver, rates_of
+from machine.harness import format_rates
+
+CLX = dict(cpu="clx", smp="16,sockets=2,threads=2")
+NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
+STATUS = "tmactl status --format json"
+SHARE = dict(rel=0.03)
+TSC_HZ = 2e9
+
+collectors = pytest.mark.parametrize("collector", ["module", "perf"])
+
+
+@pytest.fixture(autouse=True)
+def slow_rotation(guest):
+    """On a busy host, perf's rotation every 4 ms leaves an emulated CPU no time for the load."""
+    file = "/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms"
+    before = guest.check(f"cat {file}; echo 40 >{file}").strip()
+    yield
+    guest.check(f"echo {before} >{file}")
+
+
+@pytest.fixture
+def rates(guest):
+    guest.load(RATES[guest.spec.cpu], cpus=[1])
+    return RATES[guest.spec.cpu]
+
+
+@pytest.mark.machine(kernel=["6.1", "6.12"])
+@pytest.mark.machine(cpu="zen4")
+@pytest.mark.machine(**CLX)
+@collectors
+def test_both_collectors_find_the_true_rates(guest, rates, collector):
+    driver = Driver(guest)
+    driver.call(f"open --collector {collector} --cpus 1 --user")
+    assert driver.rates("total", 1, rates) == pytest.approx(rates, **SHARE)
+    counts = driver.call("total")
+    assert counts["tsc_hz"] == pytest.approx(TSC_HZ, rel=0.02)
+    always, *sets = counts["sources"][-1]["tallies"]
+    assert always["weight"] == counts["sources"][-1]["weight"]
+    assert sets and all(tally["products"] for tally in sets)
+
+
+@collectors
+def test_a_replan_starts_afresh_and_differences_add_up(guest, rates, collector):
+    driver = Driver(guest)
+    driver.call(f"open --collector {collector} --cpus 1 --user")
+    driver.rates("total", 1, rates)
+    driver.call("replan --user --focus tma_lock_latency")
+    wanted = {LOCKED_LOADS: rates[LOCKED_LOADS]}
+    assert driver.rates("total", 1, wanted) == pytest.approx(wanted, **SHARE)
+    before = driver.call("total")["sources"][0]
+    assert (0x12a, 0x10003c0002) not in rates_of(before)
+    weights = [driver.call("delta")["sources"][0]["weight"] for _ in range(3)]
+    assert before["weight"] <= sum(weights) <= driver.call("total")["sources"][0]["weight"]
+
+
+@collectors
+def test_a_killed_measurement_leaves_the_collection_as_it_was(guest, rates, collector):
+    guest.check("tmactl start --user")
+    before, driver = guest.json(STATUS), Driver(guest)
+    driver.call(f"open --collector {collector} --user")
+    assert driver.rates("total", 1, rates) == pytest.approx(rates, **SHARE)
+    assert guest.json(STATUS)["lease"] == {"pid": driver.job.pid}
+    driver.job.stop()
+    guest.wait_until("tmactl status --format json | grep '\"lease\": null'")
+    after, driver = guest.json(STATUS), Driver(guest)
+    assert (after["state"], after["plans"]) == ("running", before["plans"])
+    driver.until("standing", lambda counts: counts["seconds"] > after["seconds"] + 1)
+    assert driver.rates("standing --last 1s", 1, rates) == pytest.approx(rates, **SHARE)
+
+
+def test_an_empty_lease_frees_slots_and_a_second_lease_is_refused(guest, rates):
+    guest.check("tmactl start")
+    driver = Driver(guest)
+    driver.call("open --empty")
+    assert "not counted" not in guest.check("perf stat -C 1 -e slots -- sleep 0.1 2>&1")
+    assert "another process" in Driver(guest).ask("open")["error"]
+
+
+def test_without_the_module_perf_steps_in_and_says_so_once(guest, rates):
+    guest.check("rmmod tma")
+    driver = Driver(guest, prefix="prlimit --nofile=20:4096")
+    driver.call("open --user")
+    driver.call("replan --user")
+    assert driver.rates("total", 1, rates) == pytest.approx(rates, **SHARE)
+    assert driver.job.stderr.splitlines() == [
+        "tmactl: measuring through perf, since the tma module is not loaded"]
+    guest.check("! test -e /sys/module/tma")
+
+
+@pytest.mark.machine(kernel=["6.1", "6.12"])
+@pytest.mark.machine(**CLX)
+def test_a_user_measures_their_own_command_and_its_children(guest):
+    rates = RATES[guest.spec.cpu]
+    guest.load({(0xc0, 0): 0.1}, cpus=[1])
+    guest.check("echo 2 >/proc/sys/kernel/perf_event_paranoid; cp $(which pmu-load) /run/test/")
+    file = guest.write("rates", format_rates(rates))
+    command = guest.start(f"cd /run/test; exec {NOBODY} sh -c 'echo waiting; read line;"
+                          f" exec sh -c \"taskset -c 1 ./pmu-load {file} 3600; true\"'")
+    command.wait_for("waiting")
+    driver = Driver(guest, prefix=NOBODY)
+    driver.call(f"open --pid {command.pid} --at-exec")
+    assert driver.call("total")["sources"][0]["weight"] == 0
+    command.send("\n")
+    # The start-up of the shell and of the load has rates of its own.
+    driver.rates("total", -1, rates)
+    driver.call("replan")
+    assert driver.rates("total", -1, rates) == pytest.approx(rates, **SHARE)
+    counts = driver.call("total")
+    assert counts["mode"] == "user" and "perf_event_paranoid" in counts["notes"][0]
+
+
+def test_what_a_user_may_not_measure_is_refused_with_the_remedy(guest):
+    guest.check("echo 2 >/proc/sys/kernel/perf_event_paranoid")
+    driver = Driver(guest, prefix=NOBODY)
+    assert "perf_event_paranoid from 2 to 0" in driver.ask("open")["remedy"]
+    assert "no permission to measure process 1" in driver.ask("open --pid 1")["error"]
+    assert "has ended" in driver.ask("open --pid 4000000")["error"]
+    assert "cannot follow a process" in driver.ask("open --pid 1 --collector module")["error"]
+    guest.check("echo 0 >/proc/sys/kernel/perf_event_paranoid")
+    cramped = Driver(guest, prefix=f"prlimit --nofile=40:40 {NOBODY}")
+    assert "ulimit -Hn" in cramped.ask("open")["remedy"]
+    driver.call("open")
