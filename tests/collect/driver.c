@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Lets a test drive the collectors. Each line of input is a call, and is answered by a line of JSON:
- *   open [--collector C] [--cpus LIST] [--pid PID [--at-exec]] [--empty] [REQUEST_OPTIONS]
+ * Lets a test drive the collectors. Each line of input is a call, and is answered by a line of
+ * JSON: open [--collector C] [--cpus LIST] [--pid PID [--at-exec]] [--empty] [REQUEST_OPTIONS]
  *   replan [--empty] [REQUEST_OPTIONS]
- *   total | delta | standing [--last TIME] | history
+ *   total | delta | standing [--last TIME] | history | keys [--pid PID] [--cgroup PATH]
  */
 #include <jansson.h>
 #include <stdio.h>
@@ -25,6 +25,7 @@ struct call {
 	struct request request;
 	bool empty;
 	uint64_t last_ns;
+	const char *cgroup;
 };
 
 static int take_option(struct call *call, int option, struct error *err)
@@ -41,6 +42,9 @@ static int take_option(struct call *call, int option, struct error *err)
 		return parse_cpus(optarg, &call->target.cpus, err);
 	case 'p':
 		return parse_int("--pid", optarg, 1, INT32_MAX, &call->target.pid, err);
+	case 'g':
+		call->cgroup = optarg;
+		return 0;
 	case 'l':
 		return parse_duration("--last", optarg, &call->last_ns, err);
 	default:
@@ -57,7 +61,9 @@ static int parse_call(char *line, struct call *call, struct error *err)
 		{ "last", required_argument, NULL, 'l' },
 		{ "at-exec", no_argument, NULL, 'x' },
 		{ "empty", no_argument, NULL, 'e' },
+		{ "cgroup", required_argument, NULL, 'g' },
 		REQUEST_OPTIONS,
+		KEY_OPTIONS,
 		{ 0 },
 	};
 	char *argv[MAX_WORDS + 1] = { 0 };
@@ -98,18 +104,20 @@ static int add_counts(const struct counts *counts, void *list, struct error *err
 		json_t *tallies = json_array();
 
 		for (size_t t = 0; t < source->nr_tallies; t++)
-			json_array_append_new(tallies, tally_json(&source->tallies[t], counts->model));
-		json_array_append_new(sources, json_pack("{s:i, s:f, s:f, s:o}", "cpu", source->cpu,
-							 "seconds", source->seconds, "weight",
-							 source->weight, "tallies", tallies));
+			json_array_append_new(tallies,
+					      tally_json(&source->tallies[t], counts->model));
+		json_array_append_new(sources,
+				      json_pack("{s:i, s:s?, s:f, s:f, s:o}", "cpu", source->cpu,
+						"name", source->name, "seconds", source->seconds,
+						"weight", source->weight, "tallies", tallies));
 	}
 	for (size_t i = 0; i < counts->nr_notes; i++)
 		json_array_append_new(notes, json_string(counts->notes[i]));
 	return json_array_append_new(
 		list, json_pack("{s:s, s:s, s:f, s:f, s:f, s:o, s:o}", "model", counts->model->name,
 				"mode", privilege_names[counts->privilege], "seconds",
-				counts->seconds, "start", counts->start_time, "tsc_hz", counts->tsc_hz,
-				"notes", notes, "sources", sources));
+				counts->seconds, "start", counts->start_time, "tsc_hz",
+				counts->tsc_hz, "notes", notes, "sources", sources));
 }
 
 static int read_measure(struct measure *measure, enum since since, json_t *list, struct error *err)
@@ -124,11 +132,13 @@ static int read_measure(struct measure *measure, enum since since, json_t *list,
 	return 0;
 }
 
-static int read_standing(uint64_t last_ns, json_t *list, struct error *err)
+static int read_standing(const struct call *call, bool keys, json_t *list, struct error *err)
 {
+	struct key_filter filter = { call->target.pid, call->cgroup };
 	struct counts counts;
 
-	if (module_read(last_ns, &counts, err))
+	if (keys ? module_read_keys(call->request.by, &filter, &counts, err) :
+		   module_read(call->last_ns, &counts, err))
 		return -1;
 	add_counts(&counts, list, err);
 	model_free(counts.model);
@@ -143,7 +153,8 @@ static int read_history(json_t *list, struct error *err)
 	int result = history ? history_span(history, &span, err) : -1;
 
 	if (!result)
-		result = history_walk(history, span.from, span.now, WINDOW_NS, add_counts, list, err);
+		result = history_walk(history, span.from, span.now, WINDOW_NS, add_counts, list,
+				      err);
 	history_close(history);
 	return result;
 }
@@ -156,8 +167,8 @@ static int answer(char *line, struct measure **measure, json_t *list, struct err
 	if (parse_call(line, &call, err))
 		return -1;
 	request = call.empty ? NULL : &call.request;
-	if (!strcmp(line, "standing"))
-		return read_standing(call.last_ns, list, err);
+	if (!strcmp(line, "standing") || !strcmp(line, "keys"))
+		return read_standing(&call, !strcmp(line, "keys"), list, err);
 	if (!strcmp(line, "history"))
 		return read_history(list, err);
 	if (!strcmp(line, "open")) {

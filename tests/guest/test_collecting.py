@@ -6,14 +6,12 @@ import pytest
 from collect.client import LOCKED_LOADS, RATES, Driver, pin
 from machine.harness import format_rates
 
-KERNELS = ["6.1", "6.12"]
 CLX = dict(cpu="clx", smp="16,sockets=2,threads=2")
 NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
 STATUS = "tmactl status --format json"
 SHARE = dict(rel=0.03)
 
-pytestmark = pytest.mark.machine(kernel=KERNELS)
-one_kernel = pytest.mark.machine()
+both_kernels = pytest.mark.machine(kernel=["6.1", "6.12"])
 
 
 def refused(guest, command, message, remedy, status=1):
@@ -40,6 +38,7 @@ def perf_counts(guest, events, where):
     return {row[2]: None if row[0].startswith("<") else int(row[0]) for row in rows}
 
 
+@both_kernels
 def test_a_collection_runs_pauses_resumes_and_stops(guest):
     rates, driver = loaded(guest), Driver(guest)
     assert guest.json(STATUS)["state"] == "none"
@@ -76,7 +75,6 @@ def test_status_says_what_is_held_and_what_it_costs(guest):
     assert max(map(len, guest.check("tmactl status").splitlines())) <= 80
 
 
-@one_kernel
 def test_commands_out_of_turn_are_refused_and_change_nothing(guest):
     assert "nothing has been collected" in Driver(guest).ask("standing")["error"]
     for command in "pause", "resume", "stop":
@@ -90,7 +88,6 @@ def test_commands_out_of_turn_are_refused_and_change_nothing(guest):
     assert guest.json(STATUS)["plans"][0]["level"] == 1
 
 
-@one_kernel
 def test_a_user_without_privilege_is_told_to_use_sudo(guest):
     guest.check("cp $(command -v tmactl) /run/test/")
     for command in "start", "status", "stop":
@@ -99,7 +96,6 @@ def test_a_user_without_privilege_is_told_to_use_sudo(guest):
     refused(guest, f"{NOBODY} /run/test/tmactl start", "not loaded", "sudo")
 
 
-@one_kernel
 def test_start_loads_the_module_but_not_for_bad_usage(guest):
     guest.check("rmmod tma")
     refused(guest, "tmactl status", "not loaded", "tmactl start")
@@ -108,7 +104,6 @@ def test_start_loads_the_module_but_not_for_bad_usage(guest):
     guest.check("! test -e /sys/module/tma && tmactl start && test -e /sys/module/tma")
 
 
-@one_kernel
 def test_a_module_that_is_out_of_reach_is_explained(guest):
     refused(guest, "unshare --net tmactl start", "network namespace", "on the host")
     guest.check("rmmod tma")
@@ -116,7 +111,6 @@ def test_a_module_that_is_out_of_reach_is_explained(guest):
             "not loaded, and loading it failed", "not installed")
 
 
-@one_kernel
 def test_kvm_guests_get_a_warning(guest):
     result = guest.run("unshare --mount sh -c 'mount -t tmpfs none /sys/module && cd /sys/module"
                        " && mkdir kvm_intel && echo 2 >kvm_intel/refcnt && tmactl start'")
@@ -153,6 +147,7 @@ def test_taken_counters_fail_a_start_and_a_resume(guest):
     assert "not counted" not in hog.wait().stderr
 
 
+@both_kernels
 def test_a_cpu_with_a_pinned_neighbour_gets_a_plan_of_its_own(guest):
     rates = loaded(guest)
     neighbour = pin(guest, 1, ["cpu/config=0x12a,config1=0x10003c0001/D", "r00c4:D"])
@@ -164,6 +159,7 @@ def test_a_cpu_with_a_pinned_neighbour_gets_a_plan_of_its_own(guest):
     assert "not counted" not in neighbour.wait().stderr
 
 
+@both_kernels
 @pytest.mark.parametrize("where", ["-C 1", ""], ids=["cpu", "task"])
 def test_perf_beside_us_is_right_or_says_not_counted_and_we_stay_right(guest, where):
     rates = RATES["spr"]
@@ -180,6 +176,7 @@ def test_perf_beside_us_is_right_or_says_not_counted_and_we_stay_right(guest, wh
     assert Driver(guest).rates("standing", 1, rates) == pytest.approx(rates, **SHARE)
 
 
+@both_kernels
 def test_perfs_top_down_works_after_a_pause_and_the_watchdog_stays_on(guest):
     loaded(guest)
     guest.check("tmactl start --counters all")
@@ -191,7 +188,6 @@ def test_perfs_top_down_works_after_a_pause_and_the_watchdog_stays_on(guest):
     assert (retiring / slots, backend / slots) == pytest.approx((0.2, 0.4), abs=0.01)
 
 
-@one_kernel
 def test_the_last_seconds_forget_what_came_before(guest):
     driver, first, second = Driver(guest), {(0xc0, 0): 0.5}, {(0xc0, 0): 2.0}
     guest.check("tmactl start --user --history 2s")
@@ -205,7 +201,6 @@ def test_the_last_seconds_forget_what_came_before(guest):
     assert driver.rates("standing", 1, second)[0xc0, 0] < 2.0
 
 
-@one_kernel
 def test_windows_of_history_add_up_to_the_total(guest):
     loaded(guest)
     driver = Driver(guest)

@@ -42,7 +42,8 @@ static struct model *load(const char *name, unsigned int flags)
 
 static struct planning planning_of(const struct example *e)
 {
-	return (struct planning){ e->model, &e->request, model_classes(e->model, 0), e->groups };
+	return (struct planning){ e->model, &e->request, model_classes(e->model, 0),
+				  .groups = e->groups };
 }
 
 static void make(struct example *e)
@@ -119,7 +120,8 @@ static void check_encoding(const struct example *e, const struct tma_event *raw,
 			 event->kernel_only || e->request.privilege == PRIVILEGE_KERNEL);
 	assert_int_not_equal(raw->flags, TMA_EVENT_F_USER_ONLY | TMA_EVENT_F_KERNEL_ONLY);
 	if (!e->groups && e->model->vendor == MODEL_VENDOR_INTEL)
-		assert_false(plain == 0x3c || plain == 0x13c || plain == 0xc0 || plain == 0x1c0);
+		assert_false(plain == 0x3c || (plain == 0x13c && e->model->perf_metrics) ||
+			     plain == 0xc0 || plain == 0x1c0);
 }
 
 static void check_set(const struct example *e, const struct plan_set *set, const bool *owned)

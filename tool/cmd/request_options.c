@@ -53,6 +53,14 @@ static int set_privilege(struct request *request, enum privilege privilege, stru
 	return 0;
 }
 
+static int set_by(struct request *request, const char *text, struct error *err)
+{
+	int choice = parse_choice("--by", text, key_kind_names + KEYS_CGROUP, err);
+
+	request->by = KEYS_CGROUP + choice;
+	return choice < 0 ? -1 : 0;
+}
+
 int request_option(struct request *request, int option, char *value, struct error *err)
 {
 	switch (option) {
@@ -64,6 +72,10 @@ int request_option(struct request *request, int option, char *value, struct erro
 		return set_slice(request, value, err);
 	case OPTION_COUNTERS:
 		return set_counters(request, value, err);
+	case OPTION_BY:
+		return set_by(request, value, err);
+	case OPTION_KEYS:
+		return parse_int("--keys", value, 1, TMA_MAX_KEYS, &request->keys, err);
 	case OPTION_USER:
 		return set_privilege(request, PRIVILEGE_USER, err);
 	case OPTION_KERNEL:

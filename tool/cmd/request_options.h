@@ -15,6 +15,8 @@ enum {
 	OPTION_COUNTERS,
 	OPTION_USER,
 	OPTION_KERNEL,
+	OPTION_BY,
+	OPTION_KEYS,
 };
 
 /* For the subcommand's table of options. */
@@ -26,6 +28,10 @@ enum {
 	{ "counters", required_argument, NULL, OPTION_COUNTERS }, \
 	{ "user", no_argument, NULL, OPTION_USER }, \
 	{ "kernel", no_argument, NULL, OPTION_KERNEL }
+/* Only for those that can show cgroups and processes. */
+#define KEY_OPTIONS \
+	{ "by", required_argument, NULL, OPTION_BY }, \
+	{ "keys", required_argument, NULL, OPTION_KEYS }
 /* clang-format on */
 
 /* And for its help. */
@@ -36,6 +42,10 @@ enum {
 	"  --user, --kernel  count in that mode only\n"                                      \
 	"  --slice TIME      how long each set of events counts at a turn (default: 24ms)\n" \
 	"  --counters N|all  general counters to hold on each CPU (default: all but one)\n"
+
+#define KEY_HELP                                                                \
+	"  --by WHAT         also count for each cgroup, or for each process\n" \
+	"  --keys N          how many of them; the rest go to 'other' (default: 4096)\n"
 
 /*
  * Takes what next_option() returned, for a switch's default case: fails for OPTIONS_BAD. The

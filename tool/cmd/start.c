@@ -32,9 +32,6 @@ static int take_option(struct start_options *options, int option, struct error *
 		return parse_cpus(optarg, &options->cpus, err);
 	case 'H':
 		return parse_history(optarg, &options->history_s, err);
-	case 'B':
-		fail_usage(err, "this version cannot attribute counts with --by");
-		return remedy(err, "Leave it out to collect for each CPU.");
 	default:
 		return request_option(&options->request, option, optarg, err);
 	}
@@ -45,7 +42,7 @@ static int run(int argc, char **argv, struct error *err)
 	static const struct option longs[] = {
 		{ "cpus", required_argument, NULL, 'C' },
 		{ "history", required_argument, NULL, 'H' },
-		{ "by", required_argument, NULL, 'B' },
+		KEY_OPTIONS,
 		REQUEST_OPTIONS,
 		{ 0 },
 	};
@@ -57,6 +54,8 @@ static int run(int argc, char **argv, struct error *err)
 			return -1;
 	if (limit_operands(argc, argv, 0, err))
 		return -1;
+	if (options.request.keys && !options.request.by)
+		return fail_usage(err, "--keys needs --by cgroup or --by process");
 	return standing_start(&options.cpus, &options.request, options.history_s, err);
 }
 
@@ -66,6 +65,7 @@ const struct command cmd_start = {
 	.help = "Usage: tmactl start [OPTION]...\n"
 		"Has the tma module count until 'tmactl stop'. No process stays behind.\n\n"
 		"  -C, --cpus LIST   like 0-15 or 0,2,8-11 (default: all but isolated CPUs)\n" REQUEST_HELP
+			KEY_HELP
 		"  --history TIME    how far back 'report --last' can go, 0 to 1h (default: 5m)\n",
 	.run = run,
 };

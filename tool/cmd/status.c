@@ -102,6 +102,9 @@ static void print_plan(const struct view *view, const struct plan *plan)
 	for (int i = 0; i < plan->nr_focus; i++)
 		printf(ROW "%s\n", i ? "" : "Focus",
 		       view->catalog->model->nodes[plan->focus[i]].name);
+	if (plan->by)
+		printf(ROW "%s, for up to %d of them\n", "By", key_kind_names[plan->by],
+		       plan->keys);
 	printf(ROW "%d on %d lane%s", "Sets", plan->nr_sets, plan->nr_lanes,
 	       plural(plan->nr_lanes));
 	if (plan->slice_us)
@@ -186,12 +189,13 @@ static json_t *plan_json(const struct view *view, const struct plan *plan)
 			focus, json_string(view->catalog->model->nodes[plan->focus[i]].name));
 	for (size_t i = 0; i < plan->nr_notes; i++)
 		json_array_append_new(notes, json_string(plan->notes[i]));
-	return json_pack("{s:o, s:i, s:o, s:s, s:i, s:i, s:i, s:o?, s:o?, s:o}", "cpus",
+	return json_pack("{s:o, s:i, s:o, s:s, s:s?, s:i, s:i, s:i, s:i, s:o?, s:o?, s:o}", "cpus",
 			 cpus_json(&plan->cpus), "level", plan->level, "focus", focus, "mode",
-			 privilege_names[plan->privilege], "lanes", plan->nr_lanes, "sets",
-			 plan->nr_sets, "round_slices", plan_round(plan), "slice_seconds",
-			 plan->slice_us ? json_real(plan->slice_us / 1e6) : NULL, "holds",
-			 holdings_json(view, &plan->holds), "notes", notes);
+			 privilege_names[plan->privilege], "by",
+			 plan->by ? key_kind_names[plan->by] : NULL, "keys", plan->keys, "lanes",
+			 plan->nr_lanes, "sets", plan->nr_sets, "round_slices", plan_round(plan),
+			 "slice_seconds", plan->slice_us ? json_real(plan->slice_us / 1e6) : NULL,
+			 "holds", holdings_json(view, &plan->holds), "notes", notes);
 }
 
 static json_t *costs_json(const struct view *view)

@@ -29,15 +29,20 @@ int lease_read(struct link *link, const struct host *host, struct catalog *catal
 	struct sums_query query = { catalog, .leased = true, .flush = flush, .counts = counts,
 				    .nr_counts = 1 };
 	struct module_status status;
+	int result;
 
 	if (protocol_status(link, &status, err))
 		return -1;
 	catalog_begin_counts(counts, catalog, host, &status, status.lease.started);
 	counts->seconds = (double)status.lease.running_ns / 1e9;
-	if (!sums_read(link, &query, err))
-		return 0;
-	counts_free(counts);
-	return -1;
+	result = sums_read(link, &query, err);
+	query.keys = &(struct key_filter){ 0 };
+	query.flush = false;
+	if (!result && catalog->entries[0].plan.by)
+		result = sums_read(link, &query, err);
+	if (result)
+		counts_free(counts);
+	return result;
 }
 
 int lease_step_aside(struct link *link, const struct cpuset *cpus, struct error *err)

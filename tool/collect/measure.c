@@ -75,6 +75,10 @@ static int add_survey(struct measure *measure, int pmu, const struct request *re
 
 static int survey_once(struct measure *measure, const struct request *request, struct error *err)
 {
+	if (measure->nr_surveys && request->by && measure->surveys[0].model->core_slots &&
+	    !(measure->surveys[0].model->flags & MODEL_PER_TASK))
+		return fail(err, EINVAL,
+			    "on this CPU, a measurement has to be split from its start");
 	if (measure->nr_surveys)
 		return request_check(request, measure->surveys[0].model, err);
 	for (int pmu = 0; pmu < measure->host.nr_pmus; pmu++) {
@@ -162,9 +166,14 @@ static int start(struct measure *measure, const struct request *request, struct 
 	connect_module(measure);
 	if (!request)
 		return step_aside(measure, err);
+	if (request->by && (measure->collector == COLLECTOR_PERF || measure->target.pid)) {
+		fail_usage(err, "only the module can count for each %s",
+			   key_kind_names[request->by]);
+		return remedy(err, "Measure CPUs, and leave '--collector perf' out.");
+	}
 	if (measure->collector == COLLECTOR_PERF || measure->target.pid)
 		return start_perf(measure, request, err);
-	if (measure->collector == COLLECTOR_MODULE)
+	if (measure->collector == COLLECTOR_MODULE || request->by)
 		return start_module(measure, request, err);
 	return start_either(measure, request, err);
 }

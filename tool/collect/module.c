@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "collect/keys.h"
 #include "collect/standing.h"
 #include "collect/sums.h"
 #include "util/alloc.h"
@@ -171,13 +172,19 @@ static void note_state(struct counts *counts, const struct history *history)
 			    history->host.smt ? "on" : "off");
 }
 
-static int read_total(struct history *history, struct counts *counts, struct error *err)
+static void begin_total(struct counts *counts, const struct history *history)
 {
 	const struct collection *collection = &history->standing.status.standing;
-	struct sums_query query = { &history->standing.catalog, .counts = counts, .nr_counts = 1 };
 
 	begin(counts, history, collection->started);
 	counts->seconds = (double)collection->running_ns / 1e9;
+}
+
+static int read_total(struct history *history, struct counts *counts, struct error *err)
+{
+	struct sums_query query = { &history->standing.catalog, .counts = counts, .nr_counts = 1 };
+
+	begin_total(counts, history);
 	return sums_read(history->standing.link, &query, err);
 }
 
@@ -207,22 +214,56 @@ static int read_last(struct history *history, uint64_t end, uint64_t last_ns, st
 	return 0;
 }
 
-static int read_once(uint64_t last_ns, struct counts *counts, struct error *err)
+/* What a caller asks for: the last so long, or keys, or neither. */
+struct question {
+	uint64_t last_ns;
+	enum key_kind kind;
+	const struct key_filter *filter; /* NULL for no keys */
+};
+
+static int read_keys(struct history *history, const struct question *question,
+		     struct counts *counts, struct error *err)
+{
+	struct standing *standing = &history->standing;
+	struct sums_query query = { &standing->catalog, .keys = question->filter, .counts = counts,
+				    .nr_counts = 1 };
+	bool selects = question->filter->pid || question->filter->cgroup;
+
+	if (keys_require(standing->catalog.entries[0].plan.by, question->kind, question->filter,
+			 err))
+		return -1;
+	if (selects)
+		begin_total(counts, history);
+	else if (read_total(history, counts, err))
+		return -1;
+	if (sums_read(standing->link, &query, err))
+		return -1;
+	return selects && !counts->nr_sources ? keys_none_selected(question->filter, counts, err) :
+						0;
+}
+
+static int answer(struct history *history, const struct question *question, struct counts *counts,
+		  struct error *err)
+{
+	const struct module_status *status = &history->standing.status;
+	uint64_t end = protocol_end(status);
+
+	if (question->filter)
+		return read_keys(history, question, counts, err);
+	if (question->last_ns && question->last_ns < end - status->standing.started)
+		return read_last(history, end, question->last_ns, counts, err);
+	return read_total(history, counts, err);
+}
+
+static int read_once(const struct question *question, struct counts *counts, struct error *err)
 {
 	struct history *history = history_open(err);
-	const struct module_status *status;
-	uint64_t end;
 	int result;
 
 	*counts = (struct counts){ 0 };
 	if (!history)
 		return -1;
-	status = &history->standing.status;
-	end = protocol_end(status);
-	if (last_ns && last_ns < end - status->standing.started)
-		result = read_last(history, end, last_ns, counts, err);
-	else
-		result = read_total(history, counts, err);
+	result = answer(history, question, counts, err);
 	if (result) {
 		counts_free(counts);
 	} else {
@@ -233,9 +274,21 @@ static int read_once(uint64_t last_ns, struct counts *counts, struct error *err)
 	return result;
 }
 
+/* A second try serves if the collection was replaced in the middle of the first. */
+static int read_standing(const struct question *question, struct counts *counts, struct error *err)
+{
+	if (!read_once(question, counts, err))
+		return 0;
+	return err->code == ESTALE ? read_once(question, counts, err) : -1;
+}
+
 int module_read(uint64_t last_ns, struct counts *counts, struct error *err)
 {
-	if (!read_once(last_ns, counts, err))
-		return 0;
-	return err->code == ESTALE ? read_once(last_ns, counts, err) : -1;
+	return read_standing(&(struct question){ .last_ns = last_ns }, counts, err);
+}
+
+int module_read_keys(enum key_kind kind, const struct key_filter *filter, struct counts *counts,
+		     struct error *err)
+{
+	return read_standing(&(struct question){ .kind = kind, .filter = filter }, counts, err);
 }

@@ -4,6 +4,7 @@
 #define COLLECT_MODULE_H
 
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "counts/counts.h"
 #include "util/error.h"
@@ -18,6 +19,21 @@
  * products, since it is no sample.
  */
 int module_read(uint64_t last_ns, struct counts *counts, struct error *err);
+
+/* All zeroes is every key. */
+struct key_filter {
+	pid_t pid;
+	const char *cgroup; /* and its descendants; from the root cgroup, or from /sys/fs/cgroup */
+};
+
+/*
+ * As module_read() since the start, with a named source for each cgroup or process too: its path,
+ * "name/pid", or "other" for those that the table had no room for. With a filter, there are only
+ * the sources that it selects. @kind may be KEYS_NONE for whichever the collection has. Fails with
+ * ENOKEY if it was not started with that --by.
+ */
+int module_read_keys(enum key_kind kind, const struct key_filter *filter, struct counts *counts,
+		     struct error *err);
 
 /* For readers that come back for more. Its times are nanoseconds of CLOCK_BOOTTIME. */
 struct history;

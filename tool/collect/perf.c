@@ -96,6 +96,7 @@ static int open_part(struct part *part, const struct target *target, const struc
 	struct perf_probing probing = { part->survey, target->pid, request->privilege };
 	struct prober prober = { perf_probe, &probing, .groups = true, .per_task = target->pid };
 
+	prober.own_thread_only = target->pid && perf_hides_cpus(part->survey);
 	if (survey_plan(part->survey, request, &prober, &part->plans, err))
 		return -1;
 	return target->pid ? open_threads(part, target, err) : open_cpus(part, err);

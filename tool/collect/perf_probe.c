@@ -106,6 +106,16 @@ bool perf_hides_kernel(const struct survey *survey)
 	return hides;
 }
 
+bool perf_hides_cpus(const struct survey *survey)
+{
+	struct site site = { survey->pmu->type, cpuset_next(&survey->cpus, 0), .tid = -1 };
+	struct group group = { 0 };
+	int code = open_cycles(&group, survey, &site, PRIVILEGE_USER);
+
+	group_close(&group);
+	return code;
+}
+
 /* An event that perf will not open, as with a register that a hypervisor hides, is not granted. */
 static uint16_t probe_site(const struct site *site, const struct probe *probe, uint32_t flags)
 {

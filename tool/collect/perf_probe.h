@@ -19,6 +19,9 @@ int perf_probe(void *probing, const struct cpuset *cpus, const struct probe *pro
 /* Whether this user may count their own processes in user mode only. */
 bool perf_hides_kernel(const struct survey *survey);
 
+/* Whether this user may not count whole CPUs, and so not for both threads of a core either. */
+bool perf_hides_cpus(const struct survey *survey);
+
 /* Fills in @err for the errno @code of group_add(), and returns -1. */
 int perf_explain(int code, const struct site *site, struct error *err);
 

@@ -188,7 +188,7 @@ static int call_claiming(struct link *link, struct nl_msg *request, reply_handle
 	case ENOMEM:
 	case E2BIG:
 		return remedy(err,
-			      "Ask for less: a shorter --history, a longer --slice or fewer CPUs.");
+			      "Ask for less: a shorter --history, fewer --keys or fewer CPUs.");
 	case EIO:
 	case ENODEV:
 	case EOPNOTSUPP:
@@ -241,6 +241,11 @@ static struct nl_msg *request_with_plans(const struct link *link, enum tma_cmd c
 		put_events(request, TMA_PLAN_A_ALWAYS, plan->always_raw, plan->nr_always);
 		if (plan->nr_lanes)
 			put_sets(request, plan);
+		if (plan->by) {
+			nla_put_u32(request, TMA_PLAN_A_BY,
+				    plan->by == KEYS_CGROUP ? TMA_BY_CGROUP : TMA_BY_PROCESS);
+			nla_put_u32(request, TMA_PLAN_A_KEYS, plan->keys);
+		}
 		nla_put_u32(request, TMA_PLAN_A_SLICE_US, plan->slice_us);
 		nla_put(request, TMA_PLAN_A_NOTE, strlen(label), label);
 		nla_nest_end(request, nest);

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "collect/keys.h"
+
 static int mismatch(struct error *err)
 {
 	return fail(err, EPROTO, "the module's sums do not fit the plan that they name");
@@ -84,6 +86,27 @@ static int add_set(struct source *source, const struct plan *plan, const struct 
 	return 0;
 }
 
+/* Only a key's first message has its name. */
+static struct source *source_of_key(struct sums_query *query, const struct plan *plan,
+				    const struct reply *reply)
+{
+	struct counts *counts = query->counts;
+
+	if (reply->attr[TMA_A_ALWAYS]) {
+		struct key key = { .kind = plan->by,
+				   .overflow = !attr_u32(reply->attr[TMA_A_KEY]),
+				   .id = attr_u64(reply->attr[TMA_A_KEY_ID]) };
+		struct source *source;
+
+		nla_memcpy(key.name, reply->attr[TMA_A_KEY_NAME], sizeof(key.name) - 1);
+		if (key.overflow)
+			key_note_overflow(counts, plan);
+		source = key_source(counts, &key, query->keys);
+		query->key_source = source ? source - counts->sources + 1 : 0;
+	}
+	return query->key_source ? &counts->sources[query->key_source - 1] : NULL;
+}
+
 int sums_add_reply(const struct reply *reply, void *context, struct error *err)
 {
 	struct sums_query *query = context;
@@ -104,7 +127,10 @@ int sums_add_reply(const struct reply *reply, void *context, struct error *err)
 		counts_note(counts, "Time in which another command had the counters is left out.");
 		return 0;
 	}
-	source = counts_source(counts, (int)cpu, NULL);
+	source = query->keys ? source_of_key(query, plan, reply) :
+			       counts_source(counts, (int)cpu, NULL);
+	if (!source)
+		return 0;
 	if (reply->attr[TMA_A_ALWAYS] && add_always(source, plan, counts->model, reply, err))
 		return -1;
 	nla_for_each_attr(attr, reply->all, reply->size, left)
@@ -117,8 +143,12 @@ int sums_read(struct link *link, struct sums_query *query, struct error *err)
 {
 	struct nl_msg *request = link_request(link, TMA_CMD_GET_COUNTS, 0);
 
+	if (query->keys)
+		query->counts->keys = query->catalog->entries[0].plan.by;
 	if (query->leased)
 		nla_put_flag(request, TMA_A_LEASED);
+	if (query->keys)
+		nla_put_flag(request, TMA_A_BY_KEY);
 	if (query->flush)
 		nla_put_flag(request, TMA_A_FLUSH);
 	if (query->to) {

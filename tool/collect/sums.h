@@ -4,10 +4,15 @@
 #define COLLECT_SUMS_H
 
 #include "collect/catalog.h"
+#include "collect/module.h"
 
 struct sums_query {
 	struct catalog *catalog;
 	bool leased, flush;
+	const struct key_filter
+		*keys;	   /* if not NULL, the sums of these keys instead of the CPUs' */
+	size_t key_source; /* 1 + the index of the key's source that is being read; 0 to pass it
+			      over */
 	/* History, if @to is not 0: in windows of @step, or in one if that is 0. */
 	uint64_t from, to, step;
 	struct counts *counts; /* one for each window, already described */

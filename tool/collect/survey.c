@@ -11,8 +11,8 @@ int survey_open(struct survey *survey, const struct host *host, int pmu, unsigne
 		const struct request *request, struct error *err)
 {
 	*survey = (struct survey){ .host = host, .pmu = &host->pmus[pmu] };
-	survey->model =
-		host_model(host, pmu, model_flags | (request->extras ? MODEL_EXTRAS : 0), err);
+	model_flags |= (request->extras ? MODEL_EXTRAS : 0) | (request->by ? MODEL_PER_TASK : 0);
+	survey->model = host_model(host, pmu, model_flags, err);
 	/* Bad usage is told first. A node may be one that only the big cores have. */
 	if (survey->model && !pmu && request_check(request, survey->model, err))
 		return -1;
@@ -96,6 +96,7 @@ int survey_plan(const struct survey *survey, const struct request *request,
 		.request = request,
 		.classes = model_classes(survey->model, survey->host->nr_counters),
 		.groups = prober->groups,
+		.own_thread_only = prober->own_thread_only,
 	};
 	const struct cpuset none = { 0 };
 	int result = find_grants(survey, &planning.classes, prober, grants, err);

@@ -20,8 +20,9 @@ struct prober {
 	int (*probe)(void *context, const struct cpuset *cpus, const struct probe *probe,
 		     uint16_t *granted, struct error *err);
 	void *context;
-	bool groups;   /* as in struct planning */
-	bool per_task; /* the plan will follow tasks, so no CPU needs one of its own */
+	bool groups;	      /* as in struct planning */
+	bool own_thread_only; /* likewise */
+	bool per_task;	      /* the plan will follow tasks, so no CPU needs one of its own */
 };
 
 /* Fails unless this PMU of @host can be measured, and its model has the nodes of @request. */

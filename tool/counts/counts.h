@@ -49,10 +49,18 @@ enum privilege {
 	PRIVILEGE_KERNEL
 };
 
+/* What the sources that have a name stand for. They repeat the counts of those that have a CPU. */
+enum key_kind {
+	KEYS_NONE,
+	KEYS_CGROUP,
+	KEYS_PROCESS
+};
+
 struct counts {
 	struct model *model; /* not owned */
 	bool *planned; /* per model event: the plan has it, whether or not it got a turn; or NULL */
 	enum privilege privilege;
+	enum key_kind keys;
 	double seconds;	   /* the length of the window, less any time paused */
 	double start_time; /* seconds since the epoch; 0 if not known */
 	double tsc_hz;	   /* 0 if not known */

@@ -53,6 +53,10 @@ char *label_write(const struct plan *plan, const struct model *model)
 		json_pack(HOLDS_FORMAT, "general", holds->general, "general_left",
 			  holds->general_left, "offcore", holds->offcore, "offcore_left",
 			  holds->offcore_left, "frontend", holds->frontend, "slots", holds->slots));
+	if (plan->by)
+		json_object_update_new(root, json_pack("{s:s, s:i}", "by", key_kind_names[plan->by],
+						       "keys", plan->keys));
+	json_object_set_new(root, "per_task", json_boolean(model->flags & MODEL_PER_TASK));
 	text = json_dumps(root, JSON_COMPACT);
 	json_decref(root);
 	return text ? text : xstrdup("");
@@ -60,7 +64,8 @@ char *label_write(const struct plan *plan, const struct model *model)
 
 struct label {
 	int version, smt, level;
-	const char *model, *mode;
+	int per_task, keys; /* these and @by may be absent */
+	const char *model, *mode, *by;
 	json_t *focus, *always, *sets, *notes, *holds;
 };
 
@@ -115,6 +120,10 @@ static bool read_events(struct plan *plan, const struct model *model, const stru
 static bool read_request(struct plan *plan, const struct model *model, const struct label *label)
 {
 	plan->level = label->level;
+	plan->keys = label->keys;
+	for (int i = 0; key_kind_names[i]; i++)
+		if (!strcmp(label->by, key_kind_names[i]))
+			plan->by = i;
 	for (size_t i = 0; i < json_array_size(label->focus) && i < REQUEST_MAX_FOCUS; i++) {
 		const struct model_node *node = model_find_node(model, text_at(label->focus, i));
 
@@ -153,16 +162,20 @@ static int unreadable(struct error *err)
 
 static int read_root(struct plan *plan, struct model **model, json_t *root, struct error *err)
 {
-	struct label label;
+	struct label label = { .by = "" };
 
 	if (json_unpack(root, LABEL_FORMAT, "label", &label.version, "model", &label.model, "smt",
 			&label.smt, "mode", &label.mode, "level", &label.level, "focus",
 			&label.focus, "always", &label.always, "sets", &label.sets, "notes",
 			&label.notes, "holds", &label.holds) ||
+	    json_unpack(root, "{s?b, s?s, s?i}", "per_task", &label.per_task, "by", &label.by,
+			"keys", &label.keys) ||
 	    label.version != LABEL_VERSION)
 		return unreadable(err);
 	if (!*model)
-		*model = model_load(label.model, label.smt ? MODEL_SMT : 0, err);
+		*model = model_load(
+			label.model,
+			(label.smt ? MODEL_SMT : 0) | (label.per_task ? MODEL_PER_TASK : 0), err);
 	if (!*model)
 		return unreadable(err);
 	if (strcmp((*model)->name, label.model) != 0 || (*model)->smt != label.smt)

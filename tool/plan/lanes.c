@@ -9,6 +9,7 @@
 #define EVENT_AND_UMASK 0xffffULL
 #define COUNTER_MASK(n) ((uint64_t)(n) << 24)
 #define EDGE_INVERT_AND_MASK (1ULL << 18 | 1ULL << 23 | COUNTER_MASK(0xff))
+#define INTEL_ANY_THREAD (1ULL << 21)
 #define AMD_EVENT_CODE 0xf000000ffULL
 #define AMD_FLOPS 0x003
 #define INTEL_CYCLES 0x003c
@@ -48,7 +49,10 @@ static bool drifts(const struct planning *planning, uint64_t config)
 	if (planning->groups || planning->model->vendor != MODEL_VENDOR_INTEL ||
 	    config & EDGE_INVERT_AND_MASK)
 		return false;
-	return code == INTEL_CYCLES || code == INTEL_CRYSTAL_CYCLES || code == INTEL_INSTRUCTIONS ||
+	/* Before Ice Lake, no fixed counter has the crystal's cycles. */
+	if (code == INTEL_CRYSTAL_CYCLES)
+		return !planning->model->core_slots;
+	return code == INTEL_CYCLES || code == INTEL_INSTRUCTIONS ||
 	       code == INTEL_PRECISE_INSTRUCTIONS;
 }
 
@@ -143,6 +147,11 @@ struct room lanes_room(const struct planning *planning, const struct grant *gran
 	return room;
 }
 
+bool lanes_deny(const struct planning *planning, const struct model_event *event)
+{
+	return planning->own_thread_only && event->any_thread && event->config & INTEL_ANY_THREAD;
+}
+
 bool lanes_take(const struct planning *planning, const struct grant *grant, const struct room *room,
 		const struct model_event *event, struct item *item)
 {
@@ -156,7 +165,8 @@ bool lanes_take(const struct planning *planning, const struct grant *grant, cons
 	if ((event->counters & low) != low || event_flags(planning, event) == neither_mode ||
 	    drifts(planning, lane_config(planning, event->config)))
 		return false;
-	if (!planning->groups && takes_two_counters(planning->model, event))
+	if (lanes_deny(planning, event) ||
+	    (!planning->groups && takes_two_counters(planning->model, event)))
 		return false;
 	if (event->extra_reg == MODEL_EXTRA_OFFCORE && !grant->offcore[0] && !event->config_alt)
 		return false;

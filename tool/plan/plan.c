@@ -91,18 +91,30 @@ static void lose(struct draft *draft, const struct model_node *node,
 		draft->lacking = event;
 }
 
+/* Where the sibling's counts are denied, a simplified formula may do with the thread's own. */
+static const struct model_list *events_for(const struct planning *planning,
+					   const struct model_node *node)
+{
+	for (int i = 0; i < node->events.nr; i++)
+		if (lanes_deny(planning, &planning->model->events[node->events.at[i]]))
+			return node->inputs.nr > node->events.nr ? &node->inputs : &node->events;
+	return &node->events;
+}
+
 /* All of a node's events, or none: half of them would only take turns from other nodes. */
 static bool add_node(struct draft *draft, const struct model_node *node)
 {
 	struct packing *packing = &draft->packing;
+	const struct model_list *events = events_for(draft->planning, node);
 	int before = packing->nr_items;
 
-	for (int i = 0; i < node->events.nr; i++) {
-		const struct model_event *event =
-			&draft->planning->model->events[node->events.at[i]];
+	for (int i = 0; i < events->nr; i++) {
+		const struct model_event *event = &draft->planning->model->events[events->at[i]];
 		struct item *item = &packing->items[packing->nr_items];
 
 		if (draft->always[event->index] || is_packed(packing, event->index))
+			continue;
+		if (events == &node->inputs && lanes_deny(draft->planning, event))
 			continue;
 		if (!lanes_take(draft->planning, draft->grant, &packing->room, event, item)) {
 			lose(draft, node, event);
@@ -203,6 +215,8 @@ static const char *why_lacking(const struct draft *draft)
 	const struct room ample = { .lanes = 1, .low = 1, .offcore = 1, .frontend = 1 };
 	struct item item;
 
+	if (lanes_deny(draft->planning, event))
+		return "only root may count for both threads of a core";
 	if (event->kind != MODEL_EVENT_GENERAL)
 		return "its counter is not to be had";
 	if (!lanes_take(draft->planning, draft->grant, &ample, event, &item))
@@ -235,6 +249,9 @@ static void record_request(struct plan *plan, const struct planning *planning)
 	const struct request *request = planning->request;
 
 	plan->privilege = request->privilege;
+	plan->by = request->by;
+	if (plan->by)
+		plan->keys = request->keys ? request->keys : TMA_DEFAULT_KEYS;
 	plan->level = request_level(request, planning->model);
 	for (int i = 0; i < request->nr_focus; i++) {
 		const struct model_node *node = model_find_node(planning->model, request->focus[i]);

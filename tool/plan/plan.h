@@ -27,6 +27,8 @@ struct holdings {
 struct plan {
 	struct cpuset cpus;
 	enum privilege privilege;
+	enum key_kind by;
+	int keys;
 	int level;
 	int nr_focus;
 	int focus[REQUEST_MAX_FOCUS]; /* nodes */
@@ -53,6 +55,7 @@ struct planning {
 	const struct request *request;
 	struct classes classes;
 	bool groups; /* for perf to rotate: each set then also needs a counter for its cycles */
+	bool own_thread_only; /* the user may not count what a sibling does */
 };
 
 /* @grant must include cycles. With @isolated, the plan has the first nodes that fit in one set. */

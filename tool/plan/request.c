@@ -6,6 +6,8 @@
 
 const char *const privilege_names[] = { "all", "user", "kernel", NULL };
 
+const char *const key_kind_names[] = { "none", "cgroup", "process", NULL };
+
 int request_level(const struct request *request, const struct model *model)
 {
 	int level = request->level;

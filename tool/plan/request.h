@@ -24,7 +24,10 @@ struct request {
 	enum privilege privilege;
 	uint64_t slice_ns;
 	int counters; /* general counters to hold at most; 0 leaves one free */
-	bool extras;  /* load the model with MODEL_EXTRAS; in a measurement, say so at the open */
+	enum key_kind
+		by;  /* also count for each; by the module. A measurement is told at the open */
+	int keys;    /* how many at most */
+	bool extras; /* load the model with MODEL_EXTRAS; in a measurement, say so at the open */
 };
 
 enum want {
@@ -35,6 +38,9 @@ enum want {
 
 /* "all", "user" and "kernel", by enum privilege; then NULL. */
 extern const char *const privilege_names[];
+
+/* "none", "cgroup" and "process", by enum key_kind; then NULL. */
+extern const char *const key_kind_names[];
 
 /* The depth to which the whole tree is measured. */
 int request_level(const struct request *request, const struct model *model);
