@@ -12,13 +12,13 @@ Code = tuple[int, int]
 Json = Any
 
 CYCLES = (0x3c, 0)
-LOCKED_LOADS = (0x21d0, 0)
+SNOOPED_LOADS = (0x04d2, 0)
 # Encodings from the vendors' event lists: restricted, unrestricted, offcore, fixed and metric ones.
 RATES: dict[str, dict[Code, float]] = {
-    "spr": {(0xc0, 0): 1.5, (0x300, 0): 0.8, LOCKED_LOADS: 0.02, (0x10ad, 0): 0.07,
+    "spr": {(0xc0, 0): 1.5, (0x300, 0): 0.8, SNOOPED_LOADS: 0.02, (0x10ad, 0): 0.07,
             (0x012a, 0x10003c0002): 0.003, (0x40ad, 7): 0.011, (0x400, 0): 6,
             (0x8000, 0): 1.2, (0x8100, 0): 0.4, (0x8200, 0): 2.0, (0x8300, 0): 2.4},
-    "clx": {(0xc0, 0): 1.5, (0x300, 0): 0.8, LOCKED_LOADS: 0.02, (0x010e, 0): 1.7,
+    "clx": {(0xc0, 0): 1.5, (0x300, 0): 0.8, SNOOPED_LOADS: 0.02, (0x010e, 0): 1.7,
             (0x01b7, 0x10003c0002): 0.003, (0x019c, 0): 0.9},
     "zen4": {(0xc0, 0): 1.5, (0xc1, 0): 1.8, (0x1000001a0, 0): 0.9, (0x100001ea0, 0): 2.4},
 }
@@ -67,7 +67,12 @@ class Driver:
         def found(counts: Json) -> dict[Code, float]:
             return next((rates_of(s) for s in counts["sources"] if s["cpu"] == cpu), {})
 
-        rates = found(self.until(line, lambda counts: found(counts).keys() >= wanted.keys()))
+        def settled(counts: Json) -> bool:
+            """An event that is missing after ten busy seconds is not in the plan."""
+            return found(counts).keys() >= wanted.keys() or any(
+                source["weight"] > 2e10 for source in counts["sources"])
+
+        rates = found(self.until(line, settled))
         return {code: rates[code] for code in wanted}
 
 

@@ -3,7 +3,7 @@
 
 import pytest
 
-from collect.client import LOCKED_LOADS, RATES, Driver, pin
+from collect.client import SNOOPED_LOADS, RATES, Driver, pin
 from machine.harness import format_rates
 
 CLX = dict(cpu="clx", smp="16,sockets=2,threads=2")
@@ -165,7 +165,7 @@ def test_perf_beside_us_is_right_or_says_not_counted_and_we_stay_right(guest, wh
     rates = RATES["spr"]
     target = f"{where} -- taskset -c 1 pmu-load {guest.write('rates', format_rates(rates))} 0.4"
     guest.check("tmactl start --user")
-    for config, config1 in LOCKED_LOADS, (0x12a, 0x10003c0002):
+    for config, config1 in SNOOPED_LOADS, (0x12a, 0x10003c0002):
         guest.check("pmu-load --reset")
         count, = perf_counts(guest, f"cpu/config={config},config1={config1}/u", target).values()
         truth = guest.json("pmu-load --truth")[f"{config:#x} {config1:#x}"][1]

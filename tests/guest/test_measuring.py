@@ -3,7 +3,7 @@
 
 import pytest
 
-from collect.client import LOCKED_LOADS, RATES, Driver, rates_of
+from collect.client import SNOOPED_LOADS, RATES, Driver, rates_of
 from machine.harness import format_rates
 
 CLX = dict(cpu="clx", smp="16,sockets=2,threads=2")
@@ -50,8 +50,8 @@ def test_a_replan_starts_afresh_and_differences_add_up(guest, rates, collector):
     driver = Driver(guest)
     driver.call(f"open --collector {collector} --cpus 1 --user")
     driver.rates("total", 1, rates)
-    driver.call("replan --user --focus tma_lock_latency")
-    wanted = {LOCKED_LOADS: rates[LOCKED_LOADS]}
+    driver.call("replan --user --focus tma_contested_accesses")
+    wanted = {SNOOPED_LOADS: rates[SNOOPED_LOADS]}
     assert driver.rates("total", 1, wanted) == pytest.approx(wanted, **SHARE)
     before = driver.call("total")["sources"][0]
     assert (0x12a, 0x10003c0002) not in rates_of(before)

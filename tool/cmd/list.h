@@ -21,6 +21,9 @@
 	\
 	/* looking things up */ \
 	X(explain) \
+	\
+	/* checking the host */ \
+	X(doctor) X(selftest) \
 	/* end */
 /* clang-format on */
 

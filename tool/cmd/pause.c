@@ -10,7 +10,7 @@ static int run(int argc, char **argv, struct error *err)
 
 const struct command cmd_pause = {
 	.name = "pause",
-	.summary = "hand the counters back, and keep what was collected",
+	.summary = "Hand the counters back, and keep what was collected",
 	.help = "Usage: tmactl pause\n"
 		"Hands every counter back, for perf or others to use, until 'tmactl resume'.\n"
 		"What was collected stays, and 'tmactl report' shows it.\n",

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "cmd/command.h"
 #include "uapi/tma.h"
 #include "util/parse.h"
 
@@ -93,4 +94,19 @@ int parse_cpus(const char *text, struct cpuset *cpus, struct error *err)
 		return 0;
 	fail_usage(err, "bad CPU list '%.100s': it is empty", text);
 	return remedy(err, "Write it like 0-15 or 0,2,8-11.");
+}
+
+int parse_format_only(int argc, char **argv, bool *json, struct error *err)
+{
+	static const struct option longs[] = { { "format", required_argument, NULL, 'f' }, { 0 } };
+	static const char *const formats[] = { "text", "json", NULL };
+	int option, format = 0;
+
+	while ((option = next_option(argc, argv, "", longs, err)) != OPTIONS_END) {
+		format = option == 'f' ? parse_choice("--format", optarg, formats, err) : -1;
+		if (format < 0)
+			return -1;
+	}
+	*json = format == 1;
+	return limit_operands(argc, argv, 0, err);
 }

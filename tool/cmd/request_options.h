@@ -56,4 +56,7 @@ int request_option(struct request *request, int option, char *value, struct erro
 /* For --cpus, which must name at least one. */
 int parse_cpus(const char *text, struct cpuset *cpus, struct error *err);
 
+/* For a subcommand that takes nothing but --format text|json. */
+int parse_format_only(int argc, char **argv, bool *json, struct error *err);
+
 #endif

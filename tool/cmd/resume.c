@@ -10,7 +10,7 @@ static int run(int argc, char **argv, struct error *err)
 
 const struct command cmd_resume = {
 	.name = "resume",
-	.summary = "continue after a pause",
+	.summary = "Continue after a pause",
 	.help = "Usage: tmactl resume\n"
 		"Takes the counters again, and adds to what was collected before the pause.\n"
 		"If someone else has them, the collection stays paused.\n",

@@ -61,7 +61,7 @@ static int run(int argc, char **argv, struct error *err)
 
 const struct command cmd_start = {
 	.name = "start",
-	.summary = "start collecting in the kernel, and return",
+	.summary = "Start collecting in the kernel, and return",
 	.help = "Usage: tmactl start [OPTION]...\n"
 		"Has the tma module count until 'tmactl stop'. No process stays behind.\n\n"
 		"  -C, --cpus LIST   like 0-15 or 0,2,8-11 (default: all but isolated CPUs)\n" REQUEST_HELP

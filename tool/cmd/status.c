@@ -6,8 +6,8 @@
 #include <time.h>
 
 #include "cmd/list.h"
+#include "cmd/request_options.h"
 #include "collect/standing.h"
-#include "util/parse.h"
 
 #define ROW "%-9s"
 
@@ -263,21 +263,14 @@ static int show(bool json, struct error *err)
 
 static int run(int argc, char **argv, struct error *err)
 {
-	static const struct option longs[] = { { "format", required_argument, NULL, 'f' }, { 0 } };
-	static const char *const formats[] = { "text", "json", NULL };
-	int option, format = 0;
+	bool json;
 
-	while ((option = next_option(argc, argv, "", longs, err)) != OPTIONS_END) {
-		format = option == 'f' ? parse_choice("--format", optarg, formats, err) : -1;
-		if (format < 0)
-			return -1;
-	}
-	return limit_operands(argc, argv, 0, err) ? -1 : show(format == 1, err);
+	return parse_format_only(argc, argv, &json, err) ? -1 : show(json, err);
 }
 
 const struct command cmd_status = {
 	.name = "status",
-	.summary = "show what is being collected, what that holds, and what it costs",
+	.summary = "Show what is being collected, what that holds, and what it costs",
 	.help = "Usage: tmactl status [--format text|json]\n"
 		"Shows the collection's state, CPUs and plan, the counters that it holds and\n"
 		"leaves for others, and its cost in time and memory.\n",

@@ -10,7 +10,7 @@ static int run(int argc, char **argv, struct error *err)
 
 const struct command cmd_stop = {
 	.name = "stop",
-	.summary = "stop collecting; the result can still be reported",
+	.summary = "Stop collecting; the result can still be reported",
 	.help = "Usage: tmactl stop\n"
 		"Ends the collection, and hands every counter back. 'tmactl report' shows what\n"
 		"was collected until the next 'tmactl start'.\n",

@@ -23,7 +23,7 @@ static const char not_allowed[] =
 	"This kernel or container does not let root load modules: see\n"
 	"kernel.modules_disabled and the kernel's lockdown, or load it from the host.";
 static const char other_kernel[] =
-	"It was built for another kernel. 'dkms autoinstall' builds it for this one.";
+	"It was built for another kernel. 'dkms install tma/" VERSION "' builds it anew.";
 
 int modprobe_explain(const char *output, struct error *err)
 {

@@ -185,7 +185,8 @@ struct perf_run *perf_start(const struct survey *surveys, int nr_surveys,
 	pthread_mutex_init(&run->lock, NULL);
 	pthread_cond_init(&run->wake, NULL);
 	run->kernel_hidden = target->pid && request->privilege == PRIVILEGE_ALL &&
-			     perf_hides_kernel(&surveys[0]);
+			     !perf_counts_self(surveys, PRIVILEGE_ALL) &&
+			     perf_counts_self(surveys, PRIVILEGE_USER);
 	if (run->kernel_hidden)
 		allowed.privilege = PRIVILEGE_USER;
 	perf_raise_limit();

@@ -4,27 +4,14 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
 #include "plan/lanes.h"
 
-static long read_sysctl(const char *path, long otherwise)
-{
-	FILE *file = fopen(path, "re");
-	char text[32];
-	bool read = file && fgets(text, sizeof(text), file);
-
-	if (file)
-		fclose(file);
-	return read ? strtol(text, NULL, 10) : otherwise;
-}
-
 static int explain_denial(int code, const struct site *site, struct error *err)
 {
-	long paranoid = read_sysctl("/proc/sys/kernel/perf_event_paranoid", 2);
+	long paranoid = host_number("/proc/sys/kernel/perf_event_paranoid", 2);
 	int needed = site->cpu >= 0 ? 0 : 2;
 
 	if (site->tid > 0 && paranoid <= needed) {
@@ -71,7 +58,7 @@ int perf_explain(int code, const struct site *site, struct error *err)
 
 void perf_raise_limit(void)
 {
-	rlim_t ceiling = read_sysctl("/proc/sys/fs/nr_open", 1 << 20);
+	rlim_t ceiling = host_number("/proc/sys/fs/nr_open", 1 << 20);
 	struct rlimit limit = { ceiling, ceiling };
 
 	/* Root may lift the hard limit too. */
@@ -95,15 +82,14 @@ static int open_cycles(struct group *group, const struct survey *survey, const s
 	return group_add(group, site, &raw, MODEL_NONE);
 }
 
-bool perf_hides_kernel(const struct survey *survey)
+bool perf_counts_self(const struct survey *survey, enum privilege privilege)
 {
 	struct site site = own_site(survey);
 	struct group group = { 0 };
-	bool hides = open_cycles(&group, survey, &site, PRIVILEGE_ALL) == EACCES &&
-		     !open_cycles(&group, survey, &site, PRIVILEGE_USER);
+	int code = open_cycles(&group, survey, &site, privilege);
 
 	group_close(&group);
-	return hides;
+	return !code;
 }
 
 bool perf_hides_cpus(const struct survey *survey)

@@ -16,8 +16,8 @@ struct perf_probing {
 int perf_probe(void *probing, const struct cpuset *cpus, const struct probe *probe,
 	       uint16_t *granted, struct error *err);
 
-/* Whether this user may count their own processes in user mode only. */
-bool perf_hides_kernel(const struct survey *survey);
+/* Whether this user may count their own processes in those modes. */
+bool perf_counts_self(const struct survey *survey, enum privilege privilege);
 
 /* Whether this user may not count whole CPUs, and so not for both threads of a core either. */
 bool perf_hides_cpus(const struct survey *survey);

@@ -3,6 +3,7 @@
 #include "host/host.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -98,4 +99,15 @@ struct cpuset host_whole_cores(const struct host *host, const struct cpuset *cpu
 		if (cpuset_has(&cores, host->places[cpu].core))
 			cpuset_add(&whole, cpu);
 	return whole;
+}
+
+long host_number(const char *path, long otherwise)
+{
+	FILE *file = fopen(path, "re");
+	char text[32];
+	bool read = file && fgets(text, sizeof(text), file);
+
+	if (file)
+		fclose(file);
+	return read ? strtol(text, NULL, 10) : otherwise;
 }

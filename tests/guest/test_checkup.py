@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+"""doctor says what a host can do, and selftest catches a PMU that lies."""
+
+import json
+
+import pytest
+
+from collect.client import pin
+
+NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
+
+
+def checks(guest, command, status=None):
+    result = guest.run(f"{command} --format json")
+    found = json.loads(result.stdout)["checks"]
+    failed = any(check["grade"] == "failed" for check in found.values())
+    assert result.status == int(failed) and status in (None, result.status), result
+    return found
+
+
+def failures(found):
+    return {topic for topic, check in found.items() if check["grade"] == "failed"} - {"result"}
+
+
+def test_doctor_finds_a_healthy_host_ready_and_leaves_a_collection_alone(guest):
+    found = checks(guest, "tmactl doctor", 0)
+    assert "Sapphire Rapids" in found["cpu"]["text"]
+    assert found["counters"]["text"].startswith("8 general")
+    assert {found[topic]["grade"] for topic in ("kernel", "permission", "module")} == {"ok"}
+    assert found["watchdog"]["text"].startswith("on")
+    guest.check("tmactl start --counters 3")
+    assert "running collection holds 3" in checks(guest, "tmactl doctor", 0)["counters"]["text"]
+    assert max(map(len, guest.check("tmactl doctor").splitlines())) <= 80
+
+
+def test_doctor_gives_remedies_for_permission_and_taken_counters(guest):
+    guest.check("rmmod tma; cp $(command -v tmactl) /run/test/")
+    for paranoid, grade, status in (2, "warning", 0), (3, "failed", 1):
+        guest.check(f"echo {paranoid} >/proc/sys/kernel/perf_event_paranoid")
+        found = checks(guest, f"{NOBODY} /run/test/tmactl doctor", status)
+        assert found["permission"]["grade"] == grade and "sudo" in found["permission"]["remedy"]
+    pin(guest, 1, ["r00c4:D"] * 8)
+    assert "CPU 1 are taken" in checks(guest, "tmactl doctor", 1)["counters"]["text"]
+    guest.check("! test -e /sys/module/tma")
+
+
+@pytest.mark.machine(cpu=["vm", "unknown", "gnr"])
+def test_doctor_names_what_rules_a_host_out(guest):
+    topic = {"vm": "pmu", "unknown": "cpu", "gnr": "kernel"}[guest.spec.cpu]
+    found = checks(guest, "tmactl doctor", 1)
+    assert topic in failures(found) and found[topic]["remedy"]

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* doctor's advice on hosts that the emulated machine cannot be. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "unit.h"
+
+#include "checkup/facts.h"
+
+static const struct facts without_module = { .reach = REACH_CPUS,
+					     .release = "6.1.0-9-amd64",
+					     .no_module.status = 1 };
+
+static void expect(const struct facts *facts, const char *topic, enum grade grade,
+		   const char *words)
+{
+	struct findings findings = { 0 };
+	int matches = 0;
+
+	facts_diagnose(facts, &findings);
+	for (size_t i = 0; i < findings.nr; i++) {
+		const struct finding *finding = &findings.at[i];
+
+		matches += !strcmp(finding->topic, topic) && finding->grade == grade &&
+			   (strstr(finding->text, words) || strstr(finding->remedy, words));
+	}
+	free(findings.at);
+	if (matches != 1)
+		fail_msg("no finding on %s says '%s'", topic, words);
+}
+
+TEST(without_the_module_perf_still_serves)
+{
+	expect(&without_module, "module", GRADE_WARNING, "not installed");
+	expect(&without_module, "result", GRADE_OK, "report --for");
+}
+
+TEST(each_step_that_dkms_lacks_has_its_remedy)
+{
+	struct facts facts = without_module;
+
+	expect(&facts, "dkms", GRADE_WARNING, "tma-dkms");
+	facts.has_dkms = facts.in_dkms = true;
+	expect(&facts, "dkms", GRADE_WARNING, "linux-headers-6.1.0-9-amd64");
+	facts.has_headers = true;
+	expect(&facts, "dkms", GRADE_WARNING, "dkms install");
+	facts.module_installed = true;
+	expect(&facts, "dkms", GRADE_OK, "has built");
+}
+
+TEST(secure_boot_is_a_warning_until_the_module_has_loaded)
+{
+	struct facts facts = without_module;
+
+	facts.signatures_required = true;
+	expect(&facts, "signing", GRADE_WARNING, "mokutil");
+	facts.module_loaded = true;
+	expect(&facts, "signing", GRADE_OK, "accepted");
+}
+
+TEST(a_virtual_pmu_is_sent_to_selftest)
+{
+	struct facts facts = without_module;
+
+	facts.host.virtual_machine = true;
+	expect(&facts, "pmu", GRADE_WARNING, "selftest");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(without_the_module_perf_still_serves),
+		cmocka_unit_test(each_step_that_dkms_lacks_has_its_remedy),
+		cmocka_unit_test(secure_boot_is_a_warning_until_the_module_has_loaded),
+		cmocka_unit_test(a_virtual_pmu_is_sent_to_selftest),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

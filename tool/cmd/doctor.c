@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0
+/* tmactl doctor: what this host can do, and the remedy for what it cannot. */
+#include "checkup/facts.h"
+#include "cmd/list.h"
+
+static int examine(struct findings *findings, struct error *err)
+{
+	struct facts facts;
+
+	if (facts_read(&facts, err))
+		return -1;
+	facts_diagnose(&facts, findings);
+	host_free(&facts.host);
+	return 0;
+}
+
+static int run(int argc, char **argv, struct error *err)
+{
+	return findings_command(argc, argv, examine, err);
+}
+
+const struct command cmd_doctor = {
+	.name = "doctor",
+	.summary = "Say what this host can measure, and how to mend the rest",
+	.help = "Usage: tmactl doctor [--format text|json]\n"
+		"Looks at the CPU, the kernel, permissions, free counters and the module. It\n"
+		"changes nothing, and exits with 1 if this user can measure nothing here.\n",
+	.run = run,
+};

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* tmactl selftest: whether this machine's counters tell the truth. */
+#include <errno.h>
+#include <sched.h>
+#include <sys/utsname.h>
+
+#include "checkup/loads.h"
+#include "checkup/trials.h"
+#include "cmd/list.h"
+
+static void describe(const struct survey *survey, struct findings *findings)
+{
+	const struct host *host = survey->host;
+	struct utsname names;
+
+	uname(&names);
+	found(findings, "software", GRADE_NOTE, "tmactl " VERSION ", Linux %s", names.release);
+	found(findings, "cpu", GRADE_NOTE, "%s (%s), %s; %d CPUs, SMT %s, %s", survey->model->title,
+	      survey->model->name, host->identity, cpuset_count(&host->online),
+	      host->smt ? "on" : "off", host->virtual_machine ? "virtual" : "no hypervisor");
+}
+
+/* The last CPUs that we may use, since interrupts and daemons favour the first. */
+static int choose_cpus(struct bench *bench, struct error *err)
+{
+	const struct host *host = bench->survey->host;
+	struct cpuset usable = survey_default_cpus(host, &(struct cpuset){ 0 }), allowed;
+
+	usable = cpuset_and(&usable, &bench->survey->pmu->cpus);
+	if (!sched_getaffinity(0, sizeof(allowed), (cpu_set_t *)&allowed))
+		usable = cpuset_and(&usable, &allowed);
+	bench->cpu = bench->partner = -1;
+	cpuset_for_each(cpu, &usable)
+		bench->cpu = cpu;
+	cpuset_for_each(cpu, &usable)
+		if (host->places[cpu].core != host->places[bench->cpu].core)
+			bench->partner = cpu;
+	if (load_pin(bench->cpu))
+		return 0;
+	fail(err, EINVAL, "this process may run on no CPU that can be tested");
+	return remedy(err, "Let it use a big core that is not isolated.");
+}
+
+static int run_trials(const struct survey *survey, struct findings *findings, struct error *err)
+{
+	struct bench bench = { .survey = survey, .findings = findings };
+	int failed;
+
+	describe(survey, findings);
+	if (choose_cpus(&bench, err) || try_counters(&bench, err))
+		return -1;
+	try_buckets(&bench);
+	try_module(&bench);
+	failed = findings_count(findings, GRADE_FAILED);
+	found(findings, "result", failed ? GRADE_FAILED : GRADE_OK,
+	      "%d passed, %d failed, %d skipped", findings_count(findings, GRADE_OK), failed,
+	      findings_count(findings, GRADE_SKIPPED));
+	if (failed)
+		advise(findings,
+		       "Do not trust what rests on the failed checks. If the machine was quiet, "
+		       "please put this output in a bug report.");
+	return 0;
+}
+
+static int examine(struct findings *findings, struct error *err)
+{
+	struct survey survey;
+	struct host host;
+	int result;
+
+	if (host_read(&host, err))
+		return -1;
+	result = survey_open(&survey, &host, 0, 0, &(struct request){ 0 }, err);
+	if (!result)
+		result = run_trials(&survey, findings, err);
+	model_free(survey.model);
+	host_free(&host);
+	return result;
+}
+
+static int run(int argc, char **argv, struct error *err)
+{
+	return findings_command(argc, argv, examine, err);
+}
+
+const struct command cmd_selftest = {
+	.name = "selftest",
+	.summary = "Check this machine's counters against loads that are known",
+	.help = "Usage: tmactl selftest [--format text|json]\n"
+		"Keeps one or two CPUs busy for about ten seconds, and checks that known loops\n"
+		"are counted rightly, that five loads show in their own nodes, and that the\n"
+		"module, which it loads if it can, agrees with perf. Exits with 1 if not.\n",
+	.run = run,
+};
