@@ -14,7 +14,7 @@
 	X(start) X(status) X(pause) X(resume) X(stop) \
 	\
 	/* reporting */ \
-	X(report) X(run) X(diff) X(export) \
+	X(report) X(top) X(run) X(diff) X(export) \
 	\
 	/* finding the cause */ \
 	X(why) X(lines) \

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The live view on a simulated machine of 400 CPUs, more than the emulator can run. This file takes
+ * the place of tool/top/feed.c. It can count by cgroup, but not by process.
+ */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "tests/unit/scene.h"
+#include "top/top.h"
+#include "util/alloc.h"
+#include "util/parse.h"
+
+#define NR_CPUS 400
+
+struct feed {
+	struct scene scene;
+	struct reading reading;
+};
+
+static void add_cgroup(struct scene *scene, const char *name, const struct rate *load, double busy)
+{
+	struct source *source;
+
+	scene_run(scene, NR_CPUS, NR_CPUS, load, busy, 0);
+	source = counts_source(&scene->counts, NR_CPUS, NULL);
+	source->cpu = -1;
+	source->name = xstrdup(name);
+}
+
+struct feed *feed_new(const struct feed_options *options)
+{
+	struct feed *feed = xcalloc(1, sizeof(*feed));
+	struct scene *scene = &feed->scene;
+
+	scene_init(scene, "SPR", 0, 3, (double)options->window_ns / NS_PER_S);
+	scene_topology(scene, NR_CPUS, 2, 2);
+	scene_run(scene, 0, 99, load_icache, 0.6, 0);
+	scene_run(scene, 100, 299, load_dram, 0.001, 0);
+	scene_run(scene, 300, 303, load_contended, 1, 0);
+	scene_run(scene, 304, 398, load_dram, 0.8, 0);
+	scene_run(scene, 399, 399, load_mispredicts, 0.7, 0);
+	add_cgroup(scene, "/kubepods.slice/kubepods-burstable.slice/cri-0123abcd.scope", load_dram,
+		   2);
+	add_cgroup(scene, "/\033[2J\a%s", load_icache, 0.7);
+	feed->reading = (struct reading){ 1, { scene->counts } };
+	return feed;
+}
+
+void feed_free(struct feed *feed)
+{
+	scene_free(&feed->scene);
+	free(feed);
+}
+
+int feed_start(struct feed *feed __attribute__((unused)), enum key_kind by, struct error *err)
+{
+	return by == KEYS_PROCESS ? fail(err, ENOTSUP, "this scene has no processes") : 0;
+}
+
+void feed_stop(struct feed *feed __attribute__((unused)))
+{
+}
+
+const struct reading *feed_read(struct feed *feed, struct error *err __attribute__((unused)))
+{
+	return &feed->reading;
+}
+
+int main(void)
+{
+	const struct feed_options options = { .interval_ns = NS_PER_S, .window_ns = 3 * NS_PER_S };
+	struct error err = { 0 };
+
+	return top_run(&options, VIEW_CPU, ORDER_BUSY, &err) ? error_print(&err) : EXIT_SUCCESS;
+}
