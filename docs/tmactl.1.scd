@@ -43,7 +43,7 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 
 # REPORTING
 
-*report* [*--last* _TIME_] [*--per* *cpu*|*core*|*socket*] [*--all*] [*--format* *text*|*json*|*csv*]
+*report* [*--last* _TIME_] [*--per* *cpu*|*core*|*socket*] [*--all*] [*--format* *text*|*json*|*csv*|*html*]
 	Show the breakdown since *start*, or over the last _TIME_: a verdict, the
 	tree along the nodes over threshold, the contention nodes, and the CPUs
 	that stand out. *--all* hides no node.
@@ -55,6 +55,11 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 *report* _FILE_ [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_] [_OPTION_]...
 	Report on what *perf stat* printed, as text, CSV or JSON; *-* is standard
 	input. The flags are needed only where the file's events leave a doubt.
+
+*top* [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*] [*--sort* _ORDER_] [*--interval* _TIME_] [*--last* _TIME_]
+	Show level 1 and the bottleneck of each row, live; *?* lists the keys. It
+	reads the standing collection, or else measures by itself, and then takes
+	*--cpus*, *--collector* and the options of *start* that say what to count.
 
 *explain* [_NODE_] [*--model* _NAME_] [*--smt* *on*|*off*] [*--list-models*]
 	Say what a node means, how it is computed, and what to try. Without
@@ -70,7 +75,7 @@ These commands watch the whole machine, or the CPUs of *--cpus* _LIST_, or the
 process *-p* _PID_, or a _COMMAND_ given after *--*. With *--for* _TIME_, a
 _COMMAND_ is ended when the time is up; otherwise it runs to its end.
 
-*why* [*--for* _TIME_] [*--keep-going*] [*--all*] [*--format* *text*|*json*] [*--collector* *module*|*perf*]
+*why* [*--for* _TIME_] [*--keep-going*] [*--all*] [*--format* *text*|*json*|*html*] [*--collector* *module*|*perf*]
 	In five seconds, check for waiting outside the CPUs (run queue, I/O,
 	swapping, steal, cgroup quotas), follow the top-down tree to the
 	bottleneck, name any contended cache lines, and say what to try. A running

@@ -5,6 +5,7 @@
 
 #include "cmd/list.h"
 #include "collect/file.h"
+#include "html/html.h"
 #include "render/diff.h"
 #include "render/render.h"
 #include "util/alloc.h"
@@ -13,6 +14,7 @@
 enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
+	FORMAT_HTML,
 };
 
 struct options {
@@ -27,7 +29,7 @@ struct options {
 
 static int take_option(struct options *options, int option, struct error *err)
 {
-	static const char *const formats[] = { "text", "json", NULL };
+	static const char *const formats[] = { "text", "json", "html", NULL };
 
 	switch (option) {
 	case 'f':
@@ -119,6 +121,22 @@ static int announce_gates(const struct options *options)
 	return status;
 }
 
+static void print_html(const struct options *options, const struct diff *diff)
+{
+	struct trend trend[NR_SIDES] = { 0 };
+	struct error err = { 0 };
+
+	for (int s = 0; s < NR_SIDES; s++) {
+		struct when when = { options->at[s], options->file.when.last_ns };
+
+		if (diff->side[s]->period && trend_read(&trend[s], options->paths[s], &when, &err))
+			notice("a timeline is incomplete: %s", err.message);
+	}
+	html_diff(stdout, diff, trend);
+	for (int s = 0; s < NR_SIDES; s++)
+		trend_free(&trend[s]);
+}
+
 static int compare(const struct options *options, const struct side *sides, struct error *err)
 {
 	struct diff diff;
@@ -129,6 +147,8 @@ static int compare(const struct options *options, const struct side *sides, stru
 		result = gate_judge(&options->gates[i], &diff, err);
 	if (!result && options->format == FORMAT_JSON)
 		render_diff_json(stdout, &diff, options->gates, options->nr_gates);
+	else if (!result && options->format == FORMAT_HTML)
+		print_html(options, &diff);
 	else if (!result)
 		render_diff_text(stdout, &diff, options->all, render_wants_colour(stdout));
 	diff_free(&diff);
@@ -166,7 +186,7 @@ const struct command cmd_diff = {
 		"                          'tma_frontend_bound>+5' (points), 'time>+10%', 'ipc<-5%'\n"
 		"  --at TIME, --last TIME  as for 'tmactl report'; the first --at is before\n"
 		"  --all                   every node that has a value\n"
-		"  --format text|json\n"
+		"  --format text|json|html\n"
 		"\n"
 		"For the output of perf stat, if its events do not tell:\n" FILE_HELP,
 	.run = run,

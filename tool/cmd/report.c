@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "cmd/list.h"
 #include "cmd/request_options.h"
@@ -162,6 +163,8 @@ static int show(const struct options *options, const struct saved *saved, struct
 
 	style.period = saved_period(saved);
 	style.standing = !style.period && !options->path && !options->measuring;
+	style.path = options->path;
+	style.when = style.period || style.standing ? &options->file.when : NULL;
 	if (find_scope(options, saved, &style.scope, err))
 		return -1;
 	show_reading(stdout, &saved->reading, &style);
@@ -199,28 +202,53 @@ static int report_collected(const struct options *options, struct error *err)
 	return result;
 }
 
+static int wait_for(struct watch *watch, uint64_t ns, struct measure *measure, struct trend *trend,
+		    struct error *err)
+{
+	uint64_t end = watch_now() + ns, step = MAX(ns / TREND_MOMENTS, MIN(ns / 4, NS_PER_S));
+	struct reading reading;
+	bool more = true;
+
+	if (!trend)
+		watch_wait(watch, end);
+	while (trend && more) {
+		uint64_t next = watch_now() + step;
+
+		more = next + step / 2 < end;
+		more &= watch_wait(watch, more ? next : end) == WATCH_TIME;
+		if (measure_read(measure, SINCE_READ, &reading, err))
+			return -1;
+		trend_add_latest(trend, &reading);
+		reading_free(&reading);
+	}
+	return 0;
+}
+
 /* Ctrl-C ends the wait early, and still gets a report. */
 static int report_now(const struct options *options, struct error *err)
 {
 	struct watch *watch = watch_open(&options->target, 0, err);
 	struct measure *measure = NULL;
+	struct options with_trend = *options;
+	struct trend trend = { 0 };
 	struct saved now = { 0 };
 	int result = -1;
 
 	if (!watch)
 		return -1;
 	measure = measure_open(options->collector, watch_target(watch), &options->request, err);
-	if (measure) {
-		watch_wait(watch, watch_now() + options->target.for_ns);
+	if (measure && !wait_for(watch, options->target.for_ns, measure,
+				 options->show.format == SHOW_HTML ? &trend : NULL, err))
 		result = measure_read(measure, SINCE_PLAN, &now.reading, err);
-	}
 	watch_close(watch);
 	if (!result) {
-		result = show(options, &now, err);
+		with_trend.show.trend = &trend;
+		result = show(&with_trend, &now, err);
 		reading_free(&now.reading);
 	}
 	if (measure)
 		measure_close(measure);
+	trend_free(&trend);
 	return result;
 }
 
@@ -244,7 +272,7 @@ const struct command cmd_report = {
 		"                          the time up to it. From the module or 'tmactl record'\n"
 		"  --per cpu|core|socket   a row for each\n"
 		"  --all                   hide no node, and say why some have no value\n"
-		"  --format text|json|csv  JSON and CSV always have every node\n"
+		"  --format text|json|csv|html  all but text always have every node\n"
 		"\n"
 		"  --for TIME              measure now instead; this needs no module. With:\n"
 		"  --cpus LIST             the CPUs to measure\n"

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "html/html.h"
 #include "render/period.h"
 #include "render/render.h"
 #include "util/parse.h"
@@ -18,10 +19,6 @@ int show_option(struct show_options *options, int option, const char *value, str
 		return 0;
 	}
 	format = parse_choice("--format", value, formats, err);
-	if (format == SHOW_HTML) {
-		fail(err, ENOTSUP, "this version cannot write HTML");
-		return remedy(err, "Use --format text, json or csv.");
-	}
 	options->format = format < 0 ? SHOW_TEXT : format;
 	return format < 0 ? -1 : 0;
 }
@@ -45,6 +42,20 @@ static void print_csv(FILE *out, const struct report *report, const struct perio
 	render_csv(out, report);
 }
 
+/* The timeline is an extra: a page is still worth having without it. */
+static void print_html(FILE *out, const struct report *report, const struct text_style *style,
+		       const struct show_options *options)
+{
+	struct trend past = { 0 };
+	struct error err = { 0 };
+
+	if (options->when && trend_read(&past, options->path, options->when, &err) &&
+	    err.code != ENODATA)
+		notice("the timeline is incomplete: %s", err.message);
+	html_report(out, report, style, options->trend ? options->trend : &past);
+	trend_free(&past);
+}
+
 void show_reading(FILE *out, const struct reading *reading, const struct show_options *options)
 {
 	struct analysis parts[READING_MAX_PARTS];
@@ -60,6 +71,8 @@ void show_reading(FILE *out, const struct reading *reading, const struct show_op
 		print_json(out, &report, options->period);
 	else if (options->format == SHOW_CSV)
 		print_csv(out, &report, options->period);
+	else if (options->format == SHOW_HTML)
+		print_html(out, &report, &style, options);
 	else
 		render_text(out, &report, &style);
 	for (int i = 0; i < reading->nr_parts; i++)

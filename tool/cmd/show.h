@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "recording/period.h"
-#include "tree/tree.h"
+#include "verdict/trend.h"
 
 enum show_format {
 	SHOW_TEXT,
@@ -23,6 +23,11 @@ struct show_options {
 	enum scope scope;
 	bool standing;		     /* the counts are those of "tmactl start" */
 	const struct period *period; /* that they are the sum of, or NULL */
+
+	/* HTML's timeline: given, or unless @when is NULL, read as by timeline_open(). */
+	const struct trend *trend;
+	const char *path;
+	const struct when *when;
 };
 
 enum {

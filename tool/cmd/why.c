@@ -3,12 +3,14 @@
 #include <stdlib.h>
 
 #include "cmd/list.h"
+#include "html/html.h"
 #include "render/render.h"
 #include "render/why.h"
 
 enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
+	FORMAT_HTML,
 };
 
 struct options {
@@ -20,7 +22,7 @@ struct options {
 
 static int take_option(struct options *options, int option, struct error *err)
 {
-	static const char *const formats[] = { "text", "json", NULL };
+	static const char *const formats[] = { "text", "json", "html", NULL };
 
 	switch (option) {
 	case 'f':
@@ -57,6 +59,7 @@ static int parse_options(int argc, char **argv, struct options *options, struct 
 	while ((option = next_option(argc, argv, TARGET_SHORTS, longs, err)) != OPTIONS_END)
 		if (take_option(options, option, err) < 0)
 			return -1;
+	options->request.with_trend = options->format == FORMAT_HTML;
 	options->request.ns = options->target.for_ns;
 	return limit_operands(argc, argv, 0, err) ? -1 : target_check(&options->target, err);
 }
@@ -65,6 +68,8 @@ static void print(const struct why *why, const struct options *options)
 {
 	if (options->format == FORMAT_JSON)
 		render_why_json(stdout, why);
+	else if (options->format == FORMAT_HTML)
+		html_why(stdout, why);
 	else
 		render_why_text(stdout, why, options->all, render_wants_colour(stdout));
 	fflush(stdout);
@@ -104,7 +109,7 @@ const struct command cmd_why = {
 		"  -p, --pid PID            only this process, with its threads and descendants\n"
 		"  --keep-going             go on to top-down even if the answer lies elsewhere\n"
 		"  --all                    all that was measured, not just one screen\n"
-		"  --format text|json\n"
+		"  --format text|json|html\n"
 		"  --collector module|perf  the default is the module, where it can be used\n",
 	.run = run,
 };

@@ -61,12 +61,18 @@ static void put_change(struct line *line, const struct change *change, bool rela
 	line->significance = change->significance;
 }
 
-static void put_amount(struct screen *screen, const struct diff *diff, enum amount amount)
+const char *diff_amount_name(const struct diff *diff, enum amount amount)
 {
 	static const char *const rates[] = { "time recorded", "cycles a second",
 					     "instructions a second" };
+
+	return diff->per_second ? rates[amount] : amount_names[amount];
+}
+
+static void put_amount(struct screen *screen, const struct diff *diff, enum amount amount)
+{
 	const struct change *change = &diff->amounts[amount];
-	struct line line = { .name = diff->per_second ? rates[amount] : amount_names[amount] };
+	struct line line = { .name = diff_amount_name(diff, amount) };
 
 	for (int s = 0; s < NR_SIDES; s++) {
 		char *text = amount == AMOUNT_TIME ? words_elapsed(change->value[s]) :
@@ -123,10 +129,10 @@ static bool is_notable(const struct node_change *node)
 		fabs(node->change.delta) >= WORTH_A_LINE);
 }
 
-/* The later model's nodes are at their own indices. Returns how many with a value are left out. */
-static int choose_nodes(const struct pairing *pairing, bool all, bool *shown)
+/* The later model's nodes are at their own indices. */
+bool *diff_choose_nodes(const struct pairing *pairing, bool all)
 {
-	int hidden = 0;
+	bool *shown = xcalloc(pairing->nr_nodes, sizeof(*shown));
 
 	for (size_t i = pairing->nr_nodes; i--;) {
 		const struct node_change *node = &pairing->nodes[i];
@@ -134,18 +140,18 @@ static int choose_nodes(const struct pairing *pairing, bool all, bool *shown)
 		if (!node_change_node(node)->level)
 			continue;
 		shown[i] |= all ? has_value(node) : is_notable(node);
-		hidden += !shown[i] && has_value(node);
 		if (shown[i] && node->node[AFTER] && node->node[AFTER]->parent != MODEL_NONE)
 			shown[node->node[AFTER]->parent] = true;
 	}
-	return hidden;
+	return shown;
 }
 
+/* Returns how many nodes that have a value are left out. */
 static int put_tree(struct screen *screen, const struct pairing *pairing, bool all)
 {
-	bool *shown = xcalloc(pairing->nr_nodes, sizeof(*shown));
-	int hidden = choose_nodes(pairing, all, shown);
 	const struct model *model = pairing->counts[AFTER]->model;
+	bool *shown = diff_choose_nodes(pairing, all);
+	int hidden = 0;
 
 	for (size_t i = 0; i < pairing->nr_nodes; i++) {
 		const struct node_change *node = &pairing->nodes[i];
@@ -154,6 +160,7 @@ static int put_tree(struct screen *screen, const struct pairing *pairing, bool a
 
 		if (!node_change_node(node)->level && has_value(node) && (all || vital))
 			put_node(screen, pairing, node);
+		hidden += node_change_node(node)->level && has_value(node) && !shown[i];
 	}
 	blank_line(screen);
 	for (size_t i = 0; i < pairing->nr_nodes; i++)
@@ -220,7 +227,7 @@ static void say_speed(struct screen *screen, const struct diff *diff)
 			    time->significance == CHANGE_REAL ? "" : ", which may be noise");
 }
 
-static void say_summary(struct screen *screen, const struct diff *diff)
+void section_diff_summary(struct screen *screen, const struct diff *diff)
 {
 	for (int s = 0; s < NR_SIDES; s++) {
 		char *title = diff_side_title(diff->side[s]);
@@ -265,7 +272,7 @@ void render_diff_text(FILE *out, const struct diff *diff, bool all, bool colour)
 	struct screen screen = { 0 };
 	int hidden = 0;
 
-	say_summary(&screen, diff);
+	section_diff_summary(&screen, diff);
 	blank_line(&screen);
 	screen_line(&screen, RANK_ALWAYS, INK_FAINT, ROW_FORMAT, '!', 0, "", NAME_WIDTH,
 		    "= exceeds the noise (95%)", "before", "after", "change", "noise", "");

@@ -124,19 +124,48 @@ static void print_item(FILE *out, const struct screen_item *item, const char *la
 	}
 }
 
-void screen_flush(struct screen *screen, FILE *out, bool colour)
+/* The label that item @index shows. */
+static const char *label_of(const struct screen *screen, size_t index)
 {
-	const char *above = NULL;
+	const char *label = screen->items[index].label;
 
-	for (size_t i = 0; i < screen->nr_items; i++) {
-		const struct screen_item *item = &screen->items[i];
-		bool repeated = above && item->label && !strcmp(above, item->label);
+	while (label && index--) {
+		const struct screen_item *above = &screen->items[index];
 
-		print_item(out, item, repeated ? "" : item->label, colour);
-		if (item->height)
-			above = item->label;
-		free(item->text);
+		if (above->height)
+			return above->label && !strcmp(above->label, label) ? "" : label;
 	}
+	return label;
+}
+
+static void empty(struct screen *screen)
+{
+	for (size_t i = 0; i < screen->nr_items; i++)
+		free(screen->items[i].text);
 	free(screen->items);
 	*screen = (struct screen){ 0 };
+}
+
+void screen_drain(struct screen *screen,
+		  void (*visit)(const struct screen_paragraph *paragraph, void *context),
+		  void *context)
+{
+	for (size_t i = 0; i < screen->nr_items; i++) {
+		struct screen_item *item = &screen->items[i];
+
+		for (char *newline = item->text; (newline = strchr(newline, '\n'));)
+			*newline = ' ';
+		if (item->height && item->text[0])
+			visit(&(struct screen_paragraph){ label_of(screen, i), item->text,
+							  item->ink },
+			      context);
+	}
+	empty(screen);
+}
+
+void screen_flush(struct screen *screen, FILE *out, bool colour)
+{
+	for (size_t i = 0; i < screen->nr_items; i++)
+		print_item(out, &screen->items[i], label_of(screen, i), colour);
+	empty(screen);
 }

@@ -53,6 +53,17 @@ void screen_text(struct screen *screen, int rank, enum ink ink, const char *labe
 /* Drops items until @height lines are left. Returns the first rank that lost one, or -1. */
 int screen_fit(struct screen *screen, int height);
 
+struct screen_paragraph {
+	const char *label; /* NULL if it has none; empty if it is that of the one above */
+	const char *text;  /* on one line */
+	enum ink ink;
+};
+
+/* For a medium that wraps by itself: visits what is not blank, and empties the page. */
+void screen_drain(struct screen *screen,
+		  void (*visit)(const struct screen_paragraph *paragraph, void *context),
+		  void *context);
+
 /* Prints the page, and empties it. */
 void screen_flush(struct screen *screen, FILE *out, bool colour);
 

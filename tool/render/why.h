@@ -6,10 +6,14 @@
 #include <stdio.h>
 
 #include "render/prose.h"
+#include "render/screen.h"
 #include "why/why.h"
 
 /* One screen, unless @all. */
 void render_why_text(FILE *out, const struct why *why, bool all, bool colour);
+
+/* All its sentences, for a page that draws the tree and the lines by itself. */
+void section_why_summary(struct screen *screen, const struct why *why);
 
 /* A report's object, with the members "verdict", "system", "steps" and "lines" besides. */
 void render_why_json(FILE *out, const struct why *why);

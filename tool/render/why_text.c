@@ -181,6 +181,28 @@ static void put_notes(struct screen *screen, const struct why *why)
 	section_notes(screen, analysis);
 }
 
+void section_why_summary(struct screen *screen, const struct why *why)
+{
+	const struct analysis *analysis = topdown_main(&why->topdown);
+
+	put(screen, INK_FAINT, NULL, heading, why);
+	put(screen, INK_STRONG, NULL, why_verdict, why);
+	put(screen, INK_PLAIN, "Load", load, why);
+	put_other_troubles(screen, why);
+	if (analysis && why->counting.state != STEP_FAILED) {
+		section_contention(screen, analysis);
+		section_outliers(screen, analysis);
+		section_vitals(screen, analysis, analysis->whole, false);
+	} else {
+		put_topdown(screen, why, false);
+	}
+	if (!why->lines.nr)
+		put_lines(screen, why, false);
+	put_notes(screen, why);
+	put(screen, INK_PLAIN, "Try", why_advice, why);
+	put(screen, INK_PLAIN, "Next", why_next, why);
+}
+
 void render_why_text(FILE *out, const struct why *why, bool all, bool colour)
 {
 	struct screen screen = { 0 };

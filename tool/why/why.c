@@ -105,6 +105,8 @@ static void take_stock(struct inquiry *inquiry)
 	failed = measure_read(inquiry->measure, SINCE_READ, &reading, err);
 	if (!failed) {
 		failed = topdown_add(&why->topdown, &reading, err);
+		if (inquiry->request.with_trend)
+			trend_add_latest(&why->trend, &reading);
 		reading_free(&reading);
 	}
 	if (failed)
@@ -273,6 +275,7 @@ void why_free(struct why *why)
 	if (why->sampling.state == STEP_DONE)
 		lines_free(&why->lines);
 	topdown_free(&why->topdown);
+	trend_free(&why->trend);
 	free(why->process);
 	free(why);
 }

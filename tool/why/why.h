@@ -8,6 +8,7 @@
 
 #include "target/watch.h"
 #include "util/parse.h"
+#include "verdict/trend.h"
 #include "why/answer.h"
 #include "why/topdown.h"
 
@@ -17,6 +18,7 @@
 struct why_request {
 	uint64_t ns;
 	enum collector collector;
+	bool with_trend;
 	bool keep_going; /* on to top-down, even if the kernel's statistics have the answer */
 };
 
@@ -42,6 +44,7 @@ struct why {
 
 	struct step counting;
 	struct topdown topdown;
+	struct trend trend; /* its rounds */
 	int nr_plans;
 
 	struct step sampling;
