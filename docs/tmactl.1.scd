@@ -24,13 +24,14 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 
 # COLLECTING
 
-*start* [*--cpus* _LIST_] [*--level* _N_] [*--focus* _NODE_]... [*--slice* _TIME_] [*--counters* _N_|*all*] [*--user*|*--kernel*] [*--history* _TIME_]
+*start* [*--cpus* _LIST_] [*--level* _N_] [*--focus* _NODE_]... [*--slice* _TIME_] [*--counters* _N_|*all*] [*--user*|*--kernel*] [*--history* _TIME_] [*--by* *cgroup*|*process*] [*--keys* _N_]
 	Load the module if need be, start counting, and return. No process stays
 	behind. Isolated CPUs are left out unless *--cpus* names them.
 	*--level 6* is the whole tree. *--focus* gives a node more of the time.
 	*--slice* is how long each set of events is counted at a turn. By default
 	one general counter and one offcore register stay free for others;
-	*--counters* changes that.
+	*--counters* changes that. *--by* also keeps totals for each cgroup or
+	process, for up to *--keys* of them.
 
 *status* [*--format* *text*|*json*]
 	Show what is being collected, which counters are held, and the cost.
@@ -87,6 +88,16 @@ _COMMAND_ is ended when the time is up; otherwise it runs to its end.
 Levels 1 and 2 are shares of pipeline slots. Most deeper nodes are stall cycles
 or estimates: they overlap, and can pass 100%. A value comes with its 95%
 interval; a node without enough data has no value, and a reason.
+
+# CHECKING THE HOST
+
+*doctor* [*--format* *text*|*json*]
+	Say what this host can measure, and the remedy for each thing that it
+	cannot. Changes nothing.
+
+*selftest* [*--format* *text*|*json*]
+	In about ten seconds, check the counters against loads that are known, and
+	the module against perf. The output is fit for a bug report.
 
 # EXIT STATUS
 

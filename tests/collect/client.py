@@ -11,7 +11,7 @@ from machine.harness import TIMEOUT, Guest
 Code = tuple[int, int]
 Json = Any
 
-CYCLES = (0x3c, 0)
+PATIENCE = 1.2e11  # cycles: a minute
 SNOOPED_LOADS = (0x04d2, 0)
 # Encodings from the vendors' event lists: restricted, unrestricted, offcore, fixed and metric ones.
 RATES: dict[str, dict[Code, float]] = {
@@ -43,7 +43,7 @@ class Driver:
     def __init__(self, guest: Guest, prefix: str = "") -> None:
         # A copy, since other users may not be able to reach the checkout.
         guest.check("test -e /run/test/driver || cp build/collect-driver /run/test/driver")
-        self.job = guest.start(f"cd /run/test; exec {prefix} ./driver")
+        self.job = guest.start(f"cd /run/test; exec taskset -c 0 {prefix} ./driver")
 
     def ask(self, line: str) -> Json:
         self.job.send(line + "\n")
@@ -63,17 +63,18 @@ class Driver:
         return counts
 
     def rates(self, line: str, cpu: int, wanted: dict[Code, float]) -> dict[Code, float]:
-        """Waits until the CPU, or for -1 the process, has counted each wanted event for a while."""
+        """Of the CPU, or for -1 the process. Other programs that ran there count cycles too, so
+        this waits until the load has outweighed them, or has clearly had the time to."""
         def found(counts: Json) -> dict[Code, float]:
-            return next((rates_of(s) for s in counts["sources"] if s["cpu"] == cpu), {})
+            rates = next((rates_of(s) for s in counts["sources"] if s["cpu"] == cpu), {})
+            return {code: rates[code] for code in wanted.keys() & rates.keys()}
 
         def settled(counts: Json) -> bool:
-            """An event that is missing after ten busy seconds is not in the plan."""
-            return found(counts).keys() >= wanted.keys() or any(
-                source["weight"] > 2e10 for source in counts["sources"])
+            rates = found(counts)
+            return all(abs(rates.get(code, 0) / rate - 1) < 0.02 for code, rate in wanted.items()
+                       ) or any(source["weight"] > PATIENCE for source in counts["sources"])
 
-        rates = found(self.until(line, settled))
-        return {code: rates[code] for code in wanted}
+        return found(self.until(line, settled))
 
 
 def pin(guest: Guest, cpu: int, events: list[str]) -> Any:

@@ -49,3 +49,21 @@ def test_doctor_names_what_rules_a_host_out(guest):
     topic = {"vm": "pmu", "unknown": "cpu", "gnr": "kernel"}[guest.spec.cpu]
     found = checks(guest, "tmactl doctor", 1)
     assert topic in failures(found) and found[topic]["remedy"]
+
+
+@pytest.mark.machine(coherence=True)
+def test_selftest_passes_the_counters_of_an_honest_machine(guest):
+    found = checks(guest, "tmactl selftest")
+    # The other checks need the emulator's CPUs to run side by side and evenly, as on a quiet host.
+    for topic in "instructions", "branches", "cycles", "modes", "slots", "memory", "frontend":
+        assert found[topic]["grade"] == "ok", found[topic]
+    assert found.keys() >= {"retiring", "mispredict", "sharing"}
+    assert found["module"]["text"].startswith("counted 10")
+
+
+@pytest.mark.machine(lie=["double", "sticky"])
+def test_selftest_fails_a_machine_whose_pmu_lies(guest):
+    found = checks(guest, "tmactl selftest", 1)
+    assert found["instructions"]["grade"] == "ok"
+    assert ("branches" in failures(found)) == (guest.spec.lie == "double")
+    assert "the module refused" in found["module"]["text"]

@@ -3,7 +3,7 @@
 
 import pytest
 
-from collect.client import SNOOPED_LOADS, RATES, Driver, pin
+from collect.client import SNOOPED_LOADS, RATES, Driver, pin, rates_of
 from machine.harness import format_rates
 
 CLX = dict(cpu="clx", smp="16,sockets=2,threads=2")
@@ -168,7 +168,7 @@ def test_perf_beside_us_is_right_or_says_not_counted_and_we_stay_right(guest, wh
     for config, config1 in SNOOPED_LOADS, (0x12a, 0x10003c0002):
         guest.check("pmu-load --reset")
         count, = perf_counts(guest, f"cpu/config={config},config1={config1}/u", target).values()
-        truth = guest.json("pmu-load --truth")[f"{config:#x} {config1:#x}"][1]
+        truth = guest.json("pmu-load --truth")[f"{config:#06x} {config1:#x}"][1]
         assert count == pytest.approx(truth, rel=0.001) and truth > 0
     top_down = perf_counts(guest, "{slots,topdown-retiring}", target)
     assert top_down == {"slots": None, "topdown-retiring": None}
@@ -198,7 +198,7 @@ def test_the_last_seconds_forget_what_came_before(guest):
     driver.until("standing", lambda counts: counts["seconds"] > since + 4)
     assert driver.rates("standing --last 1s", 1, second) == pytest.approx(second, **SHARE)
     assert 0 < driver.call("standing --last 1s")["seconds"] <= 1
-    assert driver.rates("standing", 1, second)[0xc0, 0] < 2.0
+    assert rates_of(driver.call("standing")["sources"][1])[0xc0, 0] < 2.0
 
 
 def test_windows_of_history_add_up_to_the_total(guest):

@@ -107,8 +107,8 @@ def test_a_user_measures_their_own_command_and_its_children(guest):
     driver.call(f"open --pid {command.pid} --at-exec")
     assert driver.call("total")["sources"][0]["weight"] == 0
     command.send("\n")
-    # The start-up of the shell and of the load has rates of its own.
-    driver.rates("total", -1, rates)
+    assert driver.rates("total", -1, rates) == pytest.approx(rates, **SHARE)
+    # Now the load is a descendant that is already there.
     driver.call("replan")
     assert driver.rates("total", -1, rates) == pytest.approx(rates, **SHARE)
     counts = driver.call("total")

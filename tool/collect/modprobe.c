@@ -12,6 +12,12 @@
 
 #include "util/alloc.h"
 
+#ifdef __x86_64__
+#define HAS_MODULE 1
+#else
+#define HAS_MODULE 0
+#endif
+
 #define WITHOUT_IT "Without the module, 'tmactl report --for 5s' measures through perf."
 
 static const char not_installed[] =
@@ -102,6 +108,11 @@ struct link *link_open_loading(struct error *err)
 
 	if (link || !access("/sys/module/" TMA_GENL_NAME, F_OK))
 		return link;
+	if (!HAS_MODULE) {
+		fail(err, ENOPKG, "the tma module is for x86-64 only");
+		remedy(err, WITHOUT_IT);
+		return NULL;
+	}
 	if (geteuid()) {
 		remedy(err, "Only root has permission to load it: run tmactl with sudo.");
 		return NULL;
