@@ -167,7 +167,7 @@ def test_perf_beside_us_is_right_or_says_not_counted_and_we_stay_right(guest, wh
     guest.check("tmactl start --user")
     for config, config1 in SNOOPED_LOADS, (0x12a, 0x10003c0002):
         guest.check("pmu-load --reset")
-        count, = perf_counts(guest, f"cpu/config={config},config1={config1}/u", target).values()
+        count, = perf_counts(guest, f"cpu/config={config},config1={config1}/", target).values()
         truth = guest.json("pmu-load --truth")[f"{config:#06x} {config1:#x}"][1]
         assert count == pytest.approx(truth, rel=0.001) and truth > 0
     top_down = perf_counts(guest, "{slots,topdown-retiring}", target)
