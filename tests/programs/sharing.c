@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #define LINE __attribute__((aligned(64)))
@@ -146,7 +147,16 @@ static void leave(int signal)
 	_exit(EXIT_SUCCESS);
 }
 
-static void run(const struct mode *mode, unsigned int seconds)
+static void leave_after(double seconds)
+{
+	long whole = (long)seconds;
+
+	setitimer(ITIMER_REAL,
+		  &(struct itimerval){ .it_value = { whole, (long)((seconds - whole) * 1e6) } },
+		  NULL);
+}
+
+static void run(const struct mode *mode, double seconds)
 {
 	size_t page = getpagesize();
 	pthread_t thread;
@@ -158,13 +168,14 @@ static void run(const struct mode *mode, unsigned int seconds)
 	} else if (!fork()) {
 		/* A second mapping of the same page, at another address. */
 		cell = mremap((void *)cell, 0, page, MREMAP_MAYMOVE);
+		/* The kernel reports no mremap(), but it does report this. */
 		mprotect((void *)cell, page, PROT_READ);
 		mprotect((void *)cell, page, PROT_READ | PROT_WRITE);
-		alarm(seconds);
+		leave_after(seconds);
 		second((void *)mode);
 	}
 	pin(0);
-	alarm(seconds);
+	leave_after(seconds);
 	mode->work(0);
 }
 
@@ -172,7 +183,7 @@ int main(int argc, char **argv)
 {
 	for (size_t i = 0; argc > 1 && i < sizeof(modes) / sizeof(*modes); i++)
 		if (!strcmp(argv[1], modes[i].name))
-			run(&modes[i], argc > 2 ? strtoul(argv[2], NULL, 10) : 0);
+			run(&modes[i], argc > 2 ? strtod(argv[2], NULL) : 0);
 	fputs("usage: sharing MODE [SECONDS]\n", stderr);
 	return 2;
 }

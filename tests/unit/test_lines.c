@@ -138,7 +138,7 @@ static void touch(struct ledger *ledger, enum touch_kind kind, uint64_t address,
 static struct lines describe(struct ledger *ledger, const struct locks *locks)
 {
 	struct lines lines = { .model = "SPR",
-			       .summary = { .seconds = 1, .nr_cpus = 2 },
+			       .summary = { .seconds = 0.01, .nr_cpus = 2 },
 			       .names = names_new() };
 	struct symbols *symbols = symbols_new(lines.names);
 	struct locks none;

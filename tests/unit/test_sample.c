@@ -135,12 +135,21 @@ TEST(the_period_is_a_prime_near_the_rate_over_the_wanted_frequency)
 	assert_int_equal(pace_update(&pace, 10007, 1500000, 0.1, false), 10007);
 }
 
-TEST(a_short_lull_keeps_the_period_and_a_long_one_lowers_it_to_the_floor)
+TEST(a_lull_keeps_the_period_and_a_lasting_trickle_lowers_it_in_steps_to_the_floor)
 {
 	struct pace pace = { .hz = 1000, .min_period = 3, .peak = 1e7 };
 
-	assert_int_equal(pace_update(&pace, 10007, 0, 0.3, false), 10007);
-	assert_int_equal(pace_update(&pace, 10007, 0, 60, false), 3);
+	assert_int_equal(pace_update(&pace, 10007, 9, 0.3, false), 10007);
+	assert_int_equal(pace_update(&pace, 10007, 0, 60, false), 10007);
+	assert_int_equal(pace_update(&pace, 10007, 9, 60, false), 41);
+	assert_int_equal(pace_update(&pace, 41, 9, 60, false), 3);
+}
+
+TEST(a_slow_machine_is_sampled_less_often)
+{
+	struct pace pace = { .hz = 1000, .affordable_hz = 100, .min_period = 3 };
+
+	assert_int_equal(pace_update(&pace, 11, 1000000, 0.1, false), 100003);
 }
 
 TEST(throttling_lengthens_a_period_that_seemed_right)
@@ -179,7 +188,8 @@ int main(void)
 		cmocka_unit_test(rings_are_merged_by_time_across_a_wrap_and_up_to_the_horizon),
 		cmocka_unit_test(the_period_is_a_prime_near_the_rate_over_the_wanted_frequency),
 		cmocka_unit_test(
-			a_short_lull_keeps_the_period_and_a_long_one_lowers_it_to_the_floor),
+			a_lull_keeps_the_period_and_a_lasting_trickle_lowers_it_in_steps_to_the_floor),
+		cmocka_unit_test(a_slow_machine_is_sampled_less_often),
 		cmocka_unit_test(throttling_lengthens_a_period_that_seemed_right),
 		cmocka_unit_test(an_orphan_stays_in_the_family_and_a_reused_pid_does_not),
 	};

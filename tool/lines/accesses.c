@@ -8,6 +8,8 @@
 #include "sample/order.h"
 #include "util/alloc.h"
 
+#define MAX_SKID_FRAMES 3
+
 static const struct use *use_at(const void *named)
 {
 	return ((const struct named_use *)named)->sighting.use;
@@ -45,11 +47,18 @@ static void name_path(struct named_use *named, struct symbols *symbols)
 	struct code code;
 
 	*path = (struct line_path){ .samples = use_at(named)->samples };
-	/* Past code that is mapped nowhere, a chain without frame pointers is only noise. */
-	while (path->depth < LINE_PATH_DEPTH &&
-	       spot_object(callers[path->depth]) != SPOT_UNKNOWN_OBJECT) {
+	while (path->depth < LINE_PATH_DEPTH && callers[path->depth]) {
 		symbols_function(symbols, callers[path->depth], &code);
 		path->callers[path->depth++] = symbols_label(symbols, &code);
+	}
+	/* The chain is the interrupt's, which may have come after the function had made a call. */
+	for (int skid = 1; skid <= path->depth && skid <= MAX_SKID_FRAMES; skid++) {
+		if (path->callers[skid - 1] != named->code.function)
+			continue;
+		path->depth -= skid;
+		memmove(path->callers, path->callers + skid, path->depth * sizeof(*path->callers));
+		memset(path->callers + path->depth, 0, skid * sizeof(*path->callers));
+		break;
 	}
 }
 

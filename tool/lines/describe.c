@@ -9,8 +9,9 @@
 #include "lines/accesses.h"
 #include "util/alloc.h"
 
-/* Even an idle kernel passes lines around. One that moves less than this is not contended. */
-#define MIN_MOVES_PER_SECOND 100
+/* Even an idle kernel passes lines around. At 100 ns a move, this many cost 0.2% of one CPU. */
+#define MIN_MOVES_PER_SECOND 20000
+#define STORES_PER_MOVE 10 /* a core that has won a line gets several stores in */
 #define MIN_SIGHTINGS 3
 
 static uint64_t contended_samples(const struct ledger_line *line)
@@ -20,8 +21,12 @@ static uint64_t contended_samples(const struct ledger_line *line)
 
 static bool is_contended(const struct ledger_line *line, double seconds)
 {
-	return line_moves(line) >= MIN_MOVES_PER_SECOND * seconds &&
-	       contended_samples(line) + line->handovers >= MIN_SIGHTINGS;
+	double enough = MIN_MOVES_PER_SECOND * seconds;
+
+	if (contended_samples(line) >= MIN_SIGHTINGS && line_moves(line) >= enough)
+		return true;
+	return line->handovers >= SHARING_MIN_SAMPLES &&
+	       line->events[TOUCH_STORE] >= STORES_PER_MOVE * enough;
 }
 
 static const char *reason_for(const struct judgement *judgement, const struct line *line,

@@ -5,10 +5,14 @@
 #include <errno.h>
 
 #include "lines/describe.h"
+#include "sample/period.h"
 
 /* A line's few writers must be found among all stores, so those are sampled harder. */
 #define LOAD_HZ 1000
-#define STORE_HZ 4000
+#define STORE_HZ 3000
+#define FIRST_LOAD_PERIOD 200003 /* safe too, since each such load takes some hundred cycles */
+#define MIN_LOAD_PERIOD 101
+#define MIN_STORE_PERIOD 1009
 
 struct run {
 	struct host host;
@@ -33,8 +37,8 @@ static void add_event(struct run *run, enum model_sampled which, enum touch_kind
 	*event = sample_event_of(run->host.pmus, run->model->sampled[which]);
 	event->addresses = true;
 	event->callers = LINE_PATH_DEPTH;
-	event->first_period = store ? 100003 : 1009;
-	event->min_period = store ? 11 : 3;
+	event->first_period = store ? PACE_SAFE_PERIOD : FIRST_LOAD_PERIOD;
+	event->min_period = store ? MIN_STORE_PERIOD : MIN_LOAD_PERIOD;
 	event->hz = store ? STORE_HZ : LOAD_HZ;
 	run->kinds[run->nr_events++] = kind;
 }

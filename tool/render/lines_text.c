@@ -126,7 +126,7 @@ static void path_row(struct screen *screen, const struct line_path *path)
 
 static void access_rows(struct screen *screen, const struct line_access *access, bool all)
 {
-	struct cell source = cell_source(&access->code.source, 20);
+	struct cell source = cell_source(&access->code.source, 24);
 	int width = 45 - (source.text[0] ? (int)strlen(source.text) + 1 : 0);
 
 	screen_line(screen, RANK_ALWAYS, INK_PLAIN, "%6" PRIu64 " %-6s %-*s%s%s %s",

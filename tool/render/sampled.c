@@ -53,27 +53,30 @@ struct cell cell_count(double count)
 	return cell;
 }
 
-static struct cell cut_and_free(char *text, int width)
+struct cell cell_function(const struct code *code, int width)
 {
-	struct cell cell = cell_path(text, width);
+	struct cell cell;
+	char *text;
 
+	if (code->function)
+		return cell_name(code->function, width);
+	text = xasprintf("%s+0x%" PRIx64, names_base(code->object), code->address);
+	cell = cell_path(text, width);
 	free(text);
 	return cell;
 }
 
-struct cell cell_function(const struct code *code, int width)
-{
-	if (code->function)
-		return cell_name(code->function, width);
-	return cut_and_free(xasprintf("%s+0x%" PRIx64, names_base(code->object), code->address),
-			    width);
-}
-
 struct cell cell_source(const struct source_line *source, int width)
 {
+	char line[16];
+	struct cell cell;
+
 	if (!source->file)
 		return (struct cell){ "" };
-	return cut_and_free(xasprintf("%s:%d", names_base(source->file), source->line), width);
+	cell = cell_name(names_base(source->file),
+			 width - snprintf(line, sizeof(line), ":%d", source->line));
+	snprintf(cell.text + strlen(cell.text), sizeof(cell.text) - strlen(cell.text), "%s", line);
+	return cell;
 }
 
 static void event_row(struct screen *screen, const struct event_summary *event)
@@ -99,6 +102,16 @@ void sampled_footer(struct screen *screen, const struct sample_summary *summary)
 		char *note = words_ascii(summary->notes[i]);
 
 		screen_text(screen, RANK_NOTE, INK_PLAIN, "Note", "%s", note);
+		free(note);
+	}
+}
+
+void sampled_mention_notes(const struct sample_summary *summary)
+{
+	for (size_t i = 0; i < summary->nr_notes; i++) {
+		char *note = words_ascii(summary->notes[i]);
+
+		notice("%s", note);
 		free(note);
 	}
 }

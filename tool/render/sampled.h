@@ -26,6 +26,8 @@ struct cell cell_source(const struct source_line *source, int width);
 
 /* The periods and the notes. */
 void sampled_footer(struct screen *screen, const struct sample_summary *summary);
+/* The notes alone, on standard error. */
+void sampled_mention_notes(const struct sample_summary *summary);
 
 /* Other people's text; null for NULL. */
 json_t *sampled_string(const char *text);

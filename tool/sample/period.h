@@ -10,7 +10,8 @@
 #include <stdint.h>
 
 struct pace {
-	double hz; /* samples a second that the busiest CPU should give */
+	double hz;	      /* samples a second that the busiest CPU should give */
+	double affordable_hz; /* what the machine can bear; 0 if there is no such limit */
 	uint64_t min_period;
 	double peak; /* events a second on the busiest CPU; it fades slowly */
 };
@@ -22,5 +23,8 @@ struct pace {
  */
 uint64_t pace_update(struct pace *pace, uint64_t period, uint64_t events, double seconds,
 		     bool throttled);
+
+/* The first period for an event of unknown rate: not even one a cycle can flood the machine. */
+#define PACE_SAFE_PERIOD 10000019
 
 #endif

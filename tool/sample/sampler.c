@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "sample/burden.h"
 #include "sample/period.h"
 #include "sample/refusal.h"
 #include "sample/tap.h"
@@ -21,7 +22,7 @@
 #define DRAIN_NS (25 * NS_PER_MS) /* soon enough to find a short-lived process's files */
 #define SETTLE_NS NS_PER_MS	  /* a record with an earlier time may still be on its way */
 #define FIRST_CHECK_NS (10 * NS_PER_MS)
-#define LAST_CHECK_NS (320 * NS_PER_MS)
+#define LAST_CHECK_NS (200 * NS_PER_MS)
 #define MACHINE_HZ 40000.0 /* of one event: about what one reader keeps up with */
 #define EXACT_IP 2
 
@@ -29,6 +30,7 @@ struct stream {
 	struct tap tap;
 	struct pace pace;
 	bool throttled; /* since the last check */
+	bool idle;	/* it counted nothing before that check */
 };
 
 struct sampler {
@@ -41,6 +43,7 @@ struct sampler {
 	struct family family;
 	struct tap tasks; /* mappings, names, forks and exits */
 	struct stream streams[SAMPLE_MAX_EVENTS];
+	struct burden burden;
 	pid_t self;
 	uint64_t checked, check_interval;
 	bool check_now;
@@ -305,6 +308,21 @@ static void take_record(const struct perf_event_header *header, void *context)
 	}
 }
 
+/* The events that occur at all share what the machine can bear, as they would share the whole. */
+static void share_burden(struct sampler *sampler)
+{
+	double affordable = burden_affordable_hz(&sampler->burden), wanted = 0;
+
+	for (int i = 0; i < sampler->request->nr_events; i++)
+		if (!sampler->streams[i].idle)
+			wanted += sampler->streams[i].pace.hz;
+	for (int i = 0; i < sampler->request->nr_events; i++) {
+		struct pace *pace = &sampler->streams[i].pace;
+
+		pace->affordable_hz = affordable * pace->hz / fmax(wanted, pace->hz + 1);
+	}
+}
+
 /* Often at first, when the periods are only guesses, and at once when the samples flood in. */
 static void check_periods(struct sampler *sampler, uint64_t now)
 {
@@ -312,14 +330,17 @@ static void check_periods(struct sampler *sampler, uint64_t now)
 
 	if (elapsed < (sampler->check_now ? FIRST_CHECK_NS : sampler->check_interval))
 		return;
+	share_burden(sampler);
 	for (int i = 0; i < sampler->request->nr_events; i++) {
 		struct stream *stream = &sampler->streams[i];
-		uint64_t period = stream->tap.attr.sample_period;
+		uint64_t period = stream->tap.attr.sample_period, events;
 
 		if (!stream->pace.hz || !stream->tap.nr_fds)
 			continue;
-		period = pace_update(&stream->pace, period, tap_read(&stream->tap),
-				     (double)elapsed / NS_PER_S, stream->throttled);
+		events = tap_read(&stream->tap);
+		stream->idle = !events;
+		period = pace_update(&stream->pace, period, events, (double)elapsed / NS_PER_S,
+				     stream->throttled);
 		if (period != stream->tap.attr.sample_period)
 			tap_set_period(&stream->tap, &sampler->site, period);
 		stream->throttled = false;
@@ -327,7 +348,7 @@ static void check_periods(struct sampler *sampler, uint64_t now)
 	sampler->checked = now;
 	sampler->check_now = false;
 	if (sampler->check_interval < LAST_CHECK_NS)
-		sampler->check_interval *= 2;
+		sampler->check_interval += sampler->check_interval / 2;
 }
 
 static void drain(struct sampler *sampler, uint64_t horizon)
@@ -351,8 +372,11 @@ static void loop(struct sampler *sampler, struct watch *watch, uint64_t deadline
 		if (event == WATCH_ENDED || event == WATCH_INTERRUPTED)
 			break;
 		sampler->check_now |= event == WATCH_READY;
-		drain(sampler, watch_now() - SETTLE_NS);
 		check_periods(sampler, watch_now());
+		drain(sampler, watch_now() - SETTLE_NS);
+		if (sampler->request->is_done &&
+		    sampler->request->is_done(sampler->request->done_context))
+			break;
 	}
 	free(fds);
 }

@@ -34,6 +34,9 @@ struct sampler_request {
 	 */
 	void (*handle)(const struct record *record, void *context);
 	void *context;
+	/* If set, it is asked between rounds of records, and can end the run early. */
+	bool (*is_done)(void *done_context);
+	void *done_context;
 };
 
 /* The raw event of @pmu that a model describes. */

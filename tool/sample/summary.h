@@ -12,7 +12,7 @@
 
 struct event_summary {
 	char name[80];
-	bool opened; /* an optional event may not be */
+	bool opened;  /* an optional event may not be */
 	bool precise; /* the samples name the very instruction */
 	uint64_t samples;
 	uint64_t min_period, max_period; /* the period follows the event's rate in steps */

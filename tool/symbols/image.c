@@ -126,7 +126,8 @@ size_t image_read(const struct image *image, uint64_t address, void *bytes, size
 /* Of several names for one thing, the public one: "malloc" before "__libc_malloc". */
 static uint32_t rank_of(const GElf_Sym *symbol, const char *name)
 {
-	size_t underscores = strspn(name, "_");
+	size_t underscores =
+		strspn(name, "_") + (strncmp(name, "__GI_", 5) ? 0 : 3); /* glibc's own */
 
 	return 2 * (underscores < MAX_UNDERSCORES ? MAX_UNDERSCORES - underscores : 0) +
 	       (GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
