@@ -17,7 +17,7 @@
 	X(report) X(top) X(run) X(diff) X(export) \
 	\
 	/* finding the cause */ \
-	X(why) X(lines) \
+	X(why) X(lines) X(profile) \
 	\
 	/* looking things up */ \
 	X(explain) \
