@@ -83,6 +83,12 @@ _COMMAND_ is ended when the time is up; otherwise it runs to its end.
 	collection gets its counters back afterwards. *--keep-going* goes on to
 	top-down even if the first step has the answer.
 
+*roofline* [*-o*|*--svg* _FILE_] [*--threads* _N_] [*--precision* *double*|*single*] [*--for* _TIME_] [*--flops* _N_] [*--bytes* _N_] [*--format* *text*|*json*] [*--* _COMMAND_]
+	Measure this host's peak FLOP/s and bandwidths, count _COMMAND_'s operations
+	and memory traffic, and say whether it is memory or compute bound, with the
+	headroom. The ceilings need no counters; without any, *--flops* and
+	*--bytes* give _COMMAND_'s totals.
+
 # READING THE NUMBERS
 
 Levels 1 and 2 are shares of pipeline slots. Most deeper nodes are stall cycles
