@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from .image import BuildError
 from .link import LARGEST_INPUT, Link, MachineStopped, Process
 from .server import Server
-from .spec import CPUS, LIES, Spec
+from .spec import CPUS, KERNELS, LIES, Spec
 
 MACHINE_FAILED = 125
 
@@ -47,6 +47,9 @@ def parse_arguments() -> tuple[Spec, list[str]]:
         del command[0]
     if not command:
         parser.error("name a command to run, after --")
+    kernel = options.get("kernel", Spec.kernel)
+    if kernel not in KERNELS and not os.path.isdir(kernel):
+        parser.error(f"no kernel '{kernel}': name one of {', '.join(KERNELS)}, or a directory")
     try:
         return Spec(**options), command
     except ValueError as error:

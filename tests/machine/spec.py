@@ -17,6 +17,7 @@ CPUS = {
     "unknown": ("Icelake-Server,model=250", "future"),
     "vm": ("Icelake-Server,model=143,stepping=8", "Sapphire Rapids"),
 }
+KERNELS = ("6.1", "6.12", "6.1-rt", "6.12-rt")
 LIES = ("dead", "double", "sticky", "filter", "slots", "metrics")
 
 KERNEL_ARGUMENTS = (

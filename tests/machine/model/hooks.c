@@ -9,6 +9,7 @@
 #include "../hypercall.h"
 #include "tally.h"
 
+#define MSR_TSC 0x10
 #define MSR_MPERF 0xe7
 #define MSR_APERF 0xe8
 #define MSR_MISC_ENABLE 0x1a0
@@ -78,7 +79,9 @@ static enum outcome rdmsr(struct cpu *cpu, u32 msr, u64 *value)
 		return OUTCOME_NOT_MINE;
 	if (vendor->owns(msr))
 		return read_pmu(cpu, vendor->read, msr, value);
-	if (msr == MSR_MISC_ENABLE) {
+	if (msr == MSR_TSC) {
+		*value = machine.emulator->tsc();
+	} else if (msr == MSR_MISC_ENABLE) {
 		*value = cpu->controls.misc_enable | MISC_READ_ONLY;
 	} else if (msr == MSR_MPERF || msr == MSR_APERF) {
 		cpu_enter(cpu);
