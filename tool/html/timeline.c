@@ -189,7 +189,7 @@ static int64_t tick_step(struct span window)
 {
 	static const int seconds[] = { 1,   2,	 5,    10,   15,   30,	  60,	 120,
 				       300, 600, 1800, 3600, 7200, 21600, 43200, 86400 };
-	int64_t least = (window.to - window.from) / MAX_TICKS, step = 0;
+	int64_t least = (window.to - window.from) / MAX_TICKS, step = NS_PER_S;
 
 	for (size_t i = 0; i < ARRAY_SIZE(seconds) && step <= least; i++)
 		step = seconds[i] * (int64_t)NS_PER_S;
