@@ -89,6 +89,12 @@ _COMMAND_ is ended when the time is up; otherwise it runs to its end.
 	headroom. The ceilings need no counters; without any, *--flops* and
 	*--bytes* give _COMMAND_'s totals.
 
+*whatif* [*--for* _TIME_] [*--lines* _N_] [*--progress* _NAME_] [*--format* *text*|*json*] *--* _COMMAND_
+	Find _COMMAND_'s hottest lines, have *coz*(1) experiment on each, and rank
+	them by what doubling their speed would add to the throughput. _COMMAND_ is
+	started and ended several times. It needs a progress point, and to be built
+	with *-g -gdwarf-3*.
+
 # READING THE NUMBERS
 
 Levels 1 and 2 are shares of pipeline slots. Most deeper nodes are stall cycles

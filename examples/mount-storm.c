@@ -15,6 +15,7 @@
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -90,10 +91,11 @@ static void finish(int number __attribute__((unused)))
 int main(int argc, char **argv)
 {
 	char *end = "";
-	long seconds = argc == 2 ? strtol(argv[1], &end, 10) : 0;
+	double seconds = argc == 2 ? strtod(argv[1], &end) : 0;
+	struct itimerval timer = { 0 };
 	cpu_set_t allowed;
 
-	if (*end || seconds < 1 || seconds > 86400)
+	if (*end || !(seconds >= 0.001 && seconds <= 86400))
 		errx(2, "usage: mount-storm SECONDS");
 	check(sched_getaffinity(0, sizeof(allowed), &allowed), "cannot tell which CPUs to use");
 	build_image();
@@ -107,7 +109,9 @@ int main(int argc, char **argv)
 	}
 	fputs("mount-storm: running\n", stderr);
 	signal(SIGALRM, finish);
-	alarm(seconds);
+	timer.it_value.tv_sec = (time_t)seconds;
+	timer.it_value.tv_usec = (suseconds_t)(1e6 * (seconds - (double)timer.it_value.tv_sec));
+	setitimer(ITIMER_REAL, &timer, NULL);
 	wait(NULL);
 	errx(1, "a worker has died");
 }

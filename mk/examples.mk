@@ -7,8 +7,12 @@ TEST_PACKAGES += strace
 
 .PHONY: examples
 
-examples: $(EXAMPLES) ## Build the example programs into build/examples/
+# One of them includes the causal profiler's header, and is left out without it.
+WITHOUT_COZ := $(if $(wildcard /usr/include/coz.h),,%/critical-path)
+
+examples: $(filter-out $(WITHOUT_COZ),$(EXAMPLES)) ## Build the example programs into build/examples/
 
 $(BUILD)/examples/%: examples/%.c
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -O2 -g -fno-omit-frame-pointer -pthread $(WARNINGS) $(WERROR) -o $@ $<
+	$(CC) -std=gnu11 -O2 -g -fno-omit-frame-pointer -pthread $(WARNINGS) $(WERROR) \
+		$(EXAMPLE_FLAGS) -o $@ $<

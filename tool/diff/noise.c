@@ -17,7 +17,7 @@ void spread_add(struct spread *spread, double value)
 }
 
 /* Runs are few, so the percentiles of Student's t come from a table; within 0.3% beyond it. */
-static double interval(double variance, double freedom)
+double noise_interval(double variance, double freedom)
 {
 	static const double t[] = { 12.706, 4.303, 3.182, 2.776, 2.571,
 				    2.447,  2.365, 2.306, 2.262, 2.228 };
@@ -33,7 +33,7 @@ static double variance_of_mean(const struct spread *spread)
 
 double spread_error(const struct spread *spread)
 {
-	return spread->nr < 2 ? NAN : interval(variance_of_mean(spread), spread->nr - 1);
+	return spread->nr < 2 ? NAN : noise_interval(variance_of_mean(spread), spread->nr - 1);
 }
 
 double spread_noise(const struct spread *a, const struct spread *b)
@@ -47,6 +47,6 @@ double spread_noise(const struct spread *a, const struct spread *b)
 	of_b = variance_of_mean(b);
 	if (!(of_a + of_b > 0))
 		return 0;
-	return interval(of_a + of_b, pow(of_a + of_b, 2) / (of_a * of_a / (a->nr - 1) +
-							    of_b * of_b / (b->nr - 1)));
+	return noise_interval(of_a + of_b, pow(of_a + of_b, 2) / (of_a * of_a / (a->nr - 1) +
+								  of_b * of_b / (b->nr - 1)));
 }

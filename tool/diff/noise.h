@@ -9,6 +9,9 @@ struct spread {
 	double squares; /* of the deviations from the mean */
 };
 
+/* Half the width of the 95% interval of an estimate with this @variance, by Student. */
+double noise_interval(double variance, double freedom);
+
 /* NaN is passed over. */
 void spread_add(struct spread *spread, double value);
 

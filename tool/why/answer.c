@@ -45,7 +45,7 @@ struct answer answer_of(const struct usage *usage, const struct troubles *troubl
 	struct group contention = analysis ? drill_contention(analysis) : answer.where;
 	enum gravity gravity = troubles_gravity(troubles);
 
-	if (usage->seconds < USAGE_SHORTEST) {
+	if (usage->seconds < USAGE_SHORTEST && !line) {
 		answer.kind = ANSWER_TOO_LITTLE;
 	} else if (gravity < GRAVITY_DECISIVE && analysis &&
 		   contention_leads(analysis, &contention, line)) {

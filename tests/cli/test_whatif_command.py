@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+"""tmactl whatif with the real coz, on a program whose hottest line is off the critical path."""
+
+import contextlib
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+SOURCE = ROOT / "examples/critical-path.c"
+PROGRAM = ROOT / "build/examples/critical-path"
+
+
+def claim_cpus():
+    """Where it is allowed. The program sleeps half of the time, so the other tests still run."""
+    with contextlib.suppress(PermissionError):
+        os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(1))
+
+
+def whatif(*words, status=0, **options):
+    done = subprocess.run([ROOT / "build/checked/tmactl", "whatif", *words], capture_output=True,
+                          text=True, timeout=300, **options)
+    if done.returncode and "perf_event" in done.stderr:
+        pytest.skip(f"this host does not allow sampling: {done.stderr}")
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def line_of(words):
+    return next(n for n, line in enumerate(SOURCE.read_text().splitlines(), 1) if words in line)
+
+
+def test_the_line_that_requests_wait_for_outranks_the_hottest():
+    report = json.loads(whatif("--format", "json", "--for", "16", "--lines", "2", "--", PROGRAM,
+                               "600", preexec_fn=claim_cpus).stdout)
+    lines = {line["line"]: line for line in report["lines"]}
+    assert report["progress_point"] == "requests"
+    assert set(lines) == {line_of("tidying:"), line_of("parsing:")}
+    if report["queued_percent"] > 10 or any(line["reason"] for line in lines.values()):
+        pytest.skip("the program did not get its CPUs, so its critical path is not what it seems")
+    tidying, parsing = lines[line_of("tidying:")], lines[line_of("parsing:")]
+    assert tidying["cpu_share"] > parsing["cpu_share"]
+    assert report["lines"] == [parsing, tidying]
+
+
+@pytest.mark.parametrize("flags, advice", [
+    ([], "has no debug information"),
+    (["-gdwarf-5"], "-gdwarf-3"),
+    (["-gdwarf-3", "-include", "coz.h", "-include", "no-progress.h"], "COZ_PROGRESS"),
+], ids=["no_debug_information", "dwarf_5", "no_progress_point"])
+def test_a_program_that_is_not_ready_is_told_what_it_needs(tmp_path, flags, advice):
+    (tmp_path / "no-progress.h").write_text("#undef COZ_PROGRESS_NAMED\n"
+                                            "#define COZ_PROGRESS_NAMED(name)\n")
+    subprocess.run(["cc", "-O2", "-pthread", *flags, "-o", "app", SOURCE], cwd=tmp_path, check=True)
+    assert advice in whatif("--for", "8", "--", tmp_path / "app", "600", status=1).stderr
+
+
+def test_without_coz_it_says_what_to_install(tmp_path):
+    done = whatif("--", PROGRAM, "1", status=1, env={**os.environ, "PATH": str(tmp_path)})
+    assert "apt install coz-profiler" in done.stderr
+
+
+@pytest.mark.parametrize("words", ["", "true", "--for 1 -- true", "--lines 0 -- true"])
+def test_bad_usage_is_refused(words):
+    assert whatif(*words.split(), status=2).stdout == ""
