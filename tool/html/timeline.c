@@ -33,6 +33,7 @@ struct chart {
 	struct cpuset cpus;
 	double cpu_height;
 	int bottom;
+	bool has_utilisation;
 	unsigned int branches; /* a bit for each that was drawn */
 };
 
@@ -222,9 +223,12 @@ static void put_chart(struct chart *chart)
 		"viewBox=\"0 0 %d %d\">\n",
 		PICTURE_WIDTH, chart->bottom + AXIS_HEIGHT);
 	put_label(chart, STACK_TOP + STACK_HEIGHT / 2.0, "level 1, of busy CPUs");
-	put_label(chart, BUSY_TOP + BUSY_HEIGHT / 2.0, "utilisation");
-	fprintf(chart->out, "<path class=\"rule\" d=\"M%d %d H%d M%d %d H%d\"/>\n", PICTURE_LABELS,
-		BUSY_TOP, PICTURE_WIDTH, PICTURE_LABELS, BUSY_TOP + BUSY_HEIGHT, PICTURE_WIDTH);
+	if (chart->has_utilisation) {
+		put_label(chart, BUSY_TOP + BUSY_HEIGHT / 2.0, "utilisation");
+		fprintf(chart->out, "<path class=\"rule\" d=\"M%d %d H%d M%d %d H%d\"/>\n",
+			PICTURE_LABELS, BUSY_TOP, PICTURE_WIDTH, PICTURE_LABELS,
+			BUSY_TOP + BUSY_HEIGHT, PICTURE_WIDTH);
+	}
 	for (size_t i = 0; i < chart->nr; i++) {
 		put_gap(chart, (struct span){ covered, chart->moments[i]->span.from });
 		put_whole(chart, chart->moments[i]);
@@ -251,6 +255,7 @@ void page_timeline(FILE *out, const struct trend *trend, const char *scope)
 		if (strcmp(moment->scope, scope) != 0)
 			continue;
 		*APPEND(chart.moments, chart.nr) = moment;
+		chart.has_utilisation |= !isnan(moment->glance.utilisation);
 		for (size_t i = 0; i < moment->nr_cpus; i++)
 			cpuset_add(&chart.cpus, moment->cpus[i].cpu);
 	}
