@@ -15,6 +15,7 @@
 #include "qemu/timer.h"
 #include "sysemu/cpu-timers.h"
 #include "tcg/helper-tcg.h"
+#include "tcg/tcg.h"
 
 #define PAUSE_NS 1000
 
@@ -230,6 +231,20 @@ void helper_machine_pause(CPUX86State *env, int length)
 	cs->halted = sleeps;
 	cs->exception_index = sleeps ? EXCP_HLT : EXCP_INTERRUPT;
 	cpu_loop_exit(cs);
+}
+
+/*
+ * QEMU misses a write to code that another CPU is just then translating. Linux patches live code by
+ * way of int3, and would crash on one that stayed behind in such a block. That is the only stale
+ * byte that can last: the other steps of a patch are followed by more writes to the instruction.
+ */
+void helper_machine_breakpoint(CPUX86State *env)
+{
+	if (cpu_ldub_code(env, env->segs[R_CS].base + env->eip) == 0xcc)
+		return;
+	info_report("dropped a stale int3 at " TARGET_FMT_lx, env->eip);
+	tb_phys_invalidate(tcg_tb_lookup(GETPC()), -1);
+	cpu_loop_exit_noexc(env_cpu(env));
 }
 
 void helper_machine_executed(CPUX86State *env)
