@@ -25,37 +25,43 @@ static const struct constraint {
 	u8 first, last; /* event codes */
 	int umask;
 	u8 counters;
+	enum placement elsewhere;
 } constraints[] = {
-	{ SKYLAKE, 0xa3, 0xa3, 0x14, LOW },
-	{ SKYLAKE, 0xb7, 0xb7, EVERY_UMASK, LOW },
-	{ SKYLAKE, 0xbb, 0xbb, EVERY_UMASK, LOW },
-	{ SKYLAKE, 0xc0, 0xc0, 0x01, 0x02 },
-	{ SKYLAKE, 0xc4, 0xc5, 0x04, LOW },
-	{ SKYLAKE, 0xc6, 0xc6, EVERY_UMASK, LOW },
-	{ SKYLAKE, 0xcd, 0xcd, EVERY_UMASK, LOW },
+	{ SKYLAKE, 0xa3, 0xa3, 0x14, LOW, TOLERATED },
+	{ SKYLAKE, 0xb7, 0xb7, EVERY_UMASK, LOW, TOLERATED },
+	{ SKYLAKE, 0xbb, 0xbb, EVERY_UMASK, LOW, TOLERATED },
+	{ SKYLAKE, 0xc0, 0xc0, 0x01, 0x02, FORBIDDEN },
+	{ SKYLAKE, 0xc4, 0xc5, 0x04, LOW, TOLERATED },
+	{ SKYLAKE, 0xc6, 0xc6, EVERY_UMASK, LOW, FORBIDDEN },
+	{ SKYLAKE, 0xcd, 0xcd, EVERY_UMASK, LOW, FORBIDDEN },
+	{ SKYLAKE, 0xd3, 0xd4, EVERY_UMASK, LOW, TOLERATED },
 
-	{ ICE_LAKE | GOLDEN_COVE, 0x2e, 0x2e, EVERY_UMASK, ALL },
-	{ ICE_LAKE | GOLDEN_COVE, 0x3c, 0x3c, EVERY_UMASK, ALL },
-	{ ICE_LAKE | GOLDEN_COVE, 0xa3, 0xa3, 0x04, ALL },
-	{ ICE_LAKE | GOLDEN_COVE, 0xa3, 0xa3, 0x10, ALL },
-	{ ICE_LAKE, 0xa3, 0xa3, 0x14, ALL },
-	{ ICE_LAKE | GOLDEN_COVE, 0xa3, 0xa3, EVERY_UMASK, LOW },
+	{ ICE_LAKE | GOLDEN_COVE, 0x2e, 0x2e, EVERY_UMASK, ALL, ALLOWED },
+	{ ICE_LAKE | GOLDEN_COVE, 0x3c, 0x3c, EVERY_UMASK, ALL, ALLOWED },
+	{ ICE_LAKE | GOLDEN_COVE, 0xa3, 0xa3, 0x04, ALL, ALLOWED },
+	{ ICE_LAKE | GOLDEN_COVE, 0xa3, 0xa3, 0x10, ALL, ALLOWED },
+	{ ICE_LAKE, 0xa3, 0xa3, 0x14, ALL, ALLOWED },
+	{ ICE_LAKE, 0xa3, 0xa3, EVERY_UMASK, LOW, FORBIDDEN },
+	{ GOLDEN_COVE, 0xa3, 0xa3, 0x01, LOW, FORBIDDEN },
+	{ GOLDEN_COVE, 0xa3, 0xa3, 0x02, LOW, FORBIDDEN },
+	{ GOLDEN_COVE, 0xa3, 0xa3, 0x08, LOW, FORBIDDEN },
+	{ GOLDEN_COVE, 0xa3, 0xa3, EVERY_UMASK, LOW, TOLERATED },
 
-	{ ICE_LAKE, 0x03, 0x0a, EVERY_UMASK, LOW },
-	{ ICE_LAKE, 0x1f, 0x56, EVERY_UMASK, LOW },
-	{ ICE_LAKE, 0x60, 0x8b, EVERY_UMASK, LOW },
-	{ ICE_LAKE, 0xa8, 0xb0, EVERY_UMASK, LOW },
-	{ ICE_LAKE, 0xb7, 0xbd, EVERY_UMASK, LOW },
-	{ ICE_LAKE, 0xe6, 0xe6, EVERY_UMASK, LOW },
-	{ ICE_LAKE, 0xef, 0xf4, EVERY_UMASK, LOW },
+	{ ICE_LAKE, 0x03, 0x0a, EVERY_UMASK, LOW, FORBIDDEN },
+	{ ICE_LAKE, 0x1f, 0x56, EVERY_UMASK, LOW, FORBIDDEN },
+	{ ICE_LAKE, 0x60, 0x8b, EVERY_UMASK, LOW, FORBIDDEN },
+	{ ICE_LAKE, 0xa8, 0xb0, EVERY_UMASK, LOW, FORBIDDEN },
+	{ ICE_LAKE, 0xb7, 0xbd, EVERY_UMASK, LOW, FORBIDDEN },
+	{ ICE_LAKE, 0xe6, 0xe6, EVERY_UMASK, LOW, FORBIDDEN },
+	{ ICE_LAKE, 0xef, 0xf4, EVERY_UMASK, LOW, FORBIDDEN },
 
-	{ GOLDEN_COVE, 0x01, 0x8f, EVERY_UMASK, LOW },
-	{ GOLDEN_COVE, 0xa4, 0xa4, 0x04, 0x01 },
-	{ GOLDEN_COVE, 0xa4, 0xa4, 0x08, 0x01 },
-	{ GOLDEN_COVE, 0xcd, 0xcd, 0x01, 0xfe },
-	{ GOLDEN_COVE, 0xcd, 0xcd, 0x02, 0x01 },
+	{ GOLDEN_COVE, 0x01, 0x8f, EVERY_UMASK, LOW, FORBIDDEN },
+	{ GOLDEN_COVE, 0xa4, 0xa4, 0x04, 0x01, FORBIDDEN },
+	{ GOLDEN_COVE, 0xa4, 0xa4, 0x08, 0x01, FORBIDDEN },
+	{ GOLDEN_COVE, 0xcd, 0xcd, 0x01, 0xfe, FORBIDDEN },
+	{ GOLDEN_COVE, 0xcd, 0xcd, 0x02, 0x01, FORBIDDEN },
 
-	{ SKYLAKE | ICE_LAKE | GOLDEN_COVE, 0xd0, 0xd4, EVERY_UMASK, LOW },
+	{ SKYLAKE | ICE_LAKE | GOLDEN_COVE, 0xd0, 0xd4, EVERY_UMASK, LOW, FORBIDDEN },
 };
 
 const struct chip *chip_find(const char *name)
@@ -66,25 +72,25 @@ const struct chip *chip_find(const char *name)
 	return NULL;
 }
 
-bool chip_allows(u64 config, unsigned int counter)
+enum placement chip_placement(u64 config, unsigned int counter)
 {
 	u8 code = config, umask = config >> 8;
 
 	if (counter >= MAX_GENERAL)
-		return true;
+		return ALLOWED;
 	/* Event code 0 only names a fixed counter's event. */
 	if (!code && machine.chip->family != ZEN)
-		return false;
+		return FORBIDDEN;
 	if (chip_basic(config) == BASIC_CYCLES)
-		return true;
+		return ALLOWED;
 	for (size_t i = 0; i < ARRAY_SIZE(constraints); i++) {
 		const struct constraint *c = &constraints[i];
 
 		if (c->families & machine.chip->family && code >= c->first && code <= c->last &&
 		    (c->umask == EVERY_UMASK || c->umask == umask))
-			return c->counters >> counter & 1;
+			return c->counters >> counter & 1 ? ALLOWED : c->elsewhere;
 	}
-	return true;
+	return ALLOWED;
 }
 
 const u64 *chip_extra_register(const struct controls *controls, u64 config)

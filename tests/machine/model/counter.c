@@ -35,7 +35,8 @@ void counter_select(struct cpu *cpu, struct counter *counter, u64 select)
 		return;
 	counter->select = select;
 	cpu->stretch.wrote_select = true;
-	if (select & SELECT_ENABLE && !chip_allows(chip_canonical(select), counter - cpu->counters))
+	if (select & SELECT_ENABLE &&
+	    chip_placement(chip_canonical(select), counter - cpu->counters) != ALLOWED)
 		cpu->stats.misplaced_events++;
 }
 
@@ -78,7 +79,7 @@ static void configure(struct cpu *cpu, struct counter *counter)
 	u64 bit = counter_bit(cpu, counter);
 
 	counter->running = counter->select & SELECT_ENABLE && cpu->controls.enabled & bit &&
-			   chip_allows(event.config, counter - cpu->counters);
+			   chip_placement(event.config, counter - cpu->counters) != FORBIDDEN;
 	counter->precise = cpu->controls.pebs_enable & bit;
 	if (event.config == counter->event.config && event.extra == counter->event.extra)
 		return;

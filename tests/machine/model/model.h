@@ -224,8 +224,13 @@ struct core {
 		if (it->running)
 
 /* chip.c */
+enum placement {
+	ALLOWED,
+	TOLERATED, /* not by Intel's lists, but Linux does it, and perf must count rightly */
+	FORBIDDEN,
+};
 const struct chip *chip_find(const char *name);
-bool chip_allows(u64 config, unsigned int counter);
+enum placement chip_placement(u64 config, unsigned int counter);
 const u64 *chip_extra_register(const struct controls *controls, u64 config);
 u64 chip_canonical(u64 config);
 enum basic chip_basic(u64 config);
