@@ -83,6 +83,21 @@ _COMMAND_ is ended when the time is up; otherwise it runs to its end.
 	collection gets its counters back afterwards. *--keep-going* goes on to
 	top-down even if the first step has the answer.
 
+*lines* [*--for* _TIME_] [*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--memory* _SIZE_] [*--format* *text*|*json*] [*--* _COMMAND_]
+	Sample the cache lines that cores take from each other. For each: its
+	symbol, who reads and writes which bytes, and whether that is true or false
+	sharing. Needs PEBS, but not the module. *--memory* limits the buffers and
+	tables; the default is *64M*.
+
+*profile* [_NODE_|*cycles*] [*--for* _TIME_] [*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--branches*] [*--flame* _FILE_] [*--folded* _FILE_] [*--memory* _SIZE_] [*--format* *text*|*json*|*folded*|*svg*] [*--* _COMMAND_]
+	Sample the event that locates _NODE_, by default the bottleneck, and show
+	the functions, source lines and instructions. For mispredicts, or with
+	*--branches*, list the branches too. *--flame* writes a flame graph and
+	*--folded* its stacks. Without a PMU, the CPU clock is sampled.
+
+*profile* *--diff* _BEFORE_ _AFTER_ [*--flame* _FILE_]
+	Compare two files of folded stacks, and draw the difference.
+
 *roofline* [*-o*|*--svg* _FILE_] [*--threads* _N_] [*--precision* *double*|*single*] [*--for* _TIME_] [*--flops* _N_] [*--bytes* _N_] [*--format* *text*|*json*] [*--* _COMMAND_]
 	Measure this host's peak FLOP/s and bandwidths, count _COMMAND_'s operations
 	and memory traffic, and say whether it is memory or compute bound, with the
