@@ -64,8 +64,8 @@ bool locks_event(struct locks *locks, FILE *format, struct sample_event *event)
 		.kernel_only = true,
 		.raw = true,
 		.optional = true,
-		.first_period = 101,
-		.min_period = 2,
+		.first_period = 11,
+		.min_period = 1,
 		.hz = LOCK_HZ,
 	};
 	return id > 0 && locks->address_at > 0 && locks->flags_at > 0;

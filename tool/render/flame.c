@@ -24,7 +24,7 @@
 
 static const char style[] =
 	"<style>text{font:12px sans-serif;fill:#111}.note{fill:#555}#title{font-size:17px}"
-	".frame,#search{cursor:pointer}.frame rect{stroke:#fff;stroke-width:1}"
+	".frame,#search{cursor:pointer}.frame rect{stroke:#fff;stroke-width:.5}"
 	".frame:hover rect{stroke:#000}.found rect{fill:#d58cf0}#search{fill:#0645ad}</style>\n";
 
 static const char script[] =
@@ -106,7 +106,7 @@ static void put_colour(const struct picture *picture, const struct frame *frame)
 	} else if (frame->depth <= 1) {
 		fputs("hsl(0,0%,84%)", picture->out);
 	} else {
-		fprintf(picture->out, "hsl(%u,%d%%,%u%%)", (frame->kernel ? 170 : 14) + hash % 34,
+		fprintf(picture->out, "hsl(%u,%d%%,%u%%)", (frame->kernel ? 120 : 14) + hash % 34,
 			frame->kernel ? 45 : 88, 64 + hash / 34 % 10);
 	}
 }

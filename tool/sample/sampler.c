@@ -21,7 +21,7 @@
 #define MIN_RING_PAGES 2
 #define DRAIN_NS (25 * NS_PER_MS) /* soon enough to find a short-lived process's files */
 #define SETTLE_NS NS_PER_MS	  /* a record with an earlier time may still be on its way */
-#define FIRST_CHECK_NS (10 * NS_PER_MS)
+#define FIRST_CHECK_NS (4 * NS_PER_MS)
 #define LAST_CHECK_NS (200 * NS_PER_MS)
 #define MACHINE_HZ 40000.0 /* of one event: about what one reader keeps up with */
 #define EXACT_IP 2

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads ELF files with libelf. They are read, not mapped: their owners may truncate them. */
+/* Reads ELF files with libelf. */
 #include "symbols/image.h"
 
 #include <elfutils/libdwelf.h>
@@ -7,16 +7,27 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_UNDERSCORES 7
+#define LARGE_FILE (32 << 20)
+
+/* To map a file is to die if its owner truncates it, but libdw reads a large one's sections whole.
+ */
+static Elf_Cmd way_to_read(int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && status.st_size > LARGE_FILE ? ELF_C_READ_MMAP : ELF_C_READ;
+}
 
 struct image image_open(int fd)
 {
 	struct image image = { .fd = fd };
 
 	elf_version(EV_CURRENT);
-	image.elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
+	image.elf = fd < 0 ? NULL : elf_begin(fd, way_to_read(fd), NULL);
 	if (image.elf && elf_kind(image.elf) != ELF_K_ELF)
 		image_close(&image);
 	else if (!image.elf && fd >= 0)

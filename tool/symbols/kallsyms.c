@@ -23,7 +23,9 @@ static uint32_t rank_of(char type, const char *name)
 	for (int i = 0; marks[i]; i++)
 		if (!strncmp(name, marks[i], strlen(marks[i])))
 			return 0;
-	return strstr(name, "_text_") ? 1 : 2 + !!isupper(type);
+	return strstr(name, "_text_") || !strncmp(name, "__ia32_", strlen("__ia32_")) ?
+		       1 :
+		       2 + !!isupper(type);
 }
 
 static const char *module_of(const struct symtab *symtab, const struct symbol *symbol)
