@@ -26,6 +26,7 @@
 #define PERF_REF_CYCLES 0x0300
 #define PERF_SLOTS 0x0400
 #define AMD_PMU_LEAF 0x80000022
+#define AMD_COUNTER_BITS 48
 #define AMD_PAIRED_EVENT 0x003
 
 static bool is_intel(void)
@@ -47,6 +48,12 @@ u32 tma_general_counters(void)
 		count = cpuid_ebx(AMD_PMU_LEAF) & 0xf;
 	}
 	return BIT_ULL(min(count, 32U)) - 1;
+}
+
+unsigned int tma_counter_bits(void)
+{
+	return is_intel() ? clamp(cpuid_eax(INTEL_PMU_LEAF) >> 16 & 0xff, 1U, 64U) :
+			    AMD_COUNTER_BITS;
 }
 
 int tma_require_pmu(struct netlink_ext_ack *extack)

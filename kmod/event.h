@@ -14,6 +14,7 @@ enum tma_role {
 
 /* The mask of this CPU's general counters; 0 if it has no PMU that we can drive. */
 u32 tma_general_counters(void);
+unsigned int tma_counter_bits(void);
 
 int tma_require_pmu(struct netlink_ext_ack *extack);
 int tma_event_validate(const struct tma_event *event, enum tma_role role,

@@ -173,7 +173,9 @@ struct perf_event *tma_pmu_take(const struct tma_claim *claim, int cpu,
 int tma_pmu_claim(struct tma_pmu *pmu, const struct tma_claim *claims, unsigned int nr_always,
 		  unsigned int nr_lanes, int cpu, struct netlink_ext_ack *extack)
 {
-	*pmu = (struct tma_pmu){ .nr_always = nr_always, .nr_lanes = nr_lanes };
+	*pmu = (struct tma_pmu){ .nr_always = nr_always,
+				 .nr_lanes = nr_lanes,
+				 .width_mask = GENMASK_ULL(tma_counter_bits() - 1, 0) };
 	for (unsigned int i = 0; i < nr_always + nr_lanes; i++) {
 		struct perf_event *event = tma_pmu_take(&claims[i], cpu, extack);
 
@@ -200,36 +202,78 @@ void tma_pmu_release(struct tma_pmu *pmu)
 }
 
 /* Reading an event that is not running here would use a stale counter index. */
-static bool runs_here(const struct perf_event *event)
+static bool runs_on(const struct perf_event *event, int cpu)
 {
-	return is_granted(event) && READ_ONCE(event->oncpu) == smp_processor_id();
+	return is_granted(event) && READ_ONCE(event->oncpu) == cpu;
 }
 
 static bool all_held(const struct tma_pmu *pmu)
 {
-	for (unsigned int i = 0; i < pmu->nr_always + pmu->nr_lanes; i++) {
-		const struct perf_event *event = pmu->counter[i].event;
+	const struct tma_counter *lanes = &pmu->counter[pmu->nr_always];
+	const struct tma_counter *end = lanes + pmu->nr_lanes;
+	const struct tma_counter *counter = pmu->counter;
+	int cpu = smp_processor_id();
 
-		if (!runs_here(event))
+	for (; counter < lanes; counter++)
+		if (!runs_on(counter->event, cpu))
 			return false;
-		/* There, config_base is the control register of all the fixed counters. */
-		if (i >= pmu->nr_always && (unsigned int)event->hw.idx >= INTEL_PMC_IDX_FIXED)
+	/* On a fixed counter, config_base is the control register that all of those share. */
+	for (; counter < end; counter++)
+		if (!runs_on(counter->event, cpu) ||
+		    (unsigned int)counter->event->hw.idx >= INTEL_PMC_IDX_FIXED)
 			return false;
-	}
 	return !pmu->slots || pmu->slots->event->hw.idx == INTEL_PMC_IDX_FIXED_SLOTS;
 }
 
-static u64 unread(struct tma_counter *counter)
+/*
+ * Reads a counter as user space does through perf's mapped page, for a third of the instructions
+ * that perf's own read takes. perf folds the register into its count whenever it reloads it, which
+ * an overflow's NMI can do at any moment.
+ */
+static __always_inline u64 unread(const struct tma_pmu *pmu, const struct tma_counter *counter)
 {
-	counter->event->pmu->read(counter->event);
-	return local64_read(&counter->event->count) - counter->total;
+	struct perf_event *event = counter->event;
+	u64 count, since;
+
+	do {
+		count = local64_read(&event->count);
+		since = native_read_pmc(event->hw.event_base_rdpmc);
+		since -= local64_read(&event->hw.prev_count);
+	} while (unlikely(local64_read(&event->count) != count));
+	return count + (since & pmu->width_mask) - counter->total;
 }
 
-static u64 consume(struct tma_counter *counter)
+static __always_inline u64 consume(const struct tma_pmu *pmu, struct tma_counter *counter)
 {
-	u64 delta = unread(counter);
+	u64 delta = unread(pmu, counter);
 
 	counter->total += delta;
+	return delta;
+}
+
+/*
+ * Reads and restarts SLOTS and PERF_METRICS as perf would, but without its two walks over all the
+ * running events, which take longer than the rest of the swap. Across a reschedule perf saves both
+ * registers, having added to its count what SLOTS had gained over the value that it saved before.
+ */
+static u64 consume_slots(struct tma_counter *counter, u64 *metrics)
+{
+	struct perf_event *event = counter->event;
+	u64 count, slots, delta;
+
+	do {
+		count = local64_read(&event->count);
+		slots = native_read_pmc(RDPMC_SLOTS);
+		*metrics = native_read_pmc(INTEL_PMC_FIXED_RDPMC_METRICS);
+	} while (unlikely(local64_read(&event->count) != count));
+	delta = count - counter->total + slots - min(slots, event->hw.saved_slots);
+
+	/* In this order, says Intel. */
+	wrmsrl(MSR_CORE_PERF_FIXED_CTR3, 0);
+	wrmsrl(MSR_PERF_METRICS, 0);
+	event->hw.saved_slots = 0;
+	event->hw.saved_metric = 0;
+	counter->total = local64_read(&event->count);
 	return delta;
 }
 
@@ -253,8 +297,10 @@ static bool load_lane(struct tma_counter *lane, const struct tma_setting *settin
 {
 	struct hw_perf_event *hw = &lane->event->hw;
 
-	lane->idx = hw->idx;
-	lane->tag = hw->last_tag;
+	if (setting->restricted) {
+		lane->idx = hw->idx;
+		lane->tag = hw->last_tag;
+	}
 	if (hw->config == setting->select)
 		return true;
 	/* A value that faults must not reach hw.config, from where perf would write it. */
@@ -275,30 +321,34 @@ static bool load_extra(struct tma_counter *holder, const struct tma_setting *set
 }
 
 /* Reads the lanes into @count and loads @next. Returns whether the counts can be trusted. */
-static bool swap_lanes(struct tma_pmu *pmu, const struct tma_setting *next, u64 *count)
+static noinline bool swap_lanes(struct tma_pmu *pmu, const struct tma_setting *next, u64 *count)
 {
-	struct tma_counter *lanes = &pmu->counter[pmu->nr_always];
-	bool trusted = pmu->loaded_well, well = true, misplaced = false;
+	static const struct tma_setting unused[TMA_MAX_LANES];
+	struct tma_counter *lanes = &pmu->counter[pmu->nr_always], *end = lanes + pmu->nr_lanes;
+	const struct tma_setting *last = pmu->loaded ?: unused;
+	bool trusted = pmu->loaded_well;
 
-	for (unsigned int i = 0; i < pmu->nr_lanes; i++) {
-		struct tma_counter *lane = &lanes[i];
-
-		if (pmu->loaded && pmu->loaded[i].select) {
-			*count++ = consume(lane);
-			trusted &= counted_rightly(lane, &pmu->loaded[i]);
-		} else if (next[i].select) {
-			/* An unused lane went on counting its last event. */
-			consume(lane);
-		}
-		misplaced |= !sits_in(lane->event->hw.idx, lane->class);
-		if (next[i].select)
-			well &= load_lane(lane, &next[i]);
-		if (next[i].msr)
-			well &= load_extra(&lanes[next[i].holder], &next[i]);
-	}
 	pmu->loaded = next;
-	pmu->loaded_well = well;
-	pmu->misplaced = misplaced;
+	pmu->loaded_well = true;
+	pmu->misplaced = false;
+	for (struct tma_counter *lane = lanes; lane < end; lane++, last++, next++) {
+		if (likely(last->select)) {
+			*count++ = consume(pmu, lane);
+			if (unlikely(!counted_rightly(lane, last)))
+				trusted = false;
+		} else if (next->select) {
+			/* An unused lane went on counting its last event. */
+			consume(pmu, lane);
+		}
+		if (unlikely(!sits_in(lane->event->hw.idx, lane->class)))
+			pmu->misplaced = true;
+		if (unlikely(!next->select))
+			continue;
+		if (unlikely(!load_lane(lane, next)))
+			pmu->loaded_well = false;
+		if (next->msr && unlikely(!load_extra(&lanes[next->holder], next)))
+			pmu->loaded_well = false;
+	}
 	return trusted || !pmu->nr_lanes;
 }
 
@@ -321,13 +371,10 @@ enum tma_swap_result tma_pmu_swap(struct tma_pmu *pmu, const struct tma_setting 
 	driver->pmu_disable(driver);
 	trusted = swap_lanes(pmu, next, &slice->count[pmu->nr_always]);
 	for (unsigned int i = 0; i < pmu->nr_always; i++)
-		if (&pmu->counter[i] != pmu->slots)
-			slice->count[i] = consume(&pmu->counter[i]);
-	/* Last, because some kernels thaw the PMU in reading SLOTS. */
-	if (pmu->slots) {
-		slice->metrics = native_read_pmc(INTEL_PMC_FIXED_RDPMC_METRICS);
-		slice->count[pmu->slots - pmu->counter] = consume(pmu->slots);
-	}
+		if (&pmu->counter[i] == pmu->slots)
+			slice->count[i] = consume_slots(pmu->slots, &slice->metrics);
+		else
+			slice->count[i] = consume(pmu, &pmu->counter[i]);
 	driver->pmu_enable(driver);
 	return trusted ? TMA_SWAP_KEEP : TMA_SWAP_DROP;
 }
@@ -335,7 +382,7 @@ enum tma_swap_result tma_pmu_swap(struct tma_pmu *pmu, const struct tma_setting 
 /* Whether the open slice has had fewer than @cycles. Costs one register read. */
 bool tma_pmu_cycles_below(struct tma_pmu *pmu, u64 cycles)
 {
-	return all_held(pmu) && unread(&pmu->counter[0]) < cycles;
+	return all_held(pmu) && unread(pmu, &pmu->counter[0]) < cycles;
 }
 
 static bool level_1_adds_up(u64 metrics)
@@ -358,7 +405,7 @@ bool tma_pmu_slots_behave(struct tma_pmu *pmu)
 	driver->pmu_disable(driver);
 	before = native_read_pmc(RDPMC_SLOTS);
 	metrics = native_read_pmc(INTEL_PMC_FIXED_RDPMC_METRICS);
-	consume(pmu->slots);
+	driver->read(pmu->slots->event);
 	after = native_read_pmc(RDPMC_SLOTS);
 	driver->pmu_enable(driver);
 

@@ -28,7 +28,7 @@ struct tma_claim {
 
 struct tma_counter {
 	struct perf_event *event;
-	u64 total; /* perf's count at the last swap */
+	u64 total; /* its count at the last swap */
 	u64 tag;   /* with @idx: where perf had put it then */
 	int idx;
 	u32 class;
@@ -40,6 +40,7 @@ struct tma_pmu {
 	struct tma_counter counter[TMA_MAX_COUNTERS]; /* always-on events, then lanes */
 	struct tma_counter *slots;		      /* the one with PERF_METRICS, or NULL */
 	unsigned int nr_always, nr_lanes;
+	u64 width_mask;			  /* the bits that a counter has */
 	const struct tma_setting *loaded; /* one for each lane; NULL before the first swap */
 	bool loaded_well;
 	bool misplaced; /* at the last swap, a lane was outside its class */
