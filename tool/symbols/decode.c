@@ -3,16 +3,39 @@
 #include "symbols/decode.h"
 
 #include <capstone.h>
+#include <dlfcn.h>
 #include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "util/alloc.h"
+#include "util/error.h"
+
+#define TEXT_OF(number) #number
+#define SONAME(major) "libcapstone.so." TEXT_OF(major)
+#define BIND(name) (decoder->name = dlsym(library, #name))
 
 struct decoder {
+	typeof(cs_open) *cs_open;
+	typeof(cs_option) *cs_option;
+	typeof(cs_disasm) *cs_disasm;
+	typeof(cs_free) *cs_free;
+	typeof(cs_close) *cs_close;
 	csh handle;
 	bool x86;
 };
+
+/* Only on demand: relocating its tables takes a sixth as long as a whole report. */
+static bool load_capstone(struct decoder *decoder)
+{
+	void *library = dlopen(SONAME(CS_API_MAJOR), RTLD_NOW);
+
+	if (library && BIND(cs_open) && BIND(cs_option) && BIND(cs_disasm) && BIND(cs_free) &&
+	    BIND(cs_close))
+		return true;
+	notice("instructions cannot be decoded: %s. Install the capstone library.", dlerror());
+	return false;
+}
 
 struct decoder *decoder_new(int machine)
 {
@@ -22,12 +45,12 @@ struct decoder *decoder_new(int machine)
 					      CS_MODE_ARM;
 	struct decoder *kept;
 
-	if ((!decoder.x86 && machine != EM_AARCH64) ||
-	    cs_open(decoder.x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, mode, &decoder.handle))
+	if ((!decoder.x86 && machine != EM_AARCH64) || !load_capstone(&decoder) ||
+	    decoder.cs_open(decoder.x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, mode, &decoder.handle))
 		return NULL;
-	cs_option(decoder.handle, CS_OPT_DETAIL, CS_OPT_ON);
+	decoder.cs_option(decoder.handle, CS_OPT_DETAIL, CS_OPT_ON);
 	if (decoder.x86)
-		cs_option(decoder.handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+		decoder.cs_option(decoder.handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	kept = xcalloc(1, sizeof(*kept));
 	*kept = decoder;
 	return kept;
@@ -36,7 +59,7 @@ struct decoder *decoder_new(int machine)
 void decoder_free(struct decoder *decoder)
 {
 	if (decoder)
-		cs_close(&decoder->handle);
+		decoder->cs_close(&decoder->handle);
 	free(decoder);
 }
 
@@ -79,13 +102,14 @@ bool decode(struct decoder *decoder, const void *bytes, size_t size, uint64_t ad
 	cs_insn *decoded;
 
 	*instruction = (struct instruction){ 0 };
-	if (!decoder || !size || !cs_disasm(decoder->handle, bytes, size, address, 1, &decoded))
+	if (!decoder || !size ||
+	    !decoder->cs_disasm(decoder->handle, bytes, size, address, 1, &decoded))
 		return false;
 	instruction->length = decoded->size;
 	snprintf(instruction->text, sizeof(instruction->text), "%s%s%s", decoded->mnemonic,
 		 decoded->op_str[0] ? " " : "", decoded->op_str);
 	if (decoder->x86)
 		describe_operand(decoded, instruction);
-	cs_free(decoded, 1);
+	decoder->cs_free(decoded, 1);
 	return true;
 }

@@ -18,7 +18,7 @@ struct instruction {
 
 struct decoder;
 
-/* For an ELF machine number. NULL for one that capstone does not know. */
+/* For an ELF machine number. NULL without capstone, or for one that it does not know. */
 struct decoder *decoder_new(int machine);
 void decoder_free(struct decoder *decoder);
 
