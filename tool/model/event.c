@@ -152,8 +152,17 @@ int event_encode(struct model_event *event, const struct symbol *symbol, const c
 	return 0;
 }
 
-bool event_same(const struct model_event *a, const struct model_event *b)
+static bool same(const struct model_event *a, const struct model_event *b)
 {
 	return a->config == b->config && a->config1 == b->config1 && a->user_only == b->user_only &&
 	       a->kernel_only == b->kernel_only;
+}
+
+int event_find(const struct model_event *events, int nr, const struct model_event *wanted)
+{
+	const struct model_event *event = events;
+
+	while (event < events + nr && !same(event, wanted))
+		event++;
+	return event - events;
 }

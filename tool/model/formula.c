@@ -116,12 +116,11 @@ static int emit_event(struct parser *parser, const char *name)
 {
 	struct model_program *program = parser->model->program;
 	struct model_event event;
-	int index = 0;
+	int index;
 
 	if (formula_event(parser->model, name, &event, parser->err))
 		return -1;
-	while (index < program->nr_events && !event_same(&program->events[index], &event))
-		index++;
+	index = event_find(program->events, program->nr_events, &event);
 	if (index == program->nr_events)
 		*APPEND(program->events, program->nr_events) = event;
 	return emit(parser->model, (struct op){ .code = OP_EVENT, .event = index });

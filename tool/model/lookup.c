@@ -123,10 +123,9 @@ const struct model_node *model_require_node(const struct model *model, const cha
 static const struct model_event *find_same(const struct model *model,
 					   const struct model_event *wanted)
 {
-	for (int i = 0; i < model->nr_events; i++)
-		if (event_same(&model->events[i], wanted))
-			return &model->events[i];
-	return NULL;
+	int index = event_find(model->events, model->nr_events, wanted);
+
+	return index < model->nr_events ? &model->events[index] : NULL;
 }
 
 const struct model_event *model_find_event(const struct model *model, const char *name)

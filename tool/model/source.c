@@ -10,6 +10,8 @@
 #include "util/alloc.h"
 
 #define MAX_INCLUDES 64
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+#define INDEX_SIZE (2 * SOURCE_MAX_SYMBOLS)
 
 struct reader {
 	struct source *source;
@@ -75,14 +77,33 @@ int source_vendor(const char *word)
 	return -1;
 }
 
+/*
+ * Where @name is in the index, or would go. glibc's hsearch() hashes little more than the first
+ * eight letters, which most events and nodes share, and so took a fifth of the time to load a
+ * model.
+ */
+static struct symbol **place_of(const struct source *source, const char *name)
+{
+	size_t length = strlen(name);
+	uint64_t head = 0, tail = 0, hash;
+	struct symbol **place;
+
+	if (length >= sizeof(head)) {
+		memcpy(&head, name + (length - sizeof(head)) / 2, sizeof(head));
+		memcpy(&tail, name + length - sizeof(tail), sizeof(tail));
+	} else {
+		memcpy(&head, name, length);
+	}
+	hash = ((head + length) * GOLDEN_RATIO ^ tail) * GOLDEN_RATIO >> 48;
+	while (*(place = &source->index[hash++ % INDEX_SIZE]))
+		if (!strcmp((*place)->name, name))
+			break;
+	return place;
+}
+
 struct symbol *source_find(const struct source *source, const char *name)
 {
-	ENTRY *entry;
-
-	if (!hsearch_r((ENTRY){ .key = (char *)name }, FIND, &entry,
-		       (struct hsearch_data *)&source->index))
-		return NULL;
-	return entry->data;
+	return *place_of(source, name);
 }
 
 struct symbol *source_find_any_case(const struct source *source, const char *name)
@@ -109,18 +130,17 @@ static char *cut_word(char **line)
 static struct symbol *intern(struct reader *reader, char *name)
 {
 	struct source *source = reader->source;
-	struct symbol *symbol = source_find(source, name);
-	ENTRY *entry;
+	struct symbol **place = place_of(source, name);
+	struct symbol *symbol = &source->symbols[source->nr_symbols];
 
-	if (symbol)
-		return symbol;
-	symbol = &source->symbols[source->nr_symbols];
-	if (!*name || source->nr_symbols == SOURCE_MAX_SYMBOLS ||
-	    !hsearch_r((ENTRY){ .key = name, .data = symbol }, ENTER, &entry, &source->index)) {
+	if (*place)
+		return *place;
+	if (!*name || source->nr_symbols == SOURCE_MAX_SYMBOLS) {
 		fail(reader->err, 0, *name ? "there are too many names" : "a name is missing");
 		return NULL;
 	}
 	source->nr_symbols++;
+	*place = symbol;
 	*symbol = (struct symbol){
 		.name = name, .node = MODEL_NONE, .op = MODEL_NONE, .latency_op = MODEL_NONE
 	};
@@ -366,8 +386,7 @@ int source_read(struct source *source, struct model *model, const char *text, st
 	struct reader reader = { .source = source, .model = model, .err = err };
 
 	source->symbols = xreallocarray(NULL, SOURCE_MAX_SYMBOLS, sizeof(*source->symbols));
-	if (!hcreate_r(2 * SOURCE_MAX_SYMBOLS, &source->index))
-		return fail(err, 0, "there is no memory for its names");
+	source->index = xcalloc(INDEX_SIZE, sizeof(struct symbol *));
 	return read_text(&reader, text);
 }
 
@@ -375,7 +394,7 @@ void source_free(struct source *source)
 {
 	for (int i = 0; i < source->nr_texts; i++)
 		free(source->texts[i]);
-	hdestroy_r(&source->index);
+	free(source->index);
 	free(source->texts);
 	free(source->notes);
 	free(source->outline);

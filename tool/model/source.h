@@ -3,8 +3,6 @@
 #ifndef MODEL_SOURCE_H
 #define MODEL_SOURCE_H
 
-#include <search.h>
-
 #include "model/model.h"
 #include "util/error.h"
 
@@ -34,7 +32,7 @@ struct symbol {
 struct source {
 	struct symbol *symbols;
 	int nr_symbols;
-	struct hsearch_data index;
+	struct symbol **index;	 /* a hash table, at most half full */
 	struct symbol **outline; /* nodes and info metrics, as declared */
 	int nr_outline;
 	const char **notes;
@@ -68,7 +66,8 @@ const char *builtin_text(const char *name);
 /* event.c: fills in @event, but for its index and name, from @symbol and ":c1:e1" or "". */
 int event_encode(struct model_event *event, const struct symbol *symbol, const char *modifiers,
 		 int nr_counters, struct error *err);
-bool event_same(const struct model_event *a, const struct model_event *b);
+/* The index of the first that counts the same as @wanted, or @nr. */
+int event_find(const struct model_event *events, int nr, const struct model_event *wanted);
 
 /* load.c: a model from @text, which may include built-in files. @name must outlive it. */
 struct model *model_load_text(const char *name, const char *text, unsigned int flags,

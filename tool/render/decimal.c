@@ -4,37 +4,53 @@
 
 #include <math.h>
 
-#define DECIMALS 4
-#define SCALE 1e4
+#define SCALE 10000
 #define LARGEST 1e14 /* whose scaled value fits a long long */
+
+char *decimal_write(char *at, double value)
+{
+	unsigned long long scaled, whole;
+	unsigned int fraction;
+	char *point;
+
+	if (fabs(value) >= LARGEST)
+		return at + snprintf(at, DECIMAL_SIZE, "%.15e", value);
+	scaled = llround(fabs(value) * SCALE);
+	if (scaled && value < 0)
+		*at++ = '-';
+	point = at + 1;
+	for (whole = scaled / SCALE; whole >= 10; whole /= 10)
+		point++;
+	whole = scaled / SCALE;
+	for (char *digit = point; digit > at; whole /= 10)
+		*--digit = (char)('0' + whole % 10);
+
+	*point = '.';
+	fraction = scaled % SCALE;
+	do {
+		*++point = (char)('0' + fraction / (SCALE / 10));
+		fraction = fraction % (SCALE / 10) * 10;
+	} while (fraction);
+	return point + 1;
+}
+
+char *decimal_write_up(char *at, double value)
+{
+	/* The allowance keeps the noise of floating point from costing a step. */
+	return decimal_write(at,
+			     fabs(value) < LARGEST ? ceil(value * SCALE - 1e-6) / SCALE : value);
+}
 
 void decimal_put(FILE *out, double value)
 {
-	char text[32], *end = text + sizeof(text), *at = end;
-	long long scaled;
-	int decimals;
+	char text[DECIMAL_SIZE];
 
-	if (fabs(value) >= LARGEST) {
-		fprintf(out, "%.15e", value);
-		return;
-	}
-	scaled = (long long)(fabs(value) * SCALE + 0.5);
-	if (!scaled)
-		value = 0;
-	for (decimals = DECIMALS; decimals > 1 && scaled % 10 == 0; decimals--)
-		scaled /= 10;
-	for (int digit = 0; scaled || digit <= decimals; digit++, scaled /= 10) {
-		if (digit == decimals)
-			*--at = '.';
-		*--at = (char)('0' + scaled % 10);
-	}
-	if (value < 0)
-		*--at = '-';
-	fwrite_unlocked(at, 1, end - at, out);
+	fwrite_unlocked(text, 1, decimal_write(text, value) - text, out);
 }
 
 void decimal_put_up(FILE *out, double value)
 {
-	/* The allowance keeps the noise of floating point from costing a step. */
-	decimal_put(out, fabs(value) < LARGEST ? ceil(value * SCALE - 1e-6) / SCALE : value);
+	char text[DECIMAL_SIZE];
+
+	fwrite_unlocked(text, 1, decimal_write_up(text, value) - text, out);
 }

@@ -5,12 +5,16 @@
  */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "render/decimal.h"
 #include "render/render.h"
 #include "render/words.h"
+#include "util/alloc.h"
 
 #define SCHEMA 1
+/* Of a node's member, less its name: the rest is under 200 bytes of our own words. */
+#define MAX_MEMBER (REASON_SIZE + 3 * DECIMAL_SIZE + 256)
 
 static json_t *foreign_string(const char *text)
 {
@@ -43,56 +47,53 @@ static void open_object(FILE *out, json_t *object)
 	json_decref(object);
 }
 
+static char *write_measured(char *at, const struct value *value)
+{
+	at = decimal_write(at, value->value);
+	at = stpcpy(at, ", \"error\": ");
+	at = isfinite(value->error) ? decimal_write_up(at, value->error) : stpcpy(at, "null");
+	return decimal_write_up(stpcpy(at, ", \"coverage\": "), value->coverage);
+}
+
 /* Names, units and reasons are made of our own words and the model's, and need no escapes. */
-static void put_quoted(FILE *out, const char *before, const char *text)
+static char *write_member(char *at, const struct analysis *part, const struct row *row, int i)
 {
-	fputs_unlocked(before, out);
-	putc_unlocked('"', out);
-	fputs_unlocked(text, out);
-	putc_unlocked('"', out);
-}
+	const struct model_node *node = &part->model->nodes[i];
+	const struct value *value = &row->values[i];
+	char reason[REASON_SIZE];
 
-static void put_measured(FILE *out, const struct value *value)
-{
-	decimal_put(out, value->value);
-	fputs_unlocked(", \"error\": ", out);
-	if (isfinite(value->error))
-		decimal_put_up(out, value->error);
-	else
-		fputs_unlocked("null", out);
-	fputs_unlocked(", \"coverage\": ", out);
-	decimal_put_up(out, value->coverage);
-}
-
-static void put_flag(FILE *out, const char *member, bool set)
-{
-	if (set)
-		fprintf(out, ", \"%s\": true", member);
+	at = stpcpy(stpcpy(stpcpy(at, "\""), node->name), "\": {\"value\": ");
+	if (value->state == VALUE_OK) {
+		at = write_measured(at, value);
+	} else {
+		at = stpcpy(at, "null, \"reason\": \"");
+		at = stpcpy(stpcpy(at, row_reason(part->counts, row, i, reason)), "\"");
+	}
+	at = stpcpy(stpcpy(stpcpy(at, ", \"unit\": \""), model_unit_name(node->unit)), "\"");
+	if (verdict_flags(part->model, row, i))
+		at = stpcpy(at, ", \"over_threshold\": true");
+	if (value->clamped)
+		at = stpcpy(at, ", \"clamped\": true");
+	if (value->simplified)
+		at = stpcpy(at, ", \"simplified\": true");
+	if (value->of_core)
+		at = stpcpy(at, ", \"of_core\": true");
+	return stpcpy(at, "}");
 }
 
 static void put_values(FILE *out, const struct analysis *part, const struct row *row, int first,
 		       int end)
 {
-	char reason[REASON_SIZE];
+	size_t size = 1;
+	char *text, *at;
 
-	for (int i = first; i < end; i++) {
-		const struct model_node *node = &part->model->nodes[i];
-		const struct value *value = &row->values[i];
-
-		put_quoted(out, i == first ? "" : ", ", node->name);
-		fputs_unlocked(": {\"value\": ", out);
-		if (value->state == VALUE_OK)
-			put_measured(out, value);
-		else
-			put_quoted(out,
-				   "null, \"reason\": ", row_reason(part->counts, row, i, reason));
-		put_quoted(out, ", \"unit\": ", model_unit_name(node->unit));
-		put_flag(out, "over_threshold", verdict_flags(part->model, row, i));
-		put_flag(out, "clamped", value->clamped);
-		put_flag(out, "simplified", value->simplified);
-		put_flag(out, "of_core", value->of_core);
-		putc_unlocked('}', out);
-	}
+	for (int i = first; i < end; i++)
+		size += strlen(part->model->nodes[i].name) + MAX_MEMBER;
+	at = text = xreallocarray(NULL, size, 1);
+	for (int i = first; i < end; i++)
+		at = write_member(i == first ? at : stpcpy(at, ", "), part, row, i);
+	fwrite_unlocked(text, 1, at - text, out);
+	free(text);
 }
 
 static json_t *group_list(const struct model *model, const struct groups *groups)

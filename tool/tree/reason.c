@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Puts into words why a node has no value. */
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "tree/tree.h"
@@ -28,6 +27,16 @@ static const char *list_missing(const struct model *model, const struct row *row
 	return buffer;
 }
 
+/* Most nodes of most rows get this reason, too many for printf(). */
+static const char *suggest_level(int level, char *buffer)
+{
+	char *end = stpcpy(buffer, "not in the plan: start with --level ");
+
+	end[0] = (char)('0' + level);
+	end[1] = '\0';
+	return buffer;
+}
+
 const char *row_reason(const struct counts *counts, const struct row *row, int node,
 		       char buffer[REASON_SIZE])
 {
@@ -37,11 +46,7 @@ const char *row_reason(const struct counts *counts, const struct row *row, int n
 	case VALUE_IDLE:
 		return "idle";
 	case VALUE_UNPLANNED:
-		if (!about->level)
-			return "not in the plan";
-		snprintf(buffer, REASON_SIZE, "not in the plan: start with --level %d",
-			 about->level);
-		return buffer;
+		return about->level ? suggest_level(about->level, buffer) : "not in the plan";
 	case VALUE_NO_TURN:
 		return "no turn on the counters yet";
 	case VALUE_UNCOUNTED:

@@ -33,18 +33,20 @@ int cpuset_count(const struct cpuset *set)
 	int count = 0;
 
 	for (int i = 0; i < WORDS; i++)
-		count += __builtin_popcount(set->word[i]);
+		if (set->word[i])
+			count += __builtin_popcount(set->word[i]);
 	return count;
 }
 
 int cpuset_next(const struct cpuset *set, int from)
 {
-	for (int cpu = from; cpu < CPUSET_MAX; cpu = (cpu / 32 + 1) * 32) {
-		uint32_t rest = set->word[cpu / 32] >> (cpu % 32);
+	uint32_t rest = from < CPUSET_MAX ? set->word[from / 32] >> (from % 32) : 0;
 
-		if (rest)
-			return cpu + __builtin_ctz(rest);
-	}
+	if (rest)
+		return from + __builtin_ctz(rest);
+	for (int i = from / 32 + 1; i < WORDS; i++)
+		if (set->word[i])
+			return i * 32 + __builtin_ctz(set->word[i]);
 	return -1;
 }
 
