@@ -49,6 +49,10 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 	tree along the nodes over threshold, the contention nodes, and the CPUs
 	that stand out. *--all* hides no node.
 
+*report* *--every* _TIME_ [_OPTION_]...
+	Report on each _TIME_ of the running collection as it ends, until
+	interrupted. This costs much less than starting a *report* each time.
+
 *report* *--for* _TIME_ [*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_OPTION_]...
 	Measure now, and report on that. Needs no module. Also takes the options
 	of *start* that say what to count.

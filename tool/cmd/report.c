@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cmd/follow.h"
 #include "cmd/list.h"
 #include "cmd/request_options.h"
 #include "cmd/show.h"
@@ -32,6 +33,7 @@ struct options {
 	struct request request;
 	enum collector collector;
 	bool measuring; /* an option was given that only --for has a use for */
+	uint64_t every_ns;
 	int per;
 	struct show_options show;
 };
@@ -56,6 +58,8 @@ static int take_option(struct options *options, int option, struct error *err)
 	switch (option) {
 	case 'l':
 		return parse_duration("--last", optarg, &options->file.when.last_ns, err);
+	case 'e':
+		return parse_duration("--every", optarg, &options->every_ns, err);
 	case 't':
 		options->file.when.at = optarg;
 		return when_check(optarg, err);
@@ -98,6 +102,7 @@ static int parse_options(int argc, char **argv, struct options *options, struct 
 	static const struct option longs[] = {
 		{ "last", required_argument, NULL, 'l' },
 		{ "per", required_argument, NULL, 'p' },
+		{ "every", required_argument, NULL, 'e' },
 		{ "at", required_argument, NULL, 't' },
 		{ "for", required_argument, NULL, 'F' },
 		{ "cpus", required_argument, NULL, 'c' },
@@ -252,12 +257,29 @@ static int report_now(const struct options *options, struct error *err)
 	return result;
 }
 
+static int report_every(struct options *options, struct error *err)
+{
+	static const enum scope scopes[] = { SCOPE_ALL, SCOPE_CPU, SCOPE_CORE, SCOPE_SOCKET };
+	const struct when *when = &options->file.when;
+
+	if (options->path || options->measuring || when->last_ns || when->at)
+		return fail_usage(err,
+				  "--every follows 'tmactl start' from now on, so it goes with "
+				  "none of FILE, --for, --last and --at");
+	if (options->per >= PER_CGROUP || options->show.format == SHOW_HTML)
+		return fail_usage(err, "--every gives text, JSON or CSV by cpu, core or socket");
+	options->show.scope = scopes[options->per - PER_NOTHING];
+	return follow(options->every_ns, &options->show, err);
+}
+
 static int run(int argc, char **argv, struct error *err)
 {
 	struct options options = { .per = PER_NOTHING };
 
 	if (parse_options(argc, argv, &options, err))
 		return -1;
+	if (options.every_ns)
+		return report_every(&options, err);
 	return options.measuring ? report_now(&options, err) : report_collected(&options, err);
 }
 
@@ -270,6 +292,7 @@ const struct command cmd_report = {
 		"  --last TIME             only the last 10s, 5m, ...\n"
 		"  --at TIME               the minute 03:12 or the second 03:12:30; with --last,\n"
 		"                          the time up to it. From the module or 'tmactl record'\n"
+		"  --every TIME            a report on each 1s, 10s, ... from now until Ctrl-C\n"
 		"  --per cpu|core|socket   a row for each\n"
 		"  --all                   hide no node, and say why some have no value\n"
 		"  --format text|json|csv|html  all but text always have every node\n"

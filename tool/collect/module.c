@@ -72,6 +72,7 @@ int history_span(struct history *history, struct history_span *span, struct erro
 		.now = status->now,
 		.collection = status->standing.id,
 		.running = status->standing.state == TMA_STATE_RUNNING,
+		.kept = history->cpus.history_from,
 	};
 	return 0;
 }

@@ -43,6 +43,7 @@ struct history_span {
 	uint64_t now;	     /* by the module's clock */
 	uint32_t collection; /* changes with each "tmactl start" */
 	bool running;	     /* neither paused nor stopped */
+	bool kept;	     /* some CPU has a history */
 };
 
 /* @counts and its model last until the call returns. Other than 0 ends the walk, as its result. */
