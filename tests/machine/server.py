@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """One running machine: its QEMU process, and what its kernel says on the console."""
 
+import contextlib
 import os
 import re
 import socket
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from .image import SYSTEM_PATH, Image
 from .link import Link, MachineStopped
 from .spec import Spec
 
-BOOT_TIMEOUT = 900
+BOOT_TIMEOUT = 600
 INHERITED = ("TERM", "LANG", "NO_COLOR", "COLUMNS", "LINES")
 
 TROUBLE = re.compile(
@@ -38,11 +40,22 @@ class Server:
     def _boot(self) -> None:
         # Tests also run commands as users without privilege.
         self._directory.chmod(0o755)
-        self._console.touch()
         image = Image(self.spec, self._directory)
         self.has_module = image.has_module
         self.environment = {"PATH": f"{image.bin}:{SYSTEM_PATH}", "HOME": "/root", "USER": "root",
                             **{name: os.environ[name] for name in INHERITED if name in os.environ}}
+        self._start(image)
+        # Before our module is loaded, a crash is the emulator's or the stock kernel's.
+        if not self.link.ready and "tma: loading" not in self.console():
+            print(f"machine: booting again after this:\n{self.last_words()}", file=sys.stderr)
+            self._kill()
+            self._start(image)
+        if not self.link.ready:
+            raise MachineStopped(f"the machine did not boot:\n{self.last_words()}")
+
+    def _start(self, image: Image) -> None:
+        self._console.write_text("")
+        self._checked = 0
         ours, theirs = socket.socketpair()
         self.link = Link(ours)
         with theirs, open(self._directory / "qemu.log", "w") as log:
@@ -51,12 +64,8 @@ class Server:
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True,
                 env={"PATH": SYSTEM_PATH, "MACHINE_MODEL": str(image.programs / "model.so"),
                      **self.spec.model_environment()})
-        try:
+        with contextlib.suppress(MachineStopped):
             self.link.wait(lambda: self.link.ready, BOOT_TIMEOUT)
-        except MachineStopped:
-            pass
-        if not self.link.ready:
-            raise MachineStopped(f"the machine did not boot:\n{self.last_words()}")
 
     def _command(self, image: Image, agent: int) -> list[str]:
         return [
@@ -92,8 +101,11 @@ class Server:
         return kernel + (self._directory / "qemu.log").read_text(errors="replace")
 
     def stop(self) -> None:
+        self._kill()
+        self._scratch.cleanup()
+
+    def _kill(self) -> None:
         if self._qemu:
             self._qemu.kill()
             self._qemu.wait()
             self.link.connection.close()
-        self._scratch.cleanup()
