@@ -211,6 +211,8 @@ TEST(skylakes_level_1_is_a_share_of_the_cores_slots)
 				      { "CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE", 5 },
 				      { "CPU_CLK_UNHALTED.REF_XCLK", 10 },
 				      { "UOPS_RETIRED.RETIRE_SLOTS", 600 },
+				      { "UOPS_ISSUED.ANY", 750 },
+				      { "INT_MISC.RECOVERY_CYCLES", 20 },
 				      { 0 } };
 
 	expect("SKX", MODEL_SMT, "frontend_bound", system, 20);
@@ -218,6 +220,7 @@ TEST(skylakes_level_1_is_a_share_of_the_cores_slots)
 	expect("SKX", MODEL_SMT, "retiring", system, 30);
 	expect("SKX", MODEL_SMT, "backend_bound", system, 40);
 	expect("SKX", MODEL_SMT | MODEL_PER_TASK, "retiring", task, 20);
+	expect("SKX", MODEL_SMT | MODEL_PER_TASK, "bad_speculation", task, 7);
 }
 
 TEST(perfs_default_events_give_a_level_1_marked_as_simplified)

@@ -25,7 +25,10 @@ l2_hit_ns = 3.5
 task_core_clks = clks / 2 * (1 + CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE / CPU_CLK_UNHALTED.REF_XCLK)
 core_clks = if(smt, if(per_task, task_core_clks, CPU_CLK_UNHALTED.THREAD_ANY / 2), clks)
 slots = 4 * core_clks
-recovery_slots = 4 * if(smt, INT_MISC.RECOVERY_CYCLES_ANY / 2, INT_MISC.RECOVERY_CYCLES)
+# AnyThread takes privilege. Without it, a task's own recovery costs its share of the slots.
+core_recovery = INT_MISC.RECOVERY_CYCLES_ANY / 2
+task_recovery = if_missing(core_recovery, INT_MISC.RECOVERY_CYCLES * core_clks / clks)
+recovery_slots = 4 * if(smt, if(per_task, task_recovery, core_recovery), INT_MISC.RECOVERY_CYCLES)
 retired_slots = UOPS_RETIRED.RETIRE_SLOTS
 
 tma_frontend_bound = IDQ_UOPS_NOT_DELIVERED.CORE / slots
