@@ -101,14 +101,15 @@ def test_a_user_measures_their_own_command_and_its_children(guest):
     guest.check("echo 2 >/proc/sys/kernel/perf_event_paranoid; cp $(which pmu-load) /run/test/")
     file = guest.write("rates", format_rates(rates))
     command = guest.start(f"cd /run/test; exec {NOBODY} sh -c 'echo waiting; read line;"
-                          f" exec sh -c \"taskset -c 1 ./pmu-load {file} 3600; true\"'")
+                          f" exec sh -c \"taskset -c 1 ./pmu-load --announce {file} 3600; :\"'")
     command.wait_for("waiting")
     driver = Driver(guest, prefix=NOBODY)
     driver.call(f"open --pid {command.pid} --at-exec")
     assert driver.call("total")["sources"][0]["weight"] == 0
     command.send("\n")
-    assert driver.rates("total", -1, rates) == pytest.approx(rates, **SHARE)
-    # Now the load is a descendant that is already there.
+    command.wait_for("counting")
+    driver.until("total", lambda counts: rates_of(counts["sources"][0]).get(SNOOPED_LOADS))
+    # That had the start-up in it. Now the load is a descendant that is already there.
     driver.call("replan")
     assert driver.rates("total", -1, rates) == pytest.approx(rates, **SHARE)
     counts = driver.call("total")

@@ -78,6 +78,12 @@ static int add_plan(struct plans *plans, const struct planning *planning, const 
 	/* One set may be too small for any node, and still give cycles and instructions. */
 	if (!plan->nr_measured && !isolated)
 		return refuse(planning, grant, cpus, err);
+	if (planning->model->core_slots && !(planning->model->flags & MODEL_PER_TASK) &&
+	    plan->privilege != PRIVILEGE_ALL)
+		plan_note(
+			plan,
+			"A core's slots count while either of its threads is in %s mode, so shares of slots are biased when the two are in different modes.",
+			privilege_names[plan->privilege]);
 	if (isolated)
 		plan_note(plan,
 			  "Isolated CPUs count one fixed set of events, and keep no history.");
