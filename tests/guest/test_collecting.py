@@ -165,11 +165,11 @@ def test_a_cpu_with_a_pinned_neighbour_gets_a_plan_of_its_own(guest):
 def test_perf_beside_us_is_right_or_says_not_counted_and_we_stay_right(guest, where):
     rates = RATES["spr"]
     target = f"{where} -- taskset -c 1 pmu-load {guest.write('rates', format_rates(rates))} 0.4"
-    snoops, offcore = "r04d2", "cpu/config=0x12a,config1=0x10003c0002/"
+    drops, offcore = "r10ad", "cpu/config=0x12a,config1=0x10003c0002/"
     # Nothing counts during a swap, which a busy host stretches. A ratio is exact all the same.
     guest.check("tmactl start --counters 5")
-    first, second = perf_counts(guest, f"{{{snoops},{offcore}}}", target).values()
-    assert first / second == pytest.approx(0.02 / 0.003, rel=0.001)
+    first, second = perf_counts(guest, f"{{{drops},{offcore}}}", target).values()
+    assert first / second == pytest.approx(0.07 / 0.003, rel=0.001)
     guest.check("tmactl stop; tmactl start --user; pmu-load --reset")
     count, = perf_counts(guest, offcore, target).values()
     assert 0.5 < count / guest.json("pmu-load --truth")["0x012a 0x10003c0002"][1] < 1.001
