@@ -83,8 +83,12 @@ static json_t *tally_json(const struct tally *tally, const struct model *model)
 	json_t *sums = json_object();
 
 	for (int i = 0; i < tally->nr_events; i++) {
-		const struct model_event *event = &model->events[tally->event[i]];
+		const struct model_event *event;
 		char code[64];
+
+		if (tally->event[i] == MODEL_NONE)
+			continue;
+		event = &model->events[tally->event[i]];
 
 		snprintf(code, sizeof(code), "%#llx %#llx%s", (unsigned long long)event->config,
 			 (unsigned long long)event->config1, event->kernel_only ? " k" : "");

@@ -36,11 +36,15 @@ static int open_always(struct station *station, const struct plan *plan, const s
 static int open_set(struct station *station, const struct plan *plan, const struct plan_set *set)
 {
 	struct group *group = &station->sets[station->nr_sets++];
+	struct tma_event padding = plan->check;
 	int code = group_add(group, &station->site, &plan->always_raw[0], plan->always[0]);
 
 	for (int lane = 0; !code && lane < plan->nr_lanes; lane++)
 		if (set->used[lane])
 			code = group_add(group, &station->site, &set->raw[lane], set->event[lane]);
+	padding.flags = plan->always_raw[0].flags;
+	while (!code && group->nr <= plan->padded_lanes)
+		code = group_add(group, &station->site, &padding, MODEL_NONE);
 	return code;
 }
 

@@ -310,6 +310,15 @@ void lanes_fill(struct plan *plan, const struct planning *planning, const struct
 	for (int s = 0; s < plan->nr_sets; s++)
 		fill_set(plan, s, planning, packing, &needs, first_reg);
 
+	/*
+	 * On Skylake, perf knows fewer restrictions than Intel lists, and deals out counters in
+	 * order. A set's restricted events come first, so all is well as long as no second set runs
+	 * beside it.
+	 */
+	if (planning->groups && plan->nr_sets > 1 && !planning->model->perf_metrics &&
+	    planning->classes.low != planning->classes.wide)
+		plan->padded_lanes = grant->low + grant->wide - 1;
+
 	plan->holds.general = grant->always_general + plan->nr_lanes;
 	plan->holds.general_left = grant->low + grant->wide - plan->nr_lanes;
 	plan->holds.offcore = needs.offcore;

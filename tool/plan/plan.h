@@ -40,6 +40,7 @@ struct plan {
 	int nr_lanes;
 	struct tma_event lanes[TMA_MAX_LANES];
 	struct tma_event check;
+	int padded_lanes; /* as a perf group, each set is filled up to this many with @check */
 	int nr_sets;
 	struct plan_set *sets;
 
