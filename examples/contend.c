@@ -140,21 +140,22 @@ static double now(void)
 	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static long number(const char *text, long max)
+/* 0 unless it is above that and at most @max. */
+static double number(const char *text, double max)
 {
 	char *end;
-	long value = strtol(text, &end, 10);
+	double value = strtod(text, &end);
 
-	return *end || value < 1 || value > max ? 0 : value;
+	return !*end && value > 0 && value <= max ? value : 0;
 }
 
 int main(int argc, char **argv)
 {
 	static struct worker workers[MAX_THREADS];
 	const struct mode *mode = modes;
-	long threads = argc == 4 ? number(argv[2], MAX_THREADS) : 0;
-	long seconds = argc == 4 ? number(argv[3], 86400) : 0, batches = 0;
-	double began = now();
+	long threads = argc == 4 ? (long)number(argv[2], MAX_THREADS) : 0, batches = 0;
+	double seconds = argc == 4 ? number(argv[3], 86400) : 0, began = now();
+	long ns = (long)(seconds * 1e9);
 	cpu_set_t allowed;
 
 	while (threads && mode->name && strcmp(mode->name, argv[1]) != 0)
@@ -168,7 +169,7 @@ int main(int argc, char **argv)
 		start(&workers[i], &allowed);
 	}
 	fputs("contend: running\n", stderr);
-	nanosleep(&(struct timespec){ .tv_sec = seconds }, NULL);
+	nanosleep(&(struct timespec){ ns / 1000000000, ns % 1000000000 }, NULL);
 	control.stop = true;
 	for (int i = 0; i < threads; i++) {
 		pthread_join(workers[i].thread, NULL);

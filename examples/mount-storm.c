@@ -8,6 +8,7 @@
  */
 #define _GNU_SOURCE 1
 #include <err.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -20,6 +21,7 @@
 #include <unistd.h>
 
 #define LAYERS 50
+#define LATE_USES 500
 #define STAGE "/tmp"
 
 static void check(int result, const char *what)
@@ -45,11 +47,21 @@ static void build_image(void)
 	}
 }
 
+/* As when a container is torn down, the unmount is lazy and its files stay in use for a moment. */
 static void mount_for_ever(const char *own)
 {
+	struct stat status;
+
 	for (;;) {
+		int root;
+
 		check(mount("image", own, NULL, MS_BIND | MS_REC, NULL), "mount");
+		root = open(own, O_PATH);
+		check(root, own);
 		check(umount2(own, MNT_DETACH), "umount");
+		for (int i = 0; i < LATE_USES; i++)
+			check(fstatat(root, "0", &status, 0), "a layer");
+		close(root);
 	}
 }
 

@@ -56,3 +56,10 @@ def test_a_moment_is_too_little_data():
         pytest.skip("the host is too busy to stop after a moment")
     assert report["verdict"]["kind"] == "too_little_data"
     assert report["system"]["running"] is None
+
+
+def test_the_sweep_example_prints_a_row_for_each_run():
+    table = subprocess.check_output([TOOL.parents[2] / "examples/sweep", "--mode", "lock",
+                                     "--threads", "1", "--threads", "2", "--seconds", "1"],
+                                    text=True, timeout=120).splitlines()
+    assert [row.split()[:2] for row in table] == [["mode", "threads"], ["lock", "1"], ["lock", "2"]]

@@ -86,6 +86,21 @@ TEST(contention_outranks_a_full_run_queue_but_not_a_quota)
 	why_free(why);
 }
 
+TEST(contention_is_the_answer_when_the_rest_of_the_time_only_retires)
+{
+	static const struct rate retrying[] = { { "slots", 6 },
+						{ "topdown-retiring", 5.4 },
+						{ "topdown-be-bound", 0.6 },
+						{ "CPU_CLK_UNHALTED.PAUSE", 0.08 },
+						{ 0 } };
+	struct why *why = busy_machine();
+	struct prose prose;
+
+	add_round(why, 6, retrying, retrying, 1);
+	assert_non_null(strstr(verdict(why, &prose), "contention, with tma_slow_pause at 8%"));
+	why_free(why);
+}
+
 TEST(writers_that_were_not_sampled_are_called_unknown)
 {
 	struct line_access load = { .code.function = "peek", .process = "app", .samples = 90 };
@@ -132,6 +147,7 @@ int main(void)
 		cmocka_unit_test(the_next_round_opens_each_sockets_branch_and_adds_to_the_last),
 		cmocka_unit_test(contention_on_cpus_that_hardly_ran_is_not_the_answer),
 		cmocka_unit_test(contention_outranks_a_full_run_queue_but_not_a_quota),
+		cmocka_unit_test(contention_is_the_answer_when_the_rest_of_the_time_only_retires),
 		cmocka_unit_test(writers_that_were_not_sampled_are_called_unknown),
 		cmocka_unit_test(every_node_of_every_model_has_advice_that_stands_alone),
 	};

@@ -10,12 +10,13 @@
 #include "render/words.h"
 
 #define BRIEF_LINES 3
+#define MINOR_LINE 0.15 /* of all moves */
 
 typedef void paragraph(struct prose *prose, const struct why *why);
 
 static void blank_line(struct screen *screen)
 {
-	screen_line(screen, RANK_FINDING, INK_PLAIN, " ");
+	screen_line(screen, RANK_FINDING - 1, INK_PLAIN, " ");
 }
 
 static void put(struct screen *screen, enum ink ink, const char *label, paragraph *say,
@@ -110,6 +111,23 @@ static void put_path(struct screen *screen, const struct analysis *analysis)
 		    "%s", rest.text);
 }
 
+/* Likewise: the contention nodes of all CPUs together, the verdict having said which. */
+static void put_flagged(struct screen *screen, const struct analysis *analysis)
+{
+	struct prose flagged = { 0 };
+
+	for (int i = 0; i < analysis->model->nr_nodes; i++) {
+		if (!verdict_contended(analysis->model, analysis->whole, i))
+			continue;
+		prose_add(&flagged, "%s", flagged.text[0] ? ", " : "");
+		say_value(&flagged, analysis, i);
+	}
+	if (flagged.text[0])
+		screen_text(screen, RANK_ALWAYS, INK_WARNING, "Contention", "%s", flagged.text);
+	else
+		section_contention(screen, analysis);
+}
+
 static void put_failure(struct screen *screen, const char *label, const struct error *err)
 {
 	struct prose prose = { 0 };
@@ -135,17 +153,25 @@ static void put_topdown(struct screen *screen, const struct why *why, bool all)
 		return;
 	if (why->lines.nr && !all) {
 		put_path(screen, analysis);
-	} else {
-		blank_line(screen);
-		section_tree(screen, analysis, analysis->whole,
-			     all ? DETAIL_MEASURED : DETAIL_OPENED);
-		blank_line(screen);
+		put_flagged(screen, analysis);
+		return;
 	}
+	blank_line(screen);
+	section_tree(screen, analysis, analysis->whole, all ? DETAIL_MEASURED : DETAIL_OPENED);
+	blank_line(screen);
 	section_contention(screen, analysis);
-	if (!why->lines.nr || all)
-		section_outliers(screen, analysis);
+	section_outliers(screen, analysis);
 	if (all)
 		section_vitals(screen, analysis, analysis->whole, false);
+}
+
+static size_t lines_worth_room(const struct lines *lines)
+{
+	size_t nr = 1;
+
+	while (nr < lines->nr && nr < BRIEF_LINES && lines->at[nr].share >= MINOR_LINE)
+		nr++;
+	return nr;
 }
 
 static void put_lines(struct screen *screen, const struct why *why, bool all)
@@ -156,7 +182,8 @@ static void put_lines(struct screen *screen, const struct why *why, bool all)
 		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Lines",
 			    "No line was seen going back and forth between cores.");
 	else if (why->sampling.state == STEP_DONE)
-		render_lines_brief(screen, &why->lines, all ? why->lines.nr : BRIEF_LINES, "Lines");
+		render_lines_brief(screen, &why->lines,
+				   all ? why->lines.nr : lines_worth_room(&why->lines), "Lines");
 	else if (why->answer.kind == ANSWER_CONTENTION)
 		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Lines",
 			    "Not sampled: the run ended first.");

@@ -102,11 +102,14 @@ static const struct line_access *main_access(const struct line *line, bool write
 	return best;
 }
 
+/* The kernel's locking functions say little, so their caller stands in for them. */
 static void say_code(struct prose *prose, const struct line_access *access)
 {
-	const char *file = access->code.source.file;
+	bool locking = !strncmp(access->code.function, "_raw_", strlen("_raw_")) &&
+		       access->nr_paths && access->paths->depth;
+	const char *file = locking ? NULL : access->code.source.file;
 
-	prose_name(prose, access->code.function, NAME_WIDTH);
+	prose_name(prose, locking ? access->paths->callers[0] : access->code.function, NAME_WIDTH);
 	prose_add(prose, " (");
 	if (file) {
 		prose_name(prose, basename(file), NAME_WIDTH);
@@ -227,14 +230,14 @@ static const char *node_advice(const struct model *model, const struct model_nod
 
 static const char *sharing_advice(const struct line *line)
 {
-	if (line->sharing == SHARING_UNKNOWN)
-		return "Sample for longer, to learn whether the data is shared or only the line.";
 	if (line->memory == LINE_KERNEL && line->sharing == SHARING_FALSE)
 		return "The fields need padding apart in the kernel: try a newer one. Meanwhile, make "
 		       "the calls that write the line less often.";
 	if (line->memory == LINE_KERNEL)
 		return "Back off: make the calls that write this line less often, or fewer at once. "
 		       "Keeping them on one socket makes each move cheaper.";
+	if (line->sharing == SHARING_UNKNOWN)
+		return "Sample for longer, to learn whether the data is shared or only the line.";
 	if (line->sharing == SHARING_FALSE)
 		return "Pad the fields apart: give each writer's data a line of its own, with "
 		       "alignas(64).";

@@ -19,7 +19,17 @@ static struct group bottleneck_of(const struct analysis *analysis)
 			       .value = whole->values[node].value };
 }
 
-/* A storm scatters over several branches, so it need not be the bottleneck to be the answer. */
+static bool is_retiring(const struct model *model, int node)
+{
+	const struct model_node *retiring = model_find_node(model, "tma_retiring");
+
+	return retiring && node_is_within(model, node, retiring->index);
+}
+
+/*
+ * A storm scatters over several branches, so it need not be the bottleneck to be the answer. Its
+ * retries and polling even retire well.
+ */
 static bool contention_leads(const struct analysis *analysis, const struct group *contention,
 			     const struct line *line)
 {
@@ -32,7 +42,7 @@ static bool contention_leads(const struct analysis *analysis, const struct group
 	    (!line || line->sharing == SHARING_UNKNOWN))
 		return false;
 	return contention->value >= GRAVE_CONTENTION || bottleneck == MODEL_NONE ||
-	       model->nodes[bottleneck].contention ||
+	       model->nodes[bottleneck].contention || is_retiring(model, bottleneck) ||
 	       node_is_within(model, contention->node, bottleneck) ||
 	       contention->value >= analysis->whole->values[bottleneck].value;
 }
