@@ -42,12 +42,25 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 *stop*
 	End the collection. It can be reported until the next *start*.
 
+*record* [*--dir* _DIR_ [*--max-size* _SIZE_] | *-o*|*--output* _FILE_] [*--interval* _TIME_] [*--for* _TIME_] [*--trigger* _CONDITION_]... [*--cooldown* _TIME_] [*--collector* *auto*|*module*|*perf*] [_OPTION_]...
+	Save each second's counts, or each *--interval*'s, in rotating files of at
+	most *--max-size* (4G) in all. If no collection is running, start one with
+	the options of *start* for as long as it records. When a _CONDITION_ such as
+	*'tma_contested_accesses>30 for 3s'* holds, save what *why* finds, once in
+	each *--cooldown* (5m) at most.
+
 # REPORTING
 
-*report* [*--last* _TIME_] [*--per* *cpu*|*core*|*socket*] [*--all*] [*--format* *text*|*json*|*csv*|*html*]
+*report* [*--last* _TIME_] [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*] [*-p*|*--pid* _PID_ | *--cgroup* _PATH_] [*--all*] [*--format* *text*|*json*|*csv*|*html*]
 	Show the breakdown since *start*, or over the last _TIME_: a verdict, the
 	tree along the nodes over threshold, the contention nodes, and the CPUs
-	that stand out. *--all* hides no node.
+	that stand out. *--all* hides no node. Cgroups and processes need a
+	collection that was started with *--by*.
+
+*report* [_RECORDING_] [*--at* _CLOCK_] [*--last* _TIME_] [_OPTION_]...
+	Report on a file or directory of *record* or *run*, or on this host's past:
+	the minute *03:12* or the second *03:12:30*, or with *--last* the time up
+	to it. A date may go before _CLOCK_, and *Z* or *+01:00* after it.
 
 *report* *--every* _TIME_ [_OPTION_]...
 	Report on each _TIME_ of the running collection as it ends, until
@@ -60,6 +73,22 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 *report* _FILE_ [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_] [_OPTION_]...
 	Report on what *perf stat* printed, as text, CSV or JSON; *-* is standard
 	input. The flags are needed only where the file's events leave a doubt.
+
+*run* [*-r*|*--repeat* _N_] [*-o*|*--output* _FILE_] [*--all*] [*--format* *text*|*json*|*csv*|*html*] [_OPTION_]... *--* _COMMAND_
+	Measure _COMMAND_ and its children, _N_ times, and report to standard error.
+	Signals and the exit status are passed on. Also takes the options of *start*
+	that say what to count.
+
+*diff* _BEFORE_ _AFTER_ [*--fail-on* _LIMIT_]... [*--at* _CLOCK_ *--at* _CLOCK_] [*--last* _TIME_] [*--all*] [*--format* *text*|*json*|*html*]
+	Show how time, cycles, instructions and each node changed between two
+	recordings or outputs of *perf stat*, and whether by more than the noise.
+	Exit with 1 past a _LIMIT_ such as *'tma_frontend_bound>+5'* or
+	*'time>+10%'*. With *--at*, one recording or none is enough.
+
+*export* [*-o*|*--output* _FILE_] [*--per* *host*|*socket*|*core*|*cpu*|*cgroup*|*process*] [*--state* _DIR_] [*--for* _TIME_ [_OPTION_]...]
+	Write counters and gauges in Prometheus's text format, replacing _FILE_ in
+	one step. The counters are kept in _DIR_ from one export to the next. With
+	*--for*, measure now, as *report --for* does.
 
 *top* [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*] [*--sort* _ORDER_] [*--interval* _TIME_] [*--last* _TIME_]
 	Show level 1 and the bottleneck of each row, live; *?* lists the keys. It
@@ -139,6 +168,21 @@ interval; a node without enough data has no value, and a reason.
 *NO_COLOR*
 	If set, no colour is used. There is none either unless the output is a
 	terminal.
+
+*TZ*
+	The time zone in which times are read and shown.
+
+# FILES
+
+_/var/lib/tmactl_
+	The recordings of *record* and of *tmactl-record.service*.
+
+_/run/tmactl_
+	The counters of *export* and of *tmactl-export.timer*.
+
+_/etc/default/tmactl_
+	*START_OPTIONS*, *RECORD_OPTIONS*, *EXPORT_OPTIONS* and *EXPORT_DIRECTORY* for
+	those units, and for *tmactl-collect.service*, which they start.
 
 # EXAMPLES
 

@@ -23,6 +23,7 @@
 
 struct options {
 	struct split split;
+	enum key_kind keys;
 	char *output;
 	const char *state;
 	enum collector collector;
@@ -31,7 +32,7 @@ struct options {
 	bool planned;
 };
 
-static int parse_per(const char *text, struct split *split, struct error *err)
+static int parse_per(const char *text, struct options *options, struct error *err)
 {
 	static const char *const names[] = { "host",   "cpu",	  "core", "socket",
 					     "cgroup", "process", NULL };
@@ -41,7 +42,10 @@ static int parse_per(const char *text, struct split *split, struct error *err)
 
 	if (per < 0)
 		return -1;
-	*split = (struct split){ scopes[per], names[per] };
+	options->split = (struct split){ scopes[per], names[per] };
+	options->keys = !strcmp(text, "cgroup")	 ? KEYS_CGROUP :
+			!strcmp(text, "process") ? KEYS_PROCESS :
+						   KEYS_NONE;
 	return 0;
 }
 
@@ -58,7 +62,7 @@ static int take_option(struct options *options, int option, struct error *err)
 {
 	switch (option) {
 	case 'p':
-		return parse_per(optarg, &options->split, err);
+		return parse_per(optarg, options, err);
 	case 'o':
 		free(options->output);
 		options->output = output_path(optarg);
@@ -102,7 +106,7 @@ static int parse_options(int argc, char **argv, struct options *options, struct 
 		fail_usage(err, "options that say what to measure need --for TIME");
 		return remedy(err, "Add that, or give them to 'tmactl start'.");
 	}
-	if (options->target.for_ns && options->split.scope == SCOPE_NAME) {
+	if (options->target.for_ns && options->keys) {
 		fail_usage(err,
 			   "--per %s reads the module's collection, and measures nothing itself",
 			   options->split.label);
@@ -135,35 +139,44 @@ static int add_now(const struct options *options, struct state *state, struct er
 	return result ?: state_save(state, err);
 }
 
-static int add_totals(const struct options *options, struct state *state, struct reading *totals,
-		      struct error *err)
+static int add_totals(const struct options *options, struct state *state,
+		      const struct counts *totals, struct error *err)
 {
+	struct reading window = { 1, { *totals } };
+	struct counts growth = { 0 };
+	int result;
+
 	if (state->age < MIN_WINDOW)
 		return 0;
-	if (options->split.scope == SCOPE_NAME)
-		series_prune(state->ledger, totals->part, options->split);
-	if (state_advance(state, totals->part, err))
-		return -1;
-	series_add(state->ledger, totals, options->split);
-	return state_save(state, err);
+	result = state_advance(state, totals, &growth, err);
+	window.part[0].sources = growth.sources;
+	window.part[0].nr_sources = growth.nr_sources;
+	window.part[0].seconds = growth.seconds;
+	if (options->keys)
+		series_prune(state->ledger, totals, options->split);
+	series_add(state->ledger, &window, options->split);
+	counts_free(&growth);
+	return result ?: state_save(state, err);
 }
 
 static int add_window(const struct options *options, struct state *state, struct error *err)
 {
-	struct reading totals = { .nr_parts = 1 };
+	struct counts totals;
 	int result;
 
 	if (options->target.for_ns)
 		return add_now(options, state, err);
-	if (module_read(0, totals.part, err)) {
-		if (options->collector == COLLECTOR_MODULE || options->split.scope == SCOPE_NAME ||
+	if (options->keys ?
+		    module_read_keys(options->keys, &(struct key_filter){ 0 }, &totals, err) :
+		    module_read(0, &totals, err)) {
+		if (options->collector == COLLECTOR_MODULE || options->keys ||
 		    !perf_may_serve(err->code))
 			return -1;
 		return add_now(options, state, err);
 	}
 	result = add_totals(options, state, &totals, err);
-	model_free(totals.part[0].model);
-	reading_free(&totals);
+	model_free(totals.model);
+	counts_free(&totals);
 	return result;
 }
 

@@ -11,7 +11,7 @@
 /* clang-format off */
 #define COMMANDS(X) \
 	/* collecting */ \
-	X(start) X(status) X(pause) X(resume) X(stop) \
+	X(start) X(status) X(pause) X(resume) X(stop) X(record) \
 	\
 	/* reporting */ \
 	X(report) X(top) X(run) X(diff) X(export) \

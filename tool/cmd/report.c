@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tmactl report: the top-down breakdown of what has been collected. */
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -10,7 +11,7 @@
 #include "cmd/request_options.h"
 #include "cmd/show.h"
 #include "collect/file.h"
-#include "collect/module.h"
+#include "collect/key_filter.h"
 #include "recording/shelf.h"
 #include "target/watch.h"
 #include "util/parse.h"
@@ -64,8 +65,12 @@ static int take_option(struct options *options, int option, struct error *err)
 		options->file.when.at = optarg;
 		return when_check(optarg, err);
 	case 'p':
+		return parse_int("-p", optarg, 1, INT_MAX, &options->file.filter.pid, err);
+	case 'g':
+		options->file.filter.cgroup = optarg;
+		return 0;
+	case 'P':
 		options->per = parse_choice("--per", optarg, pers, err);
-		options->file.names = options->per >= PER_CGROUP;
 		return options->per;
 	case SHOW_OPTION_FORMAT:
 	case SHOW_OPTION_ALL:
@@ -97,12 +102,38 @@ static int check_options(const struct options *options, struct error *err)
 	return 0;
 }
 
+static int choose_keys(struct options *options, struct error *err)
+{
+	const struct key_filter *filter = &options->file.filter;
+	int per = filter->pid ? PER_PROCESS : filter->cgroup ? PER_CGROUP : options->per;
+
+	if (filter->pid && filter->cgroup)
+		return fail_usage(err, "-p and --cgroup do not go together");
+	if (options->per != PER_NOTHING && options->per != per)
+		return fail_usage(err, "a %s cannot be split by %s", pers[per], pers[options->per]);
+	if (per >= PER_CGROUP)
+		options->file.keys = per == PER_CGROUP ? KEYS_CGROUP : KEYS_PROCESS;
+	/* One screen shows what is selected as a tree; data names each of its rows. */
+	if (options->show.format == SHOW_JSON || options->show.format == SHOW_CSV)
+		options->per = per;
+	/* Measuring a process needs no module. */
+	if (filter->pid && options->measuring) {
+		options->target.pid = filter->pid;
+		options->file = (struct file_options){ 0 };
+		options->per = PER_NOTHING;
+	}
+	options->request.by = options->file.keys;
+	return options->measuring ? target_check(&options->target, err) : 0;
+}
+
 static int parse_options(int argc, char **argv, struct options *options, struct error *err)
 {
 	static const struct option longs[] = {
 		{ "last", required_argument, NULL, 'l' },
-		{ "per", required_argument, NULL, 'p' },
 		{ "every", required_argument, NULL, 'e' },
+		{ "per", required_argument, NULL, 'P' },
+		{ "pid", required_argument, NULL, 'p' },
+		{ "cgroup", required_argument, NULL, 'g' },
 		{ "at", required_argument, NULL, 't' },
 		{ "for", required_argument, NULL, 'F' },
 		{ "cpus", required_argument, NULL, 'c' },
@@ -114,11 +145,13 @@ static int parse_options(int argc, char **argv, struct options *options, struct 
 	};
 	int option;
 
-	while ((option = next_option(argc, argv, "", longs, err)) != OPTIONS_END)
+	while ((option = next_option(argc, argv, "p:", longs, err)) != OPTIONS_END)
 		if (take_option(options, option, err) < 0)
 			return -1;
 	options->path = argv[optind];
-	return limit_operands(argc, argv, 1, err) ? -1 : check_options(options, err);
+	return limit_operands(argc, argv, 1, err)  ?:
+		       check_options(options, err) ?:
+						     choose_keys(options, err);
 }
 
 static int refuse_scope(const struct options *options, const struct saved *saved, struct error *err)
@@ -126,20 +159,13 @@ static int refuse_scope(const struct options *options, const struct saved *saved
 	static const char *const perf_flags[] = { "-a -A", "-a --per-core", "-a --per-socket",
 						  "-a --for-each-cgroup", "--per-thread" };
 
-	if (saved_period(saved)) {
-		fail(err, EINVAL, "what was recorded is not split by %s", pers[options->per]);
-		if (saved->period.nr_runs)
-			return remedy(err,
-				      "'tmactl run' counts a command as a whole: leave out --per.");
-		return remedy(err, "'tmactl record --by %s' splits it so.", pers[options->per]);
-	}
-	if (options->path) {
+	if (options->path && !saved_period(saved)) {
 		fail(err, EINVAL, "the counts in %.300s are not split by %s", options->path,
 		     pers[options->per]);
 		return remedy(err, "'perf stat %s' splits them so.", perf_flags[options->per]);
 	}
-	fail(err, ENOTSUP, "this version cannot split counts by %s", pers[options->per]);
-	return remedy(err, "Use --per cpu, core or socket.");
+	fail(err, EINVAL, "these counts are not split by %s", pers[options->per]);
+	return remedy(err, "A command is counted as a whole: leave out --per.");
 }
 
 static int find_scope(const struct options *options, const struct saved *saved, enum scope *scope,
@@ -150,7 +176,7 @@ static int find_scope(const struct options *options, const struct saved *saved, 
 
 	if (options->per == PER_NOTHING)
 		*scope = SCOPE_ALL;
-	else if (saved->names && !strcmp(saved->names, pers[options->per]))
+	else if (!strcmp(saved->names ?: key_kind_names[counts->keys], pers[options->per]))
 		*scope = SCOPE_NAME;
 	else if (options->per == PER_CPU && has_cpus)
 		*scope = SCOPE_CPU;
@@ -170,6 +196,11 @@ static int show(const struct options *options, const struct saved *saved, struct
 	style.standing = !style.period && !options->path && !options->measuring;
 	style.path = options->path;
 	style.when = style.period || style.standing ? &options->file.when : NULL;
+	/* A timeline is of all that the CPUs ran, and must not pass for the selection's. */
+	if (key_filter_is_set(&options->file.filter)) {
+		style.trend = NULL;
+		style.when = NULL;
+	}
 	if (find_scope(options, saved, &style.scope, err))
 		return -1;
 	show_reading(stdout, &saved->reading, &style);
@@ -192,15 +223,43 @@ static bool was_recorded(uint64_t ns)
 	return !enough;
 }
 
+/* The module has only the keys' totals, which serve if they are no older than --last asks. */
+static int read_keys(const struct file_options *file, struct saved *saved, struct error *err)
+{
+	uint64_t last_ns = file->when.last_ns;
+
+	if (last_ns && shelf_end(SHELF_DEFAULT) > when_now() - (int64_t)last_ns)
+		return file_read(NULL, file, saved, err);
+	if (module_read_keys(file->keys, &file->filter, saved->reading.part, err))
+		return -1;
+	key_filter_note(&file->filter, saved->reading.part);
+	if (!last_ns || saved->reading.part[0].seconds <= (double)last_ns / 1e9)
+		return 0;
+	saved_free(saved);
+	fail(err, ENODATA, "the module keeps totals for each %s, but no history",
+	     key_kind_names[file->keys]);
+	return remedy(
+		err,
+		"Leave out --last, watch with 'tmactl top', or have 'tmactl record' keep one.");
+}
+
+static int read_collected(const struct options *options, struct saved *saved, struct error *err)
+{
+	const struct file_options *file = &options->file;
+
+	if (options->path || file->when.at || (!file->keys && was_recorded(file->when.last_ns)))
+		return file_read(options->path, file, saved, err);
+	if (file->keys)
+		return read_keys(file, saved, err);
+	return module_read(file->when.last_ns, saved->reading.part, err);
+}
+
 static int report_collected(const struct options *options, struct error *err)
 {
-	const struct when *when = &options->file.when;
 	struct saved saved = { .reading.nr_parts = 1 };
 	int result;
 
-	if (options->path || when->at || was_recorded(when->last_ns) ?
-		    file_read(options->path, &options->file, &saved, err) :
-		    module_read(when->last_ns, saved.reading.part, err))
+	if (read_collected(options, &saved, err))
 		return -1;
 	result = show(options, &saved, err);
 	saved_free(&saved);
@@ -248,7 +307,9 @@ static int report_now(const struct options *options, struct error *err)
 	watch_close(watch);
 	if (!result) {
 		with_trend.show.trend = &trend;
-		result = show(&with_trend, &now, err);
+		if (key_filter_is_set(&options->file.filter))
+			result = key_filter_apply(&options->file.filter, now.reading.part, err);
+		result = result ?: show(&with_trend, &now, err);
 		reading_free(&now.reading);
 	}
 	if (measure)
@@ -266,7 +327,7 @@ static int report_every(struct options *options, struct error *err)
 		return fail_usage(err,
 				  "--every follows 'tmactl start' from now on, so it goes with "
 				  "none of FILE, --for, --last and --at");
-	if (options->per >= PER_CGROUP || options->show.format == SHOW_HTML)
+	if (options->file.keys || options->show.format == SHOW_HTML)
 		return fail_usage(err, "--every gives text, JSON or CSV by cpu, core or socket");
 	options->show.scope = scopes[options->per - PER_NOTHING];
 	return follow(options->every_ns, &options->show, err);
@@ -293,7 +354,10 @@ const struct command cmd_report = {
 		"  --at TIME               the minute 03:12 or the second 03:12:30; with --last,\n"
 		"                          the time up to it. From the module or 'tmactl record'\n"
 		"  --every TIME            a report on each 1s, 10s, ... from now until Ctrl-C\n"
-		"  --per cpu|core|socket   a row for each\n"
+		"  --per cpu|core|socket|cgroup|process\n"
+		"                          a row for each; the last two need 'start --by'\n"
+		"  -p, --pid PID           only this process; likewise\n"
+		"  --cgroup PATH           only this cgroup and those below it; likewise\n"
 		"  --all                   hide no node, and say why some have no value\n"
 		"  --format text|json|csv|html  all but text always have every node\n"
 		"\n"

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collect/key_filter.h"
 #include "collect/perfstat/perfstat.h"
 #include "recording/reader.h"
 #include "util/alloc.h"
@@ -75,9 +76,10 @@ static int read_stream(FILE *in, const char *name, const struct file_options *op
 
 	if (refuse_other_kinds(name, head, size, err))
 		return -1;
-	if (options->when.at || options->when.last_ns)
-		return fail_usage(err, "--at and --last need a recording, and %.300s is none",
-				  name);
+	if (options->when.at || options->when.last_ns || key_filter_is_set(&options->filter))
+		return fail_usage(
+			err, "--at, --last, -p and --cgroup need a recording, and %.300s is none",
+			name);
 	text = perfstat_load(in, head, &size, name, err);
 	if (!text)
 		return -1;
@@ -89,8 +91,9 @@ static int read_stream(FILE *in, const char *name, const struct file_options *op
 static int read_recording(const char *path, const struct file_options *options, struct saved *saved,
 			  struct error *err)
 {
-	struct period_query query = { path, options->when, options->names, options->visit,
-				      options->context };
+	struct period_query query = { path,	      options->when,
+				      options->keys,  options->filter,
+				      options->visit, options->context };
 
 	if (period_read(&saved->period, &query, err)) {
 		period_free(&saved->period);

@@ -21,7 +21,8 @@ struct file_options {
 
 	/* For recordings, as struct period_query has them: */
 	struct when when;
-	bool names;
+	enum key_kind keys;
+	struct key_filter filter;
 	interval_visitor *visit;
 	void *context;
 };

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "collect/describe.h"
+#include "collect/fallback.h"
 #include "collect/lease.h"
 #include "collect/modprobe.h"
 #include "collect/perf.h"
@@ -129,13 +130,6 @@ static int start_perf(struct measure *measure, const struct request *request, st
 	measure->collector = COLLECTOR_PERF;
 	measure->target.at_exec = false;
 	return 0;
-}
-
-/* Taken counters and a lease that is out would hinder perf as well. */
-static bool perf_may_serve(int code)
-{
-	return code == ENOPKG || code == EPERM || code == EIO || code == ENODEV ||
-	       code == EOPNOTSUPP;
 }
 
 static int start_either(struct measure *measure, const struct request *request, struct error *err)

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "recording/file.h"
+#include "recording/growth.h"
 #include "recording/writer.h"
 #include "util/alloc.h"
 
@@ -85,24 +86,19 @@ static bool is_earlier(const struct period *kept, const struct counts *totals, d
 	       kept->sum.reading.part[0].seconds <= totals->seconds + SAME_START;
 }
 
-int state_advance(struct state *state, struct counts *totals, struct error *err)
+int state_advance(struct state *state, const struct counts *totals, struct counts *growth,
+		  struct error *err)
 {
 	double started = totals->start_time - (double)when_booted() / 1e9;
-	struct period kept = { 0 };
+	struct period_query query = { state->totals_path, .keys = totals->keys };
+	struct period kept = { .sum.all_names = true };
 	struct error ignored;
-	bool earlier;
-	int result;
+	bool earlier = state->lock >= 0 && !period_read(&kept, &query, &ignored) &&
+		       is_earlier(&kept, totals, started);
 
-	if (state->lock < 0)
-		return 0;
-	earlier = !period_read(&kept, &(struct period_query){ state->totals_path, .names = true },
-			       &ignored) &&
-		  is_earlier(&kept, totals, started);
-	result = keep_totals(state, totals, started, err);
-	if (earlier)
-		counts_since(totals, &kept.sum.reading.part[0]);
+	counts_growth(growth, totals, earlier ? kept.sum.reading.part : &(struct counts){ 0 });
 	period_free(&kept);
-	return result;
+	return state->lock < 0 ? 0 : keep_totals(state, totals, started, err);
 }
 
 int state_save(const struct state *state, struct error *err)

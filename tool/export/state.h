@@ -22,8 +22,9 @@ char *state_default_directory(void);
 int state_open(struct state *state, const char *directory, const char *name, struct error *err);
 void state_close(struct state *state);
 
-/* Keeps @totals, and takes from them those that were kept before, if of the same collection. */
-int state_advance(struct state *state, struct counts *totals, struct error *err);
+/* Keeps @totals. @growth is as counts_growth() has it, since those kept of the same collection. */
+int state_advance(struct state *state, const struct counts *totals, struct counts *growth,
+		  struct error *err);
 int state_save(const struct state *state, struct error *err);
 
 #endif

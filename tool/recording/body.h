@@ -21,11 +21,13 @@ enum products {
 };
 
 #define BODY_MAX_SETS 4096
-#define BODY_MAX_SOURCES 65536
-#define BODY_MAX_TALLIES (1 << 18)
+#define BODY_MAX_SOURCES (1 << 17)
+#define BODY_MAX_TALLIES (1 << 19)
 #define BODY_MAX_NOTES 16
 #define BODY_MAX_TEXT 8192
 
+/* Whether @interval is within these limits, and so can be read again. */
+bool body_fits(const struct interval *interval);
 /* Appends to @body. */
 void body_encode(struct bytes *body, const struct interval *interval);
 

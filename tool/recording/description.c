@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/utsname.h>
 
 #include "recording/when.h"
@@ -70,11 +71,12 @@ static json_t *describe_part(const struct counts *counts)
 	for (int i = 0; i < counts->nr_places; i++)
 		json_array_append_new(cpus, json_pack("[i, i]", counts->places[i].socket,
 						      counts->places[i].core));
-	return json_pack("{s:s, s:s, s:b, s:b, s:s, s:I, s:o, s:o}", "model", model->name,
+	return json_pack("{s:s, s:s, s:b, s:b, s:s, s:s, s:I, s:o, s:o}", "model", model->name,
 			 "formulas", model->source, "smt", model->smt, "per_task",
 			 !!(model->flags & MODEL_PER_TASK), "mode",
-			 privilege_names[counts->privilege], "tsc_hz", (json_int_t)counts->tsc_hz,
-			 "cpus", cpus, "events", describe_events(counts));
+			 privilege_names[counts->privilege], "keys", key_kind_names[counts->keys],
+			 "tsc_hz", (json_int_t)counts->tsc_hz, "cpus", cpus, "events",
+			 describe_events(counts));
 }
 
 json_t *description_of(const struct reading *reading, json_t *origin)
@@ -211,6 +213,9 @@ static int load_part(struct setting *setting, int part, json_t *json, struct err
 	if (privilege < 0)
 		return too_new(err, "mode", mode);
 	counts->privilege = privilege;
+	/* Named sources of a kind that came later are then never asked for. */
+	counts->keys =
+		MAX(find_name(key_kind_names, description_text(json, "keys") ?: ""), KEYS_NONE);
 	if (load_model(counts, model, (smt ? MODEL_SMT : 0) | (per_task ? MODEL_PER_TASK : 0), err))
 		return -1;
 	return load_places(counts, cpus, err) ?: load_events(setting, part, events, err);

@@ -9,10 +9,10 @@
 #include "util/alloc.h"
 
 /*
- * Products would make up four fifths of a recording by the second, whose tallies have some three
- * slices each. Taken as one slice, such a tally still gives a sound interval with its like.
+ * Products take four times the room of the counts. Without them a tally stands as one slice, which
+ * with its like from a few more intervals gives a sound error; a long interval has to stand alone.
  */
-#define MIN_SLICES_FOR_PRODUCTS 8
+#define LONG_INTERVAL_S 300
 
 struct encoder {
 	struct bytes *body;
@@ -63,7 +63,7 @@ static enum products products_of(const struct encoder *encoder, const struct tal
 {
 	if (!tally->products)
 		return PRODUCTS_NONE;
-	if (encoder->keep_products || tally->slices >= MIN_SLICES_FOR_PRODUCTS)
+	if (encoder->keep_products)
 		return PRODUCTS_STORED;
 	return PRODUCTS_OF_SUMS;
 }
@@ -115,9 +115,25 @@ static void put_part(struct encoder *encoder, const struct counts *counts)
 	}
 }
 
+bool body_fits(const struct interval *interval)
+{
+	size_t sources = 0, tallies = 0;
+
+	for (int part = 0; part < interval->reading.nr_parts; part++) {
+		const struct counts *counts = &interval->reading.part[part];
+
+		sources += counts->nr_sources;
+		for (size_t i = 0; i < counts->nr_sources; i++)
+			tallies += counts->sources[i].nr_tallies;
+	}
+	return sources <= BODY_MAX_SOURCES && tallies <= BODY_MAX_TALLIES;
+}
+
 void body_encode(struct bytes *body, const struct interval *interval)
 {
-	struct encoder encoder = { .body = body, .keep_products = interval->run };
+	struct encoder encoder = { .body = body,
+				   .keep_products = interval->run || span_seconds(interval->span) >=
+									     LONG_INTERVAL_S };
 	const struct run *run = interval->run;
 
 	if (run) {

@@ -2,10 +2,13 @@
 /* Adds intervals up, and keeps track of the time between them. */
 #include "recording/period.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "collect/key_filter.h"
+#include "collect/keys.h"
 #include "recording/description.h"
 #include "render/words.h"
 #include "util/alloc.h"
@@ -130,25 +133,65 @@ void period_finish(struct period *period, struct span window)
 		note_formulas(period, i);
 }
 
-static int add_and_visit(const struct interval *interval, void *context, struct error *err)
+static int add_and_visit(const struct walk *walk, const struct interval *interval,
+			 struct error *err)
 {
-	const struct walk *walk = context;
-
 	if (period_add(interval, walk->period, err))
 		return -1;
 	return walk->query->visit ? walk->query->visit(interval, walk->query->context, err) : 0;
 }
 
+static int take_interval(const struct interval *interval, void *context, struct error *err)
+{
+	const struct walk *walk = context;
+	const struct period_query *query = walk->query;
+	struct interval selected = *interval;
+	struct counts *counts = selected.reading.part;
+	int result;
+
+	if (query->keys && counts->keys != query->keys)
+		return 0;
+	if (!key_filter_is_set(&query->filter))
+		return add_and_visit(walk, interval, err);
+	selected.reading.nr_parts = 1;
+	counts->sources = xcalloc(counts->nr_sources, sizeof(*counts->sources));
+	counts->nr_sources = 0;
+	for (size_t i = 0; i < interval->reading.part->nr_sources; i++)
+		if (key_filter_selects(&query->filter, &interval->reading.part->sources[i]))
+			counts->sources[counts->nr_sources++] = interval->reading.part->sources[i];
+	result = add_and_visit(walk, &selected, err);
+	free(counts->sources);
+	return result;
+}
+
+static int check_keys(const struct period *period, const struct period_query *query,
+		      struct error *err)
+{
+	const struct counts *counts = period->sum.reading.part;
+
+	if (!period->sum.nr_added) {
+		fail(err, ENOKEY, "what was recorded is not split by %s",
+		     key_kind_names[query->keys]);
+		return remedy(err, "'tmactl record --by %s' splits it so.",
+			      key_kind_names[query->keys]);
+	}
+	if (key_filter_is_set(&query->filter) && !counts->nr_sources)
+		return keys_none_selected(&query->filter, counts, err);
+	return 0;
+}
+
 int period_read(struct period *period, const struct period_query *query, struct error *err)
 {
-	struct timeline *timeline = timeline_open(query->path, &query->when, query->names, err);
+	struct timeline *timeline = timeline_open(query->path, &query->when, query->keys, err);
 	int result;
 
 	if (!timeline)
 		return -1;
-	period->sum.skip_names = !query->names;
-	result = timeline_walk(timeline, add_and_visit, &(struct walk){ period, query }, err);
+	period->sum.skip_names = !query->keys;
+	result = timeline_walk(timeline, take_interval, &(struct walk){ period, query }, err) ?:
+			 check_keys(period, query, err);
 	if (!result) {
+		key_filter_note(&query->filter, &period->sum.reading.part[0]);
 		timeline_note(timeline, &period->sum.reading.part[0]);
 		period_finish(period, timeline_window(timeline));
 	}

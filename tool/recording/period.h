@@ -3,6 +3,7 @@
 #ifndef RECORDING_PERIOD_H
 #define RECORDING_PERIOD_H
 
+#include "collect/module.h"
 #include "recording/sum.h"
 #include "recording/timeline.h"
 
@@ -36,7 +37,8 @@ void period_finish(struct period *period, struct span window);
 struct period_query {
 	const char *path;
 	struct when when;
-	bool names;
+	enum key_kind keys;	  /* only the time that is split so, with its named sources */
+	struct key_filter filter; /* and of those sources, only these */
 	interval_visitor *visit;
 	void *context;
 };

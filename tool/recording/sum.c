@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collect/describe.h"
 #include "util/alloc.h"
 
 /* No collection comes near these; a forged file could. */
@@ -26,7 +25,8 @@ bool sum_fits(const struct sum *sum, const struct reading *reading)
 	for (int i = 0; i < reading->nr_parts; i++) {
 		const struct counts *own = &sum->reading.part[i], *part = &reading->part[i];
 
-		if (!is_model(own->model, part->model) || own->privilege != part->privilege)
+		if (!is_model(own->model, part->model) || own->privilege != part->privilege ||
+		    (!sum->skip_names && own->keys != part->keys))
 			return false;
 	}
 	return sum->reading.nr_parts == reading->nr_parts;
@@ -53,7 +53,8 @@ void sum_free(struct sum *sum)
 	*sum = (struct sum){ 0 };
 }
 
-static int begin(struct counts *total, const struct counts *part, struct error *err)
+static int begin(const struct sum *sum, struct counts *total, const struct counts *part,
+		 struct error *err)
 {
 	if (!is_model(total->model, part->model)) {
 		model_free(total->model);
@@ -63,6 +64,7 @@ static int begin(struct counts *total, const struct counts *part, struct error *
 	}
 	total->planned = xcalloc(total->model->nr_events, sizeof(*total->planned));
 	total->privilege = part->privilege;
+	total->keys = sum->skip_names ? KEYS_NONE : part->keys;
 	total->start_time = part->start_time;
 	return 0;
 }
@@ -129,7 +131,7 @@ static int thin_names(struct sum *sum, int part, struct error *err)
 	size_t names = count_names(total);
 	int result = 0;
 
-	if (names <= 2 * SUM_NAMES)
+	if (names <= 2 * SUM_NAMES || sum->all_names)
 		return 0;
 	roster_clear(&sum->rosters[part]);
 	qsort(total->sources, total->nr_sources, sizeof(*total->sources), by_worth);
@@ -150,8 +152,6 @@ static int thin_names(struct sum *sum, int part, struct error *err)
 static int add_part(struct sum *sum, int part, const struct counts *from, struct error *err)
 {
 	struct counts *total = &sum->reading.part[part];
-	size_t names = count_names(from);
-	bool skip_names = sum->skip_names && names < from->nr_sources;
 
 	total->seconds += from->seconds;
 	total->tsc_hz = from->tsc_hz;
@@ -161,7 +161,7 @@ static int add_part(struct sum *sum, int part, const struct counts *from, struct
 	for (size_t i = 0; i < from->nr_notes && total->nr_notes < MAX_NOTES; i++)
 		counts_note(total, "%s", from->notes[i]);
 	for (size_t i = 0; i < from->nr_sources; i++)
-		if (!(skip_names && from->sources[i].name) &&
+		if (!(sum->skip_names && from->sources[i].name) &&
 		    add_source(sum, part, &from->sources[i], err))
 			return -1;
 	return thin_names(sum, part, err);
@@ -172,36 +172,10 @@ int sum_add(struct sum *sum, const struct reading *reading, struct error *err)
 	if (!sum_fits(sum, reading))
 		sum_clear(sum);
 	for (int i = 0; i < reading->nr_parts; i++)
-		if ((!sum->nr_added && begin(&sum->reading.part[i], &reading->part[i], err)) ||
+		if ((!sum->nr_added && begin(sum, &sum->reading.part[i], &reading->part[i], err)) ||
 		    add_part(sum, i, &reading->part[i], err))
 			return -1;
 	sum->reading.nr_parts = reading->nr_parts;
 	sum->nr_added++;
 	return 0;
-}
-
-void counts_since(struct counts *now, const struct counts *before)
-{
-	struct counts still = { 0 };
-	struct roster roster = { 0 };
-	size_t kept = 0;
-
-	for (size_t i = 0; i < now->nr_sources; i++) {
-		struct source *source = &now->sources[i];
-		struct source *old = roster_find(&roster, before, source);
-		struct counts one = { .sources = source, .nr_sources = 1 };
-
-		if (old && old->weight <= source->weight)
-			counts_add_sources(&one,
-					   &(struct counts){ .sources = old, .nr_sources = 1 }, -1);
-		/* An idle CPU has at least been watched. */
-		if (source->weight > 0 || (source->cpu >= 0 && source->seconds > 0))
-			now->sources[kept++] = *source;
-		else
-			*APPEND(still.sources, still.nr_sources) = *source;
-	}
-	now->nr_sources = kept;
-	now->seconds -= before->seconds;
-	roster_clear(&roster);
-	counts_free(&still);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Adds up any number of readings in bounded memory, and takes running totals apart. */
+/* Adds up any number of readings in bounded memory. */
 #ifndef RECORDING_SUM_H
 #define RECORDING_SUM_H
 
@@ -13,8 +13,8 @@
 /* Starts zeroed. It has models of its own. */
 struct sum {
 	struct reading reading;
-	bool skip_names; /* leave out cgroups and processes, where they only split the CPUs' counts
-			  */
+	bool skip_names; /* leave out cgroups and processes */
+	bool all_names;	 /* keep them however many they are */
 	size_t nr_added;
 	size_t nr_tallies;
 	struct roster rosters[READING_MAX_PARTS];
@@ -26,11 +26,5 @@ bool sum_fits(const struct sum *sum, const struct reading *reading);
 int sum_add(struct sum *sum, const struct reading *reading, struct error *err);
 void sum_clear(struct sum *sum);
 void sum_free(struct sum *sum);
-
-/*
- * Takes from each source of @now what it had in @before, which has the same model, and drops those
- * that have not grown. One that has shrunk has begun anew, and stays whole.
- */
-void counts_since(struct counts *now, const struct counts *before);
 
 #endif

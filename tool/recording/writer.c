@@ -17,7 +17,7 @@ struct writer {
 	json_t *origin;
 	json_t *description; /* the last that was added; NULL if the next interval needs one */
 	uint32_t key;
-	struct span span; /* around all intervals */
+	struct span written, added; /* around the intervals in the file, and those held too */
 	struct bytes held, body;
 	ZSTD_CCtx *zstd;
 };
@@ -32,7 +32,7 @@ struct writer *writer_open(const char *path, enum writer_mode mode, json_t *orig
 		return NULL;
 	}
 	writer->origin = json_incref(origin);
-	writer->span = (struct span){ TIME_MAX, 0 };
+	writer->written = writer->added = (struct span){ TIME_MAX, 0 };
 	writer->zstd = ZSTD_createCCtx();
 	return writer;
 }
@@ -66,13 +66,17 @@ int writer_add(struct writer *writer, const struct interval *interval, struct er
 
 	if (!writer->zstd)
 		return fail(err, ENOMEM, "out of memory");
+	if (!body_fits(interval)) {
+		fail(err, EFBIG, "one interval has too many counts for a recording");
+		return remedy(err, "Collect fewer levels, or with fewer --keys.");
+	}
 	if (describe(writer, interval, err))
 		return -1;
 	block.key = writer->key;
 	writer->body.size = 0;
 	body_encode(&writer->body, interval);
-	writer->span.from = MIN(writer->span.from, interval->span.from);
-	writer->span.to = MAX(writer->span.to, interval->span.to);
+	writer->added.from = MIN(writer->added.from, interval->span.from);
+	writer->added.to = MAX(writer->added.to, interval->span.to);
 	return block_put(&writer->held, writer->zstd, block, &writer->body, err);
 }
 
@@ -84,6 +88,7 @@ uint64_t writer_size(const struct writer *writer)
 void writer_retract(struct writer *writer)
 {
 	writer->held.size = 0;
+	writer->added = writer->written;
 	json_decref(writer->description);
 	writer->description = NULL;
 }
@@ -95,6 +100,7 @@ int writer_flush(struct writer *writer, struct error *err)
 		return -1;
 	}
 	writer->held.size = 0;
+	writer->written = writer->added;
 	return 0;
 }
 
@@ -112,7 +118,7 @@ void writer_close(struct writer *writer)
 	/* The last block only saves readers time, so a full disk may keep it out. */
 	writer_retract(writer);
 	if (writer->file.size) {
-		struct block end = { .kind = BLOCK_END, .span = writer->span };
+		struct block end = { .kind = BLOCK_END, .span = writer->written };
 
 		end.key = writer->file.size;
 		block_put(&writer->held, NULL, end, NULL, &ignored);
