@@ -49,12 +49,12 @@ static void note_limits(const struct job *job, const struct hits *hits, bool bra
 static void name_all(const struct job *job, const struct hits *hits, struct symbols *symbols,
 		     size_t memory)
 {
-	const struct profile_request *request = job->request;
-	size_t top = request->top ?: PROFILE_DEFAULT_TOP;
+	struct profile_request request = *job->request;
 
-	rank_code(hits, symbols, top, request->annotate, job->profile);
-	rank_branches(hits, symbols, top, job->profile);
-	if (request->stacks)
+	request.top = request.top ?: PROFILE_DEFAULT_TOP;
+	rank_code(hits, symbols, &request, job->profile);
+	rank_branches(hits, symbols, request.top, job->profile);
+	if (request.stacks)
 		job->profile->stacks = rank_stacks(hits, symbols, memory);
 	symbols_note_gaps(symbols, &job->profile->summary);
 }
@@ -69,7 +69,7 @@ static int sample(struct job *job, struct choice choice, struct search *search, 
 {
 	const struct profile_request *request = job->request;
 	size_t memory = request->memory ?: SAMPLE_DEFAULT_MEMORY;
-	bool branches = choice.basis != BASIS_CLOCK &&
+	bool branches = choice.basis != BASIS_CLOCK && !request->brief &&
 			(request->branches || (job->node && wants_branches(job->model, job->node)));
 	struct symbols *symbols = symbols_new(job->profile->names);
 	struct hits hits;

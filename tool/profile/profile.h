@@ -74,6 +74,7 @@ struct profile_request {
 	size_t memory;	  /* 0 for the default */
 	int top;	  /* likewise */
 	int annotate;	  /* how many functions to disassemble */
+	bool brief; /* only the leading functions: no branches, and no symbols of minor objects */
 	bool stacks;
 	bool branches; /* whatever the node */
 };

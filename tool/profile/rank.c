@@ -10,6 +10,7 @@
 
 /* Source lines are looked up for the hottest instructions only: it takes a while for each. */
 #define MAX_LOOKUPS 4000
+#define MINOR_OBJECT 0.1
 #define MAX_ANNOTATED_BYTES (256 << 10)
 
 /* A run of hits, by address, that lie in one function. */
@@ -176,8 +177,28 @@ static void rank_lines(const struct hit *hits, size_t nr, struct symbols *symbol
 		profile->nr_lines = top;
 }
 
-void rank_code(const struct hits *hits, struct symbols *symbols, size_t top, size_t annotate,
-	       struct profile *profile)
+/* @hits is sorted by spot. Returns how many are left. */
+static size_t drop_minor_objects(struct hit *hits, size_t nr, double least_events)
+{
+	size_t kept = 0;
+
+	for (size_t first = 0, end; first < nr; first = end) {
+		double events = 0;
+
+		for (end = first;
+		     end < nr && spot_object(hits[end].spot) == spot_object(hits[first].spot);
+		     end++)
+			events += hits[end].events;
+		if (events < least_events)
+			continue;
+		memmove(hits + kept, hits + first, (end - first) * sizeof(*hits));
+		kept += end - first;
+	}
+	return kept;
+}
+
+void rank_code(const struct hits *hits, struct symbols *symbols,
+	       const struct profile_request *request, struct profile *profile)
 {
 	size_t nr = hits->spots.nr;
 	struct hit *sorted =
@@ -186,9 +207,10 @@ void rank_code(const struct hits *hits, struct symbols *symbols, size_t top, siz
 	profile->samples = hits->samples;
 	profile->events = hits->events;
 	qsort(sorted, nr, sizeof(*sorted), by_spot);
-	rank_functions(sorted, nr, symbols, top, annotate, profile);
+	nr = drop_minor_objects(sorted, nr, request->brief ? MINOR_OBJECT * hits->events : 0);
+	rank_functions(sorted, nr, symbols, request->top, request->annotate, profile);
 	qsort(sorted, nr, sizeof(*sorted), by_events);
-	rank_lines(sorted, nr, symbols, top, profile);
+	rank_lines(sorted, nr, symbols, request->top, profile);
 	free(sorted);
 }
 

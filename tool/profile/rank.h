@@ -6,9 +6,9 @@
 #include "profile/hits.h"
 #include "profile/profile.h"
 
-/* Fills in the functions, with the instructions of the first @annotate, and the source lines. */
-void rank_code(const struct hits *hits, struct symbols *symbols, size_t top, size_t annotate,
-	       struct profile *profile);
+/* Fills in the functions, with their instructions, and the source lines. request->top is set. */
+void rank_code(const struct hits *hits, struct symbols *symbols,
+	       const struct profile_request *request, struct profile *profile);
 void rank_branches(const struct hits *hits, struct symbols *symbols, size_t top,
 		   struct profile *profile);
 struct stacks *rank_stacks(const struct hits *hits, struct symbols *symbols, size_t memory);

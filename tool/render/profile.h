@@ -16,6 +16,9 @@ void render_profile_text(FILE *out, const struct profile *profile, bool all, boo
 void render_profile_brief(struct screen *screen, const struct profile *profile, size_t top,
 			  const char *label);
 
+/* The hottest function; NULL if there are too few samples to say, or none stands out. */
+const struct hot_code *profile_leader(const struct profile *profile);
+
 /* The hottest of the listed source lines in @function, or else that of its hottest instruction. */
 const struct source_line *profile_hottest_line(const struct profile *profile,
 					       const struct hot_code *function);

@@ -9,6 +9,7 @@
 #include "render/words.h"
 
 #define FEW_SAMPLES 100
+#define MIN_SAMPLES 10 /* of a function that is named as the cause */
 #define HOT_IN_FUNCTION 0.03
 #define ROWS_BEFORE 2 /* where the cause is, if the event is not precise */
 #define ROWS_AFTER 1
@@ -19,6 +20,16 @@ const char *profile_subject(const struct profile *profile)
 	return profile->basis == BASIS_NODE   ? profile->node :
 	       profile->basis == BASIS_CYCLES ? "cycles" :
 						"CPU clock";
+}
+
+static bool stands_out(const struct hot_code *function)
+{
+	return function->samples >= MIN_SAMPLES && function->share >= WORTH_NAMING;
+}
+
+const struct hot_code *profile_leader(const struct profile *profile)
+{
+	return profile->nr_functions && stands_out(profile->functions) ? profile->functions : NULL;
 }
 
 const struct source_line *profile_hottest_line(const struct profile *profile,
@@ -200,14 +211,24 @@ void render_profile_text(FILE *out, const struct profile *profile, bool all, boo
 void render_profile_brief(struct screen *screen, const struct profile *profile, size_t top,
 			  const char *label)
 {
+	const char *what = profile->basis == BASIS_NODE	  ? "its events" :
+			   profile->basis == BASIS_CYCLES ? "cycles" :
+							    "the time";
+
+	if (!profile_leader(profile))
+		screen_text(screen, RANK_FIRST_NOTE, INK_PLAIN, label, "%s",
+			    profile->samples < FEW_SAMPLES ?
+				    "There were too few samples to name a function." :
+				    "No function has even a tenth of it.");
 	for (size_t i = 0; i < profile->nr_functions && i < top; i++) {
 		const struct hot_code *hot = &profile->functions[i];
 		struct cell source = cell_source(profile_hottest_line(profile, hot), 24);
 
-		if (i && hot->share < WORTH_NAMING)
+		if (!stands_out(hot))
 			break;
-		screen_text(screen, i ? RANK_FINDING : RANK_ALWAYS, INK_PLAIN, label,
-			    "%.0f%% in %s%s%s", 100 * hot->share, cell_name(hot->label, 34).text,
-			    source.text[0] ? ", " : "", source.text);
+		screen_text(screen, i ? RANK_FINDING : RANK_FIRST_FINDING, INK_PLAIN, label,
+			    "%.0f%% of %s in %s%s%s", 100 * hot->share, what,
+			    cell_name(hot->label, 34).text, source.text[0] ? ", " : "",
+			    source.text);
 	}
 }

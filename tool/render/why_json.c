@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "render/lines.h"
+#include "render/profile.h"
 #include "render/render.h"
 #include "render/why.h"
 #include "render/words.h"
@@ -140,6 +141,11 @@ void render_why_json(FILE *out, const struct why *why)
 {
 	json_t *members = investigation_json(why), *report;
 
+	json_object_set_new(json_object_get(members, "steps"), "profile",
+			    step_json(&why->locating));
+	json_object_set_new(members, "profile",
+			    why->locating.state == STEP_DONE ? render_profile_json(&why->profile) :
+							       json_null());
 	if (why->topdown.nr_parts) {
 		render_json(out, &(struct report){ why->topdown.analyses, why->topdown.nr_parts },
 			    members);

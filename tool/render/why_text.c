@@ -5,12 +5,14 @@
 #include <string.h>
 
 #include "render/lines.h"
+#include "render/profile.h"
 #include "render/sections.h"
 #include "render/why.h"
 #include "render/words.h"
 
 #define BRIEF_LINES 3
 #define MINOR_LINE 0.15 /* of all moves */
+#define BRIEF_FUNCTIONS 3
 
 typedef void paragraph(struct prose *prose, const struct why *why);
 
@@ -189,6 +191,14 @@ static void put_lines(struct screen *screen, const struct why *why, bool all)
 			    "Not sampled: the run ended first.");
 }
 
+static void put_code(struct screen *screen, const struct why *why)
+{
+	if (why->locating.state == STEP_FAILED)
+		put_failure(screen, "Code", &why->locating.error);
+	else if (why->locating.state == STEP_DONE)
+		render_profile_brief(screen, &why->profile, BRIEF_FUNCTIONS, "Code");
+}
+
 static void put_notes(struct screen *screen, const struct why *why)
 {
 	const struct analysis *analysis = topdown_main(&why->topdown);
@@ -225,6 +235,7 @@ void section_why_summary(struct screen *screen, const struct why *why)
 	}
 	if (!why->lines.nr)
 		put_lines(screen, why, false);
+	put_code(screen, why);
 	put_notes(screen, why);
 	put(screen, INK_PLAIN, "Try", why_advice, why);
 	put(screen, INK_PLAIN, "Next", why_next, why);
@@ -241,6 +252,7 @@ void render_why_text(FILE *out, const struct why *why, bool all, bool colour)
 	put_other_troubles(&screen, why);
 	put_topdown(&screen, why, all);
 	put_lines(&screen, why, all);
+	put_code(&screen, why);
 	put_notes(&screen, why);
 	blank_line(&screen);
 	put(&screen, INK_STRONG, "Try", why_advice, why);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/profile.h"
 #include "render/why.h"
 #include "render/words.h"
 
@@ -59,6 +60,24 @@ static void say_cost(struct prose *prose, const struct why *why)
 						  "% of cycles");
 }
 
+static void say_function(struct prose *prose, const struct profile *profile)
+{
+	const struct hot_code *hot = profile_leader(profile);
+	const struct source_line *source;
+
+	if (!hot)
+		return;
+	source = profile_hottest_line(profile, hot);
+	prose_add(prose, hot->share > 0.5 ? " Most of it is in " : " The largest part is in ");
+	prose_name(prose, hot->label, NAME_WIDTH);
+	if (source->file) {
+		prose_add(prose, " (");
+		prose_name(prose, basename(source->file), NAME_WIDTH);
+		prose_add(prose, ":%d)", source->line);
+	}
+	prose_add(prose, ".");
+}
+
 static void say_bottleneck(struct prose *prose, const struct why *why)
 {
 	const struct analysis *analysis = topdown_main(&why->topdown);
@@ -68,6 +87,8 @@ static void say_bottleneck(struct prose *prose, const struct why *why)
 		  analysis->verdict.tentative ? "probably " : "", node_of(why)->name);
 	say_cost(prose, why);
 	prose_add(prose, ".");
+	if (why->profile.basis == BASIS_NODE)
+		say_function(prose, &why->profile);
 }
 
 static bool writes(const struct line_access *access)
@@ -284,11 +305,9 @@ void why_next(struct prose *prose, const struct why *why)
 {
 	const struct answer *answer = &why->answer;
 
-	if (answer->kind == ANSWER_BOTTLENECK) {
-		prose_add(prose, "tmactl explain %s", node_of(why)->name);
-		return;
-	}
-	if (answer->kind == ANSWER_CONTENTION && why->sampling.state != STEP_FAILED)
+	if (answer->kind == ANSWER_BOTTLENECK)
+		prose_add(prose, "tmactl profile %s", node_of(why)->name);
+	else if (answer->kind == ANSWER_CONTENTION && why->sampling.state != STEP_FAILED)
 		prose_add(prose, "tmactl lines");
 	else if (why->counting.state == STEP_FAILED && answer->kind == ANSWER_BUSY)
 		prose_add(prose, "tmactl doctor");

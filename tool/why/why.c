@@ -19,6 +19,9 @@
 #define FIRST_ROUND 0.2
 #define SHORTEST_ROUND 0.05
 #define SAMPLING 0.35
+#define LOCATING 0.2
+
+#define LOCATED_FUNCTIONS 5
 
 /* Rounds are short, and each set needs several turns in one. */
 #define SLICES_IN_ALL 625
@@ -154,6 +157,11 @@ static uint64_t round_end(const struct inquiry *inquiry, uint64_t limit, int rou
 	return now + length + shortest / 2 >= limit ? limit : now + length;
 }
 
+static bool is_settled(const struct verdict *verdict)
+{
+	return verdict->kind == VERDICT_BOTTLENECK && !verdict->tentative;
+}
+
 /* Sets the next round up, and returns its end; 0 if counting is over. */
 static uint64_t next_round(struct inquiry *inquiry)
 {
@@ -169,7 +177,9 @@ static uint64_t next_round(struct inquiry *inquiry)
 	if (sampling && !rounds && !analysis->verdict.tentative)
 		return 0;
 	until = round_end(inquiry, before_sampling, rounds);
-	if (!until && !sampling)
+	if (!until && !sampling && !rounds && is_settled(&analysis->verdict))
+		until = round_end(inquiry, inquiry->end - share(inquiry, LOCATING), 1);
+	else if (!until && !sampling)
 		until = round_end(inquiry, inquiry->end, rounds);
 	if (until)
 		replan(inquiry, &plan);
@@ -193,17 +203,17 @@ static void count(struct inquiry *inquiry)
 	}
 }
 
-/* Contention that shows late still gets its share of time, though that overruns the whole. */
-static uint64_t sampling_time(const struct inquiry *inquiry)
+/* What shows late still gets its share of time, though that overruns the whole. */
+static uint64_t sampling_time(const struct inquiry *inquiry, double fraction)
 {
-	uint64_t now = watch_now(), least = share(inquiry, SAMPLING - SHORTEST_ROUND);
+	uint64_t now = watch_now(), least = share(inquiry, fraction - SHORTEST_ROUND);
 
 	return now + least > inquiry->end ? least : inquiry->end - now;
 }
 
 static void sample(struct inquiry *inquiry)
 {
-	struct lines_request request = { .ns = sampling_time(inquiry) };
+	struct lines_request request = { .ns = sampling_time(inquiry, SAMPLING) };
 	struct why *why = inquiry->why;
 
 	if (why->ended_by != WATCH_TIME || !shows_contention(inquiry))
@@ -247,6 +257,24 @@ static void conclude(struct why *why)
 				sampled ? &why->lines : NULL);
 }
 
+static void locate(struct inquiry *inquiry)
+{
+	struct why *why = inquiry->why;
+	struct profile_request request = { .ns = sampling_time(inquiry, LOCATING),
+					   .top = LOCATED_FUNCTIONS,
+					   .brief = true };
+
+	if (why->ended_by != WATCH_TIME || why->answer.kind != ANSWER_BOTTLENECK)
+		return;
+	request.node = topdown_main(&why->topdown)->model->nodes[why->answer.where.node].name;
+	if (profile_sample(inquiry->watch, &request, &why->profile, &why->locating.error))
+		why->locating.state = STEP_FAILED;
+	else
+		why->locating.state = STEP_DONE;
+	why->seconds += why->profile.summary.seconds;
+	why->ended_by = watch_wait(inquiry->watch, 0);
+}
+
 struct why *why_investigate(struct watch *watch, const struct why_request *request,
 			    struct error *err)
 {
@@ -263,6 +291,7 @@ struct why *why_investigate(struct watch *watch, const struct why_request *reque
 		count(&inquiry);
 		sample(&inquiry);
 		conclude(why);
+		locate(&inquiry);
 	}
 	monitor_close(inquiry.monitor);
 	return why;
@@ -274,6 +303,7 @@ void why_free(struct why *why)
 		return;
 	if (why->sampling.state == STEP_DONE)
 		lines_free(&why->lines);
+	profile_free(&why->profile);
 	topdown_free(&why->topdown);
 	trend_free(&why->trend);
 	free(why->process);

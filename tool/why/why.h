@@ -6,6 +6,7 @@
 #ifndef WHY_WHY_H
 #define WHY_WHY_H
 
+#include "profile/profile.h"
 #include "target/watch.h"
 #include "util/parse.h"
 #include "verdict/trend.h"
@@ -49,6 +50,9 @@ struct why {
 
 	struct step sampling;
 	struct lines lines;
+
+	struct step locating;
+	struct profile profile; /* of the bottleneck */
 
 	struct answer answer;
 };
