@@ -141,6 +141,7 @@ TEST(a_lull_keeps_the_period_and_a_lasting_trickle_lowers_it_in_steps_to_the_flo
 
 	assert_int_equal(pace_update(&pace, 10007, 9, 0.3, false), 10007);
 	assert_int_equal(pace_update(&pace, 10007, 0, 60, false), 10007);
+	pace.peak = 0;
 	assert_int_equal(pace_update(&pace, 10007, 9, 60, false), 41);
 	assert_int_equal(pace_update(&pace, 41, 9, 60, false), 3);
 }

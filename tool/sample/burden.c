@@ -9,7 +9,7 @@
 #define CALLS 100
 #define LONGEST_NS (2 * NS_PER_MS)
 #define CALLS_PER_SAMPLE 8 /* an interrupt, a call chain, and reading the record */
-#define BEARABLE 0.25	    /* as kernel.perf_cpu_time_max_percent has it by default */
+#define BEARABLE 0.25	   /* as kernel.perf_cpu_time_max_percent has it by default */
 
 /* This clock always enters the kernel, and stands still while we wait for a CPU. */
 static uint64_t cpu_time(void)

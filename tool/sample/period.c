@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Periods rise at once and fall slowly: too short a one slows the load, too long a one only us. */
+/* Periods rise at once and fall in steps: too short a one harms the load. */
 #include "sample/period.h"
 
 #include <math.h>
 
-#define PEAK_HALF_LIFE 0.5 /* seconds */
+#define FADING 0.6 /* what is left of a peak at the next look */
 #define TOLERANCE 2.0
 #define STEEPEST_FALL 16.0 /* after a glimpse; its square after a longer look */
 #define GLIMPSE 0.05	   /* seconds */
@@ -28,7 +28,7 @@ uint64_t pace_update(struct pace *pace, uint64_t period, uint64_t events, double
 
 	if (seconds <= 0)
 		return period;
-	pace->peak = fmax(events / seconds, pace->peak * exp2(-seconds / PEAK_HALF_LIFE));
+	pace->peak = fmax(events / seconds, pace->peak * FADING);
 	/* Throttled at about the intended rate: the kernel's limit is lower than ours. */
 	if (throttled && pace->peak / hz < TOLERANCE * period)
 		hz = pace->hz = fmax(fmin(hz, pace->peak / period) / TOLERANCE, MIN_HZ);

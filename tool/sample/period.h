@@ -13,7 +13,7 @@ struct pace {
 	double hz;	      /* samples a second that the busiest CPU should give */
 	double affordable_hz; /* what the machine can bear; 0 if there is no such limit */
 	uint64_t min_period;
-	double peak; /* events a second on the busiest CPU; it fades slowly */
+	double peak; /* events a second on the busiest CPU; it fades */
 };
 
 /*

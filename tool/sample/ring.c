@@ -75,7 +75,7 @@ void rings_drain(const struct ring *rings, size_t nr, uint64_t horizon, ring_rea
 		tails[i] = gather(&round, &rings[i], horizon);
 	if (round.pending)
 		qsort(round.pending, round.nr_pending, sizeof(*round.pending), by_time);
-	for (size_t i = 0; i < round.nr_pending; i++)
+	for (size_t i = 0; round.pending && i < round.nr_pending; i++)
 		reader(record_at(&round, round.pending[i].ring, round.pending[i].position),
 		       context);
 	for (size_t i = 0; i < nr; i++)

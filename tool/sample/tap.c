@@ -167,8 +167,8 @@ static void reopen(struct tap *tap, const struct tap_site *site, uint64_t period
 	for (size_t i = 0; i < tap->nr_fds; i++)
 		*APPEND(fresh.old_ids, fresh.nr_old_ids) = tap->fds[i].id;
 	tap_close(tap);
+	tap_enable(&fresh, true);
 	*tap = fresh;
-	tap_enable(tap, true);
 }
 
 void tap_set_period(struct tap *tap, const struct tap_site *site, uint64_t period)

@@ -2,15 +2,16 @@
 /* The pool is a search tree. */
 #include "symbols/names.h"
 
-#include <libiberty/demangle.h>
 #include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#undef ARRAY_SIZE /* libiberty has one too */
 #include "util/alloc.h"
+
+#undef ARRAY_SIZE /* libiberty has one too */
+#include <libiberty/demangle.h>
 
 #define MAX_NAME 4096
 

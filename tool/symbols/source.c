@@ -95,8 +95,8 @@ static struct source_line call_site(Dwarf_Die *unit, Dwarf_Die *call, struct nam
 /* An atomic increment is in <atomic>, but the reader wants the line that asked for it. */
 static bool is_system_header(const char *file)
 {
-	static const char *const marks[] = { "/usr/include/",	"/usr/lib/",	"/include/c++/",
-					     "/include/linux/", "/include/asm", "/rustc/" };
+	static const char *const marks[] = { "/usr/include/",  "/usr/lib/",   "/include/c++/",
+					     "include/linux/", "include/asm", "/rustc/" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
 		if (strstr(file, marks[i]))

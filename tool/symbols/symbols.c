@@ -149,7 +149,7 @@ void symbols_code(struct symbols *symbols, uint64_t spot, struct code *code)
 
 	if (object)
 		source_locate(object_dwarf(object), code->address - object->slide, symbols->names,
-			    code);
+			      code);
 }
 
 const char *symbols_label(struct symbols *symbols, const struct code *code)
