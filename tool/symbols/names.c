@@ -10,9 +10,6 @@
 
 #include "util/alloc.h"
 
-#undef ARRAY_SIZE /* libiberty has one too */
-#include <libiberty/demangle.h>
-
 #define MAX_NAME 4096
 
 struct names {
@@ -55,17 +52,6 @@ const char *names_format(struct names *names, const char *format, ...)
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	return names_add(names, text);
-}
-
-const char *names_demangle(struct names *names, const char *symbol)
-{
-	const char *bare = names_format(names, "%.*s", (int)strcspn(symbol, "@"), symbol);
-	/* Not cplus_demangle(): that would link a second xcalloc(). */
-	char *plain = rust_demangle(bare, DMGL_NO_OPTS) ?: cplus_demangle_v3(bare, DMGL_NO_OPTS);
-	const char *name = plain ? names_add(names, plain) : bare;
-
-	free(plain);
-	return name;
 }
 
 int names_order(const char *a, const char *b)
