@@ -32,8 +32,8 @@ def test_a_node_is_sampled_by_its_precise_event_down_to_the_instruction(guest):
         ("MEM_LOAD_RETIRED.L3_MISS", True)]
     function = report["functions"][0]
     assert function["function"] == "gather" and "/* gather */" in text_of(function)
-    assert re.match(r"mov[sz]?b\w* \(", max(function["instructions"],
-                                         key=lambda row: row["samples"])["text"])
+    hottest = max(function["instructions"], key=lambda row: row["samples"])
+    assert re.match(r"mov[sz]?b\w* \(", hottest["text"])
 
 
 def test_perf_report_finds_the_same_function_for_that_event(guest):
