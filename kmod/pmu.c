@@ -330,7 +330,6 @@ static noinline bool swap_lanes(struct tma_pmu *pmu, const struct tma_setting *n
 
 	pmu->loaded = next;
 	pmu->loaded_well = true;
-	pmu->misplaced = false;
 	for (struct tma_counter *lane = lanes; lane < end; lane++, last++, next++) {
 		if (likely(last->select)) {
 			*count++ = consume(pmu, lane);
@@ -340,8 +339,6 @@ static noinline bool swap_lanes(struct tma_pmu *pmu, const struct tma_setting *n
 			/* An unused lane went on counting its last event. */
 			consume(pmu, lane);
 		}
-		if (unlikely(!sits_in(lane->event->hw.idx, lane->class)))
-			pmu->misplaced = true;
 		if (unlikely(!next->select))
 			continue;
 		if (unlikely(!load_lane(lane, next)))
@@ -377,6 +374,15 @@ enum tma_swap_result tma_pmu_swap(struct tma_pmu *pmu, const struct tma_setting 
 			slice->count[i] = consume(pmu, &pmu->counter[i]);
 	driver->pmu_enable(driver);
 	return trusted ? TMA_SWAP_KEEP : TMA_SWAP_DROP;
+}
+
+/* Whether a lane is outside its class. Only a hint, so interrupts may be on. */
+bool tma_pmu_misplaced(const struct tma_pmu *pmu)
+{
+	for (unsigned int i = pmu->nr_always; i < pmu->nr_always + pmu->nr_lanes; i++)
+		if (!sits_in(READ_ONCE(pmu->counter[i].event->hw.idx), pmu->counter[i].class))
+			return true;
+	return false;
 }
 
 /* Whether the open slice has had fewer than @cycles. Costs one register read. */

@@ -43,7 +43,6 @@ struct tma_pmu {
 	u64 width_mask;			  /* the bits that a counter has */
 	const struct tma_setting *loaded; /* one for each lane; NULL before the first swap */
 	bool loaded_well;
-	bool misplaced; /* at the last swap, a lane was outside its class */
 };
 
 enum tma_swap_result {
@@ -70,5 +69,8 @@ enum tma_swap_result tma_pmu_swap(struct tma_pmu *pmu, const struct tma_setting 
 				  struct tma_slice *slice);
 bool tma_pmu_cycles_below(struct tma_pmu *pmu, u64 cycles);
 bool tma_pmu_slots_behave(struct tma_pmu *pmu);
+
+/* On the counters' CPU. */
+bool tma_pmu_misplaced(const struct tma_pmu *pmu);
 
 #endif

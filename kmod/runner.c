@@ -61,7 +61,7 @@ static const struct tma_setting *settings_of(const struct tma_plan *plan, u8 set
 
 static void note_health(struct runner *runner, enum tma_swap_result result)
 {
-	runner->misplaced = runner->pmu.misplaced ? runner->misplaced + 1 : 0;
+	runner->misplaced = tma_pmu_misplaced(&runner->pmu) ? runner->misplaced + 1 : 0;
 	if (result != TMA_SWAP_LOST && runner->misplaced < MISPLACED_PATIENCE)
 		return;
 	WRITE_ONCE(runner->damaged, true);
