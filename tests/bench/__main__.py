@@ -18,7 +18,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)} (all)")
     parser.add_argument("--cpu", action="append", choices=list(CHIPS), help="may be repeated (all)")
     parser.add_argument("--kernel", default="6.1", choices=["6.1", "6.12"], help="(6.1)")
-    parser.add_argument("--windows", type=int, default=30, help="seconds behind an error (30)")
+    parser.add_argument("--windows", type=int, default=20, help="seconds behind an error (20)")
     arguments = parser.parse_args()
     if unknown := [row for row in arguments.rows if row not in ROWS]:
         parser.error(f"no row '{unknown[0]}': name some of {', '.join(ROWS)}")

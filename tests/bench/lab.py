@@ -179,14 +179,16 @@ class Lab:
         return run
 
     def _collect(self, scene: Scene, windows: Sequence[output.Window]) -> Run:
-        *edges, stats = map(json.loads, self._sh(f"cat {SCRATCH}/log").splitlines())
+        log = self._sh(f"cat {SCRATCH}/log")
+        first, zeroed, *edges, stats = map(json.loads, log.splitlines())
         meminfo = dict(re.findall(r"(\w+): +(\d+) kB", self._sh(f"cat {SCRATCH}/memory")))
         run = Run(scene.windows * scene.seconds, stats,
                   1024 * sum(int(meminfo[field]) for field in MEMORY_FIELDS))
         for cpu, load in enumerate(scene.loads):
             if not load:
                 continue
-            clock = load_clock([edge["cycles"][cpu] for edge in edges], scene.seconds)
+            later = [zeroed["cycles"][cpu] + edge["cycles"][cpu] for edge in edges]
+            clock = load_clock([first["cycles"][cpu], *later], scene.seconds)
             pairs = itertools.pairwise(windows[:scene.windows + 1])
             for number, (before, window) in enumerate(pairs):
                 storm = load.storm_share(clock(before.end), clock(window.end))

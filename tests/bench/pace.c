@@ -4,7 +4,8 @@
  *
  * Runs COMMAND, under ROOT, at the end of a first second, which only warms up, and of each window
  * after it. The log is lines of JSON: the loads' true totals at each of those edges, and last the
- * machine's costs. A shell loop would cost more than what is being measured.
+ * machine's costs. The second line is extra: the totals as they are zeroed, with the costs.
+ * A shell loop would cost more than what is being measured.
  */
 #include <err.h>
 #include <spawn.h>
@@ -74,8 +75,10 @@ int main(int argc, char **argv)
 			run(argv + 4);
 		if (window == 0 || window == windows)
 			sleep_until(start, edge_ms + LAG_MS);
-		if (window == 0)
+		if (window == 0) {
+			log_report(HYPERCALL_TRUTH);
 			hypercall(HYPERCALL_RESET_STATS, NULL, 0);
+		}
 	}
 	log_report(HYPERCALL_STATS);
 	return 0;

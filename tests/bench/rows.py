@@ -6,7 +6,7 @@ import functools
 import re
 import subprocess
 from collections.abc import Callable, Collection, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from machine.image import ROOT
 from machine.spec import Spec
@@ -21,7 +21,7 @@ OTHERS = CPUS[1:]  # than the one on which the tools start
 ISOLATED = 3
 COST_WINDOWS = 4
 IDLE_WINDOWS = 30
-SLICES_MS = (4, 8, 12, 16, 20, 24, 32, 48)
+SLICES_MS = (4, 8, 12, 16, 24)
 FOCUS = tuple(word for node in CONTENTION for word in ("--focus", node))
 TOOLS: tuple[Tool, ...] = (Tmactl(), Perf(), Perf(PERF_SLOW_MS))
 FOLLOWING = Tmactl(reports="one process")
@@ -64,12 +64,14 @@ class Bench:
             lab.close()
 
     @functools.cached_property
+    def plan(self) -> Any:
+        return self.lab().plan()
+
+    @functools.cached_property
     def loads(self) -> tuple[Load, ...]:
-        lab = self.lab()
-        plan = lab.plan()
-        our_round = 1000 * plan["slice_seconds"] * plan["round_slices"]
+        our_round = 1000 * self.plan["slice_seconds"] * self.plan["round_slices"]
         return (STEADY, *map(loads.bursts, (5, 50, 500)),
-                loads.periodic("period of perf's round", lab.perf_round_ms),
+                loads.periodic("period of perf's round", self.lab().perf_round_ms),
                 loads.periodic("period of tmactl's round", our_round))
 
     def mixed(self, tool: Tool, seconds: int = 1, windows: int = 0) -> Run:
@@ -243,19 +245,18 @@ def loaded_accesses(run: Run) -> float:
 
 
 def tuned(bench: Bench) -> Iterator[Line]:
-    """The longest slice such that it, and every shorter one, errs no more than perf does."""
-    perf, best = bench.mixed(Perf()), None
-    for ms in SLICES_MS:
-        run = bench.mixed(with_slice(ms))
-        if contention_error(run) > contention_error(perf):
+    """Shortens the slice from its default until tmactl errs no more than perf does."""
+    perf = bench.mixed(Perf())
+    default = round(1000 * bench.plan["slice_seconds"])
+    for ms in (default, *(ms for ms in reversed(SLICES_MS) if ms < default)):
+        ours = bench.mixed(Tmactl() if ms == default else with_slice(ms))
+        if as_exact := contention_error(ours) <= contention_error(perf):
             break
-        best = ms, run
-    ms, ours = best or (SLICES_MS[0], run)
     yield Line("Slice tuned to perf's error: error in points",
                f"{contention_error(ours):.1f} at {ms} ms", f"{contention_error(perf):.1f}")
     line = fewer("Slice tuned to perf's error: register accesses",
                  [loaded_accesses(ours), loaded_accesses(perf)], 3 if bench.cpu == "spr" else 1)
-    yield line._replace(met=bool(best and line.met))
+    yield line._replace(met=as_exact and line.met)
 
 
 def focus(bench: Bench) -> Iterator[Line]:
