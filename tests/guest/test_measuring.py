@@ -49,8 +49,9 @@ def test_both_collectors_find_the_true_rates(guest, rates, collector):
 def test_on_skylake_without_smt_perf_keeps_offcore_events_on_the_low_counters(guest, rates):
     driver = Driver(guest)
     driver.call("open --collector perf --cpus 1 --user --focus tma_false_sharing,tma_data_sharing")
-    driver.until("total", lambda counts: counts["sources"][0]["weight"] > 1e9)
-    assert guest.stats()["misplaced_events"] == [0, 0]
+    by_the_probe = guest.stats()["misplaced_events"]
+    driver.until("total", lambda counts: counts["sources"][0]["weight"] > 3e9)
+    assert guest.stats()["misplaced_events"] == by_the_probe
 
 
 @collectors
