@@ -215,7 +215,7 @@ class Guest:
 
     def reset(self) -> None:
         self.check(["sh", Path(__file__).with_name("guest") / "reset", SCRATCH,
-                    *["tma"] * self.server.has_module])
+                    *["tma"] * self.spec.module])
 
     def trouble(self) -> str:
         """What the kernel warned of since the last call, or why the machine stopped."""

@@ -55,18 +55,17 @@ class Image:
         self.initramfs = directory / "initramfs"
         fast = self.kernel / "vmlinux"
         self.boot = fast if fast.exists() and not spec.kaslr else self.kernel / "vmlinuz"
-        self.has_module = spec.module and (ROOT / "Kbuild").exists()
 
         self._lay_out_programs()
-        self._lay_out_modules(paths(HERE / "module", spec.kernel) if self.has_module else [])
-        self._pack_initramfs([*BOOT_MODULES, *["virtio_blk"] * bool(spec.disk_latency)])
+        self._lay_out_modules(paths(HERE / "module", spec.kernel) if spec.module else [])
+        self._pack_initramfs([*BOOT_MODULES, *["virtio_blk"] * bool(spec.disk_latency),
+                              *["tma"] * spec.module])
 
     def _lay_out_programs(self) -> None:
         self.bin.mkdir()
         for program in "pmu-load", "patterns":
             shutil.copy(self.programs / program, self.bin)
-        if (ROOT / "tool/main.c").exists():
-            shutil.copy(build_tool(), self.bin)
+        shutil.copy(build_tool(), self.bin)
 
     def _lay_out_modules(self, extra: list[Path]) -> None:
         modules = self.directory / "lib/modules" / self.release
@@ -87,7 +86,7 @@ class Image:
         (tree / "host-modules").symlink_to(self.directory / "lib/modules")
         shutil.copy(self.programs / "init", tree)
         steps = output("modprobe", "--show-depends", "--config", "/dev/null", "-d", self.directory,
-                       "-S", self.release, "--all", *wanted, *["tma"] * self.has_module)
+                       "-S", self.release, "--all", *wanted)
         files = [line.removeprefix("insmod ").strip()
                  for line in os.fsdecode(steps).splitlines() if line.startswith("insmod ")]
         for number, file in enumerate(dict.fromkeys(files)):

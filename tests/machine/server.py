@@ -41,7 +41,6 @@ class Server:
         # Tests also run commands as users without privilege.
         self._directory.chmod(0o755)
         image = Image(self.spec, self._directory)
-        self.has_module = image.has_module
         self.environment = {"PATH": f"{image.bin}:{SYSTEM_PATH}", "HOME": "/root", "USER": "root",
                             **{name: os.environ[name] for name in INHERITED if name in os.environ}}
         self._start(image)
