@@ -10,7 +10,6 @@
 #define SELECT_BITS 0x30fffd7ffff
 #define SELECT_GUEST BIT(40)
 #define SELECT_HOST BIT(41)
-#define STATUS_FROZEN (BIT(58) | BIT(59))
 
 static bool owns(u32 msr)
 {
@@ -56,7 +55,7 @@ static enum outcome write_msr(struct cpu *cpu, u32 msr, u64 value)
 		return write_pair(cpu, msr - MSR_PAIRS, value);
 	if (msr == MSR_GLOBAL_CONTROL && !(value & ~MASK(machine.general)))
 		cpu->controls.enabled = value;
-	else if (msr == MSR_STATUS_CLEAR && !(value & ~(MASK(machine.general) | STATUS_FROZEN)))
+	else if (msr == MSR_STATUS_CLEAR) /* Linux sets bits here that the status does not have */
 		cpu->controls.status &= ~value;
 	else
 		return OUTCOME_FAULT;
