@@ -18,6 +18,8 @@ struct tree {
 	bool has_cpus;
 	struct valuer valuer;
 	struct row core; /* scratch */
+	/* By member, while rows are made: its row's values, once those have its core's. */
+	const struct value **with_core;
 };
 
 /* A member, and the number of the row that it belongs to. */
@@ -140,13 +142,16 @@ static void fill_row(struct tree *tree, struct row *row, const struct seat *seat
 	add_idle_to_utilisation(tree, row, seats, nr);
 }
 
-static void evaluate_core(struct tree *tree, const struct member *thread)
+static const struct value *core_values(struct tree *tree, const struct member *thread)
 {
+	if (tree->with_core[thread->sibling - tree->members])
+		return tree->with_core[thread->sibling - tree->members];
 	pool_clear(tree->valuer.pool);
 	pool_member(tree, thread);
 	for (const struct member *other = thread->sibling; other != thread; other = other->sibling)
 		pool_member(tree, other);
 	valuer_fill(&tree->valuer, &tree->core, NAN);
+	return tree->core.values;
 }
 
 /* Where slots belong to the core, one thread's share of them means nothing. */
@@ -154,15 +159,15 @@ static void show_core_values(struct tree *tree, struct row *row, const struct me
 {
 	const struct model *model = tree->counts->model;
 	bool shared = thread->sibling != thread;
+	const struct value *core = shared ? core_values(tree, thread) : NULL;
 
-	if (shared)
-		evaluate_core(tree, thread);
+	tree->with_core[thread - tree->members] = row->values;
 	for (int i = 0; i < model->nr_values; i++) {
 		const struct model_node *node = &model->nodes[i];
 		struct value *value = &row->values[i];
 
 		if (shared && node->core_scoped)
-			*value = tree->core.values[i];
+			*value = core[i];
 		else if (shared && node->parent != MODEL_NONE)
 			value->over = value->over_own && row->values[node->parent].over;
 		value->of_core = node->core_scoped;
@@ -240,6 +245,7 @@ struct rows tree_rows(struct tree *tree, enum scope scope)
 	struct rows rows = { 0 };
 	size_t nr = 0;
 
+	tree->with_core = xcalloc(tree->counts->nr_sources, sizeof(struct value *));
 	for (size_t i = 0; i < tree->counts->nr_sources; i++) {
 		seats[nr].member = &tree->members[i];
 		seats[nr].row = row_number(tree, &tree->members[i], scope);
@@ -255,6 +261,7 @@ struct rows tree_rows(struct tree *tree, enum scope scope)
 		add_row(tree, &rows, scope, seats, 0);
 	if (scope == SCOPE_NAME && rows.nr)
 		qsort(rows.at, rows.nr, sizeof(*rows.at), busiest_first);
+	free(tree->with_core);
 	free(seats);
 	return rows;
 }
