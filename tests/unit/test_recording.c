@@ -390,7 +390,8 @@ static struct bytes fuzz_seed(bool of_runs)
 /* The sanitizers judge, and the counts show that the forgeries go both ways. */
 TEST(forged_files_are_reported_or_refused_and_nothing_worse)
 {
-	int rounds = getenv("FUZZ_ROUNDS") ? atoi(getenv("FUZZ_ROUNDS")) : FUZZ_ROUNDS;
+	const char *asked = getenv("FUZZ_ROUNDS");
+	int rounds = asked ? atoi(asked) : FUZZ_ROUNDS;
 	struct bytes seeds[] = { fuzz_seed(false), fuzz_seed(true) };
 	unsigned short seed[3] = { 7, 7, (unsigned short)rounds };
 	FILE *sink = fopen("/dev/null", "w");
