@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""tmactl roofline on the build machine. How high its ceilings are is `make bench-roofline`'s job."""
+"""tmactl roofline on the build machine. `make bench-roofline` judges the ceilings."""
 
 import json
 import subprocess

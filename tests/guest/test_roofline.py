@@ -9,7 +9,8 @@ PARTICLES = 1 << 21
 
 @pytest.mark.machine(cpu="spr", coherence=True)
 def test_the_dot_products_operations_and_traffic_are_counted(guest):
-    command = guest.json(f"tmactl roofline --format json -- build/examples/dot arrays {PASSES}")["command"]
+    report = guest.json(f"tmactl roofline --format json -- build/examples/dot arrays {PASSES}")
+    command = report["command"]
     # Three operations on 24 bytes. Setting the data up adds traffic; the counters take turns.
     assert command["flops"]["value"] == pytest.approx(3 * PARTICLES * PASSES, rel=0.3)
     assert 3 / 24 / 1.6 < command["intensity"] < 3 / 24 * 1.3

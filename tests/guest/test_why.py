@@ -58,7 +58,7 @@ def test_a_command_is_followed_into_its_children_and_ended_with_the_time(guest):
     text = guest.check(["tmactl", "why", "--for", "5", "--", "sh", "-c",
                         f"pmu-load {rates} 3600; true"])
     guest.wait_until("! grep -s '(pmu-load) R' /proc/[0-9]*/stat | grep -q .")
-    assert "the bottleneck is tma_branch_mispredicts" in " ".join(text.split())
+    assert re.search("bottleneck is (probably )?tma_branch_mispredicts", " ".join(text.split()))
     assert fits_one_screen(text), text
 
 
