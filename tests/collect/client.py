@@ -66,7 +66,8 @@ class Driver:
         """Of the CPU, or for -1 the process. Other programs that ran there count cycles too, so
         this waits until the load has outweighed them, or has clearly had the time to."""
         def found(counts: Json) -> dict[Code, float]:
-            rates = next((rates_of(s) for s in counts["sources"] if s["cpu"] == cpu), {})
+            rates = {code: rate for source in counts["sources"] if source["cpu"] == cpu
+                     for code, rate in rates_of(source).items()}
             return {code: rates[code] for code in wanted.keys() & rates.keys()}
 
         def settled(counts: Json) -> bool:

@@ -49,8 +49,10 @@ static struct planning planning_of(const struct example *e)
 static void make(struct example *e)
 {
 	struct planning planning = planning_of(e);
+	struct plan plan;
 
-	plan_make(&e->plan, &planning, &e->grant, e->isolated);
+	plan_make(&plan, &planning, &e->grant, e->isolated);
+	e->plan = plan;
 	memset(e->planned, 0, sizeof(e->planned));
 	plan_mark_events(&e->plan, e->model, e->planned);
 }
