@@ -35,13 +35,19 @@ def plan(cpus: Sequence[int], **changes: Any) -> Plan:
     return dataclasses.replace(whole, **changes)
 
 
-def wrong_rates(sums: Sums, sets: Sequence[Sequence[Event]] = SETS,
-                tolerance: float = 0.1) -> list[str]:
-    """What in the sums is not as the load has it. Other tasks get a little of the CPU too."""
-    seen = [(INSTRUCTIONS, sums.always[1], sums.always[0]), (SLOTS, sums.always[2], sums.always[0])]
-    for index, got in sums.sets.items():
-        used = [event for event in sets[index] if event != UNUSED]
-        seen += [(event, count, got.columns[0])
-                 for event, count in zip(used, got.columns[1:], strict=True)]
-    return [f"{event}: {count / cycles:.4g} a cycle" for event, count, cycles in seen
-            if abs(count / cycles / RATES[event.config, event.config1] - 1) > tolerance]
+def wrong_rates(sums: Sums, sets: Sequence[Sequence[Event]] = SETS) -> list[str]:
+    """What in the sums is not as the load has it.
+
+    Other tasks get some of the CPU's cycles, and many if the host stalls it just then. That lowers
+    all that was counted together by one factor, and raises nothing.
+    """
+    groups = [([INSTRUCTIONS, SLOTS], sums.always),
+              *(([event for event in sets[index] if event != UNUSED], got.columns)
+                for index, got in sums.sets.items())]
+    wrong = []
+    for events, (cycles, *counts) in groups:
+        factors = [count / cycles / RATES[event.config, event.config1]
+                   for event, count in zip(events, counts, strict=True)]
+        if not 0.55 < min(factors) <= max(factors) < min(1.01, 1.05 * min(factors)):
+            wrong.append(f"{events} counted {factors} times their rates")
+    return wrong
