@@ -7,7 +7,8 @@ KERNELS = os.environ.get("STRESS_KERNELS", "6.1 6.12").split()
 # The one with KASAN, lockdep, kmemleak and fault injection is a directory.
 DEBUG_KERNELS = [kernel for kernel in KERNELS if "/" in kernel]
 SEED = int(os.environ.get("STRESS_SEED", "1"))
+PERCENT = int(os.environ.get("STRESS_PERCENT", "100"))
 
 
 def amount(short: int, full: int) -> int:
-    return full if FULL else short
+    return max(short, full * PERCENT // 100) if FULL else short
