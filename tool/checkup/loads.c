@@ -47,10 +47,10 @@ static void branch_on(uint64_t bit)
 	__asm__ volatile("cbz %0, 1f; nop; 1:" : : "r"(bit));
 }
 
-/* With no @target, a return. */
-static void write_jump(char *at, const char *target)
+/* With a @distance of 0, a return. */
+static void write_jump(char *at, int32_t distance)
 {
-	uint32_t code = target ? 0x14000000 | ((target - at) / 4 & 0x03ffffff) : 0xd65f03c0;
+	uint32_t code = distance ? 0x14000000 | (distance / 4 & 0x03ffffff) : 0xd65f03c0;
 
 	memcpy(at, &code, sizeof(code));
 }
@@ -71,13 +71,13 @@ static void branch_on(uint64_t bit)
 	__asm__ volatile("test %0, %0; jz 1f; nop; 1:" : : "r"(bit) : "cc");
 }
 
-/* With no @target, a return. */
-static void write_jump(char *at, const char *target)
+/* With a @distance of 0, a return. */
+static void write_jump(char *at, int32_t distance)
 {
-	int32_t distance = target ? (int32_t)(target - at - 5) : 0;
+	int32_t from_end = distance - 5;
 
-	at[0] = (char)(target ? 0xe9 : 0xc3);
-	memcpy(at + 1, &distance, sizeof(distance));
+	at[0] = (char)(distance ? 0xe9 : 0xc3);
+	memcpy(at + 1, &from_end, sizeof(from_end));
 }
 
 #endif
@@ -175,7 +175,7 @@ static int fill(struct load *load)
 		char *at = load->memory + (size_t)line * LINE;
 
 		if (load->kind == LOAD_FRONT_END)
-			write_jump(at, next ? load->memory + next : NULL);
+			write_jump(at, next ? (int32_t)(load->memory + next - at) : 0);
 		else
 			memcpy(at, &next, sizeof(next));
 	}

@@ -19,7 +19,10 @@ void catalog_clear(struct catalog *catalog)
 	forget_from(catalog, 0);
 	free(catalog->entries);
 	link_close(catalog->side_link);
-	*catalog = (struct catalog){ .model = catalog->model };
+	catalog->entries = NULL;
+	catalog->side_link = NULL;
+	catalog->nr_own = 0;
+	catalog->cpus = (struct cpuset){ 0 };
 }
 
 int catalog_load(struct catalog *catalog, struct link *link, const struct collection *collection,

@@ -13,7 +13,7 @@ struct perf_probing {
 };
 
 /* A prober, whose context is a struct perf_probing. For tasks, one CPU answers for all. */
-int perf_probe(void *probing, const struct cpuset *cpus, const struct probe *probe,
+int perf_probe(void *context, const struct cpuset *cpus, const struct probe *probe,
 	       uint16_t *granted, struct error *err);
 
 /* Whether this user may count their own processes in those modes. */

@@ -22,6 +22,6 @@ struct sums_query {
 int sums_read(struct link *link, struct sums_query *query, struct error *err);
 
 /* The reply_handler of sums_read(); its context is the query. */
-int sums_add_reply(const struct reply *reply, void *query, struct error *err);
+int sums_add_reply(const struct reply *reply, void *context, struct error *err);
 
 #endif

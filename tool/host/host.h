@@ -43,7 +43,7 @@ void host_free(struct host *host);
 
 /* The two halves of host_read(). The second wants host->id filled in, or zeroed. */
 void host_identify(struct host *host);
-int host_read_sysfs(struct host *host, const char *sysfs, struct error *err);
+int host_read_sysfs(struct host *host, const char *path, struct error *err);
 
 /*
  * Loads the model of host->pmus[@pmu], or of the CPU if it has no PMU, for the host's SMT state and
