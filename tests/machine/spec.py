@@ -126,7 +126,9 @@ class Spec:
         if self.disk_latency:
             arguments += ["-drive", f"driver=null-co,size=1G,read-zeroes=on,if=virtio,"
                                     f"latency-ns={int(self.disk_latency * 1e6)}"]
-        return [*arguments, "-append", " ".join([*KERNEL_ARGUMENTS, self.append]).strip()]
+        # The devices need no interrupt routing, and a debug kernel takes minutes over ACPI's.
+        own = ["pci=noacpi"] if "/" in self.kernel else []
+        return [*arguments, "-append", " ".join([*KERNEL_ARGUMENTS, *own, self.append]).strip()]
 
     def model_environment(self) -> dict[str, str]:
         return {
