@@ -139,6 +139,9 @@ def interrupts(bench: Bench) -> Iterator[Line]:
 
 
 def idle(bench: Bench) -> Iterator[Line]:
+    longer = dataclasses.replace(bench.idle, windows=IDLE_WINDOWS)
+    alone = bench.added(Tmactl(reports="none"), longer, ["interrupts"], OTHERS)
+    yield plain("Idle CPU: interrupts added, with no report", [alone], "none", is_none(alone))
     yield from disturbances(bench, bench.idle, "Idle CPU: interrupts added", "interrupts")
     figures = [bench.added(tool, bench.idle, ACCESSES, OTHERS) for tool in TOOLS]
     yield plain("Idle CPU: register accesses", figures, "under 1% of perf's",

@@ -18,7 +18,8 @@ def test_a_swap_takes_few_accesses_and_instructions(guest):
     # Eleven reads; six event selects, two extra registers, two restarts, a freeze and a thaw.
     # A swap may be under way at either end.
     assert stats["pmu_reads"][1] + stats["pmu_writes"][1] <= 23 * (swaps + 2)
-    assert stats["swap_instructions"][1] <= 1000 * swaps
+    # The watchdog's NMI can land in one.
+    assert stats["swap_instructions"][1] <= 1000 * swaps + 100_000 * stats["nmis"][1]
 
 
 def test_every_reports_on_intervals_that_follow_each_other(guest):
