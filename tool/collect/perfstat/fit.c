@@ -92,11 +92,15 @@ static bool is_outdone(const struct field *field, const struct candidate *varian
 {
 	const struct candidate *own = &variants[which];
 
-	for (size_t i = 0; i < nr; i++)
+	for (size_t i = 0; i < nr; i++) {
+		/* A task's formulas can fall back on SMT-off events, which proves nothing. */
+		bool may_fall_back = i && !own->flags && (variants[i].flags & MODEL_PER_TASK);
+
 		if ((i < which && variants[i].flags == own->flags) ||
 		    (variants[i].score > own->score &&
-		     candidate_covers(&variants[i], own, field->sheet->nr_names)))
+		     candidate_covers(&variants[i - may_fall_back], own, field->sheet->nr_names)))
 			return true;
+	}
 	return false;
 }
 
