@@ -8,6 +8,7 @@ The keywords are the fields of machine.spec.Spec. A list runs the test for each 
 several marks. A function's marks replace its module's.
 """
 
+import collections
 import itertools
 
 import pytest
@@ -41,7 +42,10 @@ def machine_name(item: pytest.Item) -> str:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    items.sort(key=machine_name)
+    # The largest groups go first, or one worker is left with them at the end.
+    sizes = collections.Counter(map(machine_name, items))
+    items.sort(key=lambda item: (not machine_name(item), -sizes[machine_name(item)],
+                                 machine_name(item)))
     for item in items:
         if name := machine_name(item):
             item.add_marker(pytest.mark.xdist_group(name))

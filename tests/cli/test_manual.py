@@ -1,4 +1,5 @@
 """The man page and the bash completion keep up with the tool."""
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,16 @@ TOOL = ROOT / "build/tmactl"
 
 def output(*command):
     return subprocess.check_output(command, text=True)
+
+
+def test_the_man_page_has_every_command_and_option():
+    page = (ROOT / "docs/tmactl.1.scd").read_text()
+    commands = re.findall(r"^  ([a-z]+) ", output(TOOL, "--help"), re.MULTILINE)
+    options = {option for command in commands
+               for option in re.findall(r"(?<!enable )--[a-z][a-z-]+",
+                                        output(TOOL, command, "--help"))}
+    assert "start" in commands and "--cpus" in options
+    assert [word for word in [*commands, *sorted(options)] if f"*{word}" not in page] == []
 
 
 @pytest.mark.parametrize("line, expected", [

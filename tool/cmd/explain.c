@@ -212,7 +212,7 @@ static int run(int argc, char **argv, struct error *err)
 
 const struct command cmd_explain = {
 	.name = "explain",
-	.summary = "say what a node means and what to try, or list the nodes",
+	.summary = "Say what a node means and what to try, or list the nodes",
 	.help = "Usage: tmactl explain [NODE] [--model NAME] [--smt on|off]\n"
 		"       tmactl explain --perf-command [--model NAME] [--smt on|off]\n"
 		"                      [--level N] [--focus NODE]... [--user|--kernel]\n"
