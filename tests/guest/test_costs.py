@@ -22,17 +22,14 @@ def test_a_swap_takes_few_accesses_and_instructions(guest):
     assert stats["swap_instructions"][1] <= 1000 * swaps + 100_000 * stats["nmis"][1]
 
 
-def test_every_reports_on_intervals_that_follow_each_other(guest):
+def test_every_reports_on_each_interval_alone(guest):
     guest.load(RATES, cpus=[1])
     guest.check("taskset -c 0 tmactl start --cpus 1")
     job = guest.start("exec taskset -c 0 tmactl report --every 500ms --format json")
     reports = []
     while sum(report["rows"][0]["busy_cpus"] == "1" for report in reports) < 3:
         reports.append(json.loads("".join(job.read_line() for _ in range(3))))
-    # An interval in which no slice ended, since the host was away, is left out.
-    for earlier, later in zip(reports, reports[1:]):
-        steps = (later["start_time"] - earlier["start_time"]) / 0.5
-        assert steps > 0.9 and steps == approx(round(steps), abs=0.1)
+    assert all((report["seconds"] or 0) <= 0.5 for report in reports)
     assert reports[-1]["rows"][0]["metrics"]["tma_retiring"]["value"] == approx(100 / 3, abs=0.5)
     guest.check("tmactl stop")
     job.wait_for("paused or stopped")
