@@ -9,6 +9,7 @@ several marks. A function's marks replace its module's.
 """
 
 import collections
+import dataclasses
 import itertools
 
 import pytest
@@ -24,7 +25,10 @@ def pytest_configure(config: pytest.Config) -> None:
 def specs_of(mark: pytest.Mark) -> list[Spec]:
     choices = [value if isinstance(value, (list, tuple)) else [value]
                for value in mark.kwargs.values()]
-    return [Spec(**dict(zip(mark.kwargs, values))) for values in itertools.product(*choices)]
+    specs = [Spec(**dict(zip(mark.kwargs, values))) for values in itertools.product(*choices)]
+    # In real time, a kernel with KASAN and lockdep does little but handle its own ticks.
+    return [dataclasses.replace(spec, counted_time=True) if "/" in spec.kernel else spec
+            for spec in specs]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
