@@ -76,7 +76,7 @@ def test_the_padded_counters_are_not_contended(guest):
 
 def test_perf_c2c_finds_the_same_hottest_line(guest):
     guest.check("setarch -R perf c2c record -u -- -N -B --no-bpf-event -c 50021 "
-                f"-o /run/test/perf.data {SHARING} neighbours 0.02")
+                f"-o /run/test/perf.data {SHARING} neighbours 0.15")
     theirs = guest.check("perf c2c report -i /run/test/perf.data --stdio --no-source")
     hottest = re.search(r"^ +0 +(0x[0-9a-f]+) ", theirs, re.M)
     assert hottest and hottest[1] == guest.once(neighbours)["address"], theirs
