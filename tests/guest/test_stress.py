@@ -75,8 +75,11 @@ def test_loading_and_unloading_while_collecting_and_dumping(guest):
         reader = guest.start(f"yes '{dump}' | build/relay | sed -un '1p'")
         reader.wait_for("\n")
         # An unload in the middle of a dump is refused, and one between two succeeds.
-        guest.check("until rmmod tma; do :; done 2>/dev/null; modprobe tma")
+        unloaded = guest.run("rmmod tma || rmmod tma || rmmod tma").status == 0
         reader.stop()
+        if not unloaded:
+            guest.wait_until("rmmod tma")
+        guest.check("modprobe tma")
         client.find_family()
         assert client.collection() == {}
     assert_sound(guest)
