@@ -14,10 +14,12 @@ import itertools
 
 import pytest
 
+from machine import retry
 from machine.spec import Spec
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(retry)
     config.addinivalue_line("markers", "machine(**options): the emulated server that a test needs")
     config.addinivalue_line("markers", "xdist_group(name): tests that one worker runs")
 

@@ -7,6 +7,7 @@ import pytest
 
 from machine.harness import Guest
 from machine.link import MachineStopped
+from machine.retry import is_second_try
 from machine.spec import Spec
 
 
@@ -37,7 +38,9 @@ def rack() -> Iterator[Rack]:
 
 
 @pytest.fixture
-def guest(rack: Rack, machine_spec: Spec) -> Iterator[Guest]:
+def guest(rack: Rack, machine_spec: Spec, request: pytest.FixtureRequest) -> Iterator[Guest]:
+    if is_second_try(request.node):
+        rack.empty()
     running = rack.get(machine_spec)
     yield running
     # The reset unloads the module, and a warning from that is this test's too.

@@ -159,7 +159,8 @@ def test_one_process_is_selected_or_measured(guest):
     measured = guest.json(f"tmactl report -p {pid} --for 2s --format json")
     assert level_1(measured["rows"][0]) == near(FRONT)
     guest.check("tmactl start --by process")
-    report = await_report(guest, f"-p {pid}", lambda report: None not in level_1(report["rows"][1]))
+    # A host stall within a switch gives one load some of the other's counts; time dilutes that.
+    report = await_report(guest, f"-p {pid}", lambda report: report["seconds"] > 4)
     assert [row["scope"] for row in report["rows"]] == ["all", f"pmu-load/{pid}"]
     assert level_1(report["rows"][1]) == near(FRONT)
     refusal = guest.run("tmactl report --per process --last 1s")
