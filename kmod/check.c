@@ -66,8 +66,7 @@ static enum outcome attempt(struct check *check)
 		return NO_CYCLES;
 	if (!lanes_within(pmu, &counting, BRANCHES - BRANCHES / 50, BRANCHES + BRANCHES / 4))
 		return WRONG_COUNT;
-	/* The lane's own event may count much as branches do; this one shows that it was replaced.
-	 */
+	/* The lane's own event may count much as branches do; this shows that it was replaced. */
 	if (!lanes_within(pmu, &silent, 0, BRANCHES / 100))
 		return WRONG_EVENT;
 	branch();

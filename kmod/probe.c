@@ -3,6 +3,7 @@
 #include "probe.h"
 
 #include <linux/perf_event.h>
+#include <linux/slab.h>
 
 #include "event.h"
 #include "plan.h"
@@ -62,25 +63,35 @@ static int probe_cpus(const struct cpumask *cpus, const struct tma_claim *claims
 	return 0;
 }
 
-int tma_probe(const struct cpumask *cpus, const struct nlattr *events, u16 *granted,
-	      struct netlink_ext_ack *extack)
+static int probe_anchored(const struct cpumask *cpus, int cpu, struct tma_claim *claims,
+			  unsigned int count, u16 *granted, struct netlink_ext_ack *extack)
 {
-	struct tma_claim claims[TMA_MAX_PROBE] = {};
-	int count = tma_events_in(events), cpu = tma_pick_cpu(cpus, extack), err;
-	struct perf_event *anchor;
+	struct perf_event *anchor = tma_pmu_anchor(&claims[0].event, cpu, extack);
+	int err;
 
-	if (cpu < 0)
-		return cpu;
-	if (count <= 0 || count > TMA_MAX_PROBE)
-		return refuse(extack, EINVAL, "the list of events is missing or has a bad size");
-	err = parse_claims(claims, events, count, extack);
-	if (err)
-		return err;
-	anchor = tma_pmu_anchor(&claims[0].event, cpu, extack);
 	if (IS_ERR(anchor))
 		return PTR_ERR(anchor);
 	err = tma_pmu_resolve_claims(claims, count, cpu, extack);
 	err = err ?: probe_cpus(cpus, claims, count, granted, extack);
 	perf_event_release_kernel(anchor);
+	return err;
+}
+
+int tma_probe(const struct cpumask *cpus, const struct nlattr *events, u16 *granted,
+	      struct netlink_ext_ack *extack)
+{
+	int count = tma_events_in(events), cpu = tma_pick_cpu(cpus, extack), err;
+	struct tma_claim *claims;
+
+	if (cpu < 0)
+		return cpu;
+	if (count <= 0 || count > TMA_MAX_PROBE)
+		return refuse(extack, EINVAL, "the list of events is missing or has a bad size");
+	claims = kcalloc(count, sizeof(*claims), GFP_KERNEL);
+	if (!claims)
+		return -ENOMEM;
+	err = parse_claims(claims, events, count, extack);
+	err = err ?: probe_anchored(cpus, cpu, claims, count, granted, extack);
+	kfree(claims);
 	return err;
 }
