@@ -3,16 +3,12 @@ from __future__ import annotations
 
 import functools
 import json
-import os
 import re
+import subprocess
 from pathlib import Path
 from typing import Any
 
 from oracle.reference import Code, Event, Node, Reference
-
-TABLES = Path(os.environ.get("LINUX_SOURCE", "/usr/src/linux-source-6.12"),
-              "tools/perf/pmu-events/arch")
-ABSENT = "LINUX_SOURCE does not name an unpacked linux-source-6.12"
 
 # Each model's folder; and for Arm, the slots that its PMU reports and its MIDR.
 FILES = {
@@ -37,10 +33,17 @@ WITHOUT_SLOTS = {"frontend_stalled_cycles": "frontend_bound",
 INFO = ["ipc", "itlb_mpki", "dtlb_mpki"]
 
 
+@functools.cache
+def tables() -> Path:
+    script = Path(__file__).with_name("linux-tables")
+    return Path(subprocess.check_output([script], text=True).strip())
+
+
 def read_rows(folder: str) -> list[Any]:
-    files = sorted((TABLES / folder).glob("*.json"))
+    files = sorted((tables() / folder).glob("*.json"))
     if folder.startswith("arm64"):
-        files = [TABLES / "arm64/common-and-microarch.json", TABLES / "arm64/sbsa.json", *files]
+        arm = tables() / "arm64"
+        files = [arm / "common-and-microarch.json", arm / "sbsa.json", *files]
     return [row for file in files for row in json.loads(file.read_text())]
 
 

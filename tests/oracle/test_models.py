@@ -38,8 +38,8 @@ def code(event):
 class Case:
     def __init__(self, name, smt):
         vendor = intel if name in intel.FILES else linux
-        if not vendor.TABLES.is_dir():
-            pytest.skip(vendor.ABSENT)
+        if vendor is intel and not intel.TABLES.is_dir():
+            pytest.skip(intel.ABSENT)
         self.name, self.smt = name, smt
         self.reference = vendor.reference(name)
         self.ours = probe("describe", name, int(smt))
