@@ -58,6 +58,13 @@ def test_the_text_says_it_in_a_sentence_and_80_columns(pair):
     assert "! tma_bad_speculation" not in text
 
 
+def test_a_change_too_small_to_show_is_not_marked(tmp_path):
+    before = runs(tmp_path / "a.tma", (1, SLOW, 1))
+    for ipc, line in (1.001, " ipc 1.00 1.00 +0.00"), (1.01, "! ipc 1.00 1.01 +0.01"):
+        text = unwrapped(tmactl("diff", before, runs(tmp_path / "b.tma", (1, SLOW, ipc))).stdout)
+        assert line in text and ("! ipc" in text) == ("!" in line)
+
+
 def test_a_change_within_the_scatter_of_the_runs_is_noise(tmp_path):
     before = runs(tmp_path / "a.tma", *[(1, [front, 0, 50 - front, 50]) for front in (20, 25, 30)])
     after = runs(tmp_path / "b.tma", (1, [31, 0, 19, 50]))

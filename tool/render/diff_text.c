@@ -38,11 +38,16 @@ static void put_line(struct screen *screen, const struct line *line)
 		    line->remark ?: "");
 }
 
+static bool rounds_to_zero(double value, int decimals)
+{
+	return fabs(value) < 0.5 / pow(10, decimals);
+}
+
 /* @unknown stands for NaN. No zero gets a minus. */
 static void put_cell(char cell[CELL], const char *prefix, double value, int decimals,
 		     const char *suffix, const char *unknown)
 {
-	if (fabs(value) < 0.5 / pow(10, decimals))
+	if (rounds_to_zero(value, decimals))
 		value = 0;
 	if (isnan(value))
 		snprintf(cell, CELL, "%s", unknown);
@@ -58,7 +63,9 @@ static void put_change(struct line *line, const struct change *change, bool rela
 
 	put_cell(line->delta, "+", delta, decimals, relative ? "%" : "", "-");
 	put_cell(line->noise, "+-", noise, decimals, relative ? "%" : "", isnan(delta) ? "" : "?");
-	line->significance = change->significance;
+	/* Exact counts have no noise to exceed, but a mark beside +0.00 would only puzzle. */
+	line->significance =
+		rounds_to_zero(delta, decimals) ? CHANGE_WITHIN_NOISE : change->significance;
 }
 
 const char *diff_amount_name(const struct diff *diff, enum amount amount)
