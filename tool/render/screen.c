@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "render/render.h"
@@ -55,16 +56,20 @@ static size_t line_length(const char *text, size_t width)
 	return space && space != text ? (size_t)(space - text) : width;
 }
 
+/* Every line is indented as the first is. */
 static void wrap(struct screen_item *item, const char *text, size_t width)
 {
-	char *end = xcalloc(strlen(text) + 1, 2);
+	size_t indent = MIN(strspn(text, " "), width / 2);
+	char *end = xcalloc(strlen(text) + 1, 2 + indent);
 
 	item->text = end;
+	text += strspn(text, " ");
 	do {
-		size_t length = line_length(text, width);
+		size_t length = line_length(text, width - indent);
 
 		if (item->height++)
 			*end++ = '\n';
+		end = (char *)memset(end, ' ', indent) + indent;
 		for (; length; length--, text++)
 			*end++ = *text == HARD_SPACE ? ' ' : *text;
 		text += strspn(text, " ");
