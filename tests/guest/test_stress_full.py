@@ -111,25 +111,3 @@ def test_the_check_catches_a_kernel_whose_top_down_flag_has_moved(guest, tmp_pat
 
     refusal = Client(guest).refusal(Cmd.START, plan([0, 1]))
     assert refusal.errno == errno.EIO and "SLOTS" in refusal.sentence
-
-
-def test_make_install_survives_a_failed_build_and_uninstall_leaves_nothing(guest):
-    guest.discard()
-    release = guest.check("uname -r").strip()
-    guest.check(f"""cd /lib/modules/{release} && rm build && mkdir -p build/include &&
-        printf '%%:\n\tfalse\n' >build/Makefile &&
-        printf 'CONFIG_NET=y\nCONFIG_PERF_EVENTS=y\n' >build/.config""")
-    # The tool is built already, and checking that takes the guest long.
-    installed = guest.run("make -s install MAKE='make -o build/tmactl'", timeout=1800)
-    assert installed.status == 0 and "could not be built" in installed.stderr, installed
-    assert guest.check("/usr/local/bin/tmactl --version").startswith("tmactl ")
-    assert "added" in guest.check("dkms status tma")
-
-    hook = guest.run(["/etc/kernel/postinst.d/tma", release])
-    assert hook.status == 0 and "could not be built" in hook.stderr and not hook.stdout
-    guest.check(["/etc/kernel/postinst.d/dkms", release])
-
-    guest.check("make -s uninstall")
-    assert guest.check("""ls -d /sys/module/tma /usr/local/bin/tmactl /usr/src/tma-* \
-        /usr/local/share/man/man1/tmactl.1 /usr/local/share/bash-completion/completions/tmactl \
-        /etc/kernel/*/tma /var/lib/dkms/tma 2>/dev/null; true""") == ""

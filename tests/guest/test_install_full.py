@@ -1,0 +1,61 @@
+"""Installs for real inside the machine, which takes minutes. Only `make stress` runs it."""
+import subprocess
+
+import pytest
+
+from machine.image import ROOT
+from stress.scale import FULL
+
+__test__ = FULL
+
+# Sapphire Rapids' slots: 10% retiring, 5% bad speculation, 65% front end.
+FRONT_END_LOAD = {0x00c0: 0.6, 0x0300: 1, 0x0400: 6, 0x8000: 0.6, 0x8100: 0.3, 0x8200: 3.9,
+                  0x8300: 1.2}
+SCRAPED = "/run/test/tma.prom"
+
+
+def test_make_install_survives_a_failed_build_and_uninstall_leaves_nothing(guest):
+    guest.discard()
+    release = guest.check("uname -r").strip()
+    guest.check(f"""cd /lib/modules/{release} && rm build && mkdir -p build/include &&
+        printf '%%:\n\tfalse\n' >build/Makefile &&
+        printf 'CONFIG_NET=y\nCONFIG_PERF_EVENTS=y\n' >build/.config""")
+    # The tool is built already, and checking that takes the guest long.
+    installed = guest.run("make -s install MAKE='make -o build/tmactl'", timeout=1800)
+    assert installed.status == 0 and "could not be built" in installed.stderr, installed
+    assert guest.check("/usr/local/bin/tmactl --version").startswith("tmactl ")
+    assert "added" in guest.check("dkms status tma")
+
+    hook = guest.run(["/etc/kernel/postinst.d/tma", release])
+    assert hook.status == 0 and "could not be built" in hook.stderr and not hook.stdout
+    guest.check(["/etc/kernel/postinst.d/dkms", release])
+
+    guest.check("make -s uninstall")
+    assert guest.check("""ls -d /sys/module/tma /usr/local/bin/tmactl /usr/src/tma-* \
+        /usr/local/share/man/man1/tmactl.1 /usr/local/share/bash-completion/completions/tmactl \
+        /etc/kernel/*/tma /var/lib/dkms/tma 2>/dev/null; true""") == ""
+
+
+def test_the_packages_install_and_systemd_collects_records_and_exports_from_boot(guest):
+    guest.discard()
+    subprocess.run(["make", "-s", "deb"], cwd=ROOT, check=True)
+    guest.check("rm $(modinfo -n tma) && rmmod tma && depmod && ! modprobe tma")
+    guest.check("dpkg -i build/deb/*.deb", timeout=3600)
+    assert "/updates/dkms/" in guest.check("modinfo -n tma")
+    guest.write("/etc/default/tmactl", 'START_OPTIONS="--level 1"\nEXPORT_DIRECTORY=/run/test\n')
+    guest.write("/etc/systemd/system/ours.target",
+                "[Unit]\nWants=tmactl-record.service tmactl-export.timer\n")
+    guest.load(FRONT_END_LOAD, [1])
+    guest.start("container=other unshare --pid --fork --mount-proc --cgroup "
+                "/lib/systemd/systemd --unit=ours.target", cwd="/")
+    guest.wait_until(f"test -e {SCRAPED}", timeout=900)
+
+    assert 'tma_bottleneck{socket="0",node="tma_frontend_bound"} 1' in guest.check(f"cat {SCRAPED}")
+    recorded = guest.json("/usr/bin/tmactl report /var/lib/tmactl --per cpu --format json", cwd="/")
+    [row] = [row for row in recorded["rows"] if row["scope"] == "cpu1"]
+    assert row["metrics"]["tma_frontend_bound"]["value"] == pytest.approx(65, abs=1)
+
+    guest.check("nsenter --all --target $(pgrep -xo systemd) systemctl stop 'tmactl-*'")
+    assert guest.json("/usr/bin/tmactl status --format json")["state"] == "stopped"
+    guest.check("pkill -KILL -x systemd; dpkg --purge tmactl tma-dkms", timeout=900)
+    guest.check("! test -e /sys/module/tma && ! modprobe tma && test -n \"$(ls /var/lib/tmactl)\"")
