@@ -181,9 +181,12 @@ def test_the_tsc_is_divided_among_the_cpus():
 
 
 def test_models_that_agree_need_no_flag_and_are_named():
-    seen = report(text({event: count for event, count in COUNTS.items() if "/" not in event}))
+    content = text({event: count for event, count in COUNTS.items() if "/" not in event})
+    seen = report(content)
     assert level_1(seen["rows"][0]) == approx([20, 5, 45, 30])
     assert "SPR, ICX" in seen["notes"][0]
+    assert run(content)[1].startswith("Read as Sapphire Rapids")
+    assert run(content, "--model", "ICX")[1].startswith("Ice Lake")
 
 
 def test_models_that_disagree_are_not_guessed():

@@ -58,6 +58,7 @@ enum key_kind {
 
 struct counts {
 	struct model *model; /* not owned */
+	bool model_guessed; /* others would give the same values, and the CPU may be one of those */
 	bool *planned; /* per model event: the plan has it, whether or not it got a turn; or NULL */
 	enum privilege privilege;
 	enum key_kind keys;

@@ -18,7 +18,8 @@ void section_heading(struct screen *screen, const struct analysis *analysis)
 	if (nr)
 		snprintf(busy, sizeof(busy), ", %d of %d CPU%s busy",
 			 cpuset_count(&analysis->whole->busy), nr, nr == 1 ? "" : "s");
-	screen_text(screen, RANK_ALWAYS, INK_FAINT, NULL, "%s (%s)%s%s%s%s", analysis->model->title,
+	screen_text(screen, RANK_ALWAYS, INK_FAINT, NULL, "%s%s (%s)%s%s%s%s",
+		    counts->model_guessed ? "Read as " : "", analysis->model->title,
 		    analysis->model->name, counts->seconds > 0 ? ", " : "",
 		    counts->seconds > 0 ? time : "", busy, modes[counts->privilege]);
 	free(time);

@@ -246,7 +246,8 @@ static void note_guesses(const struct field *field, const struct candidate *best
 {
 	char list[LIST_SIZE];
 
-	if (list_models(field, list) > 1)
+	counts->model_guessed = list_models(field, list) > 1;
+	if (counts->model_guessed)
 		counts_note(counts,
 			    "The file names no CPU. Its events fit %s, which agree on it; "
 			    "--model picks one.",
