@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/screen.h"
 #include "render/why.h"
 #include "scene.h"
 #include "util/alloc.h"
@@ -116,6 +117,37 @@ TEST(writers_that_were_not_sampled_are_called_unknown)
 	why_free(why);
 }
 
+TEST(high_retiring_points_to_the_algorithm)
+{
+	static const struct rate working[] = { { "slots", 6 },
+					       { "topdown-retiring", 5.4 },
+					       { "topdown-be-bound", 0.6 },
+					       { 0 } };
+	struct why *why = busy_machine();
+	struct prose prose, advice = { 0 };
+
+	add_round(why, 6, working, working, 1);
+	verdict(why, &prose);
+	why_advice(&advice, why);
+	assert_int_equal(why->answer.kind, ANSWER_BOTTLENECK);
+	assert_non_null(strstr(advice.text, "Look at the algorithm"));
+	why_free(why);
+}
+
+TEST(an_indented_paragraph_wraps_under_its_first_word)
+{
+	struct screen screen = { 0 };
+	char *output;
+	size_t size;
+	FILE *out = open_memstream(&output, &size);
+
+	screen_text(&screen, RANK_ALWAYS, INK_PLAIN, NULL, "\a\a%070d wrapped next", 0);
+	screen_flush(&screen, out, false);
+	fclose(out);
+	assert_string_equal(output + 72, " wrapped\n  next\n");
+	free(output);
+}
+
 TEST(every_node_of_every_model_has_advice_that_stands_alone)
 {
 	struct why *why = busy_machine();
@@ -149,6 +181,8 @@ int main(void)
 		cmocka_unit_test(contention_outranks_a_full_run_queue_but_not_a_quota),
 		cmocka_unit_test(contention_is_the_answer_when_the_rest_of_the_time_only_retires),
 		cmocka_unit_test(writers_that_were_not_sampled_are_called_unknown),
+		cmocka_unit_test(high_retiring_points_to_the_algorithm),
+		cmocka_unit_test(an_indented_paragraph_wraps_under_its_first_word),
 		cmocka_unit_test(every_node_of_every_model_has_advice_that_stands_alone),
 	};
 

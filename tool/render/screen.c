@@ -13,6 +13,7 @@
 
 #define MAX_TEXT 4096
 #define HARD_SPACE '\a'
+#define SPACES " \a"
 
 struct screen_item {
 	char *text; /* lines, with a newline between them */
@@ -59,11 +60,11 @@ static size_t line_length(const char *text, size_t width)
 /* Every line is indented as the first is. */
 static void wrap(struct screen_item *item, const char *text, size_t width)
 {
-	size_t indent = MIN(strspn(text, " "), width / 2);
+	size_t indent = MIN(strspn(text, SPACES), width / 2);
 	char *end = xcalloc(strlen(text) + 1, 2 + indent);
 
 	item->text = end;
-	text += strspn(text, " ");
+	text += strspn(text, SPACES);
 	do {
 		size_t length = line_length(text, width - indent);
 

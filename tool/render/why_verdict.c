@@ -249,6 +249,18 @@ static const char *node_advice(const struct model *model, const struct model_nod
 	return node ? node->advice : advice;
 }
 
+static void advise_on_node(struct prose *prose, const struct why *why)
+{
+	const struct model *model = topdown_main(&why->topdown)->model;
+	const struct model_node *node = node_of(why);
+	const struct model_node *light = model_find_node(model, "tma_light_operations");
+
+	/* Heavy operations retire too, but have remedies short of another algorithm. */
+	if (light && node_is_within(model, node->index, light->index))
+		prose_add(prose, "Look at the algorithm: the pipelines are not kept waiting. ");
+	prose_add(prose, "%s", node_advice(model, node));
+}
+
 static const char *sharing_advice(const struct line *line)
 {
 	if (line->memory == LINE_KERNEL && line->sharing == SHARING_FALSE)
@@ -278,8 +290,7 @@ void why_advice(struct prose *prose, const struct why *why)
 	else if (answer->line)
 		prose_add(prose, "%s", sharing_advice(answer->line));
 	else if (answer->where.node != MODEL_NONE)
-		prose_add(prose, "%s",
-			  node_advice(topdown_main(&why->topdown)->model, node_of(why)));
+		advise_on_node(prose, why);
 	else if (answer->kind == ANSWER_BALANCED)
 		prose_add(prose, "Look at the algorithm: only doing less work will gain much.");
 	else if (answer->kind == ANSWER_BUSY)
