@@ -72,8 +72,10 @@ def test_samples_have_exact_addresses_and_branch_records(guest):
         .splitlines())}
     data, (code, length) = symbols["neighbours"][0], symbols["share_line"]
 
-    assert {int(sample[0], 16) for sample in samples} == {data, data + 8}
-    [ip] = {int(sample[1], 16) for sample in samples}
-    assert code <= ip < code + length
+    # The threads may still be printing that they are ready, and share stdout's lock for that.
+    in_loop = [sample for sample in samples if code <= int(sample[1], 16) < code + length]
+    assert len(in_loop) > 0.9 * len(samples)
+    assert {int(sample[0], 16) for sample in in_loop} == {data, data + 8}
+    [ip] = {int(sample[1], 16) for sample in in_loop}
     branches = collections.Counter(entry.split("/")[1] for s in samples for entry in s[2:])
     assert code <= int(branches.most_common(1)[0][0], 16) <= ip

@@ -7,7 +7,8 @@ from protocol.sample import RATES, plan, wrong_rates
 from protocol.wire import A, Cmd, PlanA
 from stress.scale import KERNELS
 
-pytestmark = pytest.mark.machine(kernel=KERNELS)
+# On real time, a stall of the host in a context switch gives one load's counts to the other.
+pytestmark = pytest.mark.machine(kernel=KERNELS, counted_time=True)
 OTHER_FIELDS = (3.6, 0.6, 0.6, 1.2)
 OTHER_RATES = {(0xc0, 0): 3.0, (0x400, 0): 6.0,
                **{(0x8000 + 0x100 * i, 0): rate for i, rate in enumerate(OTHER_FIELDS)}}
