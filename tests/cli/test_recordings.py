@@ -222,3 +222,16 @@ def test_a_day_of_128_cpus_is_reported_in_under_256_mib(tmp_path):
 ])
 def test_bad_usage_is_named(words, complaint):
     assert complaint in tmactl(*words, status=2).stderr
+
+
+def test_cgroups_show_their_share_of_the_cycles_and_add_up_to_the_cpus(tmp_path):
+    """CPU 1 is idle, at 1% of a second."""
+    cycles = {0: 99, 1: 1, b"/db": 25, b"/web": 75}
+    content = tma.body(b"".join(tma.source(who, CALM, tma.HZ * percent / 100)
+                                for who, percent in cycles.items()))
+    file = save(tmp_path / "by.tma", Recording([tma.part(keys="cgroup")]).interval(THREE, content))
+    rows = as_json("report", file, "--per", "cgroup")["rows"]
+    assert {row["scope"]: row["cycles"] / tma.HZ for row in rows} == approx(
+        {"all": 1, "/web": 0.75, "/db": 0.25})
+    text = unwrapped(tmactl("report", file, "--per", "cgroup").stdout)
+    assert all(words in text for words in ["scope share", "all 100.0", "/web 75.0", "/db 25.0"])

@@ -119,10 +119,9 @@ TEST(writers_that_were_not_sampled_are_called_unknown)
 
 TEST(high_retiring_points_to_the_algorithm)
 {
-	static const struct rate working[] = { { "slots", 6 },
-					       { "topdown-retiring", 5.4 },
-					       { "topdown-be-bound", 0.6 },
-					       { 0 } };
+	static const struct rate working[] = {
+		{ "slots", 6 }, { "topdown-retiring", 5.4 }, { "topdown-be-bound", 0.6 }, { 0 }
+	};
 	struct why *why = busy_machine();
 	struct prose prose, advice = { 0 };
 

@@ -42,8 +42,8 @@ static const char *reason_for(const struct judgement *judgement, const struct li
 	if (judgement->doubt == DOUBT_FEW_WRITES)
 		return names_format(names,
 				    "Too little was seen of its writers (%" PRIu64
-				    " sampled stores) to tell which bytes they write.",
-				    line->store_samples);
+				    " sampled store%s) to tell which bytes they write.",
+				    line->store_samples, line->store_samples == 1 ? "" : "s");
 	if (judgement->sharing == SHARING_TRUE)
 		return names_format(names,
 				    "%.0f%% of the %s are after data that other threads write.",

@@ -125,6 +125,8 @@ static json_t *row_head(const struct analysis *part, const struct row *row)
 		"bottleneck", node_name(part->model, verdict.bottleneck), "verdict",
 		words_verdict(verdict.kind), "tentative", verdict.tentative, "contention",
 		contention, "cpus", cpu_list(&row->cpus), "busy_cpus", cpu_list(&row->busy));
+	json_object_set_new(head, "cycles",
+			    isfinite(row->cycles) ? json_real(round(row->cycles)) : json_null());
 	if (row == part->whole)
 		json_object_update_new(
 			head,

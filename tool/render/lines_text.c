@@ -88,9 +88,10 @@ static void whereabouts(struct screen *screen, const struct line *line)
 			    line->lock_offset);
 	screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Samples",
 		    "%" PRIu64 " local and %" PRIu64 " remote loads, %" PRIu64
-		    " stores, by %d\athread%s",
+		    " store%s, by %d\athread%s",
 		    line->local_samples, line->remote_samples, line->store_samples,
-		    line->nr_threads, line->nr_threads == 1 ? "" : "s");
+		    line->store_samples == 1 ? "" : "s", line->nr_threads,
+		    line->nr_threads == 1 ? "" : "s");
 }
 
 /* "name/pid", or "name (12)" for that many processes. */

@@ -30,6 +30,7 @@ struct table {
 	const struct analysis *analysis;
 	const struct model_node *nodes[NR_COLUMNS];
 	int scope_width;
+	bool by_name;	 /* then the first column is each row's share of the cycles */
 	bool contention; /* some row has the mark */
 };
 
@@ -42,6 +43,13 @@ static void format_cell(char *cell, const struct value *value, int decimals)
 	else
 		snprintf(cell, COLUMN_WIDTH + 1, " %5.*f", decimals,
 			 fabs(value->value) < 0.005 ? 0 : value->value);
+}
+
+static void format_share(char *cell, const struct row *row, const struct row *whole)
+{
+	struct value share = { .value = 100 * row->cycles / whole->cycles };
+
+	format_cell(cell, isfinite(share.value) ? &share : NULL, 1);
 }
 
 static void format_verdict(char *text, size_t size, const struct model *model,
@@ -77,7 +85,9 @@ static void add_row(struct table *table, const struct row *row)
 	bool contended = is_contended(model, row);
 	char *scope = words_ascii(row->scope);
 
-	for (size_t i = 0; i < NR_COLUMNS; i++)
+	if (table->by_name)
+		format_share(cells, row, table->analysis->whole);
+	for (size_t i = table->by_name; i < NR_COLUMNS; i++)
 		format_cell(cells + i * COLUMN_WIDTH,
 			    table->nodes[i] ? &row->values[table->nodes[i]->index] : NULL,
 			    columns[i].decimals);
@@ -105,11 +115,12 @@ static void add_heading(struct table *table)
 	for (size_t i = 0; i < analysis->rows.nr; i++)
 		table->scope_width = (int)fmax(
 			table->scope_width, (double)strnlen(analysis->rows.at[i].scope, MAX_SCOPE));
-	if (analysis->per == SCOPE_NAME)
+	if (table->by_name)
 		table->scope_width = MAX_SCOPE;
 	for (size_t i = 0; i < NR_COLUMNS; i++) {
 		table->nodes[i] = model_find_node(analysis->model, columns[i].node);
-		snprintf(headings + i * COLUMN_WIDTH, COLUMN_WIDTH + 1, " %5s", columns[i].heading);
+		snprintf(headings + i * COLUMN_WIDTH, COLUMN_WIDTH + 1, " %5s",
+			 table->by_name && !i ? "share" : columns[i].heading);
 	}
 	screen_line(table->screen, RANK_ALWAYS, INK_FAINT, "%-*s%s  bottleneck", table->scope_width,
 		    "scope", headings);
@@ -129,7 +140,9 @@ static void add_idle(struct table *table, const struct cpuset *cpus, size_t nr_r
 
 void section_table(struct screen *screen, const struct analysis *analysis, bool all)
 {
-	struct table table = { .screen = screen, .analysis = analysis };
+	struct table table = { .screen = screen,
+			       .analysis = analysis,
+			       .by_name = analysis->per == SCOPE_NAME };
 	struct cpuset idle = { 0 };
 	size_t nr_idle = 0;
 
@@ -148,8 +161,9 @@ void section_table(struct screen *screen, const struct analysis *analysis, bool 
 	screen_line(screen, RANK_ALWAYS, INK_PLAIN, " ");
 	add_idle(&table, &idle, nr_idle);
 	screen_text(screen, RANK_ALWAYS, INK_FAINT, "Columns",
-		    "Frontend bound, bad speculation, backend bound and retiring are %% of %s. "
+		    "%sFrontend bound, bad speculation, backend bound and retiring are %% of %s. "
 		    "?\ais\atentative%s.",
+		    table.by_name ? "Share is % of all cycles. " : "",
 		    analysis->model->core_slots && analysis->per == SCOPE_CPU ?
 			    "the whole core's slots" :
 			    "slots",

@@ -119,11 +119,16 @@ static bool is_sliced(const struct source *source)
 
 static void fill_row(struct tree *tree, struct row *row, const struct seat *seats, size_t nr)
 {
+	int cycles = tree->counts->model->cycles;
+
 	row->idle = true;
+	row->cycles = 0;
 	pool_clear(tree->valuer.pool);
 	for (size_t i = 0; i < nr; i++) {
 		const struct member *member = seats[i].member;
 
+		if (member->source->weight > 0)
+			row->cycles += member->estimates[cycles].rate * member->source->weight;
 		if (member->source->cpu >= 0)
 			cpuset_add(&row->cpus, member->source->cpu);
 		if (member->idle)

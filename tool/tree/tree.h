@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns counts into rows: every node's value, with its interval and coverage, or why it has none.
- */
+/* Turns counts into rows: each node's value, interval and coverage, or why it has none. */
 #ifndef TREE_TREE_H
 #define TREE_TREE_H
 
@@ -44,15 +43,15 @@ enum scope {
 	SCOPE_NAME, /* the sources that have a name: cgroups or processes */
 };
 
-/* Idle CPUs count towards a row's utilisation, and towards nothing else. */
+/* Idle CPUs count towards a row's utilisation and cycles, and towards nothing else. */
 struct row {
-	char *scope; /* "all", a hybrid's "cpu_core", "cpu3", "core1", "socket0", or a source's name
-		      */
+	char *scope;	    /* "all", "cpu_core", "cpu3", "core1", "socket0", or a source's name */
 	struct cpuset cpus; /* empty if the counts were not split by CPU */
 	struct cpuset busy;
 	bool idle;
 	bool sliced;	/* its counts came slice by slice, so more time would give them intervals */
 	double weight;	/* of its busy sources; compares rows by size */
+	double cycles;	/* of all its sources, so that rows add up; NaN if not known */
 	double *totals; /* by event, scaled to the window; NaN if missing */
 	struct value *values; /* by index in model.nodes, info metrics included */
 };
