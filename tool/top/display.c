@@ -268,6 +268,9 @@ static void put_item(const struct display *display, int y, struct columns column
 	x = put(y, 2 + columns.name, look, figures);
 	put_bar(display, y, x, columns.bar, glance->shares);
 	x += columns.bar + 1;
+	/* The second node goes whole or not at all: half of its value would be another number. */
+	if (x + 1 + (int)strlen(finding) > COLS)
+		*strchrnul(finding, ',') = '\0';
 	if (glance->branch == BRANCH_CONTENTION)
 		put(y, x + 1, look | ink_of(display, glance->branch), finding);
 	else
