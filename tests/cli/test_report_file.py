@@ -94,6 +94,7 @@ FORMS = {
     "tabs": lines("{count}\t\t{event}\t2000000000\t100.00\t\t"),
     "spreadsheet": "count,unit,event\n" + lines('"{grouped}","","{event}","2000000000","100"'),
     "CSV -I -A": lines("     1.000103288,CPU0,{count},,{event},1000000000,100.00,,"),
+    "CSV -I, all in quotes": lines('"     1.000103288","{count}","","{event}","1000000000","100"'),
     "JSON": lines(JSON_LINE),
     "JSON with decimal commas": lines(JSON_LINE).replace(".00", ",00"),
     "JSON with nan, unclosed": lines(JSON_LINE).replace('0.000000, "metric-unit" : ""}', "-nan"),

@@ -26,10 +26,10 @@ static const char *copy_field(const char *from, char **to, char separator)
 	char *start = *to;
 	bool quoted = false;
 
-	for (from += strspn(from, " "); *from && (quoted || *from != separator); from++) {
+	for (; *from && (quoted || *from != separator); from++) {
 		if (*from == '"')
 			quoted = !quoted;
-		else
+		else if (*from != ' ' || *to > start)
 			*(*to)++ = *from;
 	}
 	while (*to > start && (*to)[-1] == ' ')
