@@ -17,6 +17,9 @@ TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itool -I. \
 TOOL_CFLAGS = $(TOOL_CPPFLAGS) $(WARNINGS) $(WERROR) -MMD -MP $(CFLAGS)
 TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm $(LDLIBS)
 
+# Goes before a command, and prints its target instead; V=1 prints the command.
+BRIEFLY = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@echo '  $@';)
+
 SOURCES := $(sort $(shell find tool -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 
@@ -29,11 +32,11 @@ all: $(BUILD)/tmactl ## Build build/tmactl
 include $(sort $(wildcard mk/*.mk))
 
 $(BUILD)/tmactl: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
+	$(BRIEFLY) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
 $(BUILD)/obj/%.o: %.c dkms.conf | libraries
 	@mkdir -p $(@D)
-	$(CC) $(TOOL_CFLAGS) -c -o $@ $<
+	$(BRIEFLY) $(CC) $(TOOL_CFLAGS) -c -o $@ $<
 
 # Root on Debian gets what is missing; anyone else is told, and is not asked for a password.
 HAVE_LIBRARIES = $(PKG_CONFIG) --exists $(LIBRARIES) 2>/dev/null

@@ -11,6 +11,6 @@ REPORT_BENCH_OBJECTS := $(BUILD)/obj/tests/bench/report_scale.o $(BUILD)/obj/tes
 
 $(BUILD)/bench/report_scale: $(REPORT_BENCH_OBJECTS) $(filter-out %/tool/main.o,$(OBJECTS))
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
+	$(BRIEFLY) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
 -include $(REPORT_BENCH_OBJECTS:.o=.d)

@@ -9,4 +9,4 @@ bench: $(BUILD)/bench/pace $(BUILD)/bench/report_scale ## Compare cost and error
 
 $(BUILD)/bench/pace: tests/bench/pace.c tests/machine/hypercall.h
 	@mkdir -p $(@D)
-	$(CC) -D_GNU_SOURCE -I. $(WARNINGS) $(WERROR) $(CFLAGS) -static -o $@ $<
+	$(BRIEFLY) $(CC) -D_GNU_SOURCE -I. $(WARNINGS) $(WERROR) $(CFLAGS) -static -o $@ $<

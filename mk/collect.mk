@@ -6,6 +6,6 @@ LDLIBS += -pthread
 TEST_PROGRAMS += $(BUILD)/collect-driver
 
 $(BUILD)/collect-driver: $(BUILD)/obj/tests/collect/driver.o $(filter-out %/tool/main.o,$(OBJECTS))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
+	$(BRIEFLY) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
 -include $(BUILD)/obj/tests/collect/driver.d

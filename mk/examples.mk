@@ -14,5 +14,5 @@ examples: $(filter-out $(WITHOUT_COZ),$(EXAMPLES)) ## Build the example programs
 
 $(BUILD)/examples/%: examples/%.c
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -O2 -g -fno-omit-frame-pointer -pthread $(WARNINGS) $(WERROR) \
+	$(BRIEFLY) $(CC) -std=gnu11 -O2 -g -fno-omit-frame-pointer -pthread $(WARNINGS) $(WERROR) \
 		$(EXAMPLE_FLAGS) -o $@ $<

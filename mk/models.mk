@@ -16,6 +16,6 @@ LINT_CPPFLAGS += $(MODEL_DEFINES)
 TEST_PROGRAMS += $(BUILD)/checked/model-probe
 
 $(BUILD)/checked/model-probe: $(BUILD)/checked/tests/oracle/probe.o $(BUILD)/checked/libtool.a
-	$(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
+	$(BRIEFLY) $(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
 
 -include $(BUILD)/checked/tests/oracle/probe.d

@@ -9,6 +9,6 @@ $(foreach kind,obj checked,$(BUILD)/$(kind)/tool/html/page.o): tool/html/style.c
 TEST_PROGRAMS += $(BUILD)/checked/scene-top
 
 $(BUILD)/checked/scene-top: $(BUILD)/checked/tests/live/scene_top.o $(BUILD)/checked/libtool.a
-	$(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
+	$(BRIEFLY) $(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
 
 -include $(BUILD)/checked/tests/live/scene_top.d

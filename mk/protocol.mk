@@ -4,7 +4,7 @@ TEST_PROGRAMS += $(BUILD)/relay
 
 $(BUILD)/relay: tests/protocol/relay.c
 	@mkdir -p $(@D)
-	$(CC) -O2 -D_GNU_SOURCE $(WARNINGS) $(WERROR) -o $@ $<
+	$(BRIEFLY) $(CC) -O2 -D_GNU_SOURCE $(WARNINGS) $(WERROR) -o $@ $<
 
 STRESS_JOBS ?= 2
 STRESS_TESTS := $(wildcard $(patsubst %,tests/guest/test_%.py,module_* stress *_full))

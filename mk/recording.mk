@@ -25,6 +25,6 @@ RECORD_BENCH_OBJECTS := $(BUILD)/obj/tests/bench/record_day.o $(BUILD)/obj/tests
 
 $(BUILD)/bench/record_day: $(RECORD_BENCH_OBJECTS) $(filter-out %/tool/main.o,$(OBJECTS))
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
+	$(BRIEFLY) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
 -include $(RECORD_BENCH_OBJECTS:.o=.d)

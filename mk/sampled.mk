@@ -5,5 +5,5 @@ TEST_PROGRAMS += $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 
 $(BUILD)/programs/%: tests/programs/%.c
 	@mkdir -p $(@D)
-	$(CC) $(SAMPLED_FLAGS) -o $@ $<
+	$(BRIEFLY) $(CC) $(SAMPLED_FLAGS) -o $@ $<
 TEST_PACKAGES += g++ binutils libc6-dbg linux-perf

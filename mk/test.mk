@@ -25,17 +25,17 @@ test-programs: $$(TEST_PROGRAMS)
 
 $(BUILD)/checked/%.o: %.c dkms.conf | libraries
 	@mkdir -p $(@D)
-	$(CC) $(TOOL_CFLAGS) $(SANITIZE) -c -o $@ $<
+	$(BRIEFLY) $(CC) $(TOOL_CFLAGS) $(SANITIZE) -c -o $@ $<
 
 $(BUILD)/checked/tmactl: $(CHECKED_OBJECTS)
-	$(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
+	$(BRIEFLY) $(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
 
 $(BUILD)/checked/libtool.a: $(filter-out %/tool/main.o,$(CHECKED_OBJECTS)) $(UNIT_HELPERS)
 	@rm -f $@
-	$(AR) qcsT $@ $^
+	$(BRIEFLY) $(AR) qcsT $@ $^
 
 $(BUILD)/unit/%: $(BUILD)/checked/tests/unit/%.o $(BUILD)/checked/libtool.a
 	@mkdir -p $(@D)
-	$(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS) -lcmocka
+	$(BRIEFLY) $(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS) -lcmocka
 
 -include $(CHECKED_OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(BUILD)/checked/%.d)
