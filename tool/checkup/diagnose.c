@@ -181,7 +181,7 @@ void facts_diagnose(const struct facts *facts, struct findings *findings)
 	}
 	if (findings_count(findings, GRADE_FAILED))
 		found(findings, "result", GRADE_FAILED,
-		      "nothing can be measured; 'tmactl report FILE' still reads saved counts");
+		      "top-down cannot be measured; 'report FILE' and 'diff' still read saved counts");
 	else if (module_applies(facts) && !facts->no_module.status)
 		found(findings, "result", GRADE_OK,
 		      "ready: try 'tmactl start', then 'tmactl report'");

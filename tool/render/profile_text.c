@@ -178,10 +178,10 @@ static void title(struct screen *screen, const struct profile *profile)
 	char *duration = words_duration(summary->seconds);
 
 	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
-		    "Profile of %s%s: %" PRIu64 "\asamples in %s", profile_subject(profile),
+		    "Profile of %s%s: %" PRIu64 "\asample%s in %s", profile_subject(profile),
 		    profile->is_bottleneck && profile->basis == BASIS_NODE ? ", the bottleneck" :
 									     "",
-		    profile->samples, duration);
+		    profile->samples, profile->samples == 1 ? "" : "s", duration);
 	free(duration);
 	if (!profile->samples)
 		screen_text(screen, RANK_ALWAYS, INK_PLAIN, NULL,

@@ -55,14 +55,18 @@ static bool *known_names(const struct sheet *sheet)
 	return NULL;
 }
 
+static int refuse_percentages(const struct sheet *sheet, struct error *err)
+{
+	fail(err, EINVAL, "%.300s has perf's percentages, but not the counts behind them",
+	     sheet->file);
+	return remedy(err, "--metric-only, --topdown and a newer perf's default output hide them.\n"
+			   "Run: perf stat -M TopdownL1,TopdownL2 -o FILE COMMAND");
+}
+
 static int refuse_without_counts(const struct sheet *sheet, struct error *err)
 {
-	if (sheet->has_metrics) {
-		fail(err, EINVAL, "%.300s has perf's percentages, but not the counts behind them",
-		     sheet->file);
-		return remedy(err, "Run perf stat without --metric-only or --topdown: "
-				   "perf stat -M TopdownL1 -o FILE COMMAND");
-	}
+	if (sheet->has_metrics)
+		return refuse_percentages(sheet, err);
 	fail(err, EINVAL, "%.300s has no counts of CPU events as perf stat prints them",
 	     sheet->file);
 	return remedy(err, "perf stat writes to standard error: save that, or use its -o FILE.");
@@ -291,6 +295,8 @@ static int choose(struct field *field, struct saved *saved, struct error *err)
 		if (is_better(field, &field->at[i], best))
 			best = &field->at[i];
 	}
+	if (!best->nr_values && field->sheet->hides_counts)
+		return refuse_percentages(field->sheet, err);
 	if (!best->nr_values && !(field->options->model && best->score))
 		return refuse_without_values(field, best, err);
 	if (refuse_rivals(field, best, err))

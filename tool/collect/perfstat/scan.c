@@ -53,6 +53,8 @@ static void scan_line(char *text, struct sheet *sheet, int line)
 	if (!strncmp(text, "# started on", strlen("# started on"))) /* by perf stat -o */
 		sheet_start_run(sheet, NULL, line);
 	sheet->has_metrics |= strstr(text, "tma_") || strstr(text, "retiring");
+	sheet->hides_counts |=
+		!strncmp(text + strspn(text, " \t,;"), "TopdownL1", strlen("TopdownL1"));
 	if (!scan_csv(text, sheet, line))
 		scan_text(text, sheet, line);
 }

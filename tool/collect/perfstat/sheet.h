@@ -71,8 +71,9 @@ struct sheet {
 	bool groups_with[NR_MARKS]; /* some count can only be read with this between its thousands
 				     */
 	bool decimals_with[NR_MARKS];
-	bool has_metrics; /* percentages by perf, which are not used */
-	bool overflowed;  /* too many names or places */
+	bool hides_counts; /* it has the level-1 line of a newer perf's default output */
+	bool has_metrics;  /* percentages by perf, which are not used */
+	bool overflowed;   /* too many names or places */
 };
 
 /* One line's fields, as text. Those that it lacks are NULL. */
