@@ -2,7 +2,9 @@
 """What leaving a collection on costs, as counts, which a busy host does not change."""
 
 import json
+import re
 
+import pytest
 from pytest import approx
 
 RATES = {0x00c0: 1.5, 0x0300: 1, 0x0400: 6, 0x8000: 2, 0x8300: 4}
@@ -33,6 +35,19 @@ def test_every_reports_on_each_interval_alone(guest):
     assert reports[-1]["rows"][0]["metrics"]["tma_retiring"]["value"] == approx(100 / 3, abs=0.5)
     guest.check("tmactl stop")
     job.wait_for("paused or stopped")
+
+
+@pytest.mark.machine(smp="16,sockets=2,threads=2")
+def test_every_hands_no_memory_back_between_reports(guest):
+    """Each time that it did, the kernel's RCU would wake idle CPUs."""
+    guest.check("tmactl start")
+    job = guest.start("exec strace -o /run/test/calls -e trace=brk,munmap,clock_nanosleep "
+                      "tmactl report --every 500ms --per cpu --format json >/dev/null")
+    guest.wait_until("[ $(grep -c sleep /run/test/calls) -gt 6 ]")
+    job.stop()
+    _, steady = guest.check("cat /run/test/calls").split("clock_nanosleep", 1)
+    ends = [int(end, 16) for end in re.findall(r"brk\((0x\w+)", steady)]
+    assert ends == sorted(ends) and "munmap" not in steady
 
 
 def test_every_says_what_it_cannot_do(guest):

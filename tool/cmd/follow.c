@@ -8,6 +8,7 @@
 
 #include "collect/module.h"
 #include "uapi/tma.h"
+#include "util/alloc.h"
 #include "util/parse.h"
 
 struct follower {
@@ -72,6 +73,7 @@ int follow(uint64_t step_ns, const struct show_options *options, struct error *e
 
 	if (step_ns < TMA_MIN_STEP_NS)
 		return fail_usage(err, "--every must be 100ms at least");
+	alloc_keep_freed();
 	follower.history = history_open(err);
 	if (!follower.history)
 		return -1;

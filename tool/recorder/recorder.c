@@ -217,6 +217,7 @@ int recorder_run(struct recorder_options *options, struct error *err)
 	struct recorder recorder = { .options = options };
 	int result = -1;
 
+	alloc_keep_freed();
 	if (watch && !open_files(&recorder, err))
 		recorder.feed = feed_open(&options->feed, err);
 	if (recorder.feed) {

@@ -2,10 +2,19 @@
 /* Allocation that never returns NULL. */
 #include "util/alloc.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define KEPT_BYTES (32 << 20) /* the most that glibc allows for M_MMAP_THRESHOLD */
+
+void alloc_keep_freed(void)
+{
+	mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+	mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
+}
 
 static void *must(void *memory)
 {

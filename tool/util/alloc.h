@@ -12,6 +12,12 @@ void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) __attribute__((returns_nonnull, format(printf, 1, 2)));
 
+/*
+ * For a command that does the same work every second: has freed memory stay with the process.
+ * Handing it back starts an RCU grace period in the kernel, which wakes idle CPUs.
+ */
+void alloc_keep_freed(void);
+
 /* Makes room for element @count of an array that only this function has ever grown, zeroed. */
 void *xgrow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 
