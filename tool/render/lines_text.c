@@ -200,18 +200,32 @@ static void detail(struct screen *screen, const struct line *line, size_t number
 	access_table(screen, line, all);
 }
 
+static bool has_samples(const struct sample_summary *summary)
+{
+	for (int i = 0; i < summary->nr_events; i++)
+		if (summary->events[i].samples)
+			return true;
+	return false;
+}
+
 void render_lines_text(FILE *out, const struct lines *lines, bool all, bool colour)
 {
+	bool blind = !has_samples(&lines->summary);
+	const char *nothing = blind ? "No samples" : "No contention found";
 	char *duration = words_duration(lines->summary.seconds);
 	struct screen screen = { 0 };
 
 	screen_line(&screen, RANK_ALWAYS, INK_STRONG, "%s: %s, %d CPU%s, %s",
-		    lines->nr ? "Contended cache lines" : "No contention found", lines->model,
+		    lines->nr ? "Contended cache lines" : nothing, lines->model,
 		    lines->summary.nr_cpus, lines->summary.nr_cpus == 1 ? "" : "s", duration);
 	free(duration);
 	blank(&screen);
 	if (lines->nr)
 		overview(&screen, lines);
+	else if (blind)
+		screen_text(&screen, RANK_ALWAYS, INK_PLAIN, NULL,
+			    "Not even a store was sampled, so nothing can be said. Either next to "
+			    "nothing ran, or precise sampling does not work here.");
 	else
 		screen_text(&screen, RANK_ALWAYS, INK_PLAIN, NULL,
 			    "No cache line was seen to move between cores often enough to matter.");
@@ -222,8 +236,7 @@ void render_lines_text(FILE *out, const struct lines *lines, bool all, bool colo
 	screen_flush(&screen, out, colour);
 }
 
-/* Samples of the function of @access, among the line's readers or its writers; 0 if it came before.
- */
+/* Samples of @access's function, among the line's readers or writers; 0 if it came before. */
 static uint64_t function_samples(const struct line *line, const struct line_access *access,
 				 bool writers)
 {
