@@ -74,7 +74,7 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 	Report on what *perf stat* printed, as text, CSV or JSON; *-* is standard
 	input. The flags are needed only where the file's events leave a doubt.
 
-*run* [*-r*|*--repeat* _N_] [*-o*|*--output* _FILE_] [*--all*] [*--format* *text*|*json*|*csv*|*html*] [_OPTION_]... *--* _COMMAND_
+*run* [*-r*|*--repeat* _N_] [*-o*|*--output* _FILE_] [*--all*] [*--format* *text*|*json*|*csv*|*html*] [*--collector* *module*|*perf*] [_OPTION_]... *--* _COMMAND_
 	Measure _COMMAND_ and its children, _N_ times, and report to standard error.
 	Signals and the exit status are passed on. Also takes the options of *start*
 	that say what to count.
@@ -116,7 +116,7 @@ _COMMAND_ is ended when the time is up; otherwise it runs to its end.
 	collection gets its counters back afterwards. *--keep-going* goes on to
 	top-down even if the first step has the answer.
 
-*lines* [*--for* _TIME_] [*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--memory* _SIZE_] [*--format* *text*|*json*] [*--* _COMMAND_]
+*lines* [*--for* _TIME_] [*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--memory* _SIZE_] [*--format* *text*|*json*] [*--collector* *module*|*perf*] [*--* _COMMAND_]
 	Sample the cache lines that cores take from each other. For each: its
 	symbol, who reads and writes which bytes, and whether that is true or false
 	sharing. Needs PEBS, but not the module. *--memory* limits the buffers and

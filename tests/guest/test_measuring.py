@@ -131,7 +131,7 @@ def test_what_a_user_may_not_measure_is_refused_with_the_remedy(guest):
     assert "perf_event_paranoid from 2 to 0" in driver.ask("open")["remedy"]
     assert "no permission to measure process 1" in driver.ask("open --pid 1")["error"]
     assert "has ended" in driver.ask("open --pid 4000000")["error"]
-    assert "cannot follow a process" in driver.ask("open --pid 1 --collector module")["error"]
+    assert "CAP_PERFMON" in str(driver.ask("open --pid 1 --collector module"))
     guest.check("echo 0 >/proc/sys/kernel/perf_event_paranoid")
     cramped = Driver(guest, prefix=f"prlimit --nofile=40:40 {NOBODY}")
     assert "ulimit -Hn" in cramped.ask("open")["remedy"]

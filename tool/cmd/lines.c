@@ -9,54 +9,69 @@
 #include "render/sampled.h"
 #include "util/parse.h"
 
-static int parse(int argc, char **argv, struct sample_options *options, int *json,
-		 struct error *err)
+struct options {
+	struct sample_options sample;
+	enum collector collector;
+	int json;
+};
+
+static int take_option(struct options *options, int option, struct error *err)
+{
+	static const char *const formats[] = { "text", "json", NULL };
+
+	switch (option) {
+	case 'f':
+		return options->json = parse_choice("--format", optarg, formats, err);
+	case 'c':
+		return collector_parse(optarg, &options->collector, err);
+	default:
+		return sample_option(&options->sample, option, optarg, err);
+	}
+}
+
+static int parse(int argc, char **argv, struct options *options, struct error *err)
 {
 	static const struct option longs[] = { SAMPLE_LONGS,
 					       { "format", required_argument, NULL, 'f' },
+					       { "collector", required_argument, NULL, 'c' },
 					       { 0 } };
-	static const char *const formats[] = { "text", "json", NULL };
 	int option;
 
-	argc = target_split(&options->target, argc, argv, err);
+	argc = target_split(&options->sample.target, argc, argv, err);
 	if (argc < 0)
 		return -1;
-	while ((option = next_option(argc, argv, TARGET_SHORTS, longs, err)) != OPTIONS_END) {
-		if (option == 'f')
-			*json = parse_choice("--format", optarg, formats, err);
-		else if (sample_option(options, option, optarg, err))
+	while ((option = next_option(argc, argv, TARGET_SHORTS, longs, err)) != OPTIONS_END)
+		if (take_option(options, option, err) < 0)
 			return -1;
-		if (*json < 0)
-			return -1;
-	}
-	return limit_operands(argc, argv, 0, err) ?: target_check(&options->target, err);
+	return limit_operands(argc, argv, 0, err) ?: target_check(&options->sample.target, err);
 }
 
 static int run(int argc, char **argv, struct error *err)
 {
-	struct sample_options options = { 0 };
+	struct options options = { 0 };
+	const struct sample_options *sample = &options.sample;
 	struct lines_request request;
 	struct watch *watch;
 	struct lines lines;
-	int json = 0;
 
-	if (parse(argc, argv, &options, &json, err))
+	if (parse(argc, argv, &options, err) || collector_require(options.collector, err))
 		return -1;
-	watch = watch_open(&options.target, json ? WATCH_DIVERT_OUTPUT : 0, err);
+	watch = watch_open(&sample->target, options.json ? WATCH_DIVERT_OUTPUT : 0, err);
 	if (!watch)
 		return -1;
-	request = (struct lines_request){ sample_duration(&options), options.memory, options.top };
+	request = (struct lines_request){ sample_duration(sample), sample->memory, sample->top };
 	if (lines_sample(watch, &request, &lines, err)) {
 		watch_close(watch);
 		return -1;
 	}
-	if (json)
+	collector_announce(options.collector);
+	if (options.json)
 		sampled_print(stdout, render_lines_json(&lines));
 	else
-		render_lines_text(stdout, &lines, options.all, render_wants_colour(stdout));
+		render_lines_text(stdout, &lines, sample->all, render_wants_colour(stdout));
 	lines_free(&lines);
 	fflush(stdout);
-	watch_see_off(watch, &options.target);
+	watch_see_off(watch, &sample->target);
 	watch_close(watch);
 	return EXIT_SUCCESS;
 }
@@ -70,6 +85,7 @@ const struct command cmd_lines = {
 		"false. It takes an Intel CPU's PEBS.\n\n" SAMPLE_TARGET_HELP
 		"  --top N          list this many lines (default 10)\n"
 		"  --all            show every listed line in full\n"
+		"  --collector auto|module|perf  perf takes the samples; 'module' also loads that\n"
 		"  --format text|json\n",
 	.run = run,
 };

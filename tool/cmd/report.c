@@ -301,6 +301,8 @@ static int report_now(const struct options *options, struct error *err)
 	if (!watch)
 		return -1;
 	measure = measure_open(options->collector, watch_target(watch), &options->request, err);
+	if (measure && options->target.pid)
+		collector_announce(options->collector);
 	if (measure && !wait_for(watch, options->target.for_ns, measure,
 				 options->show.format == SHOW_HTML ? &trend : NULL, err))
 		result = measure_read(measure, SINCE_PLAN, &now.reading, err);

@@ -146,6 +146,8 @@ static int run_once(struct session *session, struct error *err)
 	if (watch)
 		measure = measure_open(options->collector, watch_target(watch), &options->request,
 				       err);
+	if (measure && !session->period.sum.nr_added)
+		collector_announce(options->collector);
 	if (measure)
 		result = time_command(session, watch, &run, err) ?:
 				 keep_run(session, measure, &run, err);
@@ -210,6 +212,7 @@ const struct command cmd_run = {
 		"  -r, --repeat N    run it N times, or until it fails; 'diff' then knows the noise\n"
 		"  -o, --output FILE save the counts, for 'tmactl report' and 'tmactl diff'\n"
 		"  --all             hide no node, and say why some have no value\n"
+		"  --collector auto|module|perf  perf by default\n"
 		"  --format text|json|csv\n" REQUEST_HELP,
 	.run = run,
 };

@@ -90,6 +90,8 @@ static int run(int argc, char **argv, struct error *err)
 		watch_close(watch);
 		return -1;
 	}
+	if (why->target.pid && why->counting.state == STEP_DONE)
+		collector_announce(options.request.collector);
 	print(why, &options);
 	why_free(why);
 	watch_see_off(watch, &options.target);
@@ -110,6 +112,6 @@ const struct command cmd_why = {
 		"  --keep-going             go on to top-down even if the answer lies elsewhere\n"
 		"  --all                    all that was measured, not just one screen\n"
 		"  --format text|json|html\n"
-		"  --collector module|perf  the default is the module, where it can be used\n",
+		"  --collector module|perf  by default the module for CPUs, and perf for a process\n",
 	.run = run,
 };

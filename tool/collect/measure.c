@@ -11,6 +11,7 @@
 #include "collect/lease.h"
 #include "collect/modprobe.h"
 #include "collect/perf.h"
+#include "collect/tenant.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 
@@ -24,6 +25,7 @@ struct measure {
 
 	struct link *link; /* NULL if the module cannot be used, for the reason in @no_link */
 	struct error no_link;
+	struct tenant *tenant; /* if the module is to follow a process */
 
 	/* At most one of these counts. */
 	struct catalog leased;
@@ -39,6 +41,27 @@ int collector_parse(const char *text, enum collector *collector, struct error *e
 	if (choice >= 0)
 		*collector = choice;
 	return choice < 0 ? -1 : 0;
+}
+
+int collector_require(enum collector asked, struct error *err)
+{
+	struct link *link;
+
+	if (asked != COLLECTOR_MODULE)
+		return 0;
+	link = link_open_loading(err);
+	link_close(link);
+	return link ? 0 : -1;
+}
+
+void collector_announce(enum collector asked)
+{
+	struct error absent = { 0 };
+
+	if (asked == COLLECTOR_AUTO)
+		link_close(link_open(&absent));
+	if (absent.code == ENOPKG)
+		notice("measuring through perf; %s", absent.message);
 }
 
 static void connect_module(struct measure *measure)
@@ -98,6 +121,8 @@ static int survey_once(struct measure *measure, const struct request *request, s
 
 static int start_module(struct measure *measure, const struct request *request, struct error *err)
 {
+	struct request keyed = *request;
+
 	if (measure->nr_surveys > 1 || measure->surveys[0].pmu != measure->host.pmus) {
 		fail(err, EOPNOTSUPP, "the module counts on the big cores only");
 		return remedy(err, "Choose them with --cpus, or use '--collector perf'.");
@@ -106,7 +131,13 @@ static int start_module(struct measure *measure, const struct request *request, 
 		*err = measure->no_link;
 		return -1;
 	}
-	if (lease_start(measure->link, &measure->surveys[0], request, &measure->leased, err))
+	if (measure->target.pid) {
+		measure->tenant = measure->tenant ?: tenant_open(&measure->target, err);
+		if (!measure->tenant)
+			return -1;
+		keyed.by = tenant_keys(measure->tenant);
+	}
+	if (lease_start(measure->link, &measure->surveys[0], &keyed, &measure->leased, err))
 		return -1;
 	measure->collector = COLLECTOR_MODULE;
 	return 0;
@@ -165,10 +196,10 @@ static int start(struct measure *measure, const struct request *request, struct 
 			   key_kind_names[request->by]);
 		return remedy(err, "Measure CPUs, and leave '--collector perf' out.");
 	}
-	if (measure->collector == COLLECTOR_PERF || measure->target.pid)
-		return start_perf(measure, request, err);
 	if (measure->collector == COLLECTOR_MODULE || request->by)
 		return start_module(measure, request, err);
+	if (measure->collector == COLLECTOR_PERF || measure->target.pid)
+		return start_perf(measure, request, err);
 	return start_either(measure, request, err);
 }
 
@@ -188,10 +219,6 @@ static int check_target(struct measure *measure, struct error *err)
 {
 	const struct target *target = &measure->target;
 
-	if (target->pid && measure->collector == COLLECTOR_MODULE) {
-		fail_usage(err, "the module measures CPUs, and cannot follow a process");
-		return remedy(err, "Leave --collector out, or choose CPUs with --cpus.");
-	}
 	if (host_read(&measure->host, err) || host_require_cpus(&measure->host, &target->cpus, err))
 		return -1;
 	measure->cpus = target->pid ? measure->host.online :
@@ -223,6 +250,7 @@ void measure_close(struct measure *measure)
 	if (measure->link)
 		protocol_order(measure->link, TMA_CMD_RELEASE, &ignored);
 	link_close(measure->link);
+	tenant_close(measure->tenant);
 	while (measure->nr_surveys)
 		model_free(measure->surveys[--measure->nr_surveys].model);
 	host_free(&measure->host);
@@ -253,6 +281,8 @@ int measure_read(struct measure *measure, enum since since, struct reading *read
 			       &reading->part[0], err))
 			return -1;
 		reading->nr_parts = 1;
+		if (measure->tenant)
+			tenant_extract(measure->tenant, &reading->part[0]);
 	} else {
 		return fail(err, ENOENT, "nothing is being counted");
 	}

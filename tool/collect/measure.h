@@ -16,7 +16,7 @@
 #define READING_MAX_PARTS 2
 
 enum collector {
-	COLLECTOR_AUTO, /* the module if it can, else perf, which is then said in one line */
+	COLLECTOR_AUTO, /* for CPUs the module if it can, else perf; for a process, perf */
 	COLLECTOR_MODULE,
 	COLLECTOR_PERF,
 };
@@ -24,7 +24,7 @@ enum collector {
 /* All zeroes is every CPU that is not isolated. */
 struct target {
 	struct cpuset cpus;
-	pid_t pid;    /* instead of CPUs: this process, its threads and its descendants; by perf */
+	pid_t pid;    /* instead of CPUs: this process, its threads and its descendants */
 	bool at_exec; /* it is a child that waits to call exec, and counts from then on */
 };
 
@@ -43,6 +43,10 @@ struct measure;
 
 /* For --collector. */
 int collector_parse(const char *text, enum collector *collector, struct error *err);
+/* Fails if the module was @asked for, and cannot be had. */
+int collector_require(enum collector asked, struct error *err);
+/* Says in one line if the module is absent. For CPUs, measure_open() does that itself. */
+void collector_announce(enum collector asked);
 
 /*
  * Starts counting. With a NULL @request it counts nothing, and only keeps the module off the
