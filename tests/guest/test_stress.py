@@ -17,7 +17,6 @@ from stress.scale import KERNELS, SEED, amount
 
 pytestmark = pytest.mark.machine(kernel=KERNELS)
 SHORT_HISTORY = wire.u32(A.HISTORY_S, 2)
-HOURS = 4 * 3600
 HOTPLUG = """while :; do
     echo 0 >/sys/devices/system/cpu/cpu1/online; echo 1 >/sys/devices/system/cpu/cpu1/online
     echo cycled; sleep 0.3
@@ -90,11 +89,14 @@ def test_malformed_requests(guest, tmp_path):
     lines = [f"e {request.hex()}\n"
              for request in fuzz.requests(client.family, SEED, amount(600, 100_000))]
     script.write_text("".join(lines))
-    output = guest.check(f"build/relay <{script}", timeout=HOURS).splitlines()
+    relay, answers = guest.start(f"exec build/relay <{script}"), collections.Counter()
+    while line := relay.read_line():
+        answers[int(line.split()[0])] += 1
+        if answers.total() % 1000 == 0:
+            print(f"{answers.total()} of {len(lines)} requests", flush=True)
 
-    answers = collections.Counter(int(line.split()[0]) for line in output)
     print("answers:", {errno.errorcode.get(code, code): n for code, n in answers.items()})
-    assert len(output) == len(lines) and answers[errno.EINVAL] > len(lines) / 3 and answers[0]
+    assert answers.total() == len(lines) and answers[errno.EINVAL] > len(lines) / 3 and answers[0]
     assert_sound(guest)
 
 
