@@ -194,7 +194,9 @@ def test_a_program_inside_a_container_is_read_from_there(privileged, profile, tm
 
 
 def test_ctrl_c_ends_the_sampling_and_still_reports(sampling):
-    with subprocess.Popen([TOOL, "profile", "cycles", "--", HOT, "split", "600"], text=True,
+    # A shell starts a job in the background with SIGINT ignored, and the tests may be one.
+    with subprocess.Popen(["env", "--default-signal=INT", TOOL, "profile", "cycles", "--", HOT,
+                           "split", "600"], text=True,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE) as tool:
         assert tool.stderr.readline() == "ready\n"
         tool.send_signal(signal.SIGINT)
