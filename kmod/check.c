@@ -7,6 +7,7 @@
 
 #include <linux/workqueue.h>
 
+#include "alloc.h"
 #include "refuse.h"
 
 #define BRANCHES 20000 /* some 10 us with interrupts off */
@@ -129,7 +130,7 @@ static int explain(enum outcome outcome, struct netlink_ext_ack *extack)
 int tma_check(struct tma_pmu *pmu, const struct tma_plan *plan, int cpu,
 	      struct netlink_ext_ack *extack)
 {
-	struct check *check = kzalloc(sizeof(*check), GFP_KERNEL);
+	struct check *check = kzalloc(sizeof(*check), TMA_GFP);
 	int err;
 
 	if (!check)

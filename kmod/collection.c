@@ -7,6 +7,7 @@
 #include <linux/sched/signal.h>
 #include <net/genetlink.h>
 
+#include "alloc.h"
 #include "refuse.h"
 
 #define MEMORY_SHARE 8 /* a collection may take one part in this many of the machine's memory */
@@ -54,7 +55,7 @@ static int add_plans(struct tma_collection *collection, const struct nlmsghdr *r
 
 static int add_owners(struct tma_track *track, struct tma_keys *keys, int node)
 {
-	track->owners = kzalloc_node(sizeof(*track->owners), GFP_KERNEL, node);
+	track->owners = kzalloc_node(sizeof(*track->owners), TMA_GFP, node);
 	if (!track->owners)
 		return -ENOMEM;
 	track->owners->keys = keys;
@@ -69,7 +70,7 @@ static int add_track(struct tma_collection *collection, const struct tma_plan *p
 	struct tma_track *track;
 	u8 *place;
 
-	track = kzalloc_node(struct_size(track, round, plan->round), GFP_KERNEL, node);
+	track = kzalloc_node(struct_size(track, round, plan->round), TMA_GFP, node);
 	if (!track)
 		return -ENOMEM;
 	collection->track[cpu] = track;
@@ -80,12 +81,12 @@ static int add_track(struct tma_collection *collection, const struct tma_plan *p
 		place += plan->set[set].weight;
 	}
 
-	track->sums = kvzalloc_node(tma_sums_size(plan), GFP_KERNEL, node);
+	track->sums = kvzalloc_node(tma_sums_size(plan), TMA_GFP, node);
 	if (!track->sums || (keys && add_owners(track, keys, node)))
 		return -ENOMEM;
 	if (!tma_history_size(plan, collection->history_s))
 		return 0;
-	track->history = tma_history_alloc(plan, collection->history_s, cpu);
+	track->history = tma_history_alloc(plan, collection->history_s);
 	return track->history ? 0 : -ENOMEM;
 }
 
@@ -115,7 +116,7 @@ struct tma_collection *tma_collection_parse(const struct nlmsghdr *request, u32 
 	struct tma_collection *collection;
 	int err;
 
-	collection = kvzalloc(struct_size(collection, track, nr_cpu_ids), GFP_KERNEL);
+	collection = kvzalloc(struct_size(collection, track, nr_cpu_ids), TMA_GFP);
 	if (!collection)
 		return ERR_PTR(-ENOMEM);
 	collection->history_s = history_s;

@@ -6,6 +6,7 @@
  */
 #include "dump.h"
 
+#include "alloc.h"
 #include "catalog.h"
 #include "control.h"
 #include "refuse.h"
@@ -118,7 +119,7 @@ int tma_counts_start(struct netlink_callback *cb)
 
 	if (err)
 		return err;
-	dump = kzalloc(sizeof(*dump), GFP_KERNEL);
+	dump = kzalloc(sizeof(*dump), TMA_GFP);
 	if (!dump)
 		return -ENOMEM;
 	err = parse(dump, cb) ?: bind_collection(dump, cb->extack);
@@ -146,7 +147,7 @@ static int turn_to(struct dump *dump, const struct tma_plan *plan)
 	if (dump->room >= tma_sums_size(plan))
 		return 0;
 	kvfree(dump->sums);
-	dump->sums = kvmalloc(tma_sums_size(plan), GFP_KERNEL);
+	dump->sums = kvmalloc(tma_sums_size(plan), TMA_GFP);
 	dump->room = dump->sums ? tma_sums_size(plan) : 0;
 	return dump->sums ? 0 : -ENOMEM;
 }

@@ -5,7 +5,7 @@
  */
 #include "history.h"
 
-#include <linux/vmalloc.h>
+#include "alloc.h"
 
 struct record {
 	u64 end;
@@ -39,10 +39,9 @@ size_t tma_history_size(const struct tma_plan *plan, u32 seconds)
 			  capacity_for(plan, seconds) * sizeof(struct record));
 }
 
-struct tma_history *tma_history_alloc(const struct tma_plan *plan, u32 seconds, int cpu)
+struct tma_history *tma_history_alloc(const struct tma_plan *plan, u32 seconds)
 {
-	struct tma_history *history =
-		vzalloc_node(tma_history_size(plan, seconds), cpu_to_node(cpu));
+	struct tma_history *history = tma_vzalloc(tma_history_size(plan, seconds));
 
 	if (history)
 		history->capacity = capacity_for(plan, seconds);

@@ -8,7 +8,8 @@
 #include <linux/cgroup.h>
 #include <linux/hash.h>
 #include <linux/sched/signal.h>
-#include <linux/vmalloc.h>
+
+#include "alloc.h"
 
 struct entry {
 	struct tma_identity identity; /* constant once it is in the index */
@@ -68,7 +69,7 @@ static int name_cgroup(struct entry *key, char *buffer)
 		return 0;
 	buffer[0] = '\0';
 	cgroup_path(key->cgroup, buffer, TMA_MAX_KEY_NAME);
-	key->path = kstrndup(buffer, TMA_MAX_KEY_NAME - 1, GFP_KERNEL);
+	key->path = kstrndup(buffer, TMA_MAX_KEY_NAME - 1, TMA_GFP);
 	if (!key->path)
 		return -ENOMEM;
 	drop_cgroup(key);
@@ -174,7 +175,7 @@ static int name_new_keys(struct tma_keys *keys)
 	lockdep_assert_held(&keys->naming);
 	if (keys->named == used)
 		return 0;
-	buffer = kmalloc(TMA_MAX_KEY_NAME, GFP_KERNEL);
+	buffer = kmalloc(TMA_MAX_KEY_NAME, TMA_GFP);
 	if (!buffer)
 		return -ENOMEM;
 	while (keys->named < used && !(err = name_cgroup(&keys->key[keys->named], buffer)))
@@ -229,7 +230,7 @@ size_t tma_keys_size(const struct tma_plan *plan)
 
 struct tma_keys *tma_keys_alloc(const struct tma_plan *plan)
 {
-	struct tma_keys *keys = vzalloc(struct_size(keys, key, plan->nr_keys + 1));
+	struct tma_keys *keys = tma_vzalloc(struct_size(keys, key, plan->nr_keys + 1));
 
 	if (!keys)
 		return NULL;
@@ -243,8 +244,8 @@ struct tma_keys *tma_keys_alloc(const struct tma_plan *plan)
 	for (u32 i = 0; i <= plan->nr_keys; i++)
 		raw_spin_lock_init(&keys->key[i].lock);
 
-	keys->sums = vzalloc((plan->nr_keys + 1) * keys->stride);
-	keys->index = kvcalloc(BIT(keys->index_bits), sizeof(u32), GFP_KERNEL);
+	keys->sums = tma_vzalloc((plan->nr_keys + 1) * keys->stride);
+	keys->index = kvcalloc(BIT(keys->index_bits), sizeof(u32), TMA_GFP);
 	if (keys->sums && keys->index)
 		return keys;
 	tma_keys_free(keys);

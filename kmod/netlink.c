@@ -4,6 +4,7 @@
 
 #include <asm/tsc.h>
 
+#include "alloc.h"
 #include "catalog.h"
 #include "control.h"
 #include "dump.h"
@@ -25,7 +26,7 @@ static int reply(struct genl_info *info, size_t size,
 		 int (*fill)(struct sk_buff *skb, struct genl_info *info, const void *data),
 		 const void *data)
 {
-	struct sk_buff *skb = genlmsg_new(size, GFP_KERNEL | __GFP_NOWARN);
+	struct sk_buff *skb = genlmsg_new(size, TMA_GFP);
 	void *header;
 	int err;
 
@@ -118,14 +119,14 @@ static int fill_probe(struct sk_buff *skb, struct genl_info *info, const void *d
 
 static int probe(struct genl_info *info)
 {
-	cpumask_var_t cpus;
+	struct cpumask *cpus = kzalloc(cpumask_size(), TMA_GFP);
 	int err;
 
-	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
+	if (!cpus)
 		return -ENOMEM;
 	err = tma_parse_cpus(cpus, info->attrs[TMA_A_CPUS], info->extack);
 	err = err ?: reply(info, nla_total_size(nr_cpu_ids * sizeof(u16)), fill_probe, cpus);
-	free_cpumask_var(cpus);
+	kfree(cpus);
 	return err;
 }
 

@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 #include <net/genetlink.h>
 
+#include "alloc.h"
 #include "event.h"
 #include "refuse.h"
 #include "sums.h"
@@ -79,8 +80,10 @@ static int allocate(struct parser *p)
 	if (checks > 1 || (lanes && !checks))
 		return refuse(p->extack, EINVAL, "a plan with lanes needs one event to check with");
 
-	p->plan = kvzalloc(struct_size(p->plan, set, sets), GFP_KERNEL);
-	if (!p->plan || !zalloc_cpumask_var(&p->plan->cpus, GFP_KERNEL))
+	p->plan = kvzalloc(struct_size(p->plan, set, sets), TMA_GFP);
+	if (p->plan)
+		p->plan->cpus = kzalloc(cpumask_size(), TMA_GFP);
+	if (!p->plan || !p->plan->cpus)
 		return -ENOMEM;
 	p->plan->nr_always = always;
 	p->plan->nr_lanes = lanes;
@@ -312,7 +315,7 @@ static int parse(struct parser *p, const struct nlattr *nest)
 	p->cpu = tma_pick_cpu(p->plan->cpus, p->extack);
 	if (p->cpu < 0)
 		return p->cpu;
-	p->plan->source = kvmalloc(nest->nla_len, GFP_KERNEL);
+	p->plan->source = kvmalloc(nest->nla_len, TMA_GFP);
 	if (!p->plan->source)
 		return -ENOMEM;
 	memcpy((void *)p->plan->source, (const void *)nest, nest->nla_len);
@@ -334,7 +337,7 @@ void tma_plan_free(struct tma_plan *plan)
 {
 	if (!plan)
 		return;
-	free_cpumask_var(plan->cpus);
+	kfree(plan->cpus);
 	kvfree(plan->source);
 	kvfree(plan);
 }

@@ -23,7 +23,7 @@ struct tma_plan {
 	u64 born;  /* no slice of it ended earlier */
 	u64 ended; /* or later; U64_MAX until it is retired */
 
-	cpumask_var_t cpus;
+	struct cpumask *cpus;
 	struct nlattr *source; /* as it was sent */
 	struct tma_claim claim[TMA_MAX_COUNTERS];
 	struct tma_setting check[2]; /* branches in both modes, and in user mode only */

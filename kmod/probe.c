@@ -3,8 +3,8 @@
 #include "probe.h"
 
 #include <linux/perf_event.h>
-#include <linux/slab.h>
 
+#include "alloc.h"
 #include "event.h"
 #include "plan.h"
 #include "refuse.h"
@@ -87,7 +87,7 @@ int tma_probe(const struct cpumask *cpus, const struct nlattr *events, u16 *gran
 		return cpu;
 	if (count <= 0 || count > TMA_MAX_PROBE)
 		return refuse(extack, EINVAL, "the list of events is missing or has a bad size");
-	claims = kcalloc(count, sizeof(*claims), GFP_KERNEL);
+	claims = kcalloc(count, sizeof(*claims), TMA_GFP);
 	if (!claims)
 		return -ENOMEM;
 	err = parse_claims(claims, events, count, extack);
