@@ -78,8 +78,14 @@ static void run(void *data)
 {
 	struct check *check = data;
 	unsigned long flags;
+	bool preloaded;
 
-	for (unsigned int i = 0; i < ATTEMPTS; i++) {
+	local_irq_save(flags);
+	preloaded = check->pmu->slots && tma_pmu_slots_preloaded(check->pmu);
+	local_irq_restore(flags);
+
+	check->outcome = WRONG_SLOTS;
+	for (unsigned int i = 0; !preloaded && i < ATTEMPTS; i++) {
 		local_irq_save(flags);
 		check->outcome = attempt(check);
 		local_irq_restore(flags);

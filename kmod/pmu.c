@@ -400,6 +400,12 @@ static bool level_1_adds_up(u64 metrics)
 	return sum >= 240 && sum <= 270;
 }
 
+/* Without PERF_FLAG_TOPDOWN, perf starts SLOTS as any counter. The first swap wipes that out. */
+bool tma_pmu_slots_preloaded(const struct tma_pmu *pmu)
+{
+	return all_held(pmu) && (native_read_pmc(RDPMC_SLOTS) & SLOTS_TOP_BIT);
+}
+
 /* Whether perf treats SLOTS as PERF_FLAG_TOPDOWN should make it. Spoils the open slice. */
 bool tma_pmu_slots_behave(struct tma_pmu *pmu)
 {
@@ -415,7 +421,7 @@ bool tma_pmu_slots_behave(struct tma_pmu *pmu)
 	after = native_read_pmc(RDPMC_SLOTS);
 	driver->pmu_enable(driver);
 
-	/* A user-only SLOTS has counted nothing here; a preloaded one shows all the same. */
+	/* A user-only SLOTS has counted nothing here. */
 	if (!before)
 		return true;
 	return !(before & SLOTS_TOP_BIT) && after < before && level_1_adds_up(metrics);

@@ -68,6 +68,7 @@ void tma_pmu_release(struct tma_pmu *pmu);
 enum tma_swap_result tma_pmu_swap(struct tma_pmu *pmu, const struct tma_setting *next,
 				  struct tma_slice *slice);
 bool tma_pmu_cycles_below(struct tma_pmu *pmu, u64 cycles);
+bool tma_pmu_slots_preloaded(const struct tma_pmu *pmu);
 bool tma_pmu_slots_behave(struct tma_pmu *pmu);
 
 /* On the counters' CPU. */

@@ -45,10 +45,12 @@ def test_the_packages_install_and_systemd_collects_records_and_exports_from_boot
     guest.write("/etc/default/tmactl", 'START_OPTIONS="--level 1"\nEXPORT_DIRECTORY=/run/test\n')
     guest.write("/etc/systemd/system/ours.target",
                 "[Unit]\nWants=tmactl-record.service tmactl-export.timer\n")
+    # At boot this empties /tmp, where the machine keeps its modules.
+    guest.check("ln -s /dev/null /etc/systemd/system/systemd-tmpfiles-setup.service")
     guest.load(FRONT_END_LOAD, [1])
     guest.start("container=other unshare --pid --fork --mount-proc --cgroup "
                 "/lib/systemd/systemd --unit=ours.target", cwd="/")
-    guest.wait_until(f"test -e {SCRAPED}", timeout=900)
+    guest.wait_until(f"test -e {SCRAPED}", timeout=300)
 
     assert 'tma_bottleneck{socket="0",node="tma_frontend_bound"} 1' in guest.check(f"cat {SCRAPED}")
     recorded = guest.json("/usr/bin/tmactl report /var/lib/tmactl --per cpu --format json", cwd="/")

@@ -1,8 +1,11 @@
 """What the module refuses, what it says then, and that a refusal changes nothing."""
 import errno
+import shutil
+import subprocess
 
 import pytest
 
+from machine.image import ROOT
 from protocol import sample, wire
 from protocol.client import ON_CPU_0, Client, Refusal
 from protocol.sample import ANY, BRANCHES, CYCLES, HITM, L1_HIT, LOW, RFO, SLOTS, UNUSED, plan
@@ -144,3 +147,19 @@ def test_either_capability_is_enough(guest, capability):
     client = Client(guest, ["setpriv", f"--bounding-set=-all,+{capability}"])
     client.call(Cmd.START, plan([0, 1]))
     assert [sums.cpu for sums in client.sums()] == [0, 1]
+
+
+@pytest.mark.machine(kernel="6.12")
+def test_the_check_catches_a_kernel_whose_top_down_flag_has_moved(guest, tmp_path):
+    for name in "kmod", "uapi":
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.copy(ROOT / "Kbuild", tmp_path)
+    source = tmp_path / "kmod/pmu.c"
+    source.write_text(source.read_text().replace("TOPDOWN 0x4000", "TOPDOWN 0"))
+    kernel = subprocess.check_output([ROOT / "tests/machine/kernel", "6.12"], text=True).strip()
+    subprocess.run(["make", "-sj2", "-C", f"{kernel}/build", f"M={tmp_path}",
+                    "CONFIG_DEBUG_INFO_BTF_MODULES="], check=True)
+    guest.check(f"rmmod tma && insmod {tmp_path}/tma.ko")
+
+    refusal = Client(guest).refusal(Cmd.START, plan([0, 1]))
+    assert refusal.errno == errno.EIO and "SLOTS" in refusal.sentence

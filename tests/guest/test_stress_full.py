@@ -1,11 +1,8 @@
 """Abuse of the module that needs a special kernel or machine. Only `make stress` runs it."""
 import errno
-import shutil
-import subprocess
 
 import pytest
 
-from machine.image import ROOT
 from protocol import sample, wire
 from protocol.client import ON_CPU_0, Client, eventually
 from protocol.sample import RATES, plan, wrong_rates
@@ -95,19 +92,3 @@ def test_counters_wrap(guest):
     [sums] = eventually(client.sums, lambda got: got[0].always[0] > 4 * 2**32)
     assert [got.columns[1] / got.columns[0] for got in sums.sets.values()] == pytest.approx(
         [1.0, 0.5], rel=0.05)
-
-
-@pytest.mark.machine(kernel="6.12")
-def test_the_check_catches_a_kernel_whose_top_down_flag_has_moved(guest, tmp_path):
-    for name in "kmod", "uapi":
-        shutil.copytree(ROOT / name, tmp_path / name)
-    shutil.copy(ROOT / "Kbuild", tmp_path)
-    source = tmp_path / "kmod/pmu.c"
-    source.write_text(source.read_text().replace("TOPDOWN 0x4000", "TOPDOWN 0"))
-    kernel = subprocess.check_output([ROOT / "tests/machine/kernel", "6.12"], text=True).strip()
-    subprocess.run(["make", "-sj2", "-C", f"{kernel}/build", f"M={tmp_path}",
-                    "CONFIG_DEBUG_INFO_BTF_MODULES="], check=True)
-    guest.check(f"rmmod tma && insmod {tmp_path}/tma.ko")
-
-    refusal = Client(guest).refusal(Cmd.START, plan([0, 1]))
-    assert refusal.errno == errno.EIO and "SLOTS" in refusal.sentence
