@@ -52,7 +52,8 @@ def test_the_packages_install_and_systemd_collects_records_and_exports_from_boot
                 "/lib/systemd/systemd --unit=ours.target", cwd="/")
     guest.wait_until(f"test -e {SCRAPED}", timeout=300)
 
-    assert 'tma_bottleneck{socket="0",node="tma_frontend_bound"} 1' in guest.check(f"cat {SCRAPED}")
+    exported = guest.check(f"grep '^tma_node_ratio.*tma_frontend_bound' {SCRAPED}")
+    assert float(exported.split()[-1]) == pytest.approx(0.65, abs=0.01)
     recorded = guest.json("/usr/bin/tmactl report /var/lib/tmactl --per cpu --format json", cwd="/")
     [row] = [row for row in recorded["rows"] if row["scope"] == "cpu1"]
     assert row["metrics"]["tma_frontend_bound"]["value"] == pytest.approx(65, abs=1)
