@@ -42,7 +42,7 @@ def test_a_key_lends_its_counters_to_the_search_for_lines_and_takes_them_back(gu
     top = start_top(guest)
     top.shows("CPUs busy")
     top.press("l")
-    assert "Not available" not in top.shows("tmactl top: lines", "(?i)no .*(line|contention)")
+    assert "Not available" not in top.shows("tmactl top: lines", "No samples")
     top.press("Left")
     with guest.load(MISPREDICTING, [1]):
         top.shows("cpu1" + BAR)
