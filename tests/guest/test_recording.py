@@ -12,16 +12,12 @@ import pytest
 from pytest import approx
 
 from machine.harness import SCRATCH, format_rates
+from recordings.loads import rates
 from recordings.tool import ROOT, as_json, level_1
 
 # Of tma_frontend_bound, tma_bad_speculation, tma_backend_bound and tma_retiring, in percent.
 BACK, FRONT = [10, 5, 75, 10], [55, 5, 10, 30]
 DIRECTORY = f"{SCRATCH}/history"
-
-
-def rates(shares):
-    fields = zip([0x8200, 0x8100, 0x8300, 0x8000], shares)
-    return {0xc0: 1, 0x300: 1, 0x400: 6, **{code: 0.06 * share for code, share in fields}}
 
 
 def near(shares):

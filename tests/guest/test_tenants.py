@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from machine.harness import format_rates
+from recordings.loads import rates
 from recordings.tool import level_1
 
 # A stall of the host in a context switch would give one load's counts to the other.
@@ -15,11 +16,6 @@ pytestmark = pytest.mark.machine(counted_time=True)
 # Of tma_frontend_bound, tma_bad_speculation, tma_backend_bound and tma_retiring, in percent.
 OURS, NEIGHBOUR = [10, 5, 75, 10], [55, 5, 10, 30]
 collectors = pytest.mark.parametrize("collector", ["module", "perf"])
-
-
-def rates(shares):
-    fields = zip([0x8200, 0x8100, 0x8300, 0x8000], shares)
-    return {0xc0: 1, 0x300: 1, 0x400: 6, **{code: 0.06 * share for code, share in fields}}
 
 
 @pytest.fixture
