@@ -1,12 +1,27 @@
-# The comparison with perf in the emulated machine; docs/performance.md has its method.
+# The benchmarks; docs/performance.md has their method.
 
-TEST_PROGRAMS += $(BUILD)/bench/pace
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,pace report_scale record_day)
 
-.PHONY: bench
+.PHONY: bench bench-report bench-recording bench-roofline
+.SECONDARY: $(BENCH_PROGRAMS:$(BUILD)/bench/%=$(BUILD)/obj/tests/bench/%.o) $(BUILD)/obj/tests/unit/scene.o
 
 bench: $(BUILD)/bench/pace $(BUILD)/bench/report_scale ## Compare cost and error with perf's; B='--help' lists the rows
-	@PYTHONPATH=tests $(PYTHON) -m bench $(B)
+	@PYTHONPATH=tests:tests/lib $(PYTHON) -m bench $(B)
+
+bench-report: $(BUILD)/bench/report_scale ## Time the report on up to 1,024 simulated CPUs
+	@$<
+
+bench-recording: $(BUILD)/bench/record_day $(BUILD)/tmactl ## Record a day of 128 simulated CPUs (5 GB)
+	@$< $(BUILD)/tmactl $(BUILD)/bench/day
+
+bench-roofline: $(BUILD)/tmactl ## Compare the roofline's ceilings with likwid-bench's
+	@scripts/need likwid python3
+	@$(PYTHON) tests/bench/roofline.py $<
 
 $(BUILD)/bench/pace: tests/bench/pace.c tests/machine/hypercall.h
 	@mkdir -p $(@D)
 	$(BRIEFLY) $(CC) -D_GNU_SOURCE -I. $(WARNINGS) $(WERROR) $(CFLAGS) -static -o $@ $<
+
+$(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/obj/tests/unit/scene.o $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK)

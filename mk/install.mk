@@ -1,16 +1,17 @@
-# Installs the tool, its manual and the module's source. With DESTDIR, only files are laid down;
-# without it, missing Debian packages are installed and the module is registered with DKMS.
+# Installs and packages the tool, its manual and the module's source. With DESTDIR, only files are
+# laid down; without it, missing Debian packages are installed and the module is registered with DKMS.
 
 PREFIX ?= /usr/local
 MODULE_SOURCE := /usr/src/tma-$(VERSION)
 KERNEL_HOOKS := /etc/kernel/postinst.d/tma /etc/kernel/header_postinst.d/tma
-TEST_PACKAGES += scdoc dkms fakeroot pahole procps
-TEST_PROGRAMS += $(BUILD)/tmactl.1 $(BUILD)/kernel-hook
 
-# Each is MODE:FILE:PLACE. Other fragments add to the list.
-TOOL_FILES += 755:$(BUILD)/tmactl:$(PREFIX)/bin/tmactl \
+# Each is MODE:FILE:PLACE.
+TOOL_FILES := 755:$(BUILD)/tmactl:$(PREFIX)/bin/tmactl \
 	644:$(BUILD)/tmactl.1:$(PREFIX)/share/man/man1/tmactl.1 \
-	644:docs/tmactl.bash:$(PREFIX)/share/bash-completion/completions/tmactl
+	644:docs/tmactl.bash:$(PREFIX)/share/bash-completion/completions/tmactl \
+	$(foreach unit,$(notdir $(wildcard packaging/systemd/*)),\
+		644:$(BUILD)/systemd/$(unit):$(PREFIX)/lib/systemd/system/$(unit)) \
+	644:packaging/prometheus/tma-alerts.yml:$(PREFIX)/share/doc/tmactl/examples/tma-alerts.yml
 MODULE_FILES := $(foreach hook,$(KERNEL_HOOKS),755:$(BUILD)/kernel-hook:$(hook)) \
 	$(foreach file,Kbuild dkms.conf uapi/tma.h $(wildcard kmod/*.[ch]),\
 		644:$(file):$(MODULE_SOURCE)/$(file))
@@ -21,7 +22,7 @@ define install-file
 
 endef
 
-.PHONY: install install-tool install-module uninstall may-install
+.PHONY: install install-tool install-module uninstall may-install each-install deb arm64
 
 install: may-install ## Install the tool, and the module through DKMS (as root)
 ifeq ($(DESTDIR),)
@@ -62,3 +63,15 @@ $(BUILD)/tmactl.1: docs/tmactl.1.scd
 $(BUILD)/kernel-hook: packaging/kernel-hook dkms.conf
 	@mkdir -p $(@D)
 	sed 's/@VERSION@/$(VERSION)/' $< > $@
+
+# The units name the tool's place, and PREFIX can differ from one install to the next.
+$(BUILD)/systemd/%: packaging/systemd/% each-install
+	@mkdir -p $(@D)
+	@sed 's|@BINDIR@|$(PREFIX)/bin|' $< > $@.$$$$ && mv -f $@.$$$$ $@
+
+deb: ## Build the tmactl and tma-dkms packages in build/deb, and check them
+	@scripts/need $(BUILD_PACKAGES) scdoc build-essential debhelper lintian
+	@packaging/make-deb $(BUILD)/deb $(VERSION) $(sort $(BUILD_PACKAGES))
+
+arm64: ## Cross-build build/arm64/tmactl, and try it under emulation
+	@packaging/cross-build $(BUILD)/arm64 $(sort $(filter lib%-dev zlib%-dev,$(BUILD_PACKAGES)))

@@ -1,18 +1,25 @@
-# The tests. Unit tests and tests/cli/ use a second build of the tool, under ASan and UBSan.
+# The tests, the stress run and the linters. Unit tests and tests/cli/ use a second build of the
+# tool, under ASan and UBSan.
 
-TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist
+TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist python3-zstandard \
+	scdoc dkms fakeroot pahole procps systemd zstd e2fsprogs mount strace \
+	tmux ncurses-base chromium g++ binutils libc6-dbg linux-perf coz-profiler
+LINT_PACKAGES := clang-format clang-tidy sparse shellcheck flake8 mypy
 PYTHON ?= /usr/bin/python3
 # How many tests, and so how many emulated machines, run side by side.
 JOBS ?= 3
+STRESS_JOBS ?= 2
+STRESS_TESTS := $(wildcard $(patsubst %,tests/guest/test_%.py,module_* stress *_full))
 
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+LINK_CHECKED = $(BRIEFLY) $(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
 CHECKED_OBJECTS := $(SOURCES:%.c=$(BUILD)/checked/%.o)
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(filter tests/unit/test_%,$(UNIT_SOURCES)))
 UNIT_HELPERS := $(patsubst %.c,$(BUILD)/checked/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
-TEST_PROGRAMS += $(BUILD)/tmactl $(BUILD)/checked/tmactl $(UNIT_TESTS)
+SAMPLED := $(patsubst tests/lib/%.c,$(BUILD)/%,$(wildcard tests/lib/programs/*.c))
 
-.PHONY: test test-programs
+.PHONY: test test-programs stress lint
 .SECONDARY: $(UNIT_SOURCES:%.c=$(BUILD)/checked/%.o)
 
 test: ## Set up what is missing and run the tests; T='-k word' picks some
@@ -21,14 +28,27 @@ test: ## Set up what is missing and run the tests; T='-k word' picks some
 	@$(MAKE) -s -j$$(nproc) test-programs
 	@$(PYTHON) -m pytest -n $(JOBS) --dist loadgroup $(T)
 
-test-programs: $$(TEST_PROGRAMS)
+stress: ## Abuse the module on a KASAN and lockdep kernel, and on PREEMPT_RT (slow)
+	@scripts/need $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@$(MAKE) -s -j$$(nproc) $(BUILD)/tmactl $(BUILD)/relay
+	@kernel=$$(tests/lib/stress/kernel) && STRESS_KERNELS="$$kernel 6.12-rt" $(PYTHON) -m pytest \
+		-v -rP -n $(STRESS_JOBS) --dist loadgroup $(STRESS_TESTS) $(T)
+
+lint: export TIDY_FLAGS = $(subst ',,$(TOOL_CPPFLAGS)) $(MODEL_DEFINES)
+lint: ## Run the linters; F='FILE...' picks files
+	@scripts/need $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
+	@scripts/lint $(F)
+
+test-programs: $(addprefix $(BUILD)/,tmactl tmactl.1 kernel-hook collect-driver relay \
+	checked/tmactl checked/model-probe checked/scene-top) \
+	$(UNIT_TESTS) $(SAMPLED) $(EXAMPLES) $$(BENCH_PROGRAMS)
 
 $(BUILD)/checked/%.o: %.c dkms.conf | libraries
 	@mkdir -p $(@D)
 	$(BRIEFLY) $(CC) $(TOOL_CFLAGS) $(SANITIZE) -c -o $@ $<
 
 $(BUILD)/checked/tmactl: $(CHECKED_OBJECTS)
-	$(BRIEFLY) $(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
+	$(LINK_CHECKED)
 
 $(BUILD)/checked/libtool.a: $(filter-out %/tool/main.o,$(CHECKED_OBJECTS)) $(UNIT_HELPERS)
 	@rm -f $@
@@ -36,6 +56,30 @@ $(BUILD)/checked/libtool.a: $(filter-out %/tool/main.o,$(CHECKED_OBJECTS)) $(UNI
 
 $(BUILD)/unit/%: $(BUILD)/checked/tests/unit/%.o $(BUILD)/checked/libtool.a
 	@mkdir -p $(@D)
-	$(BRIEFLY) $(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS) -lcmocka
+	$(LINK_CHECKED) -lcmocka
 
--include $(CHECKED_OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(BUILD)/checked/%.d)
+# Shows a model's tables, and runs its evaluator.
+$(BUILD)/checked/model-probe: $(BUILD)/checked/tests/lib/oracle/probe.o $(BUILD)/checked/libtool.a
+	$(LINK_CHECKED)
+
+# The live view on simulated CPUs.
+$(BUILD)/checked/scene-top: $(BUILD)/checked/tests/lib/live/scene_top.o $(BUILD)/checked/libtool.a
+	$(LINK_CHECKED)
+
+# Shows raw counts, before any formula.
+$(BUILD)/collect-driver: $(BUILD)/obj/tests/lib/collect/driver.o $(LIBRARY_OBJECTS)
+	$(LINK)
+
+# Talks to the module without the tool.
+$(BUILD)/relay: tests/lib/protocol/relay.c
+	@mkdir -p $(@D)
+	$(BRIEFLY) $(CC) -O2 -D_GNU_SOURCE $(WARNINGS) $(WERROR) -o $@ $<
+
+# What the tests of "lines" and "profile" sample.
+$(BUILD)/programs/%: tests/lib/programs/%.c
+	@mkdir -p $(@D)
+	$(BRIEFLY) $(CC) -O2 -g -fno-omit-frame-pointer -pthread -D_GNU_SOURCE -Wall -Wextra \
+		$(WERROR) -o $@ $<
+
+-include $(CHECKED_OBJECTS:.o=.d) \
+	$(wildcard $(foreach kind,obj checked,$(BUILD)/$(kind)/tests/*/*.d $(BUILD)/$(kind)/tests/lib/*/*.d))

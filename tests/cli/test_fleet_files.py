@@ -22,6 +22,6 @@ def test_systemd_accepts_the_installed_units(tmp_path):
 
 
 def test_the_example_alerts_fire_for_the_right_hosts():
-    tools = subprocess.check_output([ROOT / "tests/recordings/prometheus"], text=True).strip()
+    tools = subprocess.check_output([ROOT / "tests/lib/recordings/prometheus"], text=True).strip()
     assert "SUCCESS" in check(f"{tools}/promtool", "test", "rules",
-                              "tests/recordings/alerts-test.yml")
+                              "tests/lib/recordings/alerts-test.yml")

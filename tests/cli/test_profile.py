@@ -16,7 +16,7 @@ from test_html import chromium
 ROOT = Path(__file__).resolve().parents[2]
 TOOL = ROOT / "build/checked/tmactl"
 HOT = ROOT / "build/programs/hot"
-SOURCE = ROOT / "tests/programs/hot.c"
+SOURCE = ROOT / "tests/lib/programs/hot.c"
 SVG = "{http://www.w3.org/2000/svg}"
 ODD = '</text><script>document.title="x"</script>;\x1b[2J&"%s'
 

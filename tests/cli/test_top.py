@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The live view in tmux at 80x24, on the 400 simulated CPUs of tests/live/scene_top.c."""
+"""The live view in tmux at 80x24, on the 400 simulated CPUs of tests/lib/live/scene_top.c."""
 
 import re
 import subprocess

@@ -13,7 +13,7 @@ from pytest import approx
 from recordings import format as tma
 from recordings.tool import ROOT, as_json, level_1
 
-FILES = ROOT / "tests/recordings/version-1"
+FILES = ROOT / "tests/lib/recordings/version-1"
 # What pmu-load was told to count.
 CONTENDED, PADDED = approx([10, 5, 75, 10], abs=0.5), approx([35, 5, 10, 50], abs=0.5)
 

@@ -293,7 +293,7 @@ def scrape(tools, folder):
 
 
 def test_promtool_and_node_exporter_take_the_export_whatever_a_cgroup_is_called(guest, tmp_path):
-    tools = subprocess.check_output([ROOT / "tests/recordings/prometheus"], text=True).strip()
+    tools = subprocess.check_output([ROOT / "tests/lib/recordings/prometheus"], text=True).strip()
     load_in(guest, 'a"b\\c} 1\x1b', BACK)
     guest.check(f"mkdir {SCRATCH}/textfile && tmactl start --by cgroup && sleep 2")
     for per in "socket", "cgroup":

@@ -15,7 +15,7 @@
 					".byte 0\n"                                          \
 					".endr\n"
 
-/* A name and a text, each ending in NUL, for every file in mk/models.mk's lists; then a NUL. */
+/* A name and a text, each ending in NUL, for every file in mk/tool.mk's lists; then a NUL. */
 extern const char model_files[] __attribute__((visibility("hidden")));
 /* clang-format off */
 __asm__(".pushsection .rodata\n"

@@ -10,7 +10,7 @@ from typing import Any, Callable
 
 from oracle.reference import Code, Event, Host, Node, Reference
 
-TABLES = Path(__file__).resolve().parents[3] / "shared/intel-perfmon"
+TABLES = Path(__file__).resolve().parents[4] / "shared/intel-perfmon"
 ABSENT = "Intel's tables are not in ../shared/intel-perfmon"
 
 # Each model's events, and its formulas: a file, or a column of the efficient cores' sheet.

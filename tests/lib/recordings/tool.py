@@ -9,7 +9,7 @@ from typing import Any
 
 from .format import LEVEL_1, Recording
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 
 
 def tmactl(*words: str | Path, status: int = 0,

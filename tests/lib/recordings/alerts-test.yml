@@ -1,6 +1,6 @@
 # For "promtool test rules": three hosts, of which one is both busy and contended.
 rule_files:
-  - ../../packaging/prometheus/tma-alerts.yml
+  - ../../../packaging/prometheus/tma-alerts.yml
 tests:
   - interval: 1m
     input_series:

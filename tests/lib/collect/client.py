@@ -38,7 +38,7 @@ def rates_of(source: Json) -> dict[Code, float]:
 
 
 class Driver:
-    """tests/collect/driver.c, running in the guest."""
+    """tests/lib/collect/driver.c, running in the guest."""
 
     def __init__(self, guest: Guest, prefix: str = "") -> None:
         # A copy, since other users may not be able to reach the checkout.

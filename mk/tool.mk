@@ -1,0 +1,80 @@
+# The tool, the example programs and the demonstration.
+
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+# Packagers with a newer compiler than ours can pass WERROR=
+WERROR ?= -Werror
+
+# libiberty demangles C++ and Rust names; zlib sums recordings and debug files.
+BUILD_PACKAGES := gcc libc6-dev pkg-config libnl-genl-3-dev libjansson-dev libncurses-dev \
+	libzstd-dev zlib1g-dev libdw-dev libcapstone-dev libiberty-dev
+LIBRARIES := libnl-genl-3.0 jansson ncurses libzstd zlib libdw capstone
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla
+TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itool -I. \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))) $(CPPFLAGS)
+TOOL_CFLAGS = $(TOOL_CPPFLAGS) $(WARNINGS) $(WERROR) -MMD -MP $(CFLAGS)
+TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm -pthread $(LDLIBS)
+LINK = $(BRIEFLY) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
+
+SOURCES := $(sort $(shell find tool -name '*.c'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+# For the programs of tests and benchmarks, which bring their own main().
+LIBRARY_OBJECTS := $(filter-out %/tool/main.o,$(OBJECTS))
+
+.PHONY: libraries packages examples demo
+
+$(BUILD)/tmactl: $(OBJECTS)
+	$(LINK)
+
+$(BUILD)/obj/%.o: %.c dkms.conf | libraries
+	@mkdir -p $(@D)
+	$(BRIEFLY) $(CC) $(TOOL_CFLAGS) -c -o $@ $<
+
+# The plain and the sanitised object of one of the tool's files.
+objects-of = $(foreach kind,obj checked,$(BUILD)/$(kind)/tool/$(1).o)
+
+# Built into the tool: every CPU model, and the pages' style sheet.
+MODEL_DIR := tool/model/data
+MODEL_DATA := $(sort $(wildcard $(addprefix $(MODEL_DIR)/*.,model inc events)))
+comma := ,
+model-list = $(subst $() ,$(comma),$(notdir $(1)))
+MODEL_DEFINES := \
+	-DMODEL_NAMES=$(call model-list,$(sort $(basename $(filter %.model,$(MODEL_DATA))))) \
+	-DMODEL_PARTS=$(call model-list,$(filter-out %.model,$(MODEL_DATA)))
+
+$(call objects-of,model/builtin): TOOL_CPPFLAGS += $(MODEL_DEFINES)
+$(call objects-of,model/builtin): $(MODEL_DATA) $(MODEL_DIR)
+$(call objects-of,html/page): tool/html/style.css
+
+# Root on Debian gets what is missing; anyone else is told, and is not asked for a password.
+HAVE_LIBRARIES = $(PKG_CONFIG) --exists $(LIBRARIES) 2>/dev/null
+libraries:
+	@$(HAVE_LIBRARIES) || [ $$(id -u) != 0 ] || scripts/need $(BUILD_PACKAGES) || true
+	@$(HAVE_LIBRARIES) || { \
+		echo "tmactl needs pkg-config and the development files of: $(LIBRARIES)"; \
+		echo "On Debian, 'make packages' installs them."; exit 1; } >&2
+
+packages: ## Install the Debian packages that the build needs
+	@scripts/need $(BUILD_PACKAGES)
+
+# The examples have the debug information that lets tmactl name their fields and lines. One includes
+# the causal profiler's header, and is left out without it; that profiler reads only DWARF 3.
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+WITHOUT_COZ := $(if $(wildcard /usr/include/coz.h),,%/critical-path)
+$(BUILD)/examples/critical-path: EXAMPLE_FLAGS = -gdwarf-3
+
+examples: $(filter-out $(WITHOUT_COZ),$(EXAMPLES)) ## Build the example programs into build/examples/
+
+$(BUILD)/examples/%: examples/%.c
+	@mkdir -p $(@D)
+	$(BRIEFLY) $(CC) -std=gnu11 -O2 -g -fno-omit-frame-pointer -pthread $(WARNINGS) $(WERROR) \
+		$(EXAMPLE_FLAGS) -o $@ $<
+
+demo: ## Set up what is missing and show tmactl at work on an emulated server
+	@scripts/need $(BUILD_PACKAGES)
+	@echo "Building tmactl and the examples" >&2
+	@$(MAKE) -s -j$$(nproc) all examples
+	@scripts/demo
+
+-include $(OBJECTS:.o=.d)
