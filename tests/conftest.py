@@ -6,6 +6,8 @@
 
 The keywords are the fields of machine.spec.Spec. A list runs the test for each value, and so do
 several marks. A function's marks replace its module's.
+
+A test marked `stress` is skipped except by `make stress`. For `tolerance`, see machine/retry.py.
 """
 
 import collections
@@ -16,11 +18,13 @@ import pytest
 
 from machine import retry
 from machine.spec import Spec
+from stress.scale import FULL
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(retry)
     config.addinivalue_line("markers", "machine(**options): the emulated server that a test needs")
+    config.addinivalue_line("markers", "stress: a long test, which only `make stress` runs")
     config.addinivalue_line("markers", "xdist_group(name): tests that one worker runs")
 
 
@@ -42,7 +46,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 def machine_name(item: pytest.Item) -> str:
-    spec = item.callspec.params.get("machine_spec") if hasattr(item, "callspec") else None
+    spec = retry.spec_of(item)
     return spec.name() if spec else ""
 
 
@@ -55,10 +59,12 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
         if name := machine_name(item):
             item.add_marker(pytest.mark.xdist_group(name))
+        if item.get_closest_marker("stress") and not FULL:
+            item.add_marker(pytest.mark.skip(reason="`make stress` runs it"))
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:
-    """Ends the run with one plain line of totals, for scripts to read."""
+    """Ends the run with two plain lines of totals, for scripts to read."""
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter is None or hasattr(config, "workerinput") or not reporter.stats:
         return
@@ -68,4 +74,5 @@ def pytest_unconfigure(config: pytest.Config) -> None:
 
     failed, skipped = tests("failed", "error"), tests("skipped", "xfailed")
     totals = f"{len(tests('passed') - failed)} passed, {len(failed)} failed"
+    reporter.write_line(f"second tries: {len(retry.second_tries(reporter))}")
     reporter.write_line(totals + (f", {len(skipped)} skipped" if skipped else ""))

@@ -3,15 +3,15 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
-TOOL = Path(__file__).resolve().parents[2] / "build/checked/tmactl"
+from paths import CHECKED_TOOL
 
 
 def explain(*words, status=0):
-    done = subprocess.run([TOOL, "explain", *words], capture_output=True, text=True, timeout=120)
+    done = subprocess.run([CHECKED_TOOL, "explain", *words], capture_output=True, text=True,
+                          timeout=120)
     assert done.returncode == status, done.stderr
     return done
 

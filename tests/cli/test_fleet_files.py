@@ -3,7 +3,7 @@
 
 import subprocess
 
-from recordings.tool import ROOT
+from paths import ROOT
 
 
 def check(*command):

@@ -7,14 +7,13 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from pytest import approx
 
+from paths import CHECKED_TOOL
 from recordings.format import HZ, Recording, body, part, source
 
-TOOL = Path(__file__).resolve().parents[2] / "build/checked/tmactl"
 pytestmark = pytest.mark.xdist_group("chromium")
 
 START = 1_700_000_000
@@ -71,7 +70,7 @@ def make_pages(folder):
                 "diff": "diff front.tma back.tma", "perf": "report perf.txt --model SPR"}
     for name, command in commands.items():
         (folder / f"{name}.html").write_bytes(subprocess.check_output(
-            [TOOL, *command.split(), "--format", "html"], cwd=folder, timeout=300))
+            [CHECKED_TOOL, *command.split(), "--format", "html"], cwd=folder, timeout=300))
     return list(commands)
 
 

@@ -1,12 +1,10 @@
 """The man page and the bash completion keep up with the tool."""
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-TOOL = ROOT / "build/tmactl"
+from paths import ROOT, TOOL
 
 
 def output(*command):

@@ -13,9 +13,9 @@ from xml.etree import ElementTree
 import pytest
 from test_html import chromium
 
-ROOT = Path(__file__).resolve().parents[2]
-TOOL = ROOT / "build/checked/tmactl"
-HOT = ROOT / "build/programs/hot"
+from paths import BUILD, CHECKED_TOOL, ROOT
+
+HOT = BUILD / "programs/hot"
 SOURCE = ROOT / "tests/lib/programs/hot.c"
 SVG = "{http://www.w3.org/2000/svg}"
 ODD = '</text><script>document.title="x"</script>;\x1b[2J&"%s'
@@ -38,7 +38,7 @@ def sampling():
 @pytest.fixture
 def profile(sampling):
     def sample(*words, **options):
-        return json.loads(run(TOOL, "profile", "cycles", "--format", "json", *words,
+        return json.loads(run(CHECKED_TOOL, "profile", "cycles", "--format", "json", *words,
                               **options).stdout)
     return sample
 
@@ -66,8 +66,8 @@ def folded(text):
 def test_functions_have_the_shares_that_perf_report_finds_in_the_same_run(sampling, tmp_path):
     data = tmp_path / "perf.data"
     ours = json.loads(run("perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", "-c",
-                          "400000", "-o", data, TOOL, "profile", "cycles", "--format", "json",
-                          "--", HOT, "split", "1.5").stdout)
+                          "400000", "-o", data, CHECKED_TOOL, "profile", "cycles", "--format",
+                          "json", "--", HOT, "split", "1.5").stdout)
     theirs = run("perf", "report", "-i", data, "--stdio", "--comm", "hot", "--sort", "sym",
                  "--percentage", "relative").stdout
     shares = {name: float(share) for share, name in re.findall(r"([\d.]+)% +\[.\] (\S+)", theirs)}
@@ -92,7 +92,7 @@ def test_the_hot_line_and_instructions_are_those_of_the_source_and_objdump(profi
 
 
 def test_text_fits_80_columns_and_goes_from_functions_to_instructions(sampling):
-    text = run(TOOL, "profile", "cycles", "--", HOT, "split", "0.3").stdout
+    text = run(CHECKED_TOOL, "profile", "cycles", "--", HOT, "split", "0.3").stdout
     assert max(map(len, text.splitlines())) <= 80
     assert re.search(rf"heavy +hot\n.*hot.c:{marked_line('stir')} +stir, in heavy.*"
                      r"Instructions of heavy.*imul", text, re.S)
@@ -101,8 +101,8 @@ def test_text_fits_80_columns_and_goes_from_functions_to_instructions(sampling):
 def test_without_a_pmu_a_node_falls_back_on_the_clock_and_says_so(sampling):
     if list(Path("/sys/bus/event_source/devices").glob("cpu*")):
         pytest.skip("this host has a PMU")
-    report = json.loads(run(TOOL, "profile", "tma_dram_bound", "--format", "json", "--", HOT,
-                            "split", "0.2").stdout)
+    report = json.loads(run(CHECKED_TOOL, "profile", "tma_dram_bound", "--format", "json", "--",
+                            HOT, "split", "0.2").stdout)
     assert (report["basis"], report["node"]) == ("clock", None)
     assert "CPU clock" in report["notes"][0] and "no PMU" in report["notes"][0]
     assert hottest(report)["function"] == "heavy"
@@ -148,7 +148,7 @@ def test_cplusplus_names_are_demangled_and_lines_are_the_callers_own(profile, tm
 
 
 def test_generated_code_is_named_by_its_perf_map_and_the_name_stays_text(sampling, tmp_path):
-    done = run(TOOL, "profile", "cycles", "--flame", tmp_path / "f.svg", "--folded",
+    done = run(CHECKED_TOOL, "profile", "cycles", "--flame", tmp_path / "f.svg", "--folded",
                tmp_path / "f.txt", "--", HOT, "jit", "0.2", env={**os.environ, "JIT_NAME": ODD})
     Path(re.findall(r"/tmp/perf-\d+.map", done.stdout)[0]).unlink()
     escaped = ODD.replace("\x1b", "\\x1b")
@@ -167,7 +167,7 @@ def test_generated_code_without_a_map_is_unresolved_and_the_remedy_is_given(prof
 
 
 def test_stacks_run_from_the_process_to_the_inlined_leaf(sampling):
-    stacks = folded(run(TOOL, "profile", "cycles", "--format", "folded", "--", HOT, "split",
+    stacks = folded(run(CHECKED_TOOL, "profile", "cycles", "--format", "folded", "--", HOT, "split",
                         "0.3").stdout)
     top = max(stacks, key=stacks.get)
     assert top[0] == "hot" and top[-5:] == ("main", "split", "heavy", "churn", "stir")
@@ -195,7 +195,8 @@ def test_a_program_inside_a_container_is_read_from_there(privileged, profile, tm
 
 def test_ctrl_c_ends_the_sampling_and_still_reports(sampling):
     # A shell starts a job in the background with SIGINT ignored, and the tests may be one.
-    with subprocess.Popen(["env", "--default-signal=INT", TOOL, "profile", "cycles", "--", HOT,
+    with subprocess.Popen(["env", "--default-signal=INT", CHECKED_TOOL, "profile", "cycles", "--",
+                           HOT,
                            "split", "600"], text=True,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE) as tool:
         assert tool.stderr.readline() == "ready\n"
@@ -206,7 +207,8 @@ def test_ctrl_c_ends_the_sampling_and_still_reports(sampling):
 
 def test_samples_lost_while_the_tool_was_stopped_are_stated(sampling):
     script = f"kill -STOP $PPID; {HOT} split 3; kill -CONT $PPID; {HOT} split 0.5"
-    report = json.loads(run(TOOL, "profile", "cycles", "--memory", "4M", "--folded", "/dev/null",
+    report = json.loads(run(CHECKED_TOOL, "profile", "cycles", "--memory", "4M", "--folded",
+                            "/dev/null",
                             "--format", "json", "--", "taskset", "-c",
                             min(os.sched_getaffinity(0)), "sh", "-c", script).stdout)
     assert report["sampling"]["lost"] > 0
@@ -221,14 +223,15 @@ def two_runs(tmp_path):
 
 
 def test_a_diff_ranks_functions_by_the_change_of_their_share(two_runs):
-    report = json.loads(run(TOOL, "profile", "--diff", *two_runs, "--format", "json").stdout)
+    report = json.loads(run(CHECKED_TOOL, "profile", "--diff", *two_runs, "--format",
+                            "json").stdout)
     assert [(row["function"], row["before"], row["after"]) for row in report["functions"]] == [
         ("sort", 30, 80), ("parse", 60, 20), ("gone", 10, 0)]
-    assert "(-50.0%)" in run(TOOL, "profile", "--diff", *two_runs).stdout
+    assert "(-50.0%)" in run(CHECKED_TOOL, "profile", "--diff", *two_runs).stdout
 
 
 def test_a_differential_flame_graph_has_both_runs_with_growth_in_red(two_runs):
-    picture = ElementTree.fromstring(run(TOOL, "profile", "--diff", *two_runs, "--format",
+    picture = ElementTree.fromstring(run(CHECKED_TOOL, "profile", "--diff", *two_runs, "--format",
                                          "svg").stdout)
     before, after = [{frame.find(SVG + "text").text: frame for frame in graph}
                      for graph in picture.findall(SVG + "svg")]
@@ -244,7 +247,7 @@ def test_a_differential_flame_graph_has_both_runs_with_growth_in_red(two_runs):
     ("a -3\n", "line 1"), ("", "holds no samples")])
 def test_a_file_that_is_not_folded_stacks_is_refused(two_runs, text, complaint):
     two_runs[1].write_text(text)
-    assert complaint in run(TOOL, "profile", "--diff", *two_runs, status=1).stderr
+    assert complaint in run(CHECKED_TOOL, "profile", "--diff", *two_runs, status=1).stderr
 
 
 @pytest.mark.parametrize("words, complaint", [
@@ -260,11 +263,12 @@ def test_a_file_that_is_not_folded_stacks_is_refused(two_runs, text, complaint):
     ("lines -p 1 --cpus 0", "--cpus"),
 ])
 def test_bad_usage_is_named(words, complaint):
-    assert complaint in run(TOOL, *words.split(), status=2).stderr
+    assert complaint in run(CHECKED_TOOL, *words.split(), status=2).stderr
 
 
 def test_an_unwritable_file_is_refused_before_the_command_runs(tmp_path):
-    done = run(TOOL, "profile", "--flame", tmp_path / "no/f.svg", "--", "touch", tmp_path / "ran",
+    done = run(CHECKED_TOOL, "profile", "--flame", tmp_path / "no/f.svg", "--", "touch",
+               tmp_path / "ran",
                status=1)
     assert "cannot write" in done.stderr and not (tmp_path / "ran").exists()
 
@@ -277,6 +281,6 @@ def test_a_click_in_chromium_zooms_to_the_frame(two_runs, tmp_path):
         document.getElementById('title').textContent = ['parse', 'main', 'sort'].map(
             name => Math.round(named(name).children[1].getBoundingClientRect().width)) + ' wide';
         </script></svg>"""
-    picture = run(TOOL, "profile", "--diff", *two_runs, "--format", "svg").stdout
+    picture = run(CHECKED_TOOL, "profile", "--diff", *two_runs, "--format", "svg").stdout
     (tmp_path / "f.svg").write_text(picture.removesuffix("</svg>\n") + probe)
     assert ">1180,1180,0 wide<" in chromium(tmp_path, "--dump-dom", f"file://{tmp_path}/f.svg")

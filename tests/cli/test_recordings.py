@@ -8,9 +8,10 @@ import subprocess
 import pytest
 from pytest import approx
 
+from paths import TOOL
 from recordings import format as tma
 from recordings.format import Recording
-from recordings.tool import ROOT, as_json, level_1, save, tmactl, unwrapped
+from recordings.tool import as_json, level_1, save, tmactl, unwrapped
 
 CALM, STORM = [10, 10, 15, 65], [5, 5, 80, 10]
 BERLIN = "CET-1CEST,M3.5.0,M10.5.0/3"
@@ -197,7 +198,7 @@ def test_a_files_texts_cannot_steer_the_terminal(tmp_path):
 def test_a_day_of_128_cpus_is_reported_in_under_256_mib(tmp_path):
     file = save(tmp_path / "day.tma", Recording([tma.part(128)]).steady(THREE, 86400, STORM, 128))
     done = subprocess.run(["sh", "-c", 'ulimit -v 262144; exec "$0" report "$1" --per cpu',
-                           ROOT / "build/tmactl", file], capture_output=True, text=True)
+                           TOOL, file], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "24 h 00 min, 128 of 128 CPUs busy" in done.stdout
 

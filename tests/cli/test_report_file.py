@@ -6,14 +6,13 @@ import os
 import pty
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from pytest import approx
 
-ROOT = Path(__file__).resolve().parents[2]
-TOOL = ROOT / "build/checked/tmactl"
-CAPTURES = ROOT.parent / "shared/captures"
+from paths import CHECKED_TOOL, SHARED
+
+CAPTURES = SHARED / "captures"
 LEVEL_1 = ["tma_frontend_bound", "tma_bad_speculation", "tma_backend_bound", "tma_retiring"]
 
 COUNTS = {"slots": 12_000_000_000, "topdown-fe-bound": 2_400_000_000,
@@ -26,7 +25,7 @@ SKYLAKE = {"cycles": 1000, "IDQ_UOPS_NOT_DELIVERED.CORE": 800, "UOPS_ISSUED.ANY"
 
 def run(content, *words):
     data = content.encode() if isinstance(content, str) else content
-    done = subprocess.run([TOOL, "report", "-", *words], input=data, capture_output=True,
+    done = subprocess.run([CHECKED_TOOL, "report", "-", *words], input=data, capture_output=True,
                           timeout=300)
     return done.returncode, done.stdout.decode(), done.stderr.decode()
 
@@ -242,7 +241,7 @@ def test_input_over_the_limit_is_refused(tmp_path, endless):
     path = tmp_path / "huge"
     path.touch()
     os.truncate(path, 1 << 40)
-    done = subprocess.run([TOOL, "report", "/dev/zero" if endless else path], text=True,
+    done = subprocess.run([CHECKED_TOOL, "report", "/dev/zero" if endless else path], text=True,
                           capture_output=True, timeout=300)
     assert done.returncode == 1 and "over 64 MiB" in done.stderr
 
@@ -250,7 +249,8 @@ def test_input_over_the_limit_is_refused(tmp_path, endless):
 @pytest.mark.parametrize("environment, coloured", [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_a_terminal_gets_colour_unless_it_declines(environment, coloured):
     ours, theirs = pty.openpty()
-    subprocess.run([TOOL, "report", "-", "--model", "SPR"], input=text().encode(), stdout=theirs,
+    subprocess.run([CHECKED_TOOL, "report", "-", "--model", "SPR"], input=text().encode(),
+                   stdout=theirs,
                    env=environment, check=True, timeout=300)
     os.close(theirs)
     shown = os.read(ours, 65536)

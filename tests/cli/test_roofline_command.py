@@ -3,16 +3,16 @@
 
 import json
 import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-TOOL = Path(__file__).resolve().parents[2] / "build/checked/tmactl"
+from paths import CHECKED_TOOL
 
 
 def roofline(*words, status=0):
-    done = subprocess.run([TOOL, "roofline", *words], capture_output=True, text=True, timeout=300)
+    done = subprocess.run([CHECKED_TOOL, "roofline", *words], capture_output=True, text=True,
+                          timeout=300)
     assert done.returncode == status, done.stderr
     return done
 

@@ -2,11 +2,10 @@
 """Bad usage of the collecting commands is found before anything is asked of the machine."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 
-TMACTL = Path(__file__).parents[2] / "build/checked/tmactl"
+from paths import CHECKED_TOOL
 
 
 @pytest.mark.parametrize("words, message", [
@@ -28,6 +27,6 @@ TMACTL = Path(__file__).parents[2] / "build/checked/tmactl"
     (["stop", "-f"], "no option -f"),
 ])
 def test_bad_usage_exits_2_and_names_the_fault(words, message):
-    result = subprocess.run([TMACTL, *words], capture_output=True, text=True, timeout=60)
+    result = subprocess.run([CHECKED_TOOL, *words], capture_output=True, text=True, timeout=60)
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr

@@ -4,13 +4,11 @@
 import re
 import subprocess
 import tempfile
-from pathlib import Path
 
 import pytest
 
 from live.terminal import ENDED, Terminal
-
-BUILD = Path(__file__).resolve().parents[2] / "build/checked"
+from paths import CHECKED, CHECKED_TOOL
 
 
 @pytest.fixture
@@ -19,7 +17,7 @@ def start():
     with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
         def start(prefix="env -u NO_COLOR", command="scene-top"):
             terminals.append(Terminal(lambda words: subprocess.check_output(words, text=True),
-                                      f"{folder}/s", f"{prefix} {BUILD}/{command}"))
+                                      f"{folder}/s", f"{prefix} {CHECKED}/{command}"))
             return terminals[0]
 
         yield start
@@ -92,6 +90,6 @@ def test_a_terminal_that_cannot_do_it_is_told_so(start, term):
     ([], 1, "needs a terminal"), (["--interval", "1ms"], 2, "--interval"),
     (["--last", "1h"], 2, "--last"), (["--sort", "size"], 2, "contention")])
 def test_bad_use_is_refused(words, status, cause):
-    done = subprocess.run([BUILD / "tmactl", "top", *words], capture_output=True, text=True,
+    done = subprocess.run([CHECKED_TOOL, "top", *words], capture_output=True, text=True,
                           timeout=300)
     assert done.returncode == status and cause in done.stderr

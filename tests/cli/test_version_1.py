@@ -10,8 +10,9 @@ import json
 import pytest
 from pytest import approx
 
+from paths import ROOT
 from recordings import format as tma
-from recordings.tool import ROOT, as_json, level_1
+from recordings.tool import as_json, level_1
 
 FILES = ROOT / "tests/lib/recordings/version-1"
 # What pmu-load was told to count.

@@ -5,13 +5,13 @@ import contextlib
 import json
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+from paths import BUILD, CHECKED_TOOL, ROOT
+
 SOURCE = ROOT / "examples/critical-path.c"
-PROGRAM = ROOT / "build/examples/critical-path"
+PROGRAM = BUILD / "examples/critical-path"
 
 
 def claim_cpus():
@@ -21,7 +21,7 @@ def claim_cpus():
 
 
 def whatif(*words, status=0, **options):
-    done = subprocess.run([ROOT / "build/checked/tmactl", "whatif", *words], capture_output=True,
+    done = subprocess.run([CHECKED_TOOL, "whatif", *words], capture_output=True,
                           text=True, timeout=300, **options)
     if done.returncode and "perf_event" in done.stderr:
         pytest.skip(f"this host does not allow sampling: {done.stderr}")

@@ -3,15 +3,14 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
 
-TOOL = Path(__file__).resolve().parents[2] / "build/checked/tmactl"
+from paths import CHECKED_TOOL, ROOT
 
 
 def why(*words, status=0):
-    done = subprocess.run([TOOL, "why", "--collector", "perf", *words], capture_output=True,
+    done = subprocess.run([CHECKED_TOOL, "why", "--collector", "perf", *words], capture_output=True,
                           text=True, timeout=120)
     assert done.returncode == status, done.stderr
     return done
@@ -59,7 +58,7 @@ def test_a_moment_is_too_little_data():
 
 
 def test_the_sweep_example_prints_a_row_for_each_run():
-    table = subprocess.check_output([TOOL.parents[2] / "examples/sweep", "--mode", "lock",
+    table = subprocess.check_output([ROOT / "examples/sweep", "--mode", "lock",
                                      "--threads", "1", "--threads", "2", "--seconds", "1"],
                                     text=True, timeout=120).splitlines()
     assert [row.split()[:2] for row in table] == [["mode", "threads"], ["lock", "1"], ["lock", "2"]]

@@ -52,6 +52,7 @@ def test_doctor_names_what_rules_a_host_out(guest):
 
 
 @pytest.mark.machine(coherence=True)
+@pytest.mark.tolerance
 def test_selftest_passes_the_counters_of_an_honest_machine(guest):
     found = checks(guest, "tmactl selftest")
     # The other checks need the emulator's CPUs to run side by side and evenly, as on a quiet host.

@@ -191,6 +191,7 @@ def test_perfs_top_down_works_after_a_pause_and_the_watchdog_stays_on(guest):
     assert (retiring / slots, backend / slots) == pytest.approx((0.2, 0.4), abs=0.01)
 
 
+@pytest.mark.tolerance
 def test_the_last_seconds_forget_what_came_before(guest):
     driver, first, second = Driver(guest), {(0xc0, 0): 0.5}, {(0xc0, 0): 2.0}
     with guest.load(first, cpus=[1]):

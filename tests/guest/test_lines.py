@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-SHARING = ROOT / "build/programs/sharing"
+from paths import BUILD
+
+SHARING = BUILD / "programs/sharing"
 
 # Counted time gives each run the same work, however busy the host is.
 CLX = pytest.mark.machine(cpu="clx", smp="2,sockets=2", coherence=True, counted_time=True)

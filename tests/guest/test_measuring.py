@@ -34,6 +34,7 @@ def rates(guest):
 @pytest.mark.machine(cpu="zen4")
 @pytest.mark.machine(**CLX)
 @collectors
+@pytest.mark.tolerance
 def test_both_collectors_find_the_true_rates(guest, rates, collector):
     driver = Driver(guest)
     driver.call(f"open --collector {collector} --cpus 1 --user")

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-HOT = ROOT / "build/programs/hot"
+from paths import BUILD
+
+HOT = BUILD / "programs/hot"
 
 CLX = pytest.mark.machine(cpu="clx", smp="2,sockets=2", coherence=True, counted_time=True)
 SPR = pytest.mark.machine(coherence=True, counted_time=True)

@@ -12,8 +12,9 @@ import pytest
 from pytest import approx
 
 from machine.harness import SCRATCH, format_rates
+from paths import ROOT
 from recordings.loads import rates
-from recordings.tool import ROOT, as_json, level_1
+from recordings.tool import as_json, level_1
 
 # Of tma_frontend_bound, tma_bad_speculation, tma_backend_bound and tma_retiring, in percent.
 BACK, FRONT = [10, 5, 75, 10], [55, 5, 10, 30]
@@ -128,6 +129,7 @@ def load_in(guest, cgroup, shares):
     return job
 
 
+@pytest.mark.tolerance
 def test_cgroups_are_reported_from_the_module_and_get_a_history(guest):
     load_in(guest, "db", BACK)
     recorder = guest.start(f"exec tmactl record --dir {DIRECTORY} --by cgroup --cpus 1")
@@ -149,6 +151,7 @@ def test_cgroups_are_reported_from_the_module_and_get_a_history(guest):
     assert "not split by process" in guest.run(f"tmactl report {DIRECTORY} -p 1").stderr
 
 
+@pytest.mark.tolerance
 def test_one_process_is_selected_or_measured(guest):
     load_in(guest, "db", BACK)
     pid = load_in(guest, "web", FRONT).pid
@@ -185,6 +188,7 @@ def test_a_trigger_that_cannot_fire_is_refused_and_one_that_does_not_hold_is_sil
     assert calm.status == 0 and "fired" not in calm.stderr
 
 
+@pytest.mark.tolerance
 def test_a_trigger_saves_what_why_finds_while_the_storm_is_on(guest):
     # Memory bound, on stalls beyond L2 and loads of lines that another core modified.
     storm = {0x8700: 3.6, 0x3000347: 0.55, 0x5000547: 0.5, 0x8d1: 0.01, 0x4d2: 0.004,
@@ -203,6 +207,7 @@ def test_a_trigger_saves_what_why_finds_while_the_storm_is_on(guest):
     assert level_1(why["rows"][0]) == near(BACK) and "lines" in why
 
 
+@pytest.mark.tolerance
 def test_run_counts_the_command_and_its_children_alone_and_diff_compares_two(guest):
     guest.load(rates([0, 100, 0, 0]), [1])
     for name, shares in ("back", BACK), ("front", FRONT):

@@ -67,6 +67,7 @@ def main_job(guest):
 
 
 @pytest.mark.machine(smp=BIG, kernel=["6.1", "6.12"])
+@pytest.mark.tolerance
 def test_the_report_names_the_bottleneck_and_its_cpus_on_one_screen(guest):
     seen = guest.once(main_job)
     lines = seen["text"].splitlines()
@@ -80,6 +81,7 @@ def test_the_report_names_the_bottleneck_and_its_cpus_on_one_screen(guest):
 
 
 @pytest.mark.machine(smp=BIG)
+@pytest.mark.tolerance
 def test_rows_follow_the_machines_cpus_cores_and_sockets(guest):
     seen = guest.once(main_job)
     cpus, cores, sockets = (rows_of(seen[per]) for per in ("cpu", "core", "socket"))
@@ -99,6 +101,7 @@ def test_rows_follow_the_machines_cpus_cores_and_sockets(guest):
 
 
 @pytest.mark.machine(cpu="clx", smp=BIG)
+@pytest.mark.tolerance
 def test_one_busy_thread_beside_an_idle_or_offline_sibling_has_its_cores_true_shares(guest):
     guest.check("echo 0 >/sys/devices/system/cpu/cpu7/online")
     with guest.load(SKYLAKE, [4, 6]):
@@ -113,6 +116,7 @@ def test_one_busy_thread_beside_an_idle_or_offline_sibling_has_its_cores_true_sh
     assert rows["cpu4"]["metrics"]["tma_retiring"]["of_core"]
 
 
+@pytest.mark.tolerance
 def test_last_leaves_out_an_earlier_load(guest):
     guest.check("tmactl start")
     with guest.load(CONTENDED, [1]):
@@ -126,6 +130,7 @@ def test_last_leaves_out_an_earlier_load(guest):
 
 
 @pytest.mark.parametrize("options", ["", "-A -x,", "-I 500 -j", "--per-core -x';' -I 500"])
+@pytest.mark.tolerance
 def test_the_real_perfs_output_gives_the_loads_level_1(guest, options):
     events = "{slots,topdown-retiring,topdown-bad-spec,topdown-fe-bound,topdown-be-bound}"
     with guest.load(MISPREDICTING, [1]):
@@ -135,6 +140,7 @@ def test_the_real_perfs_output_gives_the_loads_level_1(guest, options):
         [100 * n / 255 for n in (25, 130, 40, 60)], abs=0.5)
 
 
+@pytest.mark.tolerance
 def test_the_printed_perf_command_makes_a_file_that_report_reads(guest):
     script = guest.check("tmactl explain --perf-command").replace("sleep 10", "sleep 3")
     with guest.load(CONTENDED, [1]):

@@ -8,6 +8,7 @@ PARTICLES = 1 << 21
 
 
 @pytest.mark.machine(cpu="spr", coherence=True)
+@pytest.mark.tolerance
 def test_the_dot_products_operations_and_traffic_are_counted(guest):
     report = guest.json(f"tmactl roofline --format json -- build/examples/dot arrays {PASSES}")
     command = report["command"]

@@ -31,6 +31,7 @@ def fits_one_screen(text):
 
 
 @pytest.mark.machine(cpu=["spr", "clx"])
+@pytest.mark.tolerance
 def test_one_run_drills_to_level_6_and_counts_no_other_branch(guest):
     with guest.load(PAGE_WALKS[guest.spec.cpu], cpus=[1]):
         why = guest.json(f"{WHY} --cpus 1 --for 10")
@@ -44,6 +45,7 @@ def test_one_run_drills_to_level_6_and_counts_no_other_branch(guest):
     assert why["lines"] is None
 
 
+@pytest.mark.tolerance
 def test_a_process_is_not_mistaken_for_its_neighbour_on_the_same_cpu(guest):
     with guest.load(PAGE_WALKS["spr"], cpus=[1]), guest.load(MISPREDICTS, cpus=[1]) as ours:
         why = guest.json(f"{WHY} --for 3 -p {ours.jobs[0].pid}")
@@ -53,6 +55,7 @@ def test_a_process_is_not_mistaken_for_its_neighbour_on_the_same_cpu(guest):
     assert why["target"]["process"] == "pmu-load"
 
 
+@pytest.mark.tolerance
 def test_a_command_is_followed_into_its_children_and_ended_with_the_time(guest):
     rates = guest.write("rates", "".join(f"{code:#x} 0 {n}\n" for code, n in MISPREDICTS.items()))
     text = guest.check(["tmactl", "why", "--for", "5", "--", "sh", "-c",
@@ -62,6 +65,7 @@ def test_a_command_is_followed_into_its_children_and_ended_with_the_time(guest):
     assert fits_one_screen(text), text
 
 
+@pytest.mark.tolerance
 def test_spinning_that_saturates_the_run_queue_is_still_called_contention(guest):
     with guest.load(SPINNING, cpus=[1, 1, 1, 1]):
         why = guest.json(f"{WHY} --cpus 1")
@@ -70,6 +74,7 @@ def test_spinning_that_saturates_the_run_queue_is_still_called_contention(guest)
     assert (why["verdict"]["kind"], why["verdict"]["node"]) == ("contention", "tma_slow_pause")
 
 
+@pytest.mark.tolerance
 def test_a_saturated_run_queue_without_spinning_is_the_answer(guest):
     with guest.load(MISPREDICTS, cpus=[1, 1, 1, 1]):
         why = guest.json(f"{WHY} --cpus 1 --for 3")

@@ -77,6 +77,7 @@ def test_the_padded_version_shows_no_contention(guest):
 
 @CLX_WITH_DISK
 @SPR_WITH_DISK
+@pytest.mark.tolerance
 def test_a_load_that_waits_on_a_disk_is_reported_as_that(guest):
     job = guest.start("for n in 1 2 3; do dd if=/dev/vda of=/dev/null bs=512 iflag=direct "
                       "status=progress & done; wait")
@@ -87,6 +88,7 @@ def test_a_load_that_waits_on_a_disk_is_reported_as_that(guest):
 
 @CLX_WITH_DISK
 @SPR_WITH_DISK
+@pytest.mark.tolerance
 def test_a_load_that_its_cgroup_throttles_is_reported_as_that(guest):
     guest.check(f"mkdir -p {CGROUP}/app && echo 20000 100000 >{CGROUP}/cpu.max")
     job = guest.start(f"echo $$ >{CGROUP}/app/cgroup.procs; "

@@ -10,8 +10,8 @@ import pytest
 
 from oracle import intel, linux
 from oracle.reference import Code, Host
+from paths import CHECKED, ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 EXTRAS = 4  # MODEL_EXTRAS
 REGISTERS = ["", "offcore", "frontend"]
 ESTIMATED = {"Clocks_Estimated", "Clocks_Calculated", "Clocks_Retired"}
@@ -26,7 +26,7 @@ INFO_ONLY = re.compile(r"L3_(HIT|MISS)$|REF_TSC|WALK|:SUP|INST_RETIRED|ex_ret_in
 
 
 def probe(*words, stdin=None):
-    done = subprocess.run([ROOT / "build/checked/model-probe", *map(str, words)], check=True,
+    done = subprocess.run([CHECKED / "model-probe", *map(str, words)], check=True,
                           input=json.dumps(stdin), stdout=subprocess.PIPE, text=True, timeout=120)
     return json.loads(done.stdout)
 

@@ -5,12 +5,12 @@ import csv
 import functools
 import json
 import re
-from pathlib import Path
 from typing import Any, Callable
 
 from oracle.reference import Code, Event, Host, Node, Reference
+from paths import SHARED
 
-TABLES = Path(__file__).resolve().parents[4] / "shared/intel-perfmon"
+TABLES = SHARED / "intel-perfmon"
 ABSENT = "Intel's tables are not in ../shared/intel-perfmon"
 
 # Each model's events, and its formulas: a file, or a column of the efficient cores' sheet.

@@ -7,14 +7,14 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from .format import LEVEL_1, Recording
+from paths import CHECKED_TOOL
 
-ROOT = Path(__file__).resolve().parents[3]
+from .format import LEVEL_1, Recording
 
 
 def tmactl(*words: str | Path, status: int = 0,
            zone: str = "UTC") -> "subprocess.CompletedProcess[str]":
-    done = subprocess.run([ROOT / "build/checked/tmactl", *words], capture_output=True, text=True,
+    done = subprocess.run([CHECKED_TOOL, *words], capture_output=True, text=True,
                           timeout=300, env={**os.environ, "TZ": zone})
     assert done.returncode == status and "Sanitizer" not in done.stderr, done.stdout + done.stderr
     return done
