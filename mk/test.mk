@@ -19,7 +19,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(filter tests/unit/test
 UNIT_HELPERS := $(patsubst %.c,$(BUILD)/checked/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
 SAMPLED := $(patsubst tests/lib/%.c,$(BUILD)/%,$(wildcard tests/lib/programs/*.c))
 
-.PHONY: test test-programs stress lint
+.PHONY: test test-programs stress golden lint
 .SECONDARY: $(UNIT_SOURCES:%.c=$(BUILD)/checked/%.o)
 
 test: ## Set up what is missing and run the tests; T='-k word' picks some
@@ -33,6 +33,9 @@ stress: ## Abuse the module on a KASAN and lockdep kernel, and on PREEMPT_RT (sl
 	@$(MAKE) -s -j$$(nproc) $(BUILD)/tmactl $(BUILD)/relay
 	@kernel=$$(tests/lib/stress/kernel) && STRESS_KERNELS="$$kernel 6.12-rt" $(PYTHON) -m pytest \
 		-v -rP -n $(STRESS_JOBS) --dist loadgroup $(STRESS_TESTS) $(T)
+
+golden: ## Compute the models' expected values from the vendors' tables; M='NAME...' picks some
+	@PYTHONPATH=tests:tests/lib $(PYTHON) -m oracle.generate $(M)
 
 lint: export TIDY_FLAGS = $(subst ',,$(TOOL_CPPFLAGS)) $(MODEL_DEFINES)
 lint: ## Run the linters; F='FILE...' picks files

@@ -277,11 +277,13 @@ UNMATCHED = {
 
 
 def captures():
-    cases = sorted(CAPTURES.glob("*/case.json"))
-    absent = pytest.param(None, marks=pytest.mark.skip(reason="../shared/captures is absent"))
-    return [pytest.param(case.parent, id=case.parent.name) for case in cases] or [absent]
+    """The known ones are named, so that each shows as skipped, or fails if it alone is missing."""
+    names = {f"{number:02}" for number in range(1, 18)}
+    names |= {case.parent.name for case in CAPTURES.glob("*/case.json")}
+    return [pytest.param(CAPTURES / name, id=name) for name in sorted(names)]
 
 
+@pytest.mark.skipif(not CAPTURES.is_dir(), reason="../shared/captures is absent")
 @pytest.mark.parametrize("folder", captures())
 def test_captures_from_real_cpus_match_within_a_tenth_of_a_point(folder):
     case = json.loads((folder / "case.json").read_text())

@@ -3,35 +3,30 @@
 
 import pytest
 
-from machine.spec import TSC_KHZ
-from oracle import intel, loads, on_paper, steady
-from oracle.reference import Host
+from oracle import golden, loads, on_paper, steady
 
 pytestmark = steady.WITH_SMT
-needs_tables = pytest.mark.skipif(not intel.TABLES.is_dir(), reason=intel.ABSENT)
 
 
 def check_whole_tree(guest, smt):
-    reference = intel.reference(guest.spec.cpu.upper())
-    rates = loads.plausible_rates(reference, on_paper.CHIPS[guest.spec.cpu].width, smt)
-    expected = loads.expected_values(reference, rates, Host(smt, tsc_hz=1000 * TSC_KHZ))
+    model = guest.spec.cpu.upper()
+    rates = loads.plausible_rates(golden.events(model, smt), on_paper.CHIPS[guest.spec.cpu].width)
+    nodes, expected = golden.section(model, "tree"), golden.section(model, "steady", smt)
     del expected["kernel_share"]  # which the rates do not decide
-    assert sum(1 < value < 100 for value in expected.values()) > 0.9 * len(reference.nodes)
+    assert sum(1 < value < 100 for value in expected.values()) > 0.9 * len(nodes)
 
     with steady.load(guest, loads.load_text(rates), smt) as cpus:
         options = f"{steady.options(guest, cpus)} --level 6 --slice 8ms"
         values = steady.measure(guest, options, expected)
-    assert {name for name in values if name.startswith("tma_")} == set(reference.nodes)
+    assert {name for name in values if name.startswith("tma_")} == set(nodes)
     assert not any(guest.stats()["misplaced_events"])
 
 
-@needs_tables
 @pytest.mark.parametrize("smt", [True, False], ids=["smt", "no-smt"])
 def test_every_node_is_within_half_a_point_of_intels_formula(guest, smt):
     check_whole_tree(guest, smt)
 
 
-@needs_tables
 @pytest.mark.machine(cpu="skx", kernel="6.1")
 @pytest.mark.machine(cpu="clx", kernel="6.12")
 def test_every_node_is_right_on_skylakes_eight_counters(guest):

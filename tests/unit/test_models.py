@@ -1,28 +1,23 @@
-"""Holds every built-in model against its vendor's own tables."""
-import csv
+# SPDX-License-Identifier: GPL-2.0
+"""Every model against what the independent evaluator made of the vendor's tables."""
+
+import functools
 import json
-import random
-import re
 import subprocess
-from pathlib import Path
 
 import pytest
+from pytest import approx
 
-from oracle import intel, linux
+from oracle import generate, golden, intel, linux
 from oracle.reference import Code, Host
-from paths import CHECKED, ROOT
+from paths import CHECKED, TOOL
 
 EXTRAS = 4  # MODEL_EXTRAS
 REGISTERS = ["", "offcore", "frontend"]
-ESTIMATED = {"Clocks_Estimated", "Clocks_Calculated", "Clocks_Retired"}
-UNITS = {"Slots": "slots", "Stalls": "stalls", "Clocks": "cycles", "Uops": "uops",
-         "Slots_Estimated": "slots_estimate", "Core_Clocks": "core_cycles",
-         "Core_Execution": "core_cycles", "Core_Utilization": "core_cycles",
-         **dict.fromkeys(ESTIMATED, "cycles_estimate")}
-# Where we part from Intel's files: port 6 is not found by sampling port 1.
-LOCATE = {"tma_port_6": ("PORT_1", "PORT_6")}
-# The info metrics that the vendor's files have no counterpart for read these.
-INFO_ONLY = re.compile(r"L3_(HIT|MISS)$|REF_TSC|WALK|:SUP|INST_RETIRED|ex_ret_instr|tlb|LL_CACHE")
+
+pytestmark = pytest.mark.xdist_group("oracle")
+every_model = pytest.mark.parametrize("model", golden.models())
+smt_off_and_on = pytest.mark.parametrize("smt", [False, True], ids=["smt-off", "smt-on"])
 
 
 def probe(*words, stdin=None):
@@ -31,132 +26,135 @@ def probe(*words, stdin=None):
     return json.loads(done.stdout)
 
 
+@functools.cache
+def describe(model, flags):
+    return probe("describe", model, int(flags))
+
+
+def tree(model, smt):
+    return {node["name"]: node for node in describe(model, smt)["nodes"] if node["level"]}
+
+
 def code(event):
     return Code(event["config"], event["config1"], event["kernel_only"])
 
 
-class Case:
-    def __init__(self, name, smt):
-        vendor = intel if name in intel.FILES else linux
-        if vendor is intel and not intel.TABLES.is_dir():
-            pytest.skip(intel.ABSENT)
-        self.name, self.smt = name, smt
-        self.reference = vendor.reference(name)
-        self.ours = probe("describe", name, int(smt))
-        self.nodes = {node["name"]: node for node in self.ours["nodes"]}
-
-    def evaluate(self, samples, host):
-        totals = [[counts.get(code(event), 1.0) for event in self.ours["events"]]
-                  + [host.tsc_hz, host.seconds, 1] for counts in samples]
-        return probe("evaluate", self.name, int(self.smt), stdin=totals)
-
-    def assert_same_event(self, ours, theirs):
-        assert (code(ours), ours["config_alt"], REGISTERS[ours["extra_reg"]]) == theirs[:3], ours
-        if theirs.counters is not None:
-            assert ours["counters"] == theirs.counters, ours
+def vendors_events(model, smt):
+    events = golden.events(model, smt) | golden.events(model, smt, "other events")
+    return {name.upper(): event for name, event in events.items()}
 
 
-CASES = [(name, smt) for name in [*intel.FILES, *linux.FILES] for smt in (False, True)]
+def assert_same_event(ours, theirs):
+    assert (code(ours), ours["config_alt"], REGISTERS[ours["extra_reg"]]) == theirs[:3], ours
+    assert theirs.counters in (None, ours["counters"]), ours
 
 
-@pytest.fixture(scope="module", params=[
-    pytest.param(case, id=f"{case[0]}-smt-{'on' if case[1] else 'off'}",
-                 marks=pytest.mark.xdist_group("oracle")) for case in CASES])
-def case(request):
-    return Case(*request.param)
+def assert_same_values(model, flags, expected):
+    """Returns whether each node was over its threshold in each sample."""
+    host = Host(smt=bool(flags & 1))
+    codes = [code(event) for event in describe(model, flags)["events"]]
+    samples = probe("evaluate", model, int(flags), stdin=[
+        [*(golden.count(code, n) for code in codes), host.tsc_hz, host.seconds, 1]
+        for n in range(golden.SAMPLES)])
+    for name, (first, folded, *_) in expected.items():
+        values = [sample[name][0] for sample in samples]
+        assert values[0] == approx(first, rel=1e-6, abs=1e-6), name
+        assert None not in values and golden.fold(values) == approx(folded, abs=1e-6), name
+    return {name: golden.bits(sample[name][1] for sample in samples) for name in expected}
 
 
-def test_every_model_has_a_reference():
-    models = {file.stem for file in (ROOT / "tool/model/data").glob("*.model")}
-    assert models == {*intel.FILES, *linux.FILES}
+def test_every_model_has_expected_values_and_a_source_for_them():
+    listed = subprocess.check_output([TOOL, "explain", "--list-models"], text=True)
+    models = {line.split()[0] for line in listed.splitlines()}
+    assert models == set(golden.models()) == {*intel.FILES, *linux.FILES}
 
 
-def test_the_tree_has_the_vendors_nodes_parents_and_units(case):
-    ours = {name: (node["level"], node["parent"], node["unit"])
-            for name, node in case.nodes.items() if node["level"]}
-    assert ours == {name: (node.level, node.parent, UNITS[node.domain])
-                    for name, node in case.reference.nodes.items()}
+@smt_off_and_on
+@every_model
+def test_the_tree_has_the_vendors_nodes_parents_and_units(model, smt):
+    assert {name: [node["level"], node["parent"], node["unit"]]
+            for name, node in tree(model, smt).items()} == {
+        name: entry[:3] for name, entry in golden.section(model, "tree").items()}
 
 
-def test_events_have_the_vendors_encodings_and_counters(case):
-    theirs = {event.code: event for event in case.reference.events(case.smt).values()}
-    for event in case.ours["events"]:
-        if code(event) in theirs:
-            case.assert_same_event(event, theirs[code(event)])
-            continue
-        assert INFO_ONLY.search(event["name"]), event
-        name = event["name"].removesuffix(":SUP")
-        name = name if case.name in intel.FILES else name.lower()
-        expected = case.reference.event(name, case.smt)
-        case.assert_same_event({**event, "kernel_only": False}, expected)
+@smt_off_and_on
+@every_model
+def test_a_nodes_own_threshold_is_the_vendors_or_else_that_of_intels_servers(model, smt):
+    limits = {name: entry[3] for source in ("SPR", model)
+              for name, entry in golden.section(source, "tree").items() if entry[3] is not None}
+    ours = {name: node["threshold"] for name, node in tree(model, smt).items()}
+    assert ours == approx({name: limits.get(name) for name in golden.section(model, "tree")})
 
 
-def test_nodes_are_located_by_intels_events(case):
-    for name, node in case.reference.nodes.items():
-        if case.name not in intel.FILES or not node.locate:
-            continue
-        names = [event.replace(*LOCATE.get(name, ("", ""))) for event in node.locate]
-        for ours, event in zip(case.nodes[name]["locate"], names, strict=True):
-            theirs = case.reference.event(event, case.smt)
-            case.assert_same_event(ours, theirs)
-            assert ours["precise"] == theirs.precise, ours
+@smt_off_and_on
+@every_model
+def test_events_have_the_vendors_encodings_and_counters(model, smt):
+    by_code = {event.code: event for event in golden.events(model, smt).values()}
+    by_name = vendors_events(model, smt)
+    assert describe(model, smt)["events"]
+    for event in describe(model, smt)["events"]:
+        if code(event) in by_code:
+            assert_same_event(event, by_code[code(event)])
+        else:
+            name, _, mode = event["name"].upper().partition(":")
+            assert (mode, event["kernel_only"]) in (("", False), ("SUP", True)), event
+            assert_same_event({**event, "kernel_only": False}, by_name[name])
 
 
-def random_counts(codes, generator):
-    """Far from any real load, so that every branch, floor and threshold is met on both sides."""
-    spread = generator.choice([0.3, 1, 2, 4])
-    return {code: 1e12 * (1 if code == Code(0x3c) else 10 ** -generator.uniform(0, spread))
-            for code in codes}
+@smt_off_and_on
+@every_model
+def test_nodes_are_located_by_the_vendors_events(model, smt):
+    events, nodes = vendors_events(model, smt), tree(model, smt)
+    expected = {name: entry[4] for name, entry in golden.section(model, "tree").items()}
+    assert {name: len(node["locate"]) for name, node in nodes.items()} == {
+        name: len(names) for name, names in expected.items()}
+    for name, names in expected.items():
+        for ours, event in zip(nodes[name]["locate"], names):
+            assert_same_event(ours, events[event.upper()])
+            assert ours["precise"] == events[event.upper()].precise, ours
 
 
-def test_formulas_and_thresholds_agree_on_random_counts(case):
-    generator = random.Random(case.name)
-    host = Host(case.smt)
-    codes = sorted({event.code for event in case.reference.events(case.smt).values()})
-    samples = [random_counts(codes, generator) for _ in range(60)]
-    for counts, ours in zip(samples, case.evaluate(samples, host), strict=True):
-        values = case.reference.values(counts, host)
-        assert {name: ours[name][0] for name in values} == pytest.approx(values, rel=1e-6, abs=1e-6)
-        over = case.reference.over_threshold(values)
-        assert {name: ours[name][1] for name in over} == over
+@smt_off_and_on
+@every_model
+def test_formulas_and_thresholds_agree_on_scattered_counts(model, smt):
+    expected = golden.section(model, "values", smt)
+    assert expected.keys() >= tree(model, smt).keys()
+    over = assert_same_values(model, smt, expected)
+    conditions = {name: entry[2] for name, entry in expected.items() if entry[2] is not None}
+    assert {name: over[name] for name in conditions} == conditions
 
 
-@pytest.mark.parametrize("model", [name for name, files in intel.FILES.items()
-                                   if "/" in files[1] and name != "SRF"])
-def test_roofline_metrics_of_big_cores_are_intels_rates_per_cycle(model):
-    case = Case(model, smt=True)
-    flags, host = EXTRAS | case.smt, Host(case.smt)
-    codes = [code(event) for event in probe("describe", case.name, flags)["events"]]
-    counts = random_counts(codes, random.Random(case.name))
-    [ours] = probe("evaluate", case.name, flags, stdin=[[*counts.values(), 1, 1, 1]])
-    for name, node in intel.extras(case.name).items():
-        per_second = 1e9 * case.reference.value(node, counts, host)
-        assert ours[name][0] == pytest.approx(per_second * host.seconds / counts[Code(0x3c)]), name
+@smt_off_and_on
+@pytest.mark.parametrize("model", [model for model in golden.models()
+                                   if golden.section(model, "roofline")])
+def test_roofline_metrics_of_big_cores_are_intels_rates_per_cycle(model, smt):
+    assert_same_values(model, EXTRAS | smt, golden.section(model, "roofline", smt))
 
 
-def test_a_nodes_own_threshold_is_the_first_term_of_intels(case):
-    for name, node in case.reference.nodes.items():
-        if node.threshold:
-            scale, limit = re.search(name + r"( / 100)? *> *([\d.]+)", node.threshold).groups()
-            expected = float(limit) * (100 if scale else 1)
-            assert case.nodes[name]["threshold"] == pytest.approx(expected), name
+def test_cpus_get_the_model_that_intels_map_gives_them():
+    seen = set()
+    for cpu, models in golden.section(golden.INTEL_CPUS, "cpus").items():
+        family, model, stepping, role = cpu.split()
+        name = probe("cpu", 0, family, int(model, 16), stepping,
+                     "cpu_atom" if role.endswith("Atom") else "cpu_core")
+        assert name in (models or [None]), cpu
+        seen.add(name)
+    assert seen - {None} == set(intel.FILES)
+
+
+def stale(names):
+    return [name for name in names
+            if (golden.FOLDER / f"{name}.json").read_text() != generate.text(name)]
 
 
 @pytest.mark.skipif(not intel.TABLES.is_dir(), reason=intel.ABSENT)
-def test_cpus_get_the_model_that_intels_map_gives_them():
-    by_file = {}
-    for name, (events, _) in intel.FILES.items():
-        by_file.setdefault(Path(events).name, set()).add(name)
-    by_file["rocketlake_core"] = {"RKL"}
-    seen = set()
-    with open(intel.TABLES / "mapfile.csv") as file:
-        for cpu, _, path, kind, *_, role in csv.reader(file):
-            if kind not in ("core", "hybridcore"):
-                continue
-            _, family, model, *steppings = cpu.split("-")
-            pmu = "cpu_atom" if role.endswith("Atom") else "cpu_core"
-            for stepping in (steppings[0][1], steppings[0][-2]) if steppings else "0":
-                name = probe("cpu", 0, family, int(model, 16), int(stepping, 16), pmu)
-                assert name in by_file.get(Path(path).stem, {None}), cpu
-                seen.add(name)
-    assert seen - {None} == set(intel.FILES)
+def test_the_expected_values_are_what_intels_tables_give():
+    assert stale([*intel.FILES, golden.INTEL_CPUS]) == [], "run `make golden`"
+
+
+@pytest.mark.parametrize("release", sorted({source.release for source in linux.FILES.values()}))
+def test_the_expected_values_are_what_linuxs_tables_give(release):
+    if not linux.is_fetched(release):
+        pytest.skip(f"the tables of Linux {release} are not in the cache: `make golden` gets them")
+    assert stale(name for name, source in linux.FILES.items()
+                 if source.release == release) == [], "run `make golden`"

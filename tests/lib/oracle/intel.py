@@ -5,6 +5,7 @@ import csv
 import functools
 import json
 import re
+from pathlib import Path
 from typing import Any, Callable
 
 from oracle.reference import Code, Event, Host, Node, Reference
@@ -65,6 +66,9 @@ EXTRAS = {
     "l3_bytes_per_cycle": "Info_Memory_L2_Cache_Fill_BW",
     "memory_bytes_per_cycle": "Info_Memory_L3_Cache_Fill_BW",
 }
+BIG_CORE_OTHERS = ["MEM_LOAD_RETIRED.L3_MISS"]
+SMALL_CORE_OTHERS = ["INST_RETIRED.ANY", "CPU_CLK_UNHALTED.REF_TSC", "ITLB_MISSES.WALK_COMPLETED",
+                     "DTLB_LOAD_MISSES.WALK_COMPLETED", "DTLB_STORE_MISSES.WALK_COMPLETED"]
 
 
 def load(name: str) -> Any:
@@ -198,10 +202,26 @@ def read_sheet(column: str) -> dict[str, Node]:
     return nodes
 
 
-def extras(model: str) -> dict[str, Node]:
-    """The big cores' roofline metrics, in 10^9 a second."""
-    metrics = {metric["MetricName"]: metric for metric in load(FILES[model][1])["Metrics"]}
+def read_roofline(file: str) -> dict[str, Node]:
+    metrics = {metric["MetricName"]: metric for metric in load(file)["Metrics"]}
     return {name: read_formula(metrics[theirs]) for name, theirs in EXTRAS.items()}
+
+
+def models_by_cpu() -> dict[str, list[str]]:
+    """By "FAMILY MODEL STEPPING ROLE", the models made from that CPU's events; often none."""
+    by_file = {"rocketlake_core": ["RKL"]}
+    for name, (events, _) in FILES.items():
+        by_file.setdefault(Path(events).name, []).append(name)
+    found = {}
+    with open(TABLES / "mapfile.csv") as file:
+        for cpu, _, path, kind, *_, role in csv.reader(file):
+            if kind not in ("core", "hybridcore"):
+                continue
+            _, family, model, *steppings = cpu.split("-")
+            for stepping in (steppings[0][1], steppings[0][-2]) if steppings else "0":
+                key = f"{family} {int(model, 16):#x} {int(stepping, 16)} {role or 'Core'}"
+                found[key] = by_file.get(Path(path).stem, [])
+    return found
 
 
 @functools.cache
@@ -209,4 +229,11 @@ def reference(model: str) -> Reference:
     events, formulas = FILES[model]
     nodes, info = read_metrics(formulas) if "/" in formulas else (read_sheet(formulas), {})
     link_parents(nodes)
-    return Reference(nodes, event_table(events), info)
+    if "tma_l3_bound" not in nodes:
+        # Intel names no event to sample on an efficient core, so this one is our choice.
+        nodes["tma_branch_mispredicts"].locate = ["BR_MISP_RETIRED.ALL_BRANCHES"]
+        return Reference(nodes, event_table(events), info, SMALL_CORE_OTHERS)
+    # A slip in Intel's files: port 6 is not found by sampling port 1.
+    if port := nodes.get("tma_port_6"):
+        port.locate = [event.replace("PORT_1", "PORT_6") for event in port.locate]
+    return Reference(nodes, event_table(events), info, BIG_CORE_OTHERS, read_roofline(formulas))

@@ -6,19 +6,26 @@ import json
 import re
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from oracle.reference import Code, Event, Node, Reference
 
-# Each model's folder; and for Arm, the slots that its PMU reports and its MIDR.
+
+class Source(NamedTuple):
+    release: str  # of Debian's linux-source
+    folder: str
+    slots: int = 0  # for Arm: what its PMU reports,
+    midr: int = 0  # and its MIDR
+
+
 FILES = {
-    "ZEN4": ("x86/amdzen4", 0, 0),
-    "ZEN5": ("x86/amdzen5", 0, 0),
-    "N1": ("arm64/arm/neoverse-n1", 0, 0x410fd0c0),
-    "N2": ("arm64/arm/neoverse-n2-v2", 5, 0x410fd490),
-    "N2-R0P3": ("arm64/arm/neoverse-n2-v2", 5, 0x410fd493),
-    "V1": ("arm64/arm/neoverse-v1", 8, 0x410fd400),
-    "V2": ("arm64/arm/neoverse-n2-v2", 8, 0x410fd4f0),
+    "ZEN4": Source("6.12", "x86/amdzen4"),
+    "ZEN5": Source("6.12", "x86/amdzen5"),
+    "N1": Source("6.12", "arm64/arm/neoverse-n1", 0, 0x410fd0c0),
+    "N2": Source("6.12", "arm64/arm/neoverse-n2-v2", 5, 0x410fd490),
+    "N2-R0P3": Source("6.12", "arm64/arm/neoverse-n2-v2", 5, 0x410fd493),
+    "V1": Source("6.12", "arm64/arm/neoverse-v1", 8, 0x410fd400),
+    "V2": Source("6.12", "arm64/arm/neoverse-n2-v2", 8, 0x410fd4f0),
 }
 
 LEVEL_1 = ["frontend_bound", "bad_speculation", "backend_bound", "smt_contention", "retiring"]
@@ -31,18 +38,24 @@ LEVEL_2 = {
 WITHOUT_SLOTS = {"frontend_stalled_cycles": "frontend_bound",
                  "backend_stalled_cycles": "backend_bound"}
 INFO = ["ipc", "itlb_mpki", "dtlb_mpki"]
+AMD_OTHERS = ["ex_ret_instr", "bp_l1_tlb_miss_l2_tlb_miss.all", "ls_l1_d_tlb_miss.all_l2_miss"]
+ARM_OTHERS = ["ll_cache_miss_rd", "ll_cache_rd"]
+SCRIPT = Path(__file__).with_name("linux-tables")
 
 
 @functools.cache
-def tables() -> Path:
-    script = Path(__file__).with_name("linux-tables")
-    return Path(subprocess.check_output([script], text=True).strip())
+def tables(release: str) -> Path:
+    return Path(subprocess.check_output([SCRIPT, release], text=True).strip())
 
 
-def read_rows(folder: str) -> list[Any]:
-    files = sorted((tables() / folder).glob("*.json"))
+def is_fetched(release: str) -> bool:
+    return bool(subprocess.check_output([SCRIPT, release, "--if-cached"]))
+
+
+def read_rows(release: str, folder: str) -> list[Any]:
+    files = sorted((tables(release) / folder).glob("*.json"))
     if folder.startswith("arm64"):
-        arm = tables() / "arm64"
+        arm = tables(release) / "arm64"
         files = [arm / "common-and-microarch.json", arm / "sbsa.json", *files]
     return [row for file in files for row in json.loads(file.read_text())]
 
@@ -81,8 +94,8 @@ def read_formula(formulas: dict[str, str], name: str, slots: int, midr: int) -> 
 
 @functools.cache
 def reference(model: str) -> Reference:
-    folder, slots, midr = FILES[model]
-    rows = read_rows(folder)
+    release, folder, slots, midr = FILES[model]
+    rows = read_rows(release, folder)
     formulas = {row.get("MetricName") or row["ArchStdEvent"]: row["MetricExpr"]
                 for row in rows if "MetricExpr" in row}
     nodes = {}
@@ -97,4 +110,10 @@ def reference(model: str) -> Reference:
             node.formula = node.formula if midr else f"100 * ({node.formula})"
             node.domain = "Stalls" if model == "N1" else "Slots"
     info = {name: read_formula(formulas, name, slots, midr) for name in INFO if name in formulas}
-    return Reference(nodes, functools.cache(lambda name, smt: encode(rows, name)), info)
+    # The tables name no events to sample, so these are our choice.
+    node_name, event = (("tma_bad_speculation", "br_mis_pred") if midr
+                        else ("tma_branch_mispredicts", "ex_ret_brn_misp"))
+    if node_name in nodes:
+        nodes[node_name].locate = [event]
+    return Reference(nodes, functools.cache(lambda name, smt: encode(rows, name)), info,
+                     ARM_OTHERS if midr else AMD_OTHERS)

@@ -4,7 +4,7 @@ from __future__ import annotations
 import random
 import re
 
-from oracle.reference import Code, Host, Reference
+from oracle.reference import Code, Event
 
 CYCLES = Code(0x3c)
 SLOTS = Code(0x400)
@@ -39,10 +39,10 @@ RATES = [
 ]
 
 
-def plausible_rates(reference: Reference, width: int, smt: bool) -> dict[Code, float]:
+def plausible_rates(events: dict[str, Event], width: int) -> dict[Code, float]:
     """No two events get the same rate, so that mistaking one for another shows."""
     rates = {CYCLES: 1.0}
-    for name, event in reference.events(smt).items():
+    for name, event in events.items():
         if event.code == SLOTS:
             rates[SLOTS] = width
         elif name.startswith("PERF_METRICS"):
@@ -58,7 +58,3 @@ def load_text(rates: dict[Code, float]) -> str:
     """Cycles, in any form, always count."""
     return "".join(f"{code.config:#x} {code.config1:#x} {rate!r}\n" for code, rate in rates.items()
                    if code.config & 0xffff != CYCLES.config)
-
-
-def expected_values(reference: Reference, rates: dict[Code, float], host: Host) -> dict[str, float]:
-    return reference.values({code: 1e12 * rate for code, rate in rates.items()}, host)

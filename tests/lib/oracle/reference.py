@@ -58,6 +58,9 @@ class Reference:
     nodes: dict[str, Node]
     event: Callable[[str, bool], Event]  # by name, with SMT on or off
     info: dict[str, Node] = field(default_factory=dict)
+    # The events of our metrics that the vendor has no formula for.
+    others: list[str] = field(default_factory=list)
+    roofline: dict[str, Node] = field(default_factory=dict)  # in 10^9 a second
 
     def events(self, smt: bool) -> dict[str, Event]:
         nodes = [*self.nodes.values(), *self.info.values()]
