@@ -22,16 +22,25 @@ A _LIST_ of CPUs is written like *0-15* or *0,2,8-11*. A _TIME_ is a number and
 a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 *tma_memory_bound*. *tmactl* _COMMAND_ *--help* lists all of a command's options.
 
+Several commands share two groups of options:
+
+_COUNTING_: [*--level* _N_] [*--focus* _NODE_]... [*--slice* _TIME_] [*--counters* _N_|*all*] [*--user*|*--kernel*]
+	What to count. *--level 6* is the whole tree. *--focus* gives a node more of
+	the time. *--slice* is how long each set of events is counted at a turn. By
+	default one general counter and one offcore register stay free for others;
+	*--counters* changes that.
+
+_PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
+	The CPU that *perf stat* ran on. They are needed only where the events in
+	its output leave a doubt.
+
 # COLLECTING
 
-*start* [*--cpus* _LIST_] [*--level* _N_] [*--focus* _NODE_]... [*--slice* _TIME_] [*--counters* _N_|*all*] [*--user*|*--kernel*] [*--history* _TIME_] [*--by* *cgroup*|*process*] [*--keys* _N_]
+*start* [*-C*|*--cpus* _LIST_] [_COUNTING_] [*--history* _TIME_] [*--by* *cgroup*|*process*] [*--keys* _N_]
 	Load the module if need be, start counting, and return. No process stays
 	behind. Isolated CPUs are left out unless *--cpus* names them.
-	*--level 6* is the whole tree. *--focus* gives a node more of the time.
-	*--slice* is how long each set of events is counted at a turn. By default
-	one general counter and one offcore register stay free for others;
-	*--counters* changes that. *--by* also keeps totals for each cgroup or
-	process, for up to *--keys* of them.
+	*--by* also keeps totals for each cgroup or process, for up to *--keys* of
+	them.
 
 *status* [*--format* *text*|*json*]
 	Show what is being collected, which counters are held, and the cost.
@@ -42,10 +51,10 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 *stop*
 	End the collection. It can be reported until the next *start*.
 
-*record* [*--dir* _DIR_ [*--max-size* _SIZE_] | *-o*|*--output* _FILE_] [*--interval* _TIME_] [*--for* _TIME_] [*--trigger* _CONDITION_]... [*--cooldown* _TIME_] [*--collector* *auto*|*module*|*perf*] [_OPTION_]...
+*record* [*--dir* _DIR_ [*--max-size* _SIZE_] | *-o*|*--output* _FILE_] [*--interval* _TIME_] [*--for* _TIME_] [*--trigger* _CONDITION_]... [*--cooldown* _TIME_] [*--collector* *auto*|*module*|*perf*] [*-C*|*--cpus* _LIST_] [_COUNTING_] [*--by* *cgroup*|*process*] [*--keys* _N_]
 	Save each second's counts, or each *--interval*'s, in rotating files of at
-	most *--max-size* (4G) in all. If no collection is running, start one with
-	the options of *start* for as long as it records. When a _CONDITION_ such as
+	most *--max-size* (4G) in all. If no collection is running, start one, as
+	*start* does, for as long as it records. When a _CONDITION_ such as
 	*'tma_contested_accesses>30 for 3s'* holds, save what *why* finds, once in
 	each *--cooldown* (5m) at most.
 
@@ -66,34 +75,32 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 	Report on each _TIME_ of the running collection as it ends, until
 	interrupted. This costs much less than starting a *report* each time.
 
-*report* *--for* _TIME_ [*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_OPTION_]...
-	Measure now, and report on that. Needs no module. Also takes the options
-	of *start* that say what to count.
+*report* *--for* _TIME_ [*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_COUNTING_] [_OPTION_]...
+	Measure now, and report on that. Needs no module.
 
-*report* _FILE_ [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_] [_OPTION_]...
+*report* _FILE_ [_PERF-STAT_] [_OPTION_]...
 	Report on what *perf stat* printed, as text, CSV or JSON; *-* is standard
-	input. The flags are needed only where the file's events leave a doubt.
+	input.
 
-*run* [*-r*|*--repeat* _N_] [*-o*|*--output* _FILE_] [*--all*] [*--format* *text*|*json*|*csv*|*html*] [*--collector* *module*|*perf*] [_OPTION_]... *--* _COMMAND_
+*run* [*-r*|*--repeat* _N_] [*-o*|*--output* _FILE_] [*--all*] [*--format* *text*|*json*|*csv*|*html*] [*--collector* *auto*|*module*|*perf*] [_COUNTING_] *--* _COMMAND_
 	Measure _COMMAND_ and its children, _N_ times, and report to standard error.
-	Signals and the exit status are passed on. Also takes the options of *start*
-	that say what to count.
+	Signals and the exit status are passed on.
 
-*diff* _BEFORE_ _AFTER_ [*--fail-on* _LIMIT_]... [*--at* _CLOCK_ *--at* _CLOCK_] [*--last* _TIME_] [*--all*] [*--format* *text*|*json*|*html*]
+*diff* _BEFORE_ _AFTER_ [*--fail-on* _LIMIT_]... [*--at* _CLOCK_ *--at* _CLOCK_] [*--last* _TIME_] [*--all*] [*--format* *text*|*json*|*html*] [_PERF-STAT_]
 	Show how time, cycles, instructions and each node changed between two
 	recordings or outputs of *perf stat*, and whether by more than the noise.
 	Exit with 1 past a _LIMIT_ such as *'tma_frontend_bound>+5'* or
 	*'time>+10%'*. With *--at*, one recording or none is enough.
 
-*export* [*-o*|*--output* _FILE_] [*--per* *host*|*socket*|*core*|*cpu*|*cgroup*|*process*] [*--state* _DIR_] [*--for* _TIME_ [_OPTION_]...]
+*export* [*-o*|*--output* _FILE_] [*--per* *host*|*socket*|*core*|*cpu*|*cgroup*|*process*] [*--state* _DIR_] [*--for* _TIME_ [*-C*|*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_COUNTING_]]
 	Write counters and gauges in Prometheus's text format, replacing _FILE_ in
 	one step. The counters are kept in _DIR_ from one export to the next. With
 	*--for*, measure now, as *report --for* does.
 
-*top* [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*] [*--sort* _ORDER_] [*--interval* _TIME_] [*--last* _TIME_]
+*top* [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*] [*--sort* _ORDER_] [*--interval* _TIME_] [*--last* _TIME_] [*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_COUNTING_]
 	Show level 1 and the bottleneck of each row, live; *?* lists the keys. It
-	reads the standing collection, or else measures by itself, and then takes
-	*--cpus*, *--collector* and the options of *start* that say what to count.
+	reads the standing collection. It measures by itself if there is none, for
+	cgroups and processes, and with *--cpus*, *--collector* or _COUNTING_.
 
 *explain* [_NODE_] [*--model* _NAME_] [*--smt* *on*|*off*] [*--list-models*]
 	Say what a node means, how it is computed, and what to try. Without
@@ -105,18 +112,18 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
 
 # FINDING THE CAUSE
 
-These commands watch the whole machine, or the CPUs of *--cpus* _LIST_, or the
-process *-p* _PID_, or a _COMMAND_ given after *--*. With *--for* _TIME_, a
-_COMMAND_ is ended when the time is up; otherwise it runs to its end.
+*why*, *lines* and *profile* watch the whole machine, or the CPUs of *--cpus*
+_LIST_, or the process *-p* _PID_, or a _COMMAND_ given after *--*. With *--for*
+_TIME_, a _COMMAND_ is ended when the time is up; otherwise it runs to its end.
 
-*why* [*--for* _TIME_] [*--keep-going*] [*--all*] [*--format* *text*|*json*|*html*] [*--collector* *module*|*perf*]
+*why* [*--for* _TIME_] [*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--keep-going*] [*--all*] [*--format* *text*|*json*|*html*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
 	In five seconds, check for waiting outside the CPUs (run queue, I/O,
 	swapping, steal, cgroup quotas), follow the top-down tree to the
 	bottleneck, name any contended cache lines, and say what to try. A running
 	collection gets its counters back afterwards. *--keep-going* goes on to
 	top-down even if the first step has the answer.
 
-*lines* [*--for* _TIME_] [*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--memory* _SIZE_] [*--format* *text*|*json*] [*--collector* *module*|*perf*] [*--* _COMMAND_]
+*lines* [*--for* _TIME_] [*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--memory* _SIZE_] [*--format* *text*|*json*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
 	Sample the cache lines that cores take from each other. For each: its
 	symbol, who reads and writes which bytes, and whether that is true or false
 	sharing. Needs PEBS, but not the module. *--memory* limits the buffers and

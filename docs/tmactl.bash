@@ -16,7 +16,9 @@ _tmactl_words() {
 	elif [[ $previous == --* && $help =~ $previous\ ([A-Za-z]+(\|[a-z]+)+) ]]; then
 		tr '|' '\n' <<<"${BASH_REMATCH[1]}" | grep '^[a-z]'
 	elif [[ $current == -* ]]; then
-		grep -oE -e '--[a-z][a-z-]+' <<<"$help --help" | sort -u
+		# The usage lines and the table's left column: sentences name other commands' options.
+		sed -nE '/^(Usage:| {7}tmactl| +\[)/p; /^  -/{s/^  //; s/  .*//; p}; $a--help' <<<"$help" |
+			grep -oE -e '--[a-z][a-z-]+' | sort -u
 	elif [[ $command == explain || $command == profile ]]; then
 		_tmactl_nodes "$tool"
 	fi
