@@ -28,13 +28,6 @@ def run(*words, status=0, **options):
     return done
 
 
-@pytest.fixture(scope="module")
-def sampling():
-    probe = subprocess.run(["perf", "stat", "-e", "cpu-clock", "true"], capture_output=True)
-    if probe.returncode:
-        pytest.skip("this host does not permit perf_event_open")
-
-
 @pytest.fixture
 def profile(sampling):
     def sample(*words, **options):
@@ -85,6 +78,7 @@ def test_the_hot_line_and_instructions_are_those_of_the_source_and_objdump(profi
     listing = run("objdump", "--disassemble=heavy", "--no-show-raw-insn", HOT).stdout
     expected = re.findall(r"^ +([0-9a-f]+):\t(\S+)", listing, re.M)
     rows = function["instructions"]
+    assert "imul" in dict(expected).values()
     assert [row["address"] for row in rows] == [f"0x{address}" for address, _ in expected]
     assert all(row["text"].startswith("imul") == (name == "imul")
                for row, (_, name) in zip(rows, expected))
