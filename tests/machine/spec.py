@@ -13,10 +13,13 @@ CPUS = {
     "spr": ("Icelake-Server,model=143,stepping=8", "Sapphire Rapids"),
     "emr": ("Icelake-Server,model=207,stepping=2", "Emerald Rapids"),
     "gnr": ("Icelake-Server,model=173,stepping=1", "Granite Rapids"),
+    "zen3": ("EPYC-Milan,-svm", "Zen 3"),
     "zen4": ("EPYC-Milan,model=17,stepping=1,-svm", "Zen 4"),
     "unknown": ("Icelake-Server,model=250", "future"),
     "vm": ("Icelake-Server,model=143,stepping=8", "Sapphire Rapids"),
 }
+# AMD's processors, and the last of each one's extended CPUID leaves.
+AMD = {"zen3": 0x80000020, "zen4": 0x80000022}
 KERNELS = ("6.1", "6.12", "6.1-rt", "6.12-rt")
 LIES = ("dead", "double", "sticky", "filter", "slots", "metrics")
 
@@ -39,6 +42,7 @@ class Spec:
     smp: str = "2"
     kernel: str = "6.1"
     coherence: bool = False
+    virtual: bool = False
     module: bool = True
     append: str = ""
     memory: int = 2048  # MiB
@@ -53,8 +57,8 @@ class Spec:
             raise ValueError(f"no CPU '{self.cpu}': name one of {', '.join(CPUS)}")
         if self.lie and self.lie not in LIES:
             raise ValueError(f"no lie '{self.lie}': name one of {', '.join(LIES)}")
-        if not 32 <= self.counter_bits <= 48 or (self.cpu == "zen4" and self.counter_bits != 48):
-            raise ValueError("counters have 32 to 48 bits, and on zen4 always 48")
+        if not 32 <= self.counter_bits <= 48 or (self.cpu in AMD and self.counter_bits != 48):
+            raise ValueError("counters have 32 to 48 bits, and on AMD's processors always 48")
         if self.memory < 256:
             raise ValueError("the machine needs at least 256 MiB of memory")
         # One spelling for each topology, so that tests of the same machine share a boot.
@@ -105,9 +109,9 @@ class Spec:
     def qemu_arguments(self) -> list[str]:
         sockets, cores, threads = self.topology()
         model, title = CPUS[self.cpu]
-        brand = "AMD EPYC" if self.cpu == "zen4" else "Intel(R) Xeon(R)"
-        hypervisor = "on" if self.cpu == "vm" else "off"
-        leaves = "xlevel=0x80000022" if self.cpu == "zen4" else "level=0x1c"
+        brand = "AMD EPYC" if self.cpu in AMD else "Intel(R) Xeon(R)"
+        hypervisor = "on" if self.cpu == "vm" or self.virtual else "off"
+        leaves = f"xlevel={AMD[self.cpu]:#x}" if self.cpu in AMD else "level=0x1c"
         share = self.memory // sockets
         arguments = [
             "-cpu", f"{model},{leaves},hypervisor={hypervisor},la57=off,check=off,"
@@ -135,5 +139,6 @@ class Spec:
             "MACHINE_CPU": self.cpu,
             "MACHINE_COUNTER_BITS": str(self.counter_bits),
             "MACHINE_LIE": self.lie,
+            "MACHINE_VIRTUAL": "1" if self.virtual else "",
             "MACHINE_COHERENCE": "1" if self.coherence else "",
         }

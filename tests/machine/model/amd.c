@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* AMD's core PMU registers, with PerfMonV2's global control. A reserved bit faults. */
+/* AMD's core PMU registers. A reserved bit faults, and so do PerfMonV2's registers on Zen 3. */
 #include "model.h"
 
 #define MSR_STATUS 0xc0000300
@@ -16,8 +16,15 @@ static bool owns(u32 msr)
 	return msr - MSR_STATUS < 3 || msr - MSR_PAIRS < 2 * machine.general;
 }
 
+static bool missing(u32 msr)
+{
+	return msr < MSR_PAIRS && machine.chip->family != ZEN4;
+}
+
 static enum outcome read_msr(struct cpu *cpu, u32 msr, u64 *value)
 {
+	if (missing(msr))
+		return OUTCOME_FAULT;
 	if (msr == MSR_STATUS)
 		*value = cpu->controls.status;
 	else if (msr == MSR_GLOBAL_CONTROL)
@@ -51,6 +58,8 @@ static enum outcome write_pair(struct cpu *cpu, u32 offset, u64 value)
 
 static enum outcome write_msr(struct cpu *cpu, u32 msr, u64 value)
 {
+	if (missing(msr))
+		return OUTCOME_FAULT;
 	if (msr >= MSR_PAIRS)
 		return write_pair(cpu, msr - MSR_PAIRS, value);
 	if (msr == MSR_GLOBAL_CONTROL && !(value & ~MASK(machine.general)))

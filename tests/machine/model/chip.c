@@ -12,11 +12,11 @@
 #define EVERY_UMASK (-1)
 
 static const struct chip chips[] = {
-	{ "skx", SKYLAKE, 4, 0 },     { "clx", SKYLAKE, 4, 0 },
-	{ "icx", ICE_LAKE, 5, 4 },    { "spr", GOLDEN_COVE, 6, 8 },
-	{ "emr", GOLDEN_COVE, 6, 8 }, { "gnr", GOLDEN_COVE, 6, 8 },
-	{ "zen4", ZEN, 6, 0 },	      { "unknown", GOLDEN_COVE, 6, 8 },
-	{ "vm", NO_PMU, 6, 0 },
+	{ "skx", SKYLAKE, 4, 0 },	  { "clx", SKYLAKE, 4, 0 },
+	{ "icx", ICE_LAKE, 5, 4 },	  { "spr", GOLDEN_COVE, 6, 8 },
+	{ "emr", GOLDEN_COVE, 6, 8 },	  { "gnr", GOLDEN_COVE, 6, 8 },
+	{ "zen3", ZEN3, 6, 0 },		  { "zen4", ZEN4, 6, 0 },
+	{ "unknown", GOLDEN_COVE, 6, 8 }, { "vm", NO_PMU, 6, 0 },
 };
 
 /* The first match decides; without one, any counter will do. */
@@ -79,7 +79,7 @@ enum placement chip_placement(u64 config, unsigned int counter)
 	if (counter >= MAX_GENERAL)
 		return ALLOWED;
 	/* Event code 0 only names a fixed counter's event. */
-	if (!code && machine.chip->family != ZEN)
+	if (!code && !(machine.chip->family & ZEN))
 		return FORBIDDEN;
 	if (chip_basic(config) == BASIC_CYCLES)
 		return ALLOWED;
@@ -98,7 +98,7 @@ const u64 *chip_extra_register(const struct controls *controls, u64 config)
 	bool golden_cove = machine.chip->family == GOLDEN_COVE;
 	u16 event = config;
 
-	if (machine.chip->family == ZEN)
+	if (machine.chip->family & ZEN)
 		return NULL;
 	if (event == (golden_cove ? 0x012a : 0x01b7))
 		return &controls->offcore[0];
@@ -114,9 +114,12 @@ u64 chip_canonical(u64 config)
 {
 	bool golden_cove = machine.chip->family == GOLDEN_COVE;
 
-	if (machine.chip->family == ZEN)
+	if (machine.chip->family & ZEN)
 		return config & 0xfff84ffff;
 	config &= machine.chip->family == SKYLAKE ? 0xffa4ffff : 0xff84ffff;
+	/* Intel's manual: without a counter mask, the invert flag is ignored. */
+	if (!(config & SELECT_COUNTER_MASK(0xff)))
+		config &= ~SELECT_INVERT;
 	if ((u16)config == (golden_cove ? 0x012b : 0x01bb))
 		return (config & ~0xffULL) | (golden_cove ? 0x2a : 0xb7);
 	if ((u16)config == 0x0100)
@@ -133,7 +136,7 @@ static enum basic zen_basic(u64 config)
 	case 0x76 | SELECT_COUNTER_MASK(1):
 		return BASIC_CYCLES;
 	case 0x100000120:
-		return BASIC_REFERENCE;
+		return machine.chip->family == ZEN4 ? BASIC_REFERENCE : NOT_BASIC;
 	case 0xc0:
 		return BASIC_INSTRUCTIONS;
 	case 0xc2:
@@ -144,7 +147,7 @@ static enum basic zen_basic(u64 config)
 
 enum basic chip_basic(u64 config)
 {
-	if (machine.chip->family == ZEN)
+	if (machine.chip->family & ZEN)
 		return zen_basic(config);
 	switch (config & ~SELECT_ANY_THREAD) {
 	case 0x003c:

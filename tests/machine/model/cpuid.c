@@ -22,29 +22,32 @@ static void set(u32 out[4], u32 ax, u32 bx, u32 cx, u32 dx)
 static void describe_intel_pmu(u32 out[4])
 {
 	bool skylake = machine.chip->family == SKYLAKE;
-	u32 version = skylake ? 4 : 5, events = skylake ? 7 : 8;
-	u32 any_thread_deprecated = skylake ? 0 : BIT(15);
+	u32 version = machine.virtual ? 2 : skylake ? 4 : 5, events = skylake ? 7 : 8;
+	u32 any_thread_deprecated = skylake && !machine.virtual ? 0 : BIT(15);
 
 	set(out, version | machine.general << 8 | machine.counter_bits << 16 | events << 24, 0,
-	    skylake ? 0 : MASK(machine.fixed),
+	    version < 5 ? 0 : MASK(machine.fixed),
 	    machine.fixed | machine.counter_bits << 5 | any_thread_deprecated);
 }
 
 static void describe_intel(u32 leaf, u32 out[4])
 {
 	bool pmu = machine.chip->family != NO_PMU;
+	bool architectural_lbr = machine.chip->family == GOLDEN_COVE && !machine.virtual;
 
-	if (leaf == 1 && pmu) {
-		out[CX] |= BIT(2) | BIT(15); /* DTES64, PDCM */
-		out[DX] |= BIT(21);	     /* DS */
+	if (leaf == 1 && pmu)
+		out[CX] |= BIT(15); /* PDCM */
+	if (leaf == 1 && pmu && !machine.virtual) {
+		out[CX] |= BIT(2);  /* DTES64 */
+		out[DX] |= BIT(21); /* DS */
 	}
 	if (leaf == 0xa && pmu)
 		describe_intel_pmu(out);
 	if (leaf == 4 && (out[AX] >> 5 & 7) == 2) /* sets, for L2's ways and line size */
 		out[CX] = L2_BYTES / 64 / ((out[BX] >> 22) + 1) - 1;
-	if (leaf == 7 && machine.chip->family == GOLDEN_COVE && out[BX])
-		out[DX] |= BIT(19); /* architectural branch records */
-	if (leaf == 0x1c && machine.chip->family == GOLDEN_COVE)
+	if (leaf == 7 && architectural_lbr && out[BX])
+		out[DX] |= BIT(19);
+	if (leaf == 0x1c && architectural_lbr)
 		set(out, BIT(3), 7, 7, 0); /* 32 of them, with every filter and field */
 	if (leaf == 0x15)
 		set(out, 1, TSC_TICKS_PER_NS, CRYSTAL_HZ, 0);
@@ -58,17 +61,17 @@ static void describe_amd(const struct cpu *cpu, u32 leaf, u32 out[4])
 		out[CX] |= BIT(22) | BIT(23); /* topology extensions, core counters */
 	if (leaf == 0x8000001e)
 		set(out, out[AX], out[BX], cpu->socket, 0);
-	if (leaf == 0x80000022)
+	if (leaf == 0x80000022 && machine.chip->family == ZEN4)
 		set(out, 1, machine.general, 0, 0); /* PerfMonV2 */
 }
 
 void cpuid_describe(const struct cpu *cpu, u32 leaf, u32 out[4])
 {
-	if (leaf == 6 && machine.chip->family != NO_PMU)
+	if (leaf == 6 && machine.chip->family != NO_PMU && !machine.virtual)
 		out[CX] |= BIT(0); /* APERF and MPERF */
 	if (leaf == 0x80000007)
 		out[DX] |= BIT(8); /* invariant TSC */
-	if (machine.chip->family == ZEN)
+	if (machine.chip->family & ZEN)
 		describe_amd(cpu, leaf, out);
 	else
 		describe_intel(leaf, out);

@@ -88,7 +88,7 @@ static void credit_all(struct cpu *cpu)
 	for_each_running(counter, cpu)
 		if (counter->recipe.unit && counter_sees(counter, cpu))
 			credit_counter(cpu, counter, &stretching);
-	for (unsigned int i = 0; metrics_running(cpu) && i < machine.chip->metrics; i++)
+	for (unsigned int i = 0; metrics_running(cpu) && i < machine.metrics; i++)
 		cpu->metrics[i] += amount(&stretching, metric_recipe(i));
 }
 

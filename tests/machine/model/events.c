@@ -149,14 +149,18 @@ static const struct row {
 	{ INTEL, 0x4f2e, { UNIT_REAL, ACCESSES(BEYOND(FROM_L2)) } },
 	{ INTEL, 0x412e, { UNIT_REAL, ACCESSES(L3_MISS) } },
 
-	{ ZEN, 0x1000001a0, { UNIT_SLOTS, FRONTEND } },
-	{ ZEN, 0x1060001a0, { UNIT_CORE_CYCLES, FETCH_LATENCY } },
-	{ ZEN, 0x100001ea0, { UNIT_SLOTS, BACKEND } },
-	{ ZEN, 0x1000060a0, { UNIT_REAL, T(LOST_SLOTS) } },
-	{ ZEN, 0x07aa, { UNIT_SLOTS, T(RETIRE) | MISPREDICTS } },
+	{ ZEN4, 0x1000001a0, { UNIT_SLOTS, FRONTEND } },
+	{ ZEN4, 0x1060001a0, { UNIT_CORE_CYCLES, FETCH_LATENCY } },
+	{ ZEN4, 0x100001ea0, { UNIT_SLOTS, BACKEND } },
+	{ ZEN4, 0x1000060a0, { UNIT_REAL, T(LOST_SLOTS) } },
+	{ ZEN4, 0x07aa, { UNIT_SLOTS, T(RETIRE) | MISPREDICTS } },
 	{ ZEN, 0x00c1, { UNIT_SLOTS, T(RETIRE) } },
-	{ ZEN, 0x02d6, { UNIT_CYCLES, BACKEND } },
-	{ ZEN, 0xa2d6, { UNIT_CYCLES, MEMORY_BOUND } },
+	{ ZEN4, 0x02d6, { UNIT_CYCLES, BACKEND } },
+	{ ZEN4, 0xa2d6, { UNIT_CYCLES, MEMORY_BOUND } },
+	{ ZEN3, 0x00a9, { UNIT_CYCLES, FRONTEND } },
+	{ ZEN3, 0x0287, { UNIT_CYCLES, FRONTEND } },
+	{ ZEN3, 0x0187, { UNIT_CYCLES, BACKEND } },
+	{ ZEN3, 0x0487, { UNIT_CYCLES, FRONTEND | BACKEND } },
 	{ ZEN, 0x00c3, { UNIT_REAL, MISPREDICTS } },
 	{ ZEN, 0x4844, { UNIT_REAL, ACCESSES(L3_MISS) } },
 	{ ZEN, 0xf045, { UNIT_REAL, LOAD_WALKS | STORE_WALKS } },
@@ -255,8 +259,8 @@ struct recipe event_recipe(struct event event)
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
 		if (rows[i].config == config && rows[i].families & machine.chip->family)
 			return rows[i].recipe;
-	return machine.chip->family == ZEN ? (struct recipe){ 0 } :
-					     intel_recipe(config, event.extra);
+	return machine.chip->family & ZEN ? (struct recipe){ 0 } :
+					    intel_recipe(config, event.extra);
 }
 
 /* The fields of PERF_METRICS. */

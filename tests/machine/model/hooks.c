@@ -16,6 +16,7 @@
 #define MSR_FS_BASE 0xc0000100
 #define MISC_FAST_STRINGS BIT(0)
 #define MISC_READ_ONLY (BIT(7) | BIT(11)) /* has a PMU, but no branch trace store */
+#define MISC_NO_PEBS BIT(12)
 
 struct machine machine;
 static const struct vendor *vendor;
@@ -82,8 +83,11 @@ static enum outcome rdmsr(struct cpu *cpu, u32 msr, u64 *value)
 	if (msr == MSR_TSC) {
 		*value = machine.emulator->tsc();
 	} else if (msr == MSR_MISC_ENABLE) {
-		*value = cpu->controls.misc_enable | MISC_READ_ONLY;
+		*value = cpu->controls.misc_enable | MISC_READ_ONLY |
+			 (machine.virtual ? MISC_NO_PEBS : 0);
 	} else if (msr == MSR_MPERF || msr == MSR_APERF) {
+		if (machine.virtual)
+			return OUTCOME_FAULT;
 		cpu_enter(cpu);
 		cpu->stats.frequency_reads++;
 		*value = msr == MSR_APERF ? cpu->aperf : cpu->mperf.value;
@@ -195,11 +199,13 @@ static void choose_pmu(void)
 {
 	enum family family = machine.chip->family;
 
-	vendor = family == ZEN ? &amd : family == NO_PMU ? NULL : &intel;
-	machine.general = family == ZEN ? 6 : MAX_GENERAL;
+	vendor = family & ZEN ? &amd : family == NO_PMU ? NULL : &intel;
+	machine.general = family & ZEN ? 6 : MAX_GENERAL;
 	if (family == SKYLAKE)
 		machine.general /= machine.topology.threads;
-	machine.fixed = family == ZEN ? 0 : family == SKYLAKE ? 3 : 4;
+	machine.virtual = *setting("MACHINE_VIRTUAL");
+	machine.fixed = family & ZEN ? 0 : family == SKYLAKE || machine.virtual ? 3 : 4;
+	machine.metrics = machine.virtual ? 0 : machine.chip->metrics;
 	machine.counter_bits = strtoul(setting("MACHINE_COUNTER_BITS"), NULL, 10);
 	machine.lie = find_lie(setting("MACHINE_LIE"));
 	machine.coherence = *setting("MACHINE_COHERENCE");

@@ -22,6 +22,7 @@
 #define MSR_FULL_COUNTER 0x4c1
 #define MSR_DS_AREA 0x600
 
+#define FULL_WIDTH_WRITES BIT(13)
 #define RDPMC_FIXED BIT(30)
 #define RDPMC_METRICS BIT(29)
 
@@ -37,18 +38,34 @@ static u64 all_counters(void)
 
 static u64 global_bits(void)
 {
-	return all_counters() | (machine.chip->metrics ? BIT(48) : 0);
+	return all_counters() | (machine.metrics ? BIT(48) : 0);
+}
+
+static u64 select_bits(void)
+{
+	if (machine.virtual)
+		return MASK(32) & ~SELECT_ANY_THREAD;
+	return MASK(32) | (skylake() ? 0 : SELECT_ADAPTIVE);
 }
 
 static u64 capabilities(void)
 {
-	u64 common =
-		BIT(6) | BIT(7) | BIT(13); /* PEBS traps and has registers; full-width writes */
+	u64 common = FULL_WIDTH_WRITES | BIT(6) | BIT(7); /* PEBS traps and has registers */
 
+	if (machine.virtual)
+		return FULL_WIDTH_WRITES;
 	common |= machine.chip->family == GOLDEN_COVE ? 0x3f : 5; /* the format of branch records */
 	if (skylake())
 		return common | 3 << 8;		    /* PEBS format */
 	return common | 4 << 8 | BIT(14) | BIT(15); /* adaptive PEBS, PERF_METRICS */
+}
+
+/* KVM has no extra register, and none for PEBS or branch records unless it is asked to. */
+static bool hidden(u32 msr)
+{
+	return machine.virtual &&
+	       (msr - MSR_OFFCORE < 2 || msr - MSR_LOAD_LATENCY < 2 || msr - MSR_PEBS_ENABLE < 2 ||
+		msr == MSR_DS_AREA || lbr_owns(msr));
 }
 
 /* A register that just holds a value, and the bits that it has: none if it is missing. */
@@ -68,7 +85,7 @@ static u64 *control(struct controls *controls, u32 msr, u64 *valid)
 		*valid = 0xffff;
 		return &controls->load_latency;
 	case MSR_FIXED_CONTROL:
-		*valid = skylake() ? 0xfff : 0x11110000ffff;
+		*valid = machine.virtual ? 0xbbb : skylake() ? 0xfff : 0x11110000ffff;
 		return &controls->fixed;
 	case MSR_GLOBAL_CONTROL:
 		*valid = global_bits();
@@ -83,7 +100,7 @@ static u64 *control(struct controls *controls, u32 msr, u64 *valid)
 		*valid = ~0ULL;
 		return &controls->ds_area;
 	case MSR_DEBUGCTL:
-		*valid = 0xffc3;
+		*valid = machine.virtual ? 0x3 : 0xffc3;
 		return &controls->debug;
 	}
 	return NULL;
@@ -129,7 +146,7 @@ static u64 read_metrics(const struct cpu *cpu)
 {
 	u64 slots = cpu->counters[FIXED(3)].value, value = 0;
 
-	for (unsigned int i = 0; slots && i < machine.chip->metrics; i++) {
+	for (unsigned int i = 0; slots && i < machine.metrics; i++) {
 		unsigned int field = machine.lie == LIE_METRICS ? i ^ 3 : i;
 
 		value |= (u64)MIN(round(255 * cpu->metrics[field] / slots), 255) << 8 * i;
@@ -139,7 +156,7 @@ static u64 read_metrics(const struct cpu *cpu)
 
 static enum outcome write_metrics(struct cpu *cpu, u64 value)
 {
-	if (!machine.chip->metrics || (machine.chip->metrics < METRICS && value >> 32))
+	if (!machine.metrics || (machine.metrics < METRICS && value >> 32))
 		return OUTCOME_FAULT;
 	for (int i = 0; i < METRICS; i++)
 		cpu->metrics[i] = (u8)(value >> 8 * i) / 255.0 * cpu->counters[FIXED(3)].value;
@@ -151,6 +168,8 @@ static enum outcome read_msr(struct cpu *cpu, u32 msr, u64 *value)
 	int counter = counter_at(msr);
 	u64 valid = 0, *held = control(&cpu->controls, msr, &valid);
 
+	if (hidden(msr))
+		return OUTCOME_FAULT;
 	if (counter >= 0)
 		*value = cpu->counters[counter].value;
 	else if (valid)
@@ -163,7 +182,7 @@ static enum outcome read_msr(struct cpu *cpu, u32 msr, u64 *value)
 		*value = 0;
 	else if (msr == MSR_CAPABILITIES)
 		*value = capabilities();
-	else if (msr == MSR_METRICS && machine.chip->metrics)
+	else if (msr == MSR_METRICS && machine.metrics)
 		*value = read_metrics(cpu);
 	else if (lbr_owns(msr))
 		return lbr_read(cpu, msr, value);
@@ -201,9 +220,10 @@ static enum outcome write_msr(struct cpu *cpu, u32 msr, u64 value)
 {
 	int counter = counter_at(msr);
 	u64 valid = 0, *held = control(&cpu->controls, msr, &valid);
-	u64 select_bits = MASK(32) | (skylake() ? 0 : SELECT_ADAPTIVE);
-	u64 status_bits = global_bits() | BIT(55) | MASK(6) << 58;
+	u64 status_bits = global_bits() | (machine.virtual ? 3ULL << 62 : BIT(55) | MASK(6) << 58);
 
+	if (hidden(msr))
+		return OUTCOME_FAULT;
 	if (counter >= 0)
 		return write_counter(&cpu->counters[counter], msr, value);
 	if (lbr_owns(msr))
@@ -212,7 +232,7 @@ static enum outcome write_msr(struct cpu *cpu, u32 msr, u64 value)
 		return write_metrics(cpu, value);
 	if (valid && !(value & ~valid))
 		*held = value;
-	else if (msr - MSR_SELECT < machine.general && !(value & ~select_bits))
+	else if (msr - MSR_SELECT < machine.general && !(value & ~select_bits()))
 		counter_select(cpu, &cpu->counters[msr - MSR_SELECT], value);
 	else if (msr == MSR_STATUS_RESET && !(value & ~status_bits))
 		cpu->controls.status &= ~value;

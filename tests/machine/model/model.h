@@ -49,8 +49,10 @@ enum family {
 	SKYLAKE = 1,
 	ICE_LAKE = 2,
 	GOLDEN_COVE = 4,
-	ZEN = 8,
-	NO_PMU = 16
+	ZEN3 = 8,
+	ZEN4 = 16, /* adds PerfMonV2's global control, and the slot events */
+	ZEN = ZEN3 | ZEN4,
+	NO_PMU = 32
 };
 
 struct chip {
@@ -78,8 +80,10 @@ extern struct machine {
 	const struct chip *chip;
 	enum lie lie;
 	bool coherence;
+	bool virtual;	      /* the PMU is what KVM gives a guest */
 	unsigned int general; /* counters */
 	unsigned int fixed;
+	unsigned int metrics; /* fields in PERF_METRICS; 0 if it is missing or hidden */
 	unsigned int counter_bits;
 	unsigned int nr_cpus;
 	struct cpu *cpus;

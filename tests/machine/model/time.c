@@ -110,7 +110,7 @@ static void settle_thread(struct cpu *cpu, const struct span *own, const struct 
 	if (cpu->pipeline && !cpu->load)
 		credit_time(cpu, own->cycles);
 	if (cpu->load && metrics_running(cpu))
-		for (unsigned int i = 0; i < machine.chip->metrics; i++)
+		for (unsigned int i = 0; i < machine.metrics; i++)
 			cpu->metrics[i] += listed_amount(load_metric_column(cpu->load, i), own);
 }
 
@@ -206,7 +206,7 @@ void cpu_leave(struct cpu *cpu)
 	cpu->wants_pmi = false;
 	set_alarm(cpu);
 	pthread_mutex_unlock(&cpu->core->lock);
-	if (!pmi || machine.emulator->raise_pmi(cpu->vcpu, machine.chip->family != ZEN))
+	if (!pmi || machine.emulator->raise_pmi(cpu->vcpu, !(machine.chip->family & ZEN)))
 		return;
 
 	/*
