@@ -29,7 +29,7 @@ def parse_arguments() -> tuple[Spec, list[str]]:
     add = parser.add_argument
     add("--cpu", choices=CPUS, help="default: spr")
     add("--smp", metavar="SPEC", help="such as 16,sockets=2,cores=4,threads=2; default: 2")
-    add("--kernel", help="6.1 (default), 6.12, 6.1-rt, 6.12-rt, or a directory")
+    add("--kernel", help="5.10, 6.1 (default), 6.12, newest, 6.1-rt, 6.12-rt, or a directory")
     add("--coherence", action="store_true", help="give ordinary code slots, stalls and snoops")
     add("--virtual", action="store_true", help="the PMU as KVM gives it to a guest")
     add("--no-module", dest="module", action="store_false", help="leave out tma.ko")

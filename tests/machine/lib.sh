@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# What the machine's scripts share: the cache, and fetching from Debian's archive without root.
+# What the machine's scripts share: messages, the cache, and (in archive.sh) Debian's archive.
 # shellcheck shell=bash
 
 machine=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
@@ -61,40 +61,8 @@ cached() {
 	echo "$entry"
 }
 
-# Gives archive() its own package lists, in ./apt, from the system's sources.
-# Nothing of the system's is changed.
-open_archive() {
-	apt_state=$PWD/apt
-	mkdir -p "$apt_state"/{lists/partial,cache}
-	: >"$apt_state/sources.list"
-	[ ! -f /etc/apt/sources.list ] || cat /etc/apt/sources.list >"$apt_state/sources.list"
-	# One unreachable third-party source must not stop a download from Debian's.
-	archive apt-get -qq update || true
-}
+# shellcheck source=tests/machine/archive.sh
+. "$machine/archive.sh"
 
-# After open_archive: turns it to Debian's source packages.
-open_sources() {
-	# shellcheck disable=SC2016 # apt's own variables
-	local format='deb-src $(REPO_URI) $(RELEASE) main' lists
-	lists=$(archive apt-get indextargets --format "$format" 'Origin: Debian' 'Component: main')
-	[ -n "$lists" ] || die "Debian's archive cannot be reached through apt's sources"
-	sort -u <<<"$lists" >"$apt_state/sources.list"
-	apt_options=(-o Dir::Etc::SourceParts=/nonexistent)
-	archive apt-get -qq update
-}
-
-# archive apt-get|apt-cache ARG...
-archive() {
-	"$1" -o Dir::State::Lists="$apt_state/lists" -o Dir::Cache="$apt_state/cache" \
-		-o Dir::Etc::SourceList="$apt_state/sources.list" -o Debug::NoLocking=1 \
-		-o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 -o Acquire::Languages=none \
-		"${apt_options[@]}" "${@:2}"
-}
-
-close_archive() {
-	rm -rf "$apt_state"
-}
-
-apt_options=()
 set -euo pipefail
 shopt -s inherit_errexit

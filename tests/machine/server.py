@@ -71,7 +71,7 @@ class Server:
             # The guest opens far more files than the usual soft limit allows.
             "sh", "-c", 'ulimit -Sn "$(ulimit -Hn)"; exec "$@"', "sh",
             "setpriv", "--pdeathsig", "KILL", str(image.qemu / "qemu-system-x86_64"),
-            "-L", "/usr/share/qemu", "-L", "/usr/share/seabios", "-nodefaults", "-no-reboot",
+            "-L", str(image.qemu / "firmware"), "-nodefaults", "-no-reboot",
             "-display", "none", "-machine", "pc,smm=off",
             "-kernel", str(image.boot), "-initrd", str(image.initramfs),
             "-serial", f"file:{self._console}",

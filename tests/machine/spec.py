@@ -20,7 +20,7 @@ CPUS = {
 }
 # AMD's processors, and the last of each one's extended CPUID leaves.
 AMD = {"zen3": 0x80000020, "zen4": 0x80000022}
-KERNELS = ("6.1", "6.12", "6.1-rt", "6.12-rt")
+KERNELS = ("5.10", "6.1", "6.12", "newest", "6.1-rt", "6.12-rt")
 LIES = ("dead", "double", "sticky", "filter", "slots", "metrics")
 
 KERNEL_ARGUMENTS = (
