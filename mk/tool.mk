@@ -35,7 +35,7 @@ $(BUILD)/obj/%.o: %.c dkms.conf | libraries
 objects-of = $(foreach kind,obj checked,$(BUILD)/$(kind)/tool/$(1).o)
 
 # Built into the tool: every CPU model, and the pages' style sheet.
-MODEL_DIR := tool/model/data
+MODEL_DIR := tool/topdown/model/data
 MODEL_DATA := $(sort $(wildcard $(addprefix $(MODEL_DIR)/*.,model inc events)))
 comma := ,
 model-list = $(subst $() ,$(comma),$(notdir $(1)))
@@ -43,9 +43,9 @@ MODEL_DEFINES := \
 	-DMODEL_NAMES=$(call model-list,$(sort $(basename $(filter %.model,$(MODEL_DATA))))) \
 	-DMODEL_PARTS=$(call model-list,$(filter-out %.model,$(MODEL_DATA)))
 
-$(call objects-of,model/builtin): TOOL_CPPFLAGS += $(MODEL_DEFINES)
-$(call objects-of,model/builtin): $(MODEL_DATA) $(MODEL_DIR)
-$(call objects-of,html/page): tool/html/style.css
+$(call objects-of,topdown/model/builtin): TOOL_CPPFLAGS += $(MODEL_DEFINES)
+$(call objects-of,topdown/model/builtin): $(MODEL_DATA) $(MODEL_DIR)
+$(call objects-of,render/html/page): tool/render/html/style.css
 
 # Root on Debian gets what is missing; anyone else is told, and is not asked for a password.
 HAVE_LIBRARIES = $(PKG_CONFIG) --exists $(LIBRARIES) 2>/dev/null

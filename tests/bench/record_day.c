@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "recording/shelf.h"
+#include "source/recording/directory.h"
 #include "tests/unit/scene.h"
 #include "util/parse.h"
 

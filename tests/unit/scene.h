@@ -3,8 +3,8 @@
 #ifndef TESTS_SCENE_H
 #define TESTS_SCENE_H
 
-#include "counts/counts.h"
-#include "model/model.h"
+#include "topdown/counts/counts.h"
+#include "topdown/model/model.h"
 
 #define SCENE_HZ 2e9
 #define SCENE_SLICE 0.024

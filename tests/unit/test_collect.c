@@ -7,9 +7,9 @@
 
 #include "unit.h"
 
-#include "collect/describe.h"
-#include "collect/modprobe.h"
-#include "collect/sums.h"
+#include "source/common/describe.h"
+#include "source/module/modprobe.h"
+#include "source/module/sums.h"
 #include "util/alloc.h"
 
 #define FAMILY 30

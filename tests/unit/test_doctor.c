@@ -5,7 +5,7 @@
 
 #include "unit.h"
 
-#include "checkup/facts.h"
+#include "analysis/doctor/facts.h"
 
 static const struct facts without_module = { .reach = REACH_CPUS,
 					     .release = "6.1.0-9-amd64",

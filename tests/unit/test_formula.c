@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "topdown/model/data_files.h"
 #include "unit.h"
-#include "model/source.h"
 #include "util/alloc.h"
 
 #define NR_LETTERS 4 /* the events A, B, C and D */

@@ -9,7 +9,7 @@
 
 #include "unit.h"
 
-#include "collect/survey.h"
+#include "source/common/pmu_setup.h"
 #include "util/alloc.h"
 
 #define CPUS "devices/system/cpu/"

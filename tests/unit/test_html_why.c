@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "html/html.h"
+#include "analysis/why/why.h"
+#include "render/html/html.h"
 #include "scene.h"
 #include "unit.h"
 #include "util/parse.h"
-#include "why/why.h"
 
 #define HOSTILE "<img src=x>"
 #define ESCAPED "&#60;img src=x&#62;"

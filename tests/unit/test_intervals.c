@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "scene.h"
-#include "tree/tree.h"
+#include "topdown/tree/tree.h"
 #include "unit.h"
 
 #define WINDOWS 400

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lines/describe.h"
-#include "lines/sharing.h"
+#include "analysis/lines/describe.h"
+#include "analysis/lines/sharing.h"
 #include "render/lines.h"
 
 #define BASE 0xffff888000001000ULL

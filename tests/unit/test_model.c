@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "topdown/model/model.h"
 #include "unit.h"
-#include "model/model.h"
 #include "util/error.h"
 
 struct count {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collect/perfstat/perfstat.h"
-#include "collect/perfstat/scan.h"
 #include "render/render.h"
+#include "source/perfstat/perfstat.h"
+#include "source/perfstat/scan.h"
 #include "unit.h"
 #include "util/alloc.h"
 

@@ -7,9 +7,9 @@
 
 #include "unit.h"
 
-#include "plan/label.h"
-#include "plan/perf_command.h"
-#include "plan/plans.h"
+#include "topdown/plan/label.h"
+#include "topdown/plan/perf_command.h"
+#include "topdown/plan/plans.h"
 #include "util/alloc.h"
 
 #define CASES_PER_MODEL 60

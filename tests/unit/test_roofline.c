@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "roofline/roofline.h"
+#include "analysis/roofline/roofline.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sample/family.h"
-#include "sample/period.h"
-#include "sample/ring.h"
-#include "sample/table.h"
+#include "source/sample/family.h"
+#include "source/sample/period_ctl.h"
+#include "source/sample/ring.h"
+#include "util/hashmap.h"
 
 #define KERNEL 0xffffffff81000000ULL
 #define HEADER(type, misc, words) ((type) | (uint64_t)(misc) << 32 | (uint64_t)(8 * (words)) << 48)

@@ -9,9 +9,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "os/cgroups.h"
+#include "os/machine_stats.h"
 #include "render/why.h"
-#include "system/cgroups.h"
-#include "system/machine.h"
 #include "util/alloc.h"
 
 #define assert_near(a, b) assert_true(fabs((a) - (b)) < 1e-9)

@@ -9,8 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "target/process.h"
-#include "target/watch.h"
+#include "cmd/target_options.h"
+#include "os/process.h"
+#include "os/workload.h"
 
 static struct watch *run(char *script)
 {

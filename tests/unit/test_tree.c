@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "scene.h"
-#include "tree/tree.h"
+#include "topdown/tree/tree.h"
 #include "unit.h"
 
 /* One thread alone on a Skylake core: 4 slots a cycle, as 20%, 10%, 40% and 30%. */

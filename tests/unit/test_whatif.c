@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "whatif/experiments.h"
+#include "analysis/whatif/experiments.h"
 
 /* A request takes 10 ms, of which the line is @critical; the times are off by up to @noise. */
 static struct gain simulate(int nr, double critical, double noise, unsigned short seed[3])

@@ -9,8 +9,8 @@
 #include "render/screen.h"
 #include "render/why.h"
 #include "scene.h"
+#include "topdown/tree/drill.h"
 #include "util/alloc.h"
-#include "why/drill.h"
 
 /* Two sockets of four CPUs, each with a load or none, counted down to @level. */
 static void add_round(struct why *why, int level, const struct rate *first,

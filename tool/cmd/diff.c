@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "cmd/list.h"
-#include "collect/file.h"
-#include "html/html.h"
 #include "render/diff.h"
+#include "render/html/html.h"
 #include "render/render.h"
+#include "source/file.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tmactl doctor: what this host can do, and the remedy for what it cannot. */
-#include "checkup/facts.h"
+#include "analysis/doctor/facts.h"
+#include "cmd/checks.h"
 #include "cmd/list.h"
 
 static int examine(struct findings *findings, struct error *err)

@@ -5,10 +5,10 @@
 
 #include "cmd/list.h"
 #include "cmd/request_options.h"
-#include "host/host.h"
-#include "plan/perf_command.h"
-#include "render/explain.h"
+#include "os/host.h"
 #include "render/render.h"
+#include "render/text/explain.h"
+#include "topdown/plan/perf_command.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 

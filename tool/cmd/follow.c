@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "collect/module.h"
+#include "source/module/history.h"
 #include "uapi/tma.h"
 #include "util/alloc.h"
 #include "util/parse.h"

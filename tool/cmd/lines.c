@@ -7,6 +7,7 @@
 #include "render/lines.h"
 #include "render/render.h"
 #include "render/sampled.h"
+#include "source/measure.h"
 #include "util/parse.h"
 
 struct options {

@@ -6,13 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/profile/folded.h"
 #include "cmd/list.h"
 #include "cmd/sample_options.h"
-#include "profile/folded.h"
-#include "render/flame.h"
 #include "render/profile.h"
 #include "render/render.h"
 #include "render/sampled.h"
+#include "render/svg/flame.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 

@@ -10,10 +10,12 @@
 #include "cmd/list.h"
 #include "cmd/request_options.h"
 #include "cmd/show.h"
-#include "collect/file.h"
-#include "collect/key_filter.h"
-#include "recording/shelf.h"
-#include "target/watch.h"
+#include "cmd/target_options.h"
+#include "os/workload.h"
+#include "source/common/key_filter.h"
+#include "source/file.h"
+#include "source/measure.h"
+#include "source/recording/directory.h"
 #include "util/parse.h"
 
 enum per {

@@ -5,7 +5,7 @@
 
 #include <getopt.h>
 
-#include "plan/request.h"
+#include "topdown/plan/request.h"
 #include "util/cpuset.h"
 
 enum {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tmactl resume: continues a paused collection. */
 #include "cmd/list.h"
-#include "collect/standing.h"
+#include "source/module/standing.h"
 
 static int run(int argc, char **argv, struct error *err)
 {

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cmd/list.h"
+#include "cmd/target_options.h"
 #include "render/render.h"
 #include "render/roofline.h"
 #include "util/parse.h"

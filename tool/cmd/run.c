@@ -9,9 +9,10 @@
 #include "cmd/list.h"
 #include "cmd/request_options.h"
 #include "cmd/show.h"
-#include "recording/description.h"
-#include "recording/writer.h"
-#include "target/watch.h"
+#include "os/workload.h"
+#include "source/measure.h"
+#include "source/recording/description.h"
+#include "source/recording/writer.h"
 #include "util/parse.h"
 
 #define MAX_REPEATS 100000

@@ -4,7 +4,8 @@
 #define CMD_SAMPLE_OPTIONS_H
 
 #include "cmd/command.h"
-#include "target/watch.h"
+#include "cmd/target_options.h"
+#include "os/workload.h"
 
 /* Starts zeroed. */
 struct sample_options {

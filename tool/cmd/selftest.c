@@ -4,8 +4,9 @@
 #include <sched.h>
 #include <sys/utsname.h>
 
-#include "checkup/loads.h"
-#include "checkup/trials.h"
+#include "analysis/doctor/loads.h"
+#include "analysis/doctor/trials.h"
+#include "cmd/checks.h"
 #include "cmd/list.h"
 
 static void describe(const struct survey *survey, struct findings *findings)

@@ -4,9 +4,9 @@
 
 #include <errno.h>
 
-#include "html/html.h"
-#include "render/period.h"
+#include "render/html/html.h"
 #include "render/render.h"
+#include "render/window.h"
 #include "util/parse.h"
 
 int show_option(struct show_options *options, int option, const char *value, struct error *err)

@@ -6,8 +6,8 @@
 #include <getopt.h>
 #include <stdio.h>
 
-#include "recording/period.h"
-#include "verdict/trend.h"
+#include "analysis/trend.h"
+#include "source/window_sum.h"
 
 enum show_format {
 	SHOW_TEXT,

@@ -4,7 +4,7 @@
 
 #include "cmd/list.h"
 #include "cmd/request_options.h"
-#include "collect/standing.h"
+#include "source/module/standing.h"
 #include "util/parse.h"
 
 struct start_options {

@@ -7,7 +7,7 @@
 
 #include "cmd/list.h"
 #include "cmd/request_options.h"
-#include "collect/standing.h"
+#include "source/module/standing.h"
 
 #define ROW "%-9s"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tmactl stop: ends the collection. */
 #include "cmd/list.h"
-#include "collect/standing.h"
+#include "source/module/standing.h"
 
 static int run(int argc, char **argv, struct error *err)
 {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "cmd/list.h"
+#include "cmd/target_options.h"
 #include "render/render.h"
 #include "render/whatif.h"
-#include "target/options.h"
 #include "util/parse.h"
 
 #define DEFAULT_NS (60 * NS_PER_S)

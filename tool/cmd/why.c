@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "cmd/list.h"
-#include "html/html.h"
+#include "cmd/target_options.h"
+#include "render/html/html.h"
 #include "render/render.h"
 #include "render/why.h"
 

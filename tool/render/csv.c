@@ -7,7 +7,7 @@
 
 #include "render/decimal.h"
 #include "render/render.h"
-#include "render/words.h"
+#include "util/escape.h"
 
 /* Writes @text and the character that @ends the field. */
 static void put_field(FILE *out, const char *text, char ends)

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "diff/gate.h"
+#include "analysis/diff/gate.h"
 #include "render/screen.h"
 
 /* Unless @all, only level 1, the nodes over threshold, and those that really changed. */

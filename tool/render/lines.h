@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "lines/lines.h"
+#include "analysis/lines/lines.h"
 #include "render/screen.h"
 
 /* The whole report. Unless @all, each line's rarer accesses and call paths are left out. */

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "profile/profile.h"
+#include "analysis/profile/profile.h"
 #include "render/screen.h"
 
 /* Unless @all, only the hot stretches of the first function's instructions are shown. */

@@ -6,8 +6,8 @@
 
 #include "render/profile.h"
 #include "render/sampled.h"
-#include "sample/order.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 struct change {
 	const char *name;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/words.h"
+#include "util/escape.h"
 
 #define ELLIPSIS "..."
 

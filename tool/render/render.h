@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "verdict/analysis.h"
+#include "topdown/tree/breakdown.h"
 
 /* One analysis, or for a hybrid CPU one for each core type, all by the same scope. */
 struct report {

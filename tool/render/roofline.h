@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
+#include "analysis/roofline/roofline.h"
 #include "render/prose.h"
-#include "roofline/roofline.h"
 
 void render_roofline_text(FILE *out, const struct roofline *roofline, bool colour);
 void render_roofline_json(FILE *out, const struct roofline *roofline);

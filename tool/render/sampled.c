@@ -7,9 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/words.h"
-#include "symbols/names.h"
 #include "util/alloc.h"
+#include "util/error.h"
+#include "util/escape.h"
+#include "util/names.h"
 
 #define SCHEMA 1
 #define DOTS 3

@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "render/screen.h"
-#include "sample/summary.h"
+#include "source/sample_summary.h"
 #include "symbols/code.h"
 
 /* A piece of one row of text, returned by value. */

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "whatif/whatif.h"
+#include "analysis/whatif/whatif.h"
 
 void render_whatif_text(FILE *out, const struct whatif *whatif, bool colour);
 void render_whatif_json(FILE *out, const struct whatif *whatif);

@@ -5,9 +5,9 @@
 
 #include <stdio.h>
 
+#include "analysis/why/why.h"
 #include "render/prose.h"
 #include "render/screen.h"
-#include "why/why.h"
 
 /* One screen, unless @all. */
 void render_why_text(FILE *out, const struct why *why, bool all, bool colour);

@@ -2,7 +2,6 @@
 /* Names, CPU lists and times, as a reader wants them. */
 #include "render/words.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,51 +10,6 @@
 #include "util/alloc.h"
 
 #define MAX_LIST 24
-
-/* The length of the printable multi-byte character at @text, or 0. */
-static size_t utf8_length(const unsigned char *text)
-{
-	size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
-	json_t *checked;
-
-	if (text[0] < 0xc2 || strnlen((const char *)text, length) < length)
-		return 0;
-	if (text[0] == 0xc2 && text[1] < 0xa0) /* C1 controls */
-		return 0;
-	checked = json_stringn((const char *)text, length);
-	if (!checked)
-		return 0;
-	json_decref(checked);
-	return length;
-}
-
-static char *escape(const char *text, bool keep_utf8)
-{
-	char *escaped = xcalloc(strlen(text) + 1, sizeof("\\xNN")), *end = escaped;
-	const unsigned char *at = (const unsigned char *)text;
-
-	while (*at) {
-		size_t length = *at >= ' ' && *at <= '~' ? 1 : keep_utf8 ? utf8_length(at) : 0;
-
-		if (length) {
-			end = mempcpy(end, at, length);
-			at += length;
-		} else {
-			end += sprintf(end, "\\x%02x", *at++);
-		}
-	}
-	return escaped;
-}
-
-char *words_ascii(const char *text)
-{
-	return escape(text, false);
-}
-
-char *words_utf8(const char *text)
-{
-	return escape(text, true);
-}
 
 /* Many two-socket servers deal their CPU numbers out to the sockets in turn. */
 static bool is_every_other(const struct cpuset *cpus, int *last)

@@ -3,12 +3,7 @@
 #ifndef RENDER_WORDS_H
 #define RENDER_WORDS_H
 
-#include "verdict/analysis.h"
-
-/* Other people's text, with \xNN for each byte that is not printable ASCII. */
-char *words_ascii(const char *text);
-/* The same, but well-formed UTF-8 stays, control characters apart. */
-char *words_utf8(const char *text);
+#include "topdown/tree/breakdown.h"
 
 /* "CPU 3", "CPUs 0-3,8", "even CPUs 0-398" or "200 CPUs (0,3-5,...)", in about 30 columns. */
 char *words_cpus(const struct cpuset *cpus);

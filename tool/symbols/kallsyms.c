@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sample/record.h"
+#include "source/record.h"
 
 #define PAGE 4096
 #define MAX_MODULE_SYMBOL (256 << 10)

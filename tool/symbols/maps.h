@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "sample/record.h"
+#include "source/record.h"
 
 struct mapping {
 	struct map map;		   /* owns its path */

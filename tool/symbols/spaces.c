@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sample/table.h"
 #include "symbols/files.h"
 #include "symbols/maps.h"
 #include "util/alloc.h"
+#include "util/hashmap.h"
 
 struct process {
 	pid_t pid;

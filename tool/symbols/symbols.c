@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sample/table.h"
 #include "symbols/object.h"
-#include "symbols/source.h"
+#include "symbols/source_lines.h"
 #include "util/alloc.h"
+#include "util/hashmap.h"
 
 #define REGISTER_MEMORY ((size_t)2 << 20) /* some 8,000 objects */
 #define MAX_FIELD 64

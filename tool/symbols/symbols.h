@@ -7,11 +7,11 @@
 #ifndef SYMBOLS_SYMBOLS_H
 #define SYMBOLS_SYMBOLS_H
 
-#include "sample/record.h"
-#include "sample/summary.h"
+#include "source/record.h"
+#include "source/sample_summary.h"
 #include "symbols/code.h"
 #include "symbols/decode.h"
-#include "symbols/names.h"
+#include "util/names.h"
 
 #define SPOT_OFFSET_BITS 48
 #define SPOT_UNKNOWN_OBJECT 0

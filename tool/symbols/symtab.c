@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sample/order.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 #define MAX_NESTING 8
 

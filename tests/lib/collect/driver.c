@@ -12,8 +12,8 @@
 
 #include "cmd/command.h"
 #include "cmd/request_options.h"
-#include "collect/measure.h"
-#include "collect/module.h"
+#include "source/measure.h"
+#include "source/module/history.h"
 #include "util/parse.h"
 
 #define MAX_WORDS 32

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The live view on a simulated machine of 400 CPUs, more than the emulator can run. This file takes
- * the place of tool/top/feed.c. It can count by cgroup, but not by process.
+ * the place of tool/cmd/top/feed.c. It can count by cgroup, but not by process.
  */
 #include <errno.h>
 #include <stdlib.h>
 
+#include "cmd/top/loop.h"
 #include "tests/unit/scene.h"
-#include "top/top.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 

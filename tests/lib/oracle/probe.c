@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/model.h"
+#include "topdown/model/model.h"
 #include "util/error.h"
 
 static json_t *number(double value)

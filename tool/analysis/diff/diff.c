@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Matches two sides' nodes by name, and weighs each difference against its noise. */
+#include "analysis/diff/diff.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/escape.h"
+
+/* Counts that are exact can differ by rounding alone. */
+#define ROUNDING 1e-9
+
+#define warn(diff, ...) (*APPEND((diff)->warnings, (diff)->nr_warnings) = xasprintf(__VA_ARGS__))
+
+static struct change change_of(double before, double after, double noise)
+{
+	struct change change = { { before, after }, after - before, noise, CHANGE_UNKNOWN };
+
+	if (isnan(change.delta))
+		change.noise = NAN;
+	else if (!isnan(noise))
+		change.significance = fabs(change.delta) > noise + ROUNDING * fabs(before) ?
+					      CHANGE_REAL :
+					      CHANGE_WITHIN_NOISE;
+	return change;
+}
+
+double change_percent(const struct change *change, double delta)
+{
+	return change->value[BEFORE] ? 100 * delta / fabs(change->value[BEFORE]) : NAN;
+}
+
+const struct model_node *node_change_node(const struct node_change *node)
+{
+	return node->node[AFTER] ?: node->node[BEFORE];
+}
+
+static bool have_same_unit(const struct node_change *node)
+{
+	return node->node[BEFORE] && node->node[AFTER] &&
+	       node->node[BEFORE]->unit == node->node[AFTER]->unit;
+}
+
+/*
+ * The scatter between runs already holds the error of measuring each, so the two are not added. But
+ * a few runs can agree by luck, or all be rounded the same way, so the larger one counts.
+ */
+static void add_node(const struct diff *diff, struct pairing *pairing,
+		     const struct model_node *before, const struct model_node *after)
+{
+	struct node_change *node = APPEND(pairing->nodes, pairing->nr_nodes);
+	struct value values[NR_SIDES] = { { .value = NAN }, { .value = NAN } };
+	struct spread spreads[NR_SIDES] = { 0 };
+
+	node->node[BEFORE] = before;
+	node->node[AFTER] = after;
+	for (int s = 0; s < NR_SIDES; s++) {
+		const struct counts *counts = pairing->counts[s];
+		const struct spread *runs =
+			diff->side[s]->spreads[counts - diff->side[s]->reading->part];
+
+		if (!node->node[s])
+			continue;
+		values[s] = pairing->whole[s]->values[node->node[s]->index];
+		node->flagged[s] =
+			verdict_flags(counts->model, pairing->whole[s], node->node[s]->index);
+		if (runs)
+			spreads[s] = runs[node->node[s]->index];
+	}
+	node->change = change_of(values[BEFORE].value, values[AFTER].value,
+				 fmax(hypot(values[BEFORE].error, values[AFTER].error),
+				      spread_noise(&spreads[BEFORE], &spreads[AFTER])));
+	if (!have_same_unit(node)) {
+		node->change.delta = node->change.noise = NAN;
+		node->change.significance = CHANGE_UNKNOWN;
+	}
+}
+
+/* Not by an alias, which may be another model's name for something else. */
+static const struct model_node *namesake(const struct model *model, const struct model_node *node)
+{
+	const struct model_node *found = model_find_node(model, node->name);
+
+	return found && !strcmp(found->name, node->name) ? found : NULL;
+}
+
+static void warn_of_formulas(struct diff *diff, const int part[NR_SIDES])
+{
+	char *before = words_ascii(side_formulas(diff->side[BEFORE], part[BEFORE]));
+	char *after = words_ascii(side_formulas(diff->side[AFTER], part[AFTER]));
+
+	if (strcmp(before, after) != 0)
+		warn(diff, "The formula versions differ: %.60s before, %.60s after.", before,
+		     after);
+	free(before);
+	free(after);
+}
+
+static void warn_of_setting(struct diff *diff, const struct counts *before,
+			    const struct counts *after)
+{
+	static const char *const modes[] = { "both modes", "user mode", "kernel mode" };
+
+	if (strcmp(before->model->name, after->model->name) != 0)
+		warn(diff,
+		     "The CPU models differ: %s before, %s after. A change may be the CPU's, and "
+		     "not the program's.",
+		     before->model->name, after->model->name);
+	else if (before->model->smt != after->model->smt)
+		warn(diff, "SMT was %s before, and %s after.", before->model->smt ? "on" : "off",
+		     after->model->smt ? "on" : "off");
+	if (before->privilege != after->privilege)
+		warn(diff, "The counts are of %s before, and of %s after.",
+		     modes[before->privilege], modes[after->privilege]);
+}
+
+static void pair(struct diff *diff, const int part[NR_SIDES])
+{
+	struct pairing *pairing = &diff->pairings[diff->nr_pairings++];
+	const struct model *before, *after;
+
+	for (int s = 0; s < NR_SIDES; s++) {
+		pairing->counts[s] = &diff->side[s]->reading->part[part[s]];
+		pairing->whole[s] = diff->side[s]->wholes[part[s]].at;
+		pairing->verdict[s] = verdict_of(pairing->counts[s]->model, pairing->whole[s]);
+	}
+	before = pairing->counts[BEFORE]->model;
+	after = pairing->counts[AFTER]->model;
+	for (int i = 0; i < after->nr_values; i++)
+		add_node(diff, pairing, namesake(before, &after->nodes[i]), &after->nodes[i]);
+	for (int i = 0; i < before->nr_values; i++)
+		if (!namesake(after, &before->nodes[i]))
+			add_node(diff, pairing, &before->nodes[i], NULL);
+	warn_of_setting(diff, pairing->counts[BEFORE], pairing->counts[AFTER]);
+	warn_of_formulas(diff, part);
+}
+
+static bool is_small_core(const struct counts *counts)
+{
+	return !strcmp(counts->model->pmu, "cpu_atom");
+}
+
+static void pair_core_types(struct diff *diff)
+{
+	const struct reading *before = diff->side[BEFORE]->reading;
+	const struct reading *after = diff->side[AFTER]->reading;
+
+	for (int a = 0; a < after->nr_parts; a++) {
+		for (int b = 0; b < before->nr_parts; b++) {
+			if (is_small_core(&before->part[b]) == is_small_core(&after->part[a])) {
+				pair(diff, (int[]){ b, a });
+				break;
+			}
+		}
+	}
+	if (!diff->nr_pairings)
+		pair(diff, (int[]){ 0, 0 });
+	if (before->nr_parts != after->nr_parts)
+		warn(diff,
+		     "Only one side has both core types; the other type is left out of the tree.");
+}
+
+static void compare_amounts(struct diff *diff)
+{
+	const struct side *before = diff->side[BEFORE], *after = diff->side[AFTER];
+
+	diff->per_second = side_is_window(before) || side_is_window(after);
+	for (int i = 0; i < NR_AMOUNTS; i++) {
+		bool rate = diff->per_second && i != AMOUNT_TIME;
+
+		diff->amounts[i] =
+			change_of(before->amounts[i] / (rate ? before->amounts[AMOUNT_TIME] : 1),
+				  after->amounts[i] / (rate ? after->amounts[AMOUNT_TIME] : 1),
+				  diff->per_second ? NAN :
+						     spread_noise(&before->amount_spreads[i],
+								  &after->amount_spreads[i]));
+	}
+}
+
+static void warn_of_failure(struct diff *diff, int s)
+{
+	const struct period *period = diff->side[s]->period;
+
+	for (size_t i = 0; period && i < period->nr_runs; i++) {
+		if (period->runs[i].status) {
+			warn(diff, "The command failed %s, with status %d.",
+			     s == BEFORE ? "before" : "after", period->runs[i].status);
+			return;
+		}
+	}
+}
+
+void diff_init(struct diff *diff, const struct side *before, const struct side *after)
+{
+	*diff = (struct diff){ .side = { before, after } };
+	pair_core_types(diff);
+	compare_amounts(diff);
+	warn_of_failure(diff, BEFORE);
+	warn_of_failure(diff, AFTER);
+}
+
+void diff_free(struct diff *diff)
+{
+	for (int i = 0; i < diff->nr_pairings; i++)
+		free(diff->pairings[i].nodes);
+	for (size_t i = 0; i < diff->nr_warnings; i++)
+		free(diff->warnings[i]);
+	free(diff->warnings);
+}
+
+const struct node_change *pairing_find(const struct pairing *pairing, const char *name)
+{
+	for (int s = NR_SIDES; s--;) {
+		const struct model_node *node = model_find_node(pairing->counts[s]->model, name);
+
+		for (size_t i = 0; node && i < pairing->nr_nodes; i++)
+			if (pairing->nodes[i].node[s] == node)
+				return &pairing->nodes[i];
+	}
+	return NULL;
+}
+
+const char *pairing_bottleneck(const struct pairing *pairing, int side)
+{
+	int node = pairing->verdict[side].bottleneck;
+
+	return node == MODEL_NONE ? NULL : pairing->counts[side]->model->nodes[node].name;
+}
+
+const char *pairing_reason(const struct pairing *pairing, const struct node_change *node,
+			   char buffer[REASON_SIZE])
+{
+	char reason[REASON_SIZE];
+
+	for (int s = 0; s < NR_SIDES; s++) {
+		if (!isnan(node->change.value[s]))
+			continue;
+		snprintf(buffer, REASON_SIZE, "%s: %.480s", s == BEFORE ? "before" : "after",
+			 node->node[s] ? row_reason(pairing->counts[s], pairing->whole[s],
+						    node->node[s]->index, reason) :
+					 "its CPU model has no such node");
+		return buffer;
+	}
+	return have_same_unit(node) ? NULL : "the two CPU models give it in different units";
+}

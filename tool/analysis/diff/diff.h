@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What changed between two sides, and whether by more than the noise. render/diff.h prints it. */
+#ifndef ANALYSIS_DIFF_DIFF_H
+#define ANALYSIS_DIFF_DIFF_H
+
+#include "analysis/diff/side.h"
+#include "topdown/tree/verdict.h"
+
+enum {
+	BEFORE,
+	AFTER,
+	NR_SIDES
+};
+
+enum significance {
+	CHANGE_UNKNOWN, /* a value is missing, or the noise is not known */
+	CHANGE_WITHIN_NOISE,
+	CHANGE_REAL,
+};
+
+/* NaN stands for what is not known. */
+struct change {
+	double value[NR_SIDES];
+	double delta;
+	double noise; /* half the width of the delta's 95% interval */
+	enum significance significance;
+};
+
+struct node_change {
+	const struct model_node *node[NR_SIDES]; /* NULL if that side's model lacks it */
+	bool flagged[NR_SIDES];			 /* over its threshold */
+	struct change change;
+};
+
+/* Two core types that answer to each other: the only ones, but on a hybrid CPU. */
+struct pairing {
+	const struct counts *counts[NR_SIDES];
+	const struct row *whole[NR_SIDES];
+	struct verdict verdict[NR_SIDES];
+	/* The later tree in pre-order, with its info metrics; then what only the earlier has. */
+	struct node_change *nodes;
+	size_t nr_nodes;
+};
+
+struct diff {
+	const struct side *side[NR_SIDES];
+	bool per_second; /* cycles and instructions are, since a side is only a window of time */
+	struct change amounts[NR_AMOUNTS];
+	struct pairing pairings[READING_MAX_PARTS];
+	int nr_pairings;
+	char **warnings; /* sentences on why the two may not be comparable */
+	size_t nr_warnings;
+};
+
+/* The sides must outlive @diff. */
+void diff_init(struct diff *diff, const struct side *before, const struct side *after);
+void diff_free(struct diff *diff);
+
+/* The node on either side, the later first. */
+const struct model_node *node_change_node(const struct node_change *node);
+/* By any name that either model has for it; NULL if neither has it. */
+const struct node_change *pairing_find(const struct pairing *pairing, const char *name);
+/* The name of a side's bottleneck, or NULL. */
+const char *pairing_bottleneck(const struct pairing *pairing, int side);
+/* Says why @node has no change; NULL if it has one. May use @buffer. */
+const char *pairing_reason(const struct pairing *pairing, const struct node_change *node,
+			   char buffer[REASON_SIZE]);
+
+/* The delta in percent of the earlier value; NaN if that is zero. */
+double change_percent(const struct change *change, double delta);
+
+#endif

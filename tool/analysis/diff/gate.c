@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Parses and judges --fail-on. */
+#include "analysis/diff/gate.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static int amount_named(const char *name)
+{
+	for (int i = 0; i < NR_AMOUNTS; i++)
+		if (!strcmp(name, amount_names[i]))
+			return i;
+	return -1;
+}
+
+int gate_parse(struct gate *gate, const char *text, struct error *err)
+{
+	const struct comparison *comparison = &gate->comparison;
+	const char *rest;
+
+	*gate = (struct gate){ .text = text, .state = GATE_BLIND, .change = NAN };
+	rest = comparison_parse(&gate->comparison, text);
+	/* Without a sign it could as well be meant as a limit on the value. */
+	if (!rest || *rest || !comparison->has_sign)
+		fail_usage(err, "--fail-on takes a limit on a change, with its sign, not '%.100s'",
+			   text);
+	else if (amount_named(comparison->name) >= 0 && !comparison->has_percent)
+		fail_usage(err, "--fail-on takes the change of %s in percent", comparison->name);
+	else
+		return 0;
+	return remedy(err, "Write 'tma_frontend_bound>+5', 'tma_retiring<-2' or 'time>+10%%', in "
+			   "quotes.");
+}
+
+/* Of a hybrid's core types, one that fails outweighs one that passes, and that one that is idle. */
+static void judge(struct gate *gate, const char *name, const struct change *change,
+		  const char *unit, const char *reason)
+{
+	bool relative = gate->comparison.has_percent;
+	double delta = relative ? change_percent(change, change->delta) : change->delta;
+
+	if (gate->state == GATE_FAILED || (isnan(delta) && gate->state == GATE_PASSED))
+		return;
+	if (isnan(delta)) {
+		snprintf(gate->finding, sizeof(gate->finding), "%s cannot be compared (%s)", name,
+			 reason ?: "it was zero before");
+		return;
+	}
+	gate->change = delta;
+	gate->state = comparison_holds(&gate->comparison, delta) ? GATE_FAILED : GATE_PASSED;
+	snprintf(gate->finding, sizeof(gate->finding), "%s changed by %+.2f%s%s", name, delta,
+		 relative ? "%" : unit,
+		 change->significance == CHANGE_WITHIN_NOISE ? ", which is within the noise" : "");
+}
+
+static void judge_amount(struct gate *gate, const struct diff *diff, int amount)
+{
+	static const struct change none = { .delta = NAN };
+	const struct change *change = &diff->amounts[amount];
+
+	if (amount == AMOUNT_TIME && diff->per_second)
+		judge(gate, "time", &none, "",
+		      "it is only the length of a recording, not of a run");
+	else
+		judge(gate, amount_names[amount], change, "",
+		      isnan(change->delta) ? "one side does not have it" : NULL);
+}
+
+int gate_judge(struct gate *gate, const struct diff *diff, struct error *err)
+{
+	const char *name = gate->comparison.name;
+	char reason[REASON_SIZE];
+
+	if (amount_named(name) >= 0) {
+		judge_amount(gate, diff, amount_named(name));
+		return 0;
+	}
+	for (int i = 0; i < diff->nr_pairings; i++) {
+		const struct node_change *found = pairing_find(&diff->pairings[i], name);
+		const struct model_node *node = found ? node_change_node(found) : NULL;
+
+		if (!node)
+			continue;
+		if (node->level && gate->comparison.has_percent) {
+			fail_usage(err, "a node's change is in points, not percent: '%.100s'",
+				   gate->text);
+			return remedy(err, "Leave the %% out: from 20%% to 25%% is +5.");
+		}
+		judge(gate, node->name, &found->change, node->level ? " points" : "",
+		      pairing_reason(&diff->pairings[i], found, reason));
+	}
+	if (gate->finding[0] || model_require_node(diff->pairings->counts[AFTER]->model, name, err))
+		return 0;
+	return -1;
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Says what the facts allow, and the remedy for each thing that they do not. */
+#include <stdlib.h>
+
+#include "analysis/doctor/facts.h"
+
+static bool is_measurable(const struct facts *facts)
+{
+	return !facts->no_model.status && !facts->no_pmu.status && !facts->old_kernel.status;
+}
+
+static bool module_applies(const struct facts *facts)
+{
+	return is_measurable(facts) && facts->host.id.vendor != MODEL_VENDOR_ARM;
+}
+
+static void check_hardware(const struct facts *facts, struct findings *findings)
+{
+	if (facts->no_model.status)
+		found_error(findings, "cpu", GRADE_FAILED, &facts->no_model);
+	else
+		found(findings, "cpu", GRADE_OK, "%s; %s", facts->models, facts->host.identity);
+
+	if (facts->no_pmu.status) {
+		found_error(findings, "pmu", GRADE_FAILED, &facts->no_pmu);
+	} else if (facts->host.virtual_machine) {
+		found(findings, "pmu", GRADE_WARNING,
+		      "a virtual one, which may hide or miscount events");
+		advise(findings, "'tmactl selftest' shows whether it can be trusted.");
+	} else {
+		found(findings, "pmu", GRADE_OK, "present, and this is no virtual machine");
+	}
+
+	if (facts->old_kernel.status)
+		found_error(findings, "kernel", GRADE_FAILED, &facts->old_kernel);
+	else
+		found(findings, "kernel", is_measurable(facts) ? GRADE_OK : GRADE_NOTE,
+		      "Linux %s%s", facts->release,
+		      is_measurable(facts) ? ", which knows this CPU" : "");
+}
+
+static void check_permission(const struct facts *facts, struct findings *findings)
+{
+	static const char *const reaches[] = {
+		[REACH_NOTHING] = "nothing",
+		[REACH_OWN_USER_MODE] = "only their own processes, in user mode",
+		[REACH_OWN_PROCESSES] = "only their own processes",
+		[REACH_CPUS] = "every CPU and process",
+	};
+	enum grade grade = facts->reach == REACH_CPUS ? GRADE_OK : GRADE_WARNING;
+
+	if (!facts->reach && facts->no_module.status)
+		grade = GRADE_FAILED;
+	found(findings, "permission", grade, "through perf, this user may measure %s",
+	      reaches[facts->reach]);
+	if (grade != GRADE_OK)
+		advise(findings,
+		       "Use sudo, or have CAP_PERFMON. kernel.perf_event_paranoid is %ld; "
+		       "2 allows one's own processes, and 0 whole CPUs.",
+		       facts->paranoid);
+}
+
+static void check_counters(const struct facts *facts, struct findings *findings)
+{
+	const struct holdings *holds = &facts->holds;
+
+	if (facts->no_counters.status) {
+		found_error(findings, "counters", GRADE_FAILED, &facts->no_counters);
+	} else if (facts->counters_known) {
+		found(findings, "counters", facts->shortfall[0] ? GRADE_WARNING : GRADE_OK,
+		      "%d general ones are to be had; %s %d, for %d set%s",
+		      holds->general + holds->general_left,
+		      facts->counters_ours ? "the running collection holds" :
+					     "the default plan takes",
+		      holds->general, facts->nr_sets, facts->nr_sets == 1 ? "" : "s");
+		if (facts->shortfall[0])
+			advise(findings,
+			       "%.400s Look for a perf session or agent that pins counters.",
+			       facts->shortfall);
+	}
+	if (facts->watchdog)
+		found(findings, "watchdog", GRADE_OK,
+		      "on; it takes a counter, and can stay (kernel.nmi_watchdog)");
+	else
+		found(findings, "watchdog", GRADE_OK, "off");
+	if (facts->can_sample) {
+		found(findings, "sampling", GRADE_OK,
+		      "precise, so 'tmactl lines' can find addresses");
+	} else {
+		found(findings, "sampling", GRADE_WARNING,
+		      "not precise, so 'tmactl lines' cannot work");
+		advise(findings, "It needs Intel's PEBS, which most hypervisors hide.");
+	}
+}
+
+static void check_neighbours(const struct host *host, struct findings *findings)
+{
+	char *isolated = cpuset_format(&host->isolated);
+
+	found(findings, "smt", GRADE_OK, "%s; %d CPUs online", host->smt ? "on" : "off",
+	      cpuset_count(&host->online));
+	if (*isolated) {
+		found(findings, "isolated", GRADE_NOTE, "CPUs %.400s are left out", isolated);
+		advise(findings, "Name them with --cpus to give them one fixed set and no timer.");
+	} else {
+		found(findings, "isolated", GRADE_OK, "no CPU is");
+	}
+	free(isolated);
+	if (host->kvm_guests) {
+		found(findings, "guests", GRADE_WARNING,
+		      "KVM guests run here, and their own counters rank below ours");
+		advise(findings, "If they profile themselves, leave them more with --counters.");
+	}
+}
+
+static void check_module(const struct facts *facts, struct findings *findings)
+{
+	if (!facts->no_module.status) {
+		found(findings, "module", GRADE_OK, "tma %s is loaded", facts->module_version);
+	} else if (facts->module_loaded) {
+		found_error(findings, "module", GRADE_WARNING, &facts->no_module);
+	} else if (facts->module_installed) {
+		found(findings, "module", GRADE_OK, "installed; 'sudo tmactl start' will load it");
+	} else {
+		found(findings, "module", GRADE_WARNING, "not installed for this kernel");
+		advise(findings,
+		       "'tmactl start' needs it; 'report --for' and the other commands that "
+		       "measure work through perf meanwhile.");
+	}
+}
+
+static void check_dkms(const struct facts *facts, struct findings *findings)
+{
+	if (facts->module_installed && facts->in_dkms) {
+		found(findings, "dkms", GRADE_OK, "has built the module for this kernel");
+	} else if (!facts->has_dkms || !facts->in_dkms) {
+		found(findings, "dkms", facts->module_installed ? GRADE_NOTE : GRADE_WARNING, "%s",
+		      facts->has_dkms ? "does not know the module" : "not installed");
+		advise(findings,
+		       "The tma-dkms package, or 'sudo make install', has the module built "
+		       "for each new kernel.");
+	} else if (!facts->has_headers) {
+		found(findings, "dkms", GRADE_WARNING, "lacks this kernel's headers");
+		advise(findings,
+		       "Install linux-headers-%s, then run 'sudo dkms install tma/" VERSION "'.",
+		       facts->release);
+	} else {
+		found(findings, "dkms", GRADE_WARNING, "has not built the module for this kernel");
+		advise(findings,
+		       "Run 'sudo dkms install tma/" VERSION "', which says why if it fails.");
+	}
+}
+
+static void check_signing(const struct facts *facts, struct findings *findings)
+{
+	if (!facts->signatures_required) {
+		found(findings, "signing", GRADE_OK, "modules need no signature");
+	} else if (facts->module_loaded) {
+		found(findings, "signing", GRADE_OK, "required, and the module's was accepted");
+	} else {
+		found(findings, "signing", GRADE_WARNING,
+		      "Secure Boot or lockdown admits only signed modules");
+		advise(findings,
+		       "Unless 'mokutil --test-key /var/lib/dkms/mok.pub' says that DKMS's "
+		       "key is enrolled, enrol it with --import, and reboot.");
+	}
+}
+
+void facts_diagnose(const struct facts *facts, struct findings *findings)
+{
+	check_hardware(facts, findings);
+	if (is_measurable(facts)) {
+		check_permission(facts, findings);
+		check_counters(facts, findings);
+	}
+	check_neighbours(&facts->host, findings);
+	if (module_applies(facts)) {
+		check_module(facts, findings);
+		check_dkms(facts, findings);
+		check_signing(facts, findings);
+	}
+	if (findings_count(findings, GRADE_FAILED))
+		found(findings, "result", GRADE_FAILED,
+		      "top-down cannot be measured; 'report FILE' and 'diff' still read saved counts");
+	else if (module_applies(facts) && !facts->no_module.status)
+		found(findings, "result", GRADE_OK,
+		      "ready: try 'tmactl start', then 'tmactl report'");
+	else
+		found(findings, "result", GRADE_OK, "ready through perf: try 'tmactl %s'",
+		      facts->reach == REACH_CPUS ? "report --for 5s" : "run -- COMMAND");
+}

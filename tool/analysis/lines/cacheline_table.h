@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Sums up samples by cache line, in bounded memory: when that runs out, the coldest lines go. */
+#ifndef ANALYSIS_LINES_CACHELINE_TABLE_H
+#define ANALYSIS_LINES_CACHELINE_TABLE_H
+
+#include "analysis/lines/lines.h"
+#include "symbols/spaces.h"
+#include "util/hashmap.h"
+
+#define SEVERAL_CORES (-1)
+
+enum touch_kind {
+	TOUCH_LOCAL,  /* a load found the line modified by another core of its socket */
+	TOUCH_REMOTE, /* or by one of another socket */
+	TOUCH_STORE,  /* any store */
+	NR_TOUCH_KINDS,
+};
+
+/* One sample. */
+struct touch {
+	enum touch_kind kind;
+	struct data_place place;
+	uint64_t address;
+	uint64_t period;
+	pid_t pid, tid;
+	const char *process;
+	int core;
+	bool exact;
+	uint64_t spots[1 + LINE_PATH_DEPTH]; /* the instruction, then its callers, then zeroes */
+};
+
+struct ledger_line {
+	struct data_place place; /* of its first byte; place.id is the key */
+	uint64_t address;
+	pid_t pid;
+	char process[PROCESS_NAME_SIZE];
+	uint64_t samples[NR_TOUCH_KINDS];
+	double events[NR_TOUCH_KINDS];
+	/* Stores by another thread and core than the store before: the line must have moved. */
+	uint64_t handovers;
+	pid_t last_writer;
+	int last_core;
+	uint32_t nr_uses;
+	bool incomplete; /* some of its samples are in no use */
+};
+
+/* One thread's loads or stores at one offset, by one instruction and call path. */
+struct use {
+	struct use_key {
+		uint32_t line; /* its index */
+		pid_t tid;
+		uint32_t offset;
+		uint16_t store, exact;
+		uint64_t spots[1 + LINE_PATH_DEPTH];
+	} key;
+	pid_t pid;
+	int core; /* or SEVERAL_CORES */
+	char process[PROCESS_NAME_SIZE];
+	uint64_t samples, remote_samples;
+	double events;
+};
+
+struct ledger {
+	struct table lines, uses;
+	uint64_t dropped;
+};
+
+void ledger_init(struct ledger *ledger, size_t memory);
+void ledger_free(struct ledger *ledger);
+void ledger_add(struct ledger *ledger, const struct touch *touch);
+
+/* How often the line went from core to core: an estimate from loads, or a floor from stores. */
+double line_moves(const struct ledger_line *line);
+/* All lines, the hottest first. The caller frees the array, which the next addition spoils. */
+struct ledger_line **ledger_rank(const struct ledger *ledger);
+
+#endif

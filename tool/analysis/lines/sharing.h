@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Judges whether the cores that fight over a line want the same bytes. To see one write is enough
+ * to know that bytes are written; to say that they are not takes many stores that missed them.
+ */
+#ifndef ANALYSIS_LINES_SHARING_H
+#define ANALYSIS_LINES_SHARING_H
+
+#include "analysis/lines/cacheline_table.h"
+
+#define SHARING_MIN_SAMPLES 10 /* contended loads, or else handovers, for any verdict */
+#define SHARING_MIN_STORES 20  /* by other threads, for a verdict of false sharing */
+
+/* A use, with what its instruction reveals. */
+struct sighting {
+	const struct use *use;
+	int size; /* 0 if not known */
+	bool modifies;
+};
+
+enum doubt {
+	DOUBT_NONE,
+	DOUBT_FEW_SAMPLES,
+	DOUBT_FEW_WRITES, /* the writers were missed, or it is not known how wide their writes are
+			   */
+};
+
+struct judgement {
+	enum sharing sharing;
+	enum doubt doubt;
+	bool by_stores; /* for want of loads, the shares are of the stores */
+	/* Of the contended loads: of bytes that another thread writes, and that none does. */
+	double true_share, false_share;
+};
+
+struct judgement sharing_judge(const struct ledger_line *line, const struct sighting *sightings,
+			       size_t nr);
+
+#endif

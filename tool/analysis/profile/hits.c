@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/* When a table fills up, its rarest entries go; the call tree instead stops growing. */
+#include "analysis/profile/hits.h"
+
+void hits_init(struct hits *hits, struct symbols *symbols, struct names *names, size_t memory,
+	       bool stacks)
+{
+	*hits = (struct hits){ .names = names, .spaces = spaces_new(symbols, memory / 4, false) };
+	table_init(&hits->spots, sizeof(uint64_t), sizeof(struct hit), memory / 4);
+	table_init(&hits->calls, sizeof(struct call_key), sizeof(struct call),
+		   stacks ? memory / 3 : 0);
+	table_init(&hits->jumps, sizeof(struct jump_key), sizeof(struct jump), memory / 6);
+}
+
+void hits_free(struct hits *hits)
+{
+	spaces_free(hits->spaces);
+	table_free(&hits->spots);
+	table_free(&hits->calls);
+	table_free(&hits->jumps);
+}
+
+struct cull {
+	uint64_t least; /* that an entry must have to stay */
+	uint64_t dropped;
+};
+
+static bool keep_hit(void *entry, void *context)
+{
+	const struct hit *hit = entry;
+	struct cull *cull = context;
+
+	cull->dropped += hit->samples < cull->least ? hit->samples : 0;
+	return hit->samples >= cull->least;
+}
+
+static bool keep_jump(void *entry, void *context)
+{
+	return ((struct jump *)entry)->mispredicted >= ((struct cull *)context)->least;
+}
+
+/* Returns how many samples that cost. */
+static uint64_t make_room(struct table *table, bool (*keep)(void *entry, void *context))
+{
+	struct cull cull = { .least = 1 };
+
+	if (table_is_full(table))
+		for (; table->nr > table->capacity / 4 * 3; cull.least *= 2)
+			table_filter(table, keep, &cull);
+	return cull.dropped;
+}
+
+static void add_stack(struct hits *hits, const struct record *record)
+{
+	const struct sample *sample = &record->sample;
+	uint64_t spots[1 + RECORD_MAX_CALLERS];
+	struct call_key key = { 0 };
+	struct call *call, *deeper;
+	int nr = 0;
+
+	/* Past an address that is not code, a chain without frame pointers is only noise. */
+	spots[nr++] = spaces_code(hits->spaces, record->pid, sample->ip);
+	for (; nr <= sample->nr_callers; nr++) {
+		spots[nr] = spaces_code(hits->spaces, record->pid, sample->callers[nr - 1]);
+		if (spot_object(spots[nr]) == SPOT_UNKNOWN_OBJECT)
+			break;
+	}
+	key.process = names_add(hits->names, spaces_process_name(hits->spaces, record->pid));
+	for (call = table_get(&hits->calls, &key); call && nr; call = deeper) {
+		deeper = table_get(&hits->calls, &(struct call_key){ call, .spot = spots[--nr] });
+		if (!deeper)
+			call->cut += sample->period;
+	}
+	if (call)
+		call->events += sample->period;
+	else
+		hits->cut++;
+}
+
+static void add_branch(struct hits *hits, pid_t pid, const struct perf_branch_entry *branch)
+{
+	struct jump_key key = { spaces_code(hits->spaces, pid, branch->from),
+				spaces_code(hits->spaces, pid, branch->to) };
+	struct jump *jump;
+
+	make_room(&hits->jumps, keep_jump);
+	jump = table_get(&hits->jumps, &key);
+	jump->taken++;
+	jump->mispredicted += branch->mispred;
+}
+
+void hits_take(const struct record *record, void *context)
+{
+	const struct sample *sample = &record->sample;
+	struct hits *hits = context;
+	struct hit *hit;
+	uint64_t spot;
+
+	if (record->kind != RECORD_SAMPLE) {
+		spaces_update(hits->spaces, record);
+		return;
+	}
+	spot = spaces_code(hits->spaces, record->pid, sample->ip);
+	hits->dropped += make_room(&hits->spots, keep_hit);
+	hit = table_get(&hits->spots, &spot);
+	hit->samples++;
+	hit->events += sample->period;
+	hits->samples++;
+	hits->events += sample->period;
+	if (hits->calls.capacity)
+		add_stack(hits, record);
+	for (size_t i = 0; i < sample->nr_branches; i++)
+		if (sample->branches[i].from)
+			add_branch(hits, record->pid, &sample->branches[i]);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Call stacks by name, merged into a tree: what a flame graph draws and a folded file holds. */
+#ifndef ANALYSIS_PROFILE_STACKS_H
+#define ANALYSIS_PROFILE_STACKS_H
+
+#include <stdio.h>
+
+#include "util/error.h"
+#include "util/hashmap.h"
+#include "util/names.h"
+
+/* A profile has only the second run; a comparison has both. */
+enum run_index {
+	RUN_BEFORE,
+	RUN_AFTER,
+	NR_RUNS,
+};
+
+struct frame {
+	struct frame *parent; /* with the name, the key */
+	const char *name;
+	struct frame *child, *sibling; /* by name, after stacks_finish() */
+	bool kernel;
+	int depth; /* the root's is 0 */
+	double self[NR_RUNS], total[NR_RUNS];
+};
+
+struct stacks {
+	struct table frames;
+	struct frame root;
+	int depth;
+};
+
+struct stacks *stacks_new(size_t memory);
+void stacks_free(struct stacks *stacks);
+
+/* The frame called @name, a pooled string, on top of @parent. NULL if there is no more room. */
+struct frame *stacks_enter(struct stacks *stacks, struct frame *parent, const char *name);
+void stacks_add(struct frame *frame, enum run_index run, double weight);
+/* Once, after the last addition. */
+void stacks_finish(struct stacks *stacks);
+
+/* The frame after @frame in pre-order, or NULL. Unless @descend, its children are passed over. */
+const struct frame *frame_next(const struct frame *frame, bool descend);
+
+#endif

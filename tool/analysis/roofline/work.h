@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs a command, and counts its floating-point operations and its traffic. */
+#ifndef ANALYSIS_ROOFLINE_WORK_H
+#define ANALYSIS_ROOFLINE_WORK_H
+
+#include "analysis/roofline/layout.h"
+#include "os/workload.h"
+
+struct amount {
+	double total; /* NaN if it is not known */
+	double error; /* half the width of the 95% interval, or NaN */
+	bool given;   /* by the user, and not counted */
+};
+
+struct work {
+	double seconds;
+	double cpus; /* that it kept busy, on average */
+	struct amount flops;
+	struct amount bytes[NR_LEVELS]; /* read from each level; L1's are never known */
+	bool user_only;
+	struct error missing; /* why the operations or memory's bytes are not known, if so */
+};
+
+/* Until the command ends, or for @ns unless that is 0. Fails only if it cannot be run. */
+int work_measure(struct watch *watch, uint64_t ns, struct work *work, struct error *err);
+
+/* Fills in the amounts from the counts of each core type. */
+void work_from_reading(struct work *work, const struct reading *reading);
+
+#endif

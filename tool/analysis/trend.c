@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Adds intervals up into moments, and keeps a glance at each. */
+#include "analysis/trend.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "source/timeline.h"
+#include "topdown/counts/sum.h"
+#include "util/alloc.h"
+
+struct walk {
+	struct trend *trend;
+	struct span window;
+	struct sum sum; /* the intervals of the moment at hand */
+	struct span span;
+	int64_t step, slot;
+};
+
+static void add_moment(struct trend *trend, struct span span, const struct counts *counts)
+{
+	struct moment *moment = APPEND(trend->at, trend->nr);
+	struct tree *tree = tree_new(counts);
+	struct rows all = tree_rows(tree, SCOPE_ALL), cpus = tree_rows(tree, SCOPE_CPU);
+
+	moment->span = span;
+	snprintf(moment->scope, sizeof(moment->scope), "%s", all.at->scope);
+	moment->glance = glance_at(counts->model, all.at);
+	moment->finding = glance_finding(counts->model, all.at, &moment->glance);
+	moment->cpus = xcalloc(cpus.nr, sizeof(*moment->cpus));
+	moment->nr_cpus = cpus.nr;
+	for (size_t i = 0; i < cpus.nr; i++) {
+		struct glance glance = glance_at(counts->model, &cpus.at[i]);
+
+		moment->cpus[i] = (struct cpu_moment){ cpuset_next(&cpus.at[i].cpus, 0),
+						       glance.branch, glance.utilisation };
+	}
+	rows_free(&cpus);
+	rows_free(&all);
+	tree_free(tree);
+}
+
+static void widen(struct trend *trend, struct span span)
+{
+	struct span *window = &trend->window;
+
+	if (!window->to || span.from < window->from)
+		window->from = span.from;
+	if (span.to > window->to)
+		window->to = span.to;
+}
+
+void trend_add(struct trend *trend, struct span span, const struct reading *reading)
+{
+	if (span.to <= span.from)
+		return;
+	widen(trend, span);
+	for (int i = 0; i < reading->nr_parts; i++)
+		add_moment(trend, span, &reading->part[i]);
+}
+
+void trend_add_latest(struct trend *trend, const struct reading *reading)
+{
+	int64_t now = when_now();
+
+	trend_add(trend, (struct span){ now - (int64_t)(reading->part->seconds * 1e9), now },
+		  reading);
+}
+
+static void end_moment(struct walk *walk)
+{
+	if (walk->sum.nr_added)
+		trend_add(walk->trend, walk->span, &walk->sum.reading);
+	sum_clear(&walk->sum);
+}
+
+/* A gap too short to be seen is bridged; a longer one ends the moment, so that it shows. */
+static int add_interval(const struct interval *interval, void *context, struct error *err)
+{
+	struct walk *walk = context;
+	struct span span = interval->span;
+	int64_t slot = (span.from / 2 + span.to / 2 - walk->window.from) / walk->step;
+
+	if (slot != walk->slot || span.from - walk->span.to > walk->step / 2 ||
+	    !sum_fits(&walk->sum, &interval->reading))
+		end_moment(walk);
+	if (!walk->sum.nr_added)
+		walk->span.from = span.from;
+	walk->span.to = span.to;
+	walk->slot = slot;
+	return sum_add(&walk->sum, &interval->reading, err);
+}
+
+int trend_read(struct trend *trend, const char *path, const struct when *when, struct error *err)
+{
+	struct timeline *timeline = timeline_open(path, when, false, err);
+	struct walk walk = { .trend = trend, .sum.skip_names = true };
+	int result;
+
+	if (!timeline)
+		return -1;
+	walk.window = timeline_window(timeline);
+	walk.step = (walk.window.to - walk.window.from) / TREND_MOMENTS + 1;
+	result = timeline_walk(timeline, add_interval, &walk, err);
+	end_moment(&walk);
+	if (trend->nr)
+		widen(trend, walk.window);
+	sum_free(&walk.sum);
+	timeline_close(timeline);
+	return result;
+}
+
+void trend_free(struct trend *trend)
+{
+	for (size_t i = 0; i < trend->nr; i++) {
+		free(trend->at[i].finding);
+		free(trend->at[i].cpus);
+	}
+	free(trend->at);
+	*trend = (struct trend){ 0 };
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How things went over time: a glance at the whole, and at each CPU, for one stretch after another.
+ */
+#ifndef ANALYSIS_TREND_H
+#define ANALYSIS_TREND_H
+
+#include "topdown/tree/row_summary.h"
+#include "util/when.h"
+
+/* What a picture has room for; a longer time gets longer stretches. */
+#define TREND_MOMENTS 120
+
+struct cpu_moment {
+	int cpu;
+	enum branch branch;
+	double utilisation;
+};
+
+struct moment {
+	struct span span;
+	char scope[16]; /* of its core type's row */
+	struct glance glance;
+	char *finding; /* its bottleneck and contention, in words */
+	struct cpu_moment *cpus;
+	size_t nr_cpus;
+};
+
+/* Starts zeroed. It refers to no model or counts. */
+struct trend {
+	struct moment *at; /* as they were added */
+	size_t nr;
+	struct span window; /* which has them all; time without a moment is a gap */
+};
+
+/* Adds a moment for each of the reading's parts. */
+void trend_add(struct trend *trend, struct span span, const struct reading *reading);
+
+/* The same for a reading that ends now. */
+void trend_add_latest(struct trend *trend, const struct reading *reading);
+
+/* Adds what timeline_open() finds. Whether it succeeds or not, trend_free() follows. */
+int trend_read(struct trend *trend, const char *path, const struct when *when, struct error *err);
+
+void trend_free(struct trend *trend);
+
+#endif

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Weighs the steps' findings against each other, and picks the one that answers the question. */
+#ifndef ANALYSIS_WHY_ANSWER_H
+#define ANALYSIS_WHY_ANSWER_H
+
+#include "analysis/lines/lines.h"
+#include "analysis/why/trouble.h"
+#include "topdown/tree/breakdown.h"
+
+enum answer_kind {
+	ANSWER_TROUBLE, /* outside the pipelines */
+	ANSWER_CONTENTION,
+	ANSWER_BOTTLENECK,
+	ANSWER_BALANCED,
+	ANSWER_BUSY, /* and there are no counters to say with what */
+	ANSWER_TOO_LITTLE,
+};
+
+struct answer {
+	enum answer_kind kind;
+	enum trouble trouble;
+	struct group where;	 /* contention or a bottleneck: its node, CPUs and value there */
+	const struct line *line; /* contention: the hottest, or NULL */
+};
+
+/* @analysis and @lines are NULL for a step that was not taken. */
+struct answer answer_of(const struct usage *usage, const struct troubles *troubles,
+			const struct analysis *analysis, const struct lines *lines);
+
+/* For JSON: the trouble's name, or "contention", "bottleneck" and so on. */
+const char *answer_name(const struct answer *answer);
+
+#endif

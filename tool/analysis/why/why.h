@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The investigation behind "tmactl why": the kernel's statistics, top-down, the contended lines,
+ * and an answer. render/why.h prints the result.
+ */
+#ifndef ANALYSIS_WHY_WHY_H
+#define ANALYSIS_WHY_WHY_H
+
+#include "analysis/profile/profile.h"
+#include "analysis/trend.h"
+#include "analysis/why/answer.h"
+#include "os/workload.h"
+#include "source/measure.h"
+#include "topdown/tree/topdown.h"
+#include "util/parse.h"
+
+#define WHY_DEFAULT_NS (5 * NS_PER_S)
+
+/* All zeroes is the default. */
+struct why_request {
+	uint64_t ns;
+	enum collector collector;
+	bool with_trend;
+	bool keep_going; /* on to top-down, even if the kernel's statistics have the answer */
+};
+
+enum step_state {
+	STEP_SKIPPED,
+	STEP_DONE,
+	STEP_FAILED, /* the machine cannot do it, or we may not: see its error */
+};
+
+struct step {
+	enum step_state state;
+	struct error error;
+};
+
+struct why {
+	struct target target;
+	char *process; /* the name of target.pid, which is other people's text; or NULL */
+	double start_time, seconds;
+	enum watch_event ended_by;
+
+	struct usage usage;
+	struct troubles troubles;
+
+	struct step counting;
+	struct topdown topdown;
+	struct trend trend; /* its rounds */
+	int nr_plans;
+
+	struct step sampling;
+	struct lines lines;
+
+	struct step locating;
+	struct profile profile; /* of the bottleneck */
+
+	struct answer answer;
+};
+
+/*
+ * Investigates the watch's target, and releases its command if that is held. It returns when the
+ * time is up, the target ends or a signal comes. The counters are leased, so a standing collection
+ * gets them back whatever happens. A step that fails is part of the result: NULL means that there
+ * was nothing to look at. For the whole machine, open the watch with zeroed options.
+ */
+struct why *why_investigate(struct watch *watch, const struct why_request *request,
+			    struct error *err);
+void why_free(struct why *why);
+
+#endif

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs checks, and prints their findings. */
+#include "cmd/checks.h"
+
+#include <stdlib.h>
+
+#include "cmd/request_options.h"
+#include "render/checks.h"
+
+int findings_command(int argc, char **argv, int (*examine)(struct findings *, struct error *),
+		     struct error *err)
+{
+	struct findings findings = { 0 };
+	bool json;
+	int result = parse_format_only(argc, argv, &json, err) ? -1 : examine(&findings, err);
+
+	if (!result) {
+		(json ? render_checks_json : render_checks_text)(&findings);
+		result = findings_count(&findings, GRADE_FAILED) ? EXIT_FAILURE : EXIT_SUCCESS;
+	}
+	free(findings.at);
+	return result;
+}

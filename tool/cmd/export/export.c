@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+/* tmactl export: the breakdown as Prometheus's text. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cmd/export/state.h"
+#include "cmd/list.h"
+#include "cmd/request_options.h"
+#include "os/workload.h"
+#include "render/prometheus.h"
+#include "source/common/fallback.h"
+#include "source/measure.h"
+#include "source/module/history.h"
+#include "source/recording/block.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/parse.h"
+
+#define DEFAULT_FOR_NS (5 * NS_PER_S)
+/* Sooner after an export, most nodes have had no turn, and it is repeated instead. */
+#define MIN_WINDOW 1.0
+#define FILE_NAME "tma.prom"
+
+struct options {
+	struct split split;
+	enum key_kind keys;
+	char *output;
+	const char *state;
+	enum collector collector;
+	struct target_options target;
+	struct request request;
+	bool planned;
+};
+
+static int parse_per(const char *text, struct options *options, struct error *err)
+{
+	static const char *const names[] = { "host",   "cpu",	  "core", "socket",
+					     "cgroup", "process", NULL };
+	static const enum scope scopes[] = { SCOPE_ALL,	   SCOPE_CPU,  SCOPE_CORE,
+					     SCOPE_SOCKET, SCOPE_NAME, SCOPE_NAME };
+	int per = parse_choice("--per", text, names, err);
+
+	if (per < 0)
+		return -1;
+	options->split = (struct split){ scopes[per], names[per] };
+	options->keys = !strcmp(text, "cgroup")	 ? KEYS_CGROUP :
+			!strcmp(text, "process") ? KEYS_PROCESS :
+						   KEYS_NONE;
+	return 0;
+}
+
+static char *output_path(const char *path)
+{
+	struct stat status;
+
+	if (!stat(path, &status) && S_ISDIR(status.st_mode))
+		return xasprintf("%s/" FILE_NAME, path);
+	return xstrdup(path);
+}
+
+static int take_option(struct options *options, int option, struct error *err)
+{
+	switch (option) {
+	case 'p':
+		return parse_per(optarg, options, err);
+	case 'o':
+		free(options->output);
+		options->output = output_path(optarg);
+		return 0;
+	case 's':
+		options->state = optarg;
+		return 0;
+	case 'c':
+		return collector_parse(optarg, &options->collector, err);
+	case 'F':
+		return parse_duration("--for", optarg, &options->target.for_ns, err);
+	case 'C':
+		options->planned = true;
+		return parse_cpus(optarg, &options->target.cpus, err);
+	default:
+		options->planned = true;
+		return request_option(&options->request, option, optarg, err);
+	}
+}
+
+static int parse_options(int argc, char **argv, struct options *options, struct error *err)
+{
+	static const struct option longs[] = {
+		{ "per", required_argument, NULL, 'p' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "state", required_argument, NULL, 's' },
+		{ "collector", required_argument, NULL, 'c' },
+		{ "for", required_argument, NULL, 'F' },
+		{ "cpus", required_argument, NULL, 'C' },
+		REQUEST_OPTIONS,
+		{ 0 },
+	};
+	int option;
+
+	while ((option = next_option(argc, argv, "o:C:", longs, err)) != OPTIONS_END)
+		if (take_option(options, option, err))
+			return -1;
+	if (options->collector == COLLECTOR_PERF && !options->target.for_ns)
+		options->target.for_ns = DEFAULT_FOR_NS;
+	if (options->planned && !options->target.for_ns) {
+		fail_usage(err, "options that say what to measure need --for TIME");
+		return remedy(err, "Add that, or give them to 'tmactl start'.");
+	}
+	if (options->target.for_ns && options->keys) {
+		fail_usage(err,
+			   "--per %s reads the module's collection, and measures nothing itself",
+			   options->split.label);
+		return remedy(err,
+			      "Run 'tmactl start --by %s', and leave out --for and --collector.",
+			      options->split.label);
+	}
+	return limit_operands(argc, argv, 0, err);
+}
+
+static int add_now(const struct options *options, struct state *state, struct error *err)
+{
+	struct watch *watch = watch_open(&options->target, 0, err);
+	struct measure *measure = NULL;
+	struct reading window = { 0 };
+	int result = -1;
+
+	if (watch)
+		measure = measure_open(options->collector, watch_target(watch), &options->request,
+				       err);
+	if (measure) {
+		watch_wait(watch, watch_now() + (options->target.for_ns ?: DEFAULT_FOR_NS));
+		result = measure_read(measure, SINCE_PLAN, &window, err);
+	}
+	if (!result)
+		series_add(state->ledger, &window, options->split);
+	reading_free(&window);
+	measure_close(measure);
+	watch_close(watch);
+	return result ?: state_save(state, err);
+}
+
+static int add_totals(const struct options *options, struct state *state,
+		      const struct counts *totals, struct error *err)
+{
+	struct reading window = { 1, { *totals } };
+	struct counts growth = { 0 };
+	int result;
+
+	if (state->age < MIN_WINDOW)
+		return 0;
+	result = state_advance(state, totals, &growth, err);
+	window.part[0].sources = growth.sources;
+	window.part[0].nr_sources = growth.nr_sources;
+	window.part[0].seconds = growth.seconds;
+	if (options->keys)
+		series_prune(state->ledger, totals, options->split);
+	series_add(state->ledger, &window, options->split);
+	counts_free(&growth);
+	return result ?: state_save(state, err);
+}
+
+static int add_window(const struct options *options, struct state *state, struct error *err)
+{
+	struct counts totals;
+	int result;
+
+	if (options->target.for_ns)
+		return add_now(options, state, err);
+	if (options->keys ?
+		    module_read_keys(options->keys, &(struct key_filter){ 0 }, &totals, err) :
+		    module_read(0, &totals, err)) {
+		if (options->collector == COLLECTOR_MODULE || options->keys ||
+		    !perf_may_serve(err->code))
+			return -1;
+		return add_now(options, state, err);
+	}
+	result = add_totals(options, state, &totals, err);
+	model_free(totals.model);
+	counts_free(&totals);
+	return result;
+}
+
+/* Each destination has its own, so that a look at the terminal leaves a timer's windows alone. */
+static int open_state(const struct options *options, struct state *state, struct error *err)
+{
+	const char *output = options->output ?: "";
+	char *name = xasprintf("export-%s-%08x", options->split.label,
+			       block_checksum(output, strlen(output)));
+	char *directory = options->state ? xstrdup(options->state) : state_default_directory();
+	int result = state_open(state, directory, name, err);
+
+	free(name);
+	free(directory);
+	if (!result || options->state)
+		return result;
+	notice("%s, so there are only gauges; --state names another directory", err->message);
+	return 0;
+}
+
+static int publish(const struct options *options, const struct state *state, struct error *err)
+{
+	struct draft draft;
+
+	if (!options->output) {
+		series_print(stdout, state->ledger, state->lock >= 0);
+		return 0;
+	}
+	draft_begin(&draft);
+	series_print(draft.out, state->ledger, state->lock >= 0);
+	return draft_publish(&draft, options->output, err);
+}
+
+static int run(int argc, char **argv, struct error *err)
+{
+	struct options options = { .split = { SCOPE_SOCKET, "socket" } };
+	int result = parse_options(argc, argv, &options, err);
+	struct state state;
+
+	if (!result) {
+		result = open_state(&options, &state, err)	   ?:
+				 add_window(&options, &state, err) ?:
+								     publish(&options, &state, err);
+		state_close(&state);
+	}
+	free(options.output);
+	return result;
+}
+
+const struct command cmd_export = {
+	.name = "export",
+	.summary = "Write metrics for Prometheus",
+	.help = "Usage: tmactl export [OPTION]...\n"
+		"Prints the running collection in Prometheus's text format: counters that can be\n"
+		"summed across hosts, and gauges for the time since the export before.\n"
+		"To have that every 15 s: systemctl enable --now tmactl-export.timer\n"
+		"\n"
+		"  -o, --output FILE replace FILE in one step; in a directory, such as\n"
+		"                    node_exporter's textfile folder, " FILE_NAME "\n"
+		"  --per host|socket|core|cpu|cgroup|process  (default: socket)\n"
+		"  --state DIR       where the counters are kept (default: /run/tmactl)\n"
+		"\n"
+		"  --for TIME        measure now instead; without the module, it does so for 5s\n"
+		"  --collector auto|module|perf\n"
+		"  -C, --cpus LIST   like 0-15 or 0,2,8-11 (default: all but isolated CPUs)\n" REQUEST_HELP,
+	.run = run,
+};

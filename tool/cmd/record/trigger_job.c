@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Forks, investigates, and saves the result as text and as JSON. */
+#include "cmd/record/trigger_job.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "render/why.h"
+#include "util/alloc.h"
+#include "util/file.h"
+
+/* As text if there is a @heading. */
+static int save(const struct why *why, const char *stem, const char *heading, struct error *err)
+{
+	char *path = xasprintf("%s%s", stem, heading ? INQUIRY_TEXT : INQUIRY_JSON);
+	struct draft draft;
+	int result;
+
+	draft_begin(&draft);
+	if (heading) {
+		fprintf(draft.out, "%s\n\n", heading);
+		render_why_text(draft.out, why, true, false);
+	} else {
+		render_why_json(draft.out, why);
+	}
+	result = draft_publish(&draft, path, err);
+	if (!result && heading)
+		notice("saved %s", path);
+	free(path);
+	return result;
+}
+
+static int investigate(const char *stem, const char *heading, enum collector collector,
+		       const struct cpuset *cpus, struct error *err)
+{
+	struct why_request request = { .collector = collector, .keep_going = true };
+	struct watch *watch = watch_open(&(struct target_options){ .cpus = *cpus }, 0, err);
+	struct why *why = watch ? why_investigate(watch, &request, err) : NULL;
+	int result = !why || save(why, stem, NULL, err) || save(why, stem, heading, err);
+
+	if (why)
+		why_free(why);
+	watch_close(watch);
+	return result;
+}
+
+pid_t inquiry_start(const char *stem, const char *heading, enum collector collector,
+		    const struct cpuset *cpus)
+{
+	struct error err;
+	pid_t pid = fork();
+
+	if (pid < 0)
+		notice("cannot investigate: %s", strerror(errno));
+	if (pid)
+		return pid > 0 ? pid : 0;
+	/* It shares the recorder's lock on the directory, which a successor will want. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	_exit(investigate(stem, heading, collector, cpus, &err) ? error_print(&err) : EXIT_SUCCESS);
+}
+
+bool inquiry_has_ended(pid_t pid, bool wait)
+{
+	return waitpid(pid, NULL, wait ? 0 : WNOHANG) != 0;
+}

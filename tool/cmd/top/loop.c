@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The loop: read, draw, and act on a key. */
+#include "cmd/top/loop.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cmd/top/display.h"
+#include "cmd/top/pages.h"
+#include "os/workload.h"
+#include "render/words.h"
+#include "util/alloc.h"
+#include "util/escape.h"
+#include "util/parse.h"
+
+enum page {
+	PAGE_LIST,
+	PAGE_TREE,
+	PAGE_LINES,
+	PAGE_HELP,
+};
+
+struct top {
+	const struct feed_options *options;
+	struct feed *feed;
+	const struct reading *reading; /* that the board shows, or NULL */
+	uint64_t next_read;
+	bool counting;
+	struct board board;
+	struct display *display;
+
+	enum page page;
+	char *text; /* of the lines or the help */
+	long first_line;
+	bool held, all_nodes, map, done;
+	char *trouble; /* with the last reading */
+	char *refusal; /* of the last key */
+};
+
+static void set_message(char **message, const struct error *err)
+{
+	free(*message);
+	*message = err ? words_ascii(err->message) : NULL;
+}
+
+static void forget_reading(struct top *top)
+{
+	board_clear(&top->board);
+	top->reading = NULL;
+}
+
+static int start_counting(struct top *top, enum view view, struct error *err)
+{
+	top->counting = !feed_start(top->feed, view_keys(view), err);
+	top->next_read = watch_now() + top->options->interval_ns;
+	/* The collectors mention a fallback on standard error. */
+	display_forget(top->display);
+	return top->counting ? 0 : -1;
+}
+
+/* Counting that could not be resumed, as another command had the lease, is tried again. */
+static void update(struct top *top)
+{
+	struct error err = { 0 };
+
+	top->next_read = watch_now() + top->options->interval_ns;
+	if (top->held)
+		return;
+	forget_reading(top);
+	if (!top->counting) {
+		set_message(&top->trouble,
+			    start_counting(top, top->board.view, &err) ? &err : NULL);
+		return;
+	}
+	top->reading = feed_read(top->feed, &err);
+	set_message(&top->trouble, top->reading ? NULL : &err);
+	if (top->reading)
+		board_fill(&top->board, top->reading);
+}
+
+static char *title_of(const struct top *top)
+{
+	const struct board *board = &top->board;
+	int busy = 0, cpus = 0;
+	char *time, *title;
+
+	if (top->page == PAGE_HELP || top->page == PAGE_LINES)
+		return xstrdup(top->page == PAGE_HELP ? "tmactl top: keys" : "tmactl top: lines");
+	if (!board->nr_parts)
+		return xstrdup(top->trouble ? "tmactl top" : "tmactl top: counting...");
+	for (int i = 0; i < board->nr_parts; i++) {
+		busy += cpuset_count(&board->parts[i].whole->busy);
+		cpus += cpuset_count(&board->parts[i].whole->cpus);
+	}
+	time = words_duration(board->parts->counts->seconds);
+	if (top->page == PAGE_TREE) {
+		char *scope = words_ascii(board->followed ? board->followed : "");
+
+		title = xasprintf("%slast %s of %s", top->held ? "HELD, " : "tmactl top: ", time,
+				  scope);
+		free(scope);
+	} else {
+		title = xasprintf("%s%s, last %s, %d of %d CPUs busy, sorted by %s%s",
+				  top->held ? "HELD, " : "tmactl top: ",
+				  words_model(board->parts, board->nr_parts), time, busy, cpus,
+				  order_names[board->order], board->reversed ? " reversed" : "");
+	}
+	free(time);
+	return title;
+}
+
+static void draw(struct top *top)
+{
+	static const char *const keys[] = {
+		[PAGE_LIST] =
+			"Enter tree  l lines  Tab view  s sort  r reverse  Space hold  ? help  q quit",
+		[PAGE_TREE] = "Esc back  a all nodes  l lines  Space hold  ? help",
+		[PAGE_LINES] = "Esc back  l sample again  ? help",
+		[PAGE_HELP] = "Esc back",
+	};
+	const char *message = top->refusal ? top->refusal : top->trouble;
+	char *title = title_of(top), *tree = NULL;
+	struct frame frame = { title, message ? message : "", keys[top->page] };
+
+	if (top->page == PAGE_TREE)
+		tree = tree_page(board_selected(&top->board), top->all_nodes);
+	if (top->page == PAGE_LIST)
+		display_board(top->display, &frame, &top->board, top->map);
+	else
+		display_page(top->display, &frame, tree ? tree : top->text, &top->first_line);
+	free(tree);
+	free(title);
+}
+
+/* Takes over @text. */
+static void turn_to(struct top *top, enum page page, char *text)
+{
+	free(top->text);
+	top->text = text;
+	top->page = page;
+	top->first_line = 0;
+}
+
+/* Returns false, and leaves the view as it was, if the other cannot be counted. */
+static bool switch_view(struct top *top, enum view view)
+{
+	struct error err = { 0 };
+
+	if (view_keys(view) != view_keys(top->board.view)) {
+		forget_reading(top);
+		top->held = false;
+		if (start_counting(top, view, &err)) {
+			set_message(&top->refusal, &err);
+			start_counting(top, top->board.view, &err);
+			return false;
+		}
+	}
+	board_clear(&top->board);
+	board_move(&top->board, 0);
+	top->board.view = view;
+	if (top->reading)
+		board_fill(&top->board, top->reading);
+	turn_to(top, PAGE_LIST, NULL);
+	return true;
+}
+
+/* A line has two ends, so the rows of CPUs and cgroups sample every CPU. */
+static void sample_lines(struct top *top)
+{
+	const char *scope = top->board.followed, *slash = scope ? strrchr(scope, '/') : NULL;
+	pid_t pid =
+		top->board.view == VIEW_PROCESS && slash ? (pid_t)strtol(slash + 1, NULL, 10) : 0;
+	struct error err = { 0 };
+
+	turn_to(top, PAGE_LINES,
+		pid ? xasprintf("Sampling process %d...\n", pid) : xstrdup("Sampling...\n"));
+	draw(top);
+	feed_stop(top->feed);
+	turn_to(top, PAGE_LINES, lines_page(pid, &top->options->target.cpus));
+	start_counting(top, top->board.view, &err);
+}
+
+static void move_by(struct top *top, long rows)
+{
+	if (top->page == PAGE_LIST)
+		board_move(&top->board, rows);
+	else
+		top->first_line += rows;
+}
+
+static bool act_on_motion(struct top *top, int key)
+{
+	long page = display_room(top->display);
+	const long rows[] = { -1, 1, -page, page, -INT_MAX, INT_MAX };
+
+	if (key < PRESS_UP || key > PRESS_END)
+		return false;
+	move_by(top, rows[key - PRESS_UP]);
+	return true;
+}
+
+static void act_on_list(struct top *top, int key)
+{
+	struct board *board = &top->board;
+
+	if (key == PRESS_OPEN && board->nr_items) {
+		board_move(board, 0);
+		turn_to(top, PAGE_TREE, NULL);
+	} else if (key == '\t') {
+		if (!switch_view(top, (board->view + 1) % NR_VIEWS))
+			switch_view(top, VIEW_CPU);
+	} else if (key >= '1' && key < '1' + NR_VIEWS) {
+		switch_view(top, key - '1');
+	} else if (key == 's' || key == 'S' || key == 'r') {
+		board->reversed = key == 'r' && !board->reversed;
+		if (key != 'r')
+			board->order =
+				(board->order + (key == 's' ? 1 : NR_ORDERS - 1)) % NR_ORDERS;
+		board_move(board, -INT_MAX);
+		board_sort(board);
+	} else if (key == 'm') {
+		top->map = !top->map;
+	}
+}
+
+static void act(struct top *top, int key)
+{
+	set_message(&top->refusal, NULL);
+	if (key == PRESS_QUIT || (key == 'q' && top->page == PAGE_LIST))
+		top->done = true;
+	else if (key == PRESS_BACK || key == 'q')
+		turn_to(top, PAGE_LIST, NULL);
+	else if (key == '?' || key == 'h')
+		turn_to(top, PAGE_HELP, help_page());
+	else if (key == 'l')
+		sample_lines(top);
+	else if (key == ' ')
+		top->held = !top->held && top->reading;
+	else if (key == 'a')
+		top->all_nodes = !top->all_nodes;
+	else if (!act_on_motion(top, key) && top->page == PAGE_LIST)
+		act_on_list(top, key);
+}
+
+static void loop(struct top *top)
+{
+	while (!top->done) {
+		uint64_t now;
+		int key;
+
+		draw(top);
+		now = watch_now();
+		key = display_wait(
+			top->display,
+			now < top->next_read ? (int)((top->next_read - now) / NS_PER_MS) + 1 : 0);
+		if (key != PRESS_NONE)
+			act(top, key);
+		if (watch_now() >= top->next_read)
+			update(top);
+	}
+}
+
+int top_run(const struct feed_options *options, enum view view, enum order order, struct error *err)
+{
+	struct top top = { .options = options,
+			   .board = { .view = view, .order = order },
+			   .map = true };
+	int result;
+
+	top.display = display_open(err);
+	if (!top.display)
+		return -1;
+	top.feed = feed_new(options);
+	result = start_counting(&top, view, err);
+	if (!result)
+		loop(&top);
+	display_close(top.display);
+	board_free(&top.board);
+	feed_free(top.feed);
+	free(top.text);
+	free(top.trouble);
+	free(top.refusal);
+	return result;
+}

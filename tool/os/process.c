@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads a process's threads and descendants from /proc. */
+#include "os/process.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+#define PATH_SIZE 64
+
+/* What follows @key in the thread's status file, or NULL. The caller frees it. */
+static char *status_field(pid_t tid, const char *key)
+{
+	char path[PATH_SIZE], *line = NULL, *value = NULL;
+	size_t size = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", tid);
+	file = fopen(path, "re");
+	if (!file)
+		return NULL;
+	while (!value && getline(&line, &size, file) > 0) {
+		line[strcspn(line, "\n")] = '\0';
+		if (!strncmp(line, key, strlen(key)))
+			value = xstrdup(line + strlen(key));
+	}
+	free(line);
+	fclose(file);
+	return value;
+}
+
+static int status_number(pid_t tid, const char *key)
+{
+	char *text = status_field(tid, key);
+	int number = text ? (int)strtol(text, NULL, 10) : 0;
+
+	free(text);
+	return number;
+}
+
+pid_t process_of(pid_t tid)
+{
+	return status_number(tid, "Tgid:\t");
+}
+
+char *process_name(pid_t pid)
+{
+	return status_field(pid, "Name:\t");
+}
+
+bool process_has_ended(pid_t pid)
+{
+	char *state = status_field(pid, "State:\t");
+	bool dead = !state || state[0] == 'Z' || state[0] == 'X';
+
+	free(state);
+	/* A main thread that has left before the others is a zombie too. */
+	return dead && status_number(pid, "Threads:\t") <= 1;
+}
+
+static void add_threads(struct threads *threads, pid_t pid)
+{
+	char path[PATH_SIZE];
+	struct dirent *entry;
+	DIR *tasks;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	tasks = opendir(path);
+	if (!tasks)
+		return;
+	while ((entry = readdir(tasks))) {
+		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (tid > 0)
+			*APPEND(threads->at, threads->nr) = (struct thread_id){ pid, tid };
+	}
+	closedir(tasks);
+}
+
+static void add_children(struct threads *threads, struct thread_id parent)
+{
+	char path[PATH_SIZE], *word = NULL;
+	size_t size = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", parent.pid, parent.tid);
+	file = fopen(path, "re");
+	if (!file)
+		return;
+	while (getdelim(&word, &size, ' ', file) > 0)
+		add_threads(threads, (pid_t)strtol(word, NULL, 10));
+	free(word);
+	fclose(file);
+}
+
+struct threads process_threads(pid_t pid, bool descendants)
+{
+	struct threads threads = { 0 };
+
+	add_threads(&threads, pid);
+	for (size_t i = 0; descendants && i < threads.nr; i++)
+		add_children(&threads, threads.at[i]);
+	return threads;
+}

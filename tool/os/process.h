@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What /proc says about a process's threads and descendants. */
+#ifndef OS_PROCESS_H
+#define OS_PROCESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+struct thread_id {
+	pid_t pid, tid;
+};
+
+struct threads {
+	struct thread_id *at; /* the caller frees it */
+	size_t nr;
+};
+
+/* The threads that @pid has now: none if it is gone. Those of one process are neighbours. */
+struct threads process_threads(pid_t pid, bool descendants);
+
+/* The process to which thread @tid belongs, or 0 if there is none. */
+pid_t process_of(pid_t tid);
+
+/* Whether it is gone or a zombie. */
+bool process_has_ended(pid_t pid);
+
+/* Its name, which is other people's text, or NULL. The caller frees it. */
+char *process_name(pid_t pid);
+
+#endif

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How the target used the machine, as the kernel's own statistics tell it: no PMU, no privilege.
+ * Amounts of CPU and of tasks are means over the window. NaN is a figure that the kernel lacks.
+ */
+#ifndef OS_USAGE_H
+#define OS_USAGE_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+/* Less than this much of a CPU, or of a task, is next to nothing. */
+#define USAGE_NOTABLE 0.1
+/* Seconds: a window of fewer than ten ticks of the kernel's accounting says nothing. */
+#define USAGE_SHORTEST 0.1
+
+enum usage_scope {
+	USAGE_MACHINE,
+	USAGE_CPUS,
+	USAGE_PROCESS, /* and its descendants */
+};
+
+enum pressure {
+	PRESSURE_CPU,
+	PRESSURE_MEMORY,
+	PRESSURE_IO,
+	NR_PRESSURES,
+};
+
+/* The cgroup that its quota held back for longest. */
+struct throttling {
+	bool known;	       /* a CPU controller was found */
+	bool partial;	       /* there were too many cgroups to look at them all */
+	int version;	       /* of its hierarchy */
+	char cgroup[PATH_MAX]; /* from the cgroup root; "" if none was throttled */
+	double quota;	       /* CPUs */
+	double periods;	       /* the share in which it ran out, from 0 to 1 */
+	double denied;	       /* CPUs that it would have used besides */
+};
+
+struct usage {
+	enum usage_scope scope;
+	double seconds;
+	int nr_cpus;
+
+	double running; /* CPUs */
+	double kernel;	/* of those, in the kernel */
+	double busiest; /* the busiest CPU's share of the time; for a process, as running */
+	double queued;	/* tasks that could run, but had no CPU */
+	double io_wait; /* tasks waiting for a block device; for some CPUs, those left idle by it */
+	double blocked; /* a process's other tasks in uninterruptible sleep */
+	char waits_in[64];   /* the kernel function in which they, or else its sleepers, mostly were
+			      */
+	double major_faults; /* a second; for a process, its own */
+	struct throttling throttling;
+
+	/* These are of the CPUs or the machine, even for a process. */
+	double steal; /* the share of the CPU time wanted that the hypervisor withheld, 0 to 1 */
+	double pressure[NR_PRESSURES]; /* the share of time in which some task stalled, 0 to 1 */
+	double swapped;		       /* bytes a second, in and out */
+	double oom_kills;
+};
+
+#endif

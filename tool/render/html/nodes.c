@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tree that folds, and the table of rows. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "render/html/page.h"
+
+static void put_remarks(FILE *out, const struct model_node *node, const struct value *value,
+			bool bottleneck)
+{
+	fprintf(out, "<span class=\"small\">%s%s%s%s%s</span>",
+		bottleneck ? "<span class=\"tag\">bottleneck</span> " : "",
+		model_unit_text(node->unit), value->clamped ? ", clamped" : "",
+		value->simplified ? ", simplified" : "", value->of_core ? ", whole core" : "");
+}
+
+static void put_value(FILE *out, const struct analysis *analysis, const struct row *row, int node,
+		      bool bottleneck)
+{
+	const struct value *value = &row->values[node];
+	char reason[REASON_SIZE];
+
+	if (value->state != VALUE_OK) {
+		fputs("<span class=\"small reason\">", out);
+		page_text(out, row_reason(analysis->counts, row, node, reason));
+		fputs("</span>", out);
+		return;
+	}
+	fprintf(out, "<span class=\"figure\">%.1f%%</span> ",
+		fabs(value->value) < 0.05 ? 0 : value->value);
+	fprintf(out,
+		"<span class=\"figure small\" title=\"counted in %.1f%% of the cycles\">&plusmn;",
+		100 * value->coverage);
+	if (isfinite(value->error))
+		fprintf(out, "%.1f</span> ", value->error);
+	else
+		fputs("?</span> ", out);
+	page_bar(out, analysis->model, node, value->value);
+	put_remarks(out, &analysis->model->nodes[node], value, bottleneck);
+}
+
+/* A node is open if something below it must be seen: it is flagged, or its parent has no value. */
+static bool is_open(const struct model *model, const struct row *row, int node)
+{
+	if (row->values[node].over)
+		return true;
+	for (int i = node + 1; i < model->nr_nodes && node_is_within(model, i, node); i++)
+		if (verdict_contended(model, row, i) ||
+		    (row->values[node].state != VALUE_OK && row->values[i].state == VALUE_OK))
+			return true;
+	return false;
+}
+
+static void put_node(FILE *out, const struct analysis *analysis, const struct row *row,
+		     const struct model_node *node, bool bottleneck)
+{
+	const char *tag = node->children.nr ? "summary" : "div";
+
+	fprintf(out, "<%s class=\"line%s%s\"><span class=\"name\" style=\"--level:%d\" title=\"",
+		tag, verdict_flags(analysis->model, row, node->index) ? " over" : "",
+		row->values[node->index].state == VALUE_OK ? "" : " missing", node->level - 1);
+	page_text(out, node->description);
+	fprintf(out, "\">%s</span> ", node->name);
+	put_value(out, analysis, row, node->index, bottleneck);
+	fprintf(out, "</%s>\n", tag);
+}
+
+void page_tree(FILE *out, const struct analysis *analysis, const struct row *row, bool all)
+{
+	const struct model *model = analysis->model;
+	int bottleneck = verdict_of(model, row).bottleneck;
+
+	fputs("<div class=\"wide\"><div class=\"tree\">\n<div class=\"line head\">"
+	      "<span>Bold is over threshold; point for meanings.</span>"
+	      "<span class=\"figure\">share</span><span class=\"figure\">95% CI</span>"
+	      "<span>0 to 100%</span><span>Only thick, solid bars are parts of their parent.</span></div>\n",
+	      out);
+	for (int i = 0; i < model->nr_nodes; i++) {
+		const struct model_node *node = &model->nodes[i];
+		int next_level = i + 1 < model->nr_nodes ? model->nodes[i + 1].level : 1;
+
+		if (node->children.nr)
+			fprintf(out, "<details%s>", all || is_open(model, row, i) ? " open" : "");
+		put_node(out, analysis, row, node, i == bottleneck);
+		for (int level = node->level; level > next_level; level--)
+			fputs("</details>\n", out);
+	}
+	fputs("</div></div>\n", out);
+}
+
+static void put_figure(FILE *out, double figure, int decimals, const char *unit)
+{
+	if (isnan(figure))
+		fputs("<span class=\"figure\">&ndash;</span> ", out);
+	else
+		fprintf(out, "<span class=\"figure\">%.*f%s</span> ", decimals, figure, unit);
+}
+
+static void put_flagged(FILE *out, const struct model *model, const struct row *row)
+{
+	fputs("<div class=\"inside small\">Over threshold:", out);
+	for (int i = 0; i < model->nr_nodes; i++)
+		if (verdict_flags(model, row, i))
+			fprintf(out, " <code>%s</code>&nbsp;%.1f%%", model->nodes[i].name,
+				row->values[i].value);
+	fputs("</div>", out);
+}
+
+static void put_row(FILE *out, const struct model *model, const struct row *row)
+{
+	struct glance glance = glance_at(model, row);
+	char *finding = glance_finding(model, row, &glance);
+	bool opens = glance.branch < BRANCH_BALANCED;
+
+	fputs(opens ? "<details><summary class=\"line\">" : "<div class=\"line\">", out);
+	fputs("<span class=\"name\">", out);
+	page_text(out, row->scope);
+	fputs("</span> ", out);
+	put_figure(out, glance.utilisation, 0, "%");
+	put_figure(out, glance.ipc, 2, "");
+	page_stack(out, glance.shares, false);
+	fprintf(out, "<span class=\"small%s\">%s</span>",
+		glance.branch == BRANCH_CONTENTION ? " alarm" : "", finding);
+	fputs(opens ? "</summary>" : "</div>\n", out);
+	if (opens) {
+		put_flagged(out, model, row);
+		fputs("</details>\n", out);
+	}
+	free(finding);
+}
+
+void page_rows(FILE *out, const struct analysis *analysis)
+{
+	fputs("<div class=\"wide\"><div class=\"rows\">\n<div class=\"line head\"><span></span>"
+	      "<span class=\"figure\">busy</span><span class=\"figure\">IPC</span>"
+	      "<span>level 1</span><span>bottleneck</span></div>\n",
+	      out);
+	for (size_t i = 0; i < analysis->rows.nr; i++)
+		put_row(out, analysis->model, &analysis->rows.at[i]);
+	fputs("</div></div>\n", out);
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A diff for programs, with every node. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/diff.h"
+#include "render/window.h"
+#include "util/escape.h"
+
+#define SCHEMA 1
+
+static json_t *number(double value)
+{
+	return isfinite(value) ? json_real(value + 0.0) : json_null();
+}
+
+static json_t *foreign(const char *text)
+{
+	char *escaped = words_utf8(text);
+	json_t *string = json_string(escaped);
+
+	free(escaped);
+	return string;
+}
+
+static json_t *change_json(const struct change *change)
+{
+	json_t *significant = change->significance == CHANGE_UNKNOWN ?
+				      json_null() :
+				      json_boolean(change->significance == CHANGE_REAL);
+
+	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "before", number(change->value[BEFORE]),
+			 "after", number(change->value[AFTER]), "change", number(change->delta),
+			 "noise", number(change->noise), "significant", significant);
+}
+
+static json_t *side_json(const struct side *side)
+{
+	json_t *json = json_pack("{s:o, s:s, s:o}", "file", foreign(side->name), "model",
+				 side->reading->part[0].model->name, "formulas",
+				 foreign(side_formulas(side, 0)));
+
+	if (side->period)
+		json_object_update_new(json, period_json(side->period));
+	return json;
+}
+
+static json_t *pairing_json(const struct pairing *pairing)
+{
+	const char *before = pairing_bottleneck(pairing, BEFORE);
+	const char *after = pairing_bottleneck(pairing, AFTER);
+	json_t *metrics = json_object(), *info = json_object();
+	char buffer[REASON_SIZE];
+
+	for (size_t i = 0; i < pairing->nr_nodes; i++) {
+		const struct node_change *node = &pairing->nodes[i];
+		const struct model_node *own = node_change_node(node);
+		json_t *json = change_json(&node->change);
+
+		json_object_update_new(json,
+				       json_pack("{s:s, s:s*}", "unit", model_unit_name(own->unit),
+						 "reason", pairing_reason(pairing, node, buffer)));
+		json_object_set_new(own->level ? metrics : info, own->name, json);
+	}
+	return json_pack("{s:s, s:{s:s?, s:s?, s:b}, s:o, s:o}", "scope",
+			 pairing->whole[AFTER]->scope, "bottleneck", "before", before, "after",
+			 after, "moved", strcmp(before ?: "", after ?: "") != 0, "metrics", metrics,
+			 "info", info);
+}
+
+static json_t *gates_json(const struct gate *gates, size_t nr)
+{
+	static const char *const results[] = {
+		[GATE_PASSED] = "passed", [GATE_FAILED] = "failed", [GATE_BLIND] = "unknown"
+	};
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < nr; i++)
+		json_array_append_new(list, json_pack("{s:s, s:s, s:o}", "condition", gates[i].text,
+						      "result", results[gates[i].state], "change",
+						      number(gates[i].change)));
+	return list;
+}
+
+void render_diff_json(FILE *out, const struct diff *diff, const struct gate *gates, size_t nr_gates)
+{
+	json_t *warnings = json_array(), *rows = json_array(), *amounts = json_object(), *json;
+
+	for (size_t i = 0; i < diff->nr_warnings; i++)
+		json_array_append_new(warnings, json_string(diff->warnings[i]));
+	for (int i = 0; i < NR_AMOUNTS; i++) {
+		const struct change *change = &diff->amounts[i];
+
+		json = change_json(change);
+		json_object_set_new(json, "percent", number(change_percent(change, change->delta)));
+		json_object_set_new(amounts, amount_names[i], json);
+	}
+	for (int i = 0; i < diff->nr_pairings; i++)
+		json_array_append_new(rows, pairing_json(&diff->pairings[i]));
+	json = json_pack("{s:i, s:o, s:o, s:o, s:b, s:o, s:o, s:o}", "schema", SCHEMA, "before",
+			 side_json(diff->side[BEFORE]), "after", side_json(diff->side[AFTER]),
+			 "warnings", warnings, "per_second", diff->per_second, "amounts", amounts,
+			 "fail_on", gates_json(gates, nr_gates), "rows", rows);
+	json_dumpf(json, out, JSON_REAL_PRECISION(12));
+	fputc('\n', out);
+	json_decref(json);
+}

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The report as JSON, a row to a line. jansson encodes all but the values, which are streamed: as
+ * objects, those of 512 CPUs would take several times as long as the whole report may.
+ */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/decimal.h"
+#include "render/render.h"
+#include "render/words.h"
+#include "util/alloc.h"
+#include "util/escape.h"
+
+#define SCHEMA 1
+/* Of a node's member, less its name: the rest is under 200 bytes of our own words. */
+#define MAX_MEMBER (REASON_SIZE + 3 * DECIMAL_SIZE + 256)
+
+static json_t *foreign_string(const char *text)
+{
+	char *escaped = words_utf8(text);
+	json_t *string = json_string(escaped);
+
+	free(escaped);
+	return string;
+}
+
+static json_t *cpu_list(const struct cpuset *cpus)
+{
+	char *list = cpuset_format(cpus);
+	json_t *string = json_string(list);
+
+	free(list);
+	return string;
+}
+
+static const char *node_name(const struct model *model, int node)
+{
+	return node == MODEL_NONE ? NULL : model->nodes[node].name;
+}
+
+/* Writes @object, which it frees, without its closing brace. */
+static void open_object(FILE *out, json_t *object)
+{
+	fputc('{', out);
+	json_dumpf(object, out, JSON_EMBED | JSON_REAL_PRECISION(15));
+	json_decref(object);
+}
+
+static char *write_measured(char *at, const struct value *value)
+{
+	at = decimal_write(at, value->value);
+	at = stpcpy(at, ", \"error\": ");
+	at = isfinite(value->error) ? decimal_write_up(at, value->error) : stpcpy(at, "null");
+	return decimal_write_up(stpcpy(at, ", \"coverage\": "), value->coverage);
+}
+
+/* Names, units and reasons are made of our own words and the model's, and need no escapes. */
+static char *write_member(char *at, const struct analysis *part, const struct row *row, int i)
+{
+	const struct model_node *node = &part->model->nodes[i];
+	const struct value *value = &row->values[i];
+	char reason[REASON_SIZE];
+
+	at = stpcpy(stpcpy(stpcpy(at, "\""), node->name), "\": {\"value\": ");
+	if (value->state == VALUE_OK) {
+		at = write_measured(at, value);
+	} else {
+		at = stpcpy(at, "null, \"reason\": \"");
+		at = stpcpy(stpcpy(at, row_reason(part->counts, row, i, reason)), "\"");
+	}
+	at = stpcpy(stpcpy(stpcpy(at, ", \"unit\": \""), model_unit_name(node->unit)), "\"");
+	if (verdict_flags(part->model, row, i))
+		at = stpcpy(at, ", \"over_threshold\": true");
+	if (value->clamped)
+		at = stpcpy(at, ", \"clamped\": true");
+	if (value->simplified)
+		at = stpcpy(at, ", \"simplified\": true");
+	if (value->of_core)
+		at = stpcpy(at, ", \"of_core\": true");
+	return stpcpy(at, "}");
+}
+
+static void put_values(FILE *out, const struct analysis *part, const struct row *row, int first,
+		       int end)
+{
+	size_t size = 1;
+	char *text, *at;
+
+	for (int i = first; i < end; i++)
+		size += strlen(part->model->nodes[i].name) + MAX_MEMBER;
+	at = text = xreallocarray(NULL, size, 1);
+	for (int i = first; i < end; i++)
+		at = write_member(i == first ? at : stpcpy(at, ", "), part, row, i);
+	fwrite_unlocked(text, 1, at - text, out);
+	free(text);
+}
+
+static json_t *group_list(const struct model *model, const struct groups *groups)
+{
+	json_t *list = json_array();
+
+	for (const struct group *group = groups->at; group < groups->at + groups->nr; group++) {
+		json_t *value = group->node == MODEL_NONE ?
+					json_null() :
+					json_real(round(group->value * 1e4) / 1e4);
+
+		json_array_append_new(list, json_pack("{s:s?, s:o, s:o?}", "node",
+						      node_name(model, group->node), "cpus",
+						      cpu_list(&group->cpus), "value", value));
+	}
+	return list;
+}
+
+static json_t *row_head(const struct analysis *part, const struct row *row)
+{
+	struct verdict verdict = verdict_of(part->model, row);
+	json_t *contention = json_array(), *head;
+
+	for (int i = 0; i < part->model->nr_nodes; i++)
+		if (verdict_contended(part->model, row, i))
+			json_array_append_new(contention, json_string(node_name(part->model, i)));
+	head = json_pack(
+		"{s:o, s:s?, s:s, s:b, s:o, s:o, s:o}", "scope", foreign_string(row->scope),
+		"bottleneck", node_name(part->model, verdict.bottleneck), "verdict",
+		words_verdict(verdict.kind), "tentative", verdict.tentative, "contention",
+		contention, "cpus", cpu_list(&row->cpus), "busy_cpus", cpu_list(&row->busy));
+	json_object_set_new(head, "cycles",
+			    isfinite(row->cycles) ? json_real(round(row->cycles)) : json_null());
+	if (row == part->whole)
+		json_object_update_new(
+			head,
+			json_pack("{s:s, s:s, s:o, s:o, s:o}", "model", part->model->name,
+				  "formulas", part->model->source, "bottleneck_cpus",
+				  cpu_list(verdict.kind == VERDICT_BOTTLENECK ?
+						   &part->carriers.cpus :
+						   &(struct cpuset){ 0 }),
+				  "stand_out", group_list(part->model, &part->outliers),
+				  "contended_cpus", group_list(part->model, &part->contended)));
+	return head;
+}
+
+static void put_row(FILE *out, const struct analysis *part, const struct row *row, bool first)
+{
+	fputs(first ? "\n" : ",\n", out);
+	open_object(out, row_head(part, row));
+	fputs(", \"metrics\": {", out);
+	put_values(out, part, row, 0, part->model->nr_nodes);
+	fputs("}, \"info\": {", out);
+	put_values(out, part, row, part->model->nr_nodes, part->model->nr_values);
+	fputs("}}", out);
+}
+
+static void append_unique(json_t *list, json_t *item)
+{
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		if (json_equal(json_array_get(list, i), item)) {
+			json_decref(item);
+			return;
+		}
+	}
+	json_array_append_new(list, item);
+}
+
+static json_t *report_head(const struct report *report)
+{
+	static const char *const privileges[] = { "all", "user", "kernel" };
+	const struct counts *counts = report->parts->counts;
+	json_t *notes = json_array();
+
+	for (size_t i = 0; i < report->nr_parts; i++)
+		for (size_t n = 0; n < report->parts[i].nr_notes; n++)
+			append_unique(notes, foreign_string(report->parts[i].notes[n]));
+	return json_pack("{s:i, s:s, s:o?, s:o*, s:b, s:s, s:o}", "schema", SCHEMA, "model",
+			 words_model(report->parts, report->nr_parts), "seconds",
+			 counts->seconds > 0 ? json_real(counts->seconds) : NULL, "start_time",
+			 counts->start_time > 0 ? json_real(counts->start_time) : NULL, "smt",
+			 report->parts->model->smt, "privilege", privileges[counts->privilege],
+			 "notes", notes);
+}
+
+void render_json(FILE *out, const struct report *report, json_t *extra)
+{
+	json_t *head = report_head(report);
+
+	if (extra)
+		json_object_update_missing(head, extra);
+	open_object(out, head);
+	fputs(", \"rows\": [", out);
+	for (size_t i = 0; i < report->nr_parts; i++)
+		put_row(out, &report->parts[i], report->parts[i].whole, i == 0);
+	for (size_t i = 0; i < report->nr_parts; i++)
+		for (size_t r = 0; r < report->parts[i].rows.nr; r++)
+			put_row(out, &report->parts[i], &report->parts[i].rows.at[r], false);
+	fputs("\n]}\n", out);
+}

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An investigation as JSON. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "render/lines.h"
+#include "render/profile.h"
+#include "render/render.h"
+#include "render/why.h"
+#include "util/escape.h"
+
+static json_t *number(double value)
+{
+	return isfinite(value) ? json_real(round(value * 1e4) / 1e4) : json_null();
+}
+
+static json_t *foreign(const char *text)
+{
+	char *escaped = text && text[0] ? words_utf8(text) : NULL;
+	json_t *string = escaped ? json_string(escaped) : json_null();
+
+	free(escaped);
+	return string;
+}
+
+static json_t *cpu_list(const struct cpuset *cpus)
+{
+	char *list = cpuset_format(cpus);
+	json_t *string = foreign(list);
+
+	free(list);
+	return string;
+}
+
+static json_t *paragraph(void (*say)(struct prose *, const struct why *), const struct why *why)
+{
+	struct prose prose = { 0 };
+
+	say(&prose, why);
+	return foreign(prose.text);
+}
+
+static json_t *verdict_json(const struct why *why)
+{
+	const struct answer *answer = &why->answer;
+	const struct line *line = answer->line;
+	const char *node = NULL;
+
+	if (answer->where.node != MODEL_NONE)
+		node = topdown_main(&why->topdown)->model->nodes[answer->where.node].name;
+	return json_pack("{s:s, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:s?}", "kind",
+			 answer_name(answer), "summary", paragraph(why_verdict, why), "advice",
+			 paragraph(why_advice, why), "next", paragraph(why_next, why), "node", node,
+			 "value", number(node ? answer->where.value : NAN), "cpus",
+			 cpu_list(&answer->where.cpus), "line", foreign(line ? line->title : NULL),
+			 "sharing", line ? sharing_name(line->sharing) : NULL);
+}
+
+static json_t *throttling_json(const struct throttling *throttling)
+{
+	bool any = throttling->cgroup[0];
+
+	if (!throttling->known)
+		return json_null();
+	return json_pack("{s:o, s:o, s:o, s:o, s:b}", "cgroup", foreign(throttling->cgroup),
+			 "quota_cpus", number(any ? throttling->quota : NAN), "periods_percent",
+			 number(100 * throttling->periods), "denied_cpus",
+			 number(throttling->denied), "complete", !throttling->partial);
+}
+
+static json_t *system_json(const struct usage *usage, const struct troubles *troubles)
+{
+	const struct {
+		const char *key;
+		double value;
+	} figures[] = {
+		{ "running", usage->running },
+		{ "running_in_kernel", usage->kernel },
+		{ "queued", usage->queued },
+		{ "io_wait", usage->io_wait },
+		{ "blocked", usage->blocked },
+		{ "steal_percent", 100 * usage->steal },
+		{ "cpu_pressure_percent", 100 * usage->pressure[PRESSURE_CPU] },
+		{ "memory_pressure_percent", 100 * usage->pressure[PRESSURE_MEMORY] },
+		{ "io_pressure_percent", 100 * usage->pressure[PRESSURE_IO] },
+		{ "swapped_bytes_per_second", usage->swapped },
+		{ "major_faults_per_second", usage->major_faults },
+		{ "oom_kills", usage->oom_kills },
+	};
+	json_t *found = json_array();
+	json_t *object = json_pack("{s:o, s:o, s:i}", "troubles", found, "seconds",
+				   number(usage->seconds), "nr_cpus", usage->nr_cpus);
+
+	for (enum trouble trouble = 0; trouble < NR_TROUBLES; trouble++)
+		if (troubles->gravity[trouble])
+			json_array_append_new(found, json_string(trouble_name(trouble)));
+	for (size_t i = 0; i < sizeof(figures) / sizeof(figures[0]); i++)
+		json_object_set_new(
+			object, figures[i].key,
+			number(usage->seconds < USAGE_SHORTEST ? NAN : figures[i].value));
+	json_object_set_new(object, "waits_in", foreign(usage->waits_in));
+	json_object_set_new(object, "throttling", throttling_json(&usage->throttling));
+	return object;
+}
+
+static json_t *step_json(const struct step *step)
+{
+	static const char *const states[] = { "skipped", "done", "failed" };
+
+	return json_pack("{s:s, s:o*}", "state", states[step->state], "reason",
+			 step->state == STEP_FAILED ? foreign(step->error.message) : NULL);
+}
+
+static json_t *investigation_json(const struct why *why)
+{
+	static const char *const ends[] = {
+		[WATCH_TIME] = "time", [WATCH_ENDED] = "exit", [WATCH_INTERRUPTED] = "signal"
+	};
+	json_t *topdown = step_json(&why->counting), *sampling = step_json(&why->sampling);
+	json_t *lines = json_null();
+
+	json_object_set_new(topdown, "plans", json_integer(why->nr_plans));
+	if (why->sampling.state == STEP_DONE) {
+		json_t *all = render_lines_json(&why->lines);
+
+		lines = json_incref(json_object_get(all, "lines"));
+		json_object_del(all, "lines");
+		json_object_del(all, "schema");
+		json_object_update_new(sampling, all);
+	}
+	return json_pack("{s:o, s:{s:o?, s:o, s:o}, s:o, s:s, s:o, s:{s:o, s:o}, s:o}", "verdict",
+			 verdict_json(why), "target", "pid",
+			 why->target.pid ? json_integer(why->target.pid) : NULL, "process",
+			 foreign(why->process), "cpus", cpu_list(&why->target.cpus),
+			 "total_seconds", number(why->seconds), "ended_by", ends[why->ended_by],
+			 "system", system_json(&why->usage, &why->troubles), "steps", "top_down",
+			 topdown, "lines", sampling, "lines", lines);
+}
+
+void render_why_json(FILE *out, const struct why *why)
+{
+	json_t *members = investigation_json(why), *report;
+
+	json_object_set_new(json_object_get(members, "steps"), "profile",
+			    step_json(&why->locating));
+	json_object_set_new(members, "profile",
+			    why->locating.state == STEP_DONE ? render_profile_json(&why->profile) :
+							       json_null());
+	if (why->topdown.nr_parts) {
+		render_json(out, &(struct report){ why->topdown.analyses, why->topdown.nr_parts },
+			    members);
+		json_decref(members);
+		return;
+	}
+	report = json_pack("{s:i, s:n, s:o, s:f, s:[]}", "schema", 1, "model", "seconds",
+			   number(why->seconds), "start_time", why->start_time, "rows");
+	json_object_update_new(report, members);
+	json_dumpf(report, out, JSON_REAL_PRECISION(15));
+	fputc('\n', out);
+	json_decref(report);
+}

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns rows into Prometheus's counters and gauges. */
+#include "render/prometheus.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "topdown/plan/request.h"
+#include "topdown/tree/tree.h"
+#include "topdown/tree/verdict.h"
+#include "util/alloc.h"
+#include "util/escape.h"
+
+enum metric {
+	CYCLES,
+	INSTRUCTIONS,
+	NODE_CYCLES,
+	NODE_MEASURED,
+	FIRST_GAUGE,
+	NODE_RATIO = FIRST_GAUGE,
+	BOTTLENECK,
+	DERIVED,
+	WINDOW,
+	INFO,
+	NR_METRICS
+};
+
+static const struct {
+	const char *name, *help;
+} metrics[NR_METRICS] = {
+	[CYCLES] = { "tma_cycles_total", "Unhalted cycles of the CPUs that were busy." },
+	[INSTRUCTIONS] = { "tma_instructions_total", "Instructions that they retired." },
+	[NODE_CYCLES] = { "tma_node_cycles_total",
+			  "A node's share times the cycles that it was measured over. Divide its rate "
+			  "by that of tma_node_measured_cycles_total." },
+	[NODE_MEASURED] = { "tma_node_measured_cycles_total",
+			    "The cycles of the windows in which a node had a value." },
+	[NODE_RATIO] = { "tma_node_ratio",
+			 "A node's share in the last window; an estimate can pass 1." },
+	[BOTTLENECK] = { "tma_bottleneck", "1 for the bottleneck of the last window." },
+	[DERIVED] = { "tma_derived", "IPC, frequency and the like in the last window." },
+	[WINDOW] = { "tma_window_seconds",
+		     "The time measured since the export before; 0 if nothing is collected." },
+	[INFO] = { "tma_info", "The CPU model, the formulas and the modes that are counted." },
+};
+
+/* What words_utf8() leaves needs only its backslashes and quotes escaped. */
+static char *label(const char *name, const char *value)
+{
+	char *text = words_utf8(value), *escaped = xcalloc(strlen(text) + 1, 2), *end = escaped;
+
+	for (const char *at = text; *at; at++) {
+		if (*at == '\\' || *at == '"')
+			*end++ = '\\';
+		*end++ = *at;
+	}
+	free(text);
+	text = xasprintf("%s=\"%s\"", name, escaped);
+	free(escaped);
+	return text;
+}
+
+static json_t *member(json_t *object, const char *key)
+{
+	if (!json_is_object(json_object_get(object, key)))
+		json_object_set_new(object, key, json_object());
+	return json_object_get(object, key);
+}
+
+/* A missing value leaves no series, and a counter never falls. Gauges start each window empty. */
+static void add(json_t *scope, enum metric metric, const char *labels, double value)
+{
+	json_t *series;
+
+	if (!isfinite(value))
+		return;
+	series = member(scope, metrics[metric].name);
+	if (metric < FIRST_GAUGE)
+		value = fmax(value, 0) + json_number_value(json_object_get(series, labels));
+	json_object_set_new(series, labels, json_real(value));
+}
+
+static void add_node(json_t *scope, const struct model_node *node, double value, double cycles)
+{
+	const char *unit = model_unit_name(node->unit);
+	char *labels;
+
+	if (!node->level) {
+		labels = xasprintf("metric=\"%s\",unit=\"%s\"", node->name, unit);
+		add(scope, DERIVED, labels, value);
+	} else {
+		labels = xasprintf("node=\"%s\",level=\"%d\",unit=\"%s\"", node->name, node->level,
+				   unit);
+		add(scope, NODE_RATIO, labels, value / 100);
+		add(scope, NODE_CYCLES, labels, round(value / 100 * cycles));
+		add(scope, NODE_MEASURED, labels, round(cycles));
+	}
+	free(labels);
+}
+
+static void add_row(json_t *scope, const struct model *model, const struct row *row)
+{
+	int bottleneck = verdict_of(model, row).bottleneck;
+	double cycles = row->totals[model->cycles];
+
+	add(scope, CYCLES, "", row->idle ? 0 : round(cycles));
+	if (model->instructions != MODEL_NONE)
+		add(scope, INSTRUCTIONS, "",
+		    row->idle ? 0 : round(row->totals[model->instructions]));
+	for (int i = 0; i < model->nr_values; i++)
+		if (row->values[i].state == VALUE_OK)
+			add_node(scope, &model->nodes[i], row->values[i].value, cycles);
+	if (bottleneck != MODEL_NONE) {
+		char *labels = label("node", model->nodes[bottleneck].name);
+
+		add(scope, BOTTLENECK, labels, 1);
+		free(labels);
+	}
+}
+
+/* Of a hybrid CPU, with its core type. @name is the row's scope, or NULL for the whole. */
+static char *scope_labels(const struct model *model, struct split split, const char *name)
+{
+	bool hybrid = !strncmp(model->pmu, "cpu_", strlen("cpu_"));
+	char *type = hybrid ? label("core_type", model->pmu) : xstrdup(""), *own, *labels;
+
+	if (!name || split.scope == SCOPE_ALL)
+		return type;
+	own = label(split.label, split.scope == SCOPE_NAME ? name : name + strlen(split.label));
+	labels = xasprintf("%s%s%s", own, hybrid ? "," : "", type);
+	free(own);
+	free(type);
+	return labels;
+}
+
+static json_t *scope_of(json_t *ledger, const struct model *model, struct split split,
+			const char *name)
+{
+	char *labels = scope_labels(model, split, name);
+	json_t *scope = member(ledger, labels);
+
+	free(labels);
+	return scope;
+}
+
+static void add_part(json_t *ledger, const struct counts *counts, struct split split)
+{
+	const struct model *model = counts->model;
+	json_t *whole = scope_of(ledger, model, split, NULL);
+	struct rows rows = tree_rows_of(counts, split.scope);
+	char *info = xasprintf("model=\"%s\",formulas=\"%s\",mode=\"%s\"", model->name,
+			       model->source, privilege_names[counts->privilege]);
+
+	add(whole, INFO, info, 1);
+	add(whole, WINDOW, "", fmax(counts->seconds, 0));
+	for (size_t i = 0; i < rows.nr; i++)
+		add_row(scope_of(ledger, model, split, rows.at[i].scope), model, &rows.at[i]);
+	rows_free(&rows);
+	free(info);
+}
+
+void series_add(json_t *ledger, const struct reading *window, struct split split)
+{
+	const char *labels;
+	json_t *scope;
+
+	json_object_foreach(ledger, labels, scope)
+		for (int metric = FIRST_GAUGE; metric < NR_METRICS; metric++)
+			json_object_del(scope, metrics[metric].name);
+	for (int i = 0; i < window->nr_parts; i++)
+		add_part(ledger, &window->part[i], split);
+}
+
+void series_prune(json_t *ledger, const struct counts *totals, struct split split)
+{
+	json_t *kept = json_object();
+
+	for (size_t i = 0; i < totals->nr_sources; i++) {
+		char *labels = scope_labels(totals->model, split, totals->sources[i].name);
+
+		json_object_set(kept, labels, json_object_get(ledger, labels));
+		free(labels);
+	}
+	json_object_clear(ledger);
+	json_object_update_new(ledger, kept);
+}
+
+static void print_series(FILE *out, enum metric metric, const char *scope, const char *labels,
+			 double value)
+{
+	fputs(metrics[metric].name, out);
+	if (*scope || *labels)
+		fprintf(out, "{%s%s%s}", scope, *scope && *labels ? "," : "", labels);
+	fprintf(out, metric < FIRST_GAUGE ? " %.0f\n" : " %.6g\n", value);
+}
+
+static void print_metric(FILE *out, json_t *ledger, enum metric metric)
+{
+	const char *name = metrics[metric].name, *scope_key, *labels;
+	json_t *scope, *value;
+	bool headed = false;
+
+	json_object_foreach(ledger, scope_key, scope) {
+		json_t *series = json_object_get(scope, name);
+
+		json_object_foreach(series, labels, value) {
+			if (!headed)
+				fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name,
+					metrics[metric].help, name,
+					metric < FIRST_GAUGE ? "counter" : "gauge");
+			headed = true;
+			print_series(out, metric, scope_key, labels, json_number_value(value));
+		}
+	}
+}
+
+void series_print(FILE *out, json_t *ledger, bool with_counters)
+{
+	for (int metric = with_counters ? 0 : FIRST_GAUGE; metric < NR_METRICS; metric++)
+		print_metric(out, ledger, metric);
+}

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A diff for people: a sentence, then a table of the amounts and the tree. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/diff.h"
+#include "render/window.h"
+#include "util/alloc.h"
+#include "util/escape.h"
+
+#define NAME_WIDTH 35
+#define ROW_FORMAT "%c %*s%-*s %8s %8s %8s %8s %s"
+#define CELL 24
+/* The least change, in points, for which a node under threshold gets a line. */
+#define WORTH_A_LINE 1.0
+
+struct line {
+	int indent;
+	const char *name;
+	char value[NR_SIDES][CELL], delta[CELL], noise[CELL];
+	enum significance significance;
+	const char *remark;
+};
+
+static void blank_line(struct screen *screen)
+{
+	screen_line(screen, RANK_ALWAYS, INK_PLAIN, " ");
+}
+
+static void put_line(struct screen *screen, const struct line *line)
+{
+	bool real = line->significance == CHANGE_REAL;
+
+	screen_line(screen, RANK_ALWAYS, real ? INK_WARNING : INK_PLAIN, ROW_FORMAT,
+		    real ? '!' : ' ', line->indent, "", NAME_WIDTH - line->indent, line->name,
+		    line->value[BEFORE], line->value[AFTER], line->delta, line->noise,
+		    line->remark ?: "");
+}
+
+static bool rounds_to_zero(double value, int decimals)
+{
+	return fabs(value) < 0.5 / pow(10, decimals);
+}
+
+/* @unknown stands for NaN. No zero gets a minus. */
+static void put_cell(char cell[CELL], const char *prefix, double value, int decimals,
+		     const char *suffix, const char *unknown)
+{
+	if (rounds_to_zero(value, decimals))
+		value = 0;
+	if (isnan(value))
+		snprintf(cell, CELL, "%s", unknown);
+	else
+		snprintf(cell, CELL, "%s%.*f%s", value < 0 ? "" : prefix,
+			 fabs(value) < 1000 ? decimals : 0, value, suffix);
+}
+
+static void put_change(struct line *line, const struct change *change, bool relative, int decimals)
+{
+	double delta = relative ? change_percent(change, change->delta) : change->delta;
+	double noise = relative ? change_percent(change, change->noise) : change->noise;
+
+	put_cell(line->delta, "+", delta, decimals, relative ? "%" : "", "-");
+	put_cell(line->noise, "+-", noise, decimals, relative ? "%" : "", isnan(delta) ? "" : "?");
+	/* Exact counts have no noise to exceed, but a mark beside +0.00 would only puzzle. */
+	line->significance =
+		rounds_to_zero(delta, decimals) ? CHANGE_WITHIN_NOISE : change->significance;
+}
+
+const char *diff_amount_name(const struct diff *diff, enum amount amount)
+{
+	static const char *const rates[] = { "time recorded", "cycles a second",
+					     "instructions a second" };
+
+	return diff->per_second ? rates[amount] : amount_names[amount];
+}
+
+static void put_amount(struct screen *screen, const struct diff *diff, enum amount amount)
+{
+	const struct change *change = &diff->amounts[amount];
+	struct line line = { .name = diff_amount_name(diff, amount) };
+
+	for (int s = 0; s < NR_SIDES; s++) {
+		char *text = amount == AMOUNT_TIME ? words_elapsed(change->value[s]) :
+						     words_count(change->value[s]);
+
+		snprintf(line.value[s], CELL, "%s", isnan(change->value[s]) ? "-" : text);
+		free(text);
+	}
+	if (amount != AMOUNT_TIME || !diff->per_second)
+		put_change(&line, change, true, 1);
+	put_line(screen, &line);
+}
+
+static const char *remark_on(const struct pairing *pairing, const struct node_change *node)
+{
+	static const char *const marks[] = { NULL, "<- was", "<- is", "<- is" };
+	int where = 0;
+
+	for (int s = 0; s < NR_SIDES; s++)
+		if (node->node[s] && node->node[s]->index == pairing->verdict[s].bottleneck)
+			where |= 1 << s;
+	return marks[where];
+}
+
+static void put_node(struct screen *screen, const struct pairing *pairing,
+		     const struct node_change *node)
+{
+	const struct model_node *own = node_change_node(node);
+	bool percent = own->level || own->unit == MODEL_UNIT_PERCENT;
+	struct line line = { .indent = own->level ? own->level - 1 : 0,
+			     .name = own->name,
+			     .remark = remark_on(pairing, node) };
+
+	for (int s = 0; s < NR_SIDES; s++)
+		put_cell(line.value[s], "", node->change.value[s], percent ? 1 : 2,
+			 !percent			   ? "" :
+			 model_unit_is_estimate(own->unit) ? "%~" :
+							     "%",
+			 "-");
+	put_change(&line, &node->change, false, percent ? 1 : 2);
+	put_line(screen, &line);
+}
+
+static bool has_value(const struct node_change *node)
+{
+	return !isnan(node->change.value[BEFORE]) || !isnan(node->change.value[AFTER]);
+}
+
+static bool is_notable(const struct node_change *node)
+{
+	return (node_change_node(node)->level == 1 && node->node[AFTER]) || node->flagged[BEFORE] ||
+	       node->flagged[AFTER] ||
+	       (node->change.significance != CHANGE_WITHIN_NOISE &&
+		fabs(node->change.delta) >= WORTH_A_LINE);
+}
+
+/* The later model's nodes are at their own indices. */
+bool *diff_choose_nodes(const struct pairing *pairing, bool all)
+{
+	bool *shown = xcalloc(pairing->nr_nodes, sizeof(*shown));
+
+	for (size_t i = pairing->nr_nodes; i--;) {
+		const struct node_change *node = &pairing->nodes[i];
+
+		if (!node_change_node(node)->level)
+			continue;
+		shown[i] |= all ? has_value(node) : is_notable(node);
+		if (shown[i] && node->node[AFTER] && node->node[AFTER]->parent != MODEL_NONE)
+			shown[node->node[AFTER]->parent] = true;
+	}
+	return shown;
+}
+
+/* Returns how many nodes that have a value are left out. */
+static int put_tree(struct screen *screen, const struct pairing *pairing, bool all)
+{
+	const struct model *model = pairing->counts[AFTER]->model;
+	bool *shown = diff_choose_nodes(pairing, all);
+	int hidden = 0;
+
+	for (size_t i = 0; i < pairing->nr_nodes; i++) {
+		const struct node_change *node = &pairing->nodes[i];
+		bool vital = (int)i == model->info[MODEL_INFO_IPC] ||
+			     (int)i == model->info[MODEL_INFO_FREQUENCY];
+
+		if (!node_change_node(node)->level && has_value(node) && (all || vital))
+			put_node(screen, pairing, node);
+		hidden += node_change_node(node)->level && has_value(node) && !shown[i];
+	}
+	blank_line(screen);
+	for (size_t i = 0; i < pairing->nr_nodes; i++)
+		if (shown[i])
+			put_node(screen, pairing, &pairing->nodes[i]);
+	free(shown);
+	return hidden;
+}
+
+char *diff_side_title(const struct side *side)
+{
+	char *name = words_ascii(side->name), *title, *what;
+
+	what = side->period ? period_title(side->period) : xstrdup("perf stat");
+	title = xasprintf("%s: %s, on %s", name, what, side->reading->part[0].model->name);
+	free(name);
+	free(what);
+	return title;
+}
+
+static const char *without_bottleneck(const struct verdict *verdict)
+{
+	if (verdict->kind == VERDICT_BALANCED)
+		return "no bottleneck";
+	return verdict->kind == VERDICT_IDLE ? "no load" : "too little data for a verdict";
+}
+
+char *diff_movement(const struct pairing *pairing)
+{
+	const char *before = pairing_bottleneck(pairing, BEFORE);
+	const char *after = pairing_bottleneck(pairing, AFTER);
+	const struct verdict *verdict = pairing->verdict;
+
+	if (before && after && !strcmp(before, after))
+		return xasprintf("The bottleneck is still %s.", after);
+	if (before && after)
+		return xasprintf(
+			"The bottleneck %smoved from %s to %s.",
+			verdict[BEFORE].tentative || verdict[AFTER].tentative ? "probably " : "",
+			before, after);
+	if (before)
+		return xasprintf("The bottleneck was %s; now there is %s.", before,
+				 without_bottleneck(&verdict[AFTER]));
+	if (after)
+		return xasprintf("There was %s; now the bottleneck is %s.",
+				 without_bottleneck(&verdict[BEFORE]), after);
+	return xasprintf("There was %s before, and there is %s after.",
+			 without_bottleneck(&verdict[BEFORE]), without_bottleneck(&verdict[AFTER]));
+}
+
+static void say_speed(struct screen *screen, const struct diff *diff)
+{
+	const struct change *time = &diff->amounts[AMOUNT_TIME];
+	double percent = change_percent(time, time->delta);
+
+	if (diff->per_second || isnan(percent))
+		return;
+	if (time->significance == CHANGE_WITHIN_NOISE)
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
+			    "The time changed by %+.1f%%, which is within the noise.", percent);
+	else
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "It took %.1f%% %s time%s.",
+			    fabs(percent), percent < 0 ? "less" : "more",
+			    time->significance == CHANGE_REAL ? "" : ", which may be noise");
+}
+
+void section_diff_summary(struct screen *screen, const struct diff *diff)
+{
+	for (int s = 0; s < NR_SIDES; s++) {
+		char *title = diff_side_title(diff->side[s]);
+
+		screen_text(screen, RANK_ALWAYS, INK_PLAIN, s == BEFORE ? "Before" : "After", "%s",
+			    title);
+		free(title);
+	}
+	for (size_t i = 0; i < diff->nr_warnings; i++)
+		screen_text(screen, RANK_ALWAYS, INK_ALARM, "Warning", "%s", diff->warnings[i]);
+	blank_line(screen);
+	say_speed(screen, diff);
+	for (int i = 0; i < diff->nr_pairings; i++) {
+		char *movement = diff_movement(&diff->pairings[i]);
+
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s%s%s",
+			    diff->nr_pairings > 1 ? diff->pairings[i].whole[AFTER]->scope : "",
+			    diff->nr_pairings > 1 ? ": " : "", movement);
+		free(movement);
+	}
+}
+
+static void say_legend(struct screen *screen, const struct diff *diff, int hidden)
+{
+	screen_text(
+		screen, RANK_ALWAYS, INK_FAINT, NULL,
+		"Nodes change in points. ~ is an estimate, - is no value, <- is the bottleneck.");
+	if (hidden)
+		screen_text(
+			screen, RANK_ALWAYS, INK_FAINT, NULL,
+			"%d more node%s changed by under a point or within the noise: see --all.",
+			hidden, hidden == 1 ? "" : "s");
+	if (isnan(diff->amounts[AMOUNT_TIME].noise))
+		screen_text(
+			screen, RANK_ALWAYS, INK_FAINT, NULL,
+			"The noise is that of measuring alone. 'tmactl\arun\a-r\a5' adds how the "
+			"work itself varies.");
+}
+
+void render_diff_text(FILE *out, const struct diff *diff, bool all, bool colour)
+{
+	struct screen screen = { 0 };
+	int hidden = 0;
+
+	section_diff_summary(&screen, diff);
+	blank_line(&screen);
+	screen_line(&screen, RANK_ALWAYS, INK_FAINT, ROW_FORMAT, '!', 0, "", NAME_WIDTH,
+		    "= exceeds the noise (95%)", "before", "after", "change", "noise", "");
+	for (int i = 0; i < NR_AMOUNTS; i++)
+		put_amount(&screen, diff, i);
+	for (int i = 0; i < diff->nr_pairings; i++) {
+		if (diff->nr_pairings > 1) {
+			blank_line(&screen);
+			screen_line(&screen, RANK_ALWAYS, INK_STRONG, "%s",
+				    diff->pairings[i].whole[AFTER]->scope);
+		}
+		hidden += put_tree(&screen, &diff->pairings[i], all);
+	}
+	blank_line(&screen);
+	say_legend(&screen, diff, hidden);
+	screen_flush(&screen, out, colour);
+}

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Describes one node, or lists all of a model's. */
+#include "render/text/explain.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+#define SAY(screen, label, ...) screen_text(screen, RANK_ALWAYS, INK_PLAIN, label, __VA_ARGS__)
+
+struct words {
+	char **at;
+	int nr;
+};
+
+static void blank_line(struct screen *screen)
+{
+	screen_line(screen, RANK_ALWAYS, INK_PLAIN, "%s", "");
+}
+
+static void add_word(struct words *words, const char *word)
+{
+	*APPEND(words->at, words->nr) = xstrdup(word);
+}
+
+static bool has_word(const struct words *words, const char *word)
+{
+	for (int i = 0; i < words->nr; i++)
+		if (!strcmp(words->at[i], word))
+			return true;
+	return false;
+}
+
+static void free_words(struct words *words)
+{
+	for (int i = 0; i < words->nr; i++)
+		free(words->at[i]);
+	free(words->at);
+}
+
+/* Says @words, if there are any, and frees them. */
+static void say_joined(struct screen *screen, const char *label, struct words *words,
+		       const char *between)
+{
+	char *text = xstrdup("");
+
+	for (int i = 0; i < words->nr; i++) {
+		char *longer = xasprintf("%s%s%s", text, i ? between : "", words->at[i]);
+
+		free(text);
+		text = longer;
+	}
+	if (words->nr)
+		SAY(screen, label, "%s", text);
+	free(text);
+	free_words(words);
+}
+
+static void add_ancestors(struct words *words, const struct model *model, int node)
+{
+	if (node == MODEL_NONE)
+		return;
+	add_ancestors(words, model, model->nodes[node].parent);
+	add_word(words, model->nodes[node].name);
+}
+
+static void say_place(struct screen *screen, const struct model *model,
+		      const struct model_node *node)
+{
+	struct words above = { 0 }, below = { 0 };
+
+	add_ancestors(&above, model, node->parent);
+	say_joined(screen, "Under", &above, " > ");
+	for (int i = 0; i < node->children.nr; i++)
+		add_word(&below, model->nodes[node->children.at[i]].name);
+	say_joined(screen, "Children", &below, ", ");
+}
+
+static const char *unit_caveat(const struct model_node *node)
+{
+	if (model_unit_is_estimate(node->unit))
+		return ". Estimates overlap and can pass 100%: they are not parts of their parent.";
+	if (node->level > 1 && node->unit != MODEL_UNIT_SLOTS)
+		return ". It can overlap with its siblings.";
+	return "";
+}
+
+static void say_scale(struct screen *screen, const struct model_node *node)
+{
+	SAY(screen, "Unit", "%s%s", model_unit_text(node->unit), unit_caveat(node));
+	if (node->core_scoped)
+		SAY(screen, "Unit", "With SMT on, read it for a whole core, not for one thread.");
+	if (*node->threshold_text)
+		SAY(screen, "Threshold", "%s", node->threshold_text);
+	if (node->contention)
+		SAY(screen, "Threshold",
+		    "As a contention node it is flagged above %g%% whatever its parents show.",
+		    node->threshold);
+}
+
+/* Defines each named term of @formula, and those that they use in turn, once. */
+static void say_terms(struct screen *screen, const struct model *model, const char *formula,
+		      struct words *said)
+{
+	char *copy = xstrdup(formula), *rest = copy;
+
+	for (const char *name; (name = strsep(&rest, MODEL_FORMULA_MARKS));) {
+		const char *text = model_find_term(model, name);
+
+		if (!text || has_word(said, name))
+			continue;
+		add_word(said, name);
+		SAY(screen, "Where", "%s = %s", name, text);
+		say_terms(screen, model, text, said);
+	}
+	free(copy);
+}
+
+static void say_event(struct screen *screen, const char *label, const struct model_event *event)
+{
+	char extra[32] = "";
+
+	if (event->config1)
+		snprintf(extra, sizeof(extra), ",\a%#" PRIx64, event->config1);
+	SAY(screen, label, "%s (%#" PRIx64 "%s%s)", event->name, event->config, extra,
+	    event->index == MODEL_NONE && event->precise ? ",\aprecise" : "");
+}
+
+static void say_method(struct screen *screen, const struct model *model,
+		       const struct model_node *node)
+{
+	struct words said = { 0 };
+
+	SAY(screen, "Formula", "%s", node->formula_text);
+	say_terms(screen, model, node->formula_text, &said);
+	free_words(&said);
+	for (int i = 0; i < node->events.nr; i++)
+		say_event(screen, "Events", &model->events[node->events.at[i]]);
+	for (int i = 0; i < node->nr_locate; i++)
+		say_event(screen, "Sample", &node->locate[i]);
+}
+
+static void say_model(struct screen *screen, const struct model *model)
+{
+	SAY(screen, "Model", "%s (%s), SMT %s; formulas from %s", model->title, model->name,
+	    model->smt ? "on" : "off", model->source);
+	for (int i = 0; i < model->nr_notes; i++)
+		SAY(screen, "Model", "%s", model->notes[i]);
+}
+
+void render_node_entry(struct screen *screen, const struct model *model,
+		       const struct model_node *node)
+{
+	if (node->level)
+		screen_line(screen, RANK_ALWAYS, INK_STRONG, "%s: %s, level %d", node->name,
+			    node->title, node->level);
+	else
+		screen_line(screen, RANK_ALWAYS, INK_STRONG, "%s: %s", node->name, node->title);
+	blank_line(screen);
+	SAY(screen, "Meaning", "%s", node->description);
+	if (*node->advice)
+		SAY(screen, "Try", "%s", node->advice);
+	blank_line(screen);
+	say_place(screen, model, node);
+	say_scale(screen, node);
+	blank_line(screen);
+	say_method(screen, model, node);
+	say_model(screen, model);
+}
+
+static void list_node(struct screen *screen, const struct model_node *node)
+{
+	int indent = 2 * (node->level - 1);
+	char threshold[16] = "";
+
+	if (!isnan(node->threshold))
+		snprintf(threshold, sizeof(threshold), "%g%%", node->threshold);
+	screen_line(screen, RANK_ALWAYS, node->level == 1 ? INK_STRONG : INK_PLAIN,
+		    "%*s%-*s%-25s%4s %s", indent, "", 34 - indent, node->name, node->title,
+		    threshold, model_unit_name(node->unit));
+}
+
+void render_node_list(struct screen *screen, const struct model *model)
+{
+	screen_line(screen, RANK_ALWAYS, INK_FAINT, "%-34s%-25s%4s %s", "Node", "Title", "Over",
+		    "Unit");
+	for (int i = 0; i < model->nr_nodes; i++)
+		list_node(screen, &model->nodes[i]);
+	blank_line(screen);
+	for (int i = model->nr_nodes; i < model->nr_values; i++)
+		screen_line(screen, RANK_ALWAYS, INK_PLAIN, "%-34s%s", model->nodes[i].name,
+			    model->nodes[i].title);
+	blank_line(screen);
+	say_model(screen, model);
+	SAY(screen, "Next", "'tmactl explain NODE' says what a node means, and what to try.");
+}

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The labelled lines below the tree: contention, CPUs that stand out, vital signs and notes. */
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/text/sections.h"
+#include "render/words.h"
+#include "util/alloc.h"
+#include "util/escape.h"
+
+#define MAX_OUTLIER_LINES 4
+
+/* Phrases with commas between them. */
+struct list {
+	char text[1024];
+	int nr;
+};
+
+__attribute__((format(printf, 2, 3))) static void list_add(struct list *list, const char *format,
+							   ...)
+{
+	size_t length = strlen(list->text);
+	va_list args;
+
+	if (list->nr++ && length + 2 < sizeof(list->text))
+		length = stpcpy(list->text + length, ", ") - list->text;
+	va_start(args, format);
+	vsnprintf(list->text + length, sizeof(list->text) - length, format, args);
+	va_end(args);
+}
+
+static const char *about(const struct model_node *node)
+{
+	return model_unit_is_estimate(node->unit) ? "~" : "";
+}
+
+static const struct group *contended_cpus(const struct analysis *analysis, int node)
+{
+	for (size_t i = 0; i < analysis->contended.nr; i++)
+		if (analysis->contended.at[i].node == node)
+			return &analysis->contended.at[i];
+	return NULL;
+}
+
+/* Returns false if @node is over its threshold neither as a whole nor on any CPU. */
+static bool list_contended(struct list *list, const struct analysis *analysis,
+			   const struct model_node *node, const struct cpuset *place)
+{
+	const struct group *group = contended_cpus(analysis, node->index);
+	double value = group ? group->value : analysis->whole->values[node->index].value;
+
+	if (group ? memcmp(&group->cpus, place, sizeof(*place)) != 0 :
+		    cpuset_count(place) ||
+			    !verdict_contended(analysis->model, analysis->whole, node->index))
+		return false;
+	list_add(list, "%s\a%s%.0f%%", node->name, about(node), value);
+	return true;
+}
+
+/* One paragraph for the nodes that are over threshold on just these CPUs, or with none, overall. */
+static void say_contended(struct screen *screen, const struct analysis *analysis,
+			  const struct cpuset *place, bool *said, int *nr_said)
+{
+	const struct model *model = analysis->model;
+	struct list list = { 0 };
+	char *where;
+
+	for (int i = 0; i < model->nr_nodes; i++)
+		if (model->nodes[i].contention && !said[i])
+			said[i] = list_contended(&list, analysis, &model->nodes[i], place);
+	if (!list.nr)
+		return;
+	where = cpuset_count(place) ? words_place(analysis, place) : xstrdup("");
+	screen_text(screen, (*nr_said)++ ? RANK_FIRST_NOTE : RANK_FIRST_FINDING, INK_WARNING,
+		    "Contention", "%s%s%s", where, where[0] ? ": " : "", list.text);
+	free(where);
+}
+
+static void say_uncontended(struct screen *screen, const struct analysis *analysis,
+			    const bool *said, int nr_said)
+{
+	const struct model *model = analysis->model;
+	struct list under = { 0 };
+	int unseen = 0;
+
+	for (int i = 0; i < model->nr_nodes; i++) {
+		const struct value *value = &analysis->whole->values[i];
+
+		if (!model->nodes[i].contention || said[i])
+			continue;
+		if (value->state == VALUE_OK)
+			list_add(&under, "%s\a%.0f%%", model->nodes[i].name + strlen("tma_"),
+				 fmax(value->value, 0));
+		else
+			unseen++;
+	}
+	if (!under.nr) {
+		if (unseen && !nr_said)
+			screen_text(screen, RANK_FIRST_FINDING, INK_PLAIN, "Contention",
+				    "not measured");
+		return;
+	}
+	if (unseen)
+		list_add(&under, "%d\anot\ameasured", unseen);
+	screen_text(screen, nr_said ? RANK_DETAIL : RANK_FIRST_FINDING, INK_PLAIN, "Contention",
+		    "%s: %s", nr_said ? "low" : "none flagged", under.text);
+}
+
+void section_contention(struct screen *screen, const struct analysis *analysis)
+{
+	bool *said = xcalloc(analysis->model->nr_nodes, sizeof(*said));
+	int nr_said = 0;
+
+	for (size_t i = 0; i < analysis->contended.nr; i++)
+		say_contended(screen, analysis, &analysis->contended.at[i].cpus, said, &nr_said);
+	say_contended(screen, analysis, &(struct cpuset){ 0 }, said, &nr_said);
+	say_uncontended(screen, analysis, said, nr_said);
+	free(said);
+}
+
+static void say_outlier(struct screen *screen, const struct analysis *analysis,
+			const struct group *group, int rank, size_t more)
+{
+	char *where = words_place(analysis, &group->cpus), rest[64] = "";
+
+	if (more)
+		snprintf(rest, sizeof(rest), "; --per\acpu\ashows\a%zu\amore", more);
+	if (group->node == MODEL_NONE) {
+		screen_text(screen, rank, INK_PLAIN, "Stand out", "%s: no bottleneck%s", where,
+			    rest);
+	} else {
+		const struct model_node *node = &analysis->model->nodes[group->node];
+
+		screen_text(screen, rank, INK_PLAIN, "Stand out", "%s: %s\a%s%.0f%%%s", where,
+			    node->name, about(node), group->value, rest);
+	}
+	free(where);
+}
+
+void section_outliers(struct screen *screen, const struct analysis *analysis)
+{
+	size_t nr = analysis->outliers.nr;
+
+	for (size_t i = 0; i < nr && i < MAX_OUTLIER_LINES; i++)
+		say_outlier(screen, analysis, &analysis->outliers.at[i],
+			    i == 0 ? RANK_FIRST_FINDING :
+			    i == 1 ? RANK_FIRST_NOTE :
+				     RANK_FINDING,
+			    i == MAX_OUTLIER_LINES - 1 ? nr - MAX_OUTLIER_LINES : 0);
+}
+
+void section_vitals(struct screen *screen, const struct analysis *analysis, const struct row *row,
+		    bool all)
+{
+	static const struct {
+		const char *before, *after;
+		int decimals;
+	} forms[MODEL_NR_INFO] = {
+		[MODEL_INFO_IPC] = { "IPC\a", "", 2 },
+		[MODEL_INFO_FREQUENCY] = { "", "\aGHz", 2 },
+		[MODEL_INFO_UTILISATION] = { "utilisation\a", "%", 1 },
+		[MODEL_INFO_KERNEL_SHARE] = { "kernel\a", "%", 0 },
+		[MODEL_INFO_L3_HIT_RATE] = { "L3\ahit\arate\a", "%", 0 },
+		[MODEL_INFO_ITLB_MPKI] = { "iTLB\a", "\aMPKI", 2 },
+		[MODEL_INFO_DTLB_MPKI] = { "dTLB\a", "\aMPKI", 2 },
+	};
+	const struct model *model = analysis->model;
+	struct list list = { 0 };
+	char reason[REASON_SIZE];
+
+	for (int i = 0; i < MODEL_NR_INFO; i++)
+		if (model->info[i] != MODEL_NONE && row->values[model->info[i]].state == VALUE_OK)
+			list_add(&list, "%s%.*f%s", forms[i].before, forms[i].decimals,
+				 row->values[model->info[i]].value, forms[i].after);
+	if (list.nr)
+		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Vitals", "%s", list.text);
+	for (int i = model->nr_nodes; all && i < model->nr_values; i++)
+		if (row->values[i].state != VALUE_OK)
+			screen_text(screen, RANK_ALWAYS, INK_FAINT, "Vitals", "%s: %s",
+				    model->nodes[i].name,
+				    row_reason(analysis->counts, row, i, reason));
+}
+
+void section_notes(struct screen *screen, const struct analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->nr_notes; i++) {
+		char *note = words_ascii(analysis->notes[i]);
+
+		screen_text(screen, i ? RANK_NOTE : RANK_FIRST_NOTE, INK_PLAIN, "Note", "%s", note);
+		free(note);
+	}
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sentences of the text report: its heading, its verdict and its next step. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/text/sections.h"
+#include "render/words.h"
+#include "util/alloc.h"
+
+void section_heading(struct screen *screen, const struct analysis *analysis)
+{
+	static const char *const modes[] = { "", ", user mode only", ", kernel mode only" };
+	const struct counts *counts = analysis->counts;
+	int nr = cpuset_count(&analysis->whole->cpus);
+	char *time = words_duration(counts->seconds), busy[64] = "";
+
+	if (nr)
+		snprintf(busy, sizeof(busy), ", %d of %d CPU%s busy",
+			 cpuset_count(&analysis->whole->busy), nr, nr == 1 ? "" : "s");
+	screen_text(screen, RANK_ALWAYS, INK_FAINT, NULL, "%s%s (%s)%s%s%s%s",
+		    counts->model_guessed ? "Read as " : "", analysis->model->title,
+		    analysis->model->name, counts->seconds > 0 ? ", " : "",
+		    counts->seconds > 0 ? time : "", busy, modes[counts->privilege]);
+	free(time);
+}
+
+/* "CPUs 0-3 are", to go before a node's phrase. */
+static char *subject(const struct analysis *analysis)
+{
+	const struct cpuset *cpus = &analysis->carriers.cpus;
+	int nr = cpuset_count(cpus);
+	char *place, *text;
+
+	if (!nr)
+		return xstrdup(cpuset_count(&analysis->whole->cpus) ?
+				       "Taken together, the CPUs are" :
+				       "The CPUs are");
+	place = words_place(analysis, cpus);
+	text = xasprintf("%s %s", place, nr == 1 || place[0] == 's' ? "is" : "are");
+	if (text[0] >= 'a' && text[0] <= 'z')
+		text[0] += 'A' - 'a';
+	free(place);
+	return text;
+}
+
+static const char *unit_noun(enum model_unit unit)
+{
+	switch (unit) {
+	case MODEL_UNIT_SLOTS:
+	case MODEL_UNIT_SLOTS_ESTIMATE:
+		return "pipeline slots";
+	case MODEL_UNIT_CORE_CYCLES:
+		return "core cycles";
+	case MODEL_UNIT_UOPS:
+		return "micro-operations";
+	default:
+		return "cycles";
+	}
+}
+
+static const char *caveat(const struct value *value)
+{
+	if (value->clamped)
+		return " (clamped)";
+	return value->simplified ? " (by a simplified formula)" : "";
+}
+
+/* The figure is that of the CPUs that are named, which others may dilute in the tree. */
+static void say_bottleneck(struct screen *screen, const struct analysis *analysis)
+{
+	const struct model_node *node = &analysis->model->nodes[analysis->verdict.bottleneck];
+	int carriers = cpuset_count(&analysis->carriers.cpus);
+	bool some = carriers && carriers < cpuset_count(&analysis->whole->busy);
+	double value = some ? analysis->carriers.value : analysis->whole->values[node->index].value;
+	char *who = subject(analysis);
+
+	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
+		    "%s %s: the bottleneck is %s%s, at %s%.0f%%\aof %s%s%s.", who, node->phrase,
+		    analysis->verdict.tentative ? "probably " : "", node->name,
+		    model_unit_is_estimate(node->unit) ? "an estimated " : "", value,
+		    unit_noun(node->unit), some ? " there" : "",
+		    caveat(&analysis->whole->values[node->index]));
+	free(who);
+}
+
+static void say_idle(struct screen *screen, const struct analysis *analysis)
+{
+	int nr = cpuset_count(&analysis->whole->cpus);
+
+	if (!nr)
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
+			    "No verdict: not one cycle was counted.");
+	else
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
+			    "No verdict: %s idle, running for under %.0f%% of the time.",
+			    nr == 1 ? "the CPU was" : "every CPU was", 100 * TREE_IDLE_SHARE);
+}
+
+void section_verdict(struct screen *screen, const struct analysis *analysis)
+{
+	const struct verdict *verdict = &analysis->verdict;
+
+	if (verdict->kind == VERDICT_BOTTLENECK)
+		say_bottleneck(screen, analysis);
+	else if (verdict->kind == VERDICT_IDLE)
+		say_idle(screen, analysis);
+	else if (verdict->kind == VERDICT_BALANCED)
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
+			    "No bottleneck: no node of level 1 is over its threshold.");
+	else
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
+			    "Too little data for a verdict: %s has no value.",
+			    analysis->model->nodes[verdict->unseen].name);
+}
+
+#define say_next(screen, ...) screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Next", __VA_ARGS__)
+
+static void next_without_level_1(struct screen *screen, const struct analysis *analysis)
+{
+	enum value_state state = analysis->whole->values[analysis->verdict.unseen].state;
+
+	if (state == VALUE_NO_TURN)
+		say_next(screen, "Measure for a few seconds longer.");
+	else if (state == VALUE_UNDEFINED)
+		say_next(screen, "The CPUs ran, but counted no slots. Report again under load.");
+	else
+		say_next(screen,
+			 "Count the events of level 1 too: --all names those that it lacks.");
+}
+
+/* Returns false if there is nothing to be gained from counting on. */
+static bool next_to_see_more(struct screen *screen, const struct analysis *analysis, bool standing)
+{
+	const struct model_node *unseen, *parent;
+
+	if (analysis->verdict.unseen == MODEL_NONE)
+		return false;
+	unseen = &analysis->model->nodes[analysis->verdict.unseen];
+	parent = &analysis->model->nodes[unseen->parent];
+	/* Contention is an answer in itself, whatever its siblings would add. */
+	if (parent->index != analysis->verdict.bottleneck &&
+	    analysis->model->nodes[analysis->verdict.bottleneck].contention)
+		return false;
+	switch (analysis->whole->values[unseen->index].state) {
+	case VALUE_UNPLANNED:
+		say_next(screen, "To go deeper: %s\a--focus\a%s",
+			 standing ? "tmactl\astop; tmactl\astart" : "measure again with",
+			 parent->name);
+		return true;
+	case VALUE_NO_TURN:
+		say_next(screen, "Measure for longer: %s has had no turn yet.", unseen->name);
+		return true;
+	case VALUE_UNCOUNTED:
+		say_next(screen, "To go deeper, count the events that --all names below %s.",
+			 parent->name);
+		return true;
+	default:
+		return false;
+	}
+}
+
+void section_next(struct screen *screen, const struct analysis *analysis, bool standing)
+{
+	const struct verdict *verdict = &analysis->verdict;
+	int node = verdict->bottleneck;
+
+	if (verdict->kind == VERDICT_IDLE && standing)
+		say_next(screen, "Report under load. 'tmactl\areport\a--last\a10s' leaves out the "
+				 "quiet time before it.");
+	if (verdict->kind == VERDICT_TOO_LITTLE)
+		next_without_level_1(screen, analysis);
+	if (verdict->kind == VERDICT_BALANCED && analysis->contended.nr)
+		node = analysis->contended.at->node;
+	if (node == MODEL_NONE)
+		return;
+	say_next(screen, "What to try: tmactl\aexplain\a%s%s%s", analysis->model->nodes[node].name,
+		 analysis->counts->planned ? "" : " --model\a",
+		 analysis->counts->planned ? "" : analysis->model->name);
+	if (!next_to_see_more(screen, analysis, standing) && verdict->tentative)
+		say_next(screen, "To be sure of it, measure for longer.");
+}

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Lays an investigation out on one screen: the answer, then the evidence step by step. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/lines.h"
+#include "render/profile.h"
+#include "render/text/sections.h"
+#include "render/why.h"
+#include "render/words.h"
+#include "util/escape.h"
+
+#define BRIEF_LINES 3
+#define MINOR_LINE 0.15 /* of all moves */
+#define BRIEF_FUNCTIONS 3
+
+typedef void paragraph(struct prose *prose, const struct why *why);
+
+static void blank_line(struct screen *screen)
+{
+	screen_line(screen, RANK_FINDING - 1, INK_PLAIN, " ");
+}
+
+static void put(struct screen *screen, enum ink ink, const char *label, paragraph *say,
+		const struct why *why)
+{
+	struct prose prose = { 0 };
+
+	say(&prose, why);
+	if (prose.text[0])
+		screen_text(screen, RANK_ALWAYS, ink, label, "%s", prose.text);
+}
+
+static void heading(struct prose *prose, const struct why *why)
+{
+	const struct analysis *analysis = topdown_main(&why->topdown);
+
+	if (why->target.pid) {
+		prose_add(prose, "Process %d (", why->target.pid);
+		prose_name(prose, why->process ? why->process : "?", 24);
+		prose_add(prose, ")");
+	} else if (cpuset_count(&why->target.cpus)) {
+		prose_take(prose, words_cpus(&why->target.cpus));
+	} else {
+		prose_add(prose, "Whole machine");
+	}
+	prose_add(prose, ", ");
+	prose_take(prose, words_duration(why->seconds));
+	if (why->ended_by != WATCH_TIME)
+		prose_add(prose,
+			  why->ended_by == WATCH_ENDED ? " to its end" : " until interrupted");
+	if (analysis)
+		prose_add(prose, ", %s (%s)%s", analysis->model->title, analysis->model->name,
+			  analysis->counts->privilege == PRIVILEGE_USER ? ", user mode only" : "");
+}
+
+static void load(struct prose *prose, const struct why *why)
+{
+	usage_summary(prose, &why->usage, &why->troubles);
+}
+
+static void put_other_troubles(struct screen *screen, const struct why *why)
+{
+	for (enum trouble trouble = 0; trouble < NR_TROUBLES; trouble++) {
+		struct prose prose = { 0 };
+
+		if (!why->troubles.gravity[trouble] || trouble == why->answer.trouble)
+			continue;
+		usage_trouble(&prose, &why->usage, trouble);
+		/* The line above has the length of the queue. */
+		screen_text(screen, trouble == TROUBLE_RUN_QUEUE ? RANK_NOTE : RANK_FIRST_NOTE,
+			    INK_WARNING, "Load", "%s", prose.text);
+	}
+	if (why->usage.throttling.partial)
+		screen_text(
+			screen, RANK_NOTE, INK_PLAIN, "Load",
+			"There was no time to check every cgroup's quota; -p checks a process's.");
+}
+
+static void say_value(struct prose *prose, const struct analysis *analysis, int index)
+{
+	const struct model_node *node = &analysis->model->nodes[index];
+	const struct value *value = &analysis->whole->values[index];
+
+	prose_add(prose, "%s\a", node->name + strlen("tma_"));
+	if (value->state == VALUE_OK)
+		prose_add(prose, "%s%.0f%%", model_unit_is_estimate(node->unit) ? "~" : "",
+			  fmax(value->value, 0));
+	else
+		prose_add(prose, "unknown");
+}
+
+/* When the lines need the room: the way down to the bottleneck, then the rest of level 1. */
+static void put_path(struct screen *screen, const struct analysis *analysis)
+{
+	const struct model *model = analysis->model;
+	int bottleneck = analysis->verdict.bottleneck;
+	struct prose path = { 0 }, rest = { 0 };
+
+	for (int i = 0; i < model->nr_nodes; i++) {
+		bool on_path = node_is_within(model, bottleneck, i);
+		struct prose *prose = on_path ? &path : &rest;
+
+		if (!on_path && model->nodes[i].level > 1)
+			continue;
+		if (prose->text[0])
+			prose_add(prose, on_path ? " >\a" : ", ");
+		say_value(prose, analysis, i);
+	}
+	if (path.text[0])
+		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Top-down", "%s", path.text);
+	screen_text(screen, path.text[0] ? RANK_FIRST_NOTE : RANK_ALWAYS, INK_PLAIN, "Top-down",
+		    "%s", rest.text);
+}
+
+/* Likewise: the contention nodes of all CPUs together, the verdict having said which. */
+static void put_flagged(struct screen *screen, const struct analysis *analysis)
+{
+	struct prose flagged = { 0 };
+
+	for (int i = 0; i < analysis->model->nr_nodes; i++) {
+		if (!verdict_contended(analysis->model, analysis->whole, i))
+			continue;
+		prose_add(&flagged, "%s", flagged.text[0] ? ", " : "");
+		say_value(&flagged, analysis, i);
+	}
+	if (flagged.text[0])
+		screen_text(screen, RANK_ALWAYS, INK_WARNING, "Contention", "%s", flagged.text);
+	else
+		section_contention(screen, analysis);
+}
+
+static void put_failure(struct screen *screen, const char *label, const struct error *err)
+{
+	struct prose prose = { 0 };
+
+	prose_name(&prose, err->message, sizeof(err->message));
+	screen_text(screen, RANK_ALWAYS, INK_PLAIN, label, "Not available: %s.", prose.text);
+}
+
+static void put_topdown(struct screen *screen, const struct why *why, bool all)
+{
+	const struct analysis *analysis = topdown_main(&why->topdown);
+
+	if (why->counting.state == STEP_FAILED) {
+		put_failure(screen, "Top-down", &why->counting.error);
+		return;
+	}
+	if (!analysis) {
+		screen_text(screen, RANK_ALWAYS, INK_FAINT, "Top-down",
+			    "Skipped: the time is not lost in the CPUs' pipelines.");
+		return;
+	}
+	if (why->answer.kind == ANSWER_TOO_LITTLE && !all)
+		return;
+	if (why->lines.nr && !all) {
+		put_path(screen, analysis);
+		put_flagged(screen, analysis);
+		return;
+	}
+	blank_line(screen);
+	section_tree(screen, analysis, analysis->whole, all ? DETAIL_MEASURED : DETAIL_OPENED);
+	blank_line(screen);
+	section_contention(screen, analysis);
+	section_outliers(screen, analysis);
+	if (all)
+		section_vitals(screen, analysis, analysis->whole, false);
+}
+
+static size_t lines_worth_room(const struct lines *lines)
+{
+	size_t nr = 1;
+
+	while (nr < lines->nr && nr < BRIEF_LINES && lines->at[nr].share >= MINOR_LINE)
+		nr++;
+	return nr;
+}
+
+static void put_lines(struct screen *screen, const struct why *why, bool all)
+{
+	if (why->sampling.state == STEP_FAILED)
+		put_failure(screen, "Lines", &why->sampling.error);
+	else if (why->sampling.state == STEP_DONE && !why->lines.nr)
+		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Lines",
+			    "No line was seen going back and forth between cores.");
+	else if (why->sampling.state == STEP_DONE)
+		render_lines_brief(screen, &why->lines,
+				   all ? why->lines.nr : lines_worth_room(&why->lines), "Lines");
+	else if (why->answer.kind == ANSWER_CONTENTION)
+		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Lines",
+			    "Not sampled: the run ended first.");
+}
+
+static void put_code(struct screen *screen, const struct why *why)
+{
+	if (why->locating.state == STEP_FAILED)
+		put_failure(screen, "Code", &why->locating.error);
+	else if (why->locating.state == STEP_DONE)
+		render_profile_brief(screen, &why->profile, BRIEF_FUNCTIONS, "Code");
+}
+
+static void put_notes(struct screen *screen, const struct why *why)
+{
+	const struct analysis *analysis = topdown_main(&why->topdown);
+
+	if (!analysis)
+		return;
+	if (why->topdown.nr_parts > 1)
+		screen_text(screen, RANK_FIRST_NOTE, INK_PLAIN, "Note",
+			    "This is of the %s cores, which did most of the work.",
+			    analysis->model->pmu);
+	for (size_t i = 0; i < why->lines.summary.nr_notes; i++) {
+		char *note = words_ascii(why->lines.summary.notes[i]);
+
+		screen_text(screen, RANK_NOTE, INK_PLAIN, "Note", "%s", note);
+		free(note);
+	}
+	section_notes(screen, analysis);
+}
+
+void section_why_summary(struct screen *screen, const struct why *why)
+{
+	const struct analysis *analysis = topdown_main(&why->topdown);
+
+	put(screen, INK_FAINT, NULL, heading, why);
+	put(screen, INK_STRONG, NULL, why_verdict, why);
+	put(screen, INK_PLAIN, "Load", load, why);
+	put_other_troubles(screen, why);
+	if (analysis && why->counting.state != STEP_FAILED) {
+		section_contention(screen, analysis);
+		section_outliers(screen, analysis);
+		section_vitals(screen, analysis, analysis->whole, false);
+	} else {
+		put_topdown(screen, why, false);
+	}
+	if (!why->lines.nr)
+		put_lines(screen, why, false);
+	put_code(screen, why);
+	put_notes(screen, why);
+	put(screen, INK_PLAIN, "Try", why_advice, why);
+	put(screen, INK_PLAIN, "Next", why_next, why);
+}
+
+void render_why_text(FILE *out, const struct why *why, bool all, bool colour)
+{
+	struct screen screen = { 0 };
+
+	put(&screen, INK_FAINT, NULL, heading, why);
+	put(&screen, INK_STRONG, NULL, why_verdict, why);
+	blank_line(&screen);
+	put(&screen, INK_PLAIN, "Load", load, why);
+	put_other_troubles(&screen, why);
+	put_topdown(&screen, why, all);
+	put_lines(&screen, why, all);
+	put_code(&screen, why);
+	put_notes(&screen, why);
+	blank_line(&screen);
+	put(&screen, INK_STRONG, "Try", why_advice, why);
+	put(&screen, INK_PLAIN, "Next", why_next, why);
+	if (!all)
+		screen_fit(&screen, SCREEN_HEIGHT - 1);
+	screen_flush(&screen, out, colour);
+}

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-/* For qsort(). */
-#ifndef SAMPLE_ORDER_H
-#define SAMPLE_ORDER_H
-
-/* Negative, zero or positive as @a is below, equal to or above @b. */
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
-#endif

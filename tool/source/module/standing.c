@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of the standing collection. */
+#include "source/module/standing.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "source/common/pmu_setup.h"
+#include "source/module/modprobe.h"
+
+static int require_vacancy(struct link *link, struct error *err)
+{
+	struct module_status status;
+
+	if (protocol_status(link, &status, err))
+		return -1;
+	if (status.standing.exists && status.standing.state == TMA_STATE_RUNNING) {
+		fail(err, EEXIST, "a collection is already running");
+		return remedy(err,
+			      "'tmactl report' reads it. To start another, 'tmactl stop' first.");
+	}
+	if (status.standing.exists && status.standing.state == TMA_STATE_PAUSED) {
+		fail(err, EEXIST, "a collection is already running, and is paused");
+		return remedy(
+			err,
+			"'tmactl resume' continues it. To start another, 'tmactl stop' first.");
+	}
+	if (status.lease.exists) {
+		fail(err, EAGAIN, "process %u has borrowed the counters", status.lease.pid);
+		return remedy(err, "Try again when it has ended.");
+	}
+	return 0;
+}
+
+/* CPUs that are offline now get the plan of the first ordinary CPU when they come. */
+static void await_offline_cpus(struct plans *plans, const struct host *host)
+{
+	struct cpuset offline = cpuset_minus(&host->present, &host->online);
+
+	offline = cpuset_minus(&offline, &host->isolated);
+	if (!host->smt_switched_off && host->nr_pmus == 1)
+		plans->plan[0].cpus = cpuset_or(&plans->plan[0].cpus, &offline);
+}
+
+static void announce(const struct survey *survey, const struct plans *plans)
+{
+	char *list = cpuset_format(&survey->cpus);
+
+	for (int i = 0; i < plans->nr; i++)
+		for (size_t n = 0; n < plans->plan[i].nr_notes; n++)
+			notice("%s", plans->plan[i].notes[n]);
+	notice("collecting on CPU%s %s (%s); 'tmactl report' shows the result",
+	       cpuset_count(&survey->cpus) == 1 ? "" : "s", list, survey->model->title);
+	free(list);
+}
+
+static int start_surveyed(struct survey *survey, const struct cpuset *cpus,
+			  const struct request *request, uint32_t history_s, struct error *err)
+{
+	struct link *link = link_open_loading(err);
+	struct prober prober = { .probe = protocol_probe, .context = link };
+	struct plans plans = { 0 };
+	int result = -1;
+
+	if (link && !require_vacancy(link, err) && !survey_choose_cpus(survey, cpus, err) &&
+	    !survey_plan(survey, request, &prober, &plans, err)) {
+		if (!cpuset_count(cpus))
+			await_offline_cpus(&plans, survey->host);
+		result = protocol_start(link, &plans, survey->model, history_s, err);
+	}
+	if (!result) {
+		if (survey->host->nr_pmus > 1)
+			notice("the module counts on the big cores only; 'report --for' has both types");
+		survey_warn_of_guests(survey->host);
+		announce(survey, &plans);
+	}
+	plans_free(&plans);
+	link_close(link);
+	return result;
+}
+
+int standing_start(const struct cpuset *cpus, const struct request *request, uint32_t history_s,
+		   struct error *err)
+{
+	struct survey survey = { 0 };
+	struct host host;
+	int result = -1;
+
+	if (host_read(&host, err))
+		return -1;
+	if (!host_require_cpus(&host, cpus, err) &&
+	    !survey_open(&survey, &host, 0, 0, request, err))
+		result = start_surveyed(&survey, cpus, request, history_s, err);
+	model_free(survey.model);
+	host_free(&host);
+	return result;
+}
+
+int standing_order(enum tma_cmd command, struct error *err)
+{
+	struct link *link = link_open(err);
+	int result = link ? protocol_order(link, command, err) : -1;
+
+	link_close(link);
+	if (result && err->code == ENOENT) {
+		fail(err, ENOENT, "no collection is running");
+		remedy(err, "'tmactl start' starts one.");
+	} else if (result && err->code == EALREADY && command == TMA_CMD_PAUSE) {
+		fail(err, EALREADY, "the collection is already paused");
+		remedy(err, "'tmactl resume' continues it.");
+	} else if (result && err->code == EALREADY) {
+		fail(err, EALREADY, "the collection is already running");
+		remedy(err, "'tmactl status' shows it.");
+	}
+	return result;
+}
+
+int standing_refresh(struct standing *standing, struct error *err)
+{
+	const struct collection *collection = &standing->status.standing;
+	uint64_t started = collection->started;
+
+	if (protocol_status(standing->link, &standing->status, err))
+		return -1;
+	if (collection->exists && collection->started == started && standing->catalog.nr)
+		return 0;
+	catalog_clear(&standing->catalog);
+	model_free(standing->catalog.model);
+	standing->catalog.model = NULL;
+	return collection->exists ?
+		       catalog_load(&standing->catalog, standing->link, collection, err) :
+		       0;
+}
+
+int standing_open(struct standing *standing, struct error *err)
+{
+	memset(standing, 0, sizeof(*standing));
+	standing->link = link_open(err);
+	return standing->link ? standing_refresh(standing, err) : -1;
+}
+
+void standing_close(struct standing *standing)
+{
+	catalog_clear(&standing->catalog);
+	model_free(standing->catalog.model);
+	link_close(standing->link);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Starts the standing collection, changes its state, and looks at it. */
+#ifndef SOURCE_MODULE_STANDING_H
+#define SOURCE_MODULE_STANDING_H
+
+#include "source/module/plan_cache.h"
+
+/* With no @cpus, on all that are not isolated. Says on standard error what it has started. */
+int standing_start(const struct cpuset *cpus, const struct request *request, uint32_t history_s,
+		   struct error *err);
+
+/* Pause, resume or stop. */
+int standing_order(enum tma_cmd command, struct error *err);
+
+struct standing {
+	struct link *link;
+	struct module_status status;
+	struct catalog catalog; /* empty if there is no collection */
+};
+
+/* Succeeds without a collection too. Whether it succeeds or not, standing_close() follows. */
+int standing_open(struct standing *standing, struct error *err);
+/* Reads the status again, and the plans if the collection is a new one. */
+int standing_refresh(struct standing *standing, struct error *err);
+void standing_close(struct standing *standing);
+
+#endif

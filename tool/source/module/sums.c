@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns the messages of TMA_CMD_GET_COUNTS into tallies. */
+#include "source/module/sums.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "source/common/keys.h"
+
+static int mismatch(struct error *err)
+{
+	return fail(err, EPROTO, "the module's sums do not fit the plan that they name");
+}
+
+/* Binary attributes are only 4-byte aligned. */
+static double word_at(const void *words, int index)
+{
+	uint64_t word;
+
+	memcpy(&word, (const char *)words + index * sizeof(word), sizeof(word));
+	return (double)word;
+}
+
+static void add_metrics(struct tally *tally, const struct model *model, const struct nlattr *fields)
+{
+	if (!fields || nla_len(fields) < TMA_METRICS * (int)sizeof(uint64_t))
+		return;
+	for (int i = 0; i < model->nr_events && tally->nr_events < TALLY_MAX_EVENTS; i++) {
+		if (model->events[i].kind != MODEL_EVENT_METRIC)
+			continue;
+		tally->event[tally->nr_events] = i;
+		tally->sum[tally->nr_events++] =
+			word_at(nla_data(fields), model->events[i].metric_field);
+	}
+}
+
+static int add_always(struct source *source, const struct plan *plan, const struct model *model,
+		      const struct reply *reply, struct error *err)
+{
+	const struct nlattr *always = reply->attr[TMA_A_ALWAYS];
+	struct tally tally = { .nr_events = plan->nr_always };
+
+	if (nla_len(always) != plan->nr_always * (int)sizeof(uint64_t))
+		return mismatch(err);
+	for (int i = 0; i < plan->nr_always; i++) {
+		tally.event[i] = plan->always[i];
+		tally.sum[i] = word_at(nla_data(always), i);
+	}
+	add_metrics(&tally, model, reply->attr[TMA_A_METRICS]);
+	tally.weight = tally.sum[0];
+	tally.slices = (double)attr_u64(reply->attr[TMA_A_SLICES]);
+	source_add_tally(source, &tally);
+	source->weight += tally.weight;
+	source->seconds += (double)attr_u64(reply->attr[TMA_A_HELD_NS]) / 1e9;
+	source->dropped += (double)attr_u64(reply->attr[TMA_A_DROPPED]);
+	return 0;
+}
+
+static int add_set(struct source *source, const struct plan *plan, const struct nlattr *attr,
+		   struct error *err)
+{
+	const char *words = (const char *)nla_data(attr) + sizeof(struct tma_set_sums);
+	double products[TALLY_PRODUCTS(TMA_MAX_LANES)];
+	struct tally tally = { .products = products };
+	struct tma_set_sums head;
+	int columns, nr_products;
+
+	if (nla_memcpy(&head, attr, sizeof(head)) != sizeof(head) ||
+	    head.set >= (uint32_t)plan->nr_sets)
+		return mismatch(err);
+	tally.nr_events = plan_set_events(plan, (int)head.set, tally.event);
+	columns = tally.nr_events + 1;
+	nr_products = TALLY_PRODUCTS(tally.nr_events);
+	if (head.columns != (uint32_t)columns ||
+	    (size_t)nla_len(attr) < sizeof(head) + (columns + 2 * nr_products) * sizeof(uint64_t))
+		return mismatch(err);
+
+	tally.slices = (double)head.slices;
+	tally.weight = word_at(words, 0);
+	for (int i = 0; i < tally.nr_events; i++)
+		tally.sum[i] = word_at(words, i + 1);
+	for (int i = 0; i < nr_products; i++)
+		products[i] = word_at(words, columns + 2 * i) +
+			      word_at(words, columns + 2 * i + 1) * 0x1p64;
+	source_add_tally(source, &tally);
+	return 0;
+}
+
+/* Only a key's first message has its name. */
+static struct source *source_of_key(struct sums_query *query, const struct plan *plan,
+				    const struct reply *reply)
+{
+	struct counts *counts = query->counts;
+
+	if (reply->attr[TMA_A_ALWAYS]) {
+		struct key key = { .kind = plan->by,
+				   .overflow = !attr_u32(reply->attr[TMA_A_KEY]),
+				   .id = attr_u64(reply->attr[TMA_A_KEY_ID]) };
+		struct source *source;
+
+		nla_memcpy(key.name, reply->attr[TMA_A_KEY_NAME], sizeof(key.name) - 1);
+		if (key.overflow)
+			key_note_overflow(counts, plan);
+		source = key_source(counts, &key, query->keys);
+		query->key_source = source ? source - counts->sources + 1 : 0;
+	}
+	return query->key_source ? &counts->sources[query->key_source - 1] : NULL;
+}
+
+int sums_add_reply(const struct reply *reply, void *context, struct error *err)
+{
+	struct sums_query *query = context;
+	uint64_t from = attr_u64(reply->attr[TMA_A_FROM]);
+	size_t window = query->step ? (from - query->from) / query->step : 0;
+	uint32_t cpu = attr_u32(reply->attr[TMA_A_CPU]);
+	const struct plan *plan;
+	struct counts *counts;
+	struct source *source;
+	struct nlattr *attr;
+	int left;
+
+	if (window >= query->nr_counts || cpu >= CPUSET_MAX)
+		return mismatch(err);
+	counts = &query->counts[window];
+	plan = catalog_find(query->catalog, attr_u32(reply->attr[TMA_A_PLAN_ID]));
+	if (!plan) {
+		counts_note(counts, "Time in which another command had the counters is left out.");
+		return 0;
+	}
+	source = query->keys ? source_of_key(query, plan, reply) :
+			       counts_source(counts, (int)cpu, NULL);
+	if (!source)
+		return 0;
+	if (reply->attr[TMA_A_ALWAYS] && add_always(source, plan, counts->model, reply, err))
+		return -1;
+	nla_for_each_attr(attr, reply->all, reply->size, left)
+		if (nla_type(attr) == TMA_A_SET && add_set(source, plan, attr, err))
+			return -1;
+	return 0;
+}
+
+int sums_read(struct link *link, struct sums_query *query, struct error *err)
+{
+	struct nl_msg *request = link_request(link, TMA_CMD_GET_COUNTS, 0);
+
+	if (query->keys)
+		query->counts->keys = query->catalog->entries[0].plan.by;
+	if (query->leased)
+		nla_put_flag(request, TMA_A_LEASED);
+	if (query->keys)
+		nla_put_flag(request, TMA_A_BY_KEY);
+	if (query->flush)
+		nla_put_flag(request, TMA_A_FLUSH);
+	if (query->to) {
+		nla_put_u64(request, TMA_A_FROM, query->from);
+		nla_put_u64(request, TMA_A_TO, query->to);
+	}
+	if (query->step)
+		nla_put_u64(request, TMA_A_STEP, query->step);
+	return link_call(link, request, sums_add_reply, query, err);
+}

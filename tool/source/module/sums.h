@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Asks the module for sums, and adds them to counts. */
+#ifndef SOURCE_MODULE_SUMS_H
+#define SOURCE_MODULE_SUMS_H
+
+#include "source/module/history.h"
+#include "source/module/plan_cache.h"
+
+struct sums_query {
+	struct catalog *catalog;
+	bool leased, flush;
+	const struct key_filter
+		*keys;	   /* if not NULL, the sums of these keys instead of the CPUs' */
+	size_t key_source; /* 1 + the index of the key's source that is being read; 0 to pass it
+			      over */
+	/* History, if @to is not 0: in windows of @step, or in one if that is 0. */
+	uint64_t from, to, step;
+	struct counts *counts; /* one for each window, already described */
+	size_t nr_counts;
+};
+
+int sums_read(struct link *link, struct sums_query *query, struct error *err);
+
+/* The reply_handler of sums_read(); its context is the query. */
+int sums_add_reply(const struct reply *reply, void *context, struct error *err);
+
+#endif

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A plan as perf groups at one site. The always-on events are a pinned group. Each set is a group
+ * that the kernel rotates, with cycles of its own to be scaled by, and is there once for each turn
+ * that its weight gives it.
+ */
+#ifndef SOURCE_PERF_EVLIST_H
+#define SOURCE_PERF_EVLIST_H
+
+#include "source/perf/group.h"
+#include "topdown/plan/plan.h"
+
+struct station {
+	struct site site;
+	bool isolated; /* it is not to be disturbed between reads */
+	bool evicted;  /* at some time, someone else took its counters */
+	struct group always;
+	int cycles_at; /* in that group */
+	int nr_sets;
+	struct group *sets;
+};
+
+/* Returns 0, or an errno and leaves nothing open. */
+int station_open(struct station *station, const struct site *site, const struct plan *plan,
+		 const struct model *model);
+void station_enable(const struct station *station);
+void station_close(struct station *station);
+
+/*
+ * Adds what each group has counted since the last call to @source, as one slice. Returns false if
+ * the groups cannot be read just now; nothing is lost by that.
+ */
+bool station_harvest(struct station *station, struct source *source);
+
+#endif

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Probes as the module does, with pinned events, and words perf's refusals. */
+#include "source/perf/probe.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "topdown/plan/lanes.h"
+
+static int explain_denial(int code, const struct site *site, struct error *err)
+{
+	long paranoid = host_number("/proc/sys/kernel/perf_event_paranoid", 2);
+	int needed = site->cpu >= 0 ? 0 : 2;
+
+	if (site->tid > 0 && paranoid <= needed) {
+		fail(err, EPERM, "no permission to measure process %d", site->tid);
+		return remedy(err, "Only its owner and root may: run tmactl with sudo.");
+	}
+	fail(err, EPERM, "no permission to measure %s: %s",
+	     site->cpu >= 0 ? "whole CPUs" : "a process in that mode", strerror(code));
+	if (paranoid > needed)
+		return remedy(
+			err,
+			"Run tmactl with sudo, or lower kernel.perf_event_paranoid from %ld to %d.",
+			paranoid, needed);
+	return remedy(err,
+		      "Run tmactl with sudo; a container also needs CAP_PERFMON. Counting in\n"
+		      "kernel mode without it needs a kernel.perf_event_paranoid of 1 or less.");
+}
+
+int perf_explain(int code, const struct site *site, struct error *err)
+{
+	switch (code) {
+	case EACCES:
+	case EPERM:
+		return explain_denial(code, site, err);
+	case EMFILE:
+	case ENFILE:
+		fail(err, code, "perf needs more open files than are allowed");
+		return remedy(
+			err,
+			"Raise the hard limit (ulimit -Hn), or ask for less: a lower --level,\n"
+			"or fewer CPUs or threads.");
+	case ENOSYS:
+		fail(err, code, "perf_event_open() is not available");
+		return remedy(err,
+			      "The kernel lacks CONFIG_PERF_EVENTS, or a sandbox blocks the call.");
+	default:
+		fail(err, code, "perf does not accept one of the model's events: %s",
+		     strerror(code));
+		return remedy(
+			err,
+			"The kernel or the hypervisor may not know this CPU. Try '--level 1'.");
+	}
+}
+
+void perf_raise_limit(void)
+{
+	rlim_t ceiling = host_number("/proc/sys/fs/nr_open", 1 << 20);
+	struct rlimit limit = { ceiling, ceiling };
+
+	/* Root may lift the hard limit too. */
+	if (!setrlimit(RLIMIT_NOFILE, &limit) || getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static struct site own_site(const struct survey *survey)
+{
+	return (struct site){ .pmu_type = survey->pmu->type, .cpu = -1 };
+}
+
+static int open_cycles(struct group *group, const struct survey *survey, const struct site *site,
+		       enum privilege privilege)
+{
+	struct tma_event raw = encode_event(&survey->model->events[survey->model->cycles], 0, 0);
+
+	raw.flags = privilege_flags(privilege);
+	return group_add(group, site, &raw, MODEL_NONE);
+}
+
+bool perf_counts_self(const struct survey *survey, enum privilege privilege)
+{
+	struct site site = own_site(survey);
+	struct group group = { 0 };
+	int code = open_cycles(&group, survey, &site, privilege);
+
+	group_close(&group);
+	return !code;
+}
+
+bool perf_hides_cpus(const struct survey *survey)
+{
+	struct site site = { survey->pmu->type, cpuset_next(&survey->cpus, 0), .tid = -1 };
+	struct group group = { 0 };
+	int code = open_cycles(&group, survey, &site, PRIVILEGE_USER);
+
+	group_close(&group);
+	return code;
+}
+
+/* An event that perf will not open, as with a register that a hypervisor hides, is not granted. */
+static uint16_t probe_site(const struct site *site, const struct probe *probe, uint32_t flags)
+{
+	struct group held[TMA_MAX_PROBE] = { 0 };
+	struct group_reading reading;
+	uint16_t granted = 0;
+
+	for (int i = 0; i < probe->nr_events; i++) {
+		struct tma_event raw = probe->events[i];
+
+		raw.flags = flags;
+		held[i].pinned = true;
+		if (group_add(&held[i], site, &raw, MODEL_NONE))
+			continue;
+		group_enable(&held[i]);
+		if (group_read(&held[i], &reading) == GROUP_READ)
+			granted |= 1U << i;
+		else
+			group_close(&held[i]);
+	}
+	for (int i = 0; i < probe->nr_events; i++)
+		group_close(&held[i]);
+	return granted;
+}
+
+/* On a hybrid CPU, our own events are tried only while we are on a core of their type. */
+static uint16_t probe_self(const struct survey *survey, const struct probe *probe, uint32_t flags)
+{
+	struct site site = own_site(survey);
+	struct cpuset before;
+	bool moved = survey->host->nr_pmus > 1 &&
+		     !sched_getaffinity(0, sizeof(before), (cpu_set_t *)&before) &&
+		     !sched_setaffinity(0, sizeof(before), (const cpu_set_t *)&survey->pmu->cpus);
+	uint16_t granted = probe_site(&site, probe, flags);
+
+	if (moved)
+		sched_setaffinity(0, sizeof(before), (cpu_set_t *)&before);
+	return granted;
+}
+
+int perf_probe(void *context, const struct cpuset *cpus, const struct probe *probe,
+	       uint16_t *granted, struct error *err)
+{
+	const struct perf_probing *probing = context;
+	uint32_t flags = privilege_flags(probing->privilege);
+	struct site site = own_site(probing->survey);
+	struct group anchor = { 0 };
+	uint16_t own;
+	int code;
+
+	if (!probing->per_task)
+		site = (struct site){ site.pmu_type, .cpu = cpuset_next(cpus, 0), .tid = -1 };
+	/* It shows a refusal, and saves perf from setting itself up anew for each CPU. */
+	code = open_cycles(&anchor, probing->survey, &site, probing->privilege);
+	if (code)
+		return perf_explain(code, &site, err);
+	own = probing->per_task ? probe_self(probing->survey, probe, flags) : 0;
+	cpuset_for_each(cpu, cpus) {
+		site.cpu = cpu;
+		*granted++ = probing->per_task ? own : probe_site(&site, probe, flags);
+	}
+	group_close(&anchor);
+	return 0;
+}

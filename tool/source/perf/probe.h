@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finds out what perf_event_open() will give this user, and explains what it will not. */
+#ifndef SOURCE_PERF_PROBE_H
+#define SOURCE_PERF_PROBE_H
+
+#include "source/common/pmu_setup.h"
+#include "source/perf/group.h"
+
+struct perf_probing {
+	const struct survey *survey;
+	bool per_task;
+	enum privilege privilege;
+};
+
+/* A prober, whose context is a struct perf_probing. For tasks, one CPU answers for all. */
+int perf_probe(void *context, const struct cpuset *cpus, const struct probe *probe,
+	       uint16_t *granted, struct error *err);
+
+/* Whether this user may count their own processes in those modes. */
+bool perf_counts_self(const struct survey *survey, enum privilege privilege);
+
+/* Whether this user may not count whole CPUs, and so not for both threads of a core either. */
+bool perf_hides_cpus(const struct survey *survey);
+
+/* Fills in @err for the errno @code of group_add(), and returns -1. */
+int perf_explain(int code, const struct site *site, struct error *err);
+
+/* Lifts the limit on open files as far as it goes. */
+void perf_raise_limit(void);
+
+#endif

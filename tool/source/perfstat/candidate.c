@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads a sheet by one model, and compares such readings. */
+#include "source/perfstat/candidate.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "util/alloc.h"
+
+#define SAME_POINTS 0.05
+
+enum {
+	BIG,
+	SMALL
+};
+
+/* Beside a small core's events, one without a PMU may have been merged from both types. */
+static bool belongs(const struct spelling *spelling, const struct window *window, int part)
+{
+	if (part == SMALL)
+		return spelling->core == CORE_SMALL;
+	return spelling->core == CORE_BIG ||
+	       (spelling->core == CORE_ANY && !window->core[CORE_SMALL]);
+}
+
+static bool takes_latency(const struct model *model, const struct spelling *spelling)
+{
+	char term[sizeof(spelling->name) + 2];
+
+	snprintf(term, sizeof(term), "%s:R", spelling->name);
+	return spelling->latency && model_find_term(model, term);
+}
+
+static void find_meanings(struct candidate *candidate, int part, const struct sheet *sheet,
+			  const struct window *window)
+{
+	struct meaning *meanings = xcalloc(sheet->nr_names, sizeof(*meanings));
+
+	for (size_t i = 0; i < sheet->nr_names; i++) {
+		const struct spelling *spelling = &sheet->names[i].spelling;
+		const struct model_event *event = NULL;
+
+		if (belongs(spelling, window, part))
+			event = spelling_event(spelling, candidate->models[part], window->privilege,
+					       &meanings[i].factor);
+		meanings[i].event = event ? event->index : MODEL_NONE;
+		candidate->score += event || takes_latency(candidate->models[part], spelling);
+	}
+	candidate->meanings[part] = meanings;
+}
+
+static int load_small_core(struct candidate *candidate, const struct sheet *sheet,
+			   struct error *err)
+{
+	char *name = xasprintf("%s" SMALL_CORE_SUFFIX, candidate->name);
+
+	candidate->models[SMALL] = model_load(name, 0, err);
+	free(name);
+	if (candidate->models[SMALL])
+		return 0;
+	fail(err, EINVAL, "%.300s is from a hybrid CPU, which %s is not", sheet->file,
+	     candidate->name);
+	return remedy(err, "Name the model of its big cores, such as --model ADL or MTL.");
+}
+
+int candidate_init(struct candidate *candidate, const char *name, unsigned int flags,
+		   const struct sheet *sheet, const struct window *window, struct error *err)
+{
+	struct model *big = model_load(name, flags, err);
+
+	*candidate = (struct candidate){ .name = name, .models[BIG] = big };
+	if (!big)
+		return -1;
+	candidate->flags = big->flags;
+	if (window->core[CORE_SMALL] && load_small_core(candidate, sheet, err)) {
+		candidate_free(candidate);
+		return -1;
+	}
+	if (window->core[CORE_SMALL] && !window->core[CORE_BIG]) {
+		model_free(big);
+		candidate->models[BIG] = NULL;
+	}
+	for (int part = 0; part < READING_MAX_PARTS; part++)
+		if (candidate->models[part])
+			find_meanings(candidate, part, sheet, window);
+	return 0;
+}
+
+void candidate_free(struct candidate *candidate)
+{
+	for (int part = 0; part < READING_MAX_PARTS; part++) {
+		model_free(candidate->models[part]);
+		free(candidate->meanings[part]);
+		rows_free(&candidate->wholes[part]);
+	}
+}
+
+bool candidate_covers(const struct candidate *a, const struct candidate *b, size_t nr_names)
+{
+	for (int part = 0; part < READING_MAX_PARTS; part++)
+		for (size_t i = 0; b->meanings[part] && i < nr_names; i++)
+			if (b->meanings[part][i].event != MODEL_NONE &&
+			    a->meanings[part][i].event == MODEL_NONE)
+				return false;
+	return true;
+}
+
+/* A latency of 0 is perf's way of saying that it sampled none. */
+static void use_latencies(const struct sheet *sheet, struct counts *counts)
+{
+	for (size_t i = 0; i < sheet->nr_samples; i++) {
+		const struct sample *sample = &sheet->samples[i];
+		const struct spelling *spelling = &sheet->names[sample->name].spelling;
+
+		if (spelling->latency && sample->count > 0 &&
+		    model_set_latency(counts->model, spelling->name, sample->count))
+			counts_note(counts,
+				    "Retire latencies that the file has replace the means.");
+	}
+}
+
+static void fill_counts(const struct candidate *candidate, int part, const struct sheet *sheet,
+			const struct window *window, struct counts *counts)
+{
+	*counts = (struct counts){ .model = candidate->models[part],
+				   .privilege = window->privilege,
+				   .seconds = window->seconds,
+				   .tsc_hz = window->tsc_hz };
+	use_latencies(sheet, counts);
+	totals_add(sheet, candidate->meanings[part], counts);
+}
+
+void candidate_evaluate(struct candidate *candidate, const struct sheet *sheet,
+			const struct window *window)
+{
+	for (int part = 0; part < READING_MAX_PARTS; part++) {
+		struct counts counts;
+		struct tree *tree;
+
+		if (!candidate->models[part])
+			continue;
+		fill_counts(candidate, part, sheet, window, &counts);
+		tree = tree_new(&counts);
+		candidate->wholes[part] = tree_rows(tree, SCOPE_ALL);
+		for (int node = 0; node < counts.model->nr_nodes; node++)
+			candidate->nr_values +=
+				candidate->wholes[part].at->values[node].state == VALUE_OK;
+		tree_free(tree);
+		counts_free(&counts);
+	}
+}
+
+const char *candidates_differ(const struct candidate *a, const struct candidate *b)
+{
+	for (int part = 0; part < READING_MAX_PARTS; part++) {
+		for (int i = 0; a->models[part] && i < a->models[part]->nr_nodes; i++) {
+			const char *name = a->models[part]->nodes[i].name;
+			const struct model_node *other = model_find_node(b->models[part], name);
+
+			if (other &&
+			    fabs(a->wholes[part].at->values[i].value -
+				 b->wholes[part].at->values[other->index].value) > SAME_POINTS)
+				return name;
+		}
+	}
+	return NULL;
+}
+
+void candidate_take(struct candidate *candidate, const struct sheet *sheet,
+		    const struct window *window, struct reading *reading)
+{
+	for (int part = 0; part < READING_MAX_PARTS; part++) {
+		if (candidate->models[part])
+			fill_counts(candidate, part, sheet, window,
+				    &reading->part[reading->nr_parts++]);
+		candidate->models[part] = NULL;
+	}
+}

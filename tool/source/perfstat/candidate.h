@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One way to read a sheet: a model, or a hybrid's two, with or without SMT. */
+#ifndef SOURCE_PERFSTAT_CANDIDATE_H
+#define SOURCE_PERFSTAT_CANDIDATE_H
+
+#include "source/file.h"
+#include "source/perfstat/totals.h"
+#include "topdown/tree/tree.h"
+
+#define SMALL_CORE_SUFFIX "-E"
+
+struct candidate {
+	const char *name;
+	unsigned int flags;			 /* those that the model took up */
+	int score;				 /* how many of the sheet's names it uses */
+	struct model *models[READING_MAX_PARTS]; /* the big core's first; NULL without events */
+	struct meaning *meanings[READING_MAX_PARTS];
+	/* Once it is evaluated: */
+	struct rows wholes[READING_MAX_PARTS];
+	int nr_values;
+};
+
+/* Fails if the model does not exist, or has no small core for the events of one. */
+int candidate_init(struct candidate *candidate, const char *name, unsigned int flags,
+		   const struct sheet *sheet, const struct window *window, struct error *err);
+void candidate_free(struct candidate *candidate);
+
+/* Whether @a uses every name of the sheet that @b does. */
+bool candidate_covers(const struct candidate *a, const struct candidate *b, size_t nr_names);
+
+void candidate_evaluate(struct candidate *candidate, const struct sheet *sheet,
+			const struct window *window);
+
+/* A node to which two evaluated candidates give different values, or NULL. */
+const char *candidates_differ(const struct candidate *a, const struct candidate *b);
+
+/* Fills @reading, to which the candidate's models pass. */
+void candidate_take(struct candidate *candidate, const struct sheet *sheet,
+		    const struct window *window, struct reading *reading);
+
+#endif

@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perf's output names neither the CPU nor its SMT setting. The candidates that use the most of its
+ * events are kept; if they disagree on any node, the user has to say which it was.
+ */
+#include "source/perfstat/fit.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "source/perfstat/candidate.h"
+#include "util/alloc.h"
+
+#define LIST_SIZE 256
+
+struct field {
+	const struct sheet *sheet;
+	const struct file_options *options;
+	struct window window;
+	struct candidate *at; /* those with the highest score */
+	size_t nr;
+};
+
+static const unsigned int variant_flags[] = { 0, MODEL_SMT, MODEL_SMT | MODEL_PER_TASK };
+
+static void mark_known(const struct sheet *sheet, const char *name, unsigned int flags, bool *known)
+{
+	struct error ignored;
+	struct model *model = model_load(name, flags, &ignored);
+	double factor;
+
+	for (size_t i = 0; model && i < sheet->nr_names; i++) {
+		struct spelling spelling = sheet->names[i].spelling;
+
+		spelling.latency = false;
+		known[i] =
+			known[i] || spelling_event(&spelling, model, spelling.privilege, &factor);
+	}
+	model_free(model);
+}
+
+/* Which names any model has, whatever their PMU and privilege. Returns NULL if none. */
+static bool *known_names(const struct sheet *sheet)
+{
+	bool *known = xcalloc(sheet->nr_names, sizeof(*known));
+
+	for (int m = 0; sheet->nr_names && model_name_at(m); m++)
+		for (size_t v = 0; v < ARRAY_SIZE(variant_flags); v++)
+			mark_known(sheet, model_name_at(m), variant_flags[v], known);
+	if (memchr(known, true, sheet->nr_names))
+		return known;
+	free(known);
+	return NULL;
+}
+
+static int refuse_percentages(const struct sheet *sheet, struct error *err)
+{
+	fail(err, EINVAL, "%.300s has perf's percentages, but not the counts behind them",
+	     sheet->file);
+	return remedy(err, "--metric-only, --topdown and a newer perf's default output hide them.\n"
+			   "Run: perf stat -M TopdownL1,TopdownL2 -o FILE COMMAND");
+}
+
+static int refuse_without_counts(const struct sheet *sheet, struct error *err)
+{
+	if (sheet->has_metrics)
+		return refuse_percentages(sheet, err);
+	fail(err, EINVAL, "%.300s has no counts of CPU events as perf stat prints them",
+	     sheet->file);
+	return remedy(err, "perf stat writes to standard error: save that, or use its -o FILE.");
+}
+
+static void clear(struct field *field)
+{
+	while (field->nr)
+		candidate_free(&field->at[--field->nr]);
+	free(field->at);
+	field->at = NULL;
+}
+
+/* Takes over @candidate. */
+static void enter(struct field *field, struct candidate *candidate)
+{
+	if (field->nr && candidate->score > field->at->score)
+		clear(field);
+	if (field->nr && candidate->score < field->at->score)
+		candidate_free(candidate);
+	else
+		*APPEND(field->at, field->nr) = *candidate;
+}
+
+static bool is_outdone(const struct field *field, const struct candidate *variants, size_t nr,
+		       size_t which)
+{
+	const struct candidate *own = &variants[which];
+
+	for (size_t i = 0; i < nr; i++) {
+		/* A task's formulas can fall back on SMT-off events, which proves nothing. */
+		bool may_fall_back = i && !own->flags && (variants[i].flags & MODEL_PER_TASK);
+
+		if ((i < which && variants[i].flags == own->flags) ||
+		    (variants[i].score > own->score &&
+		     candidate_covers(&variants[i - may_fall_back], own, field->sheet->nr_names)))
+			return true;
+	}
+	return false;
+}
+
+/* A file with the events for SMT both on and off proves neither, so both stay in. */
+static int enter_model(struct field *field, const char *name, struct error *err)
+{
+	struct candidate variants[ARRAY_SIZE(variant_flags)];
+	bool outdone[ARRAY_SIZE(variant_flags)];
+	size_t nr = 0;
+	int score = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(variant_flags); i++) {
+		if (field->options->smt == (variant_flags[i] ? SMT_OFF : SMT_ON))
+			continue;
+		if (candidate_init(&variants[nr], name, variant_flags[i], field->sheet,
+				   &field->window, err)) {
+			while (nr)
+				candidate_free(&variants[--nr]);
+			return -1;
+		}
+		score = MAX(score, variants[nr].score);
+		nr++;
+	}
+	for (size_t i = 0; i < nr; i++)
+		outdone[i] = is_outdone(field, variants, nr, i);
+	for (size_t i = 0; i < nr; i++) {
+		variants[i].score = score;
+		if (outdone[i])
+			candidate_free(&variants[i]);
+		else
+			enter(field, &variants[i]);
+	}
+	return 0;
+}
+
+static bool is_hybrid(const char *name)
+{
+	size_t length = strlen(name);
+	const char *other;
+
+	for (int i = 0; (other = model_name_at(i)); i++)
+		if (!strncmp(other, name, length) && !strcmp(other + length, SMALL_CORE_SUFFIX))
+			return true;
+	return false;
+}
+
+/* Among equals, the first wins: the models that most people mean by these events. */
+static void enter_all(struct field *field)
+{
+	static const char *const usual[] = { "SPR", "ICX", "SKX", "TGL", "SKL", "ZEN4", "N2" };
+	struct error ignored;
+	const char *name;
+
+	for (size_t rank = 0; rank <= ARRAY_SIZE(usual); rank++) {
+		for (int i = 0; (name = model_name_at(i)); i++) {
+			size_t own = 0;
+
+			while (own < ARRAY_SIZE(usual) && strcmp(usual[own], name) != 0)
+				own++;
+			if (own == rank && (!field->window.core[CORE_BIG] || is_hybrid(name)))
+				enter_model(field, name, &ignored);
+		}
+	}
+}
+
+/* Whether it has SMT formulas for CPUs where the header names a command, or the reverse. */
+static bool contradicts_header(const struct field *field, const struct candidate *candidate)
+{
+	if (!(candidate->flags & MODEL_SMT))
+		return false;
+	return candidate->flags & MODEL_PER_TASK ? field->window.follows_cpus :
+						   field->window.follows_task;
+}
+
+static bool is_better(const struct field *field, const struct candidate *a,
+		      const struct candidate *b)
+{
+	if (a->nr_values != b->nr_values)
+		return a->nr_values > b->nr_values;
+	return a->name == b->name && a->flags & MODEL_SMT && contradicts_header(field, b) &&
+	       !contradicts_header(field, a);
+}
+
+/* Returns how many different models there are in the field. */
+static int list_models(const struct field *field, char list[LIST_SIZE])
+{
+	size_t used = 0;
+	int nr = 0;
+
+	list[0] = '\0';
+	for (size_t i = 0; i < field->nr && used < LIST_SIZE; i++)
+		if (!i || field->at[i].name != field->at[i - 1].name)
+			used += snprintf(list + used, LIST_SIZE - used, "%s%s", nr++ ? ", " : "",
+					 field->at[i].name);
+	return nr;
+}
+
+static int refuse_rivals(const struct field *field, const struct candidate *best, struct error *err)
+{
+	const char *smt_node = NULL, *node;
+	char list[LIST_SIZE];
+
+	for (const struct candidate *rival = field->at; rival < field->at + field->nr; rival++) {
+		bool same_smt = !((rival->flags ^ best->flags) & MODEL_SMT);
+
+		node = candidates_differ(best, rival);
+		if (!node ||
+		    (same_smt && rival->flags != best->flags && contradicts_header(field, rival)))
+			continue;
+		if (rival->name == best->name || !same_smt) {
+			smt_node = same_smt ? smt_node : node;
+			continue;
+		}
+		list_models(field, list);
+		fail(err, EINVAL,
+		     "the CPU model of %.150s is ambiguous: its events fit %s, whose formulas for %s differ",
+		     field->sheet->file, list, node);
+		return remedy(err, "Say which it was with --model NAME.");
+	}
+	if (!smt_node)
+		return 0;
+	fail(err, EINVAL, "%.300s does not show whether SMT was on, and %s depends on it",
+	     field->sheet->file, smt_node);
+	return remedy(err, "Say which it was with --smt on or --smt off.");
+}
+
+static int refuse_without_values(const struct field *field, const struct candidate *best,
+				 struct error *err)
+{
+	const char *file = field->sheet->file;
+
+	if (field->options->model && !best->score) {
+		fail(err, EINVAL, "%.300s has none of the events of %s", file, best->name);
+		return remedy(err, "Check --model, or leave it out.");
+	}
+	fail(err, EINVAL, "no node%s%s can be worked out from the events that %.300s has counted",
+	     field->options->model ? " of " : "", field->options->model ? best->name : "", file);
+	return remedy(err, "'perf stat -M TopdownL1' counts those of level 1.");
+}
+
+static void note_guesses(const struct field *field, const struct candidate *best,
+			 struct counts *counts)
+{
+	char list[LIST_SIZE];
+
+	counts->model_guessed = list_models(field, list) > 1;
+	if (counts->model_guessed)
+		counts_note(counts,
+			    "The file names no CPU. Its events fit %s, which agree on it; "
+			    "--model picks one.",
+			    list);
+	for (const struct candidate *rival = field->at; rival < field->at + field->nr; rival++)
+		if (rival->name == best->name && (rival->flags ^ best->flags) & MODEL_SMT &&
+		    rival->nr_values < best->nr_values)
+			counts_note(counts,
+				    "SMT is taken to have been %s, as the events suggest; "
+				    "--smt overrides that.",
+				    best->flags & MODEL_SMT ? "on" : "off");
+}
+
+static void note_window(const struct window *window, struct counts *counts)
+{
+	if (window->nr_runs > 1)
+		counts_note(counts, "The file's %d runs are added up.", window->nr_runs);
+	if (window->untimed_line)
+		counts_note(counts, "Counts outside the intervals, as in line %d, are left out.",
+			    window->untimed_line);
+	if (window->split == PLACE_CGROUP && counts->nr_sources > 1)
+		counts_note(counts,
+			    "The total adds up the file's cgroups, even one within another.");
+	if (window->split == PLACE_CPU && counts->model->core_slots)
+		counts_note(counts, "The file does not say which CPUs share a core, so each is "
+				    "given half of its core's slots.");
+}
+
+static int choose(struct field *field, struct saved *saved, struct error *err)
+{
+	static const char *const names[PLACE_CGROUP + 1] = { [PLACE_CORE] = "core",
+							     [PLACE_SOCKET] = "socket",
+							     [PLACE_THREAD] = "process",
+							     [PLACE_CGROUP] = "cgroup" };
+	struct candidate *best = field->at;
+
+	if (!field->nr)
+		return refuse_without_counts(field->sheet, err);
+	for (size_t i = 0; i < field->nr; i++) {
+		candidate_evaluate(&field->at[i], field->sheet, &field->window);
+		if (is_better(field, &field->at[i], best))
+			best = &field->at[i];
+	}
+	if (!best->nr_values && field->sheet->hides_counts)
+		return refuse_percentages(field->sheet, err);
+	if (!best->nr_values && !(field->options->model && best->score))
+		return refuse_without_values(field, best, err);
+	if (refuse_rivals(field, best, err))
+		return -1;
+	candidate_take(best, field->sheet, &field->window, &saved->reading);
+	note_guesses(field, best, saved->reading.part);
+	note_window(&field->window, saved->reading.part);
+	saved->names = names[field->window.split];
+	return 0;
+}
+
+int fit(struct sheet *sheet, const struct file_options *options, struct saved *saved,
+	struct error *err)
+{
+	struct field field = { .sheet = sheet, .options = options };
+	bool *known = known_names(sheet);
+	int result;
+
+	if (!known)
+		return refuse_without_counts(sheet, err);
+	result = window_find(sheet, known, &field.window, err);
+	free(known);
+	if (result)
+		return -1;
+	if (options->tsc_hz > 0)
+		field.window.tsc_hz = options->tsc_hz;
+	if (options->model)
+		result = enter_model(&field, options->model, err);
+	else
+		enter_all(&field);
+	if (!result)
+		result = choose(&field, saved, err);
+	clear(&field);
+	return result;
+}

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs the reader's steps in order. */
+#include "source/perfstat/perfstat.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "source/perfstat/fit.h"
+#include "source/perfstat/scan.h"
+#include "util/alloc.h"
+
+#define MAX_BYTES ((size_t)PERFSTAT_MAX_MIB << 20)
+#define FIRST_ROOM 65536
+
+static char *too_large(const char *name, struct error *err)
+{
+	fail(err, EFBIG, "%.300s is over %d MiB, the limit for the output of perf stat", name,
+	     PERFSTAT_MAX_MIB);
+	remedy(err, "Cut out the intervals that matter, with head, tail or sed.");
+	return NULL;
+}
+
+char *perfstat_load(FILE *in, const char *head, size_t *size, const char *name, struct error *err)
+{
+	size_t room = FIRST_ROOM;
+	struct stat status;
+	char *bytes;
+
+	if (!fstat(fileno(in), &status) && S_ISREG(status.st_mode) &&
+	    (size_t)status.st_size > MAX_BYTES)
+		return too_large(name, err);
+	bytes = memcpy(xcalloc(room, 1), head, *size);
+	for (;;) {
+		*size += fread(bytes + *size, 1, room - *size, in);
+		if (*size < room || *size > MAX_BYTES)
+			break;
+		room = room < MAX_BYTES ? 2 * room : MAX_BYTES + 1;
+		bytes = xreallocarray(bytes, room, 1);
+	}
+	if (*size <= MAX_BYTES && !ferror(in))
+		return bytes;
+	if (ferror(in))
+		fail(err, errno, "cannot read %.300s: %s", name, strerror(errno));
+	else
+		too_large(name, err);
+	free(bytes);
+	return NULL;
+}
+
+int perfstat_read(const char *bytes, size_t size, const char *name,
+		  const struct file_options *options, struct saved *saved, struct error *err)
+{
+	char *text = plain_text(bytes, size);
+	struct sheet sheet;
+	int result;
+
+	*saved = (struct saved){ 0 };
+	sheet_init(&sheet, name);
+	result = scan(text, &sheet, err);
+	if (!result)
+		result = fit(&sheet, options, saved, err);
+	sheet_free(&sheet);
+	free(text);
+	return result;
+}

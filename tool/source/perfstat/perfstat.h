@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Reads what perf stat printed, as text, CSV or JSON, into counts.
+ *
+ *	bytes -> plain text -> a sheet of samples -> the model that fits -> counts
+ */
+#ifndef SOURCE_PERFSTAT_PERFSTAT_H
+#define SOURCE_PERFSTAT_PERFSTAT_H
+
+#include <stdio.h>
+
+#include "source/file.h"
+
+#define PERFSTAT_MAX_MIB 64
+
+/*
+ * Returns the @size bytes of @head and the rest of @in, which the caller frees, and sets @size to
+ * their length. Messages call the file @name.
+ */
+char *perfstat_load(FILE *in, const char *head, size_t *size, const char *name, struct error *err);
+
+int perfstat_read(const char *bytes, size_t size, const char *name,
+		  const struct file_options *options, struct saved *saved, struct error *err);
+
+#endif

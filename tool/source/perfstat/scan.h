@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finds perf's lines among other text, in each of its three formats. */
+#ifndef SOURCE_PERFSTAT_SCAN_H
+#define SOURCE_PERFSTAT_SCAN_H
+
+#include "source/perfstat/stat_table.h"
+
+#define SCAN_MAX_LINE 2048
+
+/*
+ * Undoes what editors, terminals and web pages do to text: the result has plain newlines, spaces
+ * and apostrophes, and no control characters but tabs. The caller frees it.
+ */
+char *plain_text(const char *bytes, size_t size);
+
+int scan(const char *text, struct sheet *sheet, struct error *err);
+
+/* These add @text to @sheet if it is a count in their format, and may write to it. */
+bool scan_text(char *text, struct sheet *sheet, int line);
+bool scan_csv(const char *text, struct sheet *sheet, int line);
+bool scan_json(char *text, struct sheet *sheet, int line);
+
+/* Whether @text is an interval's end as -I prints it, and not a count. */
+bool is_timestamp(const char *text);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Works out what a sheet covers: which of its samples belong together, over what time, and where.
+ */
+#ifndef SOURCE_PERFSTAT_WINDOW_H
+#define SOURCE_PERFSTAT_WINDOW_H
+
+#include "source/perfstat/stat_table.h"
+
+struct window {
+	double seconds; /* 0 if not known */
+	double tsc_hz;	/* likewise */
+	enum privilege privilege;
+	enum place_kind split;
+	bool follows_task;    /* as its header says */
+	bool follows_cpus;    /* likewise; both are false without a header */
+	bool core[CORE_NONE]; /* the core types that it has events of */
+	int nr_runs;
+	int untimed_line; /* the first count that was left out for having no interval; or 0 */
+};
+
+/*
+ * @known says which of the sheet's names some model has. Leaves only their samples in the sheet,
+ * and retire latencies, sorted by place, block and line.
+ */
+int window_find(struct sheet *sheet, const bool *known, struct window *window, struct error *err);
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The body of an interval's block: its counts as tagged sections. See docs/format.md. */
+#ifndef SOURCE_RECORDING_BODY_H
+#define SOURCE_RECORDING_BODY_H
+
+#include "source/recording/description.h"
+#include "util/bytes.h"
+
+enum section {
+	SECTION_PART = 1,
+	SECTION_SET = 2,
+	SECTION_SOURCE = 3,
+	SECTION_NOTE = 4,
+	SECTION_RUN = 5,
+};
+
+enum products {
+	PRODUCTS_NONE,
+	PRODUCTS_STORED,
+	PRODUCTS_OF_SUMS, /* the tally stands as one slice */
+};
+
+#define BODY_MAX_SETS 4096
+#define BODY_MAX_SOURCES (1 << 17)
+#define BODY_MAX_TALLIES (1 << 19)
+#define BODY_MAX_NOTES 16
+#define BODY_MAX_TEXT 8192
+
+/* Whether @interval is within these limits, and so can be read again. */
+bool body_fits(const struct interval *interval);
+/* Appends to @body. */
+void body_encode(struct bytes *body, const struct interval *interval);
+
+/* Keeps its memory from one body to the next: a day has a hundred million tallies. */
+struct body_reader;
+
+struct body_reader *body_reader_new(void);
+void body_reader_free(struct body_reader *decoder);
+
+/* NULL if @body is malformed. The interval lasts until the next call, and no longer than @setting.
+ */
+const struct interval *body_decode(struct body_reader *decoder, const struct setting *setting,
+				   struct span span, const struct bytes *body);
+
+#endif

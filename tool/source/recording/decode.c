@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns the body of a block back into an interval. Nothing in it is trusted. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "source/recording/body.h"
+#include "util/alloc.h"
+#include "util/cpuset.h"
+#include "util/escape.h"
+
+#define CHUNK_SIZE (1 << 20) /* more than any one thing that is taken from a chunk */
+#define MAX_STATUS 255
+
+struct set {
+	int nr_events;
+	int event[TALLY_MAX_EVENTS];
+};
+
+struct body_reader {
+	const struct setting *setting;
+	struct interval interval;
+	struct run run;
+	struct counts *counts; /* the part that is being read */
+	struct source *sources[READING_MAX_PARTS];
+	char *notes[READING_MAX_PARTS][BODY_MAX_NOTES];
+	struct set sets[BODY_MAX_SETS];
+	size_t nr_sets, nr_tallies;
+	/* Tallies, products and texts. */
+	char **chunks;
+	size_t nr_chunks, chunks_used, left;
+};
+
+_Static_assert(BODY_MAX_SETS * sizeof(struct tally) <= CHUNK_SIZE, "a source's tallies must fit");
+
+struct body_reader *body_reader_new(void)
+{
+	return xcalloc(1, sizeof(struct body_reader));
+}
+
+void body_reader_free(struct body_reader *decoder)
+{
+	for (size_t i = 0; i < decoder->nr_chunks; i++)
+		free(decoder->chunks[i]);
+	for (int i = 0; i < READING_MAX_PARTS; i++)
+		free(decoder->sources[i]);
+	free(decoder->chunks);
+	free(decoder);
+}
+
+/* Not zeroed. */
+static void *take(struct body_reader *decoder, size_t size)
+{
+	size = (size + sizeof(double)) / sizeof(double) * sizeof(double);
+	if (size > decoder->left) {
+		if (decoder->chunks_used++ == decoder->nr_chunks)
+			*APPEND(decoder->chunks, decoder->nr_chunks) =
+				xreallocarray(NULL, CHUNK_SIZE, 1);
+		decoder->left = CHUNK_SIZE;
+	}
+	decoder->left -= size;
+	return decoder->chunks[decoder->chunks_used - 1] + decoder->left;
+}
+
+static double get_count(struct cursor *cursor)
+{
+	return (double)cursor_number(cursor, UINT64_MAX);
+}
+
+/* NULL if it is empty. */
+static char *get_text(struct body_reader *decoder, struct cursor *cursor)
+{
+	struct cursor text = cursor_sized(cursor);
+	size_t size = text.end - text.at;
+	char *copy;
+
+	if (size > BODY_MAX_TEXT || memchr(text.at, '\0', size))
+		cursor_spoil(cursor);
+	if (cursor->bad || !size)
+		return NULL;
+	copy = memcpy(take(decoder, size + 1), text.at, size);
+	copy[size] = '\0';
+	return copy;
+}
+
+static void get_part(struct body_reader *decoder, struct cursor *section)
+{
+	struct reading *reading = &decoder->interval.reading;
+	int part = reading->nr_parts;
+
+	if (part == decoder->setting->blank.nr_parts) {
+		cursor_spoil(section);
+		return;
+	}
+	decoder->counts = &reading->part[reading->nr_parts++];
+	*decoder->counts = decoder->setting->blank.part[part];
+	decoder->counts->seconds = get_count(section) / 1e9;
+	decoder->counts->start_time = (double)decoder->interval.span.from / 1e9;
+	decoder->counts->notes = decoder->notes[part];
+	decoder->nr_sets = 0;
+}
+
+static void get_set(struct body_reader *decoder, struct cursor *section)
+{
+	int part = decoder->interval.reading.nr_parts - 1;
+	struct set *set;
+
+	if (decoder->nr_sets == BODY_MAX_SETS) {
+		cursor_spoil(section);
+		return;
+	}
+	set = &decoder->sets[decoder->nr_sets++];
+	*set = (struct set){ .nr_events = (int)cursor_number(section, TALLY_MAX_EVENTS) };
+	for (int i = 0; i < set->nr_events; i++) {
+		uint64_t event = cursor_number(section, decoder->setting->nr_events[part]);
+
+		set->event[i] = event ? decoder->setting->event[part][event - 1] : -1;
+	}
+}
+
+static void multiply_sums(struct tally *tally)
+{
+	double *product = tally->products;
+
+	*product++ = tally->weight * tally->weight;
+	for (int j = 0; j < tally->nr_events; j++) {
+		*product++ = tally->weight * tally->sum[j];
+		for (int i = 0; i <= j; i++)
+			*product++ = tally->sum[i] * tally->sum[j];
+	}
+}
+
+static void get_tally(struct body_reader *decoder, struct cursor *section, struct tally *tally)
+{
+	uint64_t head = cursor_number(section, UINT64_MAX), products = head & 3;
+	const struct set *set;
+
+	if (head >> 2 >= decoder->nr_sets || products > PRODUCTS_OF_SUMS) {
+		cursor_spoil(section);
+		return;
+	}
+	set = &decoder->sets[head >> 2];
+	tally->nr_events = set->nr_events;
+	memcpy(tally->event, set->event, sizeof(set->event));
+	tally->slices = get_count(section);
+	tally->weight = get_count(section);
+	for (int i = 0; i < set->nr_events; i++)
+		tally->sum[i] = get_count(section);
+	tally->products = NULL;
+	if (products != PRODUCTS_NONE)
+		tally->products = take(decoder, TALLY_PRODUCTS(set->nr_events) * sizeof(double));
+	if (products == PRODUCTS_OF_SUMS)
+		multiply_sums(tally);
+	for (int i = 0; products == PRODUCTS_STORED && i < TALLY_PRODUCTS(set->nr_events); i++)
+		tally->products[i] = cursor_float(section);
+}
+
+static void get_source(struct body_reader *decoder, struct cursor *section)
+{
+	struct source **sources = &decoder->sources[decoder->interval.reading.nr_parts - 1];
+	struct source *source = APPEND(*sources, decoder->counts->nr_sources);
+
+	decoder->counts->sources = *sources;
+	source->cpu = (int)cursor_number(section, CPUSET_MAX) - 1;
+	source->name = get_text(decoder, section);
+	source->seconds = get_count(section) / 1e9;
+	source->weight = get_count(section);
+	source->dropped = get_count(section);
+	source->nr_tallies = cursor_number(section, BODY_MAX_SETS - 1);
+	decoder->nr_tallies += source->nr_tallies;
+	if (decoder->nr_tallies > BODY_MAX_TALLIES ||
+	    decoder->counts->nr_sources > BODY_MAX_SOURCES || (source->cpu >= 0 && source->name))
+		cursor_spoil(section);
+	source->tallies = take(decoder, source->nr_tallies * sizeof(*source->tallies));
+	for (size_t i = 0; i < source->nr_tallies && !section->bad; i++)
+		get_tally(decoder, section, &source->tallies[i]);
+}
+
+/* Notes are printed as our own words, so one from a file must not hold escape sequences. */
+static void get_note(struct body_reader *decoder, struct cursor *section)
+{
+	char *note = get_text(decoder, section), *safe;
+	struct counts *counts = decoder->counts;
+
+	if (!note || counts->nr_notes == BODY_MAX_NOTES)
+		return;
+	safe = words_ascii(note);
+	counts->notes[counts->nr_notes++] =
+		memcpy(take(decoder, strlen(safe) + 1), safe, strlen(safe) + 1);
+	free(safe);
+}
+
+static void get_run(struct body_reader *decoder, struct cursor *section)
+{
+	decoder->run.elapsed_ns = cursor_number(section, TIME_MAX);
+	decoder->run.user_ns = cursor_number(section, TIME_MAX);
+	decoder->run.system_ns = cursor_number(section, TIME_MAX);
+	decoder->run.status = (int)cursor_number(section, MAX_STATUS);
+	decoder->interval.run = &decoder->run;
+}
+
+/* Sections that are not known are passed over, and so are the fields that end one that is. */
+static void get_section(struct body_reader *decoder, uint64_t tag, struct cursor *section)
+{
+	if (tag == SECTION_RUN)
+		get_run(decoder, section);
+	else if (tag == SECTION_PART)
+		get_part(decoder, section);
+	else if (tag <= SECTION_RUN && (!tag || !decoder->counts))
+		cursor_spoil(section);
+	else if (tag == SECTION_SET)
+		get_set(decoder, section);
+	else if (tag == SECTION_SOURCE)
+		get_source(decoder, section);
+	else if (tag == SECTION_NOTE)
+		get_note(decoder, section);
+}
+
+const struct interval *body_decode(struct body_reader *decoder, const struct setting *setting,
+				   struct span span, const struct bytes *body)
+{
+	struct cursor cursor = { body->at, body->at + body->size, false };
+
+	decoder->setting = setting;
+	decoder->interval = (struct interval){ .span = span, .description = setting->json };
+	decoder->counts = NULL;
+	decoder->nr_tallies = decoder->chunks_used = decoder->left = 0;
+	while (cursor.at < cursor.end) {
+		uint64_t tag = cursor_number(&cursor, UINT64_MAX);
+		struct cursor section = cursor_sized(&cursor);
+
+		get_section(decoder, tag, &section);
+		if (section.bad)
+			return NULL;
+	}
+	return decoder->interval.reading.nr_parts == setting->blank.nr_parts ? &decoder->interval :
+									       NULL;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The JSON that makes a recording's counts intelligible elsewhere: machine, models and events. */
+#ifndef SOURCE_RECORDING_DESCRIPTION_H
+#define SOURCE_RECORDING_DESCRIPTION_H
+
+#include "topdown/counts/interval.h"
+
+/* The members of a description that tell where it was made: this host, and @command if not NULL. */
+json_t *description_origin(char *const *command);
+
+/* @origin's members, and all that @reading has but its times, sources and notes. */
+json_t *description_of(const struct reading *reading, json_t *origin);
+
+/* One of its strings, or NULL. */
+const char *description_text(const json_t *description, const char *member);
+/* The version of the formulas for which the events of @part were chosen, or NULL. */
+const char *description_formulas(const json_t *description, int part);
+
+/* A description, as this version of the tool understands it. Starts zeroed. */
+struct setting {
+	json_t *json;	      /* NULL if there is none */
+	struct reading blank; /* without sources */
+	int nr_events[READING_MAX_PARTS];
+	int event[READING_MAX_PARTS][MODEL_MAX_EVENTS * 4]; /* the model's, by the file's; or -1 */
+};
+
+/* Fails with EBADMSG if @text is malformed, and with ENOTSUP if it needs a later tool. */
+int setting_load(struct setting *setting, const void *text, size_t size, struct error *err);
+void setting_free(struct setting *setting);
+
+#endif

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns an interval into the body of its block. */
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "source/recording/body.h"
+#include "util/alloc.h"
+
+/*
+ * Products take four times the room of the counts. Without them a tally stands as one slice, which
+ * with its like from a few more intervals gives a sound error; a long interval has to stand alone.
+ */
+#define LONG_INTERVAL_S 300
+
+struct encoder {
+	struct bytes *body;
+	struct bytes section;
+	const struct tally **sets; /* the first tally of each */
+	size_t nr_sets, last_set;
+	bool keep_products;
+};
+
+static void put_count(struct bytes *bytes, double count)
+{
+	bytes_put_number(bytes, count >= 0x1p64 ? UINT64_MAX : (uint64_t)round(fmax(count, 0)));
+}
+
+static void end_section(struct encoder *encoder, enum section tag, struct bytes *section)
+{
+	bytes_put_number(encoder->body, tag);
+	bytes_put_sized(encoder->body, section->at, section->size);
+	section->size = 0;
+}
+
+static bool has_same_events(const struct tally *a, const struct tally *b)
+{
+	return a->nr_events == b->nr_events &&
+	       !memcmp(a->event, b->event, a->nr_events * sizeof(a->event[0]));
+}
+
+/* Declares the set if it is new. CPUs mostly have theirs in the same order. */
+static size_t set_of(struct encoder *encoder, const struct tally *tally)
+{
+	struct bytes section = { 0 };
+
+	for (size_t i = 0; i < encoder->nr_sets; i++) {
+		encoder->last_set = (encoder->last_set + 1) % encoder->nr_sets;
+		if (has_same_events(encoder->sets[encoder->last_set], tally))
+			return encoder->last_set;
+	}
+	bytes_put_number(&section, tally->nr_events);
+	for (int i = 0; i < tally->nr_events; i++)
+		bytes_put_number(&section, tally->event[i] + 1);
+	end_section(encoder, SECTION_SET, &section);
+	bytes_free(&section);
+	*APPEND(encoder->sets, encoder->nr_sets) = tally;
+	return encoder->last_set = encoder->nr_sets - 1;
+}
+
+static enum products products_of(const struct encoder *encoder, const struct tally *tally)
+{
+	if (!tally->products)
+		return PRODUCTS_NONE;
+	if (encoder->keep_products)
+		return PRODUCTS_STORED;
+	return PRODUCTS_OF_SUMS;
+}
+
+static void put_tally(struct encoder *encoder, const struct tally *tally)
+{
+	enum products products = products_of(encoder, tally);
+	struct bytes *section = &encoder->section;
+
+	bytes_put_number(section, set_of(encoder, tally) << 2 | products);
+	put_count(section, tally->slices);
+	put_count(section, tally->weight);
+	for (int i = 0; i < tally->nr_events; i++)
+		put_count(section, tally->sum[i]);
+	for (int i = 0; products == PRODUCTS_STORED && i < TALLY_PRODUCTS(tally->nr_events); i++)
+		bytes_put_float(section, (float)fmin(fmax(tally->products[i], 0), FLT_MAX));
+}
+
+static void put_text(struct bytes *section, const char *text)
+{
+	bytes_put_sized(section, text, text ? strnlen(text, BODY_MAX_TEXT) : 0);
+}
+
+static void put_source(struct encoder *encoder, const struct source *source)
+{
+	struct bytes *section = &encoder->section;
+
+	bytes_put_number(section, source->cpu + 1);
+	put_text(section, source->name);
+	put_count(section, source->seconds * 1e9);
+	put_count(section, source->weight);
+	put_count(section, source->dropped);
+	bytes_put_number(section, source->nr_tallies);
+	for (size_t i = 0; i < source->nr_tallies; i++)
+		put_tally(encoder, &source->tallies[i]);
+	end_section(encoder, SECTION_SOURCE, section);
+}
+
+static void put_part(struct encoder *encoder, const struct counts *counts)
+{
+	encoder->nr_sets = 0;
+	put_count(&encoder->section, counts->seconds * 1e9);
+	end_section(encoder, SECTION_PART, &encoder->section);
+	for (size_t i = 0; i < counts->nr_sources; i++)
+		put_source(encoder, &counts->sources[i]);
+	for (size_t i = 0; i < counts->nr_notes && i < BODY_MAX_NOTES; i++) {
+		put_text(&encoder->section, counts->notes[i]);
+		end_section(encoder, SECTION_NOTE, &encoder->section);
+	}
+}
+
+bool body_fits(const struct interval *interval)
+{
+	size_t sources = 0, tallies = 0;
+
+	for (int part = 0; part < interval->reading.nr_parts; part++) {
+		const struct counts *counts = &interval->reading.part[part];
+
+		sources += counts->nr_sources;
+		for (size_t i = 0; i < counts->nr_sources; i++)
+			tallies += counts->sources[i].nr_tallies;
+	}
+	return sources <= BODY_MAX_SOURCES && tallies <= BODY_MAX_TALLIES;
+}
+
+void body_encode(struct bytes *body, const struct interval *interval)
+{
+	struct encoder encoder = { .body = body,
+				   .keep_products = interval->run || span_seconds(interval->span) >=
+									     LONG_INTERVAL_S };
+	const struct run *run = interval->run;
+
+	if (run) {
+		bytes_put_number(&encoder.section, run->elapsed_ns);
+		bytes_put_number(&encoder.section, run->user_ns);
+		bytes_put_number(&encoder.section, run->system_ns);
+		bytes_put_number(&encoder.section, run->status);
+		end_section(&encoder, SECTION_RUN, &encoder.section);
+	}
+	for (int i = 0; i < interval->reading.nr_parts; i++)
+		put_part(&encoder, &interval->reading.part[i]);
+	bytes_free(&encoder.section);
+	free(encoder.sets);
+}

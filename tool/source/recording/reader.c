@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Goes from block to block. Only the bodies that are wanted are read. */
+#include "source/recording/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "source/recording/block.h"
+#include "source/recording/body.h"
+#include "util/alloc.h"
+
+#define SEARCH_SIZE 4096
+/* Bodies that fail may overlap. Reading more of them than this many times the file is a trap. */
+#define MAX_REREADS 4
+
+struct reader {
+	ZSTD_DCtx *zstd;
+	struct body_reader *decoder;
+	struct bytes packed, body;
+	struct setting setting;
+	uint32_t key; /* the setting's */
+
+	/* Of the file at hand: */
+	const char *path;
+	int fd;
+	uint64_t size, offset;
+	uint64_t wasted;
+	bool any_sound;
+	struct damage damage;
+};
+
+bool recording_probe(const char *path)
+{
+	const char *suffix = strrchr(path, '.');
+	char magic[BLOCK_MAGIC_SIZE];
+	struct stat status;
+	bool found;
+	int fd;
+
+	if (suffix && !strcmp(suffix, RECORDING_SUFFIX))
+		return true;
+	if (stat(path, &status))
+		return false;
+	if (!S_ISREG(status.st_mode))
+		return S_ISDIR(status.st_mode);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	found = read(fd, magic, sizeof(magic)) == sizeof(magic) &&
+		!memcmp(magic, BLOCK_MAGIC, sizeof(magic));
+	close(fd);
+	return found;
+}
+
+struct reader *reader_new(void)
+{
+	struct reader *reader = xcalloc(1, sizeof(*reader));
+
+	reader->zstd = ZSTD_createDCtx();
+	reader->decoder = body_reader_new();
+	return reader;
+}
+
+void reader_free(struct reader *reader)
+{
+	setting_free(&reader->setting);
+	body_reader_free(reader->decoder);
+	ZSTD_freeDCtx(reader->zstd);
+	bytes_free(&reader->packed);
+	bytes_free(&reader->body);
+	free(reader);
+}
+
+struct damage reader_damage(const struct reader *reader)
+{
+	return reader->damage;
+}
+
+/* A sector that cannot be read is damage like any other. */
+static bool fetch(const struct reader *reader, void *data, size_t size, uint64_t offset)
+{
+	return pread(reader->fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool fetch_header(const struct reader *reader, uint64_t offset, struct block *block)
+{
+	uint8_t header[BLOCK_HEADER_SIZE];
+
+	block->version = 0;
+	return fetch(reader, header, sizeof(header), offset) && block_parse(header, block) &&
+	       offset + BLOCK_HEADER_SIZE + block->size <= reader->size;
+}
+
+static bool fetch_body(struct reader *reader, const struct block *block)
+{
+	reader->packed.size = 0;
+	return fetch(reader, bytes_extend(&reader->packed, block->size), block->size,
+		     reader->offset + BLOCK_HEADER_SIZE) &&
+	       block_unpack(reader->zstd, &reader->packed, &reader->body);
+}
+
+static int check_file(struct reader *reader, struct error *err)
+{
+	struct block first;
+	struct stat status;
+
+	if (!reader->zstd)
+		return fail(err, ENOMEM, "out of memory");
+	if (fstat(reader->fd, &status) || !S_ISREG(status.st_mode)) {
+		fail(err, ESPIPE, "%.300s is not a regular file", reader->path);
+		return remedy(err, "Save the recording to a file first.");
+	}
+	reader->size = status.st_size;
+	if (fetch_header(reader, 0, &first) || first.version <= RECORDING_VERSION)
+		return 0;
+	fail(err, ENOTSUP, "%.300s is in format version %u, and this tmactl reads up to version %d",
+	     reader->path, first.version, RECORDING_VERSION);
+	return remedy(err, "Open it with a newer tmactl.");
+}
+
+static int open_file(struct reader *reader, const char *path, struct error *err)
+{
+	reader->path = path;
+	reader->offset = reader->wasted = 0;
+	reader->any_sound = false;
+	reader->damage = (struct damage){ 0 };
+	reader->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (reader->fd < 0)
+		return fail(err, errno, "cannot open %.300s: %s", path, strerror(errno));
+	if (!check_file(reader, err))
+		return 0;
+	close(reader->fd);
+	return -1;
+}
+
+static int close_file(struct reader *reader, int result, struct error *err)
+{
+	close(reader->fd);
+	if (result || reader->any_sound)
+		return result;
+	if (!reader->size)
+		return fail(err, EBADMSG, "%.300s is empty", reader->path);
+	fail(err, EBADMSG, "%.300s is damaged throughout, cut off at its start, or no recording",
+	     reader->path);
+	return remedy(err, "If it is a copy, compare it with the original.");
+}
+
+/* The offset of the next magic at or after @from, or the file's size. */
+static uint64_t search(const struct reader *reader, uint64_t from)
+{
+	uint8_t data[SEARCH_SIZE];
+
+	for (; from < reader->size; from += SEARCH_SIZE - BLOCK_MAGIC_SIZE) {
+		size_t size = MIN(SEARCH_SIZE, reader->size - from);
+		const uint8_t *found = fetch(reader, data, size, from) ?
+					       memmem(data, size, BLOCK_MAGIC, BLOCK_MAGIC_SIZE) :
+					       NULL;
+
+		if (found)
+			return from + (found - data);
+	}
+	return reader->size;
+}
+
+/* A header's size is not believed here: a file may go on anew in the midst of a torn block. */
+static void skip_damage(struct reader *reader)
+{
+	uint64_t next = reader->size;
+
+	if (reader->wasted / MAX_REREADS <= reader->size)
+		next = search(reader, reader->offset + 1);
+	if (!reader->damage.bytes)
+		reader->damage = (struct damage){ .first = reader->offset, .only_at_end = true };
+	reader->damage.bytes += next - reader->offset;
+	reader->offset = next;
+}
+
+static bool next_block(struct reader *reader, struct block *block)
+{
+	while (reader->offset < reader->size) {
+		if (fetch_header(reader, reader->offset, block))
+			return true;
+		skip_damage(reader);
+	}
+	return false;
+}
+
+static void pass_block(struct reader *reader, const struct block *block)
+{
+	reader->offset += BLOCK_HEADER_SIZE + block->size;
+	reader->any_sound = true;
+	reader->damage.only_at_end = false;
+}
+
+/* Not one that is only the end of the last of several files that were joined. */
+static bool fetch_end(struct reader *reader, struct block *end)
+{
+	uint64_t offset = reader->size - BLOCK_HEADER_SIZE;
+
+	reader->any_sound = reader->size > BLOCK_HEADER_SIZE && fetch_header(reader, offset, end) &&
+			    end->kind == BLOCK_END && end->key == (uint32_t)offset;
+	return reader->any_sound;
+}
+
+/* These two return 1 for a block that is sound, 0 for one that is not, and -1 after a failure. */
+
+static int take_description(struct reader *reader, const struct block *block, struct error *err)
+{
+	struct error cause;
+
+	if (reader->setting.json && reader->key == block->key)
+		return 1;
+	if (!fetch_body(reader, block))
+		return 0;
+	reader->key = block->key;
+	if (!setting_load(&reader->setting, reader->body.at, reader->body.size, &cause))
+		return 1;
+	if (cause.code != ENOTSUP)
+		return 0;
+	fail(err, cause.code, "cannot read %.300s: %.200s", reader->path, cause.message);
+	return remedy(err, "%s", cause.remedy);
+}
+
+static int take_interval(struct reader *reader, const struct block *block,
+			 const struct interval **interval)
+{
+	if (reader->setting.json && reader->key == block->key && fetch_body(reader, block))
+		*interval =
+			body_decode(reader->decoder, &reader->setting, block->span, &reader->body);
+	return *interval != NULL;
+}
+
+static int walk_blocks(struct reader *reader, struct span window, interval_visitor *visit,
+		       void *context, struct error *err)
+{
+	struct block block;
+	int result = 0;
+
+	while (!result && next_block(reader, &block)) {
+		const struct interval *interval = NULL;
+		int sound = 1;
+
+		if (block.kind == BLOCK_DESCRIPTION)
+			sound = take_description(reader, &block, err);
+		else if (block.kind == BLOCK_INTERVAL && span_belongs(block.span, window))
+			sound = take_interval(reader, &block, &interval);
+		if (sound < 0)
+			return -1;
+		if (!sound) {
+			reader->wasted += block.size;
+			skip_damage(reader);
+			continue;
+		}
+		pass_block(reader, &block);
+		if (interval)
+			result = visit(interval, context, err);
+	}
+	return result;
+}
+
+int reader_walk(struct reader *reader, const char *path, struct span window,
+		interval_visitor *visit, void *context, struct error *err)
+{
+	struct block end;
+
+	if (open_file(reader, path, err))
+		return -1;
+	if (fetch_end(reader, &end) && (end.span.to < window.from || end.span.from > window.to))
+		return close_file(reader, 0, err);
+	return close_file(reader, walk_blocks(reader, window, visit, context, err), err);
+}
+
+int reader_span(struct reader *reader, const char *path, struct span *span, struct error *err)
+{
+	struct block block;
+
+	if (open_file(reader, path, err))
+		return -1;
+	if (fetch_end(reader, &block)) {
+		*span = block.span;
+		return close_file(reader, 0, err);
+	}
+	*span = (struct span){ TIME_MAX, 0 };
+	for (; next_block(reader, &block); pass_block(reader, &block))
+		if (block.kind == BLOCK_INTERVAL)
+			*span = (struct span){ MIN(span->from, block.span.from),
+					       MAX(span->to, block.span.to) };
+	return close_file(reader, 0, err);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads recordings one interval at a time, and finds its way on after damage. */
+#ifndef SOURCE_RECORDING_READER_H
+#define SOURCE_RECORDING_READER_H
+
+#include "topdown/counts/interval.h"
+
+/* Whether @path is meant as a recording or a directory of them, by its kind, name or first bytes.
+ */
+bool recording_probe(const char *path);
+
+/* What a file lost to damage. */
+struct damage {
+	uint64_t bytes;
+	uint64_t first; /* the offset at which it begins */
+	bool only_at_end;
+};
+
+struct reader;
+
+struct reader *reader_new(void);
+void reader_free(struct reader *reader);
+
+/*
+ * Visits the intervals of the file @path that belong to @window, in the file's order. Damage is no
+ * failure. err->code is ENOTSUP for a file that needs a later tool, and EBADMSG for one without a
+ * single sound block.
+ */
+int reader_walk(struct reader *reader, const char *path, struct span window,
+		interval_visitor *visit, void *context, struct error *err);
+/* Of the last walk. */
+struct damage reader_damage(const struct reader *reader);
+
+/* The time around the file's intervals, from the headers alone. Fails as the walk does. */
+int reader_span(struct reader *reader, const char *path, struct span *span, struct error *err);
+
+#endif

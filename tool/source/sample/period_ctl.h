@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Derives an event's sampling period from its measured rate. The kernel's frequency mode would do
+ * the like, but it forces the tick on every nohz_full CPU of the machine.
+ */
+#ifndef SOURCE_SAMPLE_PERIOD_CTL_H
+#define SOURCE_SAMPLE_PERIOD_CTL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct pace {
+	double hz;	      /* samples a second that the busiest CPU should give */
+	double affordable_hz; /* what the machine can bear; 0 if there is no such limit */
+	uint64_t min_period;
+	double peak; /* events a second on the busiest CPU; it fades */
+};
+
+/*
+ * Takes in that the busiest CPU counted @events in the last @seconds, and returns the period to go
+ * on with: @period itself, unless that is far off. A new one is prime, so that it cannot fall in
+ * step with a loop.
+ */
+uint64_t pace_update(struct pace *pace, uint64_t period, uint64_t events, double seconds,
+		     bool throttled);
+
+/* The first period for an event of unknown rate: not even one a cycle can flood the machine. */
+#define PACE_SAFE_PERIOD 10000019
+
+#endif

@@ -1,0 +1,432 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sampler's set-up and its loop. */
+#include "source/sample/sampler.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "source/measure.h"
+#include "source/sample/evsel.h"
+#include "source/sample/period_ctl.h"
+#include "source/sample/rate_limit.h"
+#include "source/sample/refusal.h"
+#include "util/alloc.h"
+#include "util/parse.h"
+
+#define MAX_RING ((size_t)2 << 20)
+#define MIN_RING_PAGES 2
+#define DRAIN_NS (25 * NS_PER_MS) /* soon enough to find a short-lived process's files */
+#define SETTLE_NS NS_PER_MS	  /* a record with an earlier time may still be on its way */
+#define FIRST_CHECK_NS (4 * NS_PER_MS)
+#define LAST_CHECK_NS (200 * NS_PER_MS)
+#define MACHINE_HZ 40000.0 /* of one event: about what one reader keeps up with */
+#define EXACT_IP 2
+
+struct stream {
+	struct tap tap;
+	struct pace pace;
+	bool throttled; /* since the last check */
+	bool idle;	/* it counted nothing before that check */
+};
+
+struct sampler {
+	const struct sampler_request *request;
+	const struct target *target;
+	struct sample_summary *summary;
+	struct cpuset cpus;
+	struct ring *rings;
+	struct tap_site site;
+	struct family family;
+	struct tap tasks; /* mappings, names, forks and exits */
+	struct stream streams[SAMPLE_MAX_EVENTS];
+	struct burden burden;
+	pid_t self;
+	uint64_t checked, check_interval;
+	bool check_now;
+};
+
+struct sample_event sample_event_of(const struct host_pmu *pmu, const struct model_event *event)
+{
+	return (struct sample_event){
+		.name = event->name,
+		.type = pmu->type,
+		.config = event->config,
+		.config1 = event->config1,
+		.user_only = event->user_only,
+		.kernel_only = event->kernel_only,
+		.precise = event->precise,
+	};
+}
+
+/* Chooses the CPUs to sample, and those to watch: a process may map its memory on any. */
+static int choose_cpus(struct sampler *sampler, struct error *err)
+{
+	const struct host *host = sampler->request->host;
+	const struct host_pmu *pmu = sampler->request->pmu;
+	const struct target *target = sampler->target;
+	struct cpuset usual =
+		target->pid ? host->online : cpuset_minus(&host->online, &host->isolated);
+
+	if (host_require_cpus(host, &target->cpus, err))
+		return -1;
+	sampler->cpus = cpuset_count(&target->cpus) ? target->cpus : usual;
+	sampler->tasks.cpus = cpuset_or(&usual, &sampler->cpus);
+	if (pmu && host->nr_pmus > 1) {
+		sampler->cpus = cpuset_and(&sampler->cpus, &pmu->cpus);
+		if (!cpuset_count(&sampler->cpus))
+			return fail(err, ENOTSUP, "only the big cores (%s) can be sampled",
+				    pmu->name);
+		summary_note(sampler->summary, "Only the big cores (%s) were sampled.", pmu->name);
+	}
+	sampler->summary->nr_cpus = cpuset_count(&sampler->cpus);
+	return 0;
+}
+
+static void close_rings(struct sampler *sampler)
+{
+	while (sampler->site.nr_rings)
+		tap_ring_close(&sampler->rings[--sampler->site.nr_rings]);
+}
+
+static int open_rings_of(struct sampler *sampler, size_t size)
+{
+	cpuset_for_each(cpu, &sampler->tasks.cpus) {
+		int code = tap_ring_open(&sampler->rings[sampler->site.nr_rings], cpu, size);
+
+		if (code) {
+			close_rings(sampler);
+			return code;
+		}
+		sampler->site.nr_rings++;
+	}
+	return 0;
+}
+
+static int open_rings(struct sampler *sampler, struct error *err)
+{
+	size_t nr = cpuset_count(&sampler->tasks.cpus), page = getpagesize();
+	int code = -ENOMEM;
+
+	sampler->site.rings = sampler->rings = xcalloc(nr, sizeof(*sampler->rings));
+	for (size_t size = MAX_RING; code == -ENOMEM && size >= MIN_RING_PAGES * page; size /= 2)
+		if (size * nr <= sampler->request->memory)
+			code = open_rings_of(sampler, size);
+	return code ? refusal_explain(-code, NULL, sampler->target, err) : 0;
+}
+
+static int open_tasks(struct sampler *sampler, struct error *err)
+{
+	struct perf_event_attr *attr = &sampler->tasks.attr;
+	int code;
+
+	*attr = tap_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	attr->exclude_kernel = 1;
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->enable_on_exec = sampler->target->at_exec;
+	for (int i = 0; i < sampler->request->nr_events; i++)
+		attr->mmap_data |= sampler->request->events[i].addresses;
+	code = tap_open(&sampler->tasks, &sampler->site);
+	return code ? refusal_explain(-code, NULL, sampler->target, err) : 0;
+}
+
+static struct perf_event_attr attr_of(const struct sample_event *event)
+{
+	struct perf_event_attr attr = tap_attr(event->type, event->config);
+
+	attr.config1 = event->config1;
+	attr.sample_period = event->first_period;
+	attr.exclude_user = event->kernel_only;
+	attr.exclude_kernel = event->user_only;
+	attr.exclude_idle = event->type == PERF_TYPE_SOFTWARE;
+	attr.precise_ip = event->precise || event->addresses ? EXACT_IP : 0;
+	/* A tracepoint that is asked for its period gives a sample for every hit. */
+	attr.sample_type |= event->raw ? PERF_SAMPLE_RAW : PERF_SAMPLE_PERIOD;
+	if (event->addresses)
+		attr.sample_type |= PERF_SAMPLE_ADDR;
+	if (event->callers) {
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+		/* 0 stands for the kernel's own limit. */
+		attr.sample_max_stack =
+			event->callers < RECORD_MAX_CALLERS ? event->callers + 1 : 0;
+	}
+	if (event->branches) {
+		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
+	}
+	return attr;
+}
+
+/* Gives up one thing that the kernel may have refused with @code. False if nothing is left. */
+static bool ask_for_less(struct perf_event_attr *attr, const struct sample_event *event, int code)
+{
+	if (code == EACCES || code == EPERM) {
+		if (attr->exclude_kernel || attr->exclude_user)
+			return false;
+		attr->exclude_kernel = attr->exclude_hv = 1;
+	} else if (code == EOVERFLOW && attr->sample_max_stack) {
+		attr->sample_max_stack = 0;
+	} else if (attr->branch_sample_type) {
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type = 0;
+	} else if (attr->precise_ip > event->addresses) {
+		attr->precise_ip--;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static int open_stream(struct sampler *sampler, int index, struct error *err)
+{
+	const struct sample_event *event = &sampler->request->events[index];
+	struct event_summary *summary = &sampler->summary->events[index];
+	struct stream *stream = &sampler->streams[index];
+	struct perf_event_attr *attr = &stream->tap.attr;
+	int code;
+
+	*attr = attr_of(event);
+	attr->enable_on_exec = sampler->target->at_exec;
+	stream->tap.cpus = sampler->cpus;
+	stream->pace.min_period = event->min_period;
+	stream->pace.hz = event->hz;
+	if (!sampler->target->pid)
+		stream->pace.hz = fmin(event->hz, MACHINE_HZ / sampler->summary->nr_cpus);
+	do
+		code = tap_open(&stream->tap, &sampler->site);
+	while (code && ask_for_less(attr, event, -code));
+
+	snprintf(summary->name, sizeof(summary->name), "%s", event->name);
+	summary->precise = attr->precise_ip == EXACT_IP;
+	summary->coverage = NAN;
+	if (code)
+		return event->optional ? 0 : refusal_explain(-code, event, sampler->target, err);
+	summary->opened = true;
+	sampler->summary->user_only |= attr->exclude_kernel && !event->user_only;
+	return 0;
+}
+
+static void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static int open_all(struct sampler *sampler, struct error *err)
+{
+	allow_many_files();
+	if (sampler->target->pid) {
+		family_init(&sampler->family, sampler->target->pid);
+		sampler->site.family = &sampler->family;
+	}
+	if (open_rings(sampler, err) || open_tasks(sampler, err))
+		return -1;
+	for (int i = 0; i < sampler->request->nr_events; i++)
+		if (open_stream(sampler, i, err))
+			return -1;
+	return 0;
+}
+
+static void close_all(struct sampler *sampler)
+{
+	for (int i = 0; i < sampler->request->nr_events; i++)
+		tap_close(&sampler->streams[i].tap);
+	tap_close(&sampler->tasks);
+	close_rings(sampler);
+	free(sampler->rings);
+	family_free(&sampler->family);
+}
+
+static void enable_all(struct sampler *sampler, bool on)
+{
+	tap_enable(&sampler->tasks, on);
+	for (int i = 0; i < sampler->request->nr_events; i++)
+		tap_enable(&sampler->streams[i].tap, on);
+}
+
+static struct stream *stream_of(struct sampler *sampler, const struct perf_event_header *header)
+{
+	uint64_t id = record_event_id(header);
+
+	for (int i = 0; i < sampler->request->nr_events; i++)
+		if (tap_has_id(&sampler->streams[i].tap, id))
+			return &sampler->streams[i];
+	return NULL;
+}
+
+static void take_sample(struct sampler *sampler, const struct stream *stream, struct record *record)
+{
+	struct sample *sample = &record->sample;
+	struct event_summary *summary;
+
+	if (sampler->site.family ?
+		    !stream->tap.per_thread && !family_has(&sampler->family, record->pid) :
+		    record->pid == sampler->self)
+		return;
+	sample->event = (int)(stream - sampler->streams);
+	if (!sample->period)
+		sample->period = stream->tap.attr.sample_period;
+	summary = &sampler->summary->events[sample->event];
+	if (!summary->samples++ || sample->period < summary->min_period)
+		summary->min_period = sample->period;
+	if (sample->period > summary->max_period)
+		summary->max_period = sample->period;
+	sampler->request->handle(record, sampler->request->context);
+}
+
+static void take_record(const struct perf_event_header *header, void *context)
+{
+	struct sampler *sampler = context;
+	struct stream *stream = stream_of(sampler, header);
+	struct record record;
+
+	if (!stream && header->type == PERF_RECORD_SAMPLE) {
+		sampler->summary->lost++;
+		return;
+	}
+	if (!record_parse(header, stream ? stream->tap.attr.sample_type : 0, &record))
+		return;
+	if (record.kind == RECORD_LOST) {
+		sampler->summary->lost += record.lost;
+	} else if (record.kind == RECORD_THROTTLE) {
+		sampler->summary->throttled++;
+		if (stream)
+			sampler->check_now = stream->throttled = true;
+	} else if (stream) {
+		take_sample(sampler, stream, &record);
+	} else {
+		if (sampler->site.family)
+			family_update(&sampler->family, &record);
+		sampler->request->handle(&record, sampler->request->context);
+	}
+}
+
+/* The events that occur at all share what the machine can bear, as they would share the whole. */
+static void share_burden(struct sampler *sampler)
+{
+	double affordable = burden_affordable_hz(&sampler->burden), wanted = 0;
+
+	for (int i = 0; i < sampler->request->nr_events; i++)
+		if (!sampler->streams[i].idle)
+			wanted += sampler->streams[i].pace.hz;
+	for (int i = 0; i < sampler->request->nr_events; i++) {
+		struct pace *pace = &sampler->streams[i].pace;
+
+		pace->affordable_hz = affordable * pace->hz / fmax(wanted, pace->hz + 1);
+	}
+}
+
+/* Often at first, when the periods are only guesses, and at once when the samples flood in. */
+static void check_periods(struct sampler *sampler, uint64_t now)
+{
+	uint64_t elapsed = now - sampler->checked;
+
+	if (elapsed < (sampler->check_now ? FIRST_CHECK_NS : sampler->check_interval))
+		return;
+	share_burden(sampler);
+	for (int i = 0; i < sampler->request->nr_events; i++) {
+		struct stream *stream = &sampler->streams[i];
+		uint64_t period = stream->tap.attr.sample_period, events;
+
+		if (!stream->pace.hz || !stream->tap.nr_fds)
+			continue;
+		events = tap_read(&stream->tap);
+		stream->idle = !events;
+		period = pace_update(&stream->pace, period, events, (double)elapsed / NS_PER_S,
+				     stream->throttled);
+		if (period != stream->tap.attr.sample_period)
+			tap_set_period(&stream->tap, &sampler->site, period);
+		stream->throttled = false;
+	}
+	sampler->checked = now;
+	sampler->check_now = false;
+	if (sampler->check_interval < LAST_CHECK_NS)
+		sampler->check_interval += sampler->check_interval / 2;
+}
+
+static void drain(struct sampler *sampler, uint64_t horizon)
+{
+	rings_drain(sampler->rings, sampler->site.nr_rings, horizon, take_record, sampler);
+}
+
+static void loop(struct sampler *sampler, struct watch *watch, uint64_t deadline)
+{
+	struct pollfd *fds = xcalloc(sampler->site.nr_rings, sizeof(*fds));
+
+	for (size_t i = 0; i < sampler->site.nr_rings; i++)
+		fds[i] = (struct pollfd){ .fd = sampler->rings[i].fd, .events = POLLIN };
+	for (uint64_t now = watch_now(); now < deadline; now = watch_now()) {
+		uint64_t next =
+			now +
+			(sampler->check_interval < DRAIN_NS ? sampler->check_interval : DRAIN_NS);
+		enum watch_event event = watch_poll(watch, next < deadline ? next : deadline, fds,
+						    sampler->site.nr_rings);
+
+		if (event == WATCH_ENDED || event == WATCH_INTERRUPTED)
+			break;
+		sampler->check_now |= event == WATCH_READY;
+		check_periods(sampler, watch_now());
+		drain(sampler, watch_now() - SETTLE_NS);
+		if (sampler->request->is_done &&
+		    sampler->request->is_done(sampler->request->done_context))
+			break;
+	}
+	free(fds);
+}
+
+static int sample(struct sampler *sampler, struct watch *watch, struct error *err)
+{
+	uint64_t ns = sampler->request->ns, start;
+
+	if (!sampler->target->at_exec)
+		enable_all(sampler, true);
+	if (watch_release(watch, err))
+		return -1;
+	sampler->checked = start = watch_now();
+	sampler->check_interval = FIRST_CHECK_NS;
+	loop(sampler, watch, ns < WATCH_FOREVER - start ? start + ns : WATCH_FOREVER);
+	enable_all(sampler, false);
+	sampler->summary->seconds = (double)(watch_now() - start) / NS_PER_S;
+	drain(sampler, UINT64_MAX);
+	for (int i = 0; i < sampler->request->nr_events; i++) {
+		struct tap *tap = &sampler->streams[i].tap;
+
+		tap_read(tap);
+		if (tap->enabled > 0)
+			sampler->summary->events[i].coverage = fmin(tap->running / tap->enabled, 1);
+	}
+	return 0;
+}
+
+int sampler_run(struct watch *watch, const struct sampler_request *request,
+		struct sample_summary *summary, struct error *err)
+{
+	struct sampler sampler = { .request = request,
+				   .target = watch_target(watch),
+				   .summary = summary,
+				   .self = getpid() };
+	struct measure *lease = NULL;
+	int result;
+
+	summary->nr_events = request->nr_events;
+	if (choose_cpus(&sampler, err))
+		return -1;
+	if (request->pmu) {
+		lease = measure_open(COLLECTOR_AUTO, sampler.target, NULL, err);
+		if (!lease)
+			return -1;
+	}
+	result = open_all(&sampler, err) ?: sample(&sampler, watch, err);
+	close_all(&sampler);
+	if (lease)
+		measure_close(lease);
+	return result;
+}

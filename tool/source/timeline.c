@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Joins recordings and the module's history into one walk. */
+#include "source/timeline.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "source/module/history.h"
+#include "source/recording/directory.h"
+#include "source/recording/reader.h"
+#include "util/alloc.h"
+#include "util/escape.h"
+#include "util/parse.h"
+
+#define SECOND ((int64_t)NS_PER_S)
+#define MAX_COMPLAINTS 4
+
+struct timeline {
+	const char *path;
+	bool names;
+	struct paths files;
+	struct reader *reader;
+	struct history *history; /* NULL if the module has none to give */
+	int64_t boot;		 /* when its clock read 0 */
+	struct span held;	 /* by the history */
+	struct span known;	 /* around that and the files */
+	struct span window;
+	struct counts complaints; /* only its notes */
+	struct error refusal;	  /* the last, of a file or of the module */
+
+	/* Of the walk at hand: */
+	interval_visitor *visit;
+	void *context;
+	int64_t reached; /* 0 before the first interval */
+	int result;	 /* the visitor's last */
+};
+
+static void complain(struct timeline *timeline, const char *text)
+{
+	char *safe = words_ascii(text);
+
+	if (timeline->complaints.nr_notes < MAX_COMPLAINTS)
+		counts_note(&timeline->complaints, "%s", safe);
+	else
+		counts_note(&timeline->complaints, "More could not be read.");
+	free(safe);
+}
+
+/* One bad file must not hide the others. One that was rotated away meanwhile is no loss. */
+static void leave_out(struct timeline *timeline, const struct error *why)
+{
+	char *text = xasprintf("Left out: %s.", why->message);
+
+	if (why->code != ENOENT) {
+		complain(timeline, text);
+		timeline->refusal = *why;
+	}
+	free(text);
+}
+
+static void widen(struct span *span, struct span more)
+{
+	span->from = MIN(span->from, more.from);
+	span->to = MAX(span->to, more.to);
+}
+
+static int survey_files(struct timeline *timeline, const char *path, struct error *err)
+{
+	if (shelf_list(path, &timeline->files, err))
+		return -1;
+	for (size_t i = 0; i < timeline->files.nr; i++) {
+		struct span span;
+
+		if (!reader_span(timeline->reader, timeline->files.at[i], &span, err))
+			widen(&timeline->known, span);
+		else
+			leave_out(timeline, err);
+	}
+	return 0;
+}
+
+static int open_files(struct timeline *timeline, const struct when *when, struct error *err)
+{
+	if (survey_files(timeline, timeline->path, err))
+		return -1;
+	if (timeline->known.to)
+		return when_window(when, timeline->known.to, &timeline->window, err);
+	if (timeline->refusal.status) {
+		*err = timeline->refusal;
+		return -1;
+	}
+	if (timeline->files.nr)
+		return fail(err, ENODATA, "%.300s is cut off before its first complete interval",
+			    timeline->path);
+	fail(err, ENODATA, "there is no recording in %.300s", timeline->path);
+	return remedy(err, "'tmactl record --dir DIR' makes them; their names end in .tma.");
+}
+
+static void open_history(struct timeline *timeline)
+{
+	struct history_span span;
+	struct error why;
+
+	timeline->history = history_open(&why);
+	if (timeline->history && !history_span(timeline->history, &span, &why)) {
+		timeline->boot = when_booted();
+		timeline->held = (struct span){ timeline->boot + (int64_t)span.from,
+						timeline->boot + (int64_t)span.now };
+		widen(&timeline->known, timeline->held);
+		return;
+	}
+	history_close(timeline->history);
+	timeline->history = NULL;
+	if (why.code != ENOPKG)
+		leave_out(timeline, &why);
+	timeline->refusal = why;
+}
+
+static int open_host(struct timeline *timeline, const struct when *when, struct error *err)
+{
+	int64_t now = when_now() / SECOND * SECOND;
+	bool bounded = when->at || when->last_ns;
+	struct error why;
+
+	if (when_window(when, now, &timeline->window, err))
+		return -1;
+	if (timeline->window.from >= now) {
+		char text[2 * WHEN_SIZE];
+
+		return fail(err, ENODATA, "%s has not passed yet",
+			    when_span(timeline->window, text));
+	}
+	timeline->window.to = MIN(timeline->window.to, now);
+	if (!timeline->names)
+		open_history(timeline);
+	if (timeline->history && (!bounded || timeline->held.from <= timeline->window.from))
+		return 0;
+	if (survey_files(timeline, SHELF_DEFAULT, &why))
+		leave_out(timeline, &why);
+	return 0;
+}
+
+struct timeline *timeline_open(const char *path, const struct when *when, bool names,
+			       struct error *err)
+{
+	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
+
+	timeline->path = path;
+	timeline->names = names;
+	timeline->reader = reader_new();
+	timeline->known = (struct span){ TIME_MAX, 0 };
+	if (path ? open_files(timeline, when, err) : open_host(timeline, when, err)) {
+		timeline_close(timeline);
+		return NULL;
+	}
+	if (!when->at && !when->last_ns && timeline->known.to)
+		timeline->window = timeline->known;
+	return timeline;
+}
+
+void timeline_close(struct timeline *timeline)
+{
+	if (!timeline)
+		return;
+	paths_free(&timeline->files);
+	reader_free(timeline->reader);
+	history_close(timeline->history);
+	counts_free(&timeline->complaints);
+	free(timeline);
+}
+
+struct span timeline_window(const struct timeline *timeline)
+{
+	return timeline->window;
+}
+
+void timeline_note(const struct timeline *timeline, struct counts *counts)
+{
+	for (size_t i = 0; i < timeline->complaints.nr_notes; i++)
+		counts_note(counts, "%s", timeline->complaints.notes[i]);
+}
+
+static int pass_interval(const struct interval *interval, void *context, struct error *err)
+{
+	struct timeline *timeline = context;
+
+	timeline->reached = MAX(timeline->reached, MAX(interval->span.to, 1));
+	return timeline->result = timeline->visit(interval, timeline->context, err);
+}
+
+static void mention_damage(struct timeline *timeline, const char *path)
+{
+	struct damage damage = reader_damage(timeline->reader);
+	const char *name = basename(path);
+	char *text;
+
+	if (!damage.bytes)
+		return;
+	if (damage.only_at_end)
+		text = xasprintf("%s is cut short or damaged in its last %" PRIu64
+				 " bytes. All before them is used.",
+				 name, damage.bytes);
+	else
+		text = xasprintf("%s is damaged from byte %" PRIu64 ": %" PRIu64
+				 " bytes are left out, and the rest is used.",
+				 name, damage.first, damage.bytes);
+	complain(timeline, text);
+	free(text);
+	fail(&timeline->refusal, EBADMSG,
+	     "%.300s is damaged, and no interval of that time is whole", path);
+}
+
+static int walk_files(struct timeline *timeline, struct error *err)
+{
+	for (size_t i = 0; i < timeline->files.nr && !timeline->result; i++) {
+		const char *path = timeline->files.at[i];
+
+		if (!reader_walk(timeline->reader, path, timeline->window, pass_interval, timeline,
+				 err))
+			mention_damage(timeline, path);
+		else if (!timeline->result)
+			leave_out(timeline, err);
+	}
+	return timeline->result;
+}
+
+static int pass_second(const struct counts *counts, void *context, struct error *err)
+{
+	int64_t from = (int64_t)(counts->start_time + 0.5) * SECOND;
+	struct interval interval = { .span = { from, from + SECOND },
+				     .reading = { 1, { *counts } } };
+
+	return pass_interval(&interval, context, err);
+}
+
+static int walk_history(struct timeline *timeline, struct error *err)
+{
+	int64_t from = MAX(MAX(timeline->window.from, timeline->held.from), timeline->reached);
+	int64_t to = MIN(timeline->window.to, timeline->held.to);
+
+	from = roundup(from, SECOND);
+	if (!timeline->history || from >= to)
+		return 0;
+	return history_walk(timeline->history, from - timeline->boot, to - timeline->boot, SECOND,
+			    pass_second, timeline, err);
+}
+
+static int found_nothing(const struct timeline *timeline, struct error *err)
+{
+	static const char *const keep = "'tmactl record' keeps history for longer.";
+	char asked[2 * WHEN_SIZE], known[2 * WHEN_SIZE];
+
+	if (timeline->refusal.status && (timeline->path || !timeline->known.to)) {
+		*err = timeline->refusal;
+		return -1;
+	}
+	if (!timeline->known.to) {
+		fail(err, ENODATA, "the module keeps no history of cgroups and processes");
+		return remedy(err, "Leave out --at and --last, or have 'tmactl record' keep one.");
+	}
+	fail(err, ENODATA, "nothing was recorded from %s", when_span(timeline->window, asked));
+	return remedy(err, "What there is lies within %s.%s%s", when_span(timeline->known, known),
+		      timeline->files.nr ? "" : " ", timeline->files.nr ? "" : keep);
+}
+
+int timeline_walk(struct timeline *timeline, interval_visitor *visit, void *context,
+		  struct error *err)
+{
+	int result;
+
+	timeline->visit = visit;
+	timeline->context = context;
+	timeline->reached = timeline->result = 0;
+	result = walk_files(timeline, err) ?: walk_history(timeline, err);
+	return result || timeline->reached ? result : found_nothing(timeline, err);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Watches a target through the kernel's statistics while the caller waits. */
+#ifndef SOURCE_USAGE_MONITOR_H
+#define SOURCE_USAGE_MONITOR_H
+
+#include "os/usage.h"
+#include "os/workload.h"
+
+struct monitor;
+
+/* Starts the window. @watch must outlive the monitor. */
+struct monitor *monitor_open(struct watch *watch, struct error *err);
+void monitor_close(struct monitor *monitor);
+
+/* watch_wait(), with samples taken meanwhile. */
+enum watch_event monitor_wait(struct monitor *monitor, uint64_t deadline);
+
+/* From the start until now. */
+void monitor_usage(struct monitor *monitor, struct usage *usage);
+
+#endif

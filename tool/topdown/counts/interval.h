@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a recording is made of: the counts of one stretch of time, or of one run of a command. */
+#ifndef TOPDOWN_COUNTS_INTERVAL_H
+#define TOPDOWN_COUNTS_INTERVAL_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "topdown/counts/counts.h"
+#include "topdown/model/model.h"
+#include "util/when.h"
+
+/* How a command's run went. */
+struct run {
+	uint64_t elapsed_ns, user_ns, system_ns;
+	int status; /* as a shell gives it: the exit status, or 128 plus the signal */
+};
+
+struct interval {
+	struct span span;
+	struct reading reading;
+	const struct run *run; /* NULL unless it is a command's */
+	json_t *description;   /* of its recording, as docs/format.md has it; may be NULL */
+};
+
+/* @interval and its models last until the call returns. Other than 0 ends the walk, as its result.
+ */
+typedef int interval_visitor(const struct interval *interval, void *context, struct error *err);
+
+#endif

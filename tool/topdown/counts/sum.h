@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Adds up any number of readings in bounded memory. */
+#ifndef TOPDOWN_COUNTS_SUM_H
+#define TOPDOWN_COUNTS_SUM_H
+
+#include "topdown/counts/counts.h"
+#include "topdown/counts/roster.h"
+#include "util/error.h"
+
+/* Past twice this many cgroups or processes, all but this many of the busiest become one. */
+#define SUM_NAMES 4096
+#define SUM_OTHER "other"
+
+/* Starts zeroed. It has models of its own. */
+struct sum {
+	struct reading reading;
+	bool skip_names; /* leave out cgroups and processes */
+	bool all_names;	 /* keep them however many they are */
+	size_t nr_added;
+	size_t nr_tallies;
+	struct roster rosters[READING_MAX_PARTS];
+};
+
+/* Whether @reading has the same models and modes as what was added before. */
+bool sum_fits(const struct sum *sum, const struct reading *reading);
+/* Starts afresh if @reading does not fit. */
+int sum_add(struct sum *sum, const struct reading *reading, struct error *err);
+void sum_clear(struct sum *sum);
+void sum_free(struct sum *sum);
+
+#endif

@@ -1,0 +1,402 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Splits data files into statements, and files each under the name that it is about. */
+#include <ctype.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "topdown/model/data_files.h"
+#include "util/alloc.h"
+
+#define MAX_INCLUDES 64
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+#define INDEX_SIZE (2 * SOURCE_MAX_SYMBOLS)
+
+struct reader {
+	struct source *source;
+	struct model *model;
+	struct symbol *subject; /* of the last "about" */
+	struct error *err;
+};
+
+static int read_text(struct reader *reader, const char *text);
+
+bool source_word(const char **text, char word[SOURCE_MAX_WORD])
+{
+	const char *start = *text + strspn(*text, " ");
+	size_t length = strcspn(start, " ");
+
+	*text = start + length;
+	if (length >= SOURCE_MAX_WORD)
+		length = SOURCE_MAX_WORD - 1;
+	memcpy(word, start, length);
+	word[length] = '\0';
+	return length > 0;
+}
+
+double source_number(const char *text, char **end)
+{
+	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+	double number = strtod_l(text, end, plain);
+
+	freelocale(plain);
+	return number;
+}
+
+bool source_range(const char *word, unsigned long *first, unsigned long *last)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)*word))
+		return false;
+	*first = *last = strtoul(word, &end, 0);
+	if (*end == '-' && isdigit((unsigned char)end[1]))
+		*last = strtoul(end + 1, &end, 0);
+	return !*end && *first <= *last;
+}
+
+const char *source_value(const char *word, const char *key)
+{
+	size_t length = strlen(key);
+
+	return !strncmp(word, key, length) && word[length] == '=' ? word + length + 1 : NULL;
+}
+
+int source_vendor(const char *word)
+{
+	static const char *const names[] = {
+		[MODEL_VENDOR_INTEL] = "intel",
+		[MODEL_VENDOR_AMD] = "amd",
+		[MODEL_VENDOR_ARM] = "arm",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(word, names[i]))
+			return i;
+	return -1;
+}
+
+/*
+ * Where @name is in the index, or would go. glibc's hsearch() hashes little more than the first
+ * eight letters, which most events and nodes share, and so took a fifth of the time to load a
+ * model.
+ */
+static struct symbol **place_of(const struct source *source, const char *name)
+{
+	size_t length = strlen(name);
+	uint64_t head = 0, tail = 0, hash;
+	struct symbol **place;
+
+	if (length >= sizeof(head)) {
+		memcpy(&head, name + (length - sizeof(head)) / 2, sizeof(head));
+		memcpy(&tail, name + length - sizeof(tail), sizeof(tail));
+	} else {
+		memcpy(&head, name, length);
+	}
+	hash = ((head + length) * GOLDEN_RATIO ^ tail) * GOLDEN_RATIO >> 48;
+	while (*(place = &source->index[hash++ % INDEX_SIZE]))
+		if (!strcmp((*place)->name, name))
+			break;
+	return place;
+}
+
+struct symbol *source_find(const struct source *source, const char *name)
+{
+	return *place_of(source, name);
+}
+
+struct symbol *source_find_any_case(const struct source *source, const char *name)
+{
+	struct symbol *symbol = source_find(source, name);
+
+	for (int i = 0; !symbol && i < source->nr_symbols; i++)
+		if (!strcasecmp(source->symbols[i].name, name))
+			symbol = &source->symbols[i];
+	return symbol;
+}
+
+/* Cuts the first word off *@line, which then starts at the next one. */
+static char *cut_word(char **line)
+{
+	char *word = *line;
+	char *end = word + strcspn(word, " ");
+
+	*line = end + strspn(end, " ");
+	*end = '\0';
+	return word;
+}
+
+static struct symbol *intern(struct reader *reader, char *name)
+{
+	struct source *source = reader->source;
+	struct symbol **place = place_of(source, name);
+	struct symbol *symbol = &source->symbols[source->nr_symbols];
+
+	if (*place)
+		return *place;
+	if (!*name || source->nr_symbols == SOURCE_MAX_SYMBOLS) {
+		fail(reader->err, 0, *name ? "there are too many names" : "a name is missing");
+		return NULL;
+	}
+	source->nr_symbols++;
+	*place = symbol;
+	*symbol = (struct symbol){
+		.name = name, .node = MODEL_NONE, .op = MODEL_NONE, .latency_op = MODEL_NONE
+	};
+	return symbol;
+}
+
+static int read_count(struct reader *reader, const char *word, int min, int max, int *count)
+{
+	unsigned long first, last;
+
+	if (!source_range(word, &first, &last) || first != last || first < (unsigned long)min ||
+	    first > (unsigned long)max)
+		return fail(reader->err, 0, "'%s' is not a number from %d to %d", word, min, max);
+	*count = first;
+	return 0;
+}
+
+static int read_include(struct reader *reader, char *rest)
+{
+	const char *text = builtin_text(rest);
+
+	if (!text)
+		return fail(reader->err, 0, "there is no file '%s' to include", rest);
+	return read_text(reader, text);
+}
+
+static int read_vendor(struct reader *reader, char *rest)
+{
+	int vendor = source_vendor(rest);
+
+	if (vendor < 0)
+		return fail(reader->err, 0, "there is no vendor '%s'", rest);
+	reader->model->vendor = vendor;
+	return 0;
+}
+
+static int read_kernel(struct reader *reader, char *rest)
+{
+	const char *major = strsep(&rest, ".");
+
+	if (read_count(reader, major, 2, 99, &reader->model->kernel_major))
+		return -1;
+	return read_count(reader, rest ? rest : "", 0, 99, &reader->model->kernel_minor);
+}
+
+static int read_counters(struct reader *reader, char *rest)
+{
+	const char *with_smt;
+
+	if (read_count(reader, cut_word(&rest), 1, 31, &reader->model->nr_counters))
+		return -1;
+	reader->source->smt_counters = reader->model->nr_counters;
+	if (!*rest)
+		return 0;
+	with_smt = source_value(rest, "smt");
+	return read_count(reader, with_smt ? with_smt : rest, 1, 31, &reader->source->smt_counters);
+}
+
+static int declare(struct reader *reader, char *rest, int level, bool extra)
+{
+	struct symbol *symbol = intern(reader, cut_word(&rest));
+
+	if (!symbol)
+		return -1;
+	if (!symbol->shape)
+		*APPEND(reader->source->outline, reader->source->nr_outline) = symbol;
+	symbol->shape = rest;
+	symbol->level = level;
+	symbol->extra = extra;
+	return 0;
+}
+
+static int read_node(struct reader *reader, char *rest)
+{
+	int level = 0;
+
+	if (read_count(reader, cut_word(&rest), 1, MODEL_MAX_LEVEL, &level))
+		return -1;
+	return declare(reader, rest, level, false);
+}
+
+static int read_info(struct reader *reader, char *rest)
+{
+	return declare(reader, rest, 0, false);
+}
+
+static int read_extra(struct reader *reader, char *rest)
+{
+	return declare(reader, rest, 0, true);
+}
+
+static int read_drop(struct reader *reader, char *rest)
+{
+	while (*rest) {
+		const char *name = cut_word(&rest);
+		struct symbol *symbol = source_find(reader->source, name);
+
+		if (!symbol || !symbol->formula)
+			return fail(reader->err, 0, "there is no formula '%s' to drop", name);
+		symbol->formula = NULL;
+	}
+	return 0;
+}
+
+static int read_width(struct reader *reader, char *rest)
+{
+	return read_count(reader, rest, 1, 64, &reader->model->width);
+}
+
+static int read_offcore(struct reader *reader, char *rest)
+{
+	return read_count(reader, rest, 0, 2, &reader->model->nr_offcore);
+}
+
+/* For a statement "KEYWORD NAME TEXT", where the text belongs in @symbol; else NULL. */
+static const char **field_of_name(struct symbol *symbol, const char *keyword)
+{
+	if (!strcmp(keyword, "event"))
+		return &symbol->encoding;
+	if (!strcmp(keyword, "about"))
+		return &symbol->title;
+	if (!strcmp(keyword, "locate"))
+		return &symbol->locate;
+	if (!strcmp(keyword, "alias"))
+		return &symbol->alias;
+	return strcmp(keyword, "latency") == 0 ? &symbol->latency : NULL;
+}
+
+/* Likewise for "KEYWORD TEXT". */
+static const char **field_of_text(struct reader *reader, const char *keyword)
+{
+	struct symbol *subject = reader->subject;
+
+	if (subject && !strcmp(keyword, "phrase"))
+		return &subject->phrase;
+	if (subject && !strcmp(keyword, "means"))
+		return &subject->means;
+	if (subject && !strcmp(keyword, "try"))
+		return &subject->advice;
+	if (!strcmp(keyword, "title"))
+		return &reader->model->title;
+	if (!strcmp(keyword, "source"))
+		return &reader->model->source;
+	if (!strcmp(keyword, "pmu"))
+		return &reader->model->pmu;
+	if (!strcmp(keyword, "note"))
+		return APPEND(reader->source->notes, reader->source->nr_notes);
+	return NULL;
+}
+
+static int read_keyword(struct reader *reader, const char *keyword, char *rest)
+{
+	static const struct {
+		const char *keyword;
+		int (*read)(struct reader *reader, char *rest);
+	} statements[] = {
+		{ "node", read_node },	       { "info", read_info },
+		{ "extra", read_extra },       { "drop", read_drop },
+		{ "include", read_include },   { "vendor", read_vendor },
+		{ "kernel", read_kernel },     { "width", read_width },
+		{ "counters", read_counters }, { "offcore_registers", read_offcore },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(statements); i++)
+		if (!strcmp(keyword, statements[i].keyword))
+			return statements[i].read(reader, rest);
+	if (!strcmp(keyword, "core_slots"))
+		reader->model->core_slots = true;
+	else if (!strcmp(keyword, "no_smt"))
+		reader->source->no_smt = true;
+	else if (strcmp(keyword, "cpu") != 0) /* which builtin.c reads */
+		return fail(reader->err, 0, "there is no statement '%s'", keyword);
+	return 0;
+}
+
+static int read_statement(struct reader *reader, char *rest)
+{
+	char *first = cut_word(&rest);
+	struct symbol any, *symbol;
+	const char **field;
+
+	if (*rest == '=') {
+		symbol = intern(reader, first);
+		if (symbol)
+			symbol->formula = rest + 1 + strspn(rest + 1, " ");
+		return symbol ? 0 : -1;
+	}
+	if (field_of_name(&any, first)) {
+		symbol = intern(reader, cut_word(&rest));
+		if (!symbol)
+			return -1;
+		field = field_of_name(symbol, first);
+		if (field == &symbol->title)
+			reader->subject = symbol;
+	} else {
+		field = field_of_text(reader, first);
+	}
+	if (!field)
+		return read_keyword(reader, first, rest);
+	*field = rest;
+	return 0;
+}
+
+/* Cuts off the statement at *@text, joining to it the lines that start with a tab. */
+static char *cut_statement(char **text)
+{
+	char *statement = *text;
+	char *end = strchrnul(statement, '\n');
+	char *next = end;
+
+	while (next[0] == '\n' && next[1] == '\t') {
+		char *line = next + 2;
+
+		next = strchrnul(line, '\n');
+		*end++ = ' ';
+		memmove(end, line, next - line);
+		end += next - line;
+	}
+	*text = *next ? next + 1 : next;
+	*end = '\0';
+	return statement;
+}
+
+static int read_text(struct reader *reader, const char *text)
+{
+	char *copy;
+
+	if (reader->source->nr_texts == MAX_INCLUDES)
+		return fail(reader->err, 0, "too many files are included");
+	copy = xstrdup(text);
+	*APPEND(reader->source->texts, reader->source->nr_texts) = copy;
+	while (*copy) {
+		char *statement = cut_statement(&copy);
+
+		if (*statement && *statement != '#' && read_statement(reader, statement))
+			return -1;
+	}
+	return 0;
+}
+
+int source_read(struct source *source, struct model *model, const char *text, struct error *err)
+{
+	struct reader reader = { .source = source, .model = model, .err = err };
+
+	source->symbols = xreallocarray(NULL, SOURCE_MAX_SYMBOLS, sizeof(*source->symbols));
+	source->index = xcalloc(INDEX_SIZE, sizeof(struct symbol *));
+	return read_text(&reader, text);
+}
+
+void source_free(struct source *source)
+{
+	for (int i = 0; i < source->nr_texts; i++)
+		free(source->texts[i]);
+	free(source->index);
+	free(source->texts);
+	free(source->notes);
+	free(source->outline);
+	free(source->symbols);
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A model's data files, read into a table of names. Private to the model stage. */
+#ifndef TOPDOWN_MODEL_DATA_FILES_H
+#define TOPDOWN_MODEL_DATA_FILES_H
+
+#include "topdown/model/model.h"
+#include "util/error.h"
+
+#define SOURCE_MAX_SYMBOLS 2048
+#define SOURCE_MAX_WORD 128
+
+/* All that the files say about one name. Each text is parsed only when something needs it. */
+struct symbol {
+	const char *name;
+	const char *formula;
+	const char *encoding; /* of an event */
+	const char *latency;
+	const char *alias; /* the name that this one stands for */
+	const char *shape; /* of a node: its unit, threshold and flags */
+	const char *locate;
+	const char *title, *phrase, *means, *advice;
+	int level;
+	bool extra; /* only with MODEL_EXTRAS */
+
+	/* Set while the model is compiled. */
+	int node;
+	int op;
+	int latency_op;
+	bool compiling;
+};
+
+struct source {
+	struct symbol *symbols;
+	int nr_symbols;
+	struct symbol **index;	 /* a hash table, at most half full */
+	struct symbol **outline; /* nodes and info metrics, as declared */
+	int nr_outline;
+	const char **notes;
+	int nr_notes;
+	int smt_counters;
+	bool no_smt;
+	char **texts; /* the files' copies, into which every string above points */
+	int nr_texts;
+};
+
+/* Reads @text and what it includes; the facts about the CPU go straight into @model. */
+int source_read(struct source *source, struct model *model, const char *text, struct error *err);
+void source_free(struct source *source);
+struct symbol *source_find(const struct source *source, const char *name);
+struct symbol *source_find_any_case(const struct source *source, const char *name);
+
+/* Copies the next blank-separated word of *@text and steps past it; false at the end. */
+bool source_word(const char **text, char word[SOURCE_MAX_WORD]);
+/* strtod(), whatever the locale. */
+double source_number(const char *text, char **end);
+/* Parses a whole word "N" or "N-M". */
+bool source_range(const char *word, unsigned long *first, unsigned long *last);
+/* What follows "@key=" in @word, or NULL. */
+const char *source_value(const char *word, const char *key);
+/* The enum model_vendor that @word names, or -1. */
+int source_vendor(const char *word);
+
+/* builtin.c: a data file's text, or NULL. A model goes by its name, without ".model". */
+const char *builtin_text(const char *name);
+
+/* event.c: fills in @event, but for its index and name, from @symbol and ":c1:e1" or "". */
+int event_encode(struct model_event *event, const struct symbol *symbol, const char *modifiers,
+		 int nr_counters, struct error *err);
+/* The index of the first that counts the same as @wanted, or @nr. */
+int event_find(const struct model_event *events, int nr, const struct model_event *wanted);
+
+/* load.c: a model from @text, which may include built-in files. @name must outlive it. */
+struct model *model_load_text(const char *name, const char *text, unsigned int flags,
+			      struct error *err);
+
+/* unit.c: the enum model_unit that @name names, or -1; and what a fraction is multiplied by. */
+int unit_by_name(const char *name);
+double unit_scale(enum model_unit unit);
+
+#endif

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds a loaded model's nodes, events and terms by the names that people and perf use. */
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "topdown/model/program.h"
+
+#define PREFIX "tma_"
+#define MAX_SUGGESTIONS 4
+
+static const char *without_prefix(const char *name)
+{
+	return strncasecmp(name, PREFIX, strlen(PREFIX)) == 0 ? name + strlen(PREFIX) : name;
+}
+
+/* "Memory-Bound" and "memory bound" both become "tma_memory_bound". */
+static void normalise(const char *name, char full[SOURCE_MAX_WORD])
+{
+	snprintf(full, SOURCE_MAX_WORD, PREFIX "%s", without_prefix(name));
+	for (char *c = full; *c; c++)
+		*c = *c == '-' || *c == ' ' ? '_' : tolower((unsigned char)*c);
+}
+
+static const struct model_node *node_called(const struct model *model, const char *name)
+{
+	const struct symbol *symbol = source_find(&model->program->source, name);
+
+	if (symbol && symbol->node < 0 && symbol->alias)
+		symbol = source_find(&model->program->source, symbol->alias);
+	return symbol && symbol->node >= 0 ? &model->nodes[symbol->node] : NULL;
+}
+
+const struct model_node *model_find_node(const struct model *model, const char *name)
+{
+	const struct model_node *node;
+	char full[SOURCE_MAX_WORD];
+
+	normalise(name, full);
+	node = node_called(model, full);
+	return node ? node : node_called(model, without_prefix(full));
+}
+
+/* The fewest insertions, deletions and replacements that turn @a into @b. */
+static int edit_distance(const char *a, const char *b)
+{
+	int row[SOURCE_MAX_WORD + 1];
+	int length = strnlen(b, SOURCE_MAX_WORD);
+
+	for (int k = 0; k <= length; k++)
+		row[k] = k;
+	for (; *a; a++) {
+		int diagonal = row[0]++;
+
+		for (int k = 1; k <= length; k++) {
+			int replace = diagonal + (*a != b[k - 1]);
+			int skip = 1 + (row[k] < row[k - 1] ? row[k] : row[k - 1]);
+
+			diagonal = row[k];
+			row[k] = replace < skip ? replace : skip;
+		}
+	}
+	return row[length];
+}
+
+/* A part of a name counts as two slips of the finger. */
+static int remoteness(const char *typed, const char *name)
+{
+	int distance = edit_distance(typed, name);
+
+	return distance > 2 && strlen(typed) > 1 && strstr(name, typed) ? 2 : distance;
+}
+
+/* Among the model's own nodes, or else among those of all CPUs. */
+static void list_near_names(const struct source *source, const char *typed, bool own, char *list,
+			    size_t size)
+{
+	int limit = strlen(typed) > 8 ? 3 : 2;
+	size_t used = 0;
+	int nr = 0;
+
+	for (int distance = 0; distance <= limit && !nr; distance++) {
+		for (int i = 0; i < source->nr_symbols && nr < MAX_SUGGESTIONS && used < size;
+		     i++) {
+			const struct symbol *symbol = &source->symbols[i];
+
+			if (symbol->title && (symbol->node >= 0) == own &&
+			    remoteness(typed, without_prefix(symbol->name)) == distance)
+				used += snprintf(list + used, size - used, "%s%s",
+						 nr++ ? " or " : "", symbol->name);
+		}
+	}
+	if (own && !nr)
+		list_near_names(source, typed, false, list, size);
+}
+
+const struct model_node *model_require_node(const struct model *model, const char *name,
+					    struct error *err)
+{
+	const struct model_node *node = model_find_node(model, name);
+	char full[SOURCE_MAX_WORD], near[256] = "";
+	const struct symbol *symbol;
+
+	if (node)
+		return node;
+	normalise(name, full);
+	symbol = source_find(&model->program->source, full);
+	if (symbol && symbol->title) {
+		fail_usage(err, "%s (%s) has no node %s, though other CPUs do", model->title,
+			   model->name, full);
+	} else {
+		fail_usage(err, "there is no node '%.100s'", name);
+		list_near_names(&model->program->source, without_prefix(full), true, near,
+				sizeof(near));
+	}
+	remedy(err, "%s%s%s'tmactl explain --model %s' lists the nodes.",
+	       *near ? "Did you mean " : "", near, *near ? "? " : "", model->name);
+	return NULL;
+}
+
+static const struct model_event *find_same(const struct model *model,
+					   const struct model_event *wanted)
+{
+	int index = event_find(model->events, model->nr_events, wanted);
+
+	return index < model->nr_events ? &model->events[index] : NULL;
+}
+
+const struct model_event *model_find_event(const struct model *model, const char *name)
+{
+	const struct source *source = &model->program->source;
+	const char *modifiers = strchrnul(name, ':');
+	const struct symbol *symbol;
+	char base[SOURCE_MAX_WORD];
+	struct model_event wanted;
+	struct error ignored;
+
+	snprintf(base, sizeof(base), "%.*s", (int)(modifiers - name), name);
+	symbol = source_find_any_case(source, base);
+	if (symbol && !symbol->encoding && symbol->alias)
+		symbol = source_find(source, symbol->alias);
+	if (!symbol || !symbol->encoding ||
+	    event_encode(&wanted, symbol, modifiers, model->nr_counters, &ignored))
+		return NULL;
+	return find_same(model, &wanted);
+}
+
+const struct model_event *model_find_config(const struct model *model, uint64_t config,
+					    uint64_t config1)
+{
+	for (int i = 0; i < model->nr_events; i++) {
+		const struct model_event *event = &model->events[i];
+
+		if ((event->config == config || (config && event->config_alt == config)) &&
+		    event->config1 == config1 && !event->user_only && !event->kernel_only)
+			return event;
+	}
+	return NULL;
+}
+
+const char *model_find_term(const struct model *model, const char *name)
+{
+	const char *modifiers = strchrnul(name, ':');
+	const struct symbol *symbol;
+	char base[SOURCE_MAX_WORD];
+
+	snprintf(base, sizeof(base), "%.*s", (int)(modifiers - name), name);
+	symbol = source_find(&model->program->source, base);
+	if (!symbol)
+		return NULL;
+	if (*modifiers)
+		return strcmp(modifiers, ":R") == 0 ? symbol->latency : NULL;
+	return symbol->node < 0 ? symbol->formula : NULL;
+}
+
+bool model_set_latency(struct model *model, const char *event, double cycles)
+{
+	const struct symbol *symbol = source_find_any_case(&model->program->source, event);
+
+	if (!symbol || symbol->latency_op < 0)
+		return false;
+	model->program->ops[symbol->latency_op].number = cycles;
+	return true;
+}

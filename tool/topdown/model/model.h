@@ -1,0 +1,294 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A CPU model as the other stages see it: events, the tree of nodes, and an
+ * evaluator that turns event totals into node values.
+ *
+ * But for model_set_latency(), a loaded model is read-only, and
+ * may be shared between threads.
+ */
+#ifndef TOPDOWN_MODEL_MODEL_H
+#define TOPDOWN_MODEL_MODEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct error;
+
+#define MODEL_MAX_EVENTS 256
+#define MODEL_MAX_LEVEL 6
+#define MODEL_NONE (-1)			/* in place of a node's or an event's index */
+#define MODEL_FORMULA_MARKS " +-*/<()," /* what parts the names in a formula_text */
+
+/* Indices into model.events or model.nodes. */
+struct model_list {
+	const int *at;
+	int nr;
+};
+
+/* Events */
+
+enum model_event_kind {
+	MODEL_EVENT_GENERAL,
+	MODEL_EVENT_CYCLES,	  /* config 0x003c on Intel */
+	MODEL_EVENT_INSTRUCTIONS, /* 0x00c0 */
+	MODEL_EVENT_REF_CYCLES,	  /* 0x0300 */
+	MODEL_EVENT_SLOTS,	  /* 0x0400 */
+	MODEL_EVENT_METRIC,	  /* 0x8000 to 0x8700; its total is in slots */
+};
+
+/* The register that takes an event's config1. */
+enum model_extra_reg {
+	MODEL_EXTRA_NONE,
+	MODEL_EXTRA_OFFCORE, /* either of the two; see config_alt */
+	MODEL_EXTRA_FRONTEND,
+	MODEL_EXTRA_LOAD_LATENCY, /* only in locate-with events */
+};
+
+/*
+ * Cycles or instructions with a modifier (AnyThread, kernel only) are of the
+ * general kind, though their config's low 16 bits are 0x003c or 0x00c0.
+ */
+struct model_event {
+	int index;	  /* in model.events; MODEL_NONE for one to sample */
+	const char *name; /* the vendor's, with modifiers: "UOPS_RETIRED.MS:c1:e1" */
+	enum model_event_kind kind;
+	uint64_t config;     /* perf's raw config, with cmask, edge, invert and AnyThread */
+	uint64_t config_alt; /* offcore: config for the second register; else 0 */
+	uint64_t config1;
+	enum model_extra_reg extra_reg;
+	uint32_t counters; /* general counters that can count it; 0 if none can */
+	int metric_field;  /* MODEL_EVENT_METRIC: its byte of PERF_METRICS, 0 to 7 */
+	bool user_only;
+	bool kernel_only;
+	bool any_thread;
+	bool precise; /* can be sampled with precise_ip */
+};
+
+/* The events whose samples show which cache lines are fought over. */
+enum model_sampled {
+	MODEL_SAMPLED_LOCAL_HITM,
+	MODEL_SAMPLED_REMOTE_HITM,
+	MODEL_SAMPLED_STORES,
+	MODEL_NR_SAMPLED,
+};
+
+/* Nodes */
+
+enum model_unit {
+	MODEL_UNIT_SLOTS,	    /* share of pipeline slots */
+	MODEL_UNIT_STALLS,	    /* share of cycles in which nothing executed */
+	MODEL_UNIT_CYCLES,	    /* share of this thread's cycles */
+	MODEL_UNIT_CORE_CYCLES,	    /* share of the core's cycles or of a port's capacity */
+	MODEL_UNIT_UOPS,	    /* share of micro-operations */
+	MODEL_UNIT_CYCLES_ESTIMATE, /* count times assumed cost; can pass 100 */
+	MODEL_UNIT_SLOTS_ESTIMATE,  /* likewise, over slots */
+	/* Info metrics only: */
+	MODEL_UNIT_PERCENT,
+	MODEL_UNIT_PER_CYCLE,
+	MODEL_UNIT_GHZ,
+	MODEL_UNIT_PER_KILO_INSTRUCTION,
+};
+
+enum model_info {
+	MODEL_INFO_IPC,		 /* "ipc" */
+	MODEL_INFO_FREQUENCY,	 /* "frequency" */
+	MODEL_INFO_UTILISATION,	 /* "utilisation" */
+	MODEL_INFO_KERNEL_SHARE, /* "kernel_share" */
+	MODEL_INFO_L3_HIT_RATE,	 /* "l3_hit_rate" */
+	MODEL_INFO_ITLB_MPKI,	 /* "itlb_mpki" */
+	MODEL_INFO_DTLB_MPKI,	 /* "dtlb_mpki" */
+	MODEL_NR_INFO,
+};
+
+/* A node of the tree, valued in percent, or an info metric (level 0). */
+struct model_node {
+	int index;		 /* in model.nodes */
+	const char *name;	 /* "tma_contested_accesses" */
+	const char *title;	 /* "Contested accesses"; at most 24 columns */
+	const char *phrase;	 /* completes "The CPUs are ...": "waiting for ..." */
+	const char *description; /* one paragraph, not wrapped */
+	const char *advice;	 /* likewise; "" if there is none */
+	int level;
+	int parent; /* MODEL_NONE at level 1 and for info metrics */
+	struct model_list children;
+	enum model_unit unit;
+	bool core_scoped; /* uses AnyThread counts: meaningful per core, not per thread */
+	bool contention;
+	double threshold;	    /* its own, in percent; NaN if it has none */
+	const char *threshold_text; /* in full, with other nodes' terms; "" if none */
+	const char *formula_text;
+	struct model_list events;	   /* what to count for it, ascending */
+	struct model_list inputs;	   /* those, and any that only a simplified formula reads */
+	struct model_list threshold_nodes; /* other nodes that its full threshold reads */
+	const struct model_event *locate;  /* events to sample, to find it in code */
+	int nr_locate;
+};
+
+/* Two events that a node's formula subtracts or divides: best counted in one set. */
+struct model_affinity {
+	int node;
+	int a, b;	/* events, a < b; both of the general kind */
+	bool subtracts; /* a difference suffers more from being split than a ratio */
+};
+
+/* Models */
+
+enum model_vendor {
+	MODEL_VENDOR_INTEL,
+	MODEL_VENDOR_AMD,
+	MODEL_VENDOR_ARM,
+};
+
+struct model_cpu_id {
+	enum model_vendor vendor;
+	unsigned int family;   /* Arm: the implementer */
+	unsigned int model;    /* Arm: the part number */
+	unsigned int stepping; /* Arm: 16 times the variant, plus the revision */
+	const char *pmu;       /* hybrid: "cpu_core" (also if NULL) or "cpu_atom" */
+};
+
+/* Which of a model's formulas apply. Events that they do not use are left out. */
+enum model_flags {
+	MODEL_SMT = 1 << 0,
+	/* Counts follow a task: core cycles cannot come from AnyThread. */
+	MODEL_PER_TASK = 1 << 1,
+	/*
+	 * Adds, after all other values and events, the metrics that a roofline needs, as far as
+	 * the CPU has them: flops_per_cycle, and l2_, l3_ and memory_bytes_per_cycle.
+	 */
+	MODEL_EXTRAS = 1 << 2,
+};
+
+struct model_program;
+
+struct model {
+	const char *name;  /* "SPR"; a hybrid's small core is "ADL-E" */
+	const char *title; /* "Sapphire Rapids" */
+	enum model_vendor vendor;
+	const char *source;		/* credit and version: "Intel TMA 5.2" */
+	const char *pmu;		/* in sysfs: "cpu", "cpu_core", "cpu_atom", "armv8_pmuv3" */
+	unsigned int flags;		/* as loaded, less those that mean nothing here */
+	bool smt;			/* flags & MODEL_SMT */
+	bool core_slots;		/* slots belong to the core: SMT before Ice Lake */
+	bool perf_metrics;		/* has SLOTS and PERF_METRICS */
+	int width;			/* slots per cycle */
+	int nr_counters;		/* general ones, per thread */
+	int nr_offcore;			/* offcore response registers */
+	int kernel_major, kernel_minor; /* oldest Linux that knows the CPU */
+	const char *const *notes;	/* sentences to show beside its results */
+	int nr_notes;
+
+	const struct model_event *events;
+	int nr_events;
+	/* The first event of each kind, or MODEL_NONE. Cycles are always there. */
+	int cycles, instructions, ref_cycles, slots;
+	const struct model_event *sampled[MODEL_NR_SAMPLED]; /* NULL where the CPU has none */
+
+	/* The tree in pre-order, nodes[0..nr_nodes), then the info metrics. */
+	const struct model_node *nodes;
+	int nr_nodes;
+	int nr_values; /* nodes and info metrics together */
+	struct model_list roots;
+	int depth;
+	int info[MODEL_NR_INFO]; /* index in nodes, or MODEL_NONE */
+
+	const struct model_affinity *affinities;
+	int nr_affinities;
+
+	struct model_program *program; /* private */
+};
+
+/* These return NULL, with @err set, for a name (in any case) or CPU without a model. */
+struct model *model_load(const char *name, unsigned int flags, struct error *err);
+struct model *model_load_cpu(const struct model_cpu_id *id, unsigned int flags, struct error *err);
+void model_free(struct model *model);
+
+/* The built-in models' names: NULL past the last. */
+const char *model_name_at(int index);
+/* NULL if no model covers the CPU. */
+const char *model_name_for_cpu(const struct model_cpu_id *id);
+
+/* In any case, with or without "tma_", or by one of perf's older names. NULL if unknown. */
+const struct model_node *model_find_node(const struct model *model, const char *name);
+/* The same, but sets @err to a message that suggests near names. */
+const struct model_node *model_require_node(const struct model *model, const char *name,
+					    struct error *err);
+/*
+ * By the vendor's name in any case, or perf's ("cycles", "topdown-retiring"), with any of the
+ * modifiers :cN, :eN, :iN, :uMASK, :SUP, :USER and :ocr_msr_val=N. Names that come to the same
+ * encoding are one event. NULL if no formula reads it.
+ */
+const struct model_event *model_find_event(const struct model *model, const char *name);
+/* By raw encoding, either offcore code matching, among events that count in every mode. */
+const struct model_event *model_find_config(const struct model *model, uint64_t config,
+					    uint64_t config1);
+/* What a name in a formula_text stands for; NULL for events, nodes and functions. */
+const char *model_find_term(const struct model *model, const char *name);
+/*
+ * Replaces the published mean of @event's retire latency by a measured one, in cycles.
+ * Returns false if no formula uses it.
+ */
+bool model_set_latency(struct model *model, const char *event, double cycles);
+
+const char *model_unit_name(enum model_unit unit); /* for JSON: "slots", "stalls", ... */
+const char *model_unit_text(enum model_unit unit); /* for people: "% of pipeline slots" */
+bool model_unit_is_estimate(enum model_unit unit);
+
+/* Evaluation */
+
+/* NaN where unknown: what depends on it is then MODEL_MISSING. */
+struct model_constants {
+	double tsc_hz; /* of one CPU, however many the totals cover */
+	double seconds;
+	double nr_cpus; /* that the totals cover; only utilisation uses it */
+};
+
+enum model_state {
+	MODEL_OK,
+	MODEL_MISSING,	 /* an event's total or a constant is NaN */
+	MODEL_UNDEFINED, /* all were counted, but it divides by zero */
+};
+
+enum model_verdict {
+	MODEL_UNDER,
+	MODEL_OVER,
+	MODEL_UNKNOWN, /* rests on a node without a value */
+};
+
+struct model_value {
+	double value; /* NaN unless MODEL_OK */
+	enum model_state state;
+	int missing_event; /* MODEL_MISSING: one such event; MODEL_NONE for a constant */
+	bool clamped;	   /* its formula's own floor or ceiling changed the value */
+	bool simplified;   /* from a simpler formula, for want of an event or of a ratio */
+	enum model_verdict over_own; /* its own threshold alone */
+	enum model_verdict over;     /* the full threshold, parents' terms included */
+};
+
+/* Working memory for one thread; make it once, and run it for row after row. */
+struct model_eval;
+
+struct model_eval *model_eval_new(const struct model *model);
+void model_eval_free(struct model_eval *eval);
+
+/*
+ * Evaluates every node and info metric from @totals[nr_events], all scaled to
+ * the same window, with NaN for an event that was not counted. Returns
+ * nr_values values, which last until the next run.
+ *
+ * Zero times an undefined ratio is zero: hitm / (hitm + fwd) does not void a
+ * node whose count of snoops is itself zero.
+ */
+const struct model_value *model_eval_run(struct model_eval *eval, const double *totals,
+					 const struct model_constants *constants);
+
+/*
+ * Fills @gradient[nr_events] with the derivative of @node's value by each
+ * total, at the last run. Only the node's inputs can be other than zero; all
+ * are zero if it has no value. The node's own floor or ceiling is looked
+ * through, so that a value clamped to 0 does not pass for an exact one.
+ */
+void model_eval_gradient(struct model_eval *eval, int node, double *gradient);
+
+#endif

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What perf would let us have on one CPU, and the two lists of events that find it out. */
+#ifndef TOPDOWN_PLAN_GRANT_H
+#define TOPDOWN_PLAN_GRANT_H
+
+#include "topdown/model/model.h"
+#include "uapi/tma.h"
+
+#define GRANT_PROBES 2
+#define MAX_OFFCORE 2
+
+/* Only ints, so that two grants can be compared as memory. */
+struct grant {
+	int cycles, instructions, ref_cycles, slots; /* whether they can be always on */
+	int always_general;			     /* the general counters that those take */
+	int low;				     /* beside them: lanes that any event can use */
+	int wide; /* and further lanes, for events that can go on any counter */
+	int offcore[MAX_OFFCORE];
+	int frontend;
+};
+
+/* The counters that a lane of each class can be on. The same, where no event is restricted. */
+struct classes {
+	uint32_t low, wide;
+};
+
+struct probe {
+	int nr_events;
+	struct tma_event events[TMA_MAX_PROBE];
+};
+
+/* @nr_counters is what the CPU says that it has, or 0 to take the model's word. */
+struct classes model_classes(const struct model *model, int nr_counters);
+
+/* An event that perf places as it would any other of the class. The wide one counts branches. */
+struct tma_event class_event(const struct model *model, const struct classes *classes, bool low);
+/* @event, to use extra register @reg: 0, or 1 for the second offcore register. */
+struct tma_event encode_event(const struct model_event *event, int reg, uint32_t counters);
+
+void grant_probes(const struct model *model, const struct classes *classes,
+		  struct probe probes[GRANT_PROBES]);
+/* Bit i of @granted[p] says that perf took event i of probe p, beside those before it. */
+struct grant grant_decode(const struct model *model, const struct classes *classes,
+			  const uint16_t granted[GRANT_PROBES]);
+
+/* What a CPU grants when the NMI watchdog is its only other user. */
+struct grant grant_typical(const struct model *model);
+
+#endif

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Compares each CPU with the whole, and gathers the notes. */
+#include "topdown/tree/breakdown.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "util/alloc.h"
+
+/* Branches this many points apart, beyond their intervals, are still a tie. */
+#define TIE_POINTS 2
+#define DROPPED_WORTH_A_NOTE 0.05
+
+static void group_add(struct group *group, const struct row *cpu)
+{
+	group->cpus = cpuset_or(&group->cpus, &cpu->cpus);
+	group->weight += cpu->weight;
+	if (group->node != MODEL_NONE)
+		group->value += (cpu->values[group->node].value - group->value) * cpu->weight /
+				group->weight;
+}
+
+static struct group *group_for(struct groups *groups, int node)
+{
+	struct group *group;
+
+	for (size_t i = 0; i < groups->nr; i++)
+		if (groups->at[i].node == node)
+			return &groups->at[i];
+	group = APPEND(groups->at, groups->nr);
+	group->node = node;
+	return group;
+}
+
+/* The ancestor of @node, or itself, at which its path parts from the path to @other. */
+static int fork_towards(const struct model *model, int node, int other)
+{
+	int parent;
+
+	while ((parent = model->nodes[node].parent) != MODEL_NONE &&
+	       !node_is_within(model, other, parent))
+		node = parent;
+	return node;
+}
+
+/* Whether a CPU whose bottleneck is @own has @common too. Noise must not split like CPUs. */
+static bool shares_bottleneck(const struct model *model, const struct row *cpu, int own, int common)
+{
+	const struct value *taken, *passed;
+
+	if (own == MODEL_NONE || common == MODEL_NONE)
+		return own == common;
+	if (node_is_within(model, own, common))
+		return true;
+	if (!cpu->values[common].over)
+		return false;
+	taken = &cpu->values[fork_towards(model, own, common)];
+	passed = &cpu->values[fork_towards(model, common, own)];
+	return taken->value - passed->value <=
+	       TIE_POINTS + fmax(hypot(taken->error, passed->error), 0);
+}
+
+static void place_cpu(struct analysis *analysis, const struct row *cpu)
+{
+	const struct model *model = analysis->model;
+	struct verdict verdict = verdict_of(model, cpu);
+	int own = verdict.bottleneck, common = analysis->verdict.bottleneck;
+	bool shares;
+
+	if (verdict.kind == VERDICT_IDLE || verdict.kind == VERDICT_TOO_LITTLE)
+		return;
+	shares = shares_bottleneck(model, cpu, own, common);
+	if (shares)
+		group_add(&analysis->carriers, cpu);
+	if (own == common)
+		return;
+	/* One that stops above the common bottleneck for want of data does not differ. */
+	if (node_is_within(model, common, own) && cpu->values[common].state != VALUE_OK)
+		return;
+	if (!shares || (node_is_within(model, own, common) && !verdict.tentative))
+		group_add(group_for(&analysis->outliers, own), cpu);
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	const struct group *a = left, *b = right;
+
+	if ((a->node == MODEL_NONE) != (b->node == MODEL_NONE))
+		return a->node == MODEL_NONE ? 1 : -1;
+	if (a->weight != b->weight)
+		return a->weight > b->weight ? -1 : 1;
+	return a->node - b->node;
+}
+
+static void compare_cpus(struct analysis *analysis, const struct rows *cpus)
+{
+	struct groups *outliers = &analysis->outliers;
+
+	analysis->carriers.node = analysis->verdict.bottleneck;
+	for (size_t i = 0; i < cpus->nr; i++)
+		place_cpu(analysis, &cpus->at[i]);
+	if (outliers->nr)
+		qsort(outliers->at, outliers->nr, sizeof(*outliers->at), busiest_first);
+	for (int node = 0; node < analysis->model->nr_nodes; node++)
+		for (size_t i = 0; analysis->model->nodes[node].contention && i < cpus->nr; i++)
+			if (verdict_contended(analysis->model, &cpus->at[i], node))
+				group_add(group_for(&analysis->contended, node), &cpus->at[i]);
+}
+
+static void add_note(struct analysis *analysis, char *note)
+{
+	*APPEND(analysis->notes, analysis->nr_notes) = note;
+}
+
+static void note_siblings(struct analysis *analysis, const struct tree *tree)
+{
+	struct cpuset siblings = tree_unmeasured_siblings(tree);
+	int nr = cpuset_count(&siblings), first = cpuset_next(&siblings, 0);
+
+	if (nr == 1)
+		add_note(analysis, xasprintf("SMT sibling CPU %d was not measured: any work of its "
+					     "own counts as backend bound.",
+					     first));
+	else if (nr)
+		add_note(analysis, xasprintf("%d SMT siblings, from CPU %d on, were not measured: "
+					     "any work of theirs counts as backend bound.",
+					     nr, first));
+}
+
+/* Always-on events are counted in every slice; a dropped slice is missing from the others. */
+static void note_dropped(struct analysis *analysis)
+{
+	const struct counts *counts = analysis->counts;
+	double dropped = 0, slices = 0;
+
+	for (size_t i = 0; i < counts->nr_sources; i++) {
+		const struct source *source = &counts->sources[i];
+
+		dropped += source->dropped;
+		for (size_t t = 0; t < source->nr_tallies; t++)
+			if (source->tallies[t].products)
+				slices += source->tallies[t].slices;
+	}
+	if (dropped > DROPPED_WORTH_A_NOTE * (slices + dropped))
+		add_note(analysis, xasprintf("%.0f slices were dropped, as other users of perf "
+					     "moved the counters.",
+					     dropped));
+}
+
+static void gather_notes(struct analysis *analysis, const struct tree *tree)
+{
+	const struct model *model = analysis->model;
+
+	note_siblings(analysis, tree);
+	for (size_t i = 0; i < analysis->counts->nr_notes; i++)
+		add_note(analysis, xstrdup(analysis->counts->notes[i]));
+	note_dropped(analysis);
+	if (analysis->whole->idle)
+		return;
+	if (model->core_slots && cpuset_count(&analysis->whole->cpus))
+		add_note(analysis, xstrdup("With SMT on this CPU, slots are the whole core's, not "
+					   "one thread's."));
+	for (int i = 0; i < model->nr_notes; i++)
+		add_note(analysis, xstrdup(model->notes[i]));
+}
+
+void analysis_init(struct analysis *analysis, const struct counts *counts, enum scope per)
+{
+	struct tree *tree = tree_new(counts);
+
+	*analysis = (struct analysis){ .counts = counts, .model = counts->model, .per = per };
+	analysis->all = tree_rows(tree, SCOPE_ALL);
+	analysis->whole = analysis->all.at;
+	analysis->verdict = verdict_of(counts->model, analysis->whole);
+	analysis->rows = tree_rows(tree, SCOPE_CPU);
+	compare_cpus(analysis, &analysis->rows);
+	if (per != SCOPE_CPU)
+		rows_free(&analysis->rows);
+	if (per != SCOPE_CPU && per != SCOPE_ALL)
+		analysis->rows = tree_rows(tree, per);
+	gather_notes(analysis, tree);
+	tree_free(tree);
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->nr_notes; i++)
+		free(analysis->notes[i]);
+	free(analysis->notes);
+	free(analysis->outliers.at);
+	free(analysis->contended.at);
+	rows_free(&analysis->rows);
+	rows_free(&analysis->all);
+}

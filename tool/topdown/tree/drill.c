@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the edge of what is known along the bottlenecks. */
+#include "topdown/tree/drill.h"
+
+#include <string.h>
+
+/* Groups of CPUs with a bottleneck of their own that are followed too. Each thins out the rest. */
+#define MAX_OUTLIERS 2
+/* CPUs are worth a look if they did this share of the work, or were busy for this share of time. */
+#define SHARE_OF_WORK 0.1
+#define SHARE_OF_TIME 0.25
+
+static bool is_weighty(const struct analysis *analysis, const struct group *group)
+{
+	double cycles_of_one = analysis->counts->tsc_hz * analysis->counts->seconds;
+
+	return group->weight >= SHARE_OF_WORK * analysis->whole->weight ||
+	       (cycles_of_one > 0 &&
+		group->weight >= SHARE_OF_TIME * cycles_of_one * cpuset_count(&group->cpus));
+}
+
+static int levels_below(const struct model *model, int node)
+{
+	int level = model->nodes[node].level, deepest = level;
+
+	for (int i = node + 1; i < model->nr_nodes && model->nodes[i].level > level; i++)
+		if (model->nodes[i].level > deepest)
+			deepest = model->nodes[i].level;
+	return deepest - level;
+}
+
+static bool has_uncounted_child(const struct analysis *analysis, int node)
+{
+	const struct model_list *children = &analysis->model->nodes[node].children;
+
+	for (int i = 0; i < children->nr; i++) {
+		enum value_state state = analysis->whole->values[children->at[i]].state;
+
+		if (state == VALUE_UNPLANNED || state == VALUE_NO_TURN)
+			return true;
+	}
+	return false;
+}
+
+static void focus_on(struct request *request, const struct model_node *node)
+{
+	for (int i = 0; i < request->nr_focus; i++)
+		if (request->focus[i] == node->name)
+			return;
+	if (request->nr_focus < REQUEST_MAX_FOCUS)
+		request->focus[request->nr_focus++] = node->name;
+}
+
+/* The whole path is looked at: a sibling that was never counted may be the larger. */
+static void open_path(const struct analysis *analysis, int node, struct request *request,
+		      int *rounds)
+{
+	const struct model *model = analysis->model;
+
+	for (; node != MODEL_NONE; node = model->nodes[node].parent) {
+		if (!has_uncounted_child(analysis, node))
+			continue;
+		focus_on(request, &model->nodes[node]);
+		if (levels_below(model, node) > *rounds)
+			*rounds = levels_below(model, node);
+	}
+}
+
+int drill_next(const struct analysis *analysis, struct request *request)
+{
+	const struct model *model = analysis->model;
+	int node = analysis->verdict.bottleneck, rounds = 0;
+
+	request->nr_focus = 0;
+	open_path(analysis, node, request, &rounds);
+	for (size_t i = 0; i < analysis->outliers.nr && i < MAX_OUTLIERS; i++)
+		if (is_weighty(analysis, &analysis->outliers.at[i]))
+			open_path(analysis, analysis->outliers.at[i].node, request, &rounds);
+	if (!rounds && node != MODEL_NONE) {
+		focus_on(request, &model->nodes[node]);
+		if (model->nodes[node].parent != MODEL_NONE)
+			focus_on(request, &model->nodes[model->nodes[node].parent]);
+	}
+	request->level = request->nr_focus ? 1 : 0;
+	return analysis->verdict.kind == VERDICT_TOO_LITTLE && !rounds ? model->depth : rounds;
+}
+
+bool drill_proves_contention(const struct model_node *node)
+{
+	return node->contention && strcmp(node->name, "tma_lock_latency") != 0 &&
+	       strcmp(node->name, "tma_data_sharing") != 0;
+}
+
+static void keep_graver(const struct model *model, struct group *gravest, const struct group *group)
+{
+	int proof;
+
+	if (gravest->node == MODEL_NONE) {
+		*gravest = *group;
+		return;
+	}
+	proof = drill_proves_contention(&model->nodes[group->node]) -
+		drill_proves_contention(&model->nodes[gravest->node]);
+	if (proof > 0 ||
+	    (!proof && group->value * group->weight > gravest->value * gravest->weight))
+		*gravest = *group;
+}
+
+struct group drill_contention(const struct analysis *analysis)
+{
+	const struct row *whole = analysis->whole;
+	struct group gravest = { .node = MODEL_NONE };
+
+	for (size_t i = 0; i < analysis->contended.nr; i++)
+		if (is_weighty(analysis, &analysis->contended.at[i]))
+			keep_graver(analysis->model, &gravest, &analysis->contended.at[i]);
+	if (gravest.node != MODEL_NONE)
+		return gravest;
+	/* A process's counts are not split by CPU, and one CPU may have too few slices. */
+	for (int node = 0; node < analysis->model->nr_nodes; node++)
+		if (verdict_contended(analysis->model, whole, node))
+			keep_graver(analysis->model, &gravest,
+				    &(struct group){ .node = node,
+						     .cpus = whole->busy,
+						     .weight = whole->weight,
+						     .value = whole->values[node].value });
+	return gravest;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Decides, from what has been counted so far, what to count next. */
+#ifndef TOPDOWN_TREE_DRILL_H
+#define TOPDOWN_TREE_DRILL_H
+
+#include "topdown/plan/request.h"
+#include "topdown/tree/breakdown.h"
+
+/*
+ * Sets @request's level and focus to open the branches that are over threshold. Level 1 and the
+ * contention nodes always stay. Returns how many more rounds the deepest branch may take; with 0,
+ * the request only firms up the bottleneck.
+ */
+int drill_next(const struct analysis *analysis, struct request *request);
+
+/* The contention node that costs most, and where; its node is MODEL_NONE if none is flagged. */
+struct group drill_contention(const struct analysis *analysis);
+
+/*
+ * Whether @node by itself shows threads in each other's way. Atomics that nobody contends and
+ * data that is only read by several cores raise the other contention nodes too.
+ */
+bool drill_proves_contention(const struct model_node *node);
+
+#endif

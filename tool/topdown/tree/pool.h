@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Adds up several sources' estimates, and says how far a function of the totals can be trusted. */
+#ifndef TOPDOWN_TREE_POOL_H
+#define TOPDOWN_TREE_POOL_H
+
+#include "topdown/model/model.h"
+#include "topdown/tree/estimate.h"
+
+struct pool;
+
+struct pool *pool_new(const struct model *model);
+void pool_free(struct pool *pool);
+void pool_clear(struct pool *pool);
+
+/* The source's AnyThread events are added @any_thread times over. */
+void pool_add(struct pool *pool, const struct source *source, const struct estimate *estimates,
+	      double any_thread);
+
+/* Fills @totals[nr_events], with NaN for an event that too much of the pool lacks. */
+void pool_totals(const struct pool *pool, double *totals);
+
+/* The share of the pool's weight in which @event was counted. */
+double pool_coverage(const struct pool *pool, int event);
+
+/*
+ * Half the width of the 95% interval of a function of @events' totals that has this @gradient,
+ * by event. NaN if there were too few slices to tell.
+ */
+double pool_error(const struct pool *pool, const struct model_list *events, const double *gradient);
+
+#endif

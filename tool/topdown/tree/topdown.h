@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One tree, built up from rounds that each counted another part of it. */
+#ifndef TOPDOWN_TREE_TOPDOWN_H
+#define TOPDOWN_TREE_TOPDOWN_H
+
+#include "topdown/counts/counts.h"
+#include "topdown/tree/breakdown.h"
+
+/* Starts zeroed, and must not be moved. It has models of its own, so it outlives the measurement.
+ */
+struct topdown {
+	int nr_parts; /* as in a reading; 0 until one is added */
+	struct counts counts[READING_MAX_PARTS];
+	struct analysis analyses[READING_MAX_PARTS];
+};
+
+/* Adds what was counted since the last reading, and analyses the sum afresh. */
+int topdown_add(struct topdown *topdown, const struct reading *reading, struct error *err);
+void topdown_free(struct topdown *topdown);
+
+/* The core type that did the most work, or NULL. */
+const struct analysis *topdown_main(const struct topdown *topdown);
+
+#endif

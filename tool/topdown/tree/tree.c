@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Groups sources into rows. */
+#include "topdown/tree/tree.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "topdown/tree/member.h"
+#include "topdown/tree/valuer.h"
+#include "util/alloc.h"
+
+#define NO_ROW (-1)
+
+struct tree {
+	const struct counts *counts;
+	struct member *members;
+	bool has_cpus;
+	struct valuer valuer;
+	struct row core; /* scratch */
+	/* By member, while rows are made: its row's values, once those have its core's. */
+	const struct value **with_core;
+};
+
+/* A member, and the number of the row that it belongs to. */
+struct seat {
+	long row;
+	const struct member *member;
+};
+
+static void row_init(struct row *row, const struct model *model)
+{
+	row->totals = xcalloc(model->nr_events, sizeof(*row->totals));
+	row->values = xcalloc(model->nr_values, sizeof(*row->values));
+}
+
+static void row_free(struct row *row)
+{
+	free(row->scope);
+	free(row->totals);
+	free(row->values);
+}
+
+struct tree *tree_new(const struct counts *counts)
+{
+	struct tree *tree = xcalloc(1, sizeof(*tree));
+
+	tree->counts = counts;
+	tree->members = members_new(counts);
+	for (size_t i = 0; i < counts->nr_sources; i++)
+		tree->has_cpus |= counts->sources[i].cpu >= 0;
+	valuer_init(&tree->valuer, counts);
+	row_init(&tree->core, counts->model);
+	return tree;
+}
+
+void tree_free(struct tree *tree)
+{
+	if (!tree)
+		return;
+	row_free(&tree->core);
+	valuer_free(&tree->valuer);
+	members_free(tree->members, tree->counts->nr_sources);
+	free(tree);
+}
+
+static void pool_member(struct tree *tree, const struct member *member)
+{
+	pool_add(tree->valuer.pool, member->source, member->estimates, member->any_thread);
+}
+
+/* A CPU that was held for half the window counts as half a CPU. */
+static double nr_cpus(const struct tree *tree, const struct seat *seats, size_t nr)
+{
+	double seconds = 0;
+
+	for (size_t i = 0; i < nr; i++)
+		if (seats[i].member->source->cpu >= 0)
+			seconds += seats[i].member->source->seconds;
+	return seconds > 0 && tree->counts->seconds > 0 ? seconds / tree->counts->seconds : NAN;
+}
+
+static void fill_idle(const struct model *model, struct row *row)
+{
+	for (int i = 0; i < model->nr_events; i++)
+		row->totals[i] = NAN;
+	for (int i = 0; i < model->nr_values; i++)
+		row->values[i] = (struct value){ .value = NAN, .error = NAN, .state = VALUE_IDLE };
+}
+
+/* The pool has the row's busy members already. */
+static void add_idle_to_utilisation(struct tree *tree, struct row *row, const struct seat *seats,
+				    size_t nr)
+{
+	int node = tree->counts->model->info[MODEL_INFO_UTILISATION];
+	bool any_idle = false;
+
+	for (size_t i = 0; i < nr; i++) {
+		if (!seats[i].member->idle)
+			continue;
+		pool_member(tree, seats[i].member);
+		any_idle = true;
+	}
+	if (any_idle && node != MODEL_NONE) {
+		struct value value = valuer_one(&tree->valuer, node, nr_cpus(tree, seats, nr));
+
+		if (value.state == VALUE_OK || !row->idle)
+			row->values[node] = value;
+	}
+}
+
+static bool is_sliced(const struct source *source)
+{
+	for (size_t i = 0; i < source->nr_tallies; i++)
+		if (source->tallies[i].products)
+			return true;
+	return false;
+}
+
+static void fill_row(struct tree *tree, struct row *row, const struct seat *seats, size_t nr)
+{
+	int cycles = tree->counts->model->cycles;
+
+	row->idle = true;
+	row->cycles = 0;
+	pool_clear(tree->valuer.pool);
+	for (size_t i = 0; i < nr; i++) {
+		const struct member *member = seats[i].member;
+
+		if (member->source->weight > 0)
+			row->cycles += member->estimates[cycles].rate * member->source->weight;
+		if (member->source->cpu >= 0)
+			cpuset_add(&row->cpus, member->source->cpu);
+		if (member->idle)
+			continue;
+		if (member->source->cpu >= 0)
+			cpuset_add(&row->busy, member->source->cpu);
+		row->idle = false;
+		row->sliced |= is_sliced(member->source);
+		row->weight += member->source->weight;
+		pool_member(tree, member);
+	}
+	if (row->idle)
+		fill_idle(tree->counts->model, row);
+	else
+		valuer_fill(&tree->valuer, row, nr_cpus(tree, seats, nr));
+	add_idle_to_utilisation(tree, row, seats, nr);
+}
+
+static const struct value *core_values(struct tree *tree, const struct member *thread)
+{
+	if (tree->with_core[thread->sibling - tree->members])
+		return tree->with_core[thread->sibling - tree->members];
+	pool_clear(tree->valuer.pool);
+	pool_member(tree, thread);
+	for (const struct member *other = thread->sibling; other != thread; other = other->sibling)
+		pool_member(tree, other);
+	valuer_fill(&tree->valuer, &tree->core, NAN);
+	return tree->core.values;
+}
+
+/* Where slots belong to the core, one thread's share of them means nothing. */
+static void show_core_values(struct tree *tree, struct row *row, const struct member *thread)
+{
+	const struct model *model = tree->counts->model;
+	bool shared = thread->sibling != thread;
+	const struct value *core = shared ? core_values(tree, thread) : NULL;
+
+	tree->with_core[thread - tree->members] = row->values;
+	for (int i = 0; i < model->nr_values; i++) {
+		const struct model_node *node = &model->nodes[i];
+		struct value *value = &row->values[i];
+
+		if (shared && node->core_scoped)
+			*value = core[i];
+		else if (shared && node->parent != MODEL_NONE)
+			value->over = value->over_own && row->values[node->parent].over;
+		value->of_core = node->core_scoped;
+	}
+}
+
+static long row_number(const struct tree *tree, const struct member *member, enum scope scope)
+{
+	const struct source *source = member->source;
+
+	switch (scope) {
+	case SCOPE_ALL: /* Named sources split the CPUs' counts a second time. */
+		return source->cpu >= 0 || !tree->has_cpus ? 0 : NO_ROW;
+	case SCOPE_CPU:
+		return source->cpu;
+	case SCOPE_CORE:
+		return member->place.core;
+	case SCOPE_SOCKET:
+		return member->place.socket;
+	default:
+		return source->name ? member - tree->members : NO_ROW;
+	}
+}
+
+static char *scope_name(const struct model *model, enum scope scope, const struct seat *seat)
+{
+	switch (scope) {
+	case SCOPE_ALL:
+		return xstrdup(strncmp(model->pmu, "cpu_", 4) == 0 ? model->pmu : "all");
+	case SCOPE_CPU:
+		return xasprintf("cpu%ld", seat->row);
+	case SCOPE_CORE:
+		return xasprintf("core%ld", seat->row);
+	case SCOPE_SOCKET:
+		return xasprintf("socket%ld", seat->row);
+	default:
+		return xstrdup(seat->member->source->name);
+	}
+}
+
+static void add_row(struct tree *tree, struct rows *rows, enum scope scope,
+		    const struct seat *seats, size_t nr)
+{
+	const struct model *model = tree->counts->model;
+	struct row *row = APPEND(rows->at, rows->nr);
+
+	row_init(row, model);
+	row->scope = scope_name(model, scope, seats);
+	fill_row(tree, row, seats, nr);
+	if (scope == SCOPE_CPU && model->core_slots && !row->idle && seats->member->place.core >= 0)
+		show_core_values(tree, row, seats->member);
+}
+
+static int by_row(const void *left, const void *right)
+{
+	const struct seat *a = left, *b = right;
+
+	if (a->row != b->row)
+		return a->row < b->row ? -1 : 1;
+	return (a->member > b->member) - (a->member < b->member);
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	if (a->weight != b->weight)
+		return a->weight > b->weight ? -1 : 1;
+	return strverscmp(a->scope, b->scope);
+}
+
+struct rows tree_rows(struct tree *tree, enum scope scope)
+{
+	struct seat *seats = xcalloc(tree->counts->nr_sources + 1, sizeof(*seats));
+	struct rows rows = { 0 };
+	size_t nr = 0;
+
+	tree->with_core = xcalloc(tree->counts->nr_sources, sizeof(struct value *));
+	for (size_t i = 0; i < tree->counts->nr_sources; i++) {
+		seats[nr].member = &tree->members[i];
+		seats[nr].row = row_number(tree, &tree->members[i], scope);
+		nr += seats[nr].row != NO_ROW;
+	}
+	qsort(seats, nr, sizeof(*seats), by_row);
+	for (size_t first = 0, end = 0; first < nr; first = end) {
+		while (end < nr && seats[end].row == seats[first].row)
+			end++;
+		add_row(tree, &rows, scope, &seats[first], end - first);
+	}
+	if (scope == SCOPE_ALL && !rows.nr)
+		add_row(tree, &rows, scope, seats, 0);
+	if (scope == SCOPE_NAME && rows.nr)
+		qsort(rows.at, rows.nr, sizeof(*rows.at), busiest_first);
+	free(tree->with_core);
+	free(seats);
+	return rows;
+}
+
+void rows_free(struct rows *rows)
+{
+	for (size_t i = 0; i < rows->nr; i++)
+		row_free(&rows->at[i]);
+	free(rows->at);
+	*rows = (struct rows){ 0 };
+}
+
+struct cpuset tree_unmeasured_siblings(const struct tree *tree)
+{
+	struct cpuset measured = { 0 }, busy_cores = { 0 }, siblings = { 0 };
+	const struct counts *counts = tree->counts;
+
+	if (!counts->model->core_slots)
+		return siblings;
+	for (size_t i = 0; i < counts->nr_sources; i++) {
+		const struct member *member = &tree->members[i];
+
+		if (member->place.core < 0)
+			continue;
+		cpuset_add(&measured, member->source->cpu);
+		if (!member->idle)
+			cpuset_add(&busy_cores, member->place.core);
+	}
+	for (int cpu = 0; cpu < counts->nr_places; cpu++) {
+		int core = counts->places[cpu].core;
+
+		if (core >= 0 && cpuset_has(&busy_cores, core) && !cpuset_has(&measured, cpu))
+			cpuset_add(&siblings, cpu);
+	}
+	return siblings;
+}
+
+struct rows tree_rows_of(const struct counts *counts, enum scope scope)
+{
+	struct tree *tree = tree_new(counts);
+	struct rows rows = tree_rows(tree, scope);
+
+	tree_free(tree);
+	return rows;
+}

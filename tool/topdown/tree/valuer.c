@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Values, with intervals by the delta method, and the states of those that are missing. */
+#include "topdown/tree/valuer.h"
+
+#include <math.h>
+
+#define METRIC_STEPS 255 /* a field of PERF_METRICS has 8 bits */
+
+void valuer_init(struct valuer *valuer, const struct counts *counts)
+{
+	valuer->counts = counts;
+	valuer->eval = model_eval_new(counts->model);
+	valuer->pool = pool_new(counts->model);
+}
+
+void valuer_free(struct valuer *valuer)
+{
+	model_eval_free(valuer->eval);
+	pool_free(valuer->pool);
+}
+
+static enum value_state why_missing(const struct counts *counts, const struct model_node *node,
+				    const struct model_value *result, const double *totals)
+{
+	enum value_state state = VALUE_NO_CONSTANT;
+
+	if (result->state == MODEL_UNDEFINED)
+		return VALUE_UNDEFINED;
+	for (int i = 0; i < node->events.nr; i++) {
+		if (!isnan(totals[node->events.at[i]]))
+			continue;
+		if (!counts->planned)
+			return VALUE_UNCOUNTED;
+		if (!counts->planned[node->events.at[i]])
+			return VALUE_UNPLANNED;
+		state = VALUE_NO_TURN;
+	}
+	return state;
+}
+
+/* What one step of a PERF_METRICS field does to the node. Averaging a steady load keeps it. */
+static double rounding_error(const struct model *model, const struct model_node *node,
+			     const double *totals, const double *gradient)
+{
+	double slope = 0, slots = 0, error;
+
+	for (int i = 0; i < node->inputs.nr; i++) {
+		const struct model_event *event = &model->events[node->inputs.at[i]];
+
+		if (event->kind != MODEL_EVENT_METRIC || isnan(totals[event->index]))
+			continue;
+		slope = fmax(slope, fabs(gradient[event->index]));
+		if (event->metric_field < 4) /* level 1, which adds up to all slots */
+			slots += totals[event->index];
+	}
+	if (!slope)
+		return 0;
+	if (model->slots != MODEL_NONE)
+		slots = fmax(slots, totals[model->slots]);
+	error = slope * slots / METRIC_STEPS;
+	return node->level ? fmax(error, 100.0 / METRIC_STEPS) : error;
+}
+
+static double coverage(const struct pool *pool, const struct model_list *events,
+		       const double *totals)
+{
+	double least = 1;
+
+	for (int i = 0; i < events->nr; i++) {
+		double share = pool_coverage(pool, events->at[i]);
+
+		if (share < least && !isnan(totals[events->at[i]]))
+			least = share;
+	}
+	return least;
+}
+
+static struct value value_of(struct valuer *valuer, const struct model_node *node,
+			     const struct model_value *result, const double *totals)
+{
+	const struct model_list *events = result->simplified ? &node->inputs : &node->events;
+	struct value value = { .value = NAN, .error = NAN };
+	double gradient[MODEL_MAX_EVENTS];
+
+	if (result->state != MODEL_OK) {
+		value.state = why_missing(valuer->counts, node, result, totals);
+		return value;
+	}
+	if (!isfinite(result->value)) {
+		value.state = VALUE_UNDEFINED;
+		return value;
+	}
+	model_eval_gradient(valuer->eval, node->index, gradient);
+	value.value = result->value;
+	value.error = hypot(pool_error(valuer->pool, &node->inputs, gradient),
+			    rounding_error(valuer->counts->model, node, totals, gradient));
+	value.coverage = coverage(valuer->pool, events, totals);
+	value.over_own = result->over_own == MODEL_OVER;
+	value.over = result->over == MODEL_OVER;
+	value.clamped = result->clamped;
+	value.simplified = result->simplified;
+	return value;
+}
+
+static const struct model_value *run(struct valuer *valuer, double *totals, double nr_cpus)
+{
+	const struct counts *counts = valuer->counts;
+	struct model_constants constants = {
+		.tsc_hz = counts->tsc_hz > 0 ? counts->tsc_hz : NAN,
+		.seconds = counts->seconds > 0 ? counts->seconds : NAN,
+		.nr_cpus = nr_cpus,
+	};
+
+	pool_totals(valuer->pool, totals);
+	return model_eval_run(valuer->eval, totals, &constants);
+}
+
+void valuer_fill(struct valuer *valuer, struct row *row, double nr_cpus)
+{
+	const struct model_value *results = run(valuer, row->totals, nr_cpus);
+	const struct model *model = valuer->counts->model;
+
+	for (int i = 0; i < model->nr_values; i++) {
+		const struct model_node *node = &model->nodes[i];
+		struct value *value = &row->values[i];
+
+		*value = value_of(valuer, node, &results[i], row->totals);
+		/* A term of its threshold that was not measured must not end the descent. */
+		if (results[i].over == MODEL_UNKNOWN && node->parent != MODEL_NONE)
+			value->over = value->over_own && row->values[node->parent].over;
+	}
+}
+
+struct value valuer_one(struct valuer *valuer, int node, double nr_cpus)
+{
+	double totals[MODEL_MAX_EVENTS];
+	const struct model_value *results = run(valuer, totals, nr_cpus);
+
+	return value_of(valuer, &valuer->counts->model->nodes[node], &results[node], totals);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs a model's formulas on pooled totals, and attaches intervals, coverage and states. */
+#ifndef TOPDOWN_TREE_VALUER_H
+#define TOPDOWN_TREE_VALUER_H
+
+#include "topdown/tree/pool.h"
+#include "topdown/tree/tree.h"
+
+struct valuer {
+	const struct counts *counts;
+	struct model_eval *eval;
+	struct pool *pool; /* the caller fills it */
+};
+
+void valuer_init(struct valuer *valuer, const struct counts *counts);
+void valuer_free(struct valuer *valuer);
+
+/* Evaluates the pool into @row's totals and values. Utilisation is of @nr_cpus, which may be NaN.
+ */
+void valuer_fill(struct valuer *valuer, struct row *row, double nr_cpus);
+
+/* The same for one node. */
+struct value valuer_one(struct valuer *valuer, int node, double nr_cpus);
+
+#endif

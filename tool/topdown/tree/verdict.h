@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Judges one row: its bottleneck, and how far that can be trusted. */
+#ifndef TOPDOWN_TREE_VERDICT_H
+#define TOPDOWN_TREE_VERDICT_H
+
+#include "topdown/tree/tree.h"
+
+enum verdict_kind {
+	VERDICT_BOTTLENECK,
+	VERDICT_BALANCED, /* no node of level 1 is over its threshold */
+	VERDICT_IDLE,
+	VERDICT_TOO_LITTLE, /* too much of level 1 has no value */
+};
+
+struct verdict {
+	enum verdict_kind kind;
+	int bottleneck; /* a node, or MODEL_NONE */
+	/*
+	 * A node without a value that might have changed the outcome, or MODEL_NONE: a child of the
+	 * bottleneck, else a sibling on the way to it. With VERDICT_TOO_LITTLE, one of level 1.
+	 */
+	int unseen;
+	bool tentative; /* the bottleneck has too few slices, or its interval spans its threshold */
+};
+
+struct verdict verdict_of(const struct model *model, const struct row *row);
+
+/* Contention nodes are judged on their own thresholds, whatever their parents show. */
+bool verdict_contended(const struct model *model, const struct row *row, int node);
+
+/* Whether @node is to be shown as over threshold: by its full one, or as contended. */
+bool verdict_flags(const struct model *model, const struct row *row, int node);
+
+/* Whether @node is @ancestor or lies below it. Nothing is within MODEL_NONE, nor it in anything. */
+bool node_is_within(const struct model *model, int node, int ancestor);
+
+#endif

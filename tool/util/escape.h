@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Makes other people's text safe to print. The caller frees each string. */
+#ifndef UTIL_ESCAPE_H
+#define UTIL_ESCAPE_H
+
+/* Other people's text, with \xNN for each byte that is not printable ASCII. */
+char *words_ascii(const char *text);
+/* The same, but well-formed UTF-8 stays, control characters apart. */
+char *words_utf8(const char *text);
+
+#endif
