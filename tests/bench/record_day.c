@@ -11,7 +11,7 @@
 
 #include "source/recording/directory.h"
 #include "tests/unit/scene.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define NR_CPUS 128
 #define DAY 86400
@@ -47,9 +47,9 @@ static void write_day(const char *directory, int seconds)
 {
 	struct scene scenes[NR_DIFFERENT];
 	struct error err;
-	struct shelf *shelf = shelf_open(directory, UINT64_MAX, NULL, &err);
+	struct recording_dir *dir = recording_dir_open(directory, UINT64_MAX, NULL, &err);
 
-	if (!shelf)
+	if (!dir)
 		exit(error_print(&err));
 	for (int i = 0; i < NR_DIFFERENT; i++)
 		simulate(&scenes[i], seconds, i);
@@ -59,10 +59,10 @@ static void write_day(const char *directory, int seconds)
 					     .reading = { 1,
 							  { scenes[i % NR_DIFFERENT].counts } } };
 
-		if (shelf_add(shelf, &interval, &err))
+		if (recording_dir_add(dir, &interval, &err))
 			exit(error_print(&err));
 	}
-	shelf_close(shelf);
+	recording_dir_close(dir);
 	for (int i = 0; i < NR_DIFFERENT; i++)
 		scene_free(&scenes[i]);
 }
@@ -75,7 +75,7 @@ static double remove_day(const char *directory)
 	struct error err;
 	double size = 0;
 
-	shelf_list(directory, &files, &err);
+	recording_dir_list(directory, &files, &err);
 	for (size_t i = 0; i < files.nr; i++)
 		if (!stat(files.at[i], &status) && !unlink(files.at[i]))
 			size += (double)status.st_size;

@@ -28,18 +28,18 @@ static double cpu_ms(void)
 
 static double time_report(FILE *out, const struct counts *counts, enum output output)
 {
-	struct analysis analysis;
-	struct report report = { &analysis, 1 };
+	struct breakdown breakdown;
+	struct report report = { &breakdown, 1 };
 	double start = cpu_ms();
 
-	analysis_init(&analysis, counts, output == TEXT ? SCOPE_ALL : SCOPE_CPU);
+	breakdown_init(&breakdown, counts, output == TEXT ? SCOPE_ALL : SCOPE_CPU);
 	if (output == PER_CPU_JSON)
 		render_json(out, &report, NULL);
 	else if (output == PER_CPU_CSV)
 		render_csv(out, &report);
 	else
 		render_text(out, &report, &(struct text_style){ 0 });
-	analysis_free(&analysis);
+	breakdown_free(&breakdown);
 	return cpu_ms() - start;
 }
 

@@ -131,20 +131,20 @@ static int next_set(struct scene *scene)
 void scene_slice(struct scene *scene, int cpu, const double *rates, double cycles)
 {
 	struct tally always = { .nr_events = scene->nr_always, .weight = cycles, .slices = 1 };
-	struct source *source = counts_source(&scene->counts, cpu, NULL);
+	struct scope_counts *scope = counts_scope(&scene->counts, cpu, NULL);
 	int first = next_set(scene) * SCENE_LANES, nr;
 	double values[SCENE_LANES];
 
-	source->seconds = scene->counts.seconds;
-	source->weight += cycles;
+	scope->seconds = scene->counts.seconds;
+	scope->weight += cycles;
 	for (int i = 0; i < scene->nr_always; i++) {
 		always.event[i] = scene->always[i];
 		always.sum[i] = rates[scene->always[i]] * cycles;
 	}
-	source_add_tally(source, &always);
+	scope_add_tally(scope, &always);
 	for (nr = 0; nr < SCENE_LANES && first + nr < scene->nr_rotating; nr++)
 		values[nr] = rates[scene->rotating[first + nr]] * cycles;
-	source_add_slice(source, nr, &scene->rotating[first], values, cycles);
+	scope_add_slice(scope, nr, &scene->rotating[first], values, cycles);
 }
 
 void scene_run(struct scene *scene, int first, int last, const struct rate *load, double busy,

@@ -17,8 +17,8 @@
 
 struct bench {
 	struct plan_set set;
-	struct catalog_entry entry;
-	struct catalog catalog;
+	struct cached_plan entry;
+	struct plan_cache plans;
 	struct counts counts;
 	struct sums_query query;
 	struct error err;
@@ -31,12 +31,12 @@ static int set_up(void **state)
 
 	b->counts.model = model_load("SPR", 0, &b->err);
 	b->set = (struct plan_set){ .event = { 5, 0, 9 }, .used = { true, false, true } };
-	b->entry = (struct catalog_entry){
+	b->entry = (struct cached_plan){
 		PLAN_ID, true,
 		.plan = { .nr_always = 1, .nr_lanes = 3, .nr_sets = 1, .sets = &b->set }
 	};
-	b->catalog = (struct catalog){ .nr_own = 1, .nr = 1, .entries = &b->entry };
-	b->query = (struct sums_query){ &b->catalog, .counts = &b->counts, .nr_counts = 1 };
+	b->plans = (struct plan_cache){ .nr_own = 1, .nr = 1, .entries = &b->entry };
+	b->query = (struct sums_query){ &b->plans, .counts = &b->counts, .nr_counts = 1 };
 	return 0;
 }
 
@@ -53,7 +53,7 @@ static int tear_down(void **state)
 static int deliver(struct bench *b, struct nl_msg *message)
 {
 	struct nlmsghdr *header = nlmsg_hdr(message);
-	int result = link_receive(header, header->nlmsg_len, sums_add_reply, &b->query, &b->err);
+	int result = nl_conn_receive(header, header->nlmsg_len, sums_add_reply, &b->query, &b->err);
 
 	nlmsg_free(message);
 	return result;
@@ -89,19 +89,19 @@ static struct nl_msg *with_set(struct nl_msg *message, uint32_t set, uint32_t co
 	return message;
 }
 
-static void sums_that_span_messages_become_one_source(void **state)
+static void sums_that_span_messages_become_one_scope(void **state)
 {
 	struct bench *b = *state;
-	const struct source *source;
+	const struct scope_counts *scope;
 	const struct tally *tally;
 
 	assert_int_equal(deliver(b, sums_of(3, true)), 1);
 	assert_int_equal(deliver(b, with_set(sums_of(3, false), 0, 3, 0)), 1);
-	assert_int_equal(b->counts.nr_sources, 1);
-	source = b->counts.sources;
-	assert_true(source->cpu == 3 && source->seconds == 1.5);
-	assert_true(source->weight == 1000 && source->dropped == 1);
-	tally = &source->tallies[1];
+	assert_int_equal(b->counts.nr_scopes, 1);
+	scope = b->counts.scopes;
+	assert_true(scope->cpu == 3 && scope->seconds == 1.5);
+	assert_true(scope->weight == 1000 && scope->dropped == 1);
+	tally = &scope->tallies[1];
 	assert_true(tally->nr_events == 2 && tally->event[0] == 5 && tally->event[1] == 9);
 	assert_true(tally->weight == 600 && tally->sum[1] == 70 && tally->slices == 2);
 	assert_true(tally->products[TALLY_PRODUCT(1, 2)] == 23);
@@ -114,9 +114,9 @@ static void a_dump_of_1024_cpus_has_a_source_for_each(void **state)
 
 	for (int cpu = 0; cpu < 1024; cpu++)
 		deliver(b, with_set(sums_of(cpu, true), 0, 3, 0));
-	assert_int_equal(b->counts.nr_sources, 1024);
-	assert_int_equal(b->counts.sources[1023].cpu, 1023);
-	assert_int_equal(b->counts.sources[1023].nr_tallies, 2);
+	assert_int_equal(b->counts.nr_scopes, 1024);
+	assert_int_equal(b->counts.scopes[1023].cpu, 1023);
+	assert_int_equal(b->counts.scopes[1023].nr_tallies, 2);
 }
 
 static void sums_that_do_not_fit_their_plan_fail_the_dump(void **state)
@@ -147,17 +147,17 @@ static void a_refusal_at_the_end_of_a_dump_comes_word_for_word(void **state)
 TEST(a_difference_of_counts_has_only_the_later_slices)
 {
 	struct counts earlier = { 0 }, later = { 0 };
-	const struct source *source;
+	const struct scope_counts *scope;
 
-	source_add_slice(counts_source(&earlier, 2, NULL), 1, (int[]){ 4 }, (double[]){ 10 }, 100);
-	source_add_slice(counts_source(&earlier, 2, NULL), 1, (int[]){ 6 }, (double[]){ 20 }, 100);
-	counts_add_sources(&later, &earlier, 1);
-	source_add_slice(counts_source(&later, 2, NULL), 1, (int[]){ 6 }, (double[]){ 7 }, 50);
-	counts_add_sources(&later, &earlier, -1);
-	source = later.sources;
-	assert_int_equal(source->nr_tallies, 1);
-	assert_true(source->tallies[0].event[0] == 6 && source->tallies[0].sum[0] == 7);
-	assert_true(source->tallies[0].products[TALLY_PRODUCT(0, 1)] == 350);
+	scope_add_slice(counts_scope(&earlier, 2, NULL), 1, (int[]){ 4 }, (double[]){ 10 }, 100);
+	scope_add_slice(counts_scope(&earlier, 2, NULL), 1, (int[]){ 6 }, (double[]){ 20 }, 100);
+	counts_add_scopes(&later, &earlier, 1);
+	scope_add_slice(counts_scope(&later, 2, NULL), 1, (int[]){ 6 }, (double[]){ 7 }, 50);
+	counts_add_scopes(&later, &earlier, -1);
+	scope = later.scopes;
+	assert_int_equal(scope->nr_tallies, 1);
+	assert_true(scope->tallies[0].event[0] == 6 && scope->tallies[0].sum[0] == 7);
+	assert_true(scope->tallies[0].products[TALLY_PRODUCT(0, 1)] == 350);
 	counts_free(&earlier);
 	counts_free(&later);
 }
@@ -187,7 +187,7 @@ TEST(each_failure_of_modprobe_has_its_remedy)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup_teardown(sums_that_span_messages_become_one_source, set_up,
+		cmocka_unit_test_setup_teardown(sums_that_span_messages_become_one_scope, set_up,
 						tear_down),
 		cmocka_unit_test_setup_teardown(a_dump_of_1024_cpus_has_a_source_for_each, set_up,
 						tear_down),

@@ -96,14 +96,14 @@ TEST(topology_comes_from_one_cpu_of_each_core_and_socket)
 static uint32_t chosen(unsigned int model, uint32_t named)
 {
 	struct host host = host_with(model, known_pmu);
-	struct survey survey;
+	struct pmu_setup setup;
 	struct error err;
 
-	assert_int_equal(survey_open(&survey, &host, 0, 0, &(struct request){ 0 }, &err), 0);
-	assert_int_equal(survey_choose_cpus(&survey, &(struct cpuset){ { named } }, &err), 0);
-	model_free(survey.model);
+	assert_int_equal(pmu_setup_open(&setup, &host, 0, 0, &(struct request){ 0 }, &err), 0);
+	assert_int_equal(pmu_setup_choose_cpus(&setup, &(struct cpuset){ { named } }, &err), 0);
+	model_free(setup.model);
 	host_free(&host);
-	return survey.cpus.word[0];
+	return setup.cpus.word[0];
 }
 
 TEST(siblings_are_added_before_ice_lake_unless_they_are_isolated)

@@ -7,7 +7,7 @@
 #include "render/html/html.h"
 #include "scene.h"
 #include "unit.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define HOSTILE "<img src=x>"
 #define ESCAPED "&#60;img src=x&#62;"
@@ -91,7 +91,7 @@ TEST(the_page_has_the_lines_and_pictures_and_every_name_stays_text)
 	for (int second = 1; second <= 5; second++)
 		add_round(&why, second, second == 1 ? load_dram : load_contended);
 	why.answer = (struct answer){ ANSWER_CONTENTION, TROUBLE_NONE,
-				      *why.topdown.analyses->contended.at, &line };
+				      *why.topdown.breakdowns->contended.at, &line };
 	page = page_of(&why);
 	lines = strstr(page, "Contended cache lines");
 	assert_non_null(lines);

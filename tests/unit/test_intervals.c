@@ -82,14 +82,14 @@ static struct value whole_value(const struct scene *scene, const char *node)
 	return value;
 }
 
-static void forget_sources(struct scene *scene)
+static void forget_scopes(struct scene *scene)
 {
-	struct counts old = { .sources = scene->counts.sources,
-			      .nr_sources = scene->counts.nr_sources };
+	struct counts old = { .scopes = scene->counts.scopes,
+			      .nr_scopes = scene->counts.nr_scopes };
 
 	counts_free(&old);
-	scene->counts.sources = NULL;
-	scene->counts.nr_sources = 0;
+	scene->counts.scopes = NULL;
+	scene->counts.nr_scopes = 0;
 }
 
 static void expect_honest_intervals(struct bursts bursts, int most)
@@ -108,7 +108,7 @@ static void expect_honest_intervals(struct bursts bursts, int most)
 
 			held[i] += fabs(value.value - share * peaks[i]) <= value.error;
 		}
-		forget_sources(&scene);
+		forget_scopes(&scene);
 	}
 	scene_free(&scene);
 	for (int i = 0; i < NR_NODES; i++) {
@@ -143,19 +143,19 @@ TEST(intervals_hold_the_truth_across_cpus_that_doze)
 TEST(an_interval_is_the_textbooks)
 {
 	struct scene scene;
-	struct source *source;
+	struct scope_counts *scope;
 	struct value value;
 	int events[2];
 
 	scene_init(&scene, "SPR", 0, 3, 1);
 	events[0] = scene.counts.model->cycles;
 	events[1] = model_find_event(scene.counts.model, "ICACHE_DATA.STALLS")->index;
-	source = counts_source(&scene.counts, 0, NULL);
-	source->weight = 20e8;
-	source_add_slice(source, 1, events, &source->weight, source->weight);
+	scope = counts_scope(&scene.counts, 0, NULL);
+	scope->weight = 20e8;
+	scope_add_slice(scope, 1, events, &scope->weight, scope->weight);
 	for (int i = 1; i <= 5; i++) {
 		assert_int_equal(!isnan(whole_value(&scene, "icache_misses").error), i > 4);
-		source_add_slice(source, 1, &events[1], (double[]){ i * 1e7 }, 1e8);
+		scope_add_slice(scope, 1, &events[1], (double[]){ i * 1e7 }, 1e8);
 	}
 	value = whole_value(&scene, "icache_misses");
 	assert_float_equal(value.value, 30, 1e-6);

@@ -23,23 +23,24 @@ struct act {
 
 static enum sharing verdict(const struct act *acts, size_t nr, bool incomplete)
 {
-	struct ledger_line line = { .incomplete = incomplete };
-	struct sighting sightings[16];
-	struct use uses[16];
+	struct cacheline line = { .incomplete = incomplete };
+	struct sized_access sized_accesses[16];
+	struct access accesses[16];
 
 	for (size_t i = 0; i < nr; i++) {
 		const struct act *act = &acts[i];
 
-		uses[i] = (struct use){ .key = { .tid = act->thread,
-						 .offset = act->offset,
-						 .store = act->kind == WRITE },
-					.core = act->core,
-					.samples = act->samples,
-					.events = act->samples };
-		sightings[i] = (struct sighting){ &uses[i], act->size, act->kind == UPDATE };
-		line.samples[act->kind == WRITE ? TOUCH_STORE : TOUCH_LOCAL] += act->samples;
+		accesses[i] = (struct access){ .key = { .tid = act->thread,
+							.offset = act->offset,
+							.store = act->kind == WRITE },
+					       .core = act->core,
+					       .samples = act->samples,
+					       .events = act->samples };
+		sized_accesses[i] =
+			(struct sized_access){ &accesses[i], act->size, act->kind == UPDATE };
+		line.samples[act->kind == WRITE ? MEM_STORE : MEM_LOCAL_HITM] += act->samples;
 	}
-	return sharing_judge(&line, sightings, nr).sharing;
+	return sharing_judge(&line, sized_accesses, nr).sharing;
 }
 
 /* Each act is { thread, core, kind, offset, size, samples }. */
@@ -120,22 +121,22 @@ TEST(a_line_that_lost_samples_to_its_limit_is_never_called_false)
 }
 /* clang-format on */
 
-static void touch(struct ledger *ledger, enum touch_kind kind, uint64_t address, int thread,
-		  uint64_t period, const char *process)
+static void mem(struct cacheline_table *table, enum mem_kind kind, uint64_t address, int thread,
+		uint64_t period, const char *process)
 {
-	struct touch touch = { .kind = kind,
-			       .place.id = { .kind = MEMORY_KERNEL, .offset = address },
-			       .address = address,
-			       .period = period,
-			       .pid = thread,
-			       .tid = thread,
-			       .process = process,
-			       .core = thread };
+	struct mem_sample mem = { .kind = kind,
+				  .place.id = { .kind = MEMORY_KERNEL, .offset = address },
+				  .address = address,
+				  .period = period,
+				  .pid = thread,
+				  .tid = thread,
+				  .process = process,
+				  .core = thread };
 
-	ledger_add(ledger, &touch);
+	cacheline_table_add(table, &mem);
 }
 
-static struct lines describe(struct ledger *ledger, const struct locks *locks)
+static struct lines describe(struct cacheline_table *table, const struct locks *locks)
 {
 	struct lines lines = { .model = "SPR",
 			       .summary = { .seconds = 0.01, .nr_cpus = 2 },
@@ -144,27 +145,27 @@ static struct lines describe(struct ledger *ledger, const struct locks *locks)
 	struct locks none;
 
 	locks_init(&none, 0);
-	lines_describe(ledger, locks ?: &none, symbols, 10, &lines);
+	lines_describe(table, locks ?: &none, symbols, 10, &lines);
 	locks_free(&none);
 	symbols_free(symbols);
-	ledger_free(ledger);
+	cacheline_table_free(table);
 	return lines;
 }
 
 TEST(a_flood_of_cold_stores_is_dropped_and_counted_and_the_hot_line_is_kept_whole)
 {
-	struct ledger ledger;
+	struct cacheline_table table;
 	struct lines lines;
 
-	ledger_init(&ledger, 256 << 10);
+	cacheline_table_init(&table, 256 << 10);
 	for (int i = 0; i < 50000; i++) {
 		if (i % 100 == 0)
-			touch(&ledger, TOUCH_LOCAL, BASE + 8, 1, 10, "a");
-		touch(&ledger, TOUCH_STORE, BASE + 64 * (i + 1), 2, 10, "b");
+			mem(&table, MEM_LOCAL_HITM, BASE + 8, 1, 10, "a");
+		mem(&table, MEM_STORE, BASE + 64 * (i + 1), 2, 10, "b");
 	}
-	assert_int_equal(ledger.dropped + ledger.lines.nr, 50001);
-	assert_true(ledger.lines.nr < 1000);
-	lines = describe(&ledger, NULL);
+	assert_int_equal(table.dropped + table.lines.nr, 50001);
+	assert_true(table.lines.nr < 1000);
+	lines = describe(&table, NULL);
 	assert_int_equal(lines.nr, 1);
 	assert_int_equal(lines.at->nr_accesses, 1);
 	assert_int_equal(lines.at->accesses->samples, 500);
@@ -173,17 +174,17 @@ TEST(a_flood_of_cold_stores_is_dropped_and_counted_and_the_hot_line_is_kept_whol
 
 TEST(lines_rank_by_events_and_not_by_samples)
 {
-	struct ledger ledger;
+	struct cacheline_table table;
 	struct lines lines;
 
-	ledger_init(&ledger, 256 << 10);
+	cacheline_table_init(&table, 256 << 10);
 	for (int i = 0; i < 10; i++) {
-		touch(&ledger, TOUCH_LOCAL, BASE, 1, 100, "a");
-		touch(&ledger, TOUCH_REMOTE, BASE, 1, 300, "a");
+		mem(&table, MEM_LOCAL_HITM, BASE, 1, 100, "a");
+		mem(&table, MEM_REMOTE_HITM, BASE, 1, 300, "a");
 		for (int n = 0; n < 10; n++)
-			touch(&ledger, TOUCH_LOCAL, BASE + 64, 1, 10, "a");
+			mem(&table, MEM_LOCAL_HITM, BASE + 64, 1, 10, "a");
 	}
-	lines = describe(&ledger, NULL);
+	lines = describe(&table, NULL);
 	assert_int_equal(lines.at->address, BASE);
 	assert_float_equal(lines.at->share, 0.8, 1e-6);
 	assert_float_equal(lines.at->remote_share, 0.75, 1e-6);
@@ -192,15 +193,15 @@ TEST(lines_rank_by_events_and_not_by_samples)
 
 TEST(stores_that_alternate_between_cores_show_a_line_that_no_load_does)
 {
-	struct ledger ledger;
+	struct cacheline_table table;
 	struct lines lines;
 
-	ledger_init(&ledger, 256 << 10);
+	cacheline_table_init(&table, 256 << 10);
 	for (int i = 0; i < 400; i++) {
-		touch(&ledger, TOUCH_STORE, BASE + 8 * (i % 2), 1 + i % 2, 1000, "a");
-		touch(&ledger, TOUCH_STORE, BASE + 64, 1 + i / 200, 1000, "handed over once");
+		mem(&table, MEM_STORE, BASE + 8 * (i % 2), 1 + i % 2, 1000, "a");
+		mem(&table, MEM_STORE, BASE + 64, 1 + i / 200, 1000, "handed over once");
 	}
-	lines = describe(&ledger, NULL);
+	lines = describe(&table, NULL);
 	assert_int_equal(lines.nr, 1);
 	assert_int_equal(lines.at->sharing, SHARING_FALSE);
 	lines_free(&lines);
@@ -215,7 +216,7 @@ TEST(a_nameless_kernel_line_is_called_a_lock_if_the_kernel_waited_for_one_there)
 	FILE *file = fmemopen(format, strlen(format), "r");
 	uint64_t raw[] = { 0, BASE + 24, 1 };
 	struct sample_event event;
-	struct ledger ledger;
+	struct cacheline_table table;
 	struct locks locks;
 	struct lines lines;
 
@@ -223,10 +224,10 @@ TEST(a_nameless_kernel_line_is_called_a_lock_if_the_kernel_waited_for_one_there)
 	assert_true(locks_event(&locks, file, &event));
 	assert_int_equal(event.config, 437);
 	locks_add(&locks, &(struct sample){ .raw = (char *)raw, .raw_size = 20 });
-	ledger_init(&ledger, 256 << 10);
+	cacheline_table_init(&table, 256 << 10);
 	for (int i = 0; i < 20; i++)
-		touch(&ledger, TOUCH_LOCAL, BASE + 24, 1, 100, "a");
-	lines = describe(&ledger, &locks);
+		mem(&table, MEM_LOCAL_HITM, BASE + 24, 1, 100, "a");
+	lines = describe(&table, &locks);
 	assert_string_equal(lines.at->title, "kernel spinlock at 0xffff888000001018");
 	lines_free(&lines);
 	locks_free(&locks);
@@ -235,14 +236,14 @@ TEST(a_nameless_kernel_line_is_called_a_lock_if_the_kernel_waited_for_one_there)
 
 static struct lines with_odd_names(void)
 {
-	struct ledger ledger;
+	struct cacheline_table table;
 	struct lines lines;
 	const char *name;
 
-	ledger_init(&ledger, 256 << 10);
+	cacheline_table_init(&table, 256 << 10);
 	for (int i = 0; i < 20; i++)
-		touch(&ledger, TOUCH_REMOTE, BASE, 4000000, 100, "\033[2J\n\xff\"%s");
-	lines = describe(&ledger, NULL);
+		mem(&table, MEM_REMOTE_HITM, BASE, 4000000, 100, "\033[2J\n\xff\"%s");
+	lines = describe(&table, NULL);
 	name = names_format(lines.names, "\033]0;%0300d", 7);
 	lines.at->title = lines.at->mapping = lines.at->accesses->field = name;
 	lines.at->accesses->code =

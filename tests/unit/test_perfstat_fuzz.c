@@ -105,32 +105,32 @@ TEST(any_text_scans_to_sane_samples)
 	for (long round = 0; round < rounds(20000); round++) {
 		size_t size;
 		char *input = mutant(&size), *text = plain_text(input, size);
-		struct sheet sheet;
+		struct stat_table table;
 		struct error err;
 
-		sheet_init(&sheet, "mutant");
-		assert_int_equal(scan(text, &sheet, &err), 0);
-		for (size_t i = 0; i < sheet.nr_samples; i++, samples++) {
-			assert_false(sheet.samples[i].count < 0 || sheet.samples[i].count > 1e26);
-			assert_true(sheet.samples[i].running > 0 && sheet.samples[i].running <= 1);
+		stat_table_init(&table, "mutant");
+		assert_int_equal(scan(text, &table, &err), 0);
+		for (size_t i = 0; i < table.nr_samples; i++, samples++) {
+			assert_false(table.samples[i].count < 0 || table.samples[i].count > 1e26);
+			assert_true(table.samples[i].running > 0 && table.samples[i].running <= 1);
 		}
-		sheet_free(&sheet);
+		stat_table_free(&table);
 		free(text);
 		free(input);
 	}
 	assert_true(samples > 20000);
 }
 
-static void expect_valid_json(const struct counts *counts, enum scope per)
+static void expect_valid_json(const struct counts *counts, enum scope_kind per)
 {
-	struct analysis analysis;
-	struct report report = { &analysis, 1 };
+	struct breakdown breakdown;
+	struct report report = { &breakdown, 1 };
 	char *output;
 	json_t *json;
 	size_t size;
 	FILE *out = open_memstream(&output, &size);
 
-	analysis_init(&analysis, counts, per);
+	breakdown_init(&breakdown, counts, per);
 	render_json(out, &report, NULL);
 	fflush(out);
 	json = json_loads(output, 0, NULL);
@@ -139,7 +139,7 @@ static void expect_valid_json(const struct counts *counts, enum scope per)
 	fclose(out);
 	assert_null(strchr(output, '\033'));
 	json_decref(json);
-	analysis_free(&analysis);
+	breakdown_free(&breakdown);
 	free(output);
 }
 

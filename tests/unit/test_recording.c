@@ -23,7 +23,7 @@
 #include "topdown/counts/growth.h"
 #include "topdown/tree/tree.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define SECOND ((int64_t)NS_PER_S)
 #define FUZZ_ROUNDS 1500 /* unless the environment has FUZZ_ROUNDS */
@@ -123,7 +123,7 @@ static struct value value_of(const struct counts *counts, const char *node)
 
 TEST(every_models_events_come_back_as_themselves)
 {
-	struct setting *setting = xcalloc(1, sizeof(*setting));
+	struct recording_header *header = xcalloc(1, sizeof(*header));
 
 	for (int i = 0; model_name_at(i / 2); i++) {
 		struct reading reading = { 1,
@@ -133,22 +133,22 @@ TEST(every_models_events_come_back_as_themselves)
 		json_t *description = description_of(&reading, NULL);
 		char *text = json_dumps(description, 0);
 
-		assert_int_equal(setting_load(setting, text, strlen(text), &err), 0);
-		assert_int_equal(setting->blank.part[0].model->flags, reading.part[0].model->flags);
+		assert_int_equal(recording_header_load(header, text, strlen(text), &err), 0);
+		assert_int_equal(header->blank.part[0].model->flags, reading.part[0].model->flags);
 		for (int event = 0; event < reading.part[0].model->nr_events; event++)
-			assert_int_equal(setting->event[0][event], event);
+			assert_int_equal(header->event[0][event], event);
 		free(text);
 		json_decref(description);
 		model_free(reading.part[0].model);
 	}
-	setting_free(setting);
-	free(setting);
+	recording_header_free(header);
+	free(header);
 }
 
 TEST(a_long_interval_comes_back_with_its_values_and_intervals)
 {
 	struct writer *writer = writer_open(path, WRITER_NEW, NULL, &err);
-	struct period period = { 0 };
+	struct window_sum window = { 0 };
 	struct interval interval;
 	struct value kept, live;
 	struct scene scene;
@@ -158,14 +158,14 @@ TEST(a_long_interval_comes_back_with_its_values_and_intervals)
 				      .reading = { 1, { scene.counts } } };
 	assert_int_equal(writer_add(writer, &interval, &err) ?: writer_flush(writer, &err), 0);
 	writer_close(writer);
-	assert_int_equal(period_read(&period, &(struct period_query){ .path = path }, &err), 0);
+	assert_int_equal(window_sum_read(&window, &(struct window_query){ .path = path }, &err), 0);
 	live = value_of(&scene.counts, "contested_accesses");
-	kept = value_of(period.sum.reading.part, "contested_accesses");
+	kept = value_of(window.sum.reading.part, "contested_accesses");
 	assert_true(live.error > 0.2);
 	assert_float_equal(kept.value, live.value, 1e-4);
 	assert_float_equal(kept.error, live.error, 1e-3);
 	assert_float_equal(kept.coverage, live.coverage, 1e-6);
-	period_free(&period);
+	window_sum_free(&window);
 	scene_free(&scene);
 }
 
@@ -202,9 +202,9 @@ TEST(seconds_without_products_still_give_intervals_that_hold)
 
 	stage(&scene, 1, 1, 0);
 	for (int second = 0; second < WINDOWS * WINDOW_SECONDS; second++) {
-		counts_free(&(struct counts){ .sources = scene.counts.sources, .nr_sources = 1 });
-		scene.counts.sources = NULL;
-		scene.counts.nr_sources = 0;
+		counts_free(&(struct counts){ .scopes = scene.counts.scopes, .nr_scopes = 1 });
+		scene.counts.scopes = NULL;
+		scene.counts.nr_scopes = 0;
 		scene_run(&scene, 0, 0, load_contended, 1, 0.5);
 		write_second(writer, &scene.counts, second);
 	}
@@ -371,9 +371,8 @@ static struct bytes fuzz_seed(bool of_runs)
 	stage(&scene, 2, 1, 0.5);
 	scene.counts.keys = KEYS_CGROUP;
 	counts_note(&scene.counts, "A note.");
-	source_add_slice(counts_source(&scene.counts, -1, "/a"), 1, (int[]){ 0 }, (double[]){ 5 },
-			 9);
-	counts_source(&scene.counts, -1, "/a")->weight = 9;
+	scope_add_slice(counts_scope(&scene.counts, -1, "/a"), 1, (int[]){ 0 }, (double[]){ 5 }, 9);
+	counts_scope(&scene.counts, -1, "/a")->weight = 9;
 	for (int64_t second = 0; second < 4; second += 3) {
 		struct interval interval = second_of(&scene.counts, second);
 
@@ -398,22 +397,22 @@ TEST(forged_files_are_reported_or_refused_and_nothing_worse)
 	int opened = 0;
 
 	for (int round = 0; round < rounds; round++) {
-		struct period_query query = { path, .keys = round % 3 ? KEYS_NONE : KEYS_CGROUP };
-		struct period period = { 0 };
+		struct window_query query = { path, .keys = round % 3 ? KEYS_NONE : KEYS_CGROUP };
+		struct window_sum window = { 0 };
 		struct show_options show = { .format = nrand48(seed) % 2 ? SHOW_TEXT : SHOW_JSON,
 					     .all = nrand48(seed) % 8 == 0,
 					     .scope = nrand48(seed) % (SCOPE_NAME + 1),
-					     .period = &period };
+					     .window = &window };
 
 		forge(&seeds[round % 2], seed);
 		err.message[0] = '\0';
-		if (!period_read(&period, &query, &err)) {
-			show_reading(sink, &period.sum.reading, &show);
+		if (!window_sum_read(&window, &query, &err)) {
+			show_reading(sink, &window.sum.reading, &show);
 			opened++;
 		} else {
 			assert_true(strlen(err.message) > 10);
 		}
-		period_free(&period);
+		window_sum_free(&window);
 	}
 	assert_in_range(opened, rounds / 4, rounds * 9 / 10);
 	fclose(sink);
@@ -421,13 +420,13 @@ TEST(forged_files_are_reported_or_refused_and_nothing_worse)
 	bytes_free(&seeds[1]);
 }
 
-static size_t size_of_shelf(void)
+static size_t size_of_dir(void)
 {
 	struct stat status;
 	struct paths files;
 	size_t size = 0;
 
-	assert_int_equal(shelf_list(directory, &files, &err), 0);
+	assert_int_equal(recording_dir_list(directory, &files, &err), 0);
 	for (size_t i = 0; i < files.nr; i++)
 		if (strcmp(files.at[i], path) != 0 && !stat(files.at[i], &status))
 			size += status.st_size;
@@ -435,45 +434,45 @@ static size_t size_of_shelf(void)
 	return size;
 }
 
-TEST(a_shelf_stays_within_its_size_and_gives_up_only_its_own_oldest)
+TEST(a_directory_stays_within_its_size_and_gives_up_only_its_own_oldest)
 {
 	const size_t limit = 256 << 10;
-	struct period period = { 0 };
+	struct window_sum window = { 0 };
 	struct scene scene;
 	int64_t second = 0;
 
 	stage(&scene, 8, 1, 0.5);
 	spit("somebody else's", 15);
 	for (int start = 0; start < 2; start++) {
-		struct shelf *shelf = shelf_open(directory, limit, NULL, &err);
+		struct recording_dir *dir = recording_dir_open(directory, limit, NULL, &err);
 
-		assert_int_equal(shelf_end(directory), second * SECOND);
-		assert_null(shelf_open(directory, limit, NULL, &err));
+		assert_int_equal(recording_dir_end(directory), second * SECOND);
+		assert_null(recording_dir_open(directory, limit, NULL, &err));
 		assert_int_equal(err.code, EBUSY);
 		for (int i = 0; i < 150; i++) {
 			struct interval interval = second_of(&scene.counts, second++);
 
-			assert_int_equal(shelf_add(shelf, &interval, &err), 0);
-			assert_true(size_of_shelf() <= limit);
+			assert_int_equal(recording_dir_add(dir, &interval, &err), 0);
+			assert_true(size_of_dir() <= limit);
 		}
-		shelf_close(shelf);
+		recording_dir_close(dir);
 	}
-	assert_in_range(size_of_shelf(), limit * 7 / 8, limit);
+	assert_in_range(size_of_dir(), limit * 7 / 8, limit);
 	assert_int_equal(unlink(path), 0);
-	assert_int_equal(period_read(&period, &(struct period_query){ .path = directory }, &err),
-			 0);
-	assert_true(period.window.from > 0 && period.window.to == second * SECOND);
-	assert_int_equal(period.gaps.nr, 0);
-	period_free(&period);
+	assert_int_equal(
+		window_sum_read(&window, &(struct window_query){ .path = directory }, &err), 0);
+	assert_true(window.span.from > 0 && window.span.to == second * SECOND);
+	assert_int_equal(window.gaps.nr, 0);
+	window_sum_free(&window);
 	scene_free(&scene);
 }
 
 static void add_key(struct counts *counts, const char *name, double cycles)
 {
-	struct source *source = APPEND(counts->sources, counts->nr_sources);
+	struct scope_counts *scope = APPEND(counts->scopes, counts->nr_scopes);
 
-	*source = (struct source){ .cpu = -1, .name = xstrdup(name), .weight = cycles };
-	source_add_slice(source, 1, (int[]){ 0 }, &cycles, cycles);
+	*scope = (struct scope_counts){ .cpu = -1, .name = xstrdup(name), .weight = cycles };
+	scope_add_slice(scope, 1, (int[]){ 0 }, &cycles, cycles);
 }
 
 TEST(a_process_that_changes_its_name_is_not_counted_twice)
@@ -484,12 +483,12 @@ TEST(a_process_that_changes_its_name_is_not_counted_twice)
 	add_key(&before, "cron/17", 50);
 	add_key(&now, "cron/17", 50);
 	add_key(&now, "kworker/0:1/7", 100);
-	now.sources[1].weight += 30;
-	source_add_slice(&now.sources[1], 1, (int[]){ 0 }, (double[]){ 30 }, 30);
+	now.scopes[1].weight += 30;
+	scope_add_slice(&now.scopes[1], 1, (int[]){ 0 }, (double[]){ 30 }, 30);
 	add_key(&now, "new/8", 5);
 	counts_growth(&growth, &now, &before);
-	assert_int_equal(growth.nr_sources, 2);
-	assert_int_equal(counts_source(&growth, -1, "kworker/0:1/7")->tallies->sum[0], 30);
+	assert_int_equal(growth.nr_scopes, 2);
+	assert_int_equal(counts_scope(&growth, -1, "kworker/0:1/7")->tallies->sum[0], 30);
 	counts_free(&before);
 	counts_free(&now);
 	counts_free(&growth);
@@ -510,13 +509,13 @@ TEST(endless_names_end_up_in_other_and_still_add_up)
 			add_key(reading.part, name, round || i ? 1 : 1000);
 		}
 		assert_int_equal(sum_add(&sum, &reading, &err), 0);
-		assert_true(sum.reading.part[0].nr_sources <= 2 * SUM_NAMES + 1);
+		assert_true(sum.reading.part[0].nr_scopes <= 2 * SUM_NAMES + 1);
 		reading_free(&reading);
 	}
-	for (size_t i = 0; i < sum.reading.part[0].nr_sources; i++)
-		total += sum.reading.part[0].sources[i].tallies->sum[0];
+	for (size_t i = 0; i < sum.reading.part[0].nr_scopes; i++)
+		total += sum.reading.part[0].scopes[i].tallies->sum[0];
 	assert_int_equal(total, 20999);
-	assert_int_equal(counts_source(sum.reading.part, -1, "job/0")->weight, 1000);
+	assert_int_equal(counts_scope(sum.reading.part, -1, "job/0")->weight, 1000);
 	sum_free(&sum);
 	model_free(model);
 }
@@ -567,7 +566,7 @@ int main(void)
 		in_directory(a_flipped_bit_costs_one_second_at_most),
 		in_directory(a_write_that_fails_leaves_the_file_whole),
 		in_directory(forged_files_are_reported_or_refused_and_nothing_worse),
-		in_directory(a_shelf_stays_within_its_size_and_gives_up_only_its_own_oldest),
+		in_directory(a_directory_stays_within_its_size_and_gives_up_only_its_own_oldest),
 		cmocka_unit_test(a_process_that_changes_its_name_is_not_counted_twice),
 		cmocka_unit_test(endless_names_end_up_in_other_and_still_add_up),
 		cmocka_unit_test(a_trigger_fires_once_its_condition_has_held_without_a_break),

@@ -40,26 +40,26 @@ static int count_lines(int max_width)
 	return nr;
 }
 
-static void render(enum form form, enum scope per)
+static void render(enum form form, enum scope_kind per)
 {
 	struct text_style style = { .all = form == TEXT_ALL,
 				    .standing = true,
 				    .colour = form == TEXT_COLOUR };
-	struct analysis analysis;
-	struct report report = { &analysis, 1 };
+	struct breakdown breakdown;
+	struct report report = { &breakdown, 1 };
 	size_t size;
 	FILE *out;
 
 	free(output);
 	out = open_memstream(&output, &size);
-	analysis_init(&analysis, &scene.counts, per);
+	breakdown_init(&breakdown, &scene.counts, per);
 	if (form == JSON)
 		render_json(out, &report, NULL);
 	else if (form == CSV)
 		render_csv(out, &report);
 	else
 		render_text(out, &report, &style);
-	analysis_free(&analysis);
+	breakdown_free(&breakdown);
 	fclose(out);
 	if (getenv("SHOW") && form < JSON)
 		fputs(output, stdout);
@@ -307,8 +307,8 @@ TEST(names_stay_text_in_every_format)
 {
 	machine(2, 1, 3, 5);
 	scene_run(&scene, 0, 1, load_dram, 1, 0);
-	scene.counts.sources[1].cpu = -1;
-	scene.counts.sources[1].name = strdup("=a,\"b\"\n\033[2J\a\xc3\xa9\xff\xc2\x9b%n");
+	scene.counts.scopes[1].cpu = -1;
+	scene.counts.scopes[1].name = strdup("=a,\"b\"\n\033[2J\a\xc3\xa9\xff\xc2\x9b%n");
 	render(TEXT_ALL, SCOPE_NAME);
 	assert_says("=a,\"b\"\\x0a\\x1b[2J\\x07\\xc3\\xa9\\xff\\xc2\\x9b%n");
 	assert_false(says("\033"));

@@ -24,18 +24,18 @@ static bool is_odd(void *entry, void *context)
 
 TEST(a_table_stays_within_its_memory_and_finds_what_a_filter_kept)
 {
-	struct table table;
+	struct hashmap table;
 	uint64_t key = 0;
 
-	table_init(&table, sizeof(key), 16, 2400);
-	while (table_get(&table, &key))
+	hashmap_init(&table, sizeof(key), 16, 2400);
+	while (hashmap_get(&table, &key))
 		key++;
 	assert_int_equal(key, 100);
-	table_filter(&table, is_odd, NULL);
+	hashmap_filter(&table, is_odd, NULL);
 	for (key = 0; key < 100; key++)
-		assert_int_equal(table_find(&table, &key) != NULL, key % 2);
-	assert_non_null(table_get(&table, &key));
-	table_free(&table);
+		assert_int_equal(hashmap_find(&table, &key) != NULL, key % 2);
+	assert_non_null(hashmap_get(&table, &key));
+	hashmap_free(&table);
 }
 
 static bool parse_with_chain(uint64_t ip, uint64_t nr, struct record *record)
@@ -129,35 +129,35 @@ TEST(rings_are_merged_by_time_across_a_wrap_and_up_to_the_horizon)
 
 TEST(the_period_is_a_prime_near_the_rate_over_the_wanted_frequency)
 {
-	struct pace pace = { .hz = 1000, .min_period = 3 };
+	struct period_ctl ctl = { .hz = 1000, .min_period = 3 };
 
-	assert_int_equal(pace_update(&pace, 11, 1000000, 0.1, false), 10007);
-	assert_int_equal(pace_update(&pace, 10007, 1500000, 0.1, false), 10007);
+	assert_int_equal(period_ctl_update(&ctl, 11, 1000000, 0.1, false), 10007);
+	assert_int_equal(period_ctl_update(&ctl, 10007, 1500000, 0.1, false), 10007);
 }
 
 TEST(a_lull_keeps_the_period_and_a_lasting_trickle_lowers_it_in_steps_to_the_floor)
 {
-	struct pace pace = { .hz = 1000, .min_period = 3, .peak = 1e7 };
+	struct period_ctl ctl = { .hz = 1000, .min_period = 3, .peak = 1e7 };
 
-	assert_int_equal(pace_update(&pace, 10007, 9, 0.3, false), 10007);
-	assert_int_equal(pace_update(&pace, 10007, 0, 60, false), 10007);
-	pace.peak = 0;
-	assert_int_equal(pace_update(&pace, 10007, 9, 60, false), 41);
-	assert_int_equal(pace_update(&pace, 41, 9, 60, false), 3);
+	assert_int_equal(period_ctl_update(&ctl, 10007, 9, 0.3, false), 10007);
+	assert_int_equal(period_ctl_update(&ctl, 10007, 0, 60, false), 10007);
+	ctl.peak = 0;
+	assert_int_equal(period_ctl_update(&ctl, 10007, 9, 60, false), 41);
+	assert_int_equal(period_ctl_update(&ctl, 41, 9, 60, false), 3);
 }
 
 TEST(a_slow_machine_is_sampled_less_often)
 {
-	struct pace pace = { .hz = 1000, .affordable_hz = 100, .min_period = 3 };
+	struct period_ctl ctl = { .hz = 1000, .affordable_hz = 100, .min_period = 3 };
 
-	assert_int_equal(pace_update(&pace, 11, 1000000, 0.1, false), 100003);
+	assert_int_equal(period_ctl_update(&ctl, 11, 1000000, 0.1, false), 100003);
 }
 
 TEST(throttling_lengthens_a_period_that_seemed_right)
 {
-	struct pace pace = { .hz = 1000, .min_period = 3 };
+	struct period_ctl ctl = { .hz = 1000, .min_period = 3 };
 
-	assert_in_range(pace_update(&pace, 10007, 10000000, 1, true), 20000, 20100);
+	assert_in_range(period_ctl_update(&ctl, 10007, 10000000, 1, true), 20000, 20100);
 }
 
 TEST(an_orphan_stays_in_the_family_and_a_reused_pid_does_not)

@@ -13,16 +13,17 @@
 #include "os/process.h"
 #include "os/workload.h"
 
-static struct watch *run(char *script)
+static struct workload *run(char *script)
 {
 	char *command[] = { "sh", "-c", script, NULL };
 	struct error err;
-	struct watch *watch = watch_open(&(struct target_options){ .command = command }, 0, &err);
+	struct workload *workload =
+		workload_open(&(struct target_options){ .command = command }, 0, &err);
 
-	assert_non_null(watch);
-	assert_true(watch_target(watch)->at_exec);
-	assert_int_equal(watch_release(watch, &err), 0);
-	return watch;
+	assert_non_null(workload);
+	assert_true(workload_target(workload)->at_exec);
+	assert_int_equal(workload_release(workload, &err), 0);
+	return workload;
 }
 
 TEST(the_command_is_all_that_follows_the_first_double_dash)
@@ -46,7 +47,7 @@ TEST(a_command_that_is_never_released_never_runs)
 	char *command[] = { "rmdir", mkdtemp(folder), NULL };
 	struct error err;
 
-	watch_close(watch_open(&(struct target_options){ .command = command }, 0, &err));
+	workload_close(workload_open(&(struct target_options){ .command = command }, 0, &err));
 	assert_int_equal(rmdir(folder), 0);
 }
 
@@ -54,50 +55,51 @@ TEST(a_missing_command_fails_at_the_release)
 {
 	char *command[] = { "/no/such/program", NULL };
 	struct error err;
-	struct watch *watch = watch_open(&(struct target_options){ .command = command }, 0, &err);
+	struct workload *workload =
+		workload_open(&(struct target_options){ .command = command }, 0, &err);
 
-	assert_int_equal(watch_release(watch, &err), -1);
+	assert_int_equal(workload_release(workload, &err), -1);
 	assert_int_equal(err.code, ENOENT);
-	watch_close(watch);
+	workload_close(workload);
 }
 
 TEST(the_exit_status_comes_back)
 {
-	struct watch *watch = run("exit 7");
+	struct workload *workload = run("exit 7");
 
-	assert_int_equal(watch_wait(watch, WATCH_FOREVER), WATCH_ENDED);
-	assert_int_equal(watch_pass_on(watch_finish(watch, true)), 7);
-	watch_close(watch);
+	assert_int_equal(workload_wait(workload, FOREVER), WAKE_ENDED);
+	assert_int_equal(workload_exit_like(workload_finish(workload, true)), 7);
+	workload_close(workload);
 }
 
 TEST(a_signal_ends_the_wait_and_reaches_the_command)
 {
-	struct watch *watch = run("exec sleep 600");
+	struct workload *workload = run("exec sleep 600");
 
-	assert_int_equal(watch_wait(watch, watch_now() + 1000), WATCH_TIME);
+	assert_int_equal(workload_wait(workload, clock_now() + 1000), WAKE_TIME);
 	kill(getpid(), SIGTERM);
-	assert_int_equal(watch_wait(watch, WATCH_FOREVER), WATCH_INTERRUPTED);
-	assert_int_equal(WTERMSIG(watch_finish(watch, false)), SIGTERM);
-	watch_close(watch);
+	assert_int_equal(workload_wait(workload, FOREVER), WAKE_INTERRUPTED);
+	assert_int_equal(WTERMSIG(workload_finish(workload, false)), SIGTERM);
+	workload_close(workload);
 }
 
 TEST(a_process_is_listed_among_descendants_and_watched_to_its_end)
 {
-	struct watch *child = run("exec sleep 600"), *watch;
-	pid_t pid = watch_target(child)->pid;
+	struct workload *child = run("exec sleep 600"), *workload;
+	pid_t pid = workload_target(child)->pid;
 	struct threads threads = process_threads(getpid(), true);
 	struct error err;
 
 	assert_int_equal(threads.nr, 2);
 	assert_int_equal(threads.at[1].tid, pid);
 	free(threads.at);
-	watch = watch_open(&(struct target_options){ .pid = pid }, 0, &err);
-	assert_int_equal(watch_wait(watch, 0), WATCH_TIME);
-	assert_int_equal(watch_finish(child, true), 0);
-	assert_int_equal(watch_wait(watch, WATCH_FOREVER), WATCH_ENDED);
-	watch_close(watch);
-	watch_close(child);
-	assert_null(watch_open(&(struct target_options){ .pid = pid }, 0, &err));
+	workload = workload_open(&(struct target_options){ .pid = pid }, 0, &err);
+	assert_int_equal(workload_wait(workload, 0), WAKE_TIME);
+	assert_int_equal(workload_finish(child, true), 0);
+	assert_int_equal(workload_wait(workload, FOREVER), WAKE_ENDED);
+	workload_close(workload);
+	workload_close(child);
+	assert_null(workload_open(&(struct target_options){ .pid = pid }, 0, &err));
 	assert_int_equal(err.code, ESRCH);
 }
 

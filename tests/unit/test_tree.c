@@ -40,7 +40,7 @@ static const struct rate skylake_beside[] = {
 static struct scene scene;
 static struct rows rows;
 
-static void evaluate(enum scope scope)
+static void evaluate(enum scope_kind scope)
 {
 	struct tree *tree = tree_new(&scene.counts);
 
@@ -170,24 +170,24 @@ TEST(a_missing_value_says_why)
 static void add_cpu_without_lanes(double share)
 {
 	double rates[MODEL_MAX_EVENTS];
-	struct source *source;
+	struct scope_counts *scope;
 
 	scene_init(&scene, "SPR", 0, 3, 5);
 	scene_run(&scene, 0, 0, load_icache, 1, 0);
 	scene_rates(&scene, load_dram, rates);
 	scene_slice(&scene, 1, rates, share * 5 * SCENE_HZ);
-	source = counts_source(&scene.counts, 1, NULL);
-	free(source->tallies[--source->nr_tallies].products);
+	scope = counts_scope(&scene.counts, 1, NULL);
+	free(scope->tallies[--scope->nr_tallies].products);
 	evaluate(SCOPE_ALL);
 }
 
-TEST(a_small_source_borrows_the_rate_that_it_lacks)
+TEST(a_small_scope_borrows_the_rate_that_it_lacks)
 {
 	add_cpu_without_lanes(0.05);
 	expect(0, "icache_misses", 30);
 }
 
-TEST(a_large_source_does_not)
+TEST(a_large_scope_does_not)
 {
 	add_cpu_without_lanes(0.5);
 	expect_reason(0, "icache_misses", "no turn");
@@ -225,15 +225,15 @@ TEST(rows_follow_the_topology)
 	assert_false(value(0, "retiring")->of_core);
 }
 
-TEST(named_sources_are_rows_but_are_not_counted_twice)
+TEST(named_scopes_are_rows_but_are_not_counted_twice)
 {
 	scene_init(&scene, "SPR", 0, 3, 5);
 	scene_run(&scene, 0, 0, load_icache, 1, 0);
 	scene_run(&scene, 1, 1, load_dram, 0.001, 0);
 	scene_run(&scene, 2, 2, load_contended, 0.5, 0);
 	for (int i = 1; i <= 2; i++) {
-		scene.counts.sources[i].cpu = -1;
-		scene.counts.sources[i].name = strdup(i == 1 ? "/brief" : "/long");
+		scene.counts.scopes[i].cpu = -1;
+		scene.counts.scopes[i].name = strdup(i == 1 ? "/brief" : "/long");
 	}
 	evaluate(SCOPE_ALL);
 	expect(0, "retiring", 30);
@@ -299,11 +299,11 @@ int main(void)
 		CASE(a_load_without_reference_cycles_is_not_idle),
 		CASE(no_counts_at_all_give_an_idle_row),
 		CASE(a_missing_value_says_why),
-		CASE(a_small_source_borrows_the_rate_that_it_lacks),
-		CASE(a_large_source_does_not),
+		CASE(a_small_scope_borrows_the_rate_that_it_lacks),
+		CASE(a_large_scope_does_not),
 		CASE(a_clamp_is_reported),
 		CASE(rows_follow_the_topology),
-		CASE(named_sources_are_rows_but_are_not_counted_twice),
+		CASE(named_scopes_are_rows_but_are_not_counted_twice),
 		CASE(an_idle_sibling_leaves_the_core_its_true_shares),
 		CASE(an_unmeasured_sibling_does_too_and_is_named),
 		CASE(busy_siblings_both_show_their_core_and_their_own_stalls),

@@ -157,7 +157,7 @@ TEST(every_node_of_every_model_has_advice_that_stands_alone)
 	for (int m = 0; model_name_at(m); m++) {
 		struct model *model = model_load(model_name_at(m), 0, &err);
 
-		why->topdown.analyses[0].model = model;
+		why->topdown.breakdowns[0].model = model;
 		for (int i = 0; i < model->nr_nodes; i++) {
 			struct prose prose = { 0 };
 

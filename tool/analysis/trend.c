@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Adds intervals up into moments, and keeps a glance at each. */
+/* Adds intervals up into points, and keeps a summary of each. */
 #include "analysis/trend.h"
 
 #include <stdio.h>
@@ -12,28 +12,28 @@
 struct walk {
 	struct trend *trend;
 	struct span window;
-	struct sum sum; /* the intervals of the moment at hand */
+	struct sum sum; /* the intervals of the point at hand */
 	struct span span;
 	int64_t step, slot;
 };
 
-static void add_moment(struct trend *trend, struct span span, const struct counts *counts)
+static void add_point(struct trend *trend, struct span span, const struct counts *counts)
 {
-	struct moment *moment = APPEND(trend->at, trend->nr);
+	struct trend_point *point = APPEND(trend->at, trend->nr);
 	struct tree *tree = tree_new(counts);
 	struct rows all = tree_rows(tree, SCOPE_ALL), cpus = tree_rows(tree, SCOPE_CPU);
 
-	moment->span = span;
-	snprintf(moment->scope, sizeof(moment->scope), "%s", all.at->scope);
-	moment->glance = glance_at(counts->model, all.at);
-	moment->finding = glance_finding(counts->model, all.at, &moment->glance);
-	moment->cpus = xcalloc(cpus.nr, sizeof(*moment->cpus));
-	moment->nr_cpus = cpus.nr;
+	point->span = span;
+	snprintf(point->scope, sizeof(point->scope), "%s", all.at->scope);
+	point->summary = row_summary_of(counts->model, all.at);
+	point->finding = row_summary_finding(counts->model, all.at, &point->summary);
+	point->cpus = xcalloc(cpus.nr, sizeof(*point->cpus));
+	point->nr_cpus = cpus.nr;
 	for (size_t i = 0; i < cpus.nr; i++) {
-		struct glance glance = glance_at(counts->model, &cpus.at[i]);
+		struct row_summary summary = row_summary_of(counts->model, &cpus.at[i]);
 
-		moment->cpus[i] = (struct cpu_moment){ cpuset_next(&cpus.at[i].cpus, 0),
-						       glance.branch, glance.utilisation };
+		point->cpus[i] = (struct cpu_point){ cpuset_next(&cpus.at[i].cpus, 0),
+						     summary.branch, summary.utilisation };
 	}
 	rows_free(&cpus);
 	rows_free(&all);
@@ -56,7 +56,7 @@ void trend_add(struct trend *trend, struct span span, const struct reading *read
 		return;
 	widen(trend, span);
 	for (int i = 0; i < reading->nr_parts; i++)
-		add_moment(trend, span, &reading->part[i]);
+		add_point(trend, span, &reading->part[i]);
 }
 
 void trend_add_latest(struct trend *trend, const struct reading *reading)
@@ -67,14 +67,14 @@ void trend_add_latest(struct trend *trend, const struct reading *reading)
 		  reading);
 }
 
-static void end_moment(struct walk *walk)
+static void end_point(struct walk *walk)
 {
 	if (walk->sum.nr_added)
 		trend_add(walk->trend, walk->span, &walk->sum.reading);
 	sum_clear(&walk->sum);
 }
 
-/* A gap too short to be seen is bridged; a longer one ends the moment, so that it shows. */
+/* A gap too short to be seen is bridged; a longer one ends the point, so that it shows. */
 static int add_interval(const struct interval *interval, void *context, struct error *err)
 {
 	struct walk *walk = context;
@@ -83,7 +83,7 @@ static int add_interval(const struct interval *interval, void *context, struct e
 
 	if (slot != walk->slot || span.from - walk->span.to > walk->step / 2 ||
 	    !sum_fits(&walk->sum, &interval->reading))
-		end_moment(walk);
+		end_point(walk);
 	if (!walk->sum.nr_added)
 		walk->span.from = span.from;
 	walk->span.to = span.to;
@@ -100,9 +100,9 @@ int trend_read(struct trend *trend, const char *path, const struct when *when, s
 	if (!timeline)
 		return -1;
 	walk.window = timeline_window(timeline);
-	walk.step = (walk.window.to - walk.window.from) / TREND_MOMENTS + 1;
+	walk.step = (walk.window.to - walk.window.from) / TREND_POINTS + 1;
 	result = timeline_walk(timeline, add_interval, &walk, err);
-	end_moment(&walk);
+	end_point(&walk);
 	if (trend->nr)
 		widen(trend, walk.window);
 	sum_free(&walk.sum);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How things went over time: a glance at the whole, and at each CPU, for one stretch after another.
+/* How things went over time: a summary of the whole, and at each CPU, for one stretch after
+ * another.
  */
 #ifndef ANALYSIS_TREND_H
 #define ANALYSIS_TREND_H
@@ -8,31 +9,31 @@
 #include "util/when.h"
 
 /* What a picture has room for; a longer time gets longer stretches. */
-#define TREND_MOMENTS 120
+#define TREND_POINTS 120
 
-struct cpu_moment {
+struct cpu_point {
 	int cpu;
 	enum branch branch;
 	double utilisation;
 };
 
-struct moment {
+struct trend_point {
 	struct span span;
 	char scope[16]; /* of its core type's row */
-	struct glance glance;
+	struct row_summary summary;
 	char *finding; /* its bottleneck and contention, in words */
-	struct cpu_moment *cpus;
+	struct cpu_point *cpus;
 	size_t nr_cpus;
 };
 
 /* Starts zeroed. It refers to no model or counts. */
 struct trend {
-	struct moment *at; /* as they were added */
+	struct trend_point *at; /* as they were added */
 	size_t nr;
-	struct span window; /* which has them all; time without a moment is a gap */
+	struct span window; /* which has them all; time without a point is a gap */
 };
 
-/* Adds a moment for each of the reading's parts. */
+/* Adds a point for each of the reading's parts. */
 void trend_add(struct trend *trend, struct span span, const struct reading *reading);
 
 /* The same for a reading that ends now. */

@@ -97,11 +97,11 @@ static int read_side(const struct options *options, int s, struct saved *saved, 
 	file.visit = side_add;
 	file.context = side;
 	side->name = options->paths[s] ?: "this host";
-	side->period = &saved->period;
+	side->window = &saved->window;
 	if (file_read(options->paths[s], &file, saved, err))
 		return -1;
 	side->reading = &saved->reading;
-	side->period = saved_period(saved);
+	side->window = saved_window(saved);
 	side_finish(side);
 	return 0;
 }
@@ -129,7 +129,7 @@ static void print_html(const struct options *options, const struct diff *diff)
 	for (int s = 0; s < NR_SIDES; s++) {
 		struct when when = { options->at[s], options->file.when.last_ns };
 
-		if (diff->side[s]->period && trend_read(&trend[s], options->paths[s], &when, &err))
+		if (diff->side[s]->window && trend_read(&trend[s], options->paths[s], &when, &err))
 			notice("a timeline is incomplete: %s", err.message);
 	}
 	html_diff(stdout, diff, trend);

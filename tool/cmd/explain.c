@@ -155,7 +155,7 @@ static int list_models(struct error *err)
 
 		if (!model)
 			return -1;
-		printf("%-8s %-34s %s\n", name, model->title, model->source);
+		printf("%-8s %-34s %s\n", name, model->title, model->credit);
 		model_free(model);
 	}
 	return 0;

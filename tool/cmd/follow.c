@@ -9,7 +9,7 @@
 #include "source/module/history.h"
 #include "uapi/tma.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 struct follower {
 	struct history *history;

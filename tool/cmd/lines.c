@@ -52,17 +52,17 @@ static int run(int argc, char **argv, struct error *err)
 	struct options options = { 0 };
 	const struct sample_options *sample = &options.sample;
 	struct lines_request request;
-	struct watch *watch;
+	struct workload *workload;
 	struct lines lines;
 
 	if (parse(argc, argv, &options, err) || collector_require(options.collector, err))
 		return -1;
-	watch = watch_open(&sample->target, options.json ? WATCH_DIVERT_OUTPUT : 0, err);
-	if (!watch)
+	workload = workload_open(&sample->target, options.json ? WORKLOAD_DIVERT_OUTPUT : 0, err);
+	if (!workload)
 		return -1;
 	request = (struct lines_request){ sample_duration(sample), sample->memory, sample->top };
-	if (lines_sample(watch, &request, &lines, err)) {
-		watch_close(watch);
+	if (lines_sample(workload, &request, &lines, err)) {
+		workload_close(workload);
 		return -1;
 	}
 	collector_announce(options.collector);
@@ -72,8 +72,8 @@ static int run(int argc, char **argv, struct error *err)
 		render_lines_text(stdout, &lines, sample->all, render_wants_colour(stdout));
 	lines_free(&lines);
 	fflush(stdout);
-	watch_see_off(watch, &sample->target);
-	watch_close(watch);
+	workload_end(workload, &sample->target);
+	workload_close(workload);
 	return EXIT_SUCCESS;
 }
 

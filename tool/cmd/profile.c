@@ -205,22 +205,22 @@ static int sample(const struct options *options, struct error *err)
 		.branches = options->branches,
 	};
 	struct profile profile;
-	struct watch *watch;
+	struct workload *workload;
 	int result;
 
 	if (check_writable(options->flame, err) || check_writable(options->folded, err))
 		return -1;
-	watch = watch_open(&common->target,
-			   options->format == FORMAT_TEXT ? 0 : WATCH_DIVERT_OUTPUT, err);
-	if (!watch)
+	workload = workload_open(&common->target,
+				 options->format == FORMAT_TEXT ? 0 : WORKLOAD_DIVERT_OUTPUT, err);
+	if (!workload)
 		return -1;
-	result = profile_sample(watch, &request, &profile, err);
+	result = profile_sample(workload, &request, &profile, err);
 	if (!result) {
 		result = report(options, &profile, err);
 		profile_free(&profile);
-		watch_see_off(watch, &common->target);
+		workload_end(workload, &common->target);
 	}
-	watch_close(watch);
+	workload_close(workload);
 	return result;
 }
 

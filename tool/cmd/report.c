@@ -161,7 +161,7 @@ static int refuse_scope(const struct options *options, const struct saved *saved
 	static const char *const perf_flags[] = { "-a -A", "-a --per-core", "-a --per-socket",
 						  "-a --for-each-cgroup", "--per-thread" };
 
-	if (options->path && !saved_period(saved)) {
+	if (options->path && !saved_window(saved)) {
 		fail(err, EINVAL, "the counts in %.300s are not split by %s", options->path,
 		     pers[options->per]);
 		return remedy(err, "'perf stat %s' splits them so.", perf_flags[options->per]);
@@ -170,11 +170,11 @@ static int refuse_scope(const struct options *options, const struct saved *saved
 	return remedy(err, "A command is counted as a whole: leave out --per.");
 }
 
-static int find_scope(const struct options *options, const struct saved *saved, enum scope *scope,
-		      struct error *err)
+static int find_scope(const struct options *options, const struct saved *saved,
+		      enum scope_kind *scope, struct error *err)
 {
 	const struct counts *counts = saved->reading.part;
-	bool has_cpus = !counts->nr_sources || counts->sources->cpu >= 0;
+	bool has_cpus = !counts->nr_scopes || counts->scopes->cpu >= 0;
 
 	if (options->per == PER_NOTHING)
 		*scope = SCOPE_ALL;
@@ -183,7 +183,7 @@ static int find_scope(const struct options *options, const struct saved *saved, 
 	else if (options->per == PER_CPU && has_cpus)
 		*scope = SCOPE_CPU;
 	else if ((options->per == PER_CORE || options->per == PER_SOCKET) && counts->nr_places &&
-		 !saved->period.nr_runs)
+		 !saved->window.nr_runs)
 		*scope = options->per == PER_CORE ? SCOPE_CORE : SCOPE_SOCKET;
 	else
 		return refuse_scope(options, saved, err);
@@ -194,10 +194,10 @@ static int show(const struct options *options, const struct saved *saved, struct
 {
 	struct show_options style = options->show;
 
-	style.period = saved_period(saved);
-	style.standing = !style.period && !options->path && !options->measuring;
+	style.window = saved_window(saved);
+	style.standing = !style.window && !options->path && !options->measuring;
 	style.path = options->path;
-	style.when = style.period || style.standing ? &options->file.when : NULL;
+	style.when = style.window || style.standing ? &options->file.when : NULL;
 	/* A timeline is of all that the CPUs ran, and must not pass for the selection's. */
 	if (key_filter_is_set(&options->file.filter)) {
 		style.trend = NULL;
@@ -217,7 +217,7 @@ static bool was_recorded(uint64_t ns)
 	struct error ignored;
 	bool enough;
 
-	if (!ns || shelf_end(SHELF_DEFAULT) <= when_now() - (int64_t)ns)
+	if (!ns || recording_dir_end(RECORDING_DIR_DEFAULT) <= when_now() - (int64_t)ns)
 		return false;
 	history = history_open(&ignored);
 	enough = history && !history_span(history, &span, &ignored) && span.now - span.from >= ns;
@@ -230,7 +230,7 @@ static int read_keys(const struct file_options *file, struct saved *saved, struc
 {
 	uint64_t last_ns = file->when.last_ns;
 
-	if (last_ns && shelf_end(SHELF_DEFAULT) > when_now() - (int64_t)last_ns)
+	if (last_ns && recording_dir_end(RECORDING_DIR_DEFAULT) > when_now() - (int64_t)last_ns)
 		return file_read(NULL, file, saved, err);
 	if (module_read_keys(file->keys, &file->filter, saved->reading.part, err))
 		return -1;
@@ -268,20 +268,20 @@ static int report_collected(const struct options *options, struct error *err)
 	return result;
 }
 
-static int wait_for(struct watch *watch, uint64_t ns, struct measure *measure, struct trend *trend,
-		    struct error *err)
+static int wait_for(struct workload *workload, uint64_t ns, struct measure *measure,
+		    struct trend *trend, struct error *err)
 {
-	uint64_t end = watch_now() + ns, step = MAX(ns / TREND_MOMENTS, MIN(ns / 4, NS_PER_S));
+	uint64_t end = clock_now() + ns, step = MAX(ns / TREND_POINTS, MIN(ns / 4, NS_PER_S));
 	struct reading reading;
 	bool more = true;
 
 	if (!trend)
-		watch_wait(watch, end);
+		workload_wait(workload, end);
 	while (trend && more) {
-		uint64_t next = watch_now() + step;
+		uint64_t next = clock_now() + step;
 
 		more = next + step / 2 < end;
-		more &= watch_wait(watch, more ? next : end) == WATCH_TIME;
+		more &= workload_wait(workload, more ? next : end) == WAKE_TIME;
 		if (measure_read(measure, SINCE_READ, &reading, err))
 			return -1;
 		trend_add_latest(trend, &reading);
@@ -293,22 +293,23 @@ static int wait_for(struct watch *watch, uint64_t ns, struct measure *measure, s
 /* Ctrl-C ends the wait early, and still gets a report. */
 static int report_now(const struct options *options, struct error *err)
 {
-	struct watch *watch = watch_open(&options->target, 0, err);
+	struct workload *workload = workload_open(&options->target, 0, err);
 	struct measure *measure = NULL;
 	struct options with_trend = *options;
 	struct trend trend = { 0 };
 	struct saved now = { 0 };
 	int result = -1;
 
-	if (!watch)
+	if (!workload)
 		return -1;
-	measure = measure_open(options->collector, watch_target(watch), &options->request, err);
+	measure =
+		measure_open(options->collector, workload_target(workload), &options->request, err);
 	if (measure && options->target.pid)
 		collector_announce(options->collector);
-	if (measure && !wait_for(watch, options->target.for_ns, measure,
+	if (measure && !wait_for(workload, options->target.for_ns, measure,
 				 options->show.format == SHOW_HTML ? &trend : NULL, err))
 		result = measure_read(measure, SINCE_PLAN, &now.reading, err);
-	watch_close(watch);
+	workload_close(workload);
 	if (!result) {
 		with_trend.show.trend = &trend;
 		if (key_filter_is_set(&options->file.filter))
@@ -324,7 +325,7 @@ static int report_now(const struct options *options, struct error *err)
 
 static int report_every(struct options *options, struct error *err)
 {
-	static const enum scope scopes[] = { SCOPE_ALL, SCOPE_CPU, SCOPE_CORE, SCOPE_SOCKET };
+	static const enum scope_kind scopes[] = { SCOPE_ALL, SCOPE_CPU, SCOPE_CORE, SCOPE_SOCKET };
 	const struct when *when = &options->file.when;
 
 	if (options->path || options->measuring || when->last_ns || when->at)

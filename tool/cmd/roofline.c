@@ -138,26 +138,26 @@ static int write_plot(const char *path, const struct roofline *roofline, struct 
 
 static int run_command(const struct options *options, struct work *work, struct error *err)
 {
-	struct watch *watch =
-		watch_open(&options->target, options->json ? WATCH_DIVERT_OUTPUT : 0, err);
-	int result = watch ? work_measure(watch, options->target.for_ns, work, err) : -1;
+	struct workload *workload =
+		workload_open(&options->target, options->json ? WORKLOAD_DIVERT_OUTPUT : 0, err);
+	int result = workload ? work_measure(workload, options->target.for_ns, work, err) : -1;
 
 	if (!result) {
-		bool interrupted = watch_wait(watch, 0) == WATCH_INTERRUPTED;
-		int status = watch_finish(watch, true);
+		bool interrupted = workload_wait(workload, 0) == WAKE_INTERRUPTED;
+		int status = workload_finish(workload, true);
 
 		if (!interrupted)
-			watch_mention_failure(options->target.command[0], status);
+			workload_mention_failure(options->target.command[0], status);
 		if ((options->flops || options->bytes) && (interrupted || status))
 			result = fail(
 				err, 0,
 				"the command did not finish, so the totals given do not apply");
 	}
-	watch_close(watch);
+	workload_close(workload);
 	if (options->flops)
-		work->flops = (struct amount){ options->flops, NAN, true };
+		work->flops = (struct work_amount){ options->flops, NAN, true };
 	if (options->bytes)
-		work->bytes[LEVEL_MEMORY] = (struct amount){ options->bytes, NAN, true };
+		work->bytes[LEVEL_MEMORY] = (struct work_amount){ options->bytes, NAN, true };
 	return result;
 }
 

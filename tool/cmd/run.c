@@ -34,7 +34,7 @@ struct session {
 	const struct options *options;
 	json_t *origin;
 	struct writer *writer;
-	struct period period;
+	struct window_sum window;
 	int status; /* the last run's, from wait() */
 	bool interrupted;
 };
@@ -85,21 +85,21 @@ static uint64_t ns_of(struct timeval time)
 }
 
 /* From the command's release to its end. */
-static int time_command(struct session *session, struct watch *watch, struct run *run,
+static int time_command(struct session *session, struct workload *workload, struct run *run,
 			struct error *err)
 {
 	struct rusage before, after;
 	uint64_t start;
 
 	getrusage(RUSAGE_CHILDREN, &before);
-	start = watch_now();
-	if (watch_release(watch, err)) {
+	start = clock_now();
+	if (workload_release(workload, err)) {
 		err->status = err->code == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE;
 		return -1;
 	}
-	session->interrupted = watch_wait(watch, WATCH_FOREVER) == WATCH_INTERRUPTED;
-	session->status = watch_finish(watch, false);
-	run->elapsed_ns = watch_now() - start;
+	session->interrupted = workload_wait(workload, FOREVER) == WAKE_INTERRUPTED;
+	session->status = workload_finish(workload, false);
+	run->elapsed_ns = clock_now() - start;
 	getrusage(RUSAGE_CHILDREN, &after);
 	run->user_ns = ns_of(after.ru_utime) - ns_of(before.ru_utime);
 	run->system_ns = ns_of(after.ru_stime) - ns_of(before.ru_stime);
@@ -118,7 +118,7 @@ static int keep_run(struct session *session, struct measure *measure, const stru
 	interval.span.from = interval.span.to - (int64_t)run->elapsed_ns;
 	if (measure_read(measure, SINCE_PLAN, &interval.reading, err))
 		return -1;
-	result = period_add(&interval, &session->period, err);
+	result = window_sum_add(&interval, &session->window, err);
 	if (!result && session->writer)
 		result = writer_add(session->writer, &interval, err) ?:
 				 writer_sync(session->writer, err);
@@ -126,7 +126,7 @@ static int keep_run(struct session *session, struct measure *measure, const stru
 	return result;
 }
 
-/* While a watch is open, it blocks these. */
+/* While a workload is open, it blocks these. */
 static bool is_told_to_stop(void)
 {
 	sigset_t pending;
@@ -139,23 +139,23 @@ static bool is_told_to_stop(void)
 static int run_once(struct session *session, struct error *err)
 {
 	const struct options *options = session->options;
-	struct watch *watch = watch_open(&options->target, 0, err);
+	struct workload *workload = workload_open(&options->target, 0, err);
 	struct measure *measure = NULL;
 	struct run run = { 0 };
 	int result = -1;
 
-	if (watch)
-		measure = measure_open(options->collector, watch_target(watch), &options->request,
-				       err);
-	if (measure && !session->period.sum.nr_added)
+	if (workload)
+		measure = measure_open(options->collector, workload_target(workload),
+				       &options->request, err);
+	if (measure && !session->window.sum.nr_added)
 		collector_announce(options->collector);
 	if (measure)
-		result = time_command(session, watch, &run, err) ?:
+		result = time_command(session, workload, &run, err) ?:
 				 keep_run(session, measure, &run, err);
 	measure_close(measure);
 	/* A signal that came after the command's end is meant for the runs to come. */
 	session->interrupted |= is_told_to_stop();
-	watch_close(watch);
+	workload_close(workload);
 	return result;
 }
 
@@ -191,16 +191,16 @@ static int run(int argc, char **argv, struct error *err)
 	result = result ?: run_all(&session, err);
 	writer_close(session.writer);
 	/* Also if they could not be saved: the runs may have taken hours. */
-	if (session.period.sum.nr_added) {
-		period_finish(&session.period, SPAN_ALL);
-		options.show.period = &session.period;
-		show_reading(stderr, &session.period.sum.reading, &options.show);
+	if (session.window.sum.nr_added) {
+		window_sum_finish(&session.window, SPAN_ALL);
+		options.show.window = &session.window;
+		show_reading(stderr, &session.window.sum.reading, &options.show);
 	}
-	period_free(&session.period);
+	window_sum_free(&session.window);
 	json_decref(session.origin);
 	if (result && session.status)
 		error_print(err);
-	return result && !session.status ? -1 : watch_pass_on(session.status);
+	return result && !session.status ? -1 : workload_exit_like(session.status);
 }
 
 const struct command cmd_run = {

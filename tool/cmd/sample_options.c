@@ -47,5 +47,5 @@ int sample_option(struct sample_options *options, int option, const char *value,
 
 uint64_t sample_duration(const struct sample_options *options)
 {
-	return options->target.for_ns ?: options->target.command ? WATCH_FOREVER : DEFAULT_NS;
+	return options->target.for_ns ?: options->target.command ? FOREVER : DEFAULT_NS;
 }

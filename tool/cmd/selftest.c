@@ -9,25 +9,25 @@
 #include "cmd/checks.h"
 #include "cmd/list.h"
 
-static void describe(const struct survey *survey, struct findings *findings)
+static void describe(const struct pmu_setup *setup, struct findings *findings)
 {
-	const struct host *host = survey->host;
+	const struct host *host = setup->host;
 	struct utsname names;
 
 	uname(&names);
 	found(findings, "software", GRADE_NOTE, "tmactl " VERSION ", Linux %s", names.release);
-	found(findings, "cpu", GRADE_NOTE, "%s (%s), %s; %d CPUs, SMT %s, %s", survey->model->title,
-	      survey->model->name, host->identity, cpuset_count(&host->online),
+	found(findings, "cpu", GRADE_NOTE, "%s (%s), %s; %d CPUs, SMT %s, %s", setup->model->title,
+	      setup->model->name, host->identity, cpuset_count(&host->online),
 	      host->smt ? "on" : "off", host->virtual_machine ? "virtual" : "no hypervisor");
 }
 
 /* The last CPUs that we may use, since interrupts and daemons favour the first. */
 static int choose_cpus(struct bench *bench, struct error *err)
 {
-	const struct host *host = bench->survey->host;
-	struct cpuset usable = survey_default_cpus(host, &(struct cpuset){ 0 }), allowed;
+	const struct host *host = bench->setup->host;
+	struct cpuset usable = pmu_setup_default_cpus(host, &(struct cpuset){ 0 }), allowed;
 
-	usable = cpuset_and(&usable, &bench->survey->pmu->cpus);
+	usable = cpuset_and(&usable, &bench->setup->pmu->cpus);
 	if (!sched_getaffinity(0, sizeof(allowed), (cpu_set_t *)&allowed))
 		usable = cpuset_and(&usable, &allowed);
 	bench->cpu = bench->partner = -1;
@@ -42,12 +42,12 @@ static int choose_cpus(struct bench *bench, struct error *err)
 	return remedy(err, "Let it use a big core that is not isolated.");
 }
 
-static int run_trials(const struct survey *survey, struct findings *findings, struct error *err)
+static int run_trials(const struct pmu_setup *setup, struct findings *findings, struct error *err)
 {
-	struct bench bench = { .survey = survey, .findings = findings };
+	struct bench bench = { .setup = setup, .findings = findings };
 	int failed;
 
-	describe(survey, findings);
+	describe(setup, findings);
 	if (choose_cpus(&bench, err) || try_counters(&bench, err))
 		return -1;
 	try_buckets(&bench);
@@ -65,16 +65,16 @@ static int run_trials(const struct survey *survey, struct findings *findings, st
 
 static int examine(struct findings *findings, struct error *err)
 {
-	struct survey survey;
+	struct pmu_setup setup;
 	struct host host;
 	int result;
 
 	if (host_read(&host, err))
 		return -1;
-	result = survey_open(&survey, &host, 0, 0, &(struct request){ 0 }, err);
+	result = pmu_setup_open(&setup, &host, 0, 0, &(struct request){ 0 }, err);
 	if (!result)
-		result = run_trials(&survey, findings, err);
-	model_free(survey.model);
+		result = run_trials(&setup, findings, err);
+	model_free(setup.model);
 	host_free(&host);
 	return result;
 }

@@ -23,21 +23,21 @@ int show_option(struct show_options *options, int option, const char *value, str
 	return format < 0 ? -1 : 0;
 }
 
-static void print_json(FILE *out, const struct report *report, const struct period *period)
+static void print_json(FILE *out, const struct report *report, const struct window_sum *window)
 {
-	json_t *extra = period ? period_json(period) : NULL;
+	json_t *extra = window ? window_json(window) : NULL;
 
 	render_json(out, report, extra);
 	json_decref(extra);
 }
 
 /* A table has no place for the times and their gaps. */
-static void print_csv(FILE *out, const struct report *report, const struct period *period)
+static void print_csv(FILE *out, const struct report *report, const struct window_sum *window)
 {
 	struct screen screen = { 0 };
 
-	if (period && out != stderr)
-		section_period(&screen, period, false);
+	if (window && out != stderr)
+		section_window(&screen, window, false);
 	screen_flush(&screen, stderr, false);
 	render_csv(out, report);
 }
@@ -58,23 +58,23 @@ static void print_html(FILE *out, const struct report *report, const struct text
 
 void show_reading(FILE *out, const struct reading *reading, const struct show_options *options)
 {
-	struct analysis parts[READING_MAX_PARTS];
+	struct breakdown parts[READING_MAX_PARTS];
 	struct report report = { parts, reading->nr_parts };
 	struct text_style style = { .all = options->all,
 				    .colour = render_wants_colour(out),
 				    .standing = options->standing,
-				    .period = options->period };
+				    .window = options->window };
 
 	for (int i = 0; i < reading->nr_parts; i++)
-		analysis_init(&parts[i], &reading->part[i], options->scope);
+		breakdown_init(&parts[i], &reading->part[i], options->scope);
 	if (options->format == SHOW_JSON)
-		print_json(out, &report, options->period);
+		print_json(out, &report, options->window);
 	else if (options->format == SHOW_CSV)
-		print_csv(out, &report, options->period);
+		print_csv(out, &report, options->window);
 	else if (options->format == SHOW_HTML)
 		print_html(out, &report, &style, options);
 	else
 		render_text(out, &report, &style);
 	for (int i = 0; i < reading->nr_parts; i++)
-		analysis_free(&parts[i]);
+		breakdown_free(&parts[i]);
 }

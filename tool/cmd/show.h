@@ -20,9 +20,9 @@ enum show_format {
 struct show_options {
 	enum show_format format;
 	bool all;
-	enum scope scope;
-	bool standing;		     /* the counts are those of "tmactl start" */
-	const struct period *period; /* that they are the sum of, or NULL */
+	enum scope_kind scope;
+	bool standing;			 /* the counts are those of "tmactl start" */
+	const struct window_sum *window; /* that they are the sum of, or NULL */
 
 	/* HTML's timeline: given, or unless @when is NULL, read as by timeline_open(). */
 	const struct trend *trend;

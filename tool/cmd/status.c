@@ -14,7 +14,7 @@
 struct view {
 	const struct module_status *module;
 	const struct collection *collection;
-	const struct catalog *catalog;
+	const struct plan_cache *cache;
 	struct cpus_status cpus;
 };
 
@@ -75,8 +75,8 @@ static void print_state(const struct view *view)
 	printf(ROW "%s; ", "State", state_name(view->collection));
 	print_span((double)view->collection->running_ns / 1e9);
 	printf(" collected since %s\n", date);
-	printf(ROW "%s (%s), SMT %s\n", "Model", view->catalog->model->name,
-	       view->catalog->model->title, view->catalog->model->smt ? "on" : "off");
+	printf(ROW "%s (%s), SMT %s\n", "Model", view->cache->model->name,
+	       view->cache->model->title, view->cache->model->smt ? "on" : "off");
 }
 
 static void print_holdings(const struct holdings *holds)
@@ -101,7 +101,7 @@ static void print_plan(const struct view *view, const struct plan *plan)
 	printf(ROW "to level %d, %s\n", "Plan", plan->level, modes[plan->privilege]);
 	for (int i = 0; i < plan->nr_focus; i++)
 		printf(ROW "%s\n", i ? "" : "Focus",
-		       view->catalog->model->nodes[plan->focus[i]].name);
+		       view->cache->model->nodes[plan->focus[i]].name);
 	if (plan->by)
 		printf(ROW "%s, for up to %d of them\n", "By", key_kind_names[plan->by],
 		       plan->keys);
@@ -145,8 +145,8 @@ static void print_text(const struct view *view)
 {
 	if (view->collection->exists) {
 		print_state(view);
-		for (size_t i = 0; i < view->catalog->nr_own; i++)
-			print_plan(view, &view->catalog->entries[i].plan);
+		for (size_t i = 0; i < view->cache->nr_own; i++)
+			print_plan(view, &view->cache->entries[i].plan);
 		if (!is_running(view))
 			printf(ROW "nothing\n", "Holds");
 		print_cpus("Offline", &view->cpus.offline, "; they join when they come online");
@@ -185,8 +185,8 @@ static json_t *plan_json(const struct view *view, const struct plan *plan)
 	json_t *focus = json_array(), *notes = json_array();
 
 	for (int i = 0; i < plan->nr_focus; i++)
-		json_array_append_new(
-			focus, json_string(view->catalog->model->nodes[plan->focus[i]].name));
+		json_array_append_new(focus,
+				      json_string(view->cache->model->nodes[plan->focus[i]].name));
 	for (size_t i = 0; i < plan->nr_notes; i++)
 		json_array_append_new(notes, json_string(plan->notes[i]));
 	return json_pack("{s:o, s:i, s:o, s:s, s:s?, s:i, s:i, s:i, s:i, s:o?, s:o?, s:o}", "cpus",
@@ -214,17 +214,17 @@ static json_t *costs_json(const struct view *view)
 
 static json_t *collection_json(const struct view *view)
 {
-	const struct model *model = view->catalog->model;
-	json_t *plans = json_array();
+	const struct model *model = view->cache->model;
+	json_t *cache = json_array();
 
-	for (size_t i = 0; i < view->catalog->nr_own; i++)
-		json_array_append_new(plans, plan_json(view, &view->catalog->entries[i].plan));
+	for (size_t i = 0; i < view->cache->nr_own; i++)
+		json_array_append_new(cache, plan_json(view, &view->cache->entries[i].plan));
 	return json_pack("{s:s, s:b, s:f, s:f, s:o, s:o, s:o, s:o}", "model", model->name, "smt",
 			 model->smt, "started",
 			 view->module->epoch + (double)view->collection->started / 1e9, "seconds",
 			 (double)view->collection->running_ns / 1e9, "cpus",
-			 cpus_json(&view->catalog->cpus), "offline", cpus_json(&view->cpus.offline),
-			 "waiting", cpus_json(&view->cpus.waiting), "plans", plans);
+			 cpus_json(&view->cache->cpus), "offline", cpus_json(&view->cpus.offline),
+			 "waiting", cpus_json(&view->cpus.waiting), "plans", cache);
 }
 
 static void print_json(const struct view *view)
@@ -249,12 +249,12 @@ static int show(bool json, struct error *err)
 	struct standing standing;
 	struct view view = { .module = &standing.status,
 			     .collection = &standing.status.standing,
-			     .catalog = &standing.catalog };
+			     .cache = &standing.cache };
 	int result = standing_open(&standing, err);
 
 	if (!result)
-		result = protocol_cpus(standing.link, view.module, &standing.catalog.cpus,
-				       &view.cpus, err);
+		result = protocol_cpus(standing.conn, view.module, &standing.cache.cpus, &view.cpus,
+				       err);
 	if (!result)
 		(json ? print_json : print_text)(&view);
 	standing_close(&standing);

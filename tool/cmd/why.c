@@ -7,6 +7,7 @@
 #include "render/html/html.h"
 #include "render/render.h"
 #include "render/why.h"
+#include "util/parse.h"
 
 enum format {
 	FORMAT_TEXT,
@@ -79,24 +80,24 @@ static void print(const struct why *why, const struct options *options)
 static int run(int argc, char **argv, struct error *err)
 {
 	struct options options = { 0 };
-	struct watch *watch;
+	struct workload *workload;
 	struct why *why;
 
 	if (parse_options(argc, argv, &options, err))
 		return -1;
-	watch = watch_open(&options.target, options.format == FORMAT_TEXT ? 0 : WATCH_DIVERT_OUTPUT,
-			   err);
-	why = watch ? why_investigate(watch, &options.request, err) : NULL;
+	workload = workload_open(&options.target,
+				 options.format == FORMAT_TEXT ? 0 : WORKLOAD_DIVERT_OUTPUT, err);
+	why = workload ? why_investigate(workload, &options.request, err) : NULL;
 	if (!why) {
-		watch_close(watch);
+		workload_close(workload);
 		return -1;
 	}
 	if (why->target.pid && why->counting.state == STEP_DONE)
 		collector_announce(options.request.collector);
 	print(why, &options);
 	why_free(why);
-	watch_see_off(watch, &options.target);
-	watch_close(watch);
+	workload_end(workload, &options.target);
+	workload_close(workload);
 	return EXIT_SUCCESS;
 }
 

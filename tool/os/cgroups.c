@@ -11,7 +11,7 @@
 
 #include "os/workload.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 #include "util/statfile.h"
 
 /* In a mount storm every look-up of a path crawls, so the search is cut short by the clock. */
@@ -149,13 +149,13 @@ static void list_children(const struct quotas *quotas, const char *cgroup, struc
 
 void quotas_add_all(struct quotas *quotas)
 {
-	uint64_t deadline = watch_now() + SEARCH_NS;
+	uint64_t deadline = clock_now() + SEARCH_NS;
 	struct names names = { 0 };
 
 	if (quotas->version)
 		*APPEND(names.at, names.nr) = xstrdup("");
 	for (size_t i = 0; i < names.nr; i++) {
-		if (i >= SEARCH_AT_MOST || (i >= SEARCH_AT_LEAST && watch_now() > deadline))
+		if (i >= SEARCH_AT_MOST || (i >= SEARCH_AT_LEAST && clock_now() > deadline))
 			quotas->partial = true;
 		else if (add(quotas, names.at[i]))
 			list_children(quotas, names.at[i], &names);

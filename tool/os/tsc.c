@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define TRIES 5
 
@@ -24,15 +24,13 @@ struct tsc_mark tsc_mark(void)
 	struct tsc_mark mark = { 0 };
 
 	for (int i = 0; i < TRIES; i++) {
-		uint64_t before = read_ticks(), width;
-		struct timespec now;
+		uint64_t before = read_ticks(), now = clock_ns(CLOCK_MONOTONIC_RAW);
+		uint64_t width = read_ticks() - before;
 
-		clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-		width = read_ticks() - before;
 		if (width > closest)
 			continue;
 		closest = width;
-		mark = (struct tsc_mark){ before + width / 2, now.tv_sec * NS_PER_S + now.tv_nsec };
+		mark = (struct tsc_mark){ before + width / 2, now };
 	}
 	return mark;
 }

@@ -16,13 +16,13 @@
 #include "os/child.h"
 #include "os/process.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define GRACE_NS (5 * NS_PER_S)
 #define LOOK_AGAIN_NS (50 * NS_PER_MS) /* at a process, on kernels without pidfd_open() */
 #define OWN_FDS 2
 
-struct watch {
+struct workload {
 	struct target target;
 	struct child child; /* its pid is 0 if there is none, or no more */
 	int status;
@@ -31,15 +31,7 @@ struct watch {
 	bool ended, interrupted;
 };
 
-uint64_t watch_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
-static int catch_signals(struct watch *watch, struct error *err)
+static int catch_signals(struct workload *workload, struct error *err)
 {
 	struct sigaction hangup;
 	sigset_t mask;
@@ -54,98 +46,98 @@ static int catch_signals(struct watch *watch, struct error *err)
 		sigaddset(&mask, SIGHUP);
 	/* If our parent left it ignored, there would be no exit status to collect. */
 	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &mask, &watch->old_mask);
-	watch->signals = signalfd(-1, &mask, SFD_NONBLOCK | SFD_CLOEXEC);
-	if (watch->signals < 0)
+	sigprocmask(SIG_BLOCK, &mask, &workload->old_mask);
+	workload->signals = signalfd(-1, &mask, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (workload->signals < 0)
 		return fail(err, errno, "cannot watch for signals: %s", strerror(errno));
 	return 0;
 }
 
-static int attach(struct watch *watch, pid_t pid, struct error *err)
+static int attach(struct workload *workload, pid_t pid, struct error *err)
 {
-	watch->target.pid = process_of(pid);
-	if (!watch->target.pid || process_has_ended(watch->target.pid))
+	workload->target.pid = process_of(pid);
+	if (!workload->target.pid || process_has_ended(workload->target.pid))
 		return fail(err, ESRCH, "there is no running process %d", pid);
-	watch->pidfd = syscall(SYS_pidfd_open, watch->target.pid, 0);
+	workload->pidfd = syscall(SYS_pidfd_open, workload->target.pid, 0);
 	return 0;
 }
 
-static int hold(struct watch *watch, char **command, unsigned int flags, struct error *err)
+static int hold(struct workload *workload, char **command, unsigned int flags, struct error *err)
 {
-	int output = flags & WATCH_DIVERT_OUTPUT ? STDERR_FILENO : STDOUT_FILENO;
+	int output = flags & WORKLOAD_DIVERT_OUTPUT ? STDERR_FILENO : STDOUT_FILENO;
 
-	if (child_hold(&watch->child, command, &watch->old_mask, output, err)) {
-		watch->child.pid = 0;
+	if (child_hold(&workload->child, command, &workload->old_mask, output, err)) {
+		workload->child.pid = 0;
 		return -1;
 	}
-	watch->target.pid = watch->child.pid;
-	watch->target.at_exec = true;
+	workload->target.pid = workload->child.pid;
+	workload->target.at_exec = true;
 	return 0;
 }
 
-struct watch *watch_open(const struct target_options *options, unsigned int flags,
-			 struct error *err)
+struct workload *workload_open(const struct target_options *options, unsigned int flags,
+			       struct error *err)
 {
-	struct watch *watch = xcalloc(1, sizeof(*watch));
+	struct workload *workload = xcalloc(1, sizeof(*workload));
 
-	watch->pidfd = -1;
-	watch->target.cpus = options->cpus;
-	if (catch_signals(watch, err) || (options->pid && attach(watch, options->pid, err)) ||
-	    (options->command && hold(watch, options->command, flags, err))) {
-		watch_close(watch);
+	workload->pidfd = -1;
+	workload->target.cpus = options->cpus;
+	if (catch_signals(workload, err) || (options->pid && attach(workload, options->pid, err)) ||
+	    (options->command && hold(workload, options->command, flags, err))) {
+		workload_close(workload);
 		return NULL;
 	}
-	return watch;
+	return workload;
 }
 
-const struct target *watch_target(const struct watch *watch)
+const struct target *workload_target(const struct workload *workload)
 {
-	return &watch->target;
+	return &workload->target;
 }
 
-int watch_release(struct watch *watch, struct error *err)
+int workload_release(struct workload *workload, struct error *err)
 {
-	if (!watch->target.at_exec)
+	if (!workload->target.at_exec)
 		return 0;
-	watch->target.at_exec = false;
-	return child_release(&watch->child, err);
+	workload->target.at_exec = false;
+	return child_release(&workload->child, err);
 }
 
-static void take_signals(struct watch *watch)
+static void take_signals(struct workload *workload)
 {
 	struct signalfd_siginfo info;
 
-	while (read(watch->signals, &info, sizeof(info)) == sizeof(info)) {
+	while (read(workload->signals, &info, sizeof(info)) == sizeof(info)) {
 		bool keyboard = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
-		pid_t child = watch->child.pid;
+		pid_t child = workload->child.pid;
 
 		if (info.ssi_signo == SIGCHLD)
 			continue;
-		watch->interrupted = true;
+		workload->interrupted = true;
 		/* The terminal has already sent its signals to the whole process group. */
 		if (child && !(keyboard && getpgid(child) == getpgrp()))
 			kill(child, (int)info.ssi_signo);
 	}
 }
 
-static bool must_look_again(const struct watch *watch)
+static bool must_look_again(const struct workload *workload)
 {
-	return watch->target.pid && !watch->child.pid && watch->pidfd < 0;
+	return workload->target.pid && !workload->child.pid && workload->pidfd < 0;
 }
 
 /* Sleeps until anything at all happens, and takes note. Returns whether one of @fds is ready. */
-static bool sleep_once(struct watch *watch, uint64_t deadline, struct pollfd *fds, size_t nr)
+static bool sleep_once(struct workload *workload, uint64_t deadline, struct pollfd *fds, size_t nr)
 {
 	struct pollfd *all = xcalloc(OWN_FDS + nr, sizeof(*all));
-	uint64_t now = watch_now(), left = deadline > now ? deadline - now : 0;
+	uint64_t now = clock_now(), left = deadline > now ? deadline - now : 0;
 	struct timespec timeout;
 	bool ready = false;
 
-	if (must_look_again(watch) && left > LOOK_AGAIN_NS)
+	if (must_look_again(workload) && left > LOOK_AGAIN_NS)
 		left = LOOK_AGAIN_NS;
 	timeout = (struct timespec){ left / NS_PER_S, left % NS_PER_S };
-	all[0] = (struct pollfd){ .fd = watch->signals, .events = POLLIN };
-	all[1] = (struct pollfd){ .fd = watch->pidfd, .events = POLLIN };
+	all[0] = (struct pollfd){ .fd = workload->signals, .events = POLLIN };
+	all[1] = (struct pollfd){ .fd = workload->pidfd, .events = POLLIN };
 	for (size_t i = 0; i < nr; i++)
 		all[OWN_FDS + i] = (struct pollfd){ .fd = fds[i].fd, .events = fds[i].events };
 	ppoll(all, OWN_FDS + nr, &timeout, NULL);
@@ -154,32 +146,32 @@ static bool sleep_once(struct watch *watch, uint64_t deadline, struct pollfd *fd
 		ready |= fds[i].revents != 0;
 	}
 	if (all[0].revents)
-		take_signals(watch);
-	if (all[1].revents || (watch->child.pid && child_has_ended(&watch->child)) ||
-	    (must_look_again(watch) && process_has_ended(watch->target.pid)))
-		watch->ended = true;
+		take_signals(workload);
+	if (all[1].revents || (workload->child.pid && child_has_ended(&workload->child)) ||
+	    (must_look_again(workload) && process_has_ended(workload->target.pid)))
+		workload->ended = true;
 	free(all);
 	return ready;
 }
 
-enum watch_event watch_poll(struct watch *watch, uint64_t deadline, struct pollfd *fds, size_t nr)
+enum wake workload_poll(struct workload *workload, uint64_t deadline, struct pollfd *fds, size_t nr)
 {
-	while (!watch->ended && !watch->interrupted) {
-		bool ready = sleep_once(watch, deadline, fds, nr);
+	while (!workload->ended && !workload->interrupted) {
+		bool ready = sleep_once(workload, deadline, fds, nr);
 
-		if (watch->ended || watch->interrupted)
+		if (workload->ended || workload->interrupted)
 			break;
-		if (watch_now() >= deadline)
-			return WATCH_TIME;
+		if (clock_now() >= deadline)
+			return WAKE_TIME;
 		if (ready)
-			return WATCH_READY;
+			return WAKE_READY;
 	}
-	return watch->interrupted ? WATCH_INTERRUPTED : WATCH_ENDED;
+	return workload->interrupted ? WAKE_INTERRUPTED : WAKE_ENDED;
 }
 
-enum watch_event watch_wait(struct watch *watch, uint64_t deadline)
+enum wake workload_wait(struct workload *workload, uint64_t deadline)
 {
-	return watch_poll(watch, deadline, NULL, 0);
+	return workload_poll(workload, deadline, NULL, 0);
 }
 
 /* Signals those of @family's processes that are left, and returns how many they are. */
@@ -199,53 +191,53 @@ static int signal_family(struct threads *family, int number)
 }
 
 /* A shell that is ended alone would leave the real work running. */
-static void end_family(struct watch *watch)
+static void end_family(struct workload *workload)
 {
-	struct threads family = process_threads(watch->child.pid, true);
-	uint64_t deadline = watch_now() + GRACE_NS;
+	struct threads family = process_threads(workload->child.pid, true);
+	uint64_t deadline = clock_now() + GRACE_NS;
 
-	for (int number = SIGTERM; signal_family(&family, number) && watch_now() < deadline;
+	for (int number = SIGTERM; signal_family(&family, number) && clock_now() < deadline;
 	     number = 0)
-		sleep_once(watch, watch_now() + LOOK_AGAIN_NS, NULL, 0);
+		sleep_once(workload, clock_now() + LOOK_AGAIN_NS, NULL, 0);
 	signal_family(&family, SIGKILL);
-	kill(watch->child.pid, SIGKILL);
+	kill(workload->child.pid, SIGKILL);
 	free(family.at);
 }
 
-int watch_finish(struct watch *watch, bool terminate)
+int workload_finish(struct workload *workload, bool terminate)
 {
-	if (!watch->child.pid)
-		return watch->status;
-	if (watch->target.at_exec) {
-		child_reap(&watch->child);
-	} else if (terminate && !child_has_ended(&watch->child)) {
-		end_family(watch);
-		child_reap(&watch->child);
+	if (!workload->child.pid)
+		return workload->status;
+	if (workload->target.at_exec) {
+		child_reap(&workload->child);
+	} else if (terminate && !child_has_ended(&workload->child)) {
+		end_family(workload);
+		child_reap(&workload->child);
 	} else {
-		while (!watch->ended)
-			sleep_once(watch, WATCH_FOREVER, NULL, 0);
-		watch->status = child_reap(&watch->child);
+		while (!workload->ended)
+			sleep_once(workload, FOREVER, NULL, 0);
+		workload->status = child_reap(&workload->child);
 	}
-	watch->ended = true;
-	return watch->status;
+	workload->ended = true;
+	return workload->status;
 }
 
-void watch_close(struct watch *watch)
+void workload_close(struct workload *workload)
 {
-	if (!watch)
+	if (!workload)
 		return;
-	watch_finish(watch, true);
-	if (watch->pidfd >= 0)
-		close(watch->pidfd);
-	if (watch->signals >= 0) {
-		take_signals(watch);
-		close(watch->signals);
+	workload_finish(workload, true);
+	if (workload->pidfd >= 0)
+		close(workload->pidfd);
+	if (workload->signals >= 0) {
+		take_signals(workload);
+		close(workload->signals);
 	}
-	sigprocmask(SIG_SETMASK, &watch->old_mask, NULL);
-	free(watch);
+	sigprocmask(SIG_SETMASK, &workload->old_mask, NULL);
+	free(workload);
 }
 
-void watch_mention_failure(const char *name, int status)
+void workload_mention_failure(const char *name, int status)
 {
 	if (WIFSIGNALED(status))
 		notice("'%.200s' was ended by signal %d (%s)", name, WTERMSIG(status),
@@ -254,20 +246,20 @@ void watch_mention_failure(const char *name, int status)
 		notice("'%.200s' failed with exit status %d", name, WEXITSTATUS(status));
 }
 
-void watch_see_off(struct watch *watch, const struct target_options *options)
+void workload_end(struct workload *workload, const struct target_options *options)
 {
 	int status;
 
 	if (!options->command)
 		return;
-	if (!options->for_ns && watch_wait(watch, 0) == WATCH_TIME)
+	if (!options->for_ns && workload_wait(workload, 0) == WAKE_TIME)
 		notice("waiting for '%.200s' to end; Ctrl-C ends it now", options->command[0]);
-	status = watch_finish(watch, options->for_ns);
-	if (!watch->interrupted)
-		watch_mention_failure(options->command[0], status);
+	status = workload_finish(workload, options->for_ns);
+	if (!workload->interrupted)
+		workload_mention_failure(options->command[0], status);
 }
 
-int watch_pass_on(int status)
+int workload_exit_like(int status)
 {
 	sigset_t mask;
 

@@ -45,10 +45,10 @@ static const struct {
 	[INFO] = { "tma_info", "The CPU model, the formulas and the modes that are counted." },
 };
 
-/* What words_utf8() leaves needs only its backslashes and quotes escaped. */
+/* What escape_utf8() leaves needs only its backslashes and quotes escaped. */
 static char *label(const char *name, const char *value)
 {
-	char *text = words_utf8(value), *escaped = xcalloc(strlen(text) + 1, 2), *end = escaped;
+	char *text = escape_utf8(value), *escaped = xcalloc(strlen(text) + 1, 2), *end = escaped;
 
 	for (const char *at = text; *at; at++) {
 		if (*at == '\\' || *at == '"')
@@ -134,56 +134,56 @@ static char *scope_labels(const struct model *model, struct split split, const c
 	return labels;
 }
 
-static json_t *scope_of(json_t *ledger, const struct model *model, struct split split,
+static json_t *scope_of(json_t *series, const struct model *model, struct split split,
 			const char *name)
 {
 	char *labels = scope_labels(model, split, name);
-	json_t *scope = member(ledger, labels);
+	json_t *scope = member(series, labels);
 
 	free(labels);
 	return scope;
 }
 
-static void add_part(json_t *ledger, const struct counts *counts, struct split split)
+static void add_part(json_t *series, const struct counts *counts, struct split split)
 {
 	const struct model *model = counts->model;
-	json_t *whole = scope_of(ledger, model, split, NULL);
+	json_t *whole = scope_of(series, model, split, NULL);
 	struct rows rows = tree_rows_of(counts, split.scope);
 	char *info = xasprintf("model=\"%s\",formulas=\"%s\",mode=\"%s\"", model->name,
-			       model->source, privilege_names[counts->privilege]);
+			       model->credit, privilege_names[counts->privilege]);
 
 	add(whole, INFO, info, 1);
 	add(whole, WINDOW, "", fmax(counts->seconds, 0));
 	for (size_t i = 0; i < rows.nr; i++)
-		add_row(scope_of(ledger, model, split, rows.at[i].scope), model, &rows.at[i]);
+		add_row(scope_of(series, model, split, rows.at[i].scope), model, &rows.at[i]);
 	rows_free(&rows);
 	free(info);
 }
 
-void series_add(json_t *ledger, const struct reading *window, struct split split)
+void series_add(json_t *series, const struct reading *window, struct split split)
 {
 	const char *labels;
 	json_t *scope;
 
-	json_object_foreach(ledger, labels, scope)
+	json_object_foreach(series, labels, scope)
 		for (int metric = FIRST_GAUGE; metric < NR_METRICS; metric++)
 			json_object_del(scope, metrics[metric].name);
 	for (int i = 0; i < window->nr_parts; i++)
-		add_part(ledger, &window->part[i], split);
+		add_part(series, &window->part[i], split);
 }
 
-void series_prune(json_t *ledger, const struct counts *totals, struct split split)
+void series_prune(json_t *series, const struct counts *totals, struct split split)
 {
 	json_t *kept = json_object();
 
-	for (size_t i = 0; i < totals->nr_sources; i++) {
-		char *labels = scope_labels(totals->model, split, totals->sources[i].name);
+	for (size_t i = 0; i < totals->nr_scopes; i++) {
+		char *labels = scope_labels(totals->model, split, totals->scopes[i].name);
 
-		json_object_set(kept, labels, json_object_get(ledger, labels));
+		json_object_set(kept, labels, json_object_get(series, labels));
 		free(labels);
 	}
-	json_object_clear(ledger);
-	json_object_update_new(ledger, kept);
+	json_object_clear(series);
+	json_object_update_new(series, kept);
 }
 
 static void print_series(FILE *out, enum metric metric, const char *scope, const char *labels,
@@ -195,16 +195,16 @@ static void print_series(FILE *out, enum metric metric, const char *scope, const
 	fprintf(out, metric < FIRST_GAUGE ? " %.0f\n" : " %.6g\n", value);
 }
 
-static void print_metric(FILE *out, json_t *ledger, enum metric metric)
+static void print_metric(FILE *out, json_t *series, enum metric metric)
 {
 	const char *name = metrics[metric].name, *scope_key, *labels;
 	json_t *scope, *value;
 	bool headed = false;
 
-	json_object_foreach(ledger, scope_key, scope) {
-		json_t *series = json_object_get(scope, name);
+	json_object_foreach(series, scope_key, scope) {
+		json_t *values = json_object_get(scope, name);
 
-		json_object_foreach(series, labels, value) {
+		json_object_foreach(values, labels, value) {
 			if (!headed)
 				fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name,
 					metrics[metric].help, name,
@@ -215,8 +215,8 @@ static void print_metric(FILE *out, json_t *ledger, enum metric metric)
 	}
 }
 
-void series_print(FILE *out, json_t *ledger, bool with_counters)
+void series_print(FILE *out, json_t *series, bool with_counters)
 {
 	for (int metric = with_counters ? 0 : FIRST_GAUGE; metric < NR_METRICS; metric++)
-		print_metric(out, ledger, metric);
+		print_metric(out, series, metric);
 }

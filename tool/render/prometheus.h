@@ -3,8 +3,8 @@
  * The series that are exported. A node's value is an estimate, whose total since the start can
  * fall, and Prometheus would take that for a reset. So counters are built up window by window.
  *
- * A ledger is JSON, to be kept between runs: {SCOPE: {METRIC: {LABELS: NUMBER}}}, where SCOPE and
- * LABELS are labels as Prometheus writes them, without the braces.
+ * The series are JSON, to be kept between runs: {SCOPE: {METRIC: {LABELS: NUMBER}}}, where SCOPE
+ * and LABELS are labels as Prometheus writes them, without the braces.
  */
 #ifndef RENDER_PROMETHEUS_H
 #define RENDER_PROMETHEUS_H
@@ -16,17 +16,17 @@
 #include "topdown/tree/tree.h"
 
 struct split {
-	enum scope scope;
+	enum scope_kind scope;
 	const char *label; /* "socket", "cgroup", ...; not used for SCOPE_ALL */
 };
 
 /* Adds @window to the counters, and replaces the gauges by its values. */
-void series_add(json_t *ledger, const struct reading *window, struct split split);
+void series_add(json_t *series, const struct reading *window, struct split split);
 
 /* Drops the cgroups or processes that @totals no longer has. */
-void series_prune(json_t *ledger, const struct counts *totals, struct split split);
+void series_prune(json_t *series, const struct counts *totals, struct split split);
 
 /* In Prometheus's text format. */
-void series_print(FILE *out, json_t *ledger, bool with_counters);
+void series_print(FILE *out, json_t *series, bool with_counters);
 
 #endif

@@ -26,7 +26,7 @@ void prose_add(struct prose *prose, const char *format, ...)
 /* Paths and C++ names differ at their ends, so it is the middle that goes. */
 void prose_name(struct prose *prose, const char *name, size_t width)
 {
-	char *text = words_ascii(name);
+	char *text = escape_ascii(name);
 	size_t length = strlen(text), half = (width - strlen(ELLIPSIS)) / 2;
 
 	if (length <= width)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Prints analyses as text, JSON or CSV. Nothing that they print depends on the locale. */
+/* Prints breakdowns as text, JSON or CSV. Nothing that they print depends on the locale. */
 #ifndef RENDER_RENDER_H
 #define RENDER_RENDER_H
 
@@ -8,19 +8,19 @@
 
 #include "topdown/tree/breakdown.h"
 
-/* One analysis, or for a hybrid CPU one for each core type, all by the same scope. */
+/* One breakdown, or for a hybrid CPU one for each core type, all by the same scope. */
 struct report {
-	const struct analysis *parts;
+	const struct breakdown *parts;
 	size_t nr_parts;
 };
 
-struct period;
+struct window_sum;
 
 struct text_style {
 	bool all; /* hide nothing, however long it gets */
 	bool colour;
 	bool standing; /* the counts are those of "tmactl start", which the next step then names */
-	const struct period *period; /* that they are the sum of, or NULL */
+	const struct window_sum *window; /* that they are the sum of, or NULL */
 };
 
 /* Whether @out is a terminal that wants colour. */

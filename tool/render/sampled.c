@@ -17,7 +17,7 @@
 
 static struct cell cut(const char *text, int width, bool keep_end)
 {
-	char *plain = words_ascii(text);
+	char *plain = escape_ascii(text);
 	int length = (int)strlen(plain);
 	struct cell cell;
 
@@ -100,7 +100,7 @@ void sampled_footer(struct screen *screen, const struct sample_summary *summary)
 		if (summary->events[i].opened)
 			event_row(screen, &summary->events[i]);
 	for (size_t i = 0; i < summary->nr_notes; i++) {
-		char *note = words_ascii(summary->notes[i]);
+		char *note = escape_ascii(summary->notes[i]);
 
 		screen_text(screen, RANK_NOTE, INK_PLAIN, "Note", "%s", note);
 		free(note);
@@ -110,7 +110,7 @@ void sampled_footer(struct screen *screen, const struct sample_summary *summary)
 void sampled_mention_notes(const struct sample_summary *summary)
 {
 	for (size_t i = 0; i < summary->nr_notes; i++) {
-		char *note = words_ascii(summary->notes[i]);
+		char *note = escape_ascii(summary->notes[i]);
 
 		notice("%s", note);
 		free(note);
@@ -119,7 +119,7 @@ void sampled_mention_notes(const struct sample_summary *summary)
 
 json_t *sampled_string(const char *text)
 {
-	char *escaped = text ? words_utf8(text) : NULL;
+	char *escaped = text ? escape_utf8(text) : NULL;
 	json_t *string = escaped ? json_string(escaped) : json_null();
 
 	free(escaped);

@@ -37,48 +37,48 @@ char *words_elapsed(double seconds)
 				   xasprintf("%#.4g s", seconds);
 }
 
-static char *command_line(const struct period *period)
+static char *command_line(const struct window_sum *window)
 {
-	json_t *words = json_object_get(period->description, "command"), *word;
-	struct draft draft;
+	json_t *words = json_object_get(window->description, "command"), *word;
+	struct atomic_file text_file;
 	char *line;
 	size_t i;
 
-	draft_begin(&draft);
+	atomic_file_begin(&text_file);
 	json_array_foreach(words, i, word)
-		fprintf(draft.out, "%s%s", i ? " " : "", json_string_value(word) ?: "");
-	fclose(draft.out);
-	line = words_ascii(draft.size ? draft.text : "a command");
+		fprintf(text_file.out, "%s%s", i ? " " : "", json_string_value(word) ?: "");
+	fclose(text_file.out);
+	line = escape_ascii(text_file.size ? text_file.text : "a command");
 	if (strlen(line) > MAX_COMMAND)
 		memcpy(line + MAX_COMMAND - strlen("..."), "...", sizeof("..."));
-	free(draft.text);
+	free(text_file.text);
 	return line;
 }
 
-char *period_title(const struct period *period)
+char *window_title(const struct window_sum *window)
 {
 	char times[2 * WHEN_SIZE], *command, *title;
 
-	if (!period->nr_runs)
-		return xstrdup(when_span(period->window, times));
-	command = command_line(period);
-	title = xasprintf("%s, %zu run%s", command, period->nr_runs,
-			  period->nr_runs == 1 ? "" : "s");
+	if (!window->nr_runs)
+		return xstrdup(when_span(window->span, times));
+	command = command_line(window);
+	title = xasprintf("%s, %zu run%s", command, window->nr_runs,
+			  window->nr_runs == 1 ? "" : "s");
 	free(command);
 	return title;
 }
 
-static void say_times(struct screen *screen, const struct period *period)
+static void say_times(struct screen *screen, const struct window_sum *window)
 {
 	struct spread elapsed = { 0 }, user = { 0 }, system = { 0 };
 	char *texts[3], error[32] = "";
 
-	for (size_t i = 0; i < period->nr_runs; i++) {
-		spread_add(&elapsed, (double)period->runs[i].elapsed_ns / 1e9);
-		spread_add(&user, (double)period->runs[i].user_ns / 1e9);
-		spread_add(&system, (double)period->runs[i].system_ns / 1e9);
+	for (size_t i = 0; i < window->nr_runs; i++) {
+		spread_add(&elapsed, (double)window->runs[i].elapsed_ns / 1e9);
+		spread_add(&user, (double)window->runs[i].user_ns / 1e9);
+		spread_add(&system, (double)window->runs[i].system_ns / 1e9);
 	}
-	if (period->nr_runs > 1 && elapsed.mean > 0)
+	if (window->nr_runs > 1 && elapsed.mean > 0)
 		snprintf(error, sizeof(error), " +-%.1f%% a run",
 			 100 * spread_error(&elapsed) / elapsed.mean);
 	texts[0] = words_elapsed(elapsed.mean);
@@ -89,33 +89,33 @@ static void say_times(struct screen *screen, const struct period *period)
 		free(texts[i]);
 }
 
-static void say_runs(struct screen *screen, const struct period *period)
+static void say_runs(struct screen *screen, const struct window_sum *window)
 {
-	int status = period->runs[period->nr_runs - 1].status;
-	char *title = period_title(period);
+	int status = window->runs[window->nr_runs - 1].status;
+	char *title = window_title(window);
 
 	if (status)
 		say(screen, "Command", "%s; it failed with status %d", title, status);
 	else
 		say(screen, "Command", "%s", title);
-	say_times(screen, period);
+	say_times(screen, window);
 	free(title);
 }
 
-static void say_when(struct screen *screen, const struct period *period)
+static void say_when(struct screen *screen, const struct window_sum *window)
 {
-	const char *offset = description_text(period->description, "utc_offset");
-	const char *host = description_text(period->description, "host");
+	const char *offset = description_text(window->description, "utc_offset");
+	const char *host = description_text(window->description, "host");
 	char times[2 * WHEN_SIZE], here[WHEN_SIZE], *name, *zone;
 
-	when_span(period->window, times);
+	when_span(window->span, times);
 	if (!host || !offset) {
 		say(screen, "When", "%s", times);
 		return;
 	}
-	name = words_ascii(host);
-	zone = words_ascii(offset);
-	if (strcmp(offset, when_offset(period->window.to, here)) != 0)
+	name = escape_ascii(host);
+	zone = escape_ascii(offset);
+	if (strcmp(offset, when_offset(window->span.to, here)) != 0)
 		say(screen, "When", "%s, on %.64s, whose own zone was UTC%.6s", times, name, zone);
 	else
 		say(screen, "When", "%s, on %.64s", times, name);
@@ -123,60 +123,60 @@ static void say_when(struct screen *screen, const struct period *period)
 	free(zone);
 }
 
-static int column_of(const struct period *period, int64_t time)
+static int column_of(const struct window_sum *window, int64_t time)
 {
-	double share = (double)(time - period->window.from) /
-		       (double)(period->window.to - period->window.from);
+	double share =
+		(double)(time - window->span.from) / (double)(window->span.to - window->span.from);
 
 	return (int)fmin(fmax(round(share * STRIP), 0), STRIP);
 }
 
 /* The shortest gap gets a column. */
-static void draw_strip(struct screen *screen, const struct period *period)
+static void draw_strip(struct screen *screen, const struct window_sum *window)
 {
 	char strip[STRIP + 1] = "";
 	double missing = 0;
 	char *time;
 
 	memset(strip, '#', STRIP);
-	for (size_t i = 0; i < period->gaps.nr; i++) {
-		struct span gap = period->gaps.at[i];
-		int from = (int)fmin(column_of(period, gap.from), STRIP - 1);
+	for (size_t i = 0; i < window->gaps.nr; i++) {
+		struct span gap = window->gaps.at[i];
+		int from = (int)fmin(column_of(window, gap.from), STRIP - 1);
 
-		memset(strip + from, '.', (int)fmax(column_of(period, gap.to) - from, 1));
+		memset(strip + from, '.', (int)fmax(column_of(window, gap.to) - from, 1));
 		missing += span_seconds(gap);
 	}
 	time = words_duration(missing);
-	say(screen, "Gaps", "%zu, with no data for %s (%.0f%% of the time):", period->gaps.nr, time,
-	    100 * missing / span_seconds(period->window));
+	say(screen, "Gaps", "%zu, with no data for %s (%.0f%% of the time):", window->gaps.nr, time,
+	    100 * missing / span_seconds(window->span));
 	screen_text(screen, RANK_NOTE, INK_PLAIN, "Gaps", "[%s]", strip);
 	free(time);
 }
 
-static void say_gaps(struct screen *screen, const struct period *period, bool all)
+static void say_gaps(struct screen *screen, const struct window_sum *window, bool all)
 {
-	size_t shown = all || period->gaps.nr <= FEW_GAPS ? period->gaps.nr : FEW_GAPS - 1;
+	size_t shown = all || window->gaps.nr <= FEW_GAPS ? window->gaps.nr : FEW_GAPS - 1;
 	char from[WHEN_SIZE], to[WHEN_SIZE];
 
-	draw_strip(screen, period);
+	draw_strip(screen, window);
 	for (size_t i = 0; i < shown; i++) {
-		struct span gap = period->gaps.at[i];
+		struct span gap = window->gaps.at[i];
 
-		say(screen, "Gaps", "%s to %s", when_clock(gap.from, period->window.from, from),
+		say(screen, "Gaps", "%s to %s", when_clock(gap.from, window->span.from, from),
 		    when_clock(gap.to, gap.from, to));
 	}
-	if (shown < period->gaps.nr)
-		say(screen, "Gaps", "and %zu more, which --all lists", period->gaps.nr - shown);
+	if (shown < window->gaps.nr)
+		say(screen, "Gaps", "and %zu more, which --all lists", window->gaps.nr - shown);
 }
 
-void section_period(struct screen *screen, const struct period *period, bool all)
+void section_window(struct screen *screen, const struct window_sum *window, bool all)
 {
-	if (period->nr_runs)
-		say_runs(screen, period);
+	if (window->nr_runs)
+		say_runs(screen, window);
 	else
-		say_when(screen, period);
-	if (period->gaps.nr)
-		say_gaps(screen, period, all);
+		say_when(screen, window);
+	if (window->gaps.nr)
+		say_gaps(screen, window, all);
 }
 
 static json_t *span_json(struct span span)
@@ -187,12 +187,12 @@ static json_t *span_json(struct span span)
 			 when_iso(span.to, to), "seconds", span_seconds(span));
 }
 
-static json_t *runs_json(const struct period *period)
+static json_t *runs_json(const struct window_sum *window)
 {
-	json_t *runs = period->nr_runs ? json_array() : NULL;
+	json_t *runs = window->nr_runs ? json_array() : NULL;
 
-	for (size_t i = 0; i < period->nr_runs; i++) {
-		const struct run *run = &period->runs[i];
+	for (size_t i = 0; i < window->nr_runs; i++) {
+		const struct run *run = &window->runs[i];
 
 		json_array_append_new(runs, json_pack("{s:f, s:f, s:f, s:i}", "seconds",
 						      (double)run->elapsed_ns / 1e9, "user_seconds",
@@ -203,17 +203,17 @@ static json_t *runs_json(const struct period *period)
 	return runs;
 }
 
-json_t *period_json(const struct period *period)
+json_t *window_json(const struct window_sum *window)
 {
-	json_t *window = span_json(period->window), *gaps = json_array();
+	json_t *times = span_json(window->span), *gaps = json_array();
 	char zone[WHEN_SIZE];
 
-	for (size_t i = 0; i < period->gaps.nr; i++)
-		json_array_append_new(gaps, span_json(period->gaps.at[i]));
-	json_object_set_new(window, "time_zone", json_string(when_zone(period->window.to, zone)));
-	json_object_set_new(window, "gaps", gaps);
-	return json_pack("{s:o, s:s*, s:O*, s:o*}", "window", window, "host",
-			 description_text(period->description, "host"), "command",
-			 json_object_get(period->description, "command"), "runs",
-			 runs_json(period));
+	for (size_t i = 0; i < window->gaps.nr; i++)
+		json_array_append_new(gaps, span_json(window->gaps.at[i]));
+	json_object_set_new(times, "time_zone", json_string(when_zone(window->span.to, zone)));
+	json_object_set_new(times, "gaps", gaps);
+	return json_pack("{s:o, s:s*, s:O*, s:o*}", "window", times, "host",
+			 description_text(window->description, "host"), "command",
+			 json_object_get(window->description, "command"), "runs",
+			 runs_json(window));
 }

@@ -7,13 +7,13 @@
 #include "source/window_sum.h"
 
 /* With @all, every gap is listed. */
-void section_period(struct screen *screen, const struct period *period, bool all);
+void section_window(struct screen *screen, const struct window_sum *window, bool all);
 
 /* The members "window" and, where they apply, "host", "command" and "runs". */
-json_t *period_json(const struct period *period);
+json_t *window_json(const struct window_sum *window);
 
 /* In printable ASCII, for the caller to free: "./sort big.txt, 3 runs", or the window's times. */
-char *period_title(const struct period *period);
+char *window_title(const struct window_sum *window);
 
 /* "1.23 G". The caller frees it. */
 char *words_count(double count);

@@ -45,14 +45,14 @@ static int socket_of(const struct counts *counts, int cpu)
 	return cpu >= 0 && cpu < counts->nr_places ? counts->places[cpu].socket : -1;
 }
 
-char *words_place(const struct analysis *analysis, const struct cpuset *cpus)
+char *words_place(const struct breakdown *breakdown, const struct cpuset *cpus)
 {
-	int socket = socket_of(analysis->counts, cpuset_next(cpus, 0));
+	int socket = socket_of(breakdown->counts, cpuset_next(cpus, 0));
 	char *list = words_cpus(cpus), *text;
 	bool others = false;
 
-	cpuset_for_each(cpu, &analysis->whole->cpus) {
-		bool inside = socket_of(analysis->counts, cpu) == socket;
+	cpuset_for_each(cpu, &breakdown->whole->cpus) {
+		bool inside = socket_of(breakdown->counts, cpu) == socket;
 
 		if (inside != cpuset_has(cpus, cpu))
 			return list;
@@ -78,7 +78,7 @@ char *words_duration(double seconds)
 	return xasprintf("%.0f h %02.0f min", floor(minutes / 60), fmod(minutes, 60));
 }
 
-const char *words_model(const struct analysis *parts, size_t nr_parts)
+const char *words_model(const struct breakdown *parts, size_t nr_parts)
 {
 	for (size_t i = 0; i < nr_parts; i++)
 		if (strcmp(parts[i].model->pmu, "cpu_atom") != 0)

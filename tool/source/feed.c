@@ -11,7 +11,7 @@
 #include "source/module/standing.h"
 #include "source/split.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 #include "util/when.h"
 
 #define SECOND ((int64_t)NS_PER_S)

@@ -91,15 +91,15 @@ static int read_stream(FILE *in, const char *name, const struct file_options *op
 static int read_recording(const char *path, const struct file_options *options, struct saved *saved,
 			  struct error *err)
 {
-	struct period_query query = { path,	      options->when,
+	struct window_query query = { path,	      options->when,
 				      options->keys,  options->filter,
 				      options->visit, options->context };
 
-	if (period_read(&saved->period, &query, err)) {
-		period_free(&saved->period);
+	if (window_sum_read(&saved->window, &query, err)) {
+		window_sum_free(&saved->window);
 		return -1;
 	}
-	saved->reading = saved->period.sum.reading;
+	saved->reading = saved->window.sum.reading;
 	if (options->model || options->smt || options->tsc_hz)
 		notice("a recording describes its own CPU, so --model, --smt and --tsc-ghz do not "
 		       "apply to it");
@@ -125,17 +125,17 @@ int file_read(const char *path, const struct file_options *options, struct saved
 	return result;
 }
 
-const struct period *saved_period(const struct saved *saved)
+const struct window_sum *saved_window(const struct saved *saved)
 {
-	return saved->period.sum.nr_added ? &saved->period : NULL;
+	return saved->window.sum.nr_added ? &saved->window : NULL;
 }
 
 void saved_free(struct saved *saved)
 {
-	for (int i = 0; !saved_period(saved) && i < saved->reading.nr_parts; i++) {
+	for (int i = 0; !saved_window(saved) && i < saved->reading.nr_parts; i++) {
 		model_free(saved->reading.part[i].model);
 		counts_free(&saved->reading.part[i]);
 	}
-	period_free(&saved->period);
+	window_sum_free(&saved->window);
 	*saved = (struct saved){ 0 };
 }

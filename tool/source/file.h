@@ -19,7 +19,7 @@ struct file_options {
 	enum smt smt;
 	double tsc_hz;
 
-	/* For recordings, as struct period_query has them: */
+	/* For recordings, as struct window_query has them: */
 	struct when when;
 	enum key_kind keys;
 	struct key_filter filter;
@@ -50,9 +50,9 @@ int file_option(struct file_options *options, int option, const char *value, str
 
 struct saved {
 	struct reading reading; /* its models belong to it */
-	/* What its named sources are, as --per would say: "cgroup", "core", ...; or NULL. */
+	/* What its named scopes are, as --per would say: "cgroup", "core", ...; or NULL. */
 	const char *names;
-	struct period period; /* of a recording, whose sum the reading then is */
+	struct window_sum window; /* of a recording, whose sum the reading then is */
 };
 
 /*
@@ -64,6 +64,6 @@ int file_read(const char *path, const struct file_options *options, struct saved
 void saved_free(struct saved *saved);
 
 /* NULL unless it is a recording. */
-const struct period *saved_period(const struct saved *saved);
+const struct window_sum *saved_window(const struct saved *saved);
 
 #endif

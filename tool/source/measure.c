@@ -20,15 +20,15 @@ struct measure {
 	struct target target;
 	struct host host;
 	struct cpuset cpus;
-	int nr_surveys; /* 0 until the first plan */
-	struct survey surveys[READING_MAX_PARTS];
+	int nr_setups; /* 0 until the first plan */
+	struct pmu_setup setups[READING_MAX_PARTS];
 
-	struct link *link; /* NULL if the module cannot be used, for the reason in @no_link */
-	struct error no_link;
-	struct tenant *tenant; /* if the module is to follow a process */
+	struct nl_conn *conn; /* NULL if the module cannot be used, for the reason in @no_conn */
+	struct error no_conn;
+	struct task_filter *task_filter; /* if the module is to follow a process */
 
 	/* At most one of these counts. */
-	struct catalog leased;
+	struct plan_cache leased;
 	struct perf_run *perf;
 	struct reading previous; /* the totals at the last SINCE_READ */
 };
@@ -45,13 +45,13 @@ int collector_parse(const char *text, enum collector *collector, struct error *e
 
 int collector_require(enum collector asked, struct error *err)
 {
-	struct link *link;
+	struct nl_conn *conn;
 
 	if (asked != COLLECTOR_MODULE)
 		return 0;
-	link = link_open_loading(err);
-	link_close(link);
-	return link ? 0 : -1;
+	conn = nl_conn_open_loading(err);
+	nl_conn_close(conn);
+	return conn ? 0 : -1;
 }
 
 void collector_announce(enum collector asked)
@@ -59,63 +59,64 @@ void collector_announce(enum collector asked)
 	struct error absent = { 0 };
 
 	if (asked == COLLECTOR_AUTO)
-		link_close(link_open(&absent));
+		nl_conn_close(nl_conn_open(&absent));
 	if (absent.code == ENOPKG)
 		notice("measuring through perf; %s", absent.message);
 }
 
 static void connect_module(struct measure *measure)
 {
-	struct error *why = &measure->no_link;
+	struct error *why = &measure->no_conn;
 	struct module_status status;
 
-	if (measure->link)
+	if (measure->conn)
 		return;
-	measure->link =
-		measure->collector == COLLECTOR_MODULE ? link_open_loading(why) : link_open(why);
-	if (measure->link && protocol_status(measure->link, &status, why)) {
-		link_close(measure->link);
-		measure->link = NULL;
+	measure->conn = measure->collector == COLLECTOR_MODULE ? nl_conn_open_loading(why) :
+								 nl_conn_open(why);
+	if (measure->conn && protocol_status(measure->conn, &status, why)) {
+		nl_conn_close(measure->conn);
+		measure->conn = NULL;
 	}
 }
 
-static int add_survey(struct measure *measure, int pmu, const struct request *request,
-		      struct error *err)
+static int add_setup(struct measure *measure, int pmu, const struct request *request,
+		     struct error *err)
 {
-	struct survey *survey = &measure->surveys[measure->nr_surveys];
+	struct pmu_setup *setup = &measure->setups[measure->nr_setups];
 	bool per_task = measure->target.pid;
 
-	if (survey_open(survey, &measure->host, pmu, per_task ? MODEL_PER_TASK : 0, request, err) ||
-	    (!per_task && survey_choose_cpus(survey, &measure->target.cpus, err))) {
-		model_free(survey->model);
+	if (pmu_setup_open(setup, &measure->host, pmu, per_task ? MODEL_PER_TASK : 0, request,
+			   err) ||
+	    (!per_task && pmu_setup_choose_cpus(setup, &measure->target.cpus, err))) {
+		model_free(setup->model);
 		return -1;
 	}
 	if (per_task)
-		survey->cpus = cpuset_and(&survey->pmu->cpus, &measure->host.online);
-	measure->cpus = cpuset_or(&measure->cpus, &survey->cpus);
-	measure->nr_surveys++;
+		setup->cpus = cpuset_and(&setup->pmu->cpus, &measure->host.online);
+	measure->cpus = cpuset_or(&measure->cpus, &setup->cpus);
+	measure->nr_setups++;
 	return 0;
 }
 
-static int survey_once(struct measure *measure, const struct request *request, struct error *err)
+static int set_up_once(struct measure *measure, const struct request *request, struct error *err)
 {
-	if (measure->nr_surveys && request->by && measure->surveys[0].model->core_slots &&
-	    !(measure->surveys[0].model->flags & MODEL_PER_TASK))
+	if (measure->nr_setups && request->by && measure->setups[0].model->core_slots &&
+	    !(measure->setups[0].model->flags & MODEL_PER_TASK))
 		return fail(err, EINVAL,
 			    "on this CPU, a measurement has to be split from its start");
-	if (measure->nr_surveys)
-		return request_check(request, measure->surveys[0].model, err);
+	if (measure->nr_setups)
+		return request_check(request, measure->setups[0].model, err);
 	for (int pmu = 0; pmu < measure->host.nr_pmus; pmu++) {
 		struct cpuset cpus = cpuset_and(&measure->cpus, &measure->host.pmus[pmu].cpus);
 
-		if (cpuset_count(&cpus) && add_survey(measure, pmu, request, err))
+		if (cpuset_count(&cpus) && add_setup(measure, pmu, request, err))
 			return -1;
 	}
 	/* This one fails, and says why. */
-	if (!measure->nr_surveys && add_survey(measure, 0, request, err))
+	if (!measure->nr_setups && add_setup(measure, 0, request, err))
 		return -1;
 	if (!measure->target.pid)
-		survey_warn_of_guests(&measure->host);
+		pmu_setup_warn_of_guests(&measure->host);
 	return 0;
 }
 
@@ -123,21 +124,22 @@ static int start_module(struct measure *measure, const struct request *request, 
 {
 	struct request keyed = *request;
 
-	if (measure->nr_surveys > 1 || measure->surveys[0].pmu != measure->host.pmus) {
+	if (measure->nr_setups > 1 || measure->setups[0].pmu != measure->host.pmus) {
 		fail(err, EOPNOTSUPP, "the module counts on the big cores only");
 		return remedy(err, "Choose them with --cpus, or use '--collector perf'.");
 	}
-	if (!measure->link) {
-		*err = measure->no_link;
+	if (!measure->conn) {
+		*err = measure->no_conn;
 		return -1;
 	}
 	if (measure->target.pid) {
-		measure->tenant = measure->tenant ?: tenant_open(&measure->target, err);
-		if (!measure->tenant)
+		measure->task_filter =
+			measure->task_filter ?: task_filter_open(&measure->target, err);
+		if (!measure->task_filter)
 			return -1;
-		keyed.by = tenant_keys(measure->tenant);
+		keyed.by = task_filter_keys(measure->task_filter);
 	}
-	if (lease_start(measure->link, &measure->surveys[0], &keyed, &measure->leased, err))
+	if (lease_start(measure->conn, &measure->setups[0], &keyed, &measure->leased, err))
 		return -1;
 	measure->collector = COLLECTOR_MODULE;
 	return 0;
@@ -145,7 +147,7 @@ static int start_module(struct measure *measure, const struct request *request, 
 
 static int step_aside(struct measure *measure, struct error *err)
 {
-	return measure->link ? lease_step_aside(measure->link, &measure->cpus, err) : 0;
+	return measure->conn ? lease_step_aside(measure->conn, &measure->cpus, err) : 0;
 }
 
 static int start_perf(struct measure *measure, const struct request *request, struct error *err)
@@ -155,7 +157,7 @@ static int start_perf(struct measure *measure, const struct request *request, st
 	/* If someone else has the lease, the probe shows what they have left. */
 	step_aside(measure, &ignored);
 	measure->perf =
-		perf_start(measure->surveys, measure->nr_surveys, &measure->target, request, err);
+		perf_start(measure->setups, measure->nr_setups, &measure->target, request, err);
 	if (!measure->perf)
 		return -1;
 	measure->collector = COLLECTOR_PERF;
@@ -180,13 +182,13 @@ static void halt(struct measure *measure)
 {
 	perf_stop(measure->perf);
 	measure->perf = NULL;
-	catalog_clear(&measure->leased);
+	plan_cache_clear(&measure->leased);
 	reading_free(&measure->previous);
 }
 
 static int start(struct measure *measure, const struct request *request, struct error *err)
 {
-	if (request && survey_once(measure, request, err))
+	if (request && set_up_once(measure, request, err))
 		return -1;
 	connect_module(measure);
 	if (!request)
@@ -210,8 +212,8 @@ int measure_replan(struct measure *measure, const struct request *request, struc
 	halt(measure);
 	if (!start(measure, request, err))
 		return 0;
-	if (measure->link)
-		protocol_order(measure->link, TMA_CMD_RELEASE, &ignored);
+	if (measure->conn)
+		protocol_order(measure->conn, TMA_CMD_RELEASE, &ignored);
 	return -1;
 }
 
@@ -222,7 +224,7 @@ static int check_target(struct measure *measure, struct error *err)
 	if (host_read(&measure->host, err) || host_require_cpus(&measure->host, &target->cpus, err))
 		return -1;
 	measure->cpus = target->pid ? measure->host.online :
-				      survey_default_cpus(&measure->host, &target->cpus);
+				      pmu_setup_default_cpus(&measure->host, &target->cpus);
 	return 0;
 }
 
@@ -247,12 +249,12 @@ void measure_close(struct measure *measure)
 		return;
 	halt(measure);
 	/* A child that has not yet called exec may hold a copy of the socket. */
-	if (measure->link)
-		protocol_order(measure->link, TMA_CMD_RELEASE, &ignored);
-	link_close(measure->link);
-	tenant_close(measure->tenant);
-	while (measure->nr_surveys)
-		model_free(measure->surveys[--measure->nr_surveys].model);
+	if (measure->conn)
+		protocol_order(measure->conn, TMA_CMD_RELEASE, &ignored);
+	nl_conn_close(measure->conn);
+	task_filter_close(measure->task_filter);
+	while (measure->nr_setups)
+		model_free(measure->setups[--measure->nr_setups].model);
 	host_free(&measure->host);
 	free(measure);
 }
@@ -262,8 +264,8 @@ static void keep_difference(struct counts *counts, struct counts *previous)
 {
 	struct counts totals = { .seconds = counts->seconds };
 
-	counts_add_sources(&totals, counts, 1);
-	counts_add_sources(counts, previous, -1);
+	counts_add_scopes(&totals, counts, 1);
+	counts_add_scopes(counts, previous, -1);
 	counts->start_time += previous->seconds;
 	counts->seconds -= previous->seconds;
 	counts_free(previous);
@@ -277,12 +279,12 @@ int measure_read(struct measure *measure, enum since since, struct reading *read
 	if (measure->perf) {
 		perf_read(measure->perf, reading);
 	} else if (measure->leased.nr) {
-		if (lease_read(measure->link, &measure->host, &measure->leased, since == SINCE_PLAN,
+		if (lease_read(measure->conn, &measure->host, &measure->leased, since == SINCE_PLAN,
 			       &reading->part[0], err))
 			return -1;
 		reading->nr_parts = 1;
-		if (measure->tenant)
-			tenant_extract(measure->tenant, &reading->part[0]);
+		if (measure->task_filter)
+			task_filter_extract(measure->task_filter, &reading->part[0]);
 	} else {
 		return fail(err, ENOENT, "nothing is being counted");
 	}

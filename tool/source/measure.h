@@ -45,7 +45,7 @@ void measure_close(struct measure *measure);
 /* Starts afresh with another request, or NULL. After a failure, nothing is being counted. */
 int measure_replan(struct measure *measure, const struct request *request, struct error *err);
 
-/* The caller frees @reading with reading_free(). A process's source has no CPU and no name. */
+/* The caller frees @reading with reading_free(). A process's scope has no CPU and no name. */
 int measure_read(struct measure *measure, enum since since, struct reading *reading,
 		 struct error *err);
 

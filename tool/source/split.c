@@ -10,7 +10,7 @@
 #include "source/module/history.h"
 #include "topdown/counts/growth.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 void split_feed_free(struct split_feed *split)
 {
@@ -25,8 +25,8 @@ static void grow(struct split_feed *split, const struct counts *totals)
 	struct counts growth = { 0 };
 
 	counts_growth(&growth, totals, &split->totals);
-	if (split->growth.nr_sources) {
-		counts_add_sources(&split->growth, &growth, 1);
+	if (split->growth.nr_scopes) {
+		counts_add_scopes(&split->growth, &growth, 1);
 		counts_free(&growth);
 	} else {
 		counts_free(&split->growth);
@@ -70,15 +70,14 @@ int split_feed_pass(struct split_feed *split, const struct interval *second,
 	if (!split->totals.model || second->span.from < split->since)
 		return visit(&both, context, err);
 	counts->keys = split->totals.keys;
-	counts->sources =
-		xcalloc(cpus->nr_sources + split->growth.nr_sources, sizeof(*cpus->sources));
-	for (size_t i = 0; i < cpus->nr_sources; i++)
-		counts->sources[i] = cpus->sources[i];
-	for (size_t i = 0; i < split->growth.nr_sources; i++)
-		if (split->growth.sources[i].name)
-			counts->sources[counts->nr_sources++] = split->growth.sources[i];
+	counts->scopes = xcalloc(cpus->nr_scopes + split->growth.nr_scopes, sizeof(*cpus->scopes));
+	for (size_t i = 0; i < cpus->nr_scopes; i++)
+		counts->scopes[i] = cpus->scopes[i];
+	for (size_t i = 0; i < split->growth.nr_scopes; i++)
+		if (split->growth.scopes[i].name)
+			counts->scopes[counts->nr_scopes++] = split->growth.scopes[i];
 	result = visit(&both, context, err);
-	free(counts->sources);
+	free(counts->scopes);
 	counts_free(&split->growth);
 	return result;
 }

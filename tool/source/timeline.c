@@ -12,8 +12,8 @@
 #include "source/recording/directory.h"
 #include "source/recording/reader.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/escape.h"
-#include "util/parse.h"
 
 #define SECOND ((int64_t)NS_PER_S)
 #define MAX_COMPLAINTS 4
@@ -40,7 +40,7 @@ struct timeline {
 
 static void complain(struct timeline *timeline, const char *text)
 {
-	char *safe = words_ascii(text);
+	char *safe = escape_ascii(text);
 
 	if (timeline->complaints.nr_notes < MAX_COMPLAINTS)
 		counts_note(&timeline->complaints, "%s", safe);
@@ -67,9 +67,9 @@ static void widen(struct span *span, struct span more)
 	span->to = MAX(span->to, more.to);
 }
 
-static int survey_files(struct timeline *timeline, const char *path, struct error *err)
+static int scan_files(struct timeline *timeline, const char *path, struct error *err)
 {
-	if (shelf_list(path, &timeline->files, err))
+	if (recording_dir_list(path, &timeline->files, err))
 		return -1;
 	for (size_t i = 0; i < timeline->files.nr; i++) {
 		struct span span;
@@ -84,7 +84,7 @@ static int survey_files(struct timeline *timeline, const char *path, struct erro
 
 static int open_files(struct timeline *timeline, const struct when *when, struct error *err)
 {
-	if (survey_files(timeline, timeline->path, err))
+	if (scan_files(timeline, timeline->path, err))
 		return -1;
 	if (timeline->known.to)
 		return when_window(when, timeline->known.to, &timeline->window, err);
@@ -138,7 +138,7 @@ static int open_host(struct timeline *timeline, const struct when *when, struct 
 		open_history(timeline);
 	if (timeline->history && (!bounded || timeline->held.from <= timeline->window.from))
 		return 0;
-	if (survey_files(timeline, SHELF_DEFAULT, &why))
+	if (scan_files(timeline, RECORDING_DIR_DEFAULT, &why))
 		leave_out(timeline, &why);
 	return 0;
 }

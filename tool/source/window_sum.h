@@ -13,9 +13,9 @@ struct spans {
 };
 
 /* Starts zeroed. */
-struct period {
+struct window_sum {
 	struct sum sum;
-	struct span window;
+	struct span span;
 	struct spans covered; /* in order, and apart, once it is finished */
 	struct spans gaps;
 	struct run *runs; /* if it is of a command; it then has no gaps */
@@ -24,26 +24,26 @@ struct period {
 	int64_t changed;     /* when the counts before stopped fitting those after, or 0 */
 };
 
-/* What was added before is dropped if it was measured in another way. @context is the period. */
-int period_add(const struct interval *interval, void *context, struct error *err);
+/* What was added before is dropped if it was measured in another way. @context is the sum. */
+int window_sum_add(const struct interval *interval, void *context, struct error *err);
 
-/* Works out the gaps in @window, which is widened to whole intervals, and adds notes. */
-void period_finish(struct period *period, struct span window);
+/* Works out the gaps in @asked, which is widened to whole intervals, and adds notes. */
+void window_sum_finish(struct window_sum *window, struct span asked);
 
 /*
  * Both, for all of a timeline; see timeline_open(). @visit, unless it is NULL, sees each interval
- * after it was added. Whether it succeeds or not, period_free() follows.
+ * after it was added. Whether it succeeds or not, window_sum_free() follows.
  */
-struct period_query {
+struct window_query {
 	const char *path;
 	struct when when;
-	enum key_kind keys;	  /* only the time that is split so, with its named sources */
-	struct key_filter filter; /* and of those sources, only these */
+	enum key_kind keys;	  /* only the time that is split so, with its named scopes */
+	struct key_filter filter; /* and of those scopes, only these */
 	interval_visitor *visit;
 	void *context;
 };
 
-int period_read(struct period *period, const struct period_query *query, struct error *err);
-void period_free(struct period *period);
+int window_sum_read(struct window_sum *window, const struct window_query *query, struct error *err);
+void window_sum_free(struct window_sum *window);
 
 #endif

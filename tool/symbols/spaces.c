@@ -23,7 +23,7 @@ struct process {
 struct spaces {
 	struct symbols *symbols;
 	bool with_data;
-	struct table processes;
+	struct hashmap processes;
 	size_t map_bytes, map_limit;
 	uint64_t last_space;
 };
@@ -35,7 +35,7 @@ struct spaces *spaces_new(struct symbols *symbols, size_t memory, bool with_data
 	*spaces = (struct spaces){ .symbols = symbols,
 				   .with_data = with_data,
 				   .map_limit = memory - memory / 8 };
-	table_init(&spaces->processes, sizeof(pid_t), sizeof(struct process), memory / 8);
+	hashmap_init(&spaces->processes, sizeof(pid_t), sizeof(struct process), memory / 8);
 	return spaces;
 }
 
@@ -59,24 +59,24 @@ static bool keep_living(void *entry, void *spaces)
 
 void spaces_free(struct spaces *spaces)
 {
-	table_filter(&spaces->processes, keep_none, spaces);
-	table_free(&spaces->processes);
+	hashmap_filter(&spaces->processes, keep_none, spaces);
+	hashmap_free(&spaces->processes);
 	free(spaces);
 }
 
 /* What is forgotten of a living process is read from /proc again when it is next sampled. */
 static void make_room(struct spaces *spaces)
 {
-	struct table *processes = &spaces->processes;
+	struct hashmap *processes = &spaces->processes;
 
 	if (processes->nr + 2 <= processes->capacity && spaces->map_bytes <= spaces->map_limit)
 		return;
-	table_filter(processes, keep_living, spaces);
+	hashmap_filter(processes, keep_living, spaces);
 	if (processes->nr > processes->capacity / 4 * 3)
-		table_filter(processes, keep_none, spaces);
+		hashmap_filter(processes, keep_none, spaces);
 	for (size_t i = 0; i < processes->nr && spaces->map_bytes > spaces->map_limit / 4 * 3;
 	     i++) {
-		struct process *process = table_at(processes, i);
+		struct process *process = hashmap_at(processes, i);
 
 		set_maps(spaces, process, (struct maps){ 0 });
 		process->complete = false;
@@ -86,7 +86,7 @@ static void make_room(struct spaces *spaces)
 /* There is room for two after make_room(). */
 static struct process *process_at(struct spaces *spaces, pid_t pid)
 {
-	struct process *process = table_get(&spaces->processes, &pid);
+	struct process *process = hashmap_get(&spaces->processes, &pid);
 
 	if (!process->space)
 		process->space = ++spaces->last_space;

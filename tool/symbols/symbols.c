@@ -23,7 +23,7 @@ struct entry {
 
 struct symbols {
 	struct names *names;
-	struct table entries; /* object n is entry n - 1 */
+	struct hashmap entries; /* object n is entry n - 1 */
 	struct object unknown, kernel;
 };
 
@@ -32,8 +32,8 @@ struct symbols *symbols_new(struct names *names)
 	struct symbols *symbols = xcalloc(1, sizeof(*symbols));
 
 	symbols->names = names;
-	table_init(&symbols->entries, sizeof(struct identity), sizeof(struct entry),
-		   REGISTER_MEMORY);
+	hashmap_init(&symbols->entries, sizeof(struct identity), sizeof(struct entry),
+		     REGISTER_MEMORY);
 	symbols->unknown = (struct object){ .path = names_add(names, "[unknown]"), .fd = -1 };
 	symbols->kernel = (struct object){ .kind = OBJECT_KERNEL,
 					   .path = names_add(names, "[kernel]"),
@@ -47,7 +47,7 @@ static struct object *object_at(const struct symbols *symbols, unsigned int numb
 		return (struct object *)&symbols->kernel;
 	if (number == SPOT_UNKNOWN_OBJECT || number > symbols->entries.nr)
 		return (struct object *)&symbols->unknown;
-	return &((struct entry *)table_at(&symbols->entries, number - 1))->object;
+	return &((struct entry *)hashmap_at(&symbols->entries, number - 1))->object;
 }
 
 void symbols_free(struct symbols *symbols)
@@ -55,7 +55,7 @@ void symbols_free(struct symbols *symbols)
 	for (size_t i = 1; i <= symbols->entries.nr; i++)
 		object_free(object_at(symbols, i));
 	object_free(&symbols->kernel);
-	table_free(&symbols->entries);
+	hashmap_free(&symbols->entries);
 	free(symbols);
 }
 
@@ -73,7 +73,7 @@ unsigned int symbols_add_object(struct symbols *symbols, const struct object_ori
 	else if (origin->kind == OBJECT_NAME)
 		key = (struct identity){ origin->kind, 0,
 					 (uintptr_t)names_add(symbols->names, path) };
-	entry = table_get(&symbols->entries, &key);
+	entry = hashmap_get(&symbols->entries, &key);
 	if (!entry)
 		return SPOT_UNKNOWN_OBJECT;
 	if (!entry->object.path)
@@ -81,7 +81,7 @@ unsigned int symbols_add_object(struct symbols *symbols, const struct object_ori
 						 .path = names_add(symbols->names, path),
 						 .fd = -1 };
 	object_hold(&entry->object, origin);
-	return table_index(&symbols->entries, entry) + 1;
+	return hashmap_index(&symbols->entries, entry) + 1;
 }
 
 const char *symbols_object_path(const struct symbols *symbols, unsigned int object)

@@ -44,12 +44,12 @@ static char *escape(const char *text, bool keep_utf8)
 	return escaped;
 }
 
-char *words_ascii(const char *text)
+char *escape_ascii(const char *text)
 {
 	return escape(text, false);
 }
 
-char *words_utf8(const char *text)
+char *escape_utf8(const char *text)
 {
 	return escape(text, true);
 }

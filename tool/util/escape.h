@@ -4,8 +4,8 @@
 #define UTIL_ESCAPE_H
 
 /* Other people's text, with \xNN for each byte that is not printable ASCII. */
-char *words_ascii(const char *text);
+char *escape_ascii(const char *text);
 /* The same, but well-formed UTF-8 stays, control characters apart. */
-char *words_utf8(const char *text);
+char *escape_utf8(const char *text);
 
 #endif

@@ -144,25 +144,26 @@ void file_close(struct file *file)
 	free(file->interim);
 }
 
-void draft_begin(struct draft *draft)
+void atomic_file_begin(struct atomic_file *text_file)
 {
-	draft->out = open_memstream(&draft->text, &draft->size);
-	if (!draft->out) {
+	text_file->out = open_memstream(&text_file->text, &text_file->size);
+	if (!text_file->out) {
 		notice("out of memory");
 		exit(EXIT_FAILURE);
 	}
 }
 
-int draft_publish(struct draft *draft, const char *path, struct error *err)
+int atomic_file_commit(struct atomic_file *text_file, const char *path, struct error *err)
 {
-	int result = fclose(draft->out) ? fail(err, ENOMEM, "out of memory") : 0;
+	int result = fclose(text_file->out) ? fail(err, ENOMEM, "out of memory") : 0;
 	struct file file;
 
 	result = result ?: file_create(&file, path, true, err);
 	if (!result) {
-		result = file_append(&file, draft->text, draft->size, err) ?: file_sync(&file, err);
+		result = file_append(&file, text_file->text, text_file->size, err) ?:
+				 file_sync(&file, err);
 		file_close(&file);
 	}
-	free(draft->text);
+	free(text_file->text);
 	return result;
 }

@@ -28,14 +28,14 @@ int file_sync(struct file *file, struct error *err);
 void file_close(struct file *file);
 
 /* A text that is printed to @out, and then becomes a file at a stroke. */
-struct draft {
+struct atomic_file {
 	FILE *out;
 	char *text;
 	size_t size;
 };
 
-void draft_begin(struct draft *draft);
-/* Frees the draft. Readers of @path see what it had before or the whole text, and never a part. */
-int draft_publish(struct draft *draft, const char *path, struct error *err);
+void atomic_file_begin(struct atomic_file *text_file);
+/* Frees the text. Readers of @path see what it had before or the whole text, and never a part. */
+int atomic_file_commit(struct atomic_file *text_file, const char *path, struct error *err);
 
 #endif

@@ -11,27 +11,27 @@
 #define MAX_CAPACITY ((size_t)1 << 30)
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 
-void table_init(struct table *table, size_t key_size, size_t entry_size, size_t memory)
+void hashmap_init(struct hashmap *map, size_t key_size, size_t entry_size, size_t memory)
 {
-	size_t capacity = memory / (entry_size + SLOTS_PER_ENTRY * sizeof(*table->slots));
+	size_t capacity = memory / (entry_size + SLOTS_PER_ENTRY * sizeof(*map->slots));
 
 	if (capacity > MAX_CAPACITY)
 		capacity = MAX_CAPACITY;
-	*table = (struct table){
+	*map = (struct hashmap){
 		.key_size = key_size,
 		.entry_size = entry_size,
 		.capacity = capacity,
 		.entries = xcalloc(capacity, entry_size),
 		.nr_slots = SLOTS_PER_ENTRY * capacity + 1,
 	};
-	table->slots = xcalloc(table->nr_slots, sizeof(*table->slots));
+	map->slots = xcalloc(map->nr_slots, sizeof(*map->slots));
 }
 
-void table_free(struct table *table)
+void hashmap_free(struct hashmap *map)
 {
-	free(table->entries);
-	free(table->slots);
-	*table = (struct table){ 0 };
+	free(map->entries);
+	free(map->slots);
+	*map = (struct hashmap){ 0 };
 }
 
 static uint32_t hash(const char *key, size_t size)
@@ -49,48 +49,47 @@ static uint32_t hash(const char *key, size_t size)
 }
 
 /* The slot that holds the key's index plus one, or the empty one that would. */
-static uint32_t *slot_of(const struct table *table, const void *key)
+static uint32_t *slot_of(const struct hashmap *map, const void *key)
 {
-	size_t at = hash(key, table->key_size) % table->nr_slots;
+	size_t at = hash(key, map->key_size) % map->nr_slots;
 
-	while (table->slots[at] &&
-	       memcmp(table_at(table, table->slots[at] - 1), key, table->key_size) != 0)
-		at = (at + 1) % table->nr_slots;
-	return &table->slots[at];
+	while (map->slots[at] &&
+	       memcmp(hashmap_at(map, map->slots[at] - 1), key, map->key_size) != 0)
+		at = (at + 1) % map->nr_slots;
+	return &map->slots[at];
 }
 
-void *table_find(const struct table *table, const void *key)
+void *hashmap_find(const struct hashmap *map, const void *key)
 {
-	uint32_t slot = *slot_of(table, key);
+	uint32_t slot = *slot_of(map, key);
 
-	return slot ? table_at(table, slot - 1) : NULL;
+	return slot ? hashmap_at(map, slot - 1) : NULL;
 }
 
-void *table_get(struct table *table, const void *key)
+void *hashmap_get(struct hashmap *map, const void *key)
 {
-	uint32_t *slot = slot_of(table, key);
+	uint32_t *slot = slot_of(map, key);
 
 	if (*slot)
-		return table_at(table, *slot - 1);
-	if (table_is_full(table))
+		return hashmap_at(map, *slot - 1);
+	if (hashmap_is_full(map))
 		return NULL;
-	*slot = ++table->nr;
-	return memcpy(memset(table_at(table, *slot - 1), 0, table->entry_size), key,
-		      table->key_size);
+	*slot = ++map->nr;
+	return memcpy(memset(hashmap_at(map, *slot - 1), 0, map->entry_size), key, map->key_size);
 }
 
-void table_filter(struct table *table, bool (*keep)(void *entry, void *context), void *context)
+void hashmap_filter(struct hashmap *map, bool (*keep)(void *entry, void *context), void *context)
 {
-	size_t before = table->nr;
+	size_t before = map->nr;
 
-	memset(table->slots, 0, table->nr_slots * sizeof(*table->slots));
-	table->nr = 0;
+	memset(map->slots, 0, map->nr_slots * sizeof(*map->slots));
+	map->nr = 0;
 	for (size_t i = 0; i < before; i++) {
-		void *entry = table_at(table, i);
+		void *entry = hashmap_at(map, i);
 
 		if (!keep(entry, context))
 			continue;
-		entry = memmove(table_at(table, table->nr), entry, table->entry_size);
-		*slot_of(table, entry) = ++table->nr;
+		entry = memmove(hashmap_at(map, map->nr), entry, map->entry_size);
+		*slot_of(map, entry) = ++map->nr;
 	}
 }

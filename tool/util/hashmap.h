@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct table {
+struct hashmap {
 	size_t key_size, entry_size;
 	size_t nr, capacity;
 	char *entries; /* in the order of their arrival */
@@ -16,29 +16,29 @@ struct table {
 };
 
 /* Keys are compared as bytes, so they must have no padding. */
-void table_init(struct table *table, size_t key_size, size_t entry_size, size_t memory);
-void table_free(struct table *table);
+void hashmap_init(struct hashmap *map, size_t key_size, size_t entry_size, size_t memory);
+void hashmap_free(struct hashmap *map);
 
-void *table_find(const struct table *table, const void *key);
+void *hashmap_find(const struct hashmap *map, const void *key);
 /* Finds the entry or adds it, zeroed but for the key. NULL if the table is full. */
-void *table_get(struct table *table, const void *key);
+void *hashmap_get(struct hashmap *map, const void *key);
 
 /* Removes the entries that @keep refuses. The others move. */
-void table_filter(struct table *table, bool (*keep)(void *entry, void *context), void *context);
+void hashmap_filter(struct hashmap *map, bool (*keep)(void *entry, void *context), void *context);
 
-static inline void *table_at(const struct table *table, size_t index)
+static inline void *hashmap_at(const struct hashmap *map, size_t index)
 {
-	return table->entries + index * table->entry_size;
+	return map->entries + index * map->entry_size;
 }
 
-static inline size_t table_index(const struct table *table, const void *entry)
+static inline size_t hashmap_index(const struct hashmap *map, const void *entry)
 {
-	return (size_t)((const char *)entry - table->entries) / table->entry_size;
+	return (size_t)((const char *)entry - map->entries) / map->entry_size;
 }
 
-static inline bool table_is_full(const struct table *table)
+static inline bool hashmap_is_full(const struct hashmap *map)
 {
-	return table->nr == table->capacity;
+	return map->nr == map->capacity;
 }
 
 #endif

@@ -5,10 +5,8 @@
 
 #include <stdint.h>
 
+#include "util/clock.h"
 #include "util/error.h"
-
-#define NS_PER_MS 1000000ULL
-#define NS_PER_S 1000000000ULL
 
 int parse_int(const char *option, const char *text, int min, int max, int *value,
 	      struct error *err);

@@ -9,7 +9,7 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define SECOND ((int64_t)NS_PER_S)
 #define DAY (24 * 3600L)
@@ -17,23 +17,15 @@
 #define LOCAL LONG_MIN
 
 /* A time as it was written. */
-struct moment {
+struct trend_point {
 	struct tm tm;
 	bool has_date, has_seconds;
 	long offset; /* seconds east of UTC, or LOCAL */
 };
 
-static int64_t read_clock(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * SECOND + now.tv_nsec;
-}
-
 int64_t when_now(void)
 {
-	return read_clock(CLOCK_REALTIME);
+	return (int64_t)clock_ns(CLOCK_REALTIME);
 }
 
 /* Being preempted between the two clocks makes it too late, so the earliest is the best. */
@@ -42,7 +34,7 @@ int64_t when_booted(void)
 	int64_t booted = TIME_MAX;
 
 	for (int i = 0; i < 3; i++) {
-		int64_t uptime = read_clock(CLOCK_BOOTTIME), now = when_now();
+		int64_t uptime = (int64_t)clock_ns(CLOCK_BOOTTIME), now = when_now();
 
 		booted = MIN(booted, now - uptime);
 	}
@@ -58,29 +50,29 @@ static struct tm local(time_t seconds)
 	return tm;
 }
 
-static bool parse_zone(const char *text, struct moment *moment)
+static bool parse_zone(const char *text, struct trend_point *point)
 {
 	struct tm zone = { 0 };
 
 	text += strspn(text, " ");
-	moment->offset = *text ? 0 : LOCAL;
+	point->offset = *text ? 0 : LOCAL;
 	if (!strncmp(text, "UTC", strlen("UTC")))
 		text += strlen("UTC");
 	if (!*text)
 		return true;
 	text = strptime(text, "%z", &zone);
-	moment->offset = zone.tm_gmtoff;
-	return text && !*text && labs(moment->offset) < DAY;
+	point->offset = zone.tm_gmtoff;
+	return text && !*text && labs(point->offset) < DAY;
 }
 
-static bool parse_epoch(const char *text, struct moment *moment)
+static bool parse_epoch(const char *text, struct trend_point *point)
 {
 	char *end;
 	time_t seconds = strtol(text, &end, 10);
 
-	moment->has_date = moment->has_seconds = true;
+	point->has_date = point->has_seconds = true;
 	return isdigit((unsigned char)*text) && !*end && seconds < LAST_SECOND &&
-	       gmtime_r(&seconds, &moment->tm);
+	       gmtime_r(&seconds, &point->tm);
 }
 
 /* timegm() would make the 30th of February a day in March. */
@@ -92,45 +84,45 @@ static bool is_real_date(struct tm tm)
 	return seconds >= 0 && seconds < LAST_SECOND && tm.tm_mday == day;
 }
 
-static bool parse(const char *text, struct moment *moment)
+static bool parse(const char *text, struct trend_point *point)
 {
 	const char *rest;
 
-	*moment = (struct moment){ 0 };
+	*point = (struct trend_point){ 0 };
 	if (*text == '@')
-		return parse_epoch(text + 1, moment);
-	rest = strptime(text, "%Y-%m-%d", &moment->tm);
-	moment->has_date = rest && (*rest == ' ' || *rest == 'T');
-	rest = strptime(moment->has_date ? rest + 1 : text, "%H:%M", &moment->tm);
-	moment->has_seconds = rest && *rest == ':';
-	if (moment->has_seconds)
-		rest = strptime(rest, ":%S", &moment->tm);
+		return parse_epoch(text + 1, point);
+	rest = strptime(text, "%Y-%m-%d", &point->tm);
+	point->has_date = rest && (*rest == ' ' || *rest == 'T');
+	rest = strptime(point->has_date ? rest + 1 : text, "%H:%M", &point->tm);
+	point->has_seconds = rest && *rest == ':';
+	if (point->has_seconds)
+		rest = strptime(rest, ":%S", &point->tm);
 	if (!rest)
 		return false;
 	/* As our own JSON has them. */
-	if (moment->has_seconds && *rest == '.')
+	if (point->has_seconds && *rest == '.')
 		rest += 1 + strspn(rest + 1, "0123456789");
-	return parse_zone(rest, moment) && (!moment->has_date || is_real_date(moment->tm));
+	return parse_zone(rest, point) && (!point->has_date || is_real_date(point->tm));
 }
 
 int when_check(const char *text, struct error *err)
 {
-	struct moment moment;
+	struct trend_point point;
 
-	if (parse(text, &moment))
+	if (parse(text, &point))
 		return 0;
 	fail_usage(err, "--at takes a time of day, not '%.100s'", text);
 	return remedy(err, "Write 03:12, 03:12:30 or '2026-12-24 03:12'; Z or +01:00 may follow.");
 }
 
-/* The times at which the clock showed @moment, the earlier first: none, one or two. */
-static int occurrences(struct moment moment, time_t found[2])
+/* The times at which the clock showed @point, the earlier first: none, one or two. */
+static int occurrences(struct trend_point point, time_t found[2])
 {
-	time_t shown = timegm(&moment.tm);
+	time_t shown = timegm(&point.tm);
 	int nr = 0;
 
-	if (moment.offset != LOCAL) {
-		found[0] = shown - moment.offset;
+	if (point.offset != LOCAL) {
+		found[0] = shown - point.offset;
 		return 1;
 	}
 	for (time_t near = shown - DAY; near <= shown + DAY; near += 2 * DAY) {
@@ -143,12 +135,12 @@ static int occurrences(struct moment moment, time_t found[2])
 	return nr;
 }
 
-static int resolve_dated(const char *text, const struct moment *moment, time_t *seconds,
+static int resolve_dated(const char *text, const struct trend_point *point, time_t *seconds,
 			 struct error *err)
 {
 	char first[WHEN_SIZE], second[WHEN_SIZE];
 	time_t found[2];
-	int nr = occurrences(*moment, found);
+	int nr = occurrences(*point, found);
 
 	if (!nr)
 		return fail_usage(err, "there was no %.100s here: the clocks skipped it", text);
@@ -162,17 +154,17 @@ static int resolve_dated(const char *text, const struct moment *moment, time_t *
 }
 
 /* Every zone has had each time of day within three days. */
-static time_t resolve_undated(struct moment moment, time_t latest)
+static time_t resolve_undated(struct trend_point point, time_t latest)
 {
 	for (time_t day = latest + DAY; day > latest - 4 * DAY; day -= DAY) {
 		time_t found[2];
 		struct tm date;
 
 		gmtime_r(&day, &date);
-		moment.tm.tm_year = date.tm_year;
-		moment.tm.tm_mon = date.tm_mon;
-		moment.tm.tm_mday = date.tm_mday;
-		for (int i = occurrences(moment, found); i--;)
+		point.tm.tm_year = date.tm_year;
+		point.tm.tm_mon = date.tm_mon;
+		point.tm.tm_mday = date.tm_mday;
+		for (int i = occurrences(point, found); i--;)
 			if (found[i] <= latest)
 				return found[i];
 	}
@@ -182,25 +174,25 @@ static time_t resolve_undated(struct moment moment, time_t latest)
 int when_window(const struct when *when, int64_t latest, struct span *window, struct error *err)
 {
 	int64_t last = (int64_t)when->last_ns, at;
-	struct moment moment;
+	struct trend_point point;
 	time_t seconds = 0;
 
 	if (!when->at) {
 		*window = last ? (struct span){ MAX(latest - last, 0), latest } : SPAN_ALL;
 		return 0;
 	}
-	if (!parse(when->at, &moment))
+	if (!parse(when->at, &point))
 		return when_check(when->at, err);
 	/* A window that ends after @latest can still begin before it. */
-	if (!moment.has_date)
-		seconds = resolve_undated(moment, (latest + MIN(last, 3600 * SECOND)) / SECOND);
-	else if (resolve_dated(when->at, &moment, &seconds, err))
+	if (!point.has_date)
+		seconds = resolve_undated(point, (latest + MIN(last, 3600 * SECOND)) / SECOND);
+	else if (resolve_dated(when->at, &point, &seconds, err))
 		return -1;
 	at = MIN(MAX(seconds, 0), LAST_SECOND) * SECOND;
 	if (last)
 		*window = (struct span){ MAX(at - last, 0), at };
 	else
-		*window = (struct span){ at, at + (moment.has_seconds ? 1 : 60) * SECOND };
+		*window = (struct span){ at, at + (point.has_seconds ? 1 : 60) * SECOND };
 	return 0;
 }
 

@@ -100,20 +100,20 @@ static json_t *tally_json(const struct tally *tally, const struct model *model)
 
 static int add_counts(const struct counts *counts, void *list, struct error *err)
 {
-	json_t *sources = json_array(), *notes = json_array();
+	json_t *scopes = json_array(), *notes = json_array();
 
 	(void)err;
-	for (size_t s = 0; s < counts->nr_sources; s++) {
-		const struct source *source = &counts->sources[s];
+	for (size_t s = 0; s < counts->nr_scopes; s++) {
+		const struct scope_counts *scope = &counts->scopes[s];
 		json_t *tallies = json_array();
 
-		for (size_t t = 0; t < source->nr_tallies; t++)
+		for (size_t t = 0; t < scope->nr_tallies; t++)
 			json_array_append_new(tallies,
-					      tally_json(&source->tallies[t], counts->model));
-		json_array_append_new(sources,
-				      json_pack("{s:i, s:s?, s:f, s:f, s:o}", "cpu", source->cpu,
-						"name", source->name, "seconds", source->seconds,
-						"weight", source->weight, "tallies", tallies));
+					      tally_json(&scope->tallies[t], counts->model));
+		json_array_append_new(scopes,
+				      json_pack("{s:i, s:s?, s:f, s:f, s:o}", "cpu", scope->cpu,
+						"name", scope->name, "seconds", scope->seconds,
+						"weight", scope->weight, "tallies", tallies));
 	}
 	for (size_t i = 0; i < counts->nr_notes; i++)
 		json_array_append_new(notes, json_string(counts->notes[i]));
@@ -121,7 +121,7 @@ static int add_counts(const struct counts *counts, void *list, struct error *err
 		list, json_pack("{s:s, s:s, s:f, s:f, s:f, s:o, s:o}", "model", counts->model->name,
 				"mode", privilege_names[counts->privilege], "seconds",
 				counts->seconds, "start", counts->start_time, "tsc_hz",
-				counts->tsc_hz, "notes", notes, "sources", sources));
+				counts->tsc_hz, "notes", notes, "sources", scopes));
 }
 
 static int read_measure(struct measure *measure, enum since since, json_t *list, struct error *err)

@@ -9,7 +9,7 @@
 #include "cmd/top/loop.h"
 #include "tests/unit/scene.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define NR_CPUS 400
 
@@ -20,12 +20,12 @@ struct feed {
 
 static void add_cgroup(struct scene *scene, const char *name, const struct rate *load, double busy)
 {
-	struct source *source;
+	struct scope_counts *scope;
 
 	scene_run(scene, NR_CPUS, NR_CPUS, load, busy, 0);
-	source = counts_source(&scene->counts, NR_CPUS, NULL);
-	source->cpu = -1;
-	source->name = xstrdup(name);
+	scope = counts_scope(&scene->counts, NR_CPUS, NULL);
+	scope->cpu = -1;
+	scope->name = xstrdup(name);
 }
 
 struct feed *feed_new(const struct feed_options *options)

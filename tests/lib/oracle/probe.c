@@ -56,7 +56,7 @@ static json_t *describe(const struct model *model)
 
 	for (int i = 0; i < model->nr_values; i++)
 		json_array_append_new(nodes, describe_node(model, &model->nodes[i]));
-	return json_pack("{ss si so so}", "source", model->source, "counters", model->nr_counters,
+	return json_pack("{ss si so so}", "source", model->credit, "counters", model->nr_counters,
 			 "events", describe_events(model->events, model->nr_events), "nodes",
 			 nodes);
 }

@@ -88,8 +88,8 @@ static const struct model_node *namesake(const struct model *model, const struct
 
 static void warn_of_formulas(struct diff *diff, const int part[NR_SIDES])
 {
-	char *before = words_ascii(side_formulas(diff->side[BEFORE], part[BEFORE]));
-	char *after = words_ascii(side_formulas(diff->side[AFTER], part[AFTER]));
+	char *before = escape_ascii(side_formulas(diff->side[BEFORE], part[BEFORE]));
+	char *after = escape_ascii(side_formulas(diff->side[AFTER], part[AFTER]));
 
 	if (strcmp(before, after) != 0)
 		warn(diff, "The formula versions differ: %.60s before, %.60s after.", before,
@@ -181,12 +181,12 @@ static void compare_amounts(struct diff *diff)
 
 static void warn_of_failure(struct diff *diff, int s)
 {
-	const struct period *period = diff->side[s]->period;
+	const struct window_sum *window = diff->side[s]->window;
 
-	for (size_t i = 0; period && i < period->nr_runs; i++) {
-		if (period->runs[i].status) {
+	for (size_t i = 0; window && i < window->nr_runs; i++) {
+		if (window->runs[i].status) {
 			warn(diff, "The command failed %s, with status %d.",
-			     s == BEFORE ? "before" : "after", period->runs[i].status);
+			     s == BEFORE ? "before" : "after", window->runs[i].status);
 			return;
 		}
 	}

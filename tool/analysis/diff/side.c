@@ -45,7 +45,7 @@ int side_add(const struct interval *interval, void *context,
 	struct rows wholes[READING_MAX_PARTS];
 	struct side *side = context;
 
-	if (side->period->sum.nr_added == 1)
+	if (side->window->sum.nr_added == 1)
 		forget_runs(side);
 	if (!interval->run)
 		return 0;
@@ -89,13 +89,13 @@ void side_free(struct side *side)
 
 bool side_is_window(const struct side *side)
 {
-	return side->period && !side->period->nr_runs;
+	return side->window && !side->window->nr_runs;
 }
 
 const char *side_formulas(const struct side *side, int part)
 {
 	const char *recorded =
-		side->period ? description_formulas(side->period->description, part) : NULL;
+		side->window ? description_formulas(side->window->description, part) : NULL;
 
-	return recorded ?: side->reading->part[part].model->source;
+	return recorded ?: side->reading->part[part].model->credit;
 }

@@ -19,9 +19,9 @@ extern const char *const amount_names[NR_AMOUNTS];
 
 /* Starts zeroed. */
 struct side {
-	const char *name;	       /* not owned */
-	const struct reading *reading; /* not owned */
-	const struct period *period;   /* likewise; NULL unless it is a recording */
+	const char *name;		 /* not owned */
+	const struct reading *reading;	 /* not owned */
+	const struct window_sum *window; /* likewise; NULL unless it is a recording */
 	struct rows wholes[READING_MAX_PARTS];
 	double amounts[NR_AMOUNTS]; /* of one run, if it has runs; NaN if not known */
 
@@ -29,7 +29,7 @@ struct side {
 	struct spread *spreads[READING_MAX_PARTS]; /* by node; NULL without runs */
 };
 
-/* Takes in one interval of side->period, after period_add() has. @context is the side. */
+/* Takes in one interval of side->window, after window_sum_add() has. @context is the side. */
 int side_add(const struct interval *interval, void *context, struct error *err);
 /* Last, once side->reading is there. */
 void side_finish(struct side *side);

@@ -10,7 +10,7 @@
 #include "source/measure.h"
 #include "topdown/tree/tree.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define LOAD_NS NS_PER_S
 #define MAX_NODES 5
@@ -101,7 +101,7 @@ static void try_bucket(const struct bench *bench, const struct bucket *bucket)
 	struct load *load;
 
 	for (int i = 0; i < MAX_NODES && bucket->nodes[i]; i++)
-		if (model_find_node(bench->survey->model, bucket->nodes[i]))
+		if (model_find_node(bench->setup->model, bucket->nodes[i]))
 			request.focus[request.nr_focus++] = bucket->nodes[i];
 	if (!request.nr_focus || (bucket->load == LOAD_SHARING && bench->partner < 0)) {
 		found(bench->findings, bucket->topic, GRADE_SKIPPED, "%s",
@@ -154,7 +154,7 @@ static void judge_agreement(struct findings *findings, const struct request *req
 
 void try_module(const struct bench *bench)
 {
-	const struct model *model = bench->survey->model;
+	const struct model *model = bench->setup->model;
 	struct request request = { .privilege = PRIVILEGE_USER };
 	struct outcome module, perf;
 	struct target target = { 0 };
@@ -167,7 +167,7 @@ void try_module(const struct bench *bench)
 			model->nodes[model->roots.at[request.nr_focus]].name;
 	cpuset_add(&target.cpus, bench->cpu);
 	if (model->core_slots)
-		target.cpus = host_whole_cores(bench->survey->host, &target.cpus);
+		target.cpus = host_whole_cores(bench->setup->host, &target.cpus);
 	if (load && !run_measured(load, COLLECTOR_MODULE, &target, &request, &module, &err) &&
 	    !run_measured(load, COLLECTOR_PERF, &target, &request, &perf, &err))
 		judge_agreement(bench->findings, &request, &module, &perf);

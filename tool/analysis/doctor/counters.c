@@ -8,7 +8,7 @@
 #include "source/measure.h"
 #include "source/perf/probe.h"
 #include "topdown/plan/lanes.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define LOOP_NS (300 * NS_PER_MS)
 #define COUNT_TOLERANCE 0.02
@@ -18,7 +18,7 @@
 
 struct trial {
 	struct load *load;
-	struct site site;
+	struct perf_target where;
 	double steps;
 	double count[2];
 };
@@ -37,10 +37,10 @@ static int count(struct trial *trial, struct tma_event first, struct tma_event s
 {
 	struct group group = { .pinned = true };
 	struct group_reading reading = { 0 };
-	int code = group_add(&group, &trial->site, &first, MODEL_NONE);
+	int code = group_add(&group, &trial->where, &first, MODEL_NONE);
 
 	if (!code)
-		code = group_add(&group, &trial->site, &second, MODEL_NONE);
+		code = group_add(&group, &trial->where, &second, MODEL_NONE);
 	if (!code) {
 		group_enable(&group);
 		trial->steps = (double)load_run(trial->load, LOOP_NS);
@@ -50,7 +50,7 @@ static int count(struct trial *trial, struct tma_event first, struct tma_event s
 	trial->count[0] = (double)reading.value[0];
 	trial->count[1] = (double)reading.value[1];
 	if (code != EBUSY)
-		return code ? perf_explain(code, &trial->site, err) : 0;
+		return code ? perf_explain(code, &trial->where, err) : 0;
 	fail(err, EBUSY, "the counters are taken by someone else");
 	return remedy(err, "End the perf session or agent that has pinned them, or pause tmactl.");
 }
@@ -64,7 +64,7 @@ static void judge_count(struct findings *findings, const char *topic, double cou
 
 static int try_known_counts(const struct bench *bench, struct trial *trial, struct error *err)
 {
-	const struct model *model = bench->survey->model;
+	const struct model *model = bench->setup->model;
 	struct classes classes = model_classes(model, 0);
 	struct tma_event branches = class_event(model, &classes, false);
 
@@ -79,8 +79,8 @@ static int try_known_counts(const struct bench *bench, struct trial *trial, stru
 
 static int try_modes(const struct bench *bench, struct trial *trial, struct error *err)
 {
-	const struct model *model = bench->survey->model;
-	bool kernel = perf_counts_self(bench->survey, PRIVILEGE_KERNEL);
+	const struct model *model = bench->setup->model;
+	bool kernel = perf_counts_self(bench->setup, PRIVILEGE_KERNEL);
 	double ghz, share;
 
 	if (count(trial, event_in(model, model->cycles, kernel ? PRIVILEGE_ALL : PRIVILEGE_USER),
@@ -104,12 +104,12 @@ static int try_modes(const struct bench *bench, struct trial *trial, struct erro
 /* A thread has all of its core's slots, or beside a busy sibling half of them. */
 static int try_slots(const struct bench *bench, struct trial *trial, struct error *err)
 {
-	const struct model *model = bench->survey->model;
+	const struct model *model = bench->setup->model;
 	double share;
 
 	if (!model->perf_metrics)
 		return 0;
-	if (!bench->survey->pmu->has_slots) {
+	if (!bench->setup->pmu->has_slots) {
 		found(bench->findings, "slots", GRADE_FAILED, "the kernel offers no SLOTS counter");
 		return 0;
 	}
@@ -124,7 +124,7 @@ static int try_slots(const struct bench *bench, struct trial *trial, struct erro
 
 int try_counters(const struct bench *bench, struct error *err)
 {
-	struct trial trial = { .site = { bench->survey->pmu->type, .cpu = -1 } };
+	struct trial trial = { .where = { bench->setup->pmu->type, .cpu = -1 } };
 	struct target target = { 0 };
 	struct measure *aside;
 	int result = -1;

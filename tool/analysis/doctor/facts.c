@@ -72,50 +72,50 @@ static void ask_module(struct facts *facts)
 		       sizeof(facts->module_version));
 		facts->counters_ours = standing.status.standing.exists &&
 				       standing.status.standing.state == TMA_STATE_RUNNING;
-		for (size_t i = 0; facts->counters_ours && i < standing.catalog.nr_own; i++)
-			consider_plan(facts, &standing.catalog.entries[i].plan);
+		for (size_t i = 0; facts->counters_ours && i < standing.cache.nr_own; i++)
+			consider_plan(facts, &standing.cache.entries[i].plan);
 	}
 	standing_close(&standing);
 }
 
-static enum reach find_reach(const struct survey *survey)
+static enum reach find_reach(const struct pmu_setup *setup)
 {
-	if (!perf_hides_cpus(survey))
+	if (!perf_hides_cpus(setup))
 		return REACH_CPUS;
-	if (perf_counts_self(survey, PRIVILEGE_ALL))
+	if (perf_counts_self(setup, PRIVILEGE_ALL))
 		return REACH_OWN_PROCESSES;
-	return perf_counts_self(survey, PRIVILEGE_USER) ? REACH_OWN_USER_MODE : REACH_NOTHING;
+	return perf_counts_self(setup, PRIVILEGE_USER) ? REACH_OWN_USER_MODE : REACH_NOTHING;
 }
 
 /* Plans as 'tmactl start' would, but asks perf and not the module, which may be absent. */
-static void try_planning(struct facts *facts, const struct survey *survey)
+static void try_planning(struct facts *facts, const struct pmu_setup *setup)
 {
-	struct perf_probing probing = { survey, facts->reach != REACH_CPUS, PRIVILEGE_USER };
+	struct perf_probing probing = { setup, facts->reach != REACH_CPUS, PRIVILEGE_USER };
 	struct prober prober = { perf_probe, &probing, .per_task = probing.per_task };
 	struct plans plans;
 
-	if (survey_plan(survey, &(struct request){ 0 }, &prober, &plans, &facts->no_counters))
+	if (pmu_setup_plan(setup, &(struct request){ 0 }, &prober, &plans, &facts->no_counters))
 		return;
 	for (int i = 0; i < plans.nr; i++)
 		consider_plan(facts, &plans.plan[i]);
 	plans_free(&plans);
 }
 
-static void examine_pmu(struct facts *facts, struct survey *survey)
+static void examine_pmu(struct facts *facts, struct pmu_setup *setup)
 {
-	struct cpuset ordinary = survey_default_cpus(survey->host, &(struct cpuset){ 0 });
+	struct cpuset ordinary = pmu_setup_default_cpus(setup->host, &(struct cpuset){ 0 });
 	char *precise =
-		xasprintf("/sys/bus/event_source/devices/%s/caps/max_precise", survey->pmu->name);
+		xasprintf("/sys/bus/event_source/devices/%s/caps/max_precise", setup->pmu->name);
 
 	facts->can_sample = host_number(precise, 0) > 0;
 	free(precise);
-	survey->cpus = cpuset_and(&ordinary, &survey->pmu->cpus);
-	if (host_require_kernel(survey->pmu, survey->model, &facts->old_kernel) ||
-	    !cpuset_count(&survey->cpus))
+	setup->cpus = cpuset_and(&ordinary, &setup->pmu->cpus);
+	if (host_require_kernel(setup->pmu, setup->model, &facts->old_kernel) ||
+	    !cpuset_count(&setup->cpus))
 		return;
-	facts->reach = find_reach(survey);
+	facts->reach = find_reach(setup);
 	if (facts->reach && !facts->counters_ours)
-		try_planning(facts, survey);
+		try_planning(facts, setup);
 }
 
 static void examine_models(struct facts *facts)
@@ -123,17 +123,17 @@ static void examine_models(struct facts *facts)
 	const struct host *host = &facts->host;
 
 	for (int pmu = 0; !pmu || pmu < host->nr_pmus; pmu++) {
-		struct survey survey = { .host = host, .pmu = &host->pmus[pmu] };
+		struct pmu_setup setup = { .host = host, .pmu = &host->pmus[pmu] };
 		size_t used = strlen(facts->models);
 
-		survey.model = host_model(host, pmu, 0, &facts->no_model);
-		if (!survey.model)
+		setup.model = host_model(host, pmu, 0, &facts->no_model);
+		if (!setup.model)
 			return;
 		snprintf(facts->models + used, sizeof(facts->models) - used, "%s%s (%s)",
-			 pmu ? " and " : "", survey.model->title, survey.model->name);
+			 pmu ? " and " : "", setup.model->title, setup.model->name);
 		if (!pmu && host->nr_pmus)
-			examine_pmu(facts, &survey);
-		model_free(survey.model);
+			examine_pmu(facts, &setup);
+		model_free(setup.model);
 	}
 }
 

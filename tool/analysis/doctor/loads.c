@@ -9,11 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/cpuset.h"
-#include "util/parse.h"
 
 #define LINE 64
 #define CHAIN_LINES (1U << 20)
@@ -141,24 +140,16 @@ static void run_chunk(struct load *load)
 	}
 }
 
-static uint64_t own_cpu_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
 uint64_t load_run(struct load *load, uint64_t cpu_ns)
 {
-	uint64_t end = own_cpu_ns() + cpu_ns, steps = 0;
+	uint64_t end = clock_thread() + cpu_ns, steps = 0;
 	pthread_t partner;
 	bool partnered;
 
 	load->stop = false;
 	partnered =
 		load->kind == LOAD_SHARING && !pthread_create(&partner, NULL, keep_sharing, load);
-	for (; own_cpu_ns() < end; steps += STEPS_PER_CHUNK)
+	for (; clock_thread() < end; steps += STEPS_PER_CHUNK)
 		run_chunk(load);
 	load->stop = true;
 	if (partnered)

@@ -7,7 +7,7 @@
 #include "source/common/pmu_setup.h"
 
 struct bench {
-	const struct survey *survey;
+	const struct pmu_setup *setup;
 	int cpu;     /* to which the thread is pinned */
 	int partner; /* one of another core, or -1 */
 	struct findings *findings;

@@ -10,43 +10,43 @@
 
 #define MAX_SKID_FRAMES 3
 
-static const struct use *use_at(const void *named)
+static const struct access *access_at(const void *named)
 {
-	return ((const struct named_use *)named)->sighting.use;
+	return ((const struct named_access *)named)->sized.access;
 }
 
 static int by_instruction(const void *left, const void *right)
 {
-	const struct use_key *a = &use_at(left)->key, *b = &use_at(right)->key;
+	const struct access_key *a = &access_at(left)->key, *b = &access_at(right)->key;
 
 	return ORDER(a->spots[0], b->spots[0])	   ?:
 		       ORDER(a->offset, b->offset) ?:
 						     ORDER(a->exact, b->exact);
 }
 
-static void name_access(struct named_use *named, struct data_spot spot, struct symbols *symbols)
+static void name_access(struct named_access *named, struct data_spot spot, struct symbols *symbols)
 {
-	struct sighting *sighting = &named->sighting;
-	const struct use_key *key = &sighting->use->key;
+	struct sized_access *sized = &named->sized;
+	const struct access_key *key = &sized->access->key;
 	struct instruction instruction;
 
 	symbols_code(symbols, key->spots[0], &named->code);
 	if (key->exact && symbols_instruction(symbols, key->spots[0], &instruction)) {
-		sighting->size = instruction.width;
-		sighting->modifies = instruction.modifies;
+		sized->size = instruction.width;
+		sized->modifies = instruction.modifies;
 	}
 	spot.distance += key->offset;
-	if (symbols_data(symbols, spot, sighting->size, &named->datum) && !sighting->size)
-		sighting->size = named->datum.field_size;
+	if (symbols_data(symbols, spot, sized->size, &named->datum) && !sized->size)
+		sized->size = named->datum.field_size;
 }
 
-static void name_path(struct named_use *named, struct symbols *symbols)
+static void name_path(struct named_access *named, struct symbols *symbols)
 {
-	const uint64_t *callers = use_at(named)->key.spots + 1;
+	const uint64_t *callers = access_at(named)->key.spots + 1;
 	struct line_path *path = &named->path;
 	struct code code;
 
-	*path = (struct line_path){ .samples = use_at(named)->samples };
+	*path = (struct line_path){ .samples = access_at(named)->samples };
 	while (path->depth < LINE_PATH_DEPTH && callers[path->depth]) {
 		symbols_function(symbols, callers[path->depth], &code);
 		path->callers[path->depth++] = symbols_label(symbols, &code);
@@ -62,30 +62,30 @@ static void name_path(struct named_use *named, struct symbols *symbols)
 	}
 }
 
-struct named_use *accesses_name(const struct ledger *ledger, const struct ledger_line *line,
-				struct symbols *symbols)
+struct named_access *accesses_name(const struct cacheline_table *table,
+				   const struct cacheline *line, struct symbols *symbols)
 {
-	struct named_use *uses = xcalloc(line->nr_uses, sizeof(*uses));
+	struct named_access *accesses = xcalloc(line->nr_accesses, sizeof(*accesses));
 	size_t nr = 0;
 
-	for (size_t i = 0; i < ledger->uses.nr; i++) {
-		const struct use *use = table_at(&ledger->uses, i);
+	for (size_t i = 0; i < table->accesses.nr; i++) {
+		const struct access *access = hashmap_at(&table->accesses, i);
 
-		if (use->key.line == table_index(&ledger->lines, line))
-			uses[nr++].sighting.use = use;
+		if (access->key.line == hashmap_index(&table->lines, line))
+			accesses[nr++].sized.access = access;
 	}
-	qsort(uses, nr, sizeof(*uses), by_instruction);
+	qsort(accesses, nr, sizeof(*accesses), by_instruction);
 	for (size_t i = 0; i < nr; i++) {
-		const struct use *use = use_at(&uses[i]);
+		const struct access *access = access_at(&accesses[i]);
 
-		if (i && !by_instruction(&uses[i - 1], &uses[i]))
-			uses[i] = uses[i - 1];
+		if (i && !by_instruction(&accesses[i - 1], &accesses[i]))
+			accesses[i] = accesses[i - 1];
 		else
-			name_access(&uses[i], line->place.spot, symbols);
-		uses[i].sighting.use = use;
-		name_path(&uses[i], symbols);
+			name_access(&accesses[i], line->place.spot, symbols);
+		accesses[i].sized.access = access;
+		name_path(&accesses[i], symbols);
 	}
-	return uses;
+	return accesses;
 }
 
 static int by_code(const struct code *a, const struct code *b)
@@ -100,27 +100,27 @@ static int by_code(const struct code *a, const struct code *b)
 
 static int by_access(const void *left, const void *right)
 {
-	const struct named_use *a = left, *b = right;
+	const struct named_access *a = left, *b = right;
 
-	return ORDER(use_at(a)->key.offset, use_at(b)->key.offset)	 ?:
-		       ORDER(use_at(a)->key.store, use_at(b)->key.store) ?:
-		       ORDER(a->sighting.size, b->sighting.size)	 ?:
-		       ORDER(a->sighting.modifies, b->sighting.modifies) ?:
-		       by_code(&a->code, &b->code)			 ?:
-		       strcmp(use_at(a)->process, use_at(b)->process);
+	return ORDER(access_at(a)->key.offset, access_at(b)->key.offset)       ?:
+		       ORDER(access_at(a)->key.store, access_at(b)->key.store) ?:
+		       ORDER(a->sized.size, b->sized.size)		       ?:
+		       ORDER(a->sized.modifies, b->sized.modifies)	       ?:
+		       by_code(&a->code, &b->code)			       ?:
+		       strcmp(access_at(a)->process, access_at(b)->process);
 }
 
 static int by_task(const void *left, const void *right)
 {
-	const struct use *a = use_at(left), *b = use_at(right);
+	const struct access *a = access_at(left), *b = access_at(right);
 
 	return ORDER(a->pid, b->pid) ?: ORDER(a->key.tid, b->key.tid);
 }
 
 static int by_path(const void *left, const void *right)
 {
-	const struct line_path *a = &((const struct named_use *)left)->path,
-			       *b = &((const struct named_use *)right)->path;
+	const struct line_path *a = &((const struct named_access *)left)->path,
+			       *b = &((const struct named_access *)right)->path;
 	int order = 0;
 
 	for (int i = 0; !order && i < LINE_PATH_DEPTH; i++)
@@ -129,21 +129,23 @@ static int by_path(const void *left, const void *right)
 }
 
 /* Returns the process with the most samples. */
-static pid_t count_tasks(struct named_use *uses, size_t nr, int *nr_processes, int *nr_threads)
+static pid_t count_tasks(struct named_access *accesses, size_t nr, int *nr_processes,
+			 int *nr_threads)
 {
 	uint64_t samples = 0, most = 0;
 	pid_t busiest = 0;
 
-	qsort(uses, nr, sizeof(*uses), by_task);
+	qsort(accesses, nr, sizeof(*accesses), by_task);
 	for (size_t i = 0; i < nr; i++) {
-		bool new_process = !i || use_at(&uses[i])->pid != use_at(&uses[i - 1])->pid;
+		bool new_process =
+			!i || access_at(&accesses[i])->pid != access_at(&accesses[i - 1])->pid;
 
 		*nr_processes += new_process;
-		*nr_threads += !i || by_task(&uses[i - 1], &uses[i]);
-		samples = (new_process ? 0 : samples) + use_at(&uses[i])->samples;
+		*nr_threads += !i || by_task(&accesses[i - 1], &accesses[i]);
+		samples = (new_process ? 0 : samples) + access_at(&accesses[i])->samples;
 		if (samples > most) {
 			most = samples;
-			busiest = use_at(&uses[i])->pid;
+			busiest = access_at(&accesses[i])->pid;
 		}
 	}
 	return busiest;
@@ -162,39 +164,39 @@ static void offer_path(struct line_access *access, const struct line_path *path)
 		access->paths[at] = *path;
 }
 
-static void find_paths(struct named_use *uses, size_t nr, struct line_access *access)
+static void find_paths(struct named_access *accesses, size_t nr, struct line_access *access)
 {
-	qsort(uses, nr, sizeof(*uses), by_path);
+	qsort(accesses, nr, sizeof(*accesses), by_path);
 	for (size_t first = 0, end; first < nr; first = end) {
-		struct line_path path = uses[first].path;
+		struct line_path path = accesses[first].path;
 
-		for (end = first + 1; end < nr && !by_path(&uses[first], &uses[end]); end++)
-			path.samples += uses[end].path.samples;
+		for (end = first + 1; end < nr && !by_path(&accesses[first], &accesses[end]); end++)
+			path.samples += accesses[end].path.samples;
 		if (path.depth)
 			offer_path(access, &path);
 	}
 }
 
-static void merge(struct named_use *uses, size_t nr, struct names *names,
+static void merge(struct named_access *accesses, size_t nr, struct names *names,
 		  struct line_access *access)
 {
-	const struct use *first = use_at(uses);
+	const struct access *first = access_at(accesses);
 
 	*access = (struct line_access){
 		.offset = (int)first->key.offset,
-		.size = uses->sighting.size,
+		.size = accesses->sized.size,
 		.store = first->key.store,
-		.modifies = uses->sighting.modifies && !first->key.store,
-		.field = uses->datum.field,
-		.code = uses->code,
+		.modifies = accesses->sized.modifies && !first->key.store,
+		.field = accesses->datum.field,
+		.code = accesses->code,
 		.process = names_add(names, first->process),
 	};
 	for (size_t i = 0; i < nr; i++) {
-		access->samples += use_at(&uses[i])->samples;
-		access->remote_samples += use_at(&uses[i])->remote_samples;
+		access->samples += access_at(&accesses[i])->samples;
+		access->remote_samples += access_at(&accesses[i])->remote_samples;
 	}
-	access->pid = count_tasks(uses, nr, &access->nr_processes, &access->nr_threads);
-	find_paths(uses, nr, access);
+	access->pid = count_tasks(accesses, nr, &access->nr_processes, &access->nr_threads);
+	find_paths(accesses, nr, access);
 }
 
 static int for_reading(const void *left, const void *right)
@@ -207,14 +209,17 @@ static int for_reading(const void *left, const void *right)
 						       by_code(&a->code, &b->code);
 }
 
-void accesses_merge(struct named_use *uses, size_t nr, struct names *names, struct line *line)
+void accesses_merge(struct named_access *accesses, size_t nr, struct names *names,
+		    struct line *line)
 {
-	count_tasks(uses, nr, &line->nr_processes, &line->nr_threads);
-	qsort(uses, nr, sizeof(*uses), by_access);
+	count_tasks(accesses, nr, &line->nr_processes, &line->nr_threads);
+	qsort(accesses, nr, sizeof(*accesses), by_access);
 	for (size_t first = 0, end; first < nr; first = end) {
-		for (end = first + 1; end < nr && !by_access(&uses[first], &uses[end]); end++)
+		for (end = first + 1; end < nr && !by_access(&accesses[first], &accesses[end]);
+		     end++)
 			continue;
-		merge(uses + first, end - first, names, APPEND(line->accesses, line->nr_accesses));
+		merge(accesses + first, end - first, names,
+		      APPEND(line->accesses, line->nr_accesses));
 	}
 	if (line->accesses)
 		qsort(line->accesses, line->nr_accesses, sizeof(*line->accesses), for_reading);

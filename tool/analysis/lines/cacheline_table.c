@@ -13,47 +13,47 @@
 #define MAX_USES 4096 /* of one line; from half of that on, new ones have no call path */
 #define GONE UINT32_MAX
 
-void ledger_init(struct ledger *ledger, size_t memory)
+void cacheline_table_init(struct cacheline_table *table, size_t memory)
 {
-	table_init(&ledger->lines, sizeof(struct memory_id), sizeof(struct ledger_line),
-		   memory / 3);
-	table_init(&ledger->uses, sizeof(struct use_key), sizeof(struct use), memory - memory / 3);
-	ledger->dropped = 0;
+	hashmap_init(&table->lines, sizeof(struct memory_id), sizeof(struct cacheline), memory / 3);
+	hashmap_init(&table->accesses, sizeof(struct access_key), sizeof(struct access),
+		     memory - memory / 3);
+	table->dropped = 0;
 }
 
-void ledger_free(struct ledger *ledger)
+void cacheline_table_free(struct cacheline_table *table)
 {
-	table_free(&ledger->lines);
-	table_free(&ledger->uses);
+	hashmap_free(&table->lines);
+	hashmap_free(&table->accesses);
 }
 
-double line_moves(const struct ledger_line *line)
+double line_moves(const struct cacheline *line)
 {
-	return fmax(line->events[TOUCH_LOCAL] + line->events[TOUCH_REMOTE], line->handovers);
+	return fmax(line->events[MEM_LOCAL_HITM] + line->events[MEM_REMOTE_HITM], line->handovers);
 }
 
 static int by_heat(const void *left, const void *right)
 {
-	const struct ledger_line *a = *(struct ledger_line *const *)left,
-				 *b = *(struct ledger_line *const *)right;
+	const struct cacheline *a = *(struct cacheline *const *)left,
+			       *b = *(struct cacheline *const *)right;
 
-	return ORDER(line_moves(b), line_moves(a))			       ?:
-		       ORDER(b->samples[TOUCH_STORE], a->samples[TOUCH_STORE]) ?:
-										 ORDER(b, a);
+	return ORDER(line_moves(b), line_moves(a))			   ?:
+		       ORDER(b->samples[MEM_STORE], a->samples[MEM_STORE]) ?:
+									     ORDER(b, a);
 }
 
-struct ledger_line **ledger_rank(const struct ledger *ledger)
+struct cacheline **cacheline_table_rank(const struct cacheline_table *table)
 {
-	struct ledger_line **ranked = xcalloc(ledger->lines.nr, sizeof(*ranked));
+	struct cacheline **ranked = xcalloc(table->lines.nr, sizeof(*ranked));
 
-	for (size_t i = 0; i < ledger->lines.nr; i++)
-		ranked[i] = table_at(&ledger->lines, i);
-	qsort(ranked, ledger->lines.nr, sizeof(*ranked), by_heat);
+	for (size_t i = 0; i < table->lines.nr; i++)
+		ranked[i] = hashmap_at(&table->lines, i);
+	qsort(ranked, table->lines.nr, sizeof(*ranked), by_heat);
 	return ranked;
 }
 
 struct eviction {
-	struct ledger *ledger;
+	struct cacheline_table *table;
 	uint32_t *new_index; /* of each line, or GONE */
 	uint32_t seen, kept;
 };
@@ -61,121 +61,122 @@ struct eviction {
 static bool keep_line(void *entry, void *context)
 {
 	struct eviction *eviction = context;
-	const struct ledger_line *line = entry;
+	const struct cacheline *line = entry;
 	uint32_t *index = &eviction->new_index[eviction->seen++];
 
 	if (*index != GONE) {
 		*index = eviction->kept++;
 		return true;
 	}
-	for (int kind = 0; kind < NR_TOUCH_KINDS; kind++)
-		eviction->ledger->dropped += line->samples[kind];
+	for (int kind = 0; kind < NR_MEM_KINDS; kind++)
+		eviction->table->dropped += line->samples[kind];
 	return false;
 }
 
-static bool keep_use(void *entry, void *context)
+static bool keep_access(void *entry, void *context)
 {
-	struct use *use = entry;
+	struct access *access = entry;
 
-	use->key.line = ((struct eviction *)context)->new_index[use->key.line];
-	return use->key.line != GONE;
+	access->key.line = ((struct eviction *)context)->new_index[access->key.line];
+	return access->key.line != GONE;
 }
 
 /* Frees half of both tables. */
-static void evict(struct ledger *ledger)
+static void evict(struct cacheline_table *table)
 {
-	struct eviction eviction = { ledger, xcalloc(ledger->lines.nr, sizeof(uint32_t)), 0, 0 };
-	struct ledger_line **ranked = ledger_rank(ledger);
-	size_t uses = 0;
+	struct eviction eviction = { table, xcalloc(table->lines.nr, sizeof(uint32_t)), 0, 0 };
+	struct cacheline **ranked = cacheline_table_rank(table);
+	size_t accesses = 0;
 
-	for (size_t i = 0; i < ledger->lines.nr; i++) {
-		uses += ranked[i]->nr_uses;
-		if (i >= ledger->lines.capacity / 2 || uses > ledger->uses.capacity / 2)
-			eviction.new_index[table_index(&ledger->lines, ranked[i])] = GONE;
+	for (size_t i = 0; i < table->lines.nr; i++) {
+		accesses += ranked[i]->nr_accesses;
+		if (i >= table->lines.capacity / 2 || accesses > table->accesses.capacity / 2)
+			eviction.new_index[hashmap_index(&table->lines, ranked[i])] = GONE;
 	}
 	free(ranked);
-	table_filter(&ledger->lines, keep_line, &eviction);
-	table_filter(&ledger->uses, keep_use, &eviction);
+	hashmap_filter(&table->lines, keep_line, &eviction);
+	hashmap_filter(&table->accesses, keep_access, &eviction);
 	free(eviction.new_index);
 }
 
-static struct ledger_line *line_of(struct ledger *ledger, const struct touch *touch)
+static struct cacheline *line_of(struct cacheline_table *table, const struct mem_sample *mem)
 {
-	uint64_t offset = touch->address % LINE_SIZE;
-	struct data_place place = touch->place;
-	struct ledger_line *line;
+	uint64_t offset = mem->address % LINE_SIZE;
+	struct data_place place = mem->place;
+	struct cacheline *line;
 
 	place.id.offset -= offset;
 	place.spot.distance -= offset;
-	line = table_get(&ledger->lines, &place.id);
-	if (!line->nr_uses) {
+	line = hashmap_get(&table->lines, &place.id);
+	if (!line->nr_accesses) {
 		line->place = place;
-		line->address = touch->address - offset;
-		line->pid = touch->pid;
-		snprintf(line->process, sizeof(line->process), "%s", touch->process);
+		line->address = mem->address - offset;
+		line->pid = mem->pid;
+		snprintf(line->process, sizeof(line->process), "%s", mem->process);
 	}
 	return line;
 }
 
-/* NULL if the line has as many uses as it may have. */
-static struct use *use_of(struct ledger *ledger, struct ledger_line *line,
-			  const struct touch *touch)
+/* NULL if the line has as many accesses as it may have. */
+static struct access *access_of(struct cacheline_table *table, struct cacheline *line,
+				const struct mem_sample *mem)
 {
-	size_t limit = ledger->uses.capacity / 8 < MAX_USES ? ledger->uses.capacity / 8 : MAX_USES;
-	struct use_key key = {
-		.line = table_index(&ledger->lines, line),
-		.tid = touch->tid,
-		.offset = touch->address % LINE_SIZE,
-		.store = touch->kind == TOUCH_STORE,
-		.exact = touch->exact,
+	size_t limit =
+		table->accesses.capacity / 8 < MAX_USES ? table->accesses.capacity / 8 : MAX_USES;
+	struct access_key key = {
+		.line = hashmap_index(&table->lines, line),
+		.tid = mem->tid,
+		.offset = mem->address % LINE_SIZE,
+		.store = mem->kind == MEM_STORE,
+		.exact = mem->exact,
 	};
-	struct use *use;
+	struct access *access;
 
-	memcpy(key.spots, touch->spots, sizeof(key.spots));
-	use = table_find(&ledger->uses, &key);
-	if (!use && line->nr_uses >= limit / 2) {
+	memcpy(key.spots, mem->spots, sizeof(key.spots));
+	access = hashmap_find(&table->accesses, &key);
+	if (!access && line->nr_accesses >= limit / 2) {
 		memset(key.spots + 1, 0, sizeof(key.spots) - sizeof(*key.spots));
-		use = table_find(&ledger->uses, &key);
+		access = hashmap_find(&table->accesses, &key);
 	}
-	if (use || line->nr_uses >= limit)
-		return use;
-	line->nr_uses++;
-	use = table_get(&ledger->uses, &key);
-	use->pid = touch->pid;
-	use->core = touch->core;
-	snprintf(use->process, sizeof(use->process), "%s", touch->process);
-	return use;
+	if (access || line->nr_accesses >= limit)
+		return access;
+	line->nr_accesses++;
+	access = hashmap_get(&table->accesses, &key);
+	access->pid = mem->pid;
+	access->core = mem->core;
+	snprintf(access->process, sizeof(access->process), "%s", mem->process);
+	return access;
 }
 
-static void count_on_line(struct ledger_line *line, const struct touch *touch)
+static void count_on_line(struct cacheline *line, const struct mem_sample *mem)
 {
-	if (touch->kind == TOUCH_STORE) {
-		line->handovers += line->samples[TOUCH_STORE] && touch->tid != line->last_writer &&
-				   touch->core != line->last_core;
-		line->last_writer = touch->tid;
-		line->last_core = touch->core;
+	if (mem->kind == MEM_STORE) {
+		line->handovers += line->samples[MEM_STORE] && mem->tid != line->last_writer &&
+				   mem->core != line->last_core;
+		line->last_writer = mem->tid;
+		line->last_core = mem->core;
 	}
-	line->samples[touch->kind]++;
-	line->events[touch->kind] += touch->period;
+	line->samples[mem->kind]++;
+	line->events[mem->kind] += mem->period;
 }
 
-void ledger_add(struct ledger *ledger, const struct touch *touch)
+void cacheline_table_add(struct cacheline_table *table, const struct mem_sample *mem)
 {
-	struct ledger_line *line;
-	struct use *use;
+	struct cacheline *line;
+	struct access *access;
 
-	if (table_is_full(&ledger->lines) || table_is_full(&ledger->uses))
-		evict(ledger);
-	line = line_of(ledger, touch);
-	count_on_line(line, touch);
-	use = use_of(ledger, line, touch);
-	if (!use) {
+	if (hashmap_is_full(&table->lines) || hashmap_is_full(&table->accesses))
+		evict(table);
+	line = line_of(table, mem);
+	count_on_line(line, mem);
+	access = access_of(table, line, mem);
+	if (!access) {
 		line->incomplete = true;
 		return;
 	}
-	if (use->core != touch->core)
-		use->core = SEVERAL_CORES;
-	use->samples++;
-	use->remote_samples += touch->kind == TOUCH_REMOTE;
-	use->events += touch->period;
+	if (access->core != mem->core)
+		access->core = SEVERAL_CORES;
+	access->samples++;
+	access->remote_samples += mem->kind == MEM_REMOTE_HITM;
+	access->events += mem->period;
 }

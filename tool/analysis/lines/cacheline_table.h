@@ -9,16 +9,16 @@
 
 #define SEVERAL_CORES (-1)
 
-enum touch_kind {
-	TOUCH_LOCAL,  /* a load found the line modified by another core of its socket */
-	TOUCH_REMOTE, /* or by one of another socket */
-	TOUCH_STORE,  /* any store */
-	NR_TOUCH_KINDS,
+enum mem_kind {
+	MEM_LOCAL_HITM,	 /* a load found the line modified by another core of its socket */
+	MEM_REMOTE_HITM, /* or by one of another socket */
+	MEM_STORE,	 /* any store */
+	NR_MEM_KINDS,
 };
 
 /* One sample. */
-struct touch {
-	enum touch_kind kind;
+struct mem_sample {
+	enum mem_kind kind;
 	struct data_place place;
 	uint64_t address;
 	uint64_t period;
@@ -29,24 +29,24 @@ struct touch {
 	uint64_t spots[1 + LINE_PATH_DEPTH]; /* the instruction, then its callers, then zeroes */
 };
 
-struct ledger_line {
+struct cacheline {
 	struct data_place place; /* of its first byte; place.id is the key */
 	uint64_t address;
 	pid_t pid;
 	char process[PROCESS_NAME_SIZE];
-	uint64_t samples[NR_TOUCH_KINDS];
-	double events[NR_TOUCH_KINDS];
+	uint64_t samples[NR_MEM_KINDS];
+	double events[NR_MEM_KINDS];
 	/* Stores by another thread and core than the store before: the line must have moved. */
 	uint64_t handovers;
 	pid_t last_writer;
 	int last_core;
-	uint32_t nr_uses;
-	bool incomplete; /* some of its samples are in no use */
+	uint32_t nr_accesses;
+	bool incomplete; /* some of its samples are in no access */
 };
 
 /* One thread's loads or stores at one offset, by one instruction and call path. */
-struct use {
-	struct use_key {
+struct access {
+	struct access_key {
 		uint32_t line; /* its index */
 		pid_t tid;
 		uint32_t offset;
@@ -60,18 +60,18 @@ struct use {
 	double events;
 };
 
-struct ledger {
-	struct table lines, uses;
+struct cacheline_table {
+	struct hashmap lines, accesses;
 	uint64_t dropped;
 };
 
-void ledger_init(struct ledger *ledger, size_t memory);
-void ledger_free(struct ledger *ledger);
-void ledger_add(struct ledger *ledger, const struct touch *touch);
+void cacheline_table_init(struct cacheline_table *table, size_t memory);
+void cacheline_table_free(struct cacheline_table *table);
+void cacheline_table_add(struct cacheline_table *table, const struct mem_sample *mem);
 
 /* How often the line went from core to core: an estimate from loads, or a floor from stores. */
-double line_moves(const struct ledger_line *line);
+double line_moves(const struct cacheline *line);
 /* All lines, the hottest first. The caller frees the array, which the next addition spoils. */
-struct ledger_line **ledger_rank(const struct ledger *ledger);
+struct cacheline **cacheline_table_rank(const struct cacheline_table *table);
 
 #endif

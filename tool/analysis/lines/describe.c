@@ -12,21 +12,21 @@
 /* Even an idle kernel passes lines around. At 100 ns a move, this many cost 0.2% of one CPU. */
 #define MIN_MOVES_PER_SECOND 20000
 #define STORES_PER_MOVE 10 /* a core that has won a line gets several stores in */
-#define MIN_SIGHTINGS 3
+#define MIN_ACCESSES 3
 
-static uint64_t contended_samples(const struct ledger_line *line)
+static uint64_t contended_samples(const struct cacheline *line)
 {
-	return line->samples[TOUCH_LOCAL] + line->samples[TOUCH_REMOTE];
+	return line->samples[MEM_LOCAL_HITM] + line->samples[MEM_REMOTE_HITM];
 }
 
-static bool is_contended(const struct ledger_line *line, double seconds)
+static bool is_contended(const struct cacheline *line, double seconds)
 {
 	double enough = MIN_MOVES_PER_SECOND * seconds;
 
-	if (contended_samples(line) >= MIN_SIGHTINGS && line_moves(line) >= enough)
+	if (contended_samples(line) >= MIN_ACCESSES && line_moves(line) >= enough)
 		return true;
 	return line->handovers >= SHARING_MIN_SAMPLES &&
-	       line->events[TOUCH_STORE] >= STORES_PER_MOVE * enough;
+	       line->events[MEM_STORE] >= STORES_PER_MOVE * enough;
 }
 
 static const char *reason_for(const struct judgement *judgement, const struct line *line,
@@ -59,39 +59,39 @@ static const char *reason_for(const struct judgement *judgement, const struct li
 		100 * judgement->true_share, what, 100 * judgement->false_share);
 }
 
-static void judge(const struct ledger_line *entry, const struct named_use *uses,
+static void judge(const struct cacheline *entry, const struct named_access *accesses,
 		  struct names *names, struct line *line)
 {
-	struct sighting *sightings = xcalloc(entry->nr_uses, sizeof(*sightings));
+	struct sized_access *sized_accesses = xcalloc(entry->nr_accesses, sizeof(*sized_accesses));
 	struct judgement judgement;
 
-	for (size_t i = 0; i < entry->nr_uses; i++)
-		sightings[i] = uses[i].sighting;
-	judgement = sharing_judge(entry, sightings, entry->nr_uses);
-	free(sightings);
+	for (size_t i = 0; i < entry->nr_accesses; i++)
+		sized_accesses[i] = accesses[i].sized;
+	judgement = sharing_judge(entry, sized_accesses, entry->nr_accesses);
+	free(sized_accesses);
 	line->sharing = judgement.sharing;
 	line->reason = reason_for(&judgement, line, names);
 }
 
 /* A line can hold several variables. It goes by the one whose loads suffer most. */
-static void name_symbol(const struct named_use *uses, size_t nr, struct line *line)
+static void name_symbol(const struct named_access *accesses, size_t nr, struct line *line)
 {
 	double loads[LINE_SIZE] = { 0 }, most = -1;
 
 	for (size_t i = 0; i < nr; i++) {
-		const struct use *use = uses[i].sighting.use;
-		const struct datum *datum = &uses[i].datum;
-		double *sum =
-			&loads[datum->offset < use->key.offset ? use->key.offset - datum->offset :
-								 0];
+		const struct access *access = accesses[i].sized.access;
+		const struct datum *datum = &accesses[i].datum;
+		double *sum = &loads[datum->offset < access->key.offset ?
+					     access->key.offset - datum->offset :
+					     0];
 
 		if (!datum->symbol)
 			continue;
-		*sum += use->key.store ? 0 : use->events;
+		*sum += access->key.store ? 0 : access->events;
 		if (*sum > most) {
 			most = *sum;
 			line->symbol = datum->symbol;
-			line->symbol_offset = (int64_t)datum->offset - use->key.offset;
+			line->symbol_offset = (int64_t)datum->offset - access->key.offset;
 			line->mapping = datum->object;
 		}
 	}
@@ -113,8 +113,8 @@ static const char *title_of(const struct line *line, struct names *names)
 			    line->process, line->address);
 }
 
-static void place(const struct ledger_line *entry, const struct locks *locks,
-		  struct symbols *symbols, struct names *names, struct line *line)
+static void place(const struct cacheline *entry, const struct locks *locks, struct symbols *symbols,
+		  struct names *names, struct line *line)
 {
 	const struct data_place *where = &entry->place;
 
@@ -133,29 +133,29 @@ static void place(const struct ledger_line *entry, const struct locks *locks,
 	line->process = names_add(names, entry->process);
 }
 
-static void count(const struct ledger_line *entry, double all_moves, struct line *line)
+static void count(const struct cacheline *entry, double all_moves, struct line *line)
 {
-	double loads = entry->events[TOUCH_LOCAL] + entry->events[TOUCH_REMOTE];
+	double loads = entry->events[MEM_LOCAL_HITM] + entry->events[MEM_REMOTE_HITM];
 
-	line->local_samples = entry->samples[TOUCH_LOCAL];
-	line->remote_samples = entry->samples[TOUCH_REMOTE];
-	line->store_samples = entry->samples[TOUCH_STORE];
+	line->local_samples = entry->samples[MEM_LOCAL_HITM];
+	line->remote_samples = entry->samples[MEM_REMOTE_HITM];
+	line->store_samples = entry->samples[MEM_STORE];
 	line->samples = contended_samples(entry) + line->store_samples;
 	line->moves = line_moves(entry);
 	line->share = line->moves / all_moves;
-	line->remote_share = loads > 0 ? entry->events[TOUCH_REMOTE] / loads : NAN;
+	line->remote_share = loads > 0 ? entry->events[MEM_REMOTE_HITM] / loads : NAN;
 }
 
-void lines_describe(const struct ledger *ledger, const struct locks *locks, struct symbols *symbols,
-		    size_t top, struct lines *lines)
+void lines_describe(const struct cacheline_table *table, const struct locks *locks,
+		    struct symbols *symbols, size_t top, struct lines *lines)
 {
-	struct ledger_line **ranked = ledger_rank(ledger);
+	struct cacheline **ranked = cacheline_table_rank(table);
 	double all_moves = 0;
 
-	for (size_t i = 0; i < ledger->lines.nr; i++)
+	for (size_t i = 0; i < table->lines.nr; i++)
 		all_moves += line_moves(ranked[i]);
-	for (size_t i = 0; i < ledger->lines.nr; i++) {
-		struct named_use *uses;
+	for (size_t i = 0; i < table->lines.nr; i++) {
+		struct named_access *accesses;
 		struct line *line;
 
 		if (!is_contended(ranked[i], lines->summary.seconds))
@@ -167,12 +167,12 @@ void lines_describe(const struct ledger *ledger, const struct locks *locks, stru
 		line = APPEND(lines->at, lines->nr);
 		count(ranked[i], all_moves, line);
 		place(ranked[i], locks, symbols, lines->names, line);
-		uses = accesses_name(ledger, ranked[i], symbols);
-		judge(ranked[i], uses, lines->names, line);
-		name_symbol(uses, ranked[i]->nr_uses, line);
+		accesses = accesses_name(table, ranked[i], symbols);
+		judge(ranked[i], accesses, lines->names, line);
+		name_symbol(accesses, ranked[i]->nr_accesses, line);
 		line->title = title_of(line, lines->names);
-		accesses_merge(uses, ranked[i]->nr_uses, lines->names, line);
-		free(uses);
+		accesses_merge(accesses, ranked[i]->nr_accesses, lines->names, line);
+		free(accesses);
 	}
 	free(ranked);
 }

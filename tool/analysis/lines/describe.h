@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns a ledger into the result. */
+/* Turns the table of cache lines into the result. */
 #ifndef ANALYSIS_LINES_DESCRIBE_H
 #define ANALYSIS_LINES_DESCRIBE_H
 
@@ -8,7 +8,7 @@
 
 /* Adds the @top hottest contended lines to @lines, which has its names and its summary's seconds.
  */
-void lines_describe(const struct ledger *ledger, const struct locks *locks, struct symbols *symbols,
-		    size_t top, struct lines *lines);
+void lines_describe(const struct cacheline_table *table, const struct locks *locks,
+		    struct symbols *symbols, size_t top, struct lines *lines);
 
 #endif

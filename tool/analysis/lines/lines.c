@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Chooses the events, runs the sampler, and feeds the ledger. */
+/* Chooses the events, runs the sampler, and feeds the table of cache lines. */
 #include "analysis/lines/lines.h"
 
 #include <errno.h>
@@ -17,27 +17,27 @@
 struct run {
 	struct host host;
 	struct model *model;
-	struct sample_event events[NR_TOUCH_KINDS + 1];
-	enum touch_kind kinds[NR_TOUCH_KINDS];
+	struct sample_event events[NR_MEM_KINDS + 1];
+	enum mem_kind kinds[NR_MEM_KINDS];
 	int nr_events;
 	struct symbols *symbols;
 	struct spaces *spaces;
-	struct ledger ledger;
+	struct cacheline_table table;
 	struct locks locks;
 	uint64_t contended, unplaced;
 };
 
-static void add_event(struct run *run, enum model_sampled which, enum touch_kind kind)
+static void add_event(struct run *run, enum model_sampled which, enum mem_kind kind)
 {
 	struct sample_event *event = &run->events[run->nr_events];
-	bool store = kind == TOUCH_STORE;
+	bool store = kind == MEM_STORE;
 
 	if (!run->model->sampled[which])
 		return;
 	*event = sample_event_of(run->host.pmus, run->model->sampled[which]);
 	event->addresses = true;
 	event->callers = LINE_PATH_DEPTH;
-	event->first_period = store ? PACE_SAFE_PERIOD : FIRST_LOAD_PERIOD;
+	event->first_period = store ? SAFE_PERIOD : FIRST_LOAD_PERIOD;
 	event->min_period = store ? MIN_STORE_PERIOD : MIN_LOAD_PERIOD;
 	event->hz = store ? STORE_HZ : LOAD_HZ;
 	run->kinds[run->nr_events++] = kind;
@@ -62,16 +62,16 @@ static int choose_events(struct run *run, struct error *err)
 			err,
 			"That takes an Intel CPU's PEBS. 'perf c2c' may work with this CPU's own means.");
 	}
-	add_event(run, MODEL_SAMPLED_LOCAL_HITM, TOUCH_LOCAL);
-	add_event(run, MODEL_SAMPLED_REMOTE_HITM, TOUCH_REMOTE);
-	add_event(run, MODEL_SAMPLED_STORES, TOUCH_STORE);
+	add_event(run, MODEL_SAMPLED_LOCAL_HITM, MEM_LOCAL_HITM);
+	add_event(run, MODEL_SAMPLED_REMOTE_HITM, MEM_REMOTE_HITM);
+	add_event(run, MODEL_SAMPLED_STORES, MEM_STORE);
 	return 0;
 }
 
-static void take_touch(struct run *run, const struct record *record)
+static void take_mem_sample(struct run *run, const struct record *record)
 {
 	const struct sample *sample = &record->sample;
-	struct touch touch = {
+	struct mem_sample mem = {
 		.kind = run->kinds[sample->event],
 		.address = sample->address,
 		.period = sample->period,
@@ -83,21 +83,21 @@ static void take_touch(struct run *run, const struct record *record)
 		.exact = sample->exact,
 	};
 
-	run->contended += touch.kind != TOUCH_STORE;
-	if (!spaces_data(run->spaces, record->pid, sample->address, &touch.place)) {
-		run->unplaced += touch.kind != TOUCH_STORE;
+	run->contended += mem.kind != MEM_STORE;
+	if (!spaces_data(run->spaces, record->pid, sample->address, &mem.place)) {
+		run->unplaced += mem.kind != MEM_STORE;
 		return;
 	}
-	touch.spots[0] = spaces_code(run->spaces, record->pid, sample->ip);
+	mem.spots[0] = spaces_code(run->spaces, record->pid, sample->ip);
 	for (int i = 0; i < sample->nr_callers && i < LINE_PATH_DEPTH; i++) {
 		uint64_t spot = spaces_code(run->spaces, record->pid, sample->callers[i]);
 
 		if (spot_object(spot) == SPOT_UNKNOWN_OBJECT)
 			break;
-		touch.spots[i + 1] = spot;
+		mem.spots[i + 1] = spot;
 	}
-	touch.process = spaces_process_name(run->spaces, record->pid);
-	ledger_add(&run->ledger, &touch);
+	mem.process = spaces_process_name(run->spaces, record->pid);
+	cacheline_table_add(&run->table, &mem);
 }
 
 static void take_record(const struct record *record, void *context)
@@ -109,7 +109,7 @@ static void take_record(const struct record *record, void *context)
 	else if (record->sample.event == run->nr_events)
 		locks_add(&run->locks, &record->sample);
 	else
-		take_touch(run, record);
+		take_mem_sample(run, record);
 }
 
 static void add_notes(const struct run *run, struct lines *lines)
@@ -117,7 +117,7 @@ static void add_notes(const struct run *run, struct lines *lines)
 	struct sample_summary *summary = &lines->summary;
 	bool nameless = false;
 
-	summary->dropped = run->ledger.dropped;
+	summary->dropped = run->table.dropped;
 	summary_note_gaps(summary);
 	symbols_note_gaps(run->symbols, summary);
 	if (run->unplaced)
@@ -134,7 +134,7 @@ static void add_notes(const struct run *run, struct lines *lines)
 }
 
 /* A quarter of the memory is left for the symbol tables. */
-static int sample(struct run *run, struct watch *watch, const struct lines_request *request,
+static int sample(struct run *run, struct workload *workload, const struct lines_request *request,
 		  struct lines *lines, struct error *err)
 {
 	size_t memory = request->memory ?: SAMPLE_DEFAULT_MEMORY;
@@ -151,26 +151,26 @@ static int sample(struct run *run, struct watch *watch, const struct lines_reque
 
 	run->symbols = symbols_new(lines->names);
 	run->spaces = spaces_new(run->symbols, memory / 8, true);
-	ledger_init(&run->ledger, memory / 3);
+	cacheline_table_init(&run->table, memory / 3);
 	locks_init(&run->locks, memory / 128);
 	sampling.nr_events =
 		run->nr_events + locks_find_event(&run->locks, &run->events[run->nr_events]);
-	result = sampler_run(watch, &sampling, &lines->summary, err);
+	result = sampler_run(workload, &sampling, &lines->summary, err);
 	spaces_free(run->spaces);
 	if (!result) {
 		lines->contended_samples = run->contended;
-		lines_describe(&run->ledger, &run->locks, run->symbols,
+		lines_describe(&run->table, &run->locks, run->symbols,
 			       request->top ?: LINES_DEFAULT_TOP, lines);
 		add_notes(run, lines);
 	}
 	locks_free(&run->locks);
-	ledger_free(&run->ledger);
+	cacheline_table_free(&run->table);
 	symbols_free(run->symbols);
 	return result;
 }
 
-int lines_sample(struct watch *watch, const struct lines_request *request, struct lines *lines,
-		 struct error *err)
+int lines_sample(struct workload *workload, const struct lines_request *request,
+		 struct lines *lines, struct error *err)
 {
 	struct run run = { 0 };
 	int result;
@@ -182,7 +182,7 @@ int lines_sample(struct watch *watch, const struct lines_request *request, struc
 	if (!result) {
 		lines->names = names_new();
 		lines->model = names_add(lines->names, run.model->name);
-		result = sample(&run, watch, request, lines, err);
+		result = sample(&run, workload, request, lines, err);
 	}
 	if (result)
 		lines_free(lines);

@@ -18,7 +18,7 @@
 #define LINE_PATH_DEPTH 8
 
 struct names;
-struct watch;
+struct workload;
 
 enum sharing {
 	SHARING_UNKNOWN,
@@ -94,18 +94,18 @@ struct lines {
 };
 
 struct lines_request {
-	uint64_t ns;   /* or WATCH_FOREVER; the target's end and Ctrl-C end it sooner */
+	uint64_t ns;   /* or FOREVER; the target's end and Ctrl-C end it sooner */
 	size_t memory; /* 0 for the default */
 	int top;       /* likewise */
 };
 
 /*
- * Samples the watch's target, and releases its command if that is still held. It leases the
+ * Samples the workload's target, and releases its command if that is still held. It leases the
  * counters by itself, so close any other measurement first. Fails with ENODEV or ENOTSUP where the
  * machine cannot sample data addresses.
  */
-int lines_sample(struct watch *watch, const struct lines_request *request, struct lines *lines,
-		 struct error *err);
+int lines_sample(struct workload *workload, const struct lines_request *request,
+		 struct lines *lines, struct error *err);
 void lines_free(struct lines *lines);
 
 /* "true", "false", "mixed" or "unknown". */

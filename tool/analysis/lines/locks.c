@@ -30,12 +30,12 @@ struct lock {
 
 void locks_init(struct locks *locks, size_t memory)
 {
-	table_init(&locks->lines, sizeof(uint64_t), sizeof(struct lock), memory);
+	hashmap_init(&locks->lines, sizeof(uint64_t), sizeof(struct lock), memory);
 }
 
 void locks_free(struct locks *locks)
 {
-	table_free(&locks->lines);
+	hashmap_free(&locks->lines);
 }
 
 static void number_after(const char *line, const char *mark, int *number)
@@ -98,10 +98,10 @@ void locks_add(struct locks *locks, const struct sample *sample)
 		return;
 	memcpy(&address, sample->raw + locks->address_at, sizeof(address));
 	memcpy(&flags, sample->raw + locks->flags_at, sizeof(flags));
-	while (table_is_full(&locks->lines))
-		table_filter(&locks->lines, halve, NULL);
+	while (hashmap_is_full(&locks->lines))
+		hashmap_filter(&locks->lines, halve, NULL);
 	line = address - address % LINE_SIZE;
-	lock = table_get(&locks->lines, &line);
+	lock = hashmap_get(&locks->lines, &line);
 	if (lock->waits && lock->offset != address - line)
 		lock->waits--;
 	else
@@ -123,7 +123,7 @@ static const char *kind_of(uint32_t flags)
 
 const char *locks_find(const struct locks *locks, uint64_t address, int *offset)
 {
-	const struct lock *lock = table_find(&locks->lines, &address);
+	const struct lock *lock = hashmap_find(&locks->lines, &address);
 
 	if (!lock)
 		return NULL;

@@ -9,7 +9,7 @@
 #include "util/hashmap.h"
 
 struct locks {
-	struct table lines;
+	struct hashmap lines;
 	int address_at, flags_at; /* in the tracepoint's record */
 };
 

@@ -11,9 +11,9 @@
 #define SHARING_MIN_SAMPLES 10 /* contended loads, or else handovers, for any verdict */
 #define SHARING_MIN_STORES 20  /* by other threads, for a verdict of false sharing */
 
-/* A use, with what its instruction reveals. */
-struct sighting {
-	const struct use *use;
+/* An access, with what its instruction reveals. */
+struct sized_access {
+	const struct access *access;
 	int size; /* 0 if not known */
 	bool modifies;
 };
@@ -33,7 +33,7 @@ struct judgement {
 	double true_share, false_share;
 };
 
-struct judgement sharing_judge(const struct ledger_line *line, const struct sighting *sightings,
-			       size_t nr);
+struct judgement sharing_judge(const struct cacheline *line,
+			       const struct sized_access *sized_accesses, size_t nr);
 
 #endif

@@ -11,9 +11,9 @@ struct expansion {
 	const char *names[1 + CODE_MAX_INLINED];
 };
 
-static struct expansion expand(struct table *known, struct symbols *symbols, uint64_t spot)
+static struct expansion expand(struct hashmap *known, struct symbols *symbols, uint64_t spot)
 {
-	struct expansion *kept = table_get(known, &spot), fresh = { .spot = spot };
+	struct expansion *kept = hashmap_get(known, &spot), fresh = { .spot = spot };
 	struct code code;
 
 	if (kept && kept->names[0])
@@ -46,16 +46,16 @@ struct stacks *rank_stacks(const struct hits *hits, struct symbols *symbols, siz
 	struct frame **frames = xcalloc(hits->calls.nr, sizeof(*frames));
 	const char *truncated = names_add(hits->names, "[truncated]");
 	struct stacks *stacks = stacks_new(memory - memory / 8);
-	struct table known;
+	struct hashmap known;
 
-	table_init(&known, sizeof(uint64_t), sizeof(struct expansion), memory / 8);
+	hashmap_init(&known, sizeof(uint64_t), sizeof(struct expansion), memory / 8);
 	for (size_t i = 0; i < hits->calls.nr; i++) {
-		const struct call *call = table_at(&hits->calls, i), *caller = call->key.caller;
+		const struct call *call = hashmap_at(&hits->calls, i), *caller = call->key.caller;
 		struct expansion expansion =
 			caller ? expand(&known, symbols, call->key.spot) :
 				 (struct expansion){ .names = { call->key.process } };
 
-		frames[i] = caller ? frames[table_index(&hits->calls, caller)] : &stacks->root;
+		frames[i] = caller ? frames[hashmap_index(&hits->calls, caller)] : &stacks->root;
 		enter_all(stacks, &expansion, &frames[i]);
 		if (call->events > 0)
 			stacks_add(frames[i], RUN_AFTER, call->events);
@@ -63,7 +63,7 @@ struct stacks *rank_stacks(const struct hits *hits, struct symbols *symbols, siz
 			stacks_add(stacks_enter(stacks, frames[i], truncated) ?: frames[i],
 				   RUN_AFTER, call->cut);
 	}
-	table_free(&known);
+	hashmap_free(&known);
 	free(frames);
 	stacks_finish(stacks);
 	return stacks;

@@ -61,7 +61,7 @@ struct choice choose_for_node(const struct host_pmu *pmu, const struct model *mo
 		if (i && node->locate->precise && !node->locate[i].precise)
 			continue;
 		*event = sample_event_of(pmu, &node->locate[i]);
-		event->first_period = PACE_SAFE_PERIOD;
+		event->first_period = SAFE_PERIOD;
 		event->min_period = MIN_PERIOD;
 		event->hz = HZ;
 		choice.nr_events++;

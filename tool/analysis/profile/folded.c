@@ -14,7 +14,7 @@
 
 static void put_name(FILE *out, const char *name)
 {
-	char *plain = words_utf8(name);
+	char *plain = escape_utf8(name);
 
 	for (const char *at = plain; *at; at++)
 		fputc(*at == ';' ? ':' : *at, out);

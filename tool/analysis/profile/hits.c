@@ -6,18 +6,18 @@ void hits_init(struct hits *hits, struct symbols *symbols, struct names *names, 
 	       bool stacks)
 {
 	*hits = (struct hits){ .names = names, .spaces = spaces_new(symbols, memory / 4, false) };
-	table_init(&hits->spots, sizeof(uint64_t), sizeof(struct hit), memory / 4);
-	table_init(&hits->calls, sizeof(struct call_key), sizeof(struct call),
-		   stacks ? memory / 3 : 0);
-	table_init(&hits->jumps, sizeof(struct jump_key), sizeof(struct jump), memory / 6);
+	hashmap_init(&hits->spots, sizeof(uint64_t), sizeof(struct hit), memory / 4);
+	hashmap_init(&hits->calls, sizeof(struct call_key), sizeof(struct call),
+		     stacks ? memory / 3 : 0);
+	hashmap_init(&hits->jumps, sizeof(struct jump_key), sizeof(struct jump), memory / 6);
 }
 
 void hits_free(struct hits *hits)
 {
 	spaces_free(hits->spaces);
-	table_free(&hits->spots);
-	table_free(&hits->calls);
-	table_free(&hits->jumps);
+	hashmap_free(&hits->spots);
+	hashmap_free(&hits->calls);
+	hashmap_free(&hits->jumps);
 }
 
 struct cull {
@@ -40,13 +40,13 @@ static bool keep_jump(void *entry, void *context)
 }
 
 /* Returns how many samples that cost. */
-static uint64_t make_room(struct table *table, bool (*keep)(void *entry, void *context))
+static uint64_t make_room(struct hashmap *table, bool (*keep)(void *entry, void *context))
 {
 	struct cull cull = { .least = 1 };
 
-	if (table_is_full(table))
+	if (hashmap_is_full(table))
 		for (; table->nr > table->capacity / 4 * 3; cull.least *= 2)
-			table_filter(table, keep, &cull);
+			hashmap_filter(table, keep, &cull);
 	return cull.dropped;
 }
 
@@ -66,8 +66,8 @@ static void add_stack(struct hits *hits, const struct record *record)
 			break;
 	}
 	key.process = names_add(hits->names, spaces_process_name(hits->spaces, record->pid));
-	for (call = table_get(&hits->calls, &key); call && nr; call = deeper) {
-		deeper = table_get(&hits->calls, &(struct call_key){ call, .spot = spots[--nr] });
+	for (call = hashmap_get(&hits->calls, &key); call && nr; call = deeper) {
+		deeper = hashmap_get(&hits->calls, &(struct call_key){ call, .spot = spots[--nr] });
 		if (!deeper)
 			call->cut += sample->period;
 	}
@@ -84,7 +84,7 @@ static void add_branch(struct hits *hits, pid_t pid, const struct perf_branch_en
 	struct jump *jump;
 
 	make_room(&hits->jumps, keep_jump);
-	jump = table_get(&hits->jumps, &key);
+	jump = hashmap_get(&hits->jumps, &key);
 	jump->taken++;
 	jump->mispredicted += branch->mispred;
 }
@@ -102,7 +102,7 @@ void hits_take(const struct record *record, void *context)
 	}
 	spot = spaces_code(hits->spaces, record->pid, sample->ip);
 	hits->dropped += make_room(&hits->spots, keep_hit);
-	hit = table_get(&hits->spots, &spot);
+	hit = hashmap_get(&hits->spots, &spot);
 	hit->samples++;
 	hit->events += sample->period;
 	hits->samples++;

@@ -35,7 +35,7 @@ struct jump {
 struct hits {
 	struct names *names;
 	struct spaces *spaces;
-	struct table spots, calls, jumps;
+	struct hashmap spots, calls, jumps;
 	uint64_t samples, dropped, cut;
 	double events;
 };

@@ -10,12 +10,12 @@
 #include "analysis/profile/choice.h"
 #include "analysis/profile/rank.h"
 #include "analysis/profile/search.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define STEP_NS (25 * NS_PER_MS)
 
 struct job {
-	struct watch *watch;
+	struct workload *workload;
 	const struct profile_request *request;
 	struct profile *profile;
 	struct host host;
@@ -61,7 +61,7 @@ static void name_all(const struct job *job, const struct hits *hits, struct symb
 
 static bool has_ended(const struct job *job)
 {
-	return watch_wait(job->watch, 0) != WATCH_TIME;
+	return workload_wait(job->workload, 0) != WAKE_TIME;
 }
 
 /* With a @search it samples only while that lasts, and keeps the result only if the target ends. */
@@ -78,7 +78,7 @@ static int sample(struct job *job, struct choice choice, struct search *search, 
 		.pmu = choice.basis == BASIS_CLOCK ? NULL : job->host.pmus,
 		.events = choice.events,
 		.nr_events = choice.nr_events,
-		.ns = search ? WATCH_FOREVER : request->ns,
+		.ns = search ? FOREVER : request->ns,
 		.memory = memory / 4,
 		.handle = hits_take,
 		.context = &hits,
@@ -92,7 +92,7 @@ static int sample(struct job *job, struct choice choice, struct search *search, 
 	choice.events->branches = branches;
 	job->profile->basis = choice.basis;
 	hits_init(&hits, symbols, job->profile->names, memory / 3, request->stacks);
-	result = sampler_run(job->watch, &sampling, &job->profile->summary, err);
+	result = sampler_run(job->workload, &sampling, &job->profile->summary, err);
 	if (!result && (!search || has_ended(job))) {
 		note_limits(job, &hits, branches || request->branches);
 		name_all(job, &hits, symbols, memory / 2);
@@ -105,9 +105,10 @@ static int sample(struct job *job, struct choice choice, struct search *search, 
 /* A command may be over before the search is, so meanwhile it is sampled by the clock. */
 static int search_until_done(struct job *job, struct search *search, struct error *err)
 {
-	if (watch_target(job->watch)->at_exec)
+	if (workload_target(job->workload)->at_exec)
 		return sample(job, choose_clock(), search, err);
-	while (!search_step(search) && watch_wait(job->watch, watch_now() + STEP_NS) == WATCH_TIME)
+	while (!search_step(search) &&
+	       workload_wait(job->workload, clock_now() + STEP_NS) == WAKE_TIME)
 		continue;
 	return 0;
 }
@@ -119,7 +120,7 @@ static int find_bottleneck(struct job *job, struct error *err)
 	char *name;
 	int result;
 
-	if (search_open(&search, watch_target(job->watch), err)) {
+	if (search_open(&search, workload_target(job->workload), err)) {
 		summary_note(summary,
 			     "These are cycles, since the bottleneck could not be looked for: %s.",
 			     err->message);
@@ -232,10 +233,10 @@ static int run(struct job *job, struct error *err)
 	return sample(job, choose_clock(), NULL, err);
 }
 
-int profile_sample(struct watch *watch, const struct profile_request *request,
+int profile_sample(struct workload *workload, const struct profile_request *request,
 		   struct profile *profile, struct error *err)
 {
-	struct job job = { .watch = watch, .request = request, .profile = profile };
+	struct job job = { .workload = workload, .request = request, .profile = profile };
 	int result;
 
 	*profile = (struct profile){ 0 };

@@ -17,7 +17,7 @@
 #define PROFILE_DEFAULT_TOP 10
 #define PROFILE_CYCLES "cycles" /* in place of a node */
 
-struct watch;
+struct workload;
 
 enum profile_basis {
 	BASIS_NODE, /* the events that locate a node */
@@ -70,7 +70,7 @@ struct profile {
 
 struct profile_request {
 	const char *node; /* a node, PROFILE_CYCLES, or NULL to look for the bottleneck first */
-	uint64_t ns;	  /* or WATCH_FOREVER; the target's end and Ctrl-C end it sooner */
+	uint64_t ns;	  /* or FOREVER; the target's end and Ctrl-C end it sooner */
 	size_t memory;	  /* 0 for the default */
 	int top;	  /* likewise */
 	int annotate;	  /* how many functions to disassemble */
@@ -80,10 +80,10 @@ struct profile_request {
 };
 
 /*
- * Samples the watch's target, and releases its command if that is still held. It leases the
+ * Samples the workload's target, and releases its command if that is still held. It leases the
  * counters by itself, so close any other measurement first.
  */
-int profile_sample(struct watch *watch, const struct profile_request *request,
+int profile_sample(struct workload *workload, const struct profile_request *request,
 		   struct profile *profile, struct error *err);
 void profile_free(struct profile *profile);
 

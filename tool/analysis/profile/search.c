@@ -5,7 +5,7 @@
 #include "os/workload.h"
 #include "topdown/tree/drill.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define ROUND_NS (300 * NS_PER_MS)
 #define SLICE_NS (4 * NS_PER_MS)
@@ -16,12 +16,12 @@ int search_open(struct search *search, const struct target *target, struct error
 {
 	search->plan.slice_ns = SLICE_NS;
 	search->measure = measure_open(COLLECTOR_AUTO, target, &search->plan, err);
-	search->round_end = watch_now() + ROUND_NS;
+	search->round_end = clock_now() + ROUND_NS;
 	return search->measure ? 0 : -1;
 }
 
 /* A failure only ends the search: what the earlier rounds found still stands. */
-static const struct analysis *take_stock(struct search *search)
+static const struct breakdown *take_stock(struct search *search)
 {
 	struct reading reading;
 	struct error ignored;
@@ -37,32 +37,32 @@ static const struct analysis *take_stock(struct search *search)
 bool search_step(void *context)
 {
 	struct search *search = context;
-	const struct analysis *analysis;
+	const struct breakdown *breakdown;
 	struct error ignored;
 
-	if (watch_now() < search->round_end)
+	if (clock_now() < search->round_end)
 		return false;
-	analysis = take_stock(search);
-	if (!analysis || ++search->rounds == MAX_ROUNDS)
+	breakdown = take_stock(search);
+	if (!breakdown || ++search->rounds == MAX_ROUNDS)
 		return true;
-	if (analysis->verdict.bottleneck == MODEL_NONE) {
+	if (breakdown->verdict.bottleneck == MODEL_NONE) {
 		if (search->rounds >= MAX_FRUITLESS_ROUNDS)
 			return true;
-	} else if ((!drill_next(analysis, &search->plan) && !analysis->verdict.tentative) ||
+	} else if ((!drill_next(breakdown, &search->plan) && !breakdown->verdict.tentative) ||
 		   measure_replan(search->measure, &search->plan, &ignored)) {
 		return true;
 	}
-	search->round_end = watch_now() + ROUND_NS;
+	search->round_end = clock_now() + ROUND_NS;
 	return false;
 }
 
 char *search_close(struct search *search)
 {
-	const struct analysis *analysis = topdown_main(&search->topdown);
+	const struct breakdown *breakdown = topdown_main(&search->topdown);
 	char *name = NULL;
 
-	if (analysis && analysis->verdict.bottleneck != MODEL_NONE)
-		name = xstrdup(analysis->model->nodes[analysis->verdict.bottleneck].name);
+	if (breakdown && breakdown->verdict.bottleneck != MODEL_NONE)
+		name = xstrdup(breakdown->model->nodes[breakdown->verdict.bottleneck].name);
 	measure_close(search->measure);
 	topdown_free(&search->topdown);
 	return name;

@@ -11,7 +11,7 @@ struct stacks *stacks_new(size_t memory)
 {
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
 
-	table_init(&stacks->frames, offsetof(struct frame, child), sizeof(struct frame), memory);
+	hashmap_init(&stacks->frames, offsetof(struct frame, child), sizeof(struct frame), memory);
 	stacks->root.name = "all";
 	return stacks;
 }
@@ -19,14 +19,14 @@ struct stacks *stacks_new(size_t memory)
 void stacks_free(struct stacks *stacks)
 {
 	if (stacks)
-		table_free(&stacks->frames);
+		hashmap_free(&stacks->frames);
 	free(stacks);
 }
 
 struct frame *stacks_enter(struct stacks *stacks, struct frame *parent, const char *name)
 {
 	struct frame *frame =
-		table_get(&stacks->frames, &(struct frame){ .parent = parent, .name = name });
+		hashmap_get(&stacks->frames, &(struct frame){ .parent = parent, .name = name });
 
 	if (!frame)
 		return NULL;
@@ -54,7 +54,7 @@ void stacks_finish(struct stacks *stacks)
 	struct frame **sorted = xcalloc(nr, sizeof(*sorted));
 
 	for (size_t i = 0; i < nr; i++)
-		sorted[i] = table_at(&stacks->frames, i);
+		sorted[i] = hashmap_at(&stacks->frames, i);
 	qsort(sorted, nr, sizeof(*sorted), by_name_backwards);
 	for (size_t i = 0; i < nr; i++) {
 		sorted[i]->sibling = sorted[i]->parent->child;

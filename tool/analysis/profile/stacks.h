@@ -26,7 +26,7 @@ struct frame {
 };
 
 struct stacks {
-	struct table frames;
+	struct hashmap frames;
 	struct frame root;
 	int depth;
 };

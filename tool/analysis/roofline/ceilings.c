@@ -12,12 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 
 #include "os/host.h"
 #include "os/workload.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 #include "util/statfile.h"
 
 #define ROUNDS 10
@@ -82,14 +81,6 @@ static double work_once(struct worker *worker, const struct job *job)
 	       (precision == PRECISION_SINGLE ? 2 : 1);
 }
 
-static uint64_t thread_time(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return time.tv_sec * NS_PER_S + time.tv_nsec;
-}
-
 static void run_trial(struct worker *worker, const struct job *job, struct trial *trial)
 {
 	size_t set = job->level < LEVEL_MEMORY ? worker->bench->setup->working_set[job->level] : 0;
@@ -99,13 +90,13 @@ static void run_trial(struct worker *worker, const struct job *job, struct trial
 	for (size_t done = 0; done <= set; done += LAYOUT_PIECE)
 		work_once(worker, job);
 	pthread_barrier_wait(&worker->bench->barrier);
-	cpu_before = thread_time();
-	trial->start = watch_now();
+	cpu_before = clock_thread();
+	trial->start = clock_now();
 	do {
 		trial->work += work_once(worker, job);
-		trial->end = watch_now();
+		trial->end = clock_now();
 	} while (trial->end - trial->start < TRIAL_NS);
-	trial->cpu_ns = thread_time() - cpu_before;
+	trial->cpu_ns = clock_thread() - cpu_before;
 }
 
 static void *work(void *argument)

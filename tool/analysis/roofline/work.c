@@ -9,7 +9,7 @@
 #include "source/measure.h"
 #include "source/usage/monitor.h"
 #include "topdown/tree/breakdown.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define FLOPS "flops_per_cycle"
 #define SLICE_NS (4 * NS_PER_MS) /* so that a short command sees every set */
@@ -46,15 +46,15 @@ static struct measure *start_counting(const struct target *target, struct error 
 	return measure_open(COLLECTOR_PERF, target, &request, err);
 }
 
-static void add_amount(struct amount *amount, const struct analysis *analysis, const char *name,
-		       struct error *missing)
+static void add_amount(struct work_amount *amount, const struct breakdown *breakdown,
+		       const char *name, struct error *missing)
 {
-	const struct model *model = analysis->model;
+	const struct model *model = breakdown->model;
 	const struct model_node *node = name ? model_find_node(model, name) : NULL;
-	double cycles = analysis->whole->totals[model->cycles];
+	double cycles = breakdown->whole->totals[model->cycles];
 
 	if (node) {
-		const struct value *value = &analysis->whole->values[node->index];
+		const struct value *value = &breakdown->whole->values[node->index];
 
 		amount->total += value->value * cycles;
 		amount->error = hypot(amount->error, value->error * cycles);
@@ -71,7 +71,7 @@ static void add_amount(struct amount *amount, const struct analysis *analysis, c
 
 static void set_amounts(struct work *work, double value)
 {
-	work->flops = (struct amount){ value, value, false };
+	work->flops = (struct work_amount){ value, value, false };
 	for (int level = 0; level < NR_LEVELS; level++)
 		work->bytes[level] = work->flops;
 }
@@ -82,18 +82,18 @@ void work_from_reading(struct work *work, const struct reading *reading)
 
 	set_amounts(work, 0);
 	for (int i = 0; i < reading->nr_parts; i++) {
-		struct analysis analysis;
+		struct breakdown breakdown;
 
-		analysis_init(&analysis, &reading->part[i], SCOPE_ALL);
-		if (analysis.whole->weight > 0) {
+		breakdown_init(&breakdown, &reading->part[i], SCOPE_ALL);
+		if (breakdown.whole->weight > 0) {
 			ran = true;
 			work->user_only = reading->part[i].privilege == PRIVILEGE_USER;
 			for (int level = 0; level < NR_LEVELS; level++)
-				add_amount(&work->bytes[level], &analysis, traffic[level],
+				add_amount(&work->bytes[level], &breakdown, traffic[level],
 					   level == LEVEL_MEMORY ? &work->missing : NULL);
-			add_amount(&work->flops, &analysis, FLOPS, &work->missing);
+			add_amount(&work->flops, &breakdown, FLOPS, &work->missing);
 		}
-		analysis_free(&analysis);
+		breakdown_free(&breakdown);
 	}
 	if (ran)
 		return;
@@ -111,7 +111,7 @@ static void read_counts(struct measure *measure, struct work *work)
 	reading_free(&reading);
 }
 
-int work_measure(struct watch *watch, uint64_t ns, struct work *work, struct error *err)
+int work_measure(struct workload *workload, uint64_t ns, struct work *work, struct error *err)
 {
 	struct measure *measure;
 	struct monitor *monitor;
@@ -120,13 +120,13 @@ int work_measure(struct watch *watch, uint64_t ns, struct work *work, struct err
 
 	*work = (struct work){ 0 };
 	set_amounts(work, NAN);
-	measure = start_counting(watch_target(watch), &work->missing);
-	monitor = monitor_open(watch, err);
-	if (monitor && !watch_release(watch, err)) {
-		uint64_t start = watch_now();
+	measure = start_counting(workload_target(workload), &work->missing);
+	monitor = monitor_open(workload, err);
+	if (monitor && !workload_release(workload, err)) {
+		uint64_t start = clock_now();
 
-		watch_wait(watch, ns ? start + ns : WATCH_FOREVER);
-		work->seconds = (double)(watch_now() - start) / NS_PER_S;
+		workload_wait(workload, ns ? start + ns : FOREVER);
+		work->seconds = (double)(clock_now() - start) / NS_PER_S;
 		if (measure)
 			read_counts(measure, work);
 		monitor_usage(monitor, &usage);

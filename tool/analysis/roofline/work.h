@@ -6,7 +6,7 @@
 #include "analysis/roofline/layout.h"
 #include "os/workload.h"
 
-struct amount {
+struct work_amount {
 	double total; /* NaN if it is not known */
 	double error; /* half the width of the 95% interval, or NaN */
 	bool given;   /* by the user, and not counted */
@@ -15,14 +15,14 @@ struct amount {
 struct work {
 	double seconds;
 	double cpus; /* that it kept busy, on average */
-	struct amount flops;
-	struct amount bytes[NR_LEVELS]; /* read from each level; L1's are never known */
+	struct work_amount flops;
+	struct work_amount bytes[NR_LEVELS]; /* read from each level; L1's are never known */
 	bool user_only;
 	struct error missing; /* why the operations or memory's bytes are not known, if so */
 };
 
 /* Until the command ends, or for @ns unless that is 0. Fails only if it cannot be run. */
-int work_measure(struct watch *watch, uint64_t ns, struct work *work, struct error *err);
+int work_measure(struct workload *workload, uint64_t ns, struct work *work, struct error *err);
 
 /* Fills in the amounts from the counts of each core type. */
 void work_from_reading(struct work *work, const struct reading *reading);

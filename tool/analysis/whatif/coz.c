@@ -14,7 +14,7 @@
 
 #include "source/usage/monitor.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 #include "util/statfile.h"
 
 /* An experiment takes half a second, and each run's last is lost. */
@@ -27,29 +27,29 @@ struct files {
 };
 
 /* Whatever is started in between writes both of its streams to @log. */
-static struct watch *hold_logged(char **command, int log, struct error *err)
+static struct workload *hold_logged(char **command, int log, struct error *err)
 {
 	int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-	struct watch *watch;
+	struct workload *workload;
 
 	dup2(log, STDERR_FILENO);
-	watch = watch_open(&(struct target_options){ .command = command }, WATCH_DIVERT_OUTPUT,
-			   err);
+	workload = workload_open(&(struct target_options){ .command = command },
+				 WORKLOAD_DIVERT_OUTPUT, err);
 	dup2(saved, STDERR_FILENO);
 	close(saved);
-	return watch;
+	return workload;
 }
 
 int coz_check(struct error *err)
 {
 	char *command[] = { "coz", "--help", NULL };
 	int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
-	struct watch *watch = hold_logged(command, null, err);
-	int result = watch ? watch_release(watch, err) : -1;
+	struct workload *workload = hold_logged(command, null, err);
+	int result = workload ? workload_release(workload, err) : -1;
 
-	if (watch)
-		watch_finish(watch, false);
-	watch_close(watch);
+	if (workload)
+		workload_finish(workload, false);
+	workload_close(workload);
 	close(null);
 	if (!result || err->code != ENOENT)
 		return result;
@@ -123,21 +123,21 @@ static int explain_failure(int log, const struct code *code, int status, struct 
 static int run_until(char **words, int log, uint64_t deadline, struct coz_run *run,
 		     struct error *err)
 {
-	struct watch *watch = hold_logged(words, log, err);
-	struct monitor *monitor = watch ? monitor_open(watch, err) : NULL;
+	struct workload *workload = hold_logged(words, log, err);
+	struct monitor *monitor = workload ? monitor_open(workload, err) : NULL;
 	struct usage usage;
 	int status = -1;
 
-	if (monitor && !watch_release(watch, err)) {
+	if (monitor && !workload_release(workload, err)) {
 		run->starts++;
-		run->interrupted = monitor_wait(monitor, deadline) == WATCH_INTERRUPTED;
+		run->interrupted = monitor_wait(monitor, deadline) == WAKE_INTERRUPTED;
 		monitor_usage(monitor, &usage);
 		run->running += usage.running * usage.seconds;
 		run->queued += fmax(usage.queued, 0) * usage.seconds;
-		status = watch_finish(watch, true);
+		status = workload_finish(workload, true);
 	}
 	monitor_close(monitor);
-	watch_close(watch);
+	workload_close(workload);
 	return status;
 }
 
@@ -182,12 +182,12 @@ static int run_with_files(char **command, const struct code *code, uint64_t dead
 int coz_experiment(char **command, const struct code *code, uint64_t ns, struct coz_run *run,
 		   struct error *err)
 {
-	uint64_t deadline = watch_now() + ns;
+	uint64_t deadline = clock_now() + ns;
 
 	do {
 		if (run_with_files(command, code, deadline, run, err))
 			return -1;
 	} while (run->experiments.nr && !run->interrupted &&
-		 watch_now() + SHORTEST_RUN_NS < deadline);
+		 clock_now() + SHORTEST_RUN_NS < deadline);
 	return 0;
 }

@@ -92,7 +92,7 @@ const char *experiments_main_point(const struct experiments *experiments)
 	return best ? best->point : NULL;
 }
 
-/* @slope is the period's change for the whole of the line's time, as a share of the period. */
+/* @slope is the sum's change for the whole of the line's time, as a share of the period. */
 static double gain_at(double slope)
 {
 	double period = 1 + WHATIF_SPEEDUP * slope;

@@ -9,7 +9,7 @@
 
 #include "analysis/whatif/coz.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define SURVEY_SHARE 0.1 /* of the time */
 #define SURVEY_LINES 100
@@ -28,17 +28,18 @@ static int survey(const struct whatif_request *request, struct whatif *whatif, s
 	struct profile_request sampling = { .node = PROFILE_CYCLES,
 					    .ns = (uint64_t)(SURVEY_SHARE * (double)request->ns),
 					    .top = SURVEY_LINES };
-	struct watch *watch = watch_open(&(struct target_options){ .command = request->command },
-					 WATCH_DIVERT_OUTPUT, err);
-	int result = watch ? profile_sample(watch, &sampling, &whatif->profile, err) : -1;
+	struct workload *workload =
+		workload_open(&(struct target_options){ .command = request->command },
+			      WORKLOAD_DIVERT_OUTPUT, err);
+	int result = workload ? profile_sample(workload, &sampling, &whatif->profile, err) : -1;
 
-	if (!result && watch_wait(watch, 0) == WATCH_INTERRUPTED) {
+	if (!result && workload_wait(workload, 0) == WAKE_INTERRUPTED) {
 		result = fail(err, EINTR, "interrupted before any experiment");
-	} else if (!result && watch_finish(watch, true)) {
-		watch_mention_failure(request->command[0], watch_finish(watch, true));
+	} else if (!result && workload_finish(workload, true)) {
+		workload_mention_failure(request->command[0], workload_finish(workload, true));
 		result = fail(err, ECHILD, "a command that fails cannot be experimented on");
 	}
-	watch_close(watch);
+	workload_close(workload);
 	return result;
 }
 
@@ -195,7 +196,7 @@ static int try_lines(struct study *study, struct error *err)
 int whatif_run(const struct whatif_request *request, struct whatif *whatif, struct error *err)
 {
 	struct study study = { .request = request, .whatif = whatif };
-	uint64_t start = watch_now();
+	uint64_t start = clock_now();
 
 	*whatif = (struct whatif){ 0 };
 	if (coz_check(err) || survey(request, whatif, err) ||
@@ -203,7 +204,7 @@ int whatif_run(const struct whatif_request *request, struct whatif *whatif, stru
 		whatif_free(whatif);
 		return -1;
 	}
-	whatif->seconds = (double)(watch_now() - start) / NS_PER_S;
+	whatif->seconds = (double)(clock_now() - start) / NS_PER_S;
 	return 0;
 }
 

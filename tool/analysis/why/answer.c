@@ -6,17 +6,17 @@
 
 #define GRAVE_CONTENTION 20 /* percent of cycles */
 
-static struct group bottleneck_of(const struct analysis *analysis)
+static struct cpu_group bottleneck_of(const struct breakdown *breakdown)
 {
-	const struct row *whole = analysis->whole;
-	int node = analysis->verdict.bottleneck;
+	const struct row *whole = breakdown->whole;
+	int node = breakdown->verdict.bottleneck;
 
-	if (cpuset_count(&analysis->carriers.cpus))
-		return analysis->carriers;
-	return (struct group){ .node = node,
-			       .cpus = whole->busy,
-			       .weight = whole->weight,
-			       .value = whole->values[node].value };
+	if (cpuset_count(&breakdown->carriers.cpus))
+		return breakdown->carriers;
+	return (struct cpu_group){ .node = node,
+				   .cpus = whole->busy,
+				   .weight = whole->weight,
+				   .value = whole->values[node].value };
 }
 
 static bool is_retiring(const struct model *model, int node)
@@ -30,11 +30,11 @@ static bool is_retiring(const struct model *model, int node)
  * A storm scatters over several branches, so it need not be the bottleneck to be the answer. Its
  * retries and polling even retire well.
  */
-static bool contention_leads(const struct analysis *analysis, const struct group *contention,
+static bool contention_leads(const struct breakdown *breakdown, const struct cpu_group *contention,
 			     const struct line *line)
 {
-	const struct model *model = analysis->model;
-	int bottleneck = analysis->verdict.bottleneck;
+	const struct model *model = breakdown->model;
+	int bottleneck = breakdown->verdict.bottleneck;
 
 	if (contention->node == MODEL_NONE)
 		return false;
@@ -44,35 +44,35 @@ static bool contention_leads(const struct analysis *analysis, const struct group
 	return contention->value >= GRAVE_CONTENTION || bottleneck == MODEL_NONE ||
 	       model->nodes[bottleneck].contention || is_retiring(model, bottleneck) ||
 	       node_is_within(model, contention->node, bottleneck) ||
-	       contention->value >= analysis->whole->values[bottleneck].value;
+	       contention->value >= breakdown->whole->values[bottleneck].value;
 }
 
 struct answer answer_of(const struct usage *usage, const struct troubles *troubles,
-			const struct analysis *analysis, const struct lines *lines)
+			const struct breakdown *breakdown, const struct lines *lines)
 {
 	struct answer answer = { .trouble = TROUBLE_NONE, .where.node = MODEL_NONE };
 	const struct line *line = lines && lines->nr ? lines->at : NULL;
-	struct group contention = analysis ? drill_contention(analysis) : answer.where;
+	struct cpu_group contention = breakdown ? drill_contention(breakdown) : answer.where;
 	enum gravity gravity = troubles_gravity(troubles);
 
 	if (usage->seconds < USAGE_SHORTEST && !line) {
 		answer.kind = ANSWER_TOO_LITTLE;
-	} else if (gravity < GRAVITY_DECISIVE && analysis &&
-		   contention_leads(analysis, &contention, line)) {
+	} else if (gravity < GRAVITY_DECISIVE && breakdown &&
+		   contention_leads(breakdown, &contention, line)) {
 		answer.kind = ANSWER_CONTENTION;
 		answer.where = contention;
 		answer.line = line;
 	} else if (gravity >= GRAVITY_GRAVE) {
 		answer.kind = ANSWER_TROUBLE;
 		answer.trouble = troubles->worst;
-	} else if (!analysis) {
+	} else if (!breakdown) {
 		answer.kind = ANSWER_BUSY;
-	} else if (analysis->verdict.kind == VERDICT_BOTTLENECK) {
+	} else if (breakdown->verdict.kind == VERDICT_BOTTLENECK) {
 		answer.kind = ANSWER_BOTTLENECK;
-		answer.where = bottleneck_of(analysis);
+		answer.where = bottleneck_of(breakdown);
 	} else {
-		answer.kind = analysis->verdict.kind == VERDICT_BALANCED ? ANSWER_BALANCED :
-									   ANSWER_TOO_LITTLE;
+		answer.kind = breakdown->verdict.kind == VERDICT_BALANCED ? ANSWER_BALANCED :
+									    ANSWER_TOO_LITTLE;
 	}
 	return answer;
 }

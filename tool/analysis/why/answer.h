@@ -19,13 +19,13 @@ enum answer_kind {
 struct answer {
 	enum answer_kind kind;
 	enum trouble trouble;
-	struct group where;	 /* contention or a bottleneck: its node, CPUs and value there */
+	struct cpu_group where;	 /* contention or a bottleneck: its node, CPUs and value there */
 	const struct line *line; /* contention: the hottest, or NULL */
 };
 
-/* @analysis and @lines are NULL for a step that was not taken. */
+/* @breakdown and @lines are NULL for a step that was not taken. */
 struct answer answer_of(const struct usage *usage, const struct troubles *troubles,
-			const struct analysis *analysis, const struct lines *lines);
+			const struct breakdown *breakdown, const struct lines *lines);
 
 /* For JSON: the trouble's name, or "contention", "bottleneck" and so on. */
 const char *answer_name(const struct answer *answer);

@@ -28,9 +28,9 @@
 #define SHORTEST_SLICE_NS (4 * NS_PER_MS)
 #define LONGEST_SLICE_NS (24 * NS_PER_MS)
 
-struct inquiry {
+struct why_ctx {
 	struct why *why;
-	struct watch *watch;
+	struct workload *workload;
 	struct why_request request;
 	struct monitor *monitor;
 	struct measure *measure; /* NULL without counters, or once they have failed */
@@ -38,9 +38,9 @@ struct inquiry {
 	uint64_t start, end;
 };
 
-static uint64_t share(const struct inquiry *inquiry, double fraction)
+static uint64_t share(const struct why_ctx *ctx, double fraction)
 {
-	return (uint64_t)(fraction * (double)inquiry->request.ns);
+	return (uint64_t)(fraction * (double)ctx->request.ns);
 }
 
 static int check_cpus(const struct target *target, struct error *err)
@@ -57,101 +57,101 @@ static int check_cpus(const struct target *target, struct error *err)
 	return result;
 }
 
-static void stop_counting(struct inquiry *inquiry)
+static void stop_counting(struct why_ctx *ctx)
 {
-	if (inquiry->measure)
-		measure_close(inquiry->measure);
-	inquiry->measure = NULL;
+	if (ctx->measure)
+		measure_close(ctx->measure);
+	ctx->measure = NULL;
 }
 
-static void start_counting(struct inquiry *inquiry)
+static void start_counting(struct why_ctx *ctx)
 {
-	struct why *why = inquiry->why;
-	uint64_t slice = inquiry->request.ns / SLICES_IN_ALL;
+	struct why *why = ctx->why;
+	uint64_t slice = ctx->request.ns / SLICES_IN_ALL;
 
 	if (slice < SHORTEST_SLICE_NS)
 		slice = SHORTEST_SLICE_NS;
-	inquiry->plan.slice_ns = slice < LONGEST_SLICE_NS ? slice : LONGEST_SLICE_NS;
-	inquiry->measure = measure_open(inquiry->request.collector, watch_target(inquiry->watch),
-					&inquiry->plan, &why->counting.error);
-	why->counting.state = inquiry->measure ? STEP_DONE : STEP_FAILED;
-	why->nr_plans = inquiry->measure ? 1 : 0;
+	ctx->plan.slice_ns = slice < LONGEST_SLICE_NS ? slice : LONGEST_SLICE_NS;
+	ctx->measure = measure_open(ctx->request.collector, workload_target(ctx->workload),
+				    &ctx->plan, &why->counting.error);
+	why->counting.state = ctx->measure ? STEP_DONE : STEP_FAILED;
+	why->nr_plans = ctx->measure ? 1 : 0;
 }
 
 /* What earlier rounds found still stands. */
-static void give_up_counting(struct inquiry *inquiry)
+static void give_up_counting(struct why_ctx *ctx)
 {
-	struct why *why = inquiry->why;
+	struct why *why = ctx->why;
 
-	stop_counting(inquiry);
+	stop_counting(ctx);
 	if (!why->topdown.nr_parts) {
 		why->counting.state = STEP_FAILED;
 		return;
 	}
 	counts_note(&why->topdown.counts[0], "Counting stopped early: %s.",
 		    why->counting.error.message);
-	analysis_free(&why->topdown.analyses[0]);
-	analysis_init(&why->topdown.analyses[0], &why->topdown.counts[0], SCOPE_ALL);
+	breakdown_free(&why->topdown.breakdowns[0]);
+	breakdown_init(&why->topdown.breakdowns[0], &why->topdown.counts[0], SCOPE_ALL);
 }
 
-static void take_stock(struct inquiry *inquiry)
+static void take_stock(struct why_ctx *ctx)
 {
-	struct why *why = inquiry->why;
+	struct why *why = ctx->why;
 	struct error *err = &why->counting.error;
 	struct reading reading;
 	int failed;
 
-	monitor_usage(inquiry->monitor, &why->usage);
+	monitor_usage(ctx->monitor, &why->usage);
 	why->troubles = troubles_of(&why->usage);
-	if (!inquiry->measure)
+	if (!ctx->measure)
 		return;
-	failed = measure_read(inquiry->measure, SINCE_READ, &reading, err);
+	failed = measure_read(ctx->measure, SINCE_READ, &reading, err);
 	if (!failed) {
 		failed = topdown_add(&why->topdown, &reading, err);
-		if (inquiry->request.with_trend)
+		if (ctx->request.with_trend)
 			trend_add_latest(&why->trend, &reading);
 		reading_free(&reading);
 	}
 	if (failed)
-		give_up_counting(inquiry);
+		give_up_counting(ctx);
 }
 
-static bool looks_inside(const struct inquiry *inquiry)
+static bool looks_inside(const struct why_ctx *ctx)
 {
-	const struct why *why = inquiry->why;
+	const struct why *why = ctx->why;
 
-	return inquiry->request.keep_going || troubles_gravity(&why->troubles) < GRAVITY_DECISIVE;
+	return ctx->request.keep_going || troubles_gravity(&why->troubles) < GRAVITY_DECISIVE;
 }
 
-static bool shows_contention(const struct inquiry *inquiry)
+static bool shows_contention(const struct why_ctx *ctx)
 {
-	const struct analysis *analysis = topdown_main(&inquiry->why->topdown);
+	const struct breakdown *breakdown = topdown_main(&ctx->why->topdown);
 
-	return looks_inside(inquiry) && analysis && drill_contention(analysis).node != MODEL_NONE;
+	return looks_inside(ctx) && breakdown && drill_contention(breakdown).node != MODEL_NONE;
 }
 
-static void replan(struct inquiry *inquiry, const struct request *plan)
+static void replan(struct why_ctx *ctx, const struct request *plan)
 {
-	if (plan->level == inquiry->plan.level && plan->nr_focus == inquiry->plan.nr_focus &&
-	    !memcmp(plan->focus, inquiry->plan.focus, plan->nr_focus * sizeof(plan->focus[0])))
+	if (plan->level == ctx->plan.level && plan->nr_focus == ctx->plan.nr_focus &&
+	    !memcmp(plan->focus, ctx->plan.focus, plan->nr_focus * sizeof(plan->focus[0])))
 		return;
-	inquiry->plan = *plan;
-	if (measure_replan(inquiry->measure, &inquiry->plan, &inquiry->why->counting.error))
-		give_up_counting(inquiry);
+	ctx->plan = *plan;
+	if (measure_replan(ctx->measure, &ctx->plan, &ctx->why->counting.error))
+		give_up_counting(ctx);
 	else
-		inquiry->why->nr_plans++;
+		ctx->why->nr_plans++;
 }
 
 /* Cuts the time up to @limit into @rounds, and returns the end of the first; 0 if none is left. */
-static uint64_t round_end(const struct inquiry *inquiry, uint64_t limit, int rounds)
+static uint64_t round_end(const struct why_ctx *ctx, uint64_t limit, int rounds)
 {
-	uint64_t now = watch_now(), shortest = share(inquiry, SHORTEST_ROUND), length;
+	uint64_t now = clock_now(), shortest = share(ctx, SHORTEST_ROUND), length;
 
 	if (now + shortest / 2 >= limit)
 		return 0;
 	length = (limit - now) / (rounds ? rounds : 1);
-	if (length > share(inquiry, FIRST_ROUND))
-		length = share(inquiry, FIRST_ROUND);
+	if (length > share(ctx, FIRST_ROUND))
+		length = share(ctx, FIRST_ROUND);
 	if (length < shortest)
 		length = shortest;
 	return now + length + shortest / 2 >= limit ? limit : now + length;
@@ -163,88 +163,86 @@ static bool is_settled(const struct verdict *verdict)
 }
 
 /* Sets the next round up, and returns its end; 0 if counting is over. */
-static uint64_t next_round(struct inquiry *inquiry)
+static uint64_t next_round(struct why_ctx *ctx)
 {
-	const struct analysis *analysis = topdown_main(&inquiry->why->topdown);
-	uint64_t before_sampling = inquiry->end - share(inquiry, SAMPLING), until;
-	bool sampling = shows_contention(inquiry);
-	struct request plan = inquiry->plan;
+	const struct breakdown *breakdown = topdown_main(&ctx->why->topdown);
+	uint64_t before_sampling = ctx->end - share(ctx, SAMPLING), until;
+	bool sampling = shows_contention(ctx);
+	struct request plan = ctx->plan;
 	int rounds;
 
-	if (!inquiry->measure || !analysis || !looks_inside(inquiry))
-		return sampling ? 0 : round_end(inquiry, inquiry->end, 1);
-	rounds = drill_next(analysis, &plan);
-	if (sampling && !rounds && !analysis->verdict.tentative)
+	if (!ctx->measure || !breakdown || !looks_inside(ctx))
+		return sampling ? 0 : round_end(ctx, ctx->end, 1);
+	rounds = drill_next(breakdown, &plan);
+	if (sampling && !rounds && !breakdown->verdict.tentative)
 		return 0;
-	until = round_end(inquiry, before_sampling, rounds);
-	if (!until && !sampling && !rounds && is_settled(&analysis->verdict))
-		until = round_end(inquiry, inquiry->end - share(inquiry, LOCATING), 1);
+	until = round_end(ctx, before_sampling, rounds);
+	if (!until && !sampling && !rounds && is_settled(&breakdown->verdict))
+		until = round_end(ctx, ctx->end - share(ctx, LOCATING), 1);
 	else if (!until && !sampling)
-		until = round_end(inquiry, inquiry->end, rounds);
+		until = round_end(ctx, ctx->end, rounds);
 	if (until)
-		replan(inquiry, &plan);
+		replan(ctx, &plan);
 	return until;
 }
 
-static void count(struct inquiry *inquiry)
+static void count(struct why_ctx *ctx)
 {
-	struct why *why = inquiry->why;
-	uint64_t until = inquiry->start + share(inquiry, FIRST_ROUND);
+	struct why *why = ctx->why;
+	uint64_t until = ctx->start + share(ctx, FIRST_ROUND);
 
 	while (until) {
-		why->ended_by = monitor_wait(inquiry->monitor, until);
-		take_stock(inquiry);
-		until = why->ended_by == WATCH_TIME ? next_round(inquiry) : 0;
+		why->ended_by = monitor_wait(ctx->monitor, until);
+		take_stock(ctx);
+		until = why->ended_by == WAKE_TIME ? next_round(ctx) : 0;
 	}
-	stop_counting(inquiry);
-	if (!looks_inside(inquiry)) {
+	stop_counting(ctx);
+	if (!looks_inside(ctx)) {
 		topdown_free(&why->topdown);
 		why->counting.state = STEP_SKIPPED;
 	}
 }
 
 /* What shows late still gets its share of time, though that overruns the whole. */
-static uint64_t sampling_time(const struct inquiry *inquiry, double fraction)
+static uint64_t sampling_time(const struct why_ctx *ctx, double fraction)
 {
-	uint64_t now = watch_now(), least = share(inquiry, fraction - SHORTEST_ROUND);
+	uint64_t now = clock_now(), least = share(ctx, fraction - SHORTEST_ROUND);
 
-	return now + least > inquiry->end ? least : inquiry->end - now;
+	return now + least > ctx->end ? least : ctx->end - now;
 }
 
-static void sample(struct inquiry *inquiry)
+static void sample(struct why_ctx *ctx)
 {
-	struct lines_request request = { .ns = sampling_time(inquiry, SAMPLING) };
-	struct why *why = inquiry->why;
+	struct lines_request request = { .ns = sampling_time(ctx, SAMPLING) };
+	struct why *why = ctx->why;
 
-	if (why->ended_by != WATCH_TIME || !shows_contention(inquiry))
+	if (why->ended_by != WAKE_TIME || !shows_contention(ctx))
 		return;
-	if (lines_sample(inquiry->watch, &request, &why->lines, &why->sampling.error)) {
+	if (lines_sample(ctx->workload, &request, &why->lines, &why->sampling.error)) {
 		why->sampling.state = STEP_FAILED;
 		why->lines = (struct lines){ 0 };
 	} else {
 		why->sampling.state = STEP_DONE;
 	}
-	why->ended_by = watch_wait(inquiry->watch, 0);
+	why->ended_by = workload_wait(ctx->workload, 0);
 }
 
-static int begin(struct inquiry *inquiry, struct error *err)
+static int begin(struct why_ctx *ctx, struct error *err)
 {
-	struct why *why = inquiry->why;
-	struct timespec now;
+	struct why *why = ctx->why;
 
-	why->target = *watch_target(inquiry->watch);
+	why->target = *workload_target(ctx->workload);
 	if (check_cpus(&why->target, err))
 		return -1;
-	start_counting(inquiry);
-	inquiry->monitor = monitor_open(inquiry->watch, err);
-	if (!inquiry->monitor || watch_release(inquiry->watch, err))
+	start_counting(ctx);
+	ctx->monitor = monitor_open(ctx->workload, err);
+	if (!ctx->monitor || workload_release(ctx->workload, err))
 		return -1;
 	if (why->target.pid)
 		why->process = process_name(why->target.pid);
-	clock_gettime(CLOCK_REALTIME, &now);
-	why->start_time = (double)now.tv_sec + (double)now.tv_nsec / NS_PER_S;
-	inquiry->start = watch_now();
-	inquiry->end = inquiry->start + inquiry->request.ns;
+	why->start_time = (double)when_now() / NS_PER_S;
+	ctx->start = clock_now();
+	ctx->end = ctx->start + ctx->request.ns;
 	return 0;
 }
 
@@ -257,43 +255,43 @@ static void conclude(struct why *why)
 				sampled ? &why->lines : NULL);
 }
 
-static void locate(struct inquiry *inquiry)
+static void locate(struct why_ctx *ctx)
 {
-	struct why *why = inquiry->why;
-	struct profile_request request = { .ns = sampling_time(inquiry, LOCATING),
+	struct why *why = ctx->why;
+	struct profile_request request = { .ns = sampling_time(ctx, LOCATING),
 					   .top = LOCATED_FUNCTIONS,
 					   .brief = true };
 
-	if (why->ended_by != WATCH_TIME || why->answer.kind != ANSWER_BOTTLENECK)
+	if (why->ended_by != WAKE_TIME || why->answer.kind != ANSWER_BOTTLENECK)
 		return;
 	request.node = topdown_main(&why->topdown)->model->nodes[why->answer.where.node].name;
-	if (profile_sample(inquiry->watch, &request, &why->profile, &why->locating.error))
+	if (profile_sample(ctx->workload, &request, &why->profile, &why->locating.error))
 		why->locating.state = STEP_FAILED;
 	else
 		why->locating.state = STEP_DONE;
 	why->seconds += why->profile.summary.seconds;
-	why->ended_by = watch_wait(inquiry->watch, 0);
+	why->ended_by = workload_wait(ctx->workload, 0);
 }
 
-struct why *why_investigate(struct watch *watch, const struct why_request *request,
+struct why *why_investigate(struct workload *workload, const struct why_request *request,
 			    struct error *err)
 {
 	struct why *why = xcalloc(1, sizeof(*why));
-	struct inquiry inquiry = { .why = why, .watch = watch, .request = *request };
+	struct why_ctx ctx = { .why = why, .workload = workload, .request = *request };
 
 	if (!request->ns)
-		inquiry.request.ns = WHY_DEFAULT_NS;
-	if (begin(&inquiry, err)) {
-		stop_counting(&inquiry);
+		ctx.request.ns = WHY_DEFAULT_NS;
+	if (begin(&ctx, err)) {
+		stop_counting(&ctx);
 		why_free(why);
 		why = NULL;
 	} else {
-		count(&inquiry);
-		sample(&inquiry);
+		count(&ctx);
+		sample(&ctx);
 		conclude(why);
-		locate(&inquiry);
+		locate(&ctx);
 	}
-	monitor_close(inquiry.monitor);
+	monitor_close(ctx.monitor);
 	return why;
 }
 

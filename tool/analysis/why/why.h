@@ -12,7 +12,7 @@
 #include "os/workload.h"
 #include "source/measure.h"
 #include "topdown/tree/topdown.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define WHY_DEFAULT_NS (5 * NS_PER_S)
 
@@ -39,7 +39,7 @@ struct why {
 	struct target target;
 	char *process; /* the name of target.pid, which is other people's text; or NULL */
 	double start_time, seconds;
-	enum watch_event ended_by;
+	enum wake ended_by;
 
 	struct usage usage;
 	struct troubles troubles;
@@ -59,12 +59,12 @@ struct why {
 };
 
 /*
- * Investigates the watch's target, and releases its command if that is held. It returns when the
+ * Investigates the workload's target, and releases its command if that is held. It returns when the
  * time is up, the target ends or a signal comes. The counters are leased, so a standing collection
  * gets them back whatever happens. A step that fails is part of the result: NULL means that there
- * was nothing to look at. For the whole machine, open the watch with zeroed options.
+ * was nothing to look at. For the whole machine, open the workload with zeroed options.
  */
-struct why *why_investigate(struct watch *watch, const struct why_request *request,
+struct why *why_investigate(struct workload *workload, const struct why_request *request,
 			    struct error *err);
 void why_free(struct why *why);
 

@@ -37,8 +37,8 @@ static int parse_per(const char *text, struct options *options, struct error *er
 {
 	static const char *const names[] = { "host",   "cpu",	  "core", "socket",
 					     "cgroup", "process", NULL };
-	static const enum scope scopes[] = { SCOPE_ALL,	   SCOPE_CPU,  SCOPE_CORE,
-					     SCOPE_SOCKET, SCOPE_NAME, SCOPE_NAME };
+	static const enum scope_kind scopes[] = { SCOPE_ALL,	SCOPE_CPU,  SCOPE_CORE,
+						  SCOPE_SOCKET, SCOPE_NAME, SCOPE_NAME };
 	int per = parse_choice("--per", text, names, err);
 
 	if (per < 0)
@@ -118,29 +118,29 @@ static int parse_options(int argc, char **argv, struct options *options, struct 
 	return limit_operands(argc, argv, 0, err);
 }
 
-static int add_now(const struct options *options, struct state *state, struct error *err)
+static int add_now(const struct options *options, struct export_state *state, struct error *err)
 {
-	struct watch *watch = watch_open(&options->target, 0, err);
+	struct workload *workload = workload_open(&options->target, 0, err);
 	struct measure *measure = NULL;
 	struct reading window = { 0 };
 	int result = -1;
 
-	if (watch)
-		measure = measure_open(options->collector, watch_target(watch), &options->request,
-				       err);
+	if (workload)
+		measure = measure_open(options->collector, workload_target(workload),
+				       &options->request, err);
 	if (measure) {
-		watch_wait(watch, watch_now() + (options->target.for_ns ?: DEFAULT_FOR_NS));
+		workload_wait(workload, clock_now() + (options->target.for_ns ?: DEFAULT_FOR_NS));
 		result = measure_read(measure, SINCE_PLAN, &window, err);
 	}
 	if (!result)
-		series_add(state->ledger, &window, options->split);
+		series_add(state->series, &window, options->split);
 	reading_free(&window);
 	measure_close(measure);
-	watch_close(watch);
-	return result ?: state_save(state, err);
+	workload_close(workload);
+	return result ?: export_state_save(state, err);
 }
 
-static int add_totals(const struct options *options, struct state *state,
+static int add_totals(const struct options *options, struct export_state *state,
 		      const struct counts *totals, struct error *err)
 {
 	struct reading window = { 1, { *totals } };
@@ -149,18 +149,18 @@ static int add_totals(const struct options *options, struct state *state,
 
 	if (state->age < MIN_WINDOW)
 		return 0;
-	result = state_advance(state, totals, &growth, err);
-	window.part[0].sources = growth.sources;
-	window.part[0].nr_sources = growth.nr_sources;
+	result = export_state_advance(state, totals, &growth, err);
+	window.part[0].scopes = growth.scopes;
+	window.part[0].nr_scopes = growth.nr_scopes;
 	window.part[0].seconds = growth.seconds;
 	if (options->keys)
-		series_prune(state->ledger, totals, options->split);
-	series_add(state->ledger, &window, options->split);
+		series_prune(state->series, totals, options->split);
+	series_add(state->series, &window, options->split);
 	counts_free(&growth);
-	return result ?: state_save(state, err);
+	return result ?: export_state_save(state, err);
 }
 
-static int add_window(const struct options *options, struct state *state, struct error *err)
+static int add_window(const struct options *options, struct export_state *state, struct error *err)
 {
 	struct counts totals;
 	int result;
@@ -182,13 +182,14 @@ static int add_window(const struct options *options, struct state *state, struct
 }
 
 /* Each destination has its own, so that a look at the terminal leaves a timer's windows alone. */
-static int open_state(const struct options *options, struct state *state, struct error *err)
+static int open_state(const struct options *options, struct export_state *state, struct error *err)
 {
 	const char *output = options->output ?: "";
 	char *name = xasprintf("export-%s-%08x", options->split.label,
 			       block_checksum(output, strlen(output)));
-	char *directory = options->state ? xstrdup(options->state) : state_default_directory();
-	int result = state_open(state, directory, name, err);
+	char *directory =
+		options->state ? xstrdup(options->state) : export_state_default_directory();
+	int result = export_state_open(state, directory, name, err);
 
 	free(name);
 	free(directory);
@@ -198,30 +199,31 @@ static int open_state(const struct options *options, struct state *state, struct
 	return 0;
 }
 
-static int publish(const struct options *options, const struct state *state, struct error *err)
+static int publish(const struct options *options, const struct export_state *state,
+		   struct error *err)
 {
-	struct draft draft;
+	struct atomic_file text_file;
 
 	if (!options->output) {
-		series_print(stdout, state->ledger, state->lock >= 0);
+		series_print(stdout, state->series, state->lock >= 0);
 		return 0;
 	}
-	draft_begin(&draft);
-	series_print(draft.out, state->ledger, state->lock >= 0);
-	return draft_publish(&draft, options->output, err);
+	atomic_file_begin(&text_file);
+	series_print(text_file.out, state->series, state->lock >= 0);
+	return atomic_file_commit(&text_file, options->output, err);
 }
 
 static int run(int argc, char **argv, struct error *err)
 {
 	struct options options = { .split = { SCOPE_SOCKET, "socket" } };
 	int result = parse_options(argc, argv, &options, err);
-	struct state state;
+	struct export_state state;
 
 	if (!result) {
 		result = open_state(&options, &state, err)	   ?:
 				 add_window(&options, &state, err) ?:
 								     publish(&options, &state, err);
-		state_close(&state);
+		export_state_close(&state);
 	}
 	free(options.output);
 	return result;

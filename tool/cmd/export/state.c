@@ -19,27 +19,28 @@
 /* Reading two clocks is not exact. */
 #define SAME_START 0.05
 
-char *state_default_directory(void)
+char *export_state_default_directory(void)
 {
 	const char *own = getenv("XDG_RUNTIME_DIR");
 
 	return xasprintf("%s/tmactl", geteuid() && own && *own ? own : "/run");
 }
 
-static void load(struct state *state)
+static void load(struct export_state *state)
 {
-	json_t *ledger = json_load_file(state->ledger_path, 0, NULL);
+	json_t *series = json_load_file(state->series_path, 0, NULL);
 	struct stat status;
 
 	/* Counters that start again from zero are something that Prometheus knows. */
-	if (!json_object_update_new(state->ledger, ledger) && !stat(state->ledger_path, &status))
+	if (!json_object_update_new(state->series, series) && !stat(state->series_path, &status))
 		state->age = fabs((double)when_now() / 1e9 - (double)status.st_mtim.tv_sec -
 				  (double)status.st_mtim.tv_nsec / 1e9);
 }
 
-int state_open(struct state *state, const char *directory, const char *name, struct error *err)
+int export_state_open(struct export_state *state, const char *directory, const char *name,
+		      struct error *err)
 {
-	*state = (struct state){ .lock = -1, .ledger = json_object(), .age = INFINITY };
+	*state = (struct export_state){ .lock = -1, .series = json_object(), .age = INFINITY };
 	if ((!mkdir(directory, 0700) || errno == EEXIST) &&
 	    !faccessat(AT_FDCWD, directory, W_OK, AT_EACCESS))
 		state->lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -48,23 +49,23 @@ int state_open(struct state *state, const char *directory, const char *name, str
 		return remedy(err, "Name a directory of your own with --state.");
 	}
 	flock(state->lock, LOCK_EX);
-	state->ledger_path = xasprintf("%s/%s.json", directory, name);
+	state->series_path = xasprintf("%s/%s.json", directory, name);
 	state->totals_path = xasprintf("%s/%s.totals", directory, name);
 	load(state);
 	return 0;
 }
 
-void state_close(struct state *state)
+void export_state_close(struct export_state *state)
 {
 	if (state->lock >= 0)
 		close(state->lock);
-	free(state->ledger_path);
+	free(state->series_path);
 	free(state->totals_path);
-	json_decref(state->ledger);
+	json_decref(state->series);
 }
 
-static int keep_totals(const struct state *state, const struct counts *totals, double started,
-		       struct error *err)
+static int keep_totals(const struct export_state *state, const struct counts *totals,
+		       double started, struct error *err)
 {
 	struct interval interval = { .span = { when_booted(), when_now() },
 				     .reading = { 1, { *totals } } };
@@ -77,7 +78,7 @@ static int keep_totals(const struct state *state, const struct counts *totals, d
 	return -result;
 }
 
-static bool is_earlier(const struct period *kept, const struct counts *totals, double started)
+static bool is_earlier(const struct window_sum *kept, const struct counts *totals, double started)
 {
 	json_t *then = json_object_get(kept->description, "started_at_uptime");
 
@@ -86,28 +87,28 @@ static bool is_earlier(const struct period *kept, const struct counts *totals, d
 	       kept->sum.reading.part[0].seconds <= totals->seconds + SAME_START;
 }
 
-int state_advance(struct state *state, const struct counts *totals, struct counts *growth,
-		  struct error *err)
+int export_state_advance(struct export_state *state, const struct counts *totals,
+			 struct counts *growth, struct error *err)
 {
 	double started = totals->start_time - (double)when_booted() / 1e9;
-	struct period_query query = { state->totals_path, .keys = totals->keys };
-	struct period kept = { .sum.all_names = true };
+	struct window_query query = { state->totals_path, .keys = totals->keys };
+	struct window_sum kept = { .sum.all_names = true };
 	struct error ignored;
-	bool earlier = state->lock >= 0 && !period_read(&kept, &query, &ignored) &&
+	bool earlier = state->lock >= 0 && !window_sum_read(&kept, &query, &ignored) &&
 		       is_earlier(&kept, totals, started);
 
 	counts_growth(growth, totals, earlier ? kept.sum.reading.part : &(struct counts){ 0 });
-	period_free(&kept);
+	window_sum_free(&kept);
 	return state->lock < 0 ? 0 : keep_totals(state, totals, started, err);
 }
 
-int state_save(const struct state *state, struct error *err)
+int export_state_save(const struct export_state *state, struct error *err)
 {
-	struct draft draft;
+	struct atomic_file text_file;
 
 	if (state->lock < 0)
 		return 0;
-	draft_begin(&draft);
-	json_dumpf(state->ledger, draft.out, JSON_COMPACT);
-	return draft_publish(&draft, state->ledger_path, err);
+	atomic_file_begin(&text_file);
+	json_dumpf(state->series, text_file.out, JSON_COMPACT);
+	return atomic_file_commit(&text_file, state->series_path, err);
 }

@@ -27,7 +27,7 @@ static int parse_size(const char *text, uint64_t *size, struct error *err)
 		value *= (double)(1ULL << 10 * (unit - units + 1));
 		end += 1 + (end[1] == 'i');
 	}
-	if (!plain || end[*end == 'B'] || !(value >= SHELF_MIN_SIZE && value < 0x1p60)) {
+	if (!plain || end[*end == 'B'] || !(value >= RECORDING_DIR_MIN_SIZE && value < 0x1p60)) {
 		fail_usage(err, "--max-size takes a size of 64K or more, not '%.100s'", text);
 		return remedy(err, "Give a number and K, M, G or T, such as 500M.");
 	}
@@ -98,7 +98,7 @@ static int settle_destination(struct recorder_options *options, struct error *er
 		fail_usage(err, "--max-size needs a directory, whose oldest files can go");
 		return remedy(err, "Use --dir DIR in place of -o FILE.");
 	}
-	options->directory = options->directory ?: SHELF_DEFAULT;
+	options->directory = options->directory ?: RECORDING_DIR_DEFAULT;
 	options->max_size = options->max_size ?: DEFAULT_MAX_SIZE;
 	return 0;
 }
@@ -140,7 +140,7 @@ const struct command cmd_record = {
 		"Saves each second's counts until it is interrupted. To have that from boot on:\n"
 		"systemctl enable --now tmactl-record\n"
 		"\n"
-		"  --dir DIR         rotating files there (default: " SHELF_DEFAULT ")\n"
+		"  --dir DIR         rotating files there (default: " RECORDING_DIR_DEFAULT ")\n"
 		"  --max-size SIZE   for all of them; the oldest go first (default: 4G)\n"
 		"  -o, --output FILE one new file instead\n"
 		"  --interval TIME   coarser than 1s, to keep more in the same room\n"

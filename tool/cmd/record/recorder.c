@@ -14,7 +14,7 @@
 #include "topdown/counts/sum.h"
 #include "topdown/tree/tree.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 #include "util/when.h"
 
 /* A storm in an older second than this, from the backlog, is over: there is nothing to look at. */
@@ -24,7 +24,7 @@ struct recorder {
 	struct recorder_options *options;
 	struct feed *feed;
 	struct writer *writer; /* or else: */
-	struct shelf *shelf;
+	struct recording_dir *dir;
 	struct sum sum; /* the interval in the making */
 	struct span span;
 	bool unsynced;
@@ -32,7 +32,7 @@ struct recorder {
 	bool checked;		     /* the triggers, against the plan */
 	const struct trigger *fired; /* in this drain */
 	uint64_t quiet_until;
-	pid_t inquiry;
+	pid_t trigger_job;
 	char *note; /* for the next interval */
 };
 
@@ -48,8 +48,8 @@ static int store(struct recorder *recorder, struct error *err)
 	free(recorder->note);
 	recorder->note = NULL;
 	interval.reading = recorder->sum.reading;
-	if (recorder->shelf)
-		result = shelf_add(recorder->shelf, &interval, err);
+	if (recorder->dir)
+		result = recording_dir_add(recorder->dir, &interval, err);
 	else
 		result = writer_add(recorder->writer, &interval, err) ?:
 				 writer_flush(recorder->writer, err);
@@ -63,8 +63,8 @@ static int sync_files(struct recorder *recorder, struct error *err)
 	if (!recorder->unsynced)
 		return 0;
 	recorder->unsynced = false;
-	return recorder->shelf ? shelf_sync(recorder->shelf, err) :
-				 writer_sync(recorder->writer, err);
+	return recorder->dir ? recording_dir_sync(recorder->dir, err) :
+			       writer_sync(recorder->writer, err);
 }
 
 /* Intervals of a minute end on the minute, and none spans a gap. */
@@ -121,74 +121,76 @@ static int take_second(const struct interval *second, void *context, struct erro
 	return gather(recorder, second, err);
 }
 
-static char *inquiry_stem(const struct recorder *recorder, int64_t time)
+static char *trigger_job_stem(const struct recorder *recorder, int64_t time)
 {
 	char *stamp, *stem;
 
-	if (recorder->shelf)
-		return shelf_stem(recorder->shelf, time);
-	stamp = shelf_stamp(time);
+	if (recorder->dir)
+		return recording_dir_stem(recorder->dir, time);
+	stamp = recording_dir_stamp(time);
 	stem = xasprintf("%s-%s", recorder->options->file, stamp);
 	free(stamp);
 	return stem;
 }
 
-static void inquire(struct recorder *recorder)
+static void start_trigger_job(struct recorder *recorder)
 {
 	const struct recorder_options *options = recorder->options;
 	char clock[WHEN_SIZE], zone[WHEN_SIZE], *stem, *heading;
 	int64_t time = recorder->span.to;
 
-	stem = inquiry_stem(recorder, time);
+	stem = trigger_job_stem(recorder, time);
 	heading = xasprintf("'%s' fired at %s %s", recorder->fired->text,
 			    when_clock(time, 0, clock), when_zone(time, zone));
 	notice("%s", heading);
 	free(recorder->note);
-	recorder->note = xasprintf("%s: see %s" INQUIRY_TEXT ".", heading, basename(stem));
+	recorder->note = xasprintf("%s: see %s" TRIGGER_JOB_TEXT ".", heading, basename(stem));
 	feed_yield(recorder->feed);
-	recorder->inquiry =
-		inquiry_start(stem, heading, options->feed.collector, &options->feed.cpus);
-	recorder->quiet_until = watch_now() + options->cooldown_ns;
+	recorder->trigger_job =
+		trigger_job_start(stem, heading, options->feed.collector, &options->feed.cpus);
+	recorder->quiet_until = clock_now() + options->cooldown_ns;
 	free(heading);
 	free(stem);
 }
 
-static int tend_inquiry(struct recorder *recorder, struct error *err)
+static int tend_trigger_job(struct recorder *recorder, struct error *err)
 {
-	if (recorder->inquiry && inquiry_has_ended(recorder->inquiry, false)) {
-		recorder->inquiry = 0;
-		if (recorder->shelf && shelf_tidy(recorder->shelf, err))
+	if (recorder->trigger_job && trigger_job_has_ended(recorder->trigger_job, false)) {
+		recorder->trigger_job = 0;
+		if (recorder->dir && recording_dir_tidy(recorder->dir, err))
 			return -1;
-	} else if (recorder->fired && !recorder->inquiry && watch_now() >= recorder->quiet_until) {
-		inquire(recorder);
+	} else if (recorder->fired && !recorder->trigger_job &&
+		   clock_now() >= recorder->quiet_until) {
+		start_trigger_job(recorder);
 	}
 	recorder->fired = NULL;
-	return recorder->inquiry ? 0 : feed_reclaim(recorder->feed, err);
+	return recorder->trigger_job ? 0 : feed_reclaim(recorder->feed, err);
 }
 
 /* One that is cut short still saves what it has found. */
-static void end_inquiry(struct recorder *recorder, bool at_once)
+static void end_trigger_job(struct recorder *recorder, bool at_once)
 {
 	struct error ignored;
 
-	if (!recorder->inquiry)
+	if (!recorder->trigger_job)
 		return;
 	if (at_once)
-		kill(recorder->inquiry, SIGTERM);
-	inquiry_has_ended(recorder->inquiry, true);
-	if (recorder->shelf)
-		shelf_tidy(recorder->shelf, &ignored);
+		kill(recorder->trigger_job, SIGTERM);
+	trigger_job_has_ended(recorder->trigger_job, true);
+	if (recorder->dir)
+		recording_dir_tidy(recorder->dir, &ignored);
 }
 
-static int loop(struct recorder *recorder, struct watch *watch, struct error *err)
+static int loop(struct recorder *recorder, struct workload *workload, struct error *err)
 {
 	for (bool last = false; !last;) {
-		last = watch_wait(watch, watch_now() + feed_patience(recorder->feed)) != WATCH_TIME;
+		last = workload_wait(workload, clock_now() + feed_patience(recorder->feed)) !=
+		       WAKE_TIME;
 		if (feed_drain(recorder->feed, last, take_second, recorder, err))
 			return -1;
 		last |= feed_is_over(recorder->feed);
 		if ((last && store(recorder, err)) || sync_files(recorder, err) ||
-		    (!last && tend_inquiry(recorder, err)))
+		    (!last && tend_trigger_job(recorder, err)))
 			return -1;
 	}
 	return 0;
@@ -202,36 +204,37 @@ static int open_files(struct recorder *recorder, struct error *err)
 	if (options->file)
 		recorder->writer = writer_open(options->file, WRITER_NEW, origin, err);
 	else
-		recorder->shelf = shelf_open(options->directory, options->max_size, origin, err);
+		recorder->dir =
+			recording_dir_open(options->directory, options->max_size, origin, err);
 	json_decref(origin);
-	if (recorder->shelf) {
+	if (recorder->dir) {
 		options->feed.backlog = true;
-		options->feed.resume = shelf_end(options->directory);
+		options->feed.resume = recording_dir_end(options->directory);
 	}
-	return recorder->writer || recorder->shelf ? 0 : -1;
+	return recorder->writer || recorder->dir ? 0 : -1;
 }
 
 int recorder_run(struct recorder_options *options, struct error *err)
 {
-	struct watch *watch = watch_open(&(struct target_options){ 0 }, 0, err);
+	struct workload *workload = workload_open(&(struct target_options){ 0 }, 0, err);
 	struct recorder recorder = { .options = options };
 	int result = -1;
 
 	alloc_keep_freed();
-	if (watch && !open_files(&recorder, err))
+	if (workload && !open_files(&recorder, err))
 		recorder.feed = feed_open(&options->feed, err);
 	if (recorder.feed) {
 		notice("recording to %s%s", options->file ?: options->directory,
 		       options->feed.for_ns ? "" : " until interrupted");
-		result = loop(&recorder, watch, err);
-		end_inquiry(&recorder, !feed_is_over(recorder.feed));
+		result = loop(&recorder, workload, err);
+		end_trigger_job(&recorder, !feed_is_over(recorder.feed));
 	}
 	/* After a full disk, the module's history waits for the next recorder. */
 	feed_close(recorder.feed, !result || !recorder.checked);
 	writer_close(recorder.writer);
-	shelf_close(recorder.shelf);
+	recording_dir_close(recorder.dir);
 	sum_free(&recorder.sum);
 	free(recorder.note);
-	watch_close(watch);
+	workload_close(workload);
 	return result;
 }

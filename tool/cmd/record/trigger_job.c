@@ -17,18 +17,18 @@
 /* As text if there is a @heading. */
 static int save(const struct why *why, const char *stem, const char *heading, struct error *err)
 {
-	char *path = xasprintf("%s%s", stem, heading ? INQUIRY_TEXT : INQUIRY_JSON);
-	struct draft draft;
+	char *path = xasprintf("%s%s", stem, heading ? TRIGGER_JOB_TEXT : TRIGGER_JOB_JSON);
+	struct atomic_file text_file;
 	int result;
 
-	draft_begin(&draft);
+	atomic_file_begin(&text_file);
 	if (heading) {
-		fprintf(draft.out, "%s\n\n", heading);
-		render_why_text(draft.out, why, true, false);
+		fprintf(text_file.out, "%s\n\n", heading);
+		render_why_text(text_file.out, why, true, false);
 	} else {
-		render_why_json(draft.out, why);
+		render_why_json(text_file.out, why);
 	}
-	result = draft_publish(&draft, path, err);
+	result = atomic_file_commit(&text_file, path, err);
 	if (!result && heading)
 		notice("saved %s", path);
 	free(path);
@@ -39,18 +39,19 @@ static int investigate(const char *stem, const char *heading, enum collector col
 		       const struct cpuset *cpus, struct error *err)
 {
 	struct why_request request = { .collector = collector, .keep_going = true };
-	struct watch *watch = watch_open(&(struct target_options){ .cpus = *cpus }, 0, err);
-	struct why *why = watch ? why_investigate(watch, &request, err) : NULL;
+	struct workload *workload =
+		workload_open(&(struct target_options){ .cpus = *cpus }, 0, err);
+	struct why *why = workload ? why_investigate(workload, &request, err) : NULL;
 	int result = !why || save(why, stem, NULL, err) || save(why, stem, heading, err);
 
 	if (why)
 		why_free(why);
-	watch_close(watch);
+	workload_close(workload);
 	return result;
 }
 
-pid_t inquiry_start(const char *stem, const char *heading, enum collector collector,
-		    const struct cpuset *cpus)
+pid_t trigger_job_start(const char *stem, const char *heading, enum collector collector,
+			const struct cpuset *cpus)
 {
 	struct error err;
 	pid_t pid = fork();
@@ -64,7 +65,7 @@ pid_t inquiry_start(const char *stem, const char *heading, enum collector collec
 	_exit(investigate(stem, heading, collector, cpus, &err) ? error_print(&err) : EXIT_SUCCESS);
 }
 
-bool inquiry_has_ended(pid_t pid, bool wait)
+bool trigger_job_has_ended(pid_t pid, bool wait)
 {
 	return waitpid(pid, NULL, wait ? 0 : WNOHANG) != 0;
 }

@@ -5,14 +5,14 @@
 
 #include "source/measure.h"
 
-#define INQUIRY_TEXT ".why.txt"
-#define INQUIRY_JSON ".why.json"
+#define TRIGGER_JOB_TEXT ".why.txt"
+#define TRIGGER_JOB_JSON ".why.json"
 
 /* The result goes to @stem plus each of the two suffixes, the text under the line @heading. */
-pid_t inquiry_start(const char *stem, const char *heading, enum collector collector,
-		    const struct cpuset *cpus);
+pid_t trigger_job_start(const char *stem, const char *heading, enum collector collector,
+			const struct cpuset *cpus);
 
 /* Whether it has ended. With @wait, waits until it has. */
-bool inquiry_has_ended(pid_t pid, bool wait);
+bool trigger_job_has_ended(pid_t pid, bool wait);
 
 #endif

@@ -31,7 +31,7 @@ struct display {
 	SCREEN *terminal;
 	bool colour;
 	int room;
-	size_t first; /* of the board's rows, on the screen */
+	size_t first; /* of the list's rows, on the screen */
 };
 
 /* By enum branch. */
@@ -156,7 +156,7 @@ static void put_band(int y, attr_t look, const char *text)
 	put(y, 0, look, text);
 }
 
-static void put_frame(const struct frame *frame)
+static void put_frame(const struct display_frame *frame)
 {
 	put_band(0, A_BOLD, frame->title);
 	if (frame->message[0])
@@ -182,21 +182,21 @@ static void put_legend(const struct display *display, int y)
 }
 
 /* Returns the line after it. It is left out unless the list keeps some room too. */
-static int put_map(const struct display *display, int y, const struct board *board)
+static int put_map(const struct display *display, int y, const struct row_list *list)
 {
 	int groups = (COLS - MAP_LABEL) / (MAP_GROUP + 1), per_line = groups * MAP_GROUP;
 	char label[16];
 
-	if (groups < 1 || ((int)board->nr_cpus - 1) / per_line + 1 > (LINES - y) * 2 / 3)
+	if (groups < 1 || ((int)list->nr_cpus - 1) / per_line + 1 > (LINES - y) * 2 / 3)
 		return y;
-	for (int i = 0; i < (int)board->nr_cpus; i++) {
+	for (int i = 0; i < (int)list->nr_cpus; i++) {
 		int column = i % per_line;
 
-		snprintf(label, sizeof(label), "%4d", cpuset_next(&board->cpus[i].row->cpus, 0));
+		snprintf(label, sizeof(label), "%4d", cpuset_next(&list->cpus[i].row->cpus, 0));
 		if (!column)
 			put(y++, 0, A_DIM, label);
 		put_letter(display, y - 1, MAP_LABEL + column + column / MAP_GROUP,
-			   board->cpus[i].glance.branch);
+			   list->cpus[i].summary.branch);
 	}
 	return y;
 }
@@ -205,11 +205,11 @@ struct columns {
 	int name, bar;
 };
 
-static struct columns columns_for(const struct board *board)
+static struct columns columns_for(const struct row_list *list)
 {
 	struct columns columns = { MIN_NAME, 0 };
 
-	if (view_keys(board->view))
+	if (view_keys(list->view))
 		columns.name = (int)fmax(COLS * 0.3, MIN_NAME);
 	columns.bar = COLS - 2 - columns.name - FIGURES - 1 - FINDING;
 	if (columns.bar > 4 * MIN_BAR)
@@ -240,7 +240,7 @@ static void format_figure(char text[16], double figure, int decimals, const char
 /* A long path keeps its end, which tells containers apart. */
 static void put_name(int y, int width, attr_t look, const char *scope)
 {
-	char *name = words_ascii(scope), *shown = name;
+	char *name = escape_ascii(scope), *shown = name;
 	size_t length = strlen(name);
 
 	if (length > (size_t)width) {
@@ -252,42 +252,42 @@ static void put_name(int y, int width, attr_t look, const char *scope)
 }
 
 static void put_item(const struct display *display, int y, struct columns columns,
-		     const struct item *item, bool selected)
+		     const struct row_item *item, bool selected)
 {
-	const struct glance *glance = &item->glance;
-	char *finding = glance_finding(item->part->model, item->row, glance);
+	const struct row_summary *summary = &item->summary;
+	char *finding = row_summary_finding(item->part->model, item->row, summary);
 	attr_t look = selected ? A_BOLD : item->row->idle ? A_DIM : A_NORMAL;
 	char busy[16], ipc[16], figures[40];
 	int x;
 
-	format_figure(busy, glance->utilisation, 0, "%");
-	format_figure(ipc, glance->ipc, 2, "");
+	format_figure(busy, summary->utilisation, 0, "%");
+	format_figure(ipc, summary->ipc, 2, "");
 	snprintf(figures, sizeof(figures), "%6s%5s ", busy, ipc);
 	put(y, 0, look, selected ? ">" : "");
 	put_name(y, columns.name, selected ? A_REVERSE : look, item->row->scope);
 	x = put(y, 2 + columns.name, look, figures);
-	put_bar(display, y, x, columns.bar, glance->shares);
+	put_bar(display, y, x, columns.bar, summary->shares);
 	x += columns.bar + 1;
 	/* The second node goes whole or not at all: half of its value would be another number. */
 	if (x + 1 + (int)strlen(finding) > COLS)
 		*strchrnul(finding, ',') = '\0';
-	if (glance->branch == BRANCH_CONTENTION)
-		put(y, x + 1, look | ink_of(display, glance->branch), finding);
+	if (summary->branch == BRANCH_CONTENTION)
+		put(y, x + 1, look | ink_of(display, summary->branch), finding);
 	else
 		put(y, x + 1, look, finding);
 	put(y, x, A_BOLD | ink_of(display, BRANCH_CONTENTION),
-	    glance->branch == BRANCH_CONTENTION ? "!" : "");
+	    summary->branch == BRANCH_CONTENTION ? "!" : "");
 	free(finding);
 }
 
-static void put_heading(int y, struct columns columns, const struct board *board, size_t first,
+static void put_heading(int y, struct columns columns, const struct row_list *list, size_t first,
 			int room)
 {
-	size_t nr = board->nr_items - board->nr_parts;
+	size_t nr = list->nr_items - list->nr_parts;
 	char text[512], range[64] = "";
 
 	snprintf(text, sizeof(text), "  %-*s  busy  IPC %-*s  bottleneck", columns.name,
-		 view_names[board->view], columns.bar, "level 1");
+		 view_names[list->view], columns.bar, "level 1");
 	put_band(y, A_UNDERLINE, text);
 	if (nr > (size_t)room)
 		snprintf(range, sizeof(range), " %zu-%zu of %zu", first + 1, first + room, nr);
@@ -295,11 +295,11 @@ static void put_heading(int y, struct columns columns, const struct board *board
 }
 
 /* The rows of the whole stay at the top. */
-static void scroll_to_selection(struct display *display, const struct board *board)
+static void scroll_to_selection(struct display *display, const struct row_list *list)
 {
-	size_t room = display_room(display), wholes = board->nr_parts;
-	size_t nr = board->nr_items - wholes;
-	size_t selected = board->selected < wholes ? 0 : board->selected - wholes;
+	size_t room = display_room(display), wholes = list->nr_parts;
+	size_t nr = list->nr_items - wholes;
+	size_t selected = list->selected < wholes ? 0 : list->selected - wholes;
 
 	if (display->first + room > nr)
 		display->first = nr > room ? nr - room : 0;
@@ -309,26 +309,26 @@ static void scroll_to_selection(struct display *display, const struct board *boa
 		display->first = selected - room + 1;
 }
 
-void display_board(struct display *display, const struct frame *frame, const struct board *board,
-		   bool map)
+void display_list(struct display *display, const struct display_frame *frame,
+		  const struct row_list *list, bool map)
 {
-	struct columns columns = columns_for(board);
-	size_t wholes = board->nr_parts;
+	struct columns columns = columns_for(list);
+	size_t wholes = list->nr_parts;
 	int y = 1;
 
 	erase();
 	put_legend(display, y++);
-	if (map && (int)board->nr_items > LINES - y - 2)
-		y = put_map(display, y, board);
-	display->room = LINES - y - 2 - board->nr_parts;
-	scroll_to_selection(display, board);
-	put_heading(y++, columns, board, display->first, display_room(display));
+	if (map && (int)list->nr_items > LINES - y - 2)
+		y = put_map(display, y, list);
+	display->room = LINES - y - 2 - list->nr_parts;
+	scroll_to_selection(display, list);
+	put_heading(y++, columns, list, display->first, display_room(display));
 	for (size_t i = 0; y < LINES - 1; i++) {
 		size_t item = i < wholes ? i : i + display->first;
 
-		if (item >= board->nr_items)
+		if (item >= list->nr_items)
 			break;
-		put_item(display, y++, columns, &board->items[item], item == board->selected);
+		put_item(display, y++, columns, &list->items[item], item == list->selected);
 	}
 	put_frame(frame);
 }
@@ -342,7 +342,8 @@ static attr_t look_of_line(const struct display *display, const char *line)
 	return line[0] == '*' ? A_BOLD : A_NORMAL;
 }
 
-void display_page(struct display *display, const struct frame *frame, const char *text, long *first)
+void display_page(struct display *display, const struct display_frame *frame, const char *text,
+		  long *first)
 {
 	long nr = 0, number = 0;
 	char range[64];

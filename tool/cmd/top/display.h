@@ -20,7 +20,7 @@ enum press {
 };
 
 /* What surrounds a list or a page. Any other people's text in it is escaped already. */
-struct frame {
+struct display_frame {
 	const char *title;
 	const char *message; /* takes the place of the keys, unless it is empty */
 	const char *keys;
@@ -42,11 +42,11 @@ void display_forget(struct display *display);
 int display_room(const struct display *display);
 
 /* With @map, CPUs that do not all fit are also shown as one character each. */
-void display_board(struct display *display, const struct frame *frame, const struct board *board,
-		   bool map);
+void display_list(struct display *display, const struct display_frame *frame,
+		  const struct row_list *list, bool map);
 
 /* Shows @text from line @first on, which is corrected if it is out of range. */
-void display_page(struct display *display, const struct frame *frame, const char *text,
+void display_page(struct display *display, const struct display_frame *frame, const char *text,
 		  long *first);
 
 #endif

@@ -12,8 +12,8 @@
 #include "os/workload.h"
 #include "render/words.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/escape.h"
-#include "util/parse.h"
 
 enum page {
 	PAGE_LIST,
@@ -25,10 +25,10 @@ enum page {
 struct top {
 	const struct feed_options *options;
 	struct feed *feed;
-	const struct reading *reading; /* that the board shows, or NULL */
+	const struct reading *reading; /* that the list shows, or NULL */
 	uint64_t next_read;
 	bool counting;
-	struct board board;
+	struct row_list list;
 	struct display *display;
 
 	enum page page;
@@ -42,19 +42,19 @@ struct top {
 static void set_message(char **message, const struct error *err)
 {
 	free(*message);
-	*message = err ? words_ascii(err->message) : NULL;
+	*message = err ? escape_ascii(err->message) : NULL;
 }
 
 static void forget_reading(struct top *top)
 {
-	board_clear(&top->board);
+	row_list_clear(&top->list);
 	top->reading = NULL;
 }
 
 static int start_counting(struct top *top, enum view view, struct error *err)
 {
 	top->counting = !feed_start(top->feed, view_keys(view), err);
-	top->next_read = watch_now() + top->options->interval_ns;
+	top->next_read = clock_now() + top->options->interval_ns;
 	/* The collectors mention a fallback on standard error. */
 	display_forget(top->display);
 	return top->counting ? 0 : -1;
@@ -65,38 +65,37 @@ static void update(struct top *top)
 {
 	struct error err = { 0 };
 
-	top->next_read = watch_now() + top->options->interval_ns;
+	top->next_read = clock_now() + top->options->interval_ns;
 	if (top->held)
 		return;
 	forget_reading(top);
 	if (!top->counting) {
-		set_message(&top->trouble,
-			    start_counting(top, top->board.view, &err) ? &err : NULL);
+		set_message(&top->trouble, start_counting(top, top->list.view, &err) ? &err : NULL);
 		return;
 	}
 	top->reading = feed_read(top->feed, &err);
 	set_message(&top->trouble, top->reading ? NULL : &err);
 	if (top->reading)
-		board_fill(&top->board, top->reading);
+		row_list_fill(&top->list, top->reading);
 }
 
 static char *title_of(const struct top *top)
 {
-	const struct board *board = &top->board;
+	const struct row_list *list = &top->list;
 	int busy = 0, cpus = 0;
 	char *time, *title;
 
 	if (top->page == PAGE_HELP || top->page == PAGE_LINES)
 		return xstrdup(top->page == PAGE_HELP ? "tmactl top: keys" : "tmactl top: lines");
-	if (!board->nr_parts)
+	if (!list->nr_parts)
 		return xstrdup(top->trouble ? "tmactl top" : "tmactl top: counting...");
-	for (int i = 0; i < board->nr_parts; i++) {
-		busy += cpuset_count(&board->parts[i].whole->busy);
-		cpus += cpuset_count(&board->parts[i].whole->cpus);
+	for (int i = 0; i < list->nr_parts; i++) {
+		busy += cpuset_count(&list->parts[i].whole->busy);
+		cpus += cpuset_count(&list->parts[i].whole->cpus);
 	}
-	time = words_duration(board->parts->counts->seconds);
+	time = words_duration(list->parts->counts->seconds);
 	if (top->page == PAGE_TREE) {
-		char *scope = words_ascii(board->followed ? board->followed : "");
+		char *scope = escape_ascii(list->followed ? list->followed : "");
 
 		title = xasprintf("%slast %s of %s", top->held ? "HELD, " : "tmactl top: ", time,
 				  scope);
@@ -104,8 +103,8 @@ static char *title_of(const struct top *top)
 	} else {
 		title = xasprintf("%s%s, last %s, %d of %d CPUs busy, sorted by %s%s",
 				  top->held ? "HELD, " : "tmactl top: ",
-				  words_model(board->parts, board->nr_parts), time, busy, cpus,
-				  order_names[board->order], board->reversed ? " reversed" : "");
+				  words_model(list->parts, list->nr_parts), time, busy, cpus,
+				  order_names[list->order], list->reversed ? " reversed" : "");
 	}
 	free(time);
 	return title;
@@ -122,12 +121,12 @@ static void draw(struct top *top)
 	};
 	const char *message = top->refusal ? top->refusal : top->trouble;
 	char *title = title_of(top), *tree = NULL;
-	struct frame frame = { title, message ? message : "", keys[top->page] };
+	struct display_frame frame = { title, message ? message : "", keys[top->page] };
 
 	if (top->page == PAGE_TREE)
-		tree = tree_page(board_selected(&top->board), top->all_nodes);
+		tree = tree_page(row_list_selected(&top->list), top->all_nodes);
 	if (top->page == PAGE_LIST)
-		display_board(top->display, &frame, &top->board, top->map);
+		display_list(top->display, &frame, &top->list, top->map);
 	else
 		display_page(top->display, &frame, tree ? tree : top->text, &top->first_line);
 	free(tree);
@@ -148,20 +147,20 @@ static bool switch_view(struct top *top, enum view view)
 {
 	struct error err = { 0 };
 
-	if (view_keys(view) != view_keys(top->board.view)) {
+	if (view_keys(view) != view_keys(top->list.view)) {
 		forget_reading(top);
 		top->held = false;
 		if (start_counting(top, view, &err)) {
 			set_message(&top->refusal, &err);
-			start_counting(top, top->board.view, &err);
+			start_counting(top, top->list.view, &err);
 			return false;
 		}
 	}
-	board_clear(&top->board);
-	board_move(&top->board, 0);
-	top->board.view = view;
+	row_list_clear(&top->list);
+	row_list_move(&top->list, 0);
+	top->list.view = view;
 	if (top->reading)
-		board_fill(&top->board, top->reading);
+		row_list_fill(&top->list, top->reading);
 	turn_to(top, PAGE_LIST, NULL);
 	return true;
 }
@@ -169,9 +168,9 @@ static bool switch_view(struct top *top, enum view view)
 /* A line has two ends, so the rows of CPUs and cgroups sample every CPU. */
 static void sample_lines(struct top *top)
 {
-	const char *scope = top->board.followed, *slash = scope ? strrchr(scope, '/') : NULL;
+	const char *scope = top->list.followed, *slash = scope ? strrchr(scope, '/') : NULL;
 	pid_t pid =
-		top->board.view == VIEW_PROCESS && slash ? (pid_t)strtol(slash + 1, NULL, 10) : 0;
+		top->list.view == VIEW_PROCESS && slash ? (pid_t)strtol(slash + 1, NULL, 10) : 0;
 	struct error err = { 0 };
 
 	turn_to(top, PAGE_LINES,
@@ -179,13 +178,13 @@ static void sample_lines(struct top *top)
 	draw(top);
 	feed_stop(top->feed);
 	turn_to(top, PAGE_LINES, lines_page(pid, &top->options->target.cpus));
-	start_counting(top, top->board.view, &err);
+	start_counting(top, top->list.view, &err);
 }
 
 static void move_by(struct top *top, long rows)
 {
 	if (top->page == PAGE_LIST)
-		board_move(&top->board, rows);
+		row_list_move(&top->list, rows);
 	else
 		top->first_line += rows;
 }
@@ -203,23 +202,22 @@ static bool act_on_motion(struct top *top, int key)
 
 static void act_on_list(struct top *top, int key)
 {
-	struct board *board = &top->board;
+	struct row_list *list = &top->list;
 
-	if (key == PRESS_OPEN && board->nr_items) {
-		board_move(board, 0);
+	if (key == PRESS_OPEN && list->nr_items) {
+		row_list_move(list, 0);
 		turn_to(top, PAGE_TREE, NULL);
 	} else if (key == '\t') {
-		if (!switch_view(top, (board->view + 1) % NR_VIEWS))
+		if (!switch_view(top, (list->view + 1) % NR_VIEWS))
 			switch_view(top, VIEW_CPU);
 	} else if (key >= '1' && key < '1' + NR_VIEWS) {
 		switch_view(top, key - '1');
 	} else if (key == 's' || key == 'S' || key == 'r') {
-		board->reversed = key == 'r' && !board->reversed;
+		list->reversed = key == 'r' && !list->reversed;
 		if (key != 'r')
-			board->order =
-				(board->order + (key == 's' ? 1 : NR_ORDERS - 1)) % NR_ORDERS;
-		board_move(board, -INT_MAX);
-		board_sort(board);
+			list->order = (list->order + (key == 's' ? 1 : NR_ORDERS - 1)) % NR_ORDERS;
+		row_list_move(list, -INT_MAX);
+		row_list_sort(list);
 	} else if (key == 'm') {
 		top->map = !top->map;
 	}
@@ -251,13 +249,13 @@ static void loop(struct top *top)
 		int key;
 
 		draw(top);
-		now = watch_now();
+		now = clock_now();
 		key = display_wait(
 			top->display,
 			now < top->next_read ? (int)((top->next_read - now) / NS_PER_MS) + 1 : 0);
 		if (key != PRESS_NONE)
 			act(top, key);
-		if (watch_now() >= top->next_read)
+		if (clock_now() >= top->next_read)
 			update(top);
 	}
 }
@@ -265,7 +263,7 @@ static void loop(struct top *top)
 int top_run(const struct feed_options *options, enum view view, enum order order, struct error *err)
 {
 	struct top top = { .options = options,
-			   .board = { .view = view, .order = order },
+			   .list = { .view = view, .order = order },
 			   .map = true };
 	int result;
 
@@ -277,7 +275,7 @@ int top_run(const struct feed_options *options, enum view view, enum order order
 	if (!result)
 		loop(&top);
 	display_close(top.display);
-	board_free(&top.board);
+	row_list_free(&top.list);
 	feed_free(top.feed);
 	free(top.text);
 	free(top.trouble);

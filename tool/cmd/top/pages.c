@@ -9,7 +9,7 @@
 #include "render/prose.h"
 #include "render/text/sections.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define LINES_NS (3 * NS_PER_S)
 
@@ -29,7 +29,7 @@ static char *text_of(struct screen *screen, const struct lines *lines)
 	return text;
 }
 
-static void list_contention(struct screen *screen, const struct item *item)
+static void list_contention(struct screen *screen, const struct row_item *item)
 {
 	const struct model *model = item->part->model;
 
@@ -39,14 +39,14 @@ static void list_contention(struct screen *screen, const struct item *item)
 				    model->nodes[i].name, item->row->values[i].value);
 }
 
-char *tree_page(const struct item *item, bool all)
+char *tree_page(const struct row_item *item, bool all)
 {
 	struct screen screen = { 0 };
 	int bottleneck;
 
 	if (!item)
 		return xstrdup("There are no counts for it at the moment.\n");
-	bottleneck = item->glance.verdict.bottleneck;
+	bottleneck = item->summary.verdict.bottleneck;
 	section_tree(&screen, item->part, item->row, all ? DETAIL_ALL : DETAIL_OPENED);
 	screen_line(&screen, RANK_ALWAYS, INK_PLAIN, " ");
 	list_contention(&screen, item);
@@ -73,18 +73,18 @@ char *lines_page(pid_t pid, const struct cpuset *cpus)
 {
 	struct target_options target = { .pid = pid };
 	struct error err = { 0 };
-	struct watch *watch;
+	struct workload *workload;
 	struct lines lines;
 	char *text;
 	bool failed;
 
 	if (!pid)
 		target.cpus = *cpus;
-	watch = watch_open(&target, 0, &err);
-	if (!watch)
+	workload = workload_open(&target, 0, &err);
+	if (!workload)
 		return failure_page(&err);
-	failed = lines_sample(watch, &(struct lines_request){ .ns = LINES_NS }, &lines, &err);
-	watch_close(watch);
+	failed = lines_sample(workload, &(struct lines_request){ .ns = LINES_NS }, &lines, &err);
+	workload_close(workload);
 	if (failed)
 		return failure_page(&err);
 	text = text_of(&(struct screen){ 0 }, &lines);

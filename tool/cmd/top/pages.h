@@ -8,7 +8,7 @@
 #include "cmd/top/row_list.h"
 
 /* @item's tree: along the nodes over threshold, or with @all every node. It may be NULL. */
-char *tree_page(const struct item *item, bool all);
+char *tree_page(const struct row_item *item, bool all);
 
 /* Samples for a few seconds: @pid, or if that is 0, @cpus. A failure is the page's text. */
 char *lines_page(pid_t pid, const struct cpuset *cpus);

@@ -33,16 +33,16 @@ static double cpus_worth(const struct counts *counts, const struct row *row)
 	return full > 0 ? 100 * ticks / full : NAN;
 }
 
-static struct item item_of(const struct analysis *part, const struct row *row)
+static struct row_item item_of(const struct breakdown *part, const struct row *row)
 {
-	struct item item = { part, row, glance_at(part->model, row), 0 };
+	struct row_item item = { part, row, row_summary_of(part->model, row), 0 };
 
-	if (isnan(item.glance.utilisation))
-		item.glance.utilisation = cpus_worth(part->counts, row);
+	if (isnan(item.summary.utilisation))
+		item.summary.utilisation = cpus_worth(part->counts, row);
 	return item;
 }
 
-static double contention_of(const struct item *item)
+static double contention_of(const struct row_item *item)
 {
 	const struct model *model = item->part->model;
 	double most = NAN;
@@ -53,31 +53,31 @@ static double contention_of(const struct item *item)
 	return most;
 }
 
-static double key_of(const struct item *item, enum order order)
+static double key_of(const struct row_item *item, enum order order)
 {
 	switch (order) {
 	case ORDER_BUSY:
 		if (item->row->idle)
 			return NAN;
-		if (isnan(item->glance.utilisation))
+		if (isnan(item->summary.utilisation))
 			return item->row->weight;
-		return item->glance.utilisation < BUSY_STEP ?
-			       item->glance.utilisation :
-			       BUSY_STEP * round(item->glance.utilisation / BUSY_STEP);
+		return item->summary.utilisation < BUSY_STEP ?
+			       item->summary.utilisation :
+			       BUSY_STEP * round(item->summary.utilisation / BUSY_STEP);
 	case ORDER_CONTENTION:
 		return round(contention_of(item));
 	case ORDER_IPC:
-		return round(100 * item->glance.ipc);
+		return round(100 * item->summary.ipc);
 	case ORDER_NAME:
 		return 0;
 	default:
-		return round(item->glance.shares[order - ORDER_FRONTEND]);
+		return round(item->summary.shares[order - ORDER_FRONTEND]);
 	}
 }
 
 static int by_name(const void *left, const void *right)
 {
-	const struct item *a = left, *b = right;
+	const struct row_item *a = left, *b = right;
 
 	return strverscmp(a->row->scope, b->row->scope);
 }
@@ -85,92 +85,90 @@ static int by_name(const void *left, const void *right)
 /* Rows without a value come last in either direction. */
 static int by_key(const void *left, const void *right, void *context)
 {
-	const struct item *a = left, *b = right;
-	const struct board *board = context;
-	int direction = board->reversed ? -1 : 1;
+	const struct row_item *a = left, *b = right;
+	const struct row_list *list = context;
+	int direction = list->reversed ? -1 : 1;
 
 	if (isnan(a->key) != isnan(b->key))
 		return isnan(a->key) ? 1 : -1;
 	if (a->key > b->key || a->key < b->key)
 		return a->key > b->key ? -direction : direction;
-	return by_name(a, b) * (board->order == ORDER_NAME ? direction : 1);
+	return by_name(a, b) * (list->order == ORDER_NAME ? direction : 1);
 }
 
-void board_sort(struct board *board)
+void row_list_sort(struct row_list *list)
 {
-	size_t wholes = board->nr_parts;
+	size_t wholes = list->nr_parts;
 
-	if (!board->nr_items)
+	if (!list->nr_items)
 		return;
-	for (size_t i = wholes; i < board->nr_items; i++)
-		board->items[i].key = key_of(&board->items[i], board->order);
-	qsort_r(board->items + wholes, board->nr_items - wholes, sizeof(*board->items), by_key,
-		board);
-	if (board->selected >= board->nr_items)
-		board->selected = board->nr_items - 1;
-	for (size_t i = 0; board->followed && i < board->nr_items; i++)
-		if (!strcmp(board->items[i].row->scope, board->followed))
-			board->selected = i;
+	for (size_t i = wholes; i < list->nr_items; i++)
+		list->items[i].key = key_of(&list->items[i], list->order);
+	qsort_r(list->items + wholes, list->nr_items - wholes, sizeof(*list->items), by_key, list);
+	if (list->selected >= list->nr_items)
+		list->selected = list->nr_items - 1;
+	for (size_t i = 0; list->followed && i < list->nr_items; i++)
+		if (!strcmp(list->items[i].row->scope, list->followed))
+			list->selected = i;
 }
 
-void board_fill(struct board *board, const struct reading *reading)
+void row_list_fill(struct row_list *list, const struct reading *reading)
 {
-	static const enum scope scopes[NR_VIEWS] = { SCOPE_CPU, SCOPE_CORE, SCOPE_SOCKET,
-						     SCOPE_NAME, SCOPE_NAME };
+	static const enum scope_kind scopes[NR_VIEWS] = { SCOPE_CPU, SCOPE_CORE, SCOPE_SOCKET,
+							  SCOPE_NAME, SCOPE_NAME };
 
-	board_clear(board);
-	board->nr_parts = reading->nr_parts;
-	for (int i = 0; i < board->nr_parts; i++) {
-		analysis_init(&board->parts[i], &reading->part[i], scopes[board->view]);
-		*APPEND(board->items, board->nr_items) =
-			item_of(&board->parts[i], board->parts[i].whole);
+	row_list_clear(list);
+	list->nr_parts = reading->nr_parts;
+	for (int i = 0; i < list->nr_parts; i++) {
+		breakdown_init(&list->parts[i], &reading->part[i], scopes[list->view]);
+		*APPEND(list->items, list->nr_items) =
+			item_of(&list->parts[i], list->parts[i].whole);
 	}
-	for (const struct analysis *part = board->parts; part < board->parts + board->nr_parts;
+	for (const struct breakdown *part = list->parts; part < list->parts + list->nr_parts;
 	     part++) {
 		for (size_t i = 0; i < part->rows.nr; i++) {
-			struct item item = item_of(part, &part->rows.at[i]);
+			struct row_item item = item_of(part, &part->rows.at[i]);
 
-			*APPEND(board->items, board->nr_items) = item;
-			if (board->view == VIEW_CPU)
-				*APPEND(board->cpus, board->nr_cpus) = item;
+			*APPEND(list->items, list->nr_items) = item;
+			if (list->view == VIEW_CPU)
+				*APPEND(list->cpus, list->nr_cpus) = item;
 		}
 	}
-	if (board->nr_cpus)
-		qsort(board->cpus, board->nr_cpus, sizeof(*board->cpus), by_name);
-	board_sort(board);
+	if (list->nr_cpus)
+		qsort(list->cpus, list->nr_cpus, sizeof(*list->cpus), by_name);
+	row_list_sort(list);
 }
 
-void board_clear(struct board *board)
+void row_list_clear(struct row_list *list)
 {
-	while (board->nr_parts)
-		analysis_free(&board->parts[--board->nr_parts]);
-	free(board->items);
-	free(board->cpus);
-	board->items = board->cpus = NULL;
-	board->nr_items = board->nr_cpus = 0;
+	while (list->nr_parts)
+		breakdown_free(&list->parts[--list->nr_parts]);
+	free(list->items);
+	free(list->cpus);
+	list->items = list->cpus = NULL;
+	list->nr_items = list->nr_cpus = 0;
 }
 
-void board_free(struct board *board)
+void row_list_free(struct row_list *list)
 {
-	board_clear(board);
-	free(board->followed);
+	row_list_clear(list);
+	free(list->followed);
 }
 
-void board_move(struct board *board, long rows)
+void row_list_move(struct row_list *list, long rows)
 {
-	long last = (long)board->nr_items - 1, to = (long)board->selected + rows;
+	long last = (long)list->nr_items - 1, to = (long)list->selected + rows;
 
-	free(board->followed);
-	board->followed = NULL;
-	board->selected = to < 0 || last < 0 ? 0 : to > last ? last : to;
-	if (board->nr_items)
-		board->followed = xstrdup(board->items[board->selected].row->scope);
+	free(list->followed);
+	list->followed = NULL;
+	list->selected = to < 0 || last < 0 ? 0 : to > last ? last : to;
+	if (list->nr_items)
+		list->followed = xstrdup(list->items[list->selected].row->scope);
 }
 
-const struct item *board_selected(const struct board *board)
+const struct row_item *row_list_selected(const struct row_list *list)
 {
-	const struct item *item = board->nr_items ? &board->items[board->selected] : NULL;
+	const struct row_item *item = list->nr_items ? &list->items[list->selected] : NULL;
 
-	return item && (!board->followed || !strcmp(item->row->scope, board->followed)) ? item :
-											  NULL;
+	return item && (!list->followed || !strcmp(item->row->scope, list->followed)) ? item : NULL;
 }

@@ -31,41 +31,42 @@ enum order {
 /* Each ends in NULL. */
 extern const char *const view_names[], *const order_names[];
 
-struct item {
-	const struct analysis *part;
+struct row_item {
+	const struct breakdown *part;
 	const struct row *row;
-	struct glance glance; /* a cgroup's or process's utilisation is in percent of one CPU */
+	struct row_summary
+		summary; /* a cgroup's or process's utilisation is in percent of one CPU */
 	double key;
 };
 
 /* Starts zeroed. */
-struct board {
+struct row_list {
 	enum view view;
 	enum order order;
 	bool reversed;
 
-	struct analysis parts[READING_MAX_PARTS];
+	struct breakdown parts[READING_MAX_PARTS];
 	int nr_parts;
-	struct item *items; /* the whole of each part, and then their rows in order */
+	struct row_item *items; /* the whole of each part, and then their rows in order */
 	size_t nr_items;
-	struct item *cpus; /* ascending, if the view is by CPU */
+	struct row_item *cpus; /* ascending, if the view is by CPU */
 	size_t nr_cpus;
 
 	size_t selected;
 	char *followed; /* its scope, which keeps it selected while the rows move */
 };
 
-/* @reading must last until the board is cleared. */
-void board_fill(struct board *board, const struct reading *reading);
-void board_clear(struct board *board);
-void board_free(struct board *board);
+/* @reading must last until the list is cleared. */
+void row_list_fill(struct row_list *list, const struct reading *reading);
+void row_list_clear(struct row_list *list);
+void row_list_free(struct row_list *list);
 
 /* After a change of the order. */
-void board_sort(struct board *board);
+void row_list_sort(struct row_list *list);
 /* Moves the selection by @rows, as far as it goes. */
-void board_move(struct board *board, long rows);
+void row_list_move(struct row_list *list, long rows);
 /* NULL if there are no rows, or the one that was selected is gone. */
-const struct item *board_selected(const struct board *board);
+const struct row_item *row_list_selected(const struct row_list *list);
 
 enum key_kind view_keys(enum view view);
 

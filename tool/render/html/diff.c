@@ -110,10 +110,11 @@ static void put_nodes(FILE *out, const struct pairing *pairing, bool all)
 static void put_level_1(FILE *out, const struct pairing *pairing)
 {
 	for (int s = 0; s < NR_SIDES; s++) {
-		struct glance glance = glance_at(pairing->counts[s]->model, pairing->whole[s]);
+		struct row_summary summary =
+			row_summary_of(pairing->counts[s]->model, pairing->whole[s]);
 
 		fprintf(out, "<p class=\"labelled centred\"><b>%s</b>", side_names[s]);
-		page_stack(out, glance.shares, true);
+		page_stack(out, summary.shares, true);
 		fputs("</p>\n", out);
 	}
 	page_legend(out, LEGEND_LEVEL_1);

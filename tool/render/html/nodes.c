@@ -14,7 +14,7 @@ static void put_remarks(FILE *out, const struct model_node *node, const struct v
 		value->simplified ? ", simplified" : "", value->of_core ? ", whole core" : "");
 }
 
-static void put_value(FILE *out, const struct analysis *analysis, const struct row *row, int node,
+static void put_value(FILE *out, const struct breakdown *breakdown, const struct row *row, int node,
 		      bool bottleneck)
 {
 	const struct value *value = &row->values[node];
@@ -22,7 +22,7 @@ static void put_value(FILE *out, const struct analysis *analysis, const struct r
 
 	if (value->state != VALUE_OK) {
 		fputs("<span class=\"small reason\">", out);
-		page_text(out, row_reason(analysis->counts, row, node, reason));
+		page_text(out, row_reason(breakdown->counts, row, node, reason));
 		fputs("</span>", out);
 		return;
 	}
@@ -35,8 +35,8 @@ static void put_value(FILE *out, const struct analysis *analysis, const struct r
 		fprintf(out, "%.1f</span> ", value->error);
 	else
 		fputs("?</span> ", out);
-	page_bar(out, analysis->model, node, value->value);
-	put_remarks(out, &analysis->model->nodes[node], value, bottleneck);
+	page_bar(out, breakdown->model, node, value->value);
+	put_remarks(out, &breakdown->model->nodes[node], value, bottleneck);
 }
 
 /* A node is open if something below it must be seen: it is flagged, or its parent has no value. */
@@ -51,23 +51,23 @@ static bool is_open(const struct model *model, const struct row *row, int node)
 	return false;
 }
 
-static void put_node(FILE *out, const struct analysis *analysis, const struct row *row,
+static void put_node(FILE *out, const struct breakdown *breakdown, const struct row *row,
 		     const struct model_node *node, bool bottleneck)
 {
 	const char *tag = node->children.nr ? "summary" : "div";
 
 	fprintf(out, "<%s class=\"line%s%s\"><span class=\"name\" style=\"--level:%d\" title=\"",
-		tag, verdict_flags(analysis->model, row, node->index) ? " over" : "",
+		tag, verdict_flags(breakdown->model, row, node->index) ? " over" : "",
 		row->values[node->index].state == VALUE_OK ? "" : " missing", node->level - 1);
 	page_text(out, node->description);
 	fprintf(out, "\">%s</span> ", node->name);
-	put_value(out, analysis, row, node->index, bottleneck);
+	put_value(out, breakdown, row, node->index, bottleneck);
 	fprintf(out, "</%s>\n", tag);
 }
 
-void page_tree(FILE *out, const struct analysis *analysis, const struct row *row, bool all)
+void page_tree(FILE *out, const struct breakdown *breakdown, const struct row *row, bool all)
 {
-	const struct model *model = analysis->model;
+	const struct model *model = breakdown->model;
 	int bottleneck = verdict_of(model, row).bottleneck;
 
 	fputs("<div class=\"wide\"><div class=\"tree\">\n<div class=\"line head\">"
@@ -81,7 +81,7 @@ void page_tree(FILE *out, const struct analysis *analysis, const struct row *row
 
 		if (node->children.nr)
 			fprintf(out, "<details%s>", all || is_open(model, row, i) ? " open" : "");
-		put_node(out, analysis, row, node, i == bottleneck);
+		put_node(out, breakdown, row, node, i == bottleneck);
 		for (int level = node->level; level > next_level; level--)
 			fputs("</details>\n", out);
 	}
@@ -108,19 +108,19 @@ static void put_flagged(FILE *out, const struct model *model, const struct row *
 
 static void put_row(FILE *out, const struct model *model, const struct row *row)
 {
-	struct glance glance = glance_at(model, row);
-	char *finding = glance_finding(model, row, &glance);
-	bool opens = glance.branch < BRANCH_BALANCED;
+	struct row_summary summary = row_summary_of(model, row);
+	char *finding = row_summary_finding(model, row, &summary);
+	bool opens = summary.branch < BRANCH_BALANCED;
 
 	fputs(opens ? "<details><summary class=\"line\">" : "<div class=\"line\">", out);
 	fputs("<span class=\"name\">", out);
 	page_text(out, row->scope);
 	fputs("</span> ", out);
-	put_figure(out, glance.utilisation, 0, "%");
-	put_figure(out, glance.ipc, 2, "");
-	page_stack(out, glance.shares, false);
+	put_figure(out, summary.utilisation, 0, "%");
+	put_figure(out, summary.ipc, 2, "");
+	page_stack(out, summary.shares, false);
 	fprintf(out, "<span class=\"small%s\">%s</span>",
-		glance.branch == BRANCH_CONTENTION ? " alarm" : "", finding);
+		summary.branch == BRANCH_CONTENTION ? " alarm" : "", finding);
 	fputs(opens ? "</summary>" : "</div>\n", out);
 	if (opens) {
 		put_flagged(out, model, row);
@@ -129,13 +129,13 @@ static void put_row(FILE *out, const struct model *model, const struct row *row)
 	free(finding);
 }
 
-void page_rows(FILE *out, const struct analysis *analysis)
+void page_rows(FILE *out, const struct breakdown *breakdown)
 {
 	fputs("<div class=\"wide\"><div class=\"rows\">\n<div class=\"line head\"><span></span>"
 	      "<span class=\"figure\">busy</span><span class=\"figure\">IPC</span>"
 	      "<span>level 1</span><span>bottleneck</span></div>\n",
 	      out);
-	for (size_t i = 0; i < analysis->rows.nr; i++)
-		put_row(out, analysis->model, &analysis->rows.at[i]);
+	for (size_t i = 0; i < breakdown->rows.nr; i++)
+		put_row(out, breakdown->model, &breakdown->rows.at[i]);
 	fputs("</div></div>\n", out);
 }

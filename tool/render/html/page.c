@@ -25,7 +25,7 @@ __asm__(".pushsection .rodata\n"
 
 void page_text(FILE *out, const char *text)
 {
-	char *printable = words_utf8(text ? text : "");
+	char *printable = escape_utf8(text ? text : "");
 
 	for (const char *c = printable; *c; c++) {
 		if (strchr("<>&\"'", *c))

@@ -33,10 +33,10 @@ void page_stack(FILE *out, const double shares[NR_SHARES], bool large);
 void page_bar(FILE *out, const struct model *model, int node, double percent);
 
 /* Every node of @row, opened along those over threshold, or with @all everywhere. */
-void page_tree(FILE *out, const struct analysis *analysis, const struct row *row, bool all);
+void page_tree(FILE *out, const struct breakdown *breakdown, const struct row *row, bool all);
 
-/* A line for each of the analysis's rows, which opens to that row's findings. */
-void page_rows(FILE *out, const struct analysis *analysis);
+/* A line for each of the breakdown's rows, which opens to that row's findings. */
+void page_rows(FILE *out, const struct breakdown *breakdown);
 
 /* The CPUs against the nodes that matter. */
 void page_heat_map(FILE *out, const struct counts *counts);
@@ -45,6 +45,7 @@ void page_heat_map(FILE *out, const struct counts *counts);
 void page_timeline(FILE *out, const struct trend *trend, const char *scope);
 
 /* The tree, the timeline and the heat map of one core type, under their headings. */
-void page_pictures(FILE *out, const struct analysis *analysis, const struct trend *trend, bool all);
+void page_pictures(FILE *out, const struct breakdown *breakdown, const struct trend *trend,
+		   bool all);
 
 #endif

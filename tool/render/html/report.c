@@ -5,36 +5,38 @@
 #include "render/text/sections.h"
 #include "render/window.h"
 
-static void put_summary(FILE *out, const struct analysis *analysis, const struct text_style *style)
+static void put_summary(FILE *out, const struct breakdown *breakdown,
+			const struct text_style *style)
 {
-	struct glance glance = glance_at(analysis->model, analysis->whole);
+	struct row_summary summary = row_summary_of(breakdown->model, breakdown->whole);
 	struct screen screen = { 0 };
 
-	section_heading(&screen, analysis);
-	section_verdict(&screen, analysis);
+	section_heading(&screen, breakdown);
+	section_verdict(&screen, breakdown);
 	page_screen(out, &screen);
-	if (!analysis->whole->idle) {
-		page_stack(out, glance.shares, true);
+	if (!breakdown->whole->idle) {
+		page_stack(out, summary.shares, true);
 		page_legend(out, LEGEND_LEVEL_1);
-		section_contention(&screen, analysis);
+		section_contention(&screen, breakdown);
 	}
-	section_outliers(&screen, analysis);
-	section_vitals(&screen, analysis, analysis->whole, false);
-	if (style->period)
-		section_period(&screen, style->period, style->all);
-	section_notes(&screen, analysis);
-	section_next(&screen, analysis, style->standing);
+	section_outliers(&screen, breakdown);
+	section_vitals(&screen, breakdown, breakdown->whole, false);
+	if (style->window)
+		section_window(&screen, style->window, style->all);
+	section_notes(&screen, breakdown);
+	section_next(&screen, breakdown, style->standing);
 	page_screen(out, &screen);
 }
 
-void page_pictures(FILE *out, const struct analysis *analysis, const struct trend *trend, bool all)
+void page_pictures(FILE *out, const struct breakdown *breakdown, const struct trend *trend,
+		   bool all)
 {
-	page_heading(out, "Tree", analysis->model->source);
-	page_tree(out, analysis, analysis->whole, all);
+	page_heading(out, "Tree", breakdown->model->credit);
+	page_tree(out, breakdown, breakdown->whole, all);
 	page_heading(out, "Timeline", NULL);
-	page_timeline(out, trend, analysis->whole->scope);
+	page_timeline(out, trend, breakdown->whole->scope);
 	page_heading(out, "CPUs", NULL);
-	page_heat_map(out, analysis->counts);
+	page_heat_map(out, breakdown->counts);
 }
 
 void html_report(FILE *out, const struct report *report, const struct text_style *style,
@@ -42,16 +44,16 @@ void html_report(FILE *out, const struct report *report, const struct text_style
 {
 	page_open(out, "tmactl report");
 	for (size_t i = 0; i < report->nr_parts; i++) {
-		const struct analysis *analysis = &report->parts[i];
+		const struct breakdown *breakdown = &report->parts[i];
 
 		if (report->nr_parts > 1)
-			page_heading(out, analysis->whole->scope, NULL);
-		put_summary(out, analysis, style);
-		if (analysis->rows.nr) {
+			page_heading(out, breakdown->whole->scope, NULL);
+		put_summary(out, breakdown, style);
+		if (breakdown->rows.nr) {
 			page_heading(out, "Rows", NULL);
-			page_rows(out, analysis);
+			page_rows(out, breakdown);
 		}
-		page_pictures(out, analysis, trend, style->all);
+		page_pictures(out, breakdown, trend, style->all);
 	}
 	page_close(out);
 }

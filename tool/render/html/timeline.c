@@ -6,7 +6,7 @@
 
 #include "render/html/page.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 /* The bands, from the top. */
 #define STACK_TOP 8
@@ -28,7 +28,7 @@
 struct chart {
 	FILE *out;
 	struct span window;
-	const struct moment **moments;
+	const struct trend_point **points;
 	size_t nr;
 	struct cpuset cpus;
 	double cpu_height;
@@ -70,37 +70,37 @@ static void put_label(const struct chart *chart, double y, const char *text)
 		PICTURE_LABELS - 8, y + 4, text);
 }
 
-static void put_whole(struct chart *chart, const struct moment *moment)
+static void put_whole(struct chart *chart, const struct trend_point *point)
 {
-	const struct glance *glance = &moment->glance;
+	const struct row_summary *summary = &point->summary;
 	double ends[NR_SHARES], start = 0,
-				busy = BUSY_HEIGHT * fmin(glance->utilisation, 100) / 100;
+				busy = BUSY_HEIGHT * fmin(summary->utilisation, 100) / 100;
 
-	shares_stack(glance->shares, ends);
+	shares_stack(summary->shares, ends);
 	if (ends[NR_SHARES - 1] < 0.99)
-		put_box(chart, moment->span, STACK_TOP, STACK_HEIGHT,
-			glance->branch == BRANCH_IDLE ? BRANCH_IDLE : BRANCH_UNKNOWN, 1);
+		put_box(chart, point->span, STACK_TOP, STACK_HEIGHT,
+			summary->branch == BRANCH_IDLE ? BRANCH_IDLE : BRANCH_UNKNOWN, 1);
 	for (int i = 0; i < NR_SHARES; start = ends[i++])
 		if (ends[i] > start)
-			put_box(chart, moment->span, STACK_TOP + start * STACK_HEIGHT,
+			put_box(chart, point->span, STACK_TOP + start * STACK_HEIGHT,
 				(ends[i] - start) * STACK_HEIGHT, i, 1);
-	if (glance->branch == BRANCH_CONTENTION)
-		put_box(chart, moment->span, CONTENTION_TOP, CONTENTION_HEIGHT, BRANCH_CONTENTION,
+	if (summary->branch == BRANCH_CONTENTION)
+		put_box(chart, point->span, CONTENTION_TOP, CONTENTION_HEIGHT, BRANCH_CONTENTION,
 			1);
-	if (glance->utilisation >= 0) {
-		open_box(chart, moment->span, BUSY_TOP + BUSY_HEIGHT - busy, busy);
+	if (summary->utilisation >= 0) {
+		open_box(chart, point->span, BUSY_TOP + BUSY_HEIGHT - busy, busy);
 		fprintf(chart->out, " class=\"b%d\"/>\n", BRANCH_BALANCED);
 	}
 }
 
-/* A CPU's stretch of moments that look the same, which is drawn as one box. */
+/* A CPU's stretch of points that look the same, which is drawn as one box. */
 struct streak {
 	struct span span;
 	enum branch branch;
 	int shade;
 };
 
-static int shade_of(const struct cpu_moment *cpu)
+static int shade_of(const struct cpu_point *cpu)
 {
 	if (cpu->branch == BRANCH_IDLE || isnan(cpu->utilisation))
 		return NR_SHADES;
@@ -114,25 +114,25 @@ static void put_streak(struct chart *chart, const struct streak *streak, double 
 			streak->branch, (double)streak->shade / NR_SHADES);
 }
 
-/* @next has, for each moment, the first of its CPUs that is not drawn yet. */
+/* @next has, for each point, the first of its CPUs that is not drawn yet. */
 static void put_cpu(struct chart *chart, int cpu, double y, size_t *next)
 {
 	struct streak streak = { 0 };
 
 	for (size_t i = 0; i < chart->nr; i++) {
-		const struct moment *moment = chart->moments[i];
-		const struct cpu_moment *own = &moment->cpus[next[i]];
+		const struct trend_point *point = chart->points[i];
+		const struct cpu_point *own = &point->cpus[next[i]];
 
-		if (next[i] == moment->nr_cpus || own->cpu != cpu)
+		if (next[i] == point->nr_cpus || own->cpu != cpu)
 			continue;
 		next[i]++;
 		if (own->branch == streak.branch && shade_of(own) == streak.shade &&
-		    fabs(x_of(chart, moment->span.from) - x_of(chart, streak.span.to)) < 0.5) {
-			streak.span.to = moment->span.to;
+		    fabs(x_of(chart, point->span.from) - x_of(chart, streak.span.to)) < 0.5) {
+			streak.span.to = point->span.to;
 			continue;
 		}
 		put_streak(chart, &streak, y);
-		streak = (struct streak){ moment->span, own->branch, shade_of(own) };
+		streak = (struct streak){ point->span, own->branch, shade_of(own) };
 	}
 	put_streak(chart, &streak, y);
 }
@@ -168,20 +168,20 @@ static void put_gap(const struct chart *chart, struct span gap)
 			(from + to) / 2, STACK_TOP + STACK_HEIGHT / 2);
 }
 
-static void put_tooltip(const struct chart *chart, const struct moment *moment)
+static void put_tooltip(const struct chart *chart, const struct trend_point *point)
 {
 	char from[WHEN_SIZE], to[WHEN_SIZE];
 
-	open_box(chart, moment->span, STACK_TOP, chart->bottom - STACK_TOP);
+	open_box(chart, point->span, STACK_TOP, chart->bottom - STACK_TOP);
 	fprintf(chart->out, " class=\"hover\"><title>%s to %s: %s",
-		when_clock(moment->span.from, chart->window.from, from),
-		when_clock(moment->span.to, moment->span.from, to), moment->finding);
+		when_clock(point->span.from, chart->window.from, from),
+		when_clock(point->span.to, point->span.from, to), point->finding);
 	for (int i = 0; i < NR_SHARES; i++)
-		if (!isnan(moment->glance.shares[i]))
+		if (!isnan(point->summary.shares[i]))
 			fprintf(chart->out, "\n%s %.1f%%", branch_name(i),
-				moment->glance.shares[i]);
-	if (!isnan(moment->glance.utilisation))
-		fprintf(chart->out, "\nutilisation %.0f%%", moment->glance.utilisation);
+				point->summary.shares[i]);
+	if (!isnan(point->summary.utilisation))
+		fprintf(chart->out, "\nutilisation %.0f%%", point->summary.utilisation);
 	fputs("</title></rect>\n", chart->out);
 }
 
@@ -230,10 +230,10 @@ static void put_chart(struct chart *chart)
 			BUSY_TOP + BUSY_HEIGHT, PICTURE_WIDTH);
 	}
 	for (size_t i = 0; i < chart->nr; i++) {
-		put_gap(chart, (struct span){ covered, chart->moments[i]->span.from });
-		put_whole(chart, chart->moments[i]);
-		if (chart->moments[i]->span.to > covered)
-			covered = chart->moments[i]->span.to;
+		put_gap(chart, (struct span){ covered, chart->points[i]->span.from });
+		put_whole(chart, chart->points[i]);
+		if (chart->points[i]->span.to > covered)
+			covered = chart->points[i]->span.to;
 	}
 	put_gap(chart, (struct span){ covered, chart->window.to });
 	if (chart->branches & 1U << BRANCH_CONTENTION)
@@ -241,7 +241,7 @@ static void put_chart(struct chart *chart)
 	put_cpus(chart);
 	put_axis(chart);
 	for (size_t i = 0; i < chart->nr; i++)
-		put_tooltip(chart, chart->moments[i]);
+		put_tooltip(chart, chart->points[i]);
 	fputs("</svg></div>\n", chart->out);
 }
 
@@ -251,13 +251,13 @@ void page_timeline(FILE *out, const struct trend *trend, const char *scope)
 	char span[2 * WHEN_SIZE];
 	int nr_cpus;
 
-	for (const struct moment *moment = trend->at; moment < trend->at + trend->nr; moment++) {
-		if (strcmp(moment->scope, scope) != 0)
+	for (const struct trend_point *point = trend->at; point < trend->at + trend->nr; point++) {
+		if (strcmp(point->scope, scope) != 0)
 			continue;
-		*APPEND(chart.moments, chart.nr) = moment;
-		chart.has_utilisation |= !isnan(moment->glance.utilisation);
-		for (size_t i = 0; i < moment->nr_cpus; i++)
-			cpuset_add(&chart.cpus, moment->cpus[i].cpu);
+		*APPEND(chart.points, chart.nr) = point;
+		chart.has_utilisation |= !isnan(point->summary.utilisation);
+		for (size_t i = 0; i < point->nr_cpus; i++)
+			cpuset_add(&chart.cpus, point->cpus[i].cpu);
 	}
 	if (!chart.nr) {
 		fputs("<p class=\"faint\">These counts have no history.</p>\n", out);
@@ -274,5 +274,5 @@ void page_timeline(FILE *out, const struct trend *trend, const char *scope)
 		nr_cpus ?
 			" A CPU has the colour of its bottleneck, the paler the less busy it was." :
 			"");
-	free(chart.moments);
+	free(chart.points);
 }

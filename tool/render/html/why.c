@@ -97,11 +97,11 @@ void html_why(FILE *out, const struct why *why)
 	for (size_t i = 0; i < why->lines.nr; i++)
 		put_line(out, &why->lines.at[i], i < LINES_OPEN);
 	for (int i = 0; i < why->topdown.nr_parts; i++) {
-		const struct analysis *analysis = &why->topdown.analyses[i];
+		const struct breakdown *breakdown = &why->topdown.breakdowns[i];
 
 		if (why->topdown.nr_parts > 1)
-			page_heading(out, analysis->whole->scope, NULL);
-		page_pictures(out, analysis, &why->trend, false);
+			page_heading(out, breakdown->whole->scope, NULL);
+		page_pictures(out, breakdown, &why->trend, false);
 	}
 	page_close(out);
 }

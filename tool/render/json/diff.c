@@ -17,7 +17,7 @@ static json_t *number(double value)
 
 static json_t *foreign(const char *text)
 {
-	char *escaped = words_utf8(text);
+	char *escaped = escape_utf8(text);
 	json_t *string = json_string(escaped);
 
 	free(escaped);
@@ -41,8 +41,8 @@ static json_t *side_json(const struct side *side)
 				 side->reading->part[0].model->name, "formulas",
 				 foreign(side_formulas(side, 0)));
 
-	if (side->period)
-		json_object_update_new(json, period_json(side->period));
+	if (side->window)
+		json_object_update_new(json, window_json(side->window));
 	return json;
 }
 

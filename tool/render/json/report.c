@@ -19,7 +19,7 @@
 
 static json_t *foreign_string(const char *text)
 {
-	char *escaped = words_utf8(text);
+	char *escaped = escape_utf8(text);
 	json_t *string = json_string(escaped);
 
 	free(escaped);
@@ -57,7 +57,7 @@ static char *write_measured(char *at, const struct value *value)
 }
 
 /* Names, units and reasons are made of our own words and the model's, and need no escapes. */
-static char *write_member(char *at, const struct analysis *part, const struct row *row, int i)
+static char *write_member(char *at, const struct breakdown *part, const struct row *row, int i)
 {
 	const struct model_node *node = &part->model->nodes[i];
 	const struct value *value = &row->values[i];
@@ -82,7 +82,7 @@ static char *write_member(char *at, const struct analysis *part, const struct ro
 	return stpcpy(at, "}");
 }
 
-static void put_values(FILE *out, const struct analysis *part, const struct row *row, int first,
+static void put_values(FILE *out, const struct breakdown *part, const struct row *row, int first,
 		       int end)
 {
 	size_t size = 1;
@@ -97,11 +97,11 @@ static void put_values(FILE *out, const struct analysis *part, const struct row 
 	free(text);
 }
 
-static json_t *group_list(const struct model *model, const struct groups *groups)
+static json_t *group_list(const struct model *model, const struct cpu_groups *groups)
 {
 	json_t *list = json_array();
 
-	for (const struct group *group = groups->at; group < groups->at + groups->nr; group++) {
+	for (const struct cpu_group *group = groups->at; group < groups->at + groups->nr; group++) {
 		json_t *value = group->node == MODEL_NONE ?
 					json_null() :
 					json_real(round(group->value * 1e4) / 1e4);
@@ -113,7 +113,7 @@ static json_t *group_list(const struct model *model, const struct groups *groups
 	return list;
 }
 
-static json_t *row_head(const struct analysis *part, const struct row *row)
+static json_t *row_head(const struct breakdown *part, const struct row *row)
 {
 	struct verdict verdict = verdict_of(part->model, row);
 	json_t *contention = json_array(), *head;
@@ -132,7 +132,7 @@ static json_t *row_head(const struct analysis *part, const struct row *row)
 		json_object_update_new(
 			head,
 			json_pack("{s:s, s:s, s:o, s:o, s:o}", "model", part->model->name,
-				  "formulas", part->model->source, "bottleneck_cpus",
+				  "formulas", part->model->credit, "bottleneck_cpus",
 				  cpu_list(verdict.kind == VERDICT_BOTTLENECK ?
 						   &part->carriers.cpus :
 						   &(struct cpuset){ 0 }),
@@ -141,7 +141,7 @@ static json_t *row_head(const struct analysis *part, const struct row *row)
 	return head;
 }
 
-static void put_row(FILE *out, const struct analysis *part, const struct row *row, bool first)
+static void put_row(FILE *out, const struct breakdown *part, const struct row *row, bool first)
 {
 	fputs(first ? "\n" : ",\n", out);
 	open_object(out, row_head(part, row));

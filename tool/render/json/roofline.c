@@ -34,7 +34,7 @@ static json_t *ceilings_json(const struct roofline *roofline)
 	return object;
 }
 
-static json_t *amount_json(const struct amount *amount)
+static json_t *amount_json(const struct work_amount *amount)
 {
 	return json_pack("{s:o, s:o, s:b}", "value", figure(amount->total), "error",
 			 figure(amount->error), "given", amount->given);

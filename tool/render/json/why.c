@@ -16,7 +16,7 @@ static json_t *number(double value)
 
 static json_t *foreign(const char *text)
 {
-	char *escaped = text && text[0] ? words_utf8(text) : NULL;
+	char *escaped = text && text[0] ? escape_utf8(text) : NULL;
 	json_t *string = escaped ? json_string(escaped) : json_null();
 
 	free(escaped);
@@ -114,7 +114,7 @@ static json_t *step_json(const struct step *step)
 static json_t *investigation_json(const struct why *why)
 {
 	static const char *const ends[] = {
-		[WATCH_TIME] = "time", [WATCH_ENDED] = "exit", [WATCH_INTERRUPTED] = "signal"
+		[WAKE_TIME] = "time", [WAKE_ENDED] = "exit", [WAKE_INTERRUPTED] = "signal"
 	};
 	json_t *topdown = step_json(&why->counting), *sampling = step_json(&why->sampling);
 	json_t *lines = json_null();
@@ -147,7 +147,7 @@ void render_why_json(FILE *out, const struct why *why)
 			    why->locating.state == STEP_DONE ? render_profile_json(&why->profile) :
 							       json_null());
 	if (why->topdown.nr_parts) {
-		render_json(out, &(struct report){ why->topdown.analyses, why->topdown.nr_parts },
+		render_json(out, &(struct report){ why->topdown.breakdowns, why->topdown.nr_parts },
 			    members);
 		json_decref(members);
 		return;

@@ -57,7 +57,7 @@ struct picture {
 
 static void put_text(FILE *out, const char *text)
 {
-	char *plain = words_utf8(text);
+	char *plain = escape_utf8(text);
 
 	for (const char *at = plain; *at; at++) {
 		/* U+FFFE and U+FFFF are good UTF-8, but not XML. */

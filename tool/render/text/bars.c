@@ -19,7 +19,7 @@
 
 struct drawing {
 	struct screen *screen;
-	const struct analysis *analysis;
+	const struct breakdown *breakdown;
 	const struct row *row;
 	enum detail detail;
 	int bottleneck;
@@ -31,7 +31,7 @@ struct drawing {
 /* A node never outranks its parent, so it is never left on the screen without it. */
 static int opened_rank(const struct drawing *drawing, const struct model_node *node)
 {
-	const struct model *model = drawing->analysis->model;
+	const struct model *model = drawing->breakdown->model;
 	const struct value *values = drawing->row->values;
 
 	if (node->level == 1 || node_is_within(model, drawing->bottleneck, node->index))
@@ -51,7 +51,7 @@ static int opened_rank(const struct drawing *drawing, const struct model_node *n
 
 static void rank_nodes(struct drawing *drawing)
 {
-	const struct model *model = drawing->analysis->model;
+	const struct model *model = drawing->breakdown->model;
 
 	for (int i = 0; i < model->nr_nodes; i++)
 		drawing->ranks[i] = drawing->detail == DETAIL_ALL ?
@@ -84,7 +84,7 @@ static const char *remark(const struct drawing *drawing, int node)
 /* The scale is the widest that leaves each bar room for what follows it. */
 static void set_widths(struct drawing *drawing)
 {
-	const struct model *model = drawing->analysis->model;
+	const struct model *model = drawing->breakdown->model;
 	double room, scale;
 
 	drawing->name_width = MIN_NAME;
@@ -147,7 +147,7 @@ static void format_figure(char text[16], double figure)
 static void draw_value(const struct drawing *drawing, const struct model_node *node)
 {
 	const struct value *value = &drawing->row->values[node->index];
-	bool over = verdict_flags(drawing->analysis->model, drawing->row, node->index);
+	bool over = verdict_flags(drawing->breakdown->model, drawing->row, node->index);
 	bool marked = node->index == drawing->bottleneck;
 	char figure[16], error[16] = "?", interval[20], bar[MAX_BAR + 1];
 
@@ -170,7 +170,7 @@ static void draw_reason(const struct drawing *drawing, const struct model_node *
 {
 	char buffer[REASON_SIZE];
 	const char *reason =
-		row_reason(drawing->analysis->counts, drawing->row, node->index, buffer);
+		row_reason(drawing->breakdown->counts, drawing->row, node->index, buffer);
 	int room = SCREEN_WIDTH - MARGIN - drawing->name_width - 1,
 	    rank = drawing->ranks[node->index];
 	bool fits = (int)strlen(reason) <= room;
@@ -184,13 +184,13 @@ static void draw_reason(const struct drawing *drawing, const struct model_node *
 			    reason + length + strspn(reason + length, ": "));
 }
 
-void section_tree(struct screen *screen, const struct analysis *analysis, const struct row *row,
+void section_tree(struct screen *screen, const struct breakdown *breakdown, const struct row *row,
 		  enum detail detail)
 {
-	const struct model *model = analysis->model;
+	const struct model *model = breakdown->model;
 	struct drawing drawing = {
 		.screen = screen,
-		.analysis = analysis,
+		.breakdown = breakdown,
 		.row = row,
 		.detail = detail,
 		.bottleneck = verdict_of(model, row).bottleneck,

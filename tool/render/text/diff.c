@@ -179,9 +179,9 @@ static int put_tree(struct screen *screen, const struct pairing *pairing, bool a
 
 char *diff_side_title(const struct side *side)
 {
-	char *name = words_ascii(side->name), *title, *what;
+	char *name = escape_ascii(side->name), *title, *what;
 
-	what = side->period ? period_title(side->period) : xstrdup("perf stat");
+	what = side->window ? window_title(side->window) : xstrdup("perf stat");
 	title = xasprintf("%s: %s, on %s", name, what, side->reading->part[0].model->name);
 	free(name);
 	free(what);

@@ -146,7 +146,7 @@ static void say_method(struct screen *screen, const struct model *model,
 static void say_model(struct screen *screen, const struct model *model)
 {
 	SAY(screen, "Model", "%s (%s), SMT %s; formulas from %s", model->title, model->name,
-	    model->smt ? "on" : "off", model->source);
+	    model->smt ? "on" : "off", model->credit);
 	for (int i = 0; i < model->nr_notes; i++)
 		SAY(screen, "Model", "%s", model->notes[i]);
 }

@@ -36,57 +36,57 @@ static const char *about(const struct model_node *node)
 	return model_unit_is_estimate(node->unit) ? "~" : "";
 }
 
-static const struct group *contended_cpus(const struct analysis *analysis, int node)
+static const struct cpu_group *contended_cpus(const struct breakdown *breakdown, int node)
 {
-	for (size_t i = 0; i < analysis->contended.nr; i++)
-		if (analysis->contended.at[i].node == node)
-			return &analysis->contended.at[i];
+	for (size_t i = 0; i < breakdown->contended.nr; i++)
+		if (breakdown->contended.at[i].node == node)
+			return &breakdown->contended.at[i];
 	return NULL;
 }
 
 /* Returns false if @node is over its threshold neither as a whole nor on any CPU. */
-static bool list_contended(struct list *list, const struct analysis *analysis,
+static bool list_contended(struct list *list, const struct breakdown *breakdown,
 			   const struct model_node *node, const struct cpuset *place)
 {
-	const struct group *group = contended_cpus(analysis, node->index);
-	double value = group ? group->value : analysis->whole->values[node->index].value;
+	const struct cpu_group *group = contended_cpus(breakdown, node->index);
+	double value = group ? group->value : breakdown->whole->values[node->index].value;
 
 	if (group ? memcmp(&group->cpus, place, sizeof(*place)) != 0 :
 		    cpuset_count(place) ||
-			    !verdict_contended(analysis->model, analysis->whole, node->index))
+			    !verdict_contended(breakdown->model, breakdown->whole, node->index))
 		return false;
 	list_add(list, "%s\a%s%.0f%%", node->name, about(node), value);
 	return true;
 }
 
 /* One paragraph for the nodes that are over threshold on just these CPUs, or with none, overall. */
-static void say_contended(struct screen *screen, const struct analysis *analysis,
+static void say_contended(struct screen *screen, const struct breakdown *breakdown,
 			  const struct cpuset *place, bool *said, int *nr_said)
 {
-	const struct model *model = analysis->model;
+	const struct model *model = breakdown->model;
 	struct list list = { 0 };
 	char *where;
 
 	for (int i = 0; i < model->nr_nodes; i++)
 		if (model->nodes[i].contention && !said[i])
-			said[i] = list_contended(&list, analysis, &model->nodes[i], place);
+			said[i] = list_contended(&list, breakdown, &model->nodes[i], place);
 	if (!list.nr)
 		return;
-	where = cpuset_count(place) ? words_place(analysis, place) : xstrdup("");
+	where = cpuset_count(place) ? words_place(breakdown, place) : xstrdup("");
 	screen_text(screen, (*nr_said)++ ? RANK_FIRST_NOTE : RANK_FIRST_FINDING, INK_WARNING,
 		    "Contention", "%s%s%s", where, where[0] ? ": " : "", list.text);
 	free(where);
 }
 
-static void say_uncontended(struct screen *screen, const struct analysis *analysis,
+static void say_uncontended(struct screen *screen, const struct breakdown *breakdown,
 			    const bool *said, int nr_said)
 {
-	const struct model *model = analysis->model;
+	const struct model *model = breakdown->model;
 	struct list under = { 0 };
 	int unseen = 0;
 
 	for (int i = 0; i < model->nr_nodes; i++) {
-		const struct value *value = &analysis->whole->values[i];
+		const struct value *value = &breakdown->whole->values[i];
 
 		if (!model->nodes[i].contention || said[i])
 			continue;
@@ -108,22 +108,22 @@ static void say_uncontended(struct screen *screen, const struct analysis *analys
 		    "%s: %s", nr_said ? "low" : "none flagged", under.text);
 }
 
-void section_contention(struct screen *screen, const struct analysis *analysis)
+void section_contention(struct screen *screen, const struct breakdown *breakdown)
 {
-	bool *said = xcalloc(analysis->model->nr_nodes, sizeof(*said));
+	bool *said = xcalloc(breakdown->model->nr_nodes, sizeof(*said));
 	int nr_said = 0;
 
-	for (size_t i = 0; i < analysis->contended.nr; i++)
-		say_contended(screen, analysis, &analysis->contended.at[i].cpus, said, &nr_said);
-	say_contended(screen, analysis, &(struct cpuset){ 0 }, said, &nr_said);
-	say_uncontended(screen, analysis, said, nr_said);
+	for (size_t i = 0; i < breakdown->contended.nr; i++)
+		say_contended(screen, breakdown, &breakdown->contended.at[i].cpus, said, &nr_said);
+	say_contended(screen, breakdown, &(struct cpuset){ 0 }, said, &nr_said);
+	say_uncontended(screen, breakdown, said, nr_said);
 	free(said);
 }
 
-static void say_outlier(struct screen *screen, const struct analysis *analysis,
-			const struct group *group, int rank, size_t more)
+static void say_outlier(struct screen *screen, const struct breakdown *breakdown,
+			const struct cpu_group *group, int rank, size_t more)
 {
-	char *where = words_place(analysis, &group->cpus), rest[64] = "";
+	char *where = words_place(breakdown, &group->cpus), rest[64] = "";
 
 	if (more)
 		snprintf(rest, sizeof(rest), "; --per\acpu\ashows\a%zu\amore", more);
@@ -131,7 +131,7 @@ static void say_outlier(struct screen *screen, const struct analysis *analysis,
 		screen_text(screen, rank, INK_PLAIN, "Stand out", "%s: no bottleneck%s", where,
 			    rest);
 	} else {
-		const struct model_node *node = &analysis->model->nodes[group->node];
+		const struct model_node *node = &breakdown->model->nodes[group->node];
 
 		screen_text(screen, rank, INK_PLAIN, "Stand out", "%s: %s\a%s%.0f%%%s", where,
 			    node->name, about(node), group->value, rest);
@@ -139,19 +139,19 @@ static void say_outlier(struct screen *screen, const struct analysis *analysis,
 	free(where);
 }
 
-void section_outliers(struct screen *screen, const struct analysis *analysis)
+void section_outliers(struct screen *screen, const struct breakdown *breakdown)
 {
-	size_t nr = analysis->outliers.nr;
+	size_t nr = breakdown->outliers.nr;
 
 	for (size_t i = 0; i < nr && i < MAX_OUTLIER_LINES; i++)
-		say_outlier(screen, analysis, &analysis->outliers.at[i],
+		say_outlier(screen, breakdown, &breakdown->outliers.at[i],
 			    i == 0 ? RANK_FIRST_FINDING :
 			    i == 1 ? RANK_FIRST_NOTE :
 				     RANK_FINDING,
 			    i == MAX_OUTLIER_LINES - 1 ? nr - MAX_OUTLIER_LINES : 0);
 }
 
-void section_vitals(struct screen *screen, const struct analysis *analysis, const struct row *row,
+void section_vitals(struct screen *screen, const struct breakdown *breakdown, const struct row *row,
 		    bool all)
 {
 	static const struct {
@@ -166,7 +166,7 @@ void section_vitals(struct screen *screen, const struct analysis *analysis, cons
 		[MODEL_INFO_ITLB_MPKI] = { "iTLB\a", "\aMPKI", 2 },
 		[MODEL_INFO_DTLB_MPKI] = { "dTLB\a", "\aMPKI", 2 },
 	};
-	const struct model *model = analysis->model;
+	const struct model *model = breakdown->model;
 	struct list list = { 0 };
 	char reason[REASON_SIZE];
 
@@ -180,13 +180,13 @@ void section_vitals(struct screen *screen, const struct analysis *analysis, cons
 		if (row->values[i].state != VALUE_OK)
 			screen_text(screen, RANK_ALWAYS, INK_FAINT, "Vitals", "%s: %s",
 				    model->nodes[i].name,
-				    row_reason(analysis->counts, row, i, reason));
+				    row_reason(breakdown->counts, row, i, reason));
 }
 
-void section_notes(struct screen *screen, const struct analysis *analysis)
+void section_notes(struct screen *screen, const struct breakdown *breakdown)
 {
-	for (size_t i = 0; i < analysis->nr_notes; i++) {
-		char *note = words_ascii(analysis->notes[i]);
+	for (size_t i = 0; i < breakdown->nr_notes; i++) {
+		char *note = escape_ascii(breakdown->notes[i]);
 
 		screen_text(screen, i ? RANK_NOTE : RANK_FIRST_NOTE, INK_PLAIN, "Note", "%s", note);
 		free(note);

@@ -8,35 +8,35 @@
 #include "render/words.h"
 #include "util/alloc.h"
 
-void section_heading(struct screen *screen, const struct analysis *analysis)
+void section_heading(struct screen *screen, const struct breakdown *breakdown)
 {
 	static const char *const modes[] = { "", ", user mode only", ", kernel mode only" };
-	const struct counts *counts = analysis->counts;
-	int nr = cpuset_count(&analysis->whole->cpus);
+	const struct counts *counts = breakdown->counts;
+	int nr = cpuset_count(&breakdown->whole->cpus);
 	char *time = words_duration(counts->seconds), busy[64] = "";
 
 	if (nr)
 		snprintf(busy, sizeof(busy), ", %d of %d CPU%s busy",
-			 cpuset_count(&analysis->whole->busy), nr, nr == 1 ? "" : "s");
+			 cpuset_count(&breakdown->whole->busy), nr, nr == 1 ? "" : "s");
 	screen_text(screen, RANK_ALWAYS, INK_FAINT, NULL, "%s%s (%s)%s%s%s%s",
-		    counts->model_guessed ? "Read as " : "", analysis->model->title,
-		    analysis->model->name, counts->seconds > 0 ? ", " : "",
+		    counts->model_guessed ? "Read as " : "", breakdown->model->title,
+		    breakdown->model->name, counts->seconds > 0 ? ", " : "",
 		    counts->seconds > 0 ? time : "", busy, modes[counts->privilege]);
 	free(time);
 }
 
 /* "CPUs 0-3 are", to go before a node's phrase. */
-static char *subject(const struct analysis *analysis)
+static char *subject(const struct breakdown *breakdown)
 {
-	const struct cpuset *cpus = &analysis->carriers.cpus;
+	const struct cpuset *cpus = &breakdown->carriers.cpus;
 	int nr = cpuset_count(cpus);
 	char *place, *text;
 
 	if (!nr)
-		return xstrdup(cpuset_count(&analysis->whole->cpus) ?
+		return xstrdup(cpuset_count(&breakdown->whole->cpus) ?
 				       "Taken together, the CPUs are" :
 				       "The CPUs are");
-	place = words_place(analysis, cpus);
+	place = words_place(breakdown, cpus);
 	text = xasprintf("%s %s", place, nr == 1 || place[0] == 's' ? "is" : "are");
 	if (text[0] >= 'a' && text[0] <= 'z')
 		text[0] += 'A' - 'a';
@@ -67,26 +67,27 @@ static const char *caveat(const struct value *value)
 }
 
 /* The figure is that of the CPUs that are named, which others may dilute in the tree. */
-static void say_bottleneck(struct screen *screen, const struct analysis *analysis)
+static void say_bottleneck(struct screen *screen, const struct breakdown *breakdown)
 {
-	const struct model_node *node = &analysis->model->nodes[analysis->verdict.bottleneck];
-	int carriers = cpuset_count(&analysis->carriers.cpus);
-	bool some = carriers && carriers < cpuset_count(&analysis->whole->busy);
-	double value = some ? analysis->carriers.value : analysis->whole->values[node->index].value;
-	char *who = subject(analysis);
+	const struct model_node *node = &breakdown->model->nodes[breakdown->verdict.bottleneck];
+	int carriers = cpuset_count(&breakdown->carriers.cpus);
+	bool some = carriers && carriers < cpuset_count(&breakdown->whole->busy);
+	double value =
+		some ? breakdown->carriers.value : breakdown->whole->values[node->index].value;
+	char *who = subject(breakdown);
 
 	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
 		    "%s %s: the bottleneck is %s%s, at %s%.0f%%\aof %s%s%s.", who, node->phrase,
-		    analysis->verdict.tentative ? "probably " : "", node->name,
+		    breakdown->verdict.tentative ? "probably " : "", node->name,
 		    model_unit_is_estimate(node->unit) ? "an estimated " : "", value,
 		    unit_noun(node->unit), some ? " there" : "",
-		    caveat(&analysis->whole->values[node->index]));
+		    caveat(&breakdown->whole->values[node->index]));
 	free(who);
 }
 
-static void say_idle(struct screen *screen, const struct analysis *analysis)
+static void say_idle(struct screen *screen, const struct breakdown *breakdown)
 {
-	int nr = cpuset_count(&analysis->whole->cpus);
+	int nr = cpuset_count(&breakdown->whole->cpus);
 
 	if (!nr)
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
@@ -97,28 +98,28 @@ static void say_idle(struct screen *screen, const struct analysis *analysis)
 			    nr == 1 ? "the CPU was" : "every CPU was", 100 * TREE_IDLE_SHARE);
 }
 
-void section_verdict(struct screen *screen, const struct analysis *analysis)
+void section_verdict(struct screen *screen, const struct breakdown *breakdown)
 {
-	const struct verdict *verdict = &analysis->verdict;
+	const struct verdict *verdict = &breakdown->verdict;
 
 	if (verdict->kind == VERDICT_BOTTLENECK)
-		say_bottleneck(screen, analysis);
+		say_bottleneck(screen, breakdown);
 	else if (verdict->kind == VERDICT_IDLE)
-		say_idle(screen, analysis);
+		say_idle(screen, breakdown);
 	else if (verdict->kind == VERDICT_BALANCED)
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
 			    "No bottleneck: no node of level 1 is over its threshold.");
 	else
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
 			    "Too little data for a verdict: %s has no value.",
-			    analysis->model->nodes[verdict->unseen].name);
+			    breakdown->model->nodes[verdict->unseen].name);
 }
 
 #define say_next(screen, ...) screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Next", __VA_ARGS__)
 
-static void next_without_level_1(struct screen *screen, const struct analysis *analysis)
+static void next_without_level_1(struct screen *screen, const struct breakdown *breakdown)
 {
-	enum value_state state = analysis->whole->values[analysis->verdict.unseen].state;
+	enum value_state state = breakdown->whole->values[breakdown->verdict.unseen].state;
 
 	if (state == VALUE_NO_TURN)
 		say_next(screen, "Measure for a few seconds longer.");
@@ -130,19 +131,20 @@ static void next_without_level_1(struct screen *screen, const struct analysis *a
 }
 
 /* Returns false if there is nothing to be gained from counting on. */
-static bool next_to_see_more(struct screen *screen, const struct analysis *analysis, bool standing)
+static bool next_to_see_more(struct screen *screen, const struct breakdown *breakdown,
+			     bool standing)
 {
 	const struct model_node *unseen, *parent;
 
-	if (analysis->verdict.unseen == MODEL_NONE)
+	if (breakdown->verdict.unseen == MODEL_NONE)
 		return false;
-	unseen = &analysis->model->nodes[analysis->verdict.unseen];
-	parent = &analysis->model->nodes[unseen->parent];
+	unseen = &breakdown->model->nodes[breakdown->verdict.unseen];
+	parent = &breakdown->model->nodes[unseen->parent];
 	/* Contention is an answer in itself, whatever its siblings would add. */
-	if (parent->index != analysis->verdict.bottleneck &&
-	    analysis->model->nodes[analysis->verdict.bottleneck].contention)
+	if (parent->index != breakdown->verdict.bottleneck &&
+	    breakdown->model->nodes[breakdown->verdict.bottleneck].contention)
 		return false;
-	switch (analysis->whole->values[unseen->index].state) {
+	switch (breakdown->whole->values[unseen->index].state) {
 	case VALUE_UNPLANNED:
 		say_next(screen, "To go deeper: %s\a--focus\a%s",
 			 standing ? "tmactl\astop; tmactl\astart" : "measure again with",
@@ -160,23 +162,23 @@ static bool next_to_see_more(struct screen *screen, const struct analysis *analy
 	}
 }
 
-void section_next(struct screen *screen, const struct analysis *analysis, bool standing)
+void section_next(struct screen *screen, const struct breakdown *breakdown, bool standing)
 {
-	const struct verdict *verdict = &analysis->verdict;
+	const struct verdict *verdict = &breakdown->verdict;
 	int node = verdict->bottleneck;
 
 	if (verdict->kind == VERDICT_IDLE && standing)
 		say_next(screen, "Report under load. 'tmactl\areport\a--last\a10s' leaves out the "
 				 "quiet time before it.");
 	if (verdict->kind == VERDICT_TOO_LITTLE)
-		next_without_level_1(screen, analysis);
-	if (verdict->kind == VERDICT_BALANCED && analysis->contended.nr)
-		node = analysis->contended.at->node;
+		next_without_level_1(screen, breakdown);
+	if (verdict->kind == VERDICT_BALANCED && breakdown->contended.nr)
+		node = breakdown->contended.at->node;
 	if (node == MODEL_NONE)
 		return;
-	say_next(screen, "What to try: tmactl\aexplain\a%s%s%s", analysis->model->nodes[node].name,
-		 analysis->counts->planned ? "" : " --model\a",
-		 analysis->counts->planned ? "" : analysis->model->name);
-	if (!next_to_see_more(screen, analysis, standing) && verdict->tentative)
+	say_next(screen, "What to try: tmactl\aexplain\a%s%s%s", breakdown->model->nodes[node].name,
+		 breakdown->counts->planned ? "" : " --model\a",
+		 breakdown->counts->planned ? "" : breakdown->model->name);
+	if (!next_to_see_more(screen, breakdown, standing) && verdict->tentative)
 		say_next(screen, "To be sure of it, measure for longer.");
 }

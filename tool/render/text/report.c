@@ -13,11 +13,11 @@ static void blank_line(struct screen *screen, int rank)
 }
 
 /* Saved counts cannot be asked for more, so all that they allow is shown. */
-static enum detail detail_for(const struct analysis *analysis, const struct text_style *style)
+static enum detail detail_for(const struct breakdown *breakdown, const struct text_style *style)
 {
 	if (style->all)
 		return DETAIL_ALL;
-	return analysis->counts->planned ? DETAIL_OPENED : DETAIL_MEASURED;
+	return breakdown->counts->planned ? DETAIL_OPENED : DETAIL_MEASURED;
 }
 
 /* Leaves the last line to the shell's prompt, unless a finding needs it. */
@@ -31,68 +31,68 @@ static void fit_one_screen(struct screen *screen)
 	screen_fit(screen, SCREEN_HEIGHT);
 }
 
-static void lay_out_summary(struct screen *screen, const struct analysis *analysis,
+static void lay_out_summary(struct screen *screen, const struct breakdown *breakdown,
 			    const struct text_style *style)
 {
-	enum detail detail = detail_for(analysis, style);
-	const struct row *whole = analysis->whole;
+	enum detail detail = detail_for(breakdown, style);
+	const struct row *whole = breakdown->whole;
 
 	blank_line(screen, RANK_SPACING);
 	if (!whole->idle || detail == DETAIL_ALL) {
-		section_tree(screen, analysis, whole, detail);
+		section_tree(screen, breakdown, whole, detail);
 		blank_line(screen, RANK_SPACING);
 	}
 	if (!whole->idle)
-		section_contention(screen, analysis);
-	section_outliers(screen, analysis);
-	section_vitals(screen, analysis, whole, detail == DETAIL_ALL);
-	section_notes(screen, analysis);
-	section_next(screen, analysis, style->standing);
+		section_contention(screen, breakdown);
+	section_outliers(screen, breakdown);
+	section_vitals(screen, breakdown, whole, detail == DETAIL_ALL);
+	section_notes(screen, breakdown);
+	section_next(screen, breakdown, style->standing);
 	if (detail == DETAIL_OPENED)
 		fit_one_screen(screen);
 }
 
-static void lay_out_whole_tree(struct screen *screen, const struct analysis *analysis,
+static void lay_out_whole_tree(struct screen *screen, const struct breakdown *breakdown,
 			       const struct row *row)
 {
-	char *scope = words_ascii(row->scope);
+	char *scope = escape_ascii(row->scope);
 
 	blank_line(screen, RANK_ALWAYS);
 	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s", scope);
-	section_tree(screen, analysis, row, DETAIL_ALL);
-	section_vitals(screen, analysis, row, true);
+	section_tree(screen, breakdown, row, DETAIL_ALL);
+	section_vitals(screen, breakdown, row, true);
 	free(scope);
 }
 
-static void lay_out_rows(struct screen *screen, const struct analysis *analysis, bool all)
+static void lay_out_rows(struct screen *screen, const struct breakdown *breakdown, bool all)
 {
 	blank_line(screen, RANK_ALWAYS);
-	section_table(screen, analysis, all);
-	section_notes(screen, analysis);
+	section_table(screen, breakdown, all);
+	section_notes(screen, breakdown);
 	if (!all)
 		return;
-	lay_out_whole_tree(screen, analysis, analysis->whole);
-	for (size_t i = 0; i < analysis->rows.nr; i++)
-		if (!analysis->rows.at[i].idle)
-			lay_out_whole_tree(screen, analysis, &analysis->rows.at[i]);
+	lay_out_whole_tree(screen, breakdown, breakdown->whole);
+	for (size_t i = 0; i < breakdown->rows.nr; i++)
+		if (!breakdown->rows.at[i].idle)
+			lay_out_whole_tree(screen, breakdown, &breakdown->rows.at[i]);
 }
 
 void render_text(FILE *out, const struct report *report, const struct text_style *style)
 {
 	for (size_t i = 0; i < report->nr_parts; i++) {
-		const struct analysis *analysis = &report->parts[i];
+		const struct breakdown *breakdown = &report->parts[i];
 		struct screen screen = { 0 };
 
 		if (i)
 			fputc('\n', out);
-		if (!i && style->period)
-			section_period(&screen, style->period, style->all);
-		section_heading(&screen, analysis);
-		section_verdict(&screen, analysis);
-		if (analysis->per == SCOPE_ALL)
-			lay_out_summary(&screen, analysis, style);
+		if (!i && style->window)
+			section_window(&screen, style->window, style->all);
+		section_heading(&screen, breakdown);
+		section_verdict(&screen, breakdown);
+		if (breakdown->per == SCOPE_ALL)
+			lay_out_summary(&screen, breakdown, style);
 		else
-			lay_out_rows(&screen, analysis, style->all);
+			lay_out_rows(&screen, breakdown, style->all);
 		screen_flush(&screen, out, style->colour);
 	}
 }

@@ -121,7 +121,7 @@ static const char *advice(const struct roofline *roofline)
 	return "Only fewer operations, a lower precision or more cores will make it faster.";
 }
 
-static void put_amount(struct prose *prose, const struct amount *amount, const char *unit)
+static void put_amount(struct prose *prose, const struct work_amount *amount, const char *unit)
 {
 	if (isnan(amount->total))
 		return;

@@ -27,7 +27,7 @@ static const struct column columns[] = {
 
 struct table {
 	struct screen *screen;
-	const struct analysis *analysis;
+	const struct breakdown *breakdown;
 	const struct model_node *nodes[NR_COLUMNS];
 	int scope_width;
 	bool by_name;	 /* then the first column is each row's share of the cycles */
@@ -80,13 +80,13 @@ static bool is_contended(const struct model *model, const struct row *row)
 
 static void add_row(struct table *table, const struct row *row)
 {
-	const struct model *model = table->analysis->model;
+	const struct model *model = table->breakdown->model;
 	char cells[NR_COLUMNS * COLUMN_WIDTH + 1], verdict[SCREEN_WIDTH];
 	bool contended = is_contended(model, row);
-	char *scope = words_ascii(row->scope);
+	char *scope = escape_ascii(row->scope);
 
 	if (table->by_name)
-		format_share(cells, row, table->analysis->whole);
+		format_share(cells, row, table->breakdown->whole);
 	for (size_t i = table->by_name; i < NR_COLUMNS; i++)
 		format_cell(cells + i * COLUMN_WIDTH,
 			    table->nodes[i] ? &row->values[table->nodes[i]->index] : NULL,
@@ -108,17 +108,18 @@ static void add_row(struct table *table, const struct row *row)
 
 static void add_heading(struct table *table)
 {
-	const struct analysis *analysis = table->analysis;
+	const struct breakdown *breakdown = table->breakdown;
 	char headings[NR_COLUMNS * COLUMN_WIDTH + 1];
 
-	table->scope_width = (int)fmax(MIN_SCOPE, (double)strlen(analysis->whole->scope));
-	for (size_t i = 0; i < analysis->rows.nr; i++)
-		table->scope_width = (int)fmax(
-			table->scope_width, (double)strnlen(analysis->rows.at[i].scope, MAX_SCOPE));
+	table->scope_width = (int)fmax(MIN_SCOPE, (double)strlen(breakdown->whole->scope));
+	for (size_t i = 0; i < breakdown->rows.nr; i++)
+		table->scope_width =
+			(int)fmax(table->scope_width,
+				  (double)strnlen(breakdown->rows.at[i].scope, MAX_SCOPE));
 	if (table->by_name)
 		table->scope_width = MAX_SCOPE;
 	for (size_t i = 0; i < NR_COLUMNS; i++) {
-		table->nodes[i] = model_find_node(analysis->model, columns[i].node);
+		table->nodes[i] = model_find_node(breakdown->model, columns[i].node);
 		snprintf(headings + i * COLUMN_WIDTH, COLUMN_WIDTH + 1, " %5s",
 			 table->by_name && !i ? "share" : columns[i].heading);
 	}
@@ -138,20 +139,20 @@ static void add_idle(struct table *table, const struct cpuset *cpus, size_t nr_r
 	free(list);
 }
 
-void section_table(struct screen *screen, const struct analysis *analysis, bool all)
+void section_table(struct screen *screen, const struct breakdown *breakdown, bool all)
 {
 	struct table table = { .screen = screen,
-			       .analysis = analysis,
-			       .by_name = analysis->per == SCOPE_NAME };
+			       .breakdown = breakdown,
+			       .by_name = breakdown->per == SCOPE_NAME };
 	struct cpuset idle = { 0 };
 	size_t nr_idle = 0;
 
 	add_heading(&table);
-	add_row(&table, analysis->whole);
-	for (size_t i = 0; i < analysis->rows.nr; i++) {
-		const struct row *row = &analysis->rows.at[i];
+	add_row(&table, breakdown->whole);
+	for (size_t i = 0; i < breakdown->rows.nr; i++) {
+		const struct row *row = &breakdown->rows.at[i];
 
-		if (all || !row->idle || analysis->per == SCOPE_SOCKET) {
+		if (all || !row->idle || breakdown->per == SCOPE_SOCKET) {
 			add_row(&table, row);
 			continue;
 		}
@@ -164,7 +165,7 @@ void section_table(struct screen *screen, const struct analysis *analysis, bool 
 		    "%sFrontend bound, bad speculation, backend bound and retiring are %% of %s. "
 		    "?\ais\atentative%s.",
 		    table.by_name ? "Share is % of all cycles. " : "",
-		    analysis->model->core_slots && analysis->per == SCOPE_CPU ?
+		    breakdown->model->core_slots && breakdown->per == SCOPE_CPU ?
 			    "the whole core's slots" :
 			    "slots",
 		    table.contention ? "; !\aflags\acontention" : "");

@@ -34,7 +34,7 @@ static void put(struct screen *screen, enum ink ink, const char *label, paragrap
 
 static void heading(struct prose *prose, const struct why *why)
 {
-	const struct analysis *analysis = topdown_main(&why->topdown);
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
 
 	if (why->target.pid) {
 		prose_add(prose, "Process %d (", why->target.pid);
@@ -47,12 +47,12 @@ static void heading(struct prose *prose, const struct why *why)
 	}
 	prose_add(prose, ", ");
 	prose_take(prose, words_duration(why->seconds));
-	if (why->ended_by != WATCH_TIME)
+	if (why->ended_by != WAKE_TIME)
 		prose_add(prose,
-			  why->ended_by == WATCH_ENDED ? " to its end" : " until interrupted");
-	if (analysis)
-		prose_add(prose, ", %s (%s)%s", analysis->model->title, analysis->model->name,
-			  analysis->counts->privilege == PRIVILEGE_USER ? ", user mode only" : "");
+			  why->ended_by == WAKE_ENDED ? " to its end" : " until interrupted");
+	if (breakdown)
+		prose_add(prose, ", %s (%s)%s", breakdown->model->title, breakdown->model->name,
+			  breakdown->counts->privilege == PRIVILEGE_USER ? ", user mode only" : "");
 }
 
 static void load(struct prose *prose, const struct why *why)
@@ -78,10 +78,10 @@ static void put_other_troubles(struct screen *screen, const struct why *why)
 			"There was no time to check every cgroup's quota; -p checks a process's.");
 }
 
-static void say_value(struct prose *prose, const struct analysis *analysis, int index)
+static void say_value(struct prose *prose, const struct breakdown *breakdown, int index)
 {
-	const struct model_node *node = &analysis->model->nodes[index];
-	const struct value *value = &analysis->whole->values[index];
+	const struct model_node *node = &breakdown->model->nodes[index];
+	const struct value *value = &breakdown->whole->values[index];
 
 	prose_add(prose, "%s\a", node->name + strlen("tma_"));
 	if (value->state == VALUE_OK)
@@ -92,10 +92,10 @@ static void say_value(struct prose *prose, const struct analysis *analysis, int 
 }
 
 /* When the lines need the room: the way down to the bottleneck, then the rest of level 1. */
-static void put_path(struct screen *screen, const struct analysis *analysis)
+static void put_path(struct screen *screen, const struct breakdown *breakdown)
 {
-	const struct model *model = analysis->model;
-	int bottleneck = analysis->verdict.bottleneck;
+	const struct model *model = breakdown->model;
+	int bottleneck = breakdown->verdict.bottleneck;
 	struct prose path = { 0 }, rest = { 0 };
 
 	for (int i = 0; i < model->nr_nodes; i++) {
@@ -106,7 +106,7 @@ static void put_path(struct screen *screen, const struct analysis *analysis)
 			continue;
 		if (prose->text[0])
 			prose_add(prose, on_path ? " >\a" : ", ");
-		say_value(prose, analysis, i);
+		say_value(prose, breakdown, i);
 	}
 	if (path.text[0])
 		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Top-down", "%s", path.text);
@@ -115,20 +115,20 @@ static void put_path(struct screen *screen, const struct analysis *analysis)
 }
 
 /* Likewise: the contention nodes of all CPUs together, the verdict having said which. */
-static void put_flagged(struct screen *screen, const struct analysis *analysis)
+static void put_flagged(struct screen *screen, const struct breakdown *breakdown)
 {
 	struct prose flagged = { 0 };
 
-	for (int i = 0; i < analysis->model->nr_nodes; i++) {
-		if (!verdict_contended(analysis->model, analysis->whole, i))
+	for (int i = 0; i < breakdown->model->nr_nodes; i++) {
+		if (!verdict_contended(breakdown->model, breakdown->whole, i))
 			continue;
 		prose_add(&flagged, "%s", flagged.text[0] ? ", " : "");
-		say_value(&flagged, analysis, i);
+		say_value(&flagged, breakdown, i);
 	}
 	if (flagged.text[0])
 		screen_text(screen, RANK_ALWAYS, INK_WARNING, "Contention", "%s", flagged.text);
 	else
-		section_contention(screen, analysis);
+		section_contention(screen, breakdown);
 }
 
 static void put_failure(struct screen *screen, const char *label, const struct error *err)
@@ -141,13 +141,13 @@ static void put_failure(struct screen *screen, const char *label, const struct e
 
 static void put_topdown(struct screen *screen, const struct why *why, bool all)
 {
-	const struct analysis *analysis = topdown_main(&why->topdown);
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
 
 	if (why->counting.state == STEP_FAILED) {
 		put_failure(screen, "Top-down", &why->counting.error);
 		return;
 	}
-	if (!analysis) {
+	if (!breakdown) {
 		screen_text(screen, RANK_ALWAYS, INK_FAINT, "Top-down",
 			    "Skipped: the time is not lost in the CPUs' pipelines.");
 		return;
@@ -155,17 +155,17 @@ static void put_topdown(struct screen *screen, const struct why *why, bool all)
 	if (why->answer.kind == ANSWER_TOO_LITTLE && !all)
 		return;
 	if (why->lines.nr && !all) {
-		put_path(screen, analysis);
-		put_flagged(screen, analysis);
+		put_path(screen, breakdown);
+		put_flagged(screen, breakdown);
 		return;
 	}
 	blank_line(screen);
-	section_tree(screen, analysis, analysis->whole, all ? DETAIL_MEASURED : DETAIL_OPENED);
+	section_tree(screen, breakdown, breakdown->whole, all ? DETAIL_MEASURED : DETAIL_OPENED);
 	blank_line(screen);
-	section_contention(screen, analysis);
-	section_outliers(screen, analysis);
+	section_contention(screen, breakdown);
+	section_outliers(screen, breakdown);
 	if (all)
-		section_vitals(screen, analysis, analysis->whole, false);
+		section_vitals(screen, breakdown, breakdown->whole, false);
 }
 
 static size_t lines_worth_room(const struct lines *lines)
@@ -202,35 +202,35 @@ static void put_code(struct screen *screen, const struct why *why)
 
 static void put_notes(struct screen *screen, const struct why *why)
 {
-	const struct analysis *analysis = topdown_main(&why->topdown);
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
 
-	if (!analysis)
+	if (!breakdown)
 		return;
 	if (why->topdown.nr_parts > 1)
 		screen_text(screen, RANK_FIRST_NOTE, INK_PLAIN, "Note",
 			    "This is of the %s cores, which did most of the work.",
-			    analysis->model->pmu);
+			    breakdown->model->pmu);
 	for (size_t i = 0; i < why->lines.summary.nr_notes; i++) {
-		char *note = words_ascii(why->lines.summary.notes[i]);
+		char *note = escape_ascii(why->lines.summary.notes[i]);
 
 		screen_text(screen, RANK_NOTE, INK_PLAIN, "Note", "%s", note);
 		free(note);
 	}
-	section_notes(screen, analysis);
+	section_notes(screen, breakdown);
 }
 
 void section_why_summary(struct screen *screen, const struct why *why)
 {
-	const struct analysis *analysis = topdown_main(&why->topdown);
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
 
 	put(screen, INK_FAINT, NULL, heading, why);
 	put(screen, INK_STRONG, NULL, why_verdict, why);
 	put(screen, INK_PLAIN, "Load", load, why);
 	put_other_troubles(screen, why);
-	if (analysis && why->counting.state != STEP_FAILED) {
-		section_contention(screen, analysis);
-		section_outliers(screen, analysis);
-		section_vitals(screen, analysis, analysis->whole, false);
+	if (breakdown && why->counting.state != STEP_FAILED) {
+		section_contention(screen, breakdown);
+		section_outliers(screen, breakdown);
+		section_vitals(screen, breakdown, breakdown->whole, false);
 	} else {
 		put_topdown(screen, why, false);
 	}

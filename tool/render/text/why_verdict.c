@@ -28,9 +28,9 @@ static int count_sockets(const struct counts *counts, const struct cpuset *cpus)
 /* "CPUs 0-3, on 2 sockets, are". */
 static void say_subject(struct prose *prose, const struct why *why)
 {
-	const struct analysis *analysis = topdown_main(&why->topdown);
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
 	const struct cpuset *cpus = &why->answer.where.cpus;
-	int sockets = count_sockets(analysis->counts, cpus);
+	int sockets = count_sockets(breakdown->counts, cpus);
 	bool one = cpuset_count(cpus) == 1;
 	char *place;
 
@@ -38,7 +38,7 @@ static void say_subject(struct prose *prose, const struct why *why)
 		prose_add(prose, "%s", why->target.pid ? "Its threads are" : "The CPUs are");
 		return;
 	}
-	place = words_place(analysis, cpus);
+	place = words_place(breakdown, cpus);
 	if (place[0] >= 'a' && place[0] <= 'z')
 		place[0] += 'A' - 'a';
 	one |= place[0] == 'S';
@@ -80,11 +80,11 @@ static void say_function(struct prose *prose, const struct profile *profile)
 
 static void say_bottleneck(struct prose *prose, const struct why *why)
 {
-	const struct analysis *analysis = topdown_main(&why->topdown);
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
 
 	say_subject(prose, why);
 	prose_add(prose, " %s: the bottleneck is %s%s, at ", node_of(why)->phrase,
-		  analysis->verdict.tentative ? "probably " : "", node_of(why)->name);
+		  breakdown->verdict.tentative ? "probably " : "", node_of(why)->name);
 	say_cost(prose, why);
 	prose_add(prose, ".");
 	if (why->profile.basis == BASIS_NODE)
@@ -189,15 +189,15 @@ static void say_contention(struct prose *prose, const struct why *why)
 
 static void say_too_little(struct prose *prose, const struct why *why)
 {
-	const struct analysis *analysis = topdown_main(&why->topdown);
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
 	enum value_state state = VALUE_IDLE;
 
-	if (analysis && analysis->verdict.kind == VERDICT_TOO_LITTLE)
-		state = analysis->whole->values[analysis->verdict.unseen].state;
+	if (breakdown && breakdown->verdict.kind == VERDICT_TOO_LITTLE)
+		state = breakdown->whole->values[breakdown->verdict.unseen].state;
 	prose_add(prose, "There is too little data for a verdict: ");
 	if (why->usage.seconds < USAGE_SHORTEST) {
-		prose_add(prose, why->ended_by == WATCH_ENDED ? "the process ended after " :
-								"it was watched for only ");
+		prose_add(prose, why->ended_by == WAKE_ENDED ? "the process ended after " :
+							       "it was watched for only ");
 		prose_take(prose, words_duration(why->seconds));
 		prose_add(prose, ".");
 	} else if (state == VALUE_UNDEFINED) {

@@ -6,7 +6,7 @@
 #include "os/host.h"
 #include "topdown/plan/plan.h"
 
-/* Starts @counts afresh, with no source, for @model on @host. */
+/* Starts @counts afresh, with no scope, for @model on @host. */
 void counts_begin(struct counts *counts, const struct host *host, struct model *model);
 /* Adds @plan's modes, events and notes. */
 void counts_describe_plan(struct counts *counts, const struct plan *plan);

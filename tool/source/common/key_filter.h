@@ -20,12 +20,12 @@ static inline bool key_filter_is_set(const struct key_filter *filter)
 }
 
 /* As the module's reader would have. Never a CPU, nor the row of those that had no room. */
-bool key_filter_selects(const struct key_filter *filter, const struct source *source);
+bool key_filter_selects(const struct key_filter *filter, const struct scope_counts *scope);
 
 /* Tells the reader what is selected, if anything. */
 void key_filter_note(const struct key_filter *filter, struct counts *counts);
 
-/* Drops the other sources. Fails if none is left. */
+/* Drops the other scopes. Fails if none is left. */
 int key_filter_apply(const struct key_filter *filter, struct counts *counts, struct error *err);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns keys into named sources. */
+/* Turns keys into named scopes. */
 #include "source/common/keys.h"
 
 #include <errno.h>
@@ -42,11 +42,11 @@ static bool is_selected(const struct key *key, const struct key_filter *filter)
 	return is_within(key->name, top);
 }
 
-struct source *key_source(struct counts *counts, const struct key *key,
-			  const struct key_filter *filter)
+struct scope_counts *key_scope(struct counts *counts, const struct key *key,
+			       const struct key_filter *filter)
 {
 	char name[TMA_MAX_KEY_NAME + 32];
-	struct source *source;
+	struct scope_counts *scope;
 
 	if (!is_selected(key, filter))
 		return NULL;
@@ -58,9 +58,9 @@ struct source *key_source(struct counts *counts, const struct key *key,
 		snprintf(name, sizeof(name), "%s", key->name);
 	else
 		snprintf(name, sizeof(name), "cgroup-%" PRIu64, key->id);
-	source = counts_source(counts, -1, name);
-	source->seconds = counts->seconds;
-	return source;
+	scope = counts_scope(counts, -1, name);
+	scope->seconds = counts->seconds;
+	return scope;
 }
 
 void key_note_overflow(struct counts *counts, const struct plan *plan)

@@ -13,9 +13,9 @@ struct key {
 	char name[TMA_MAX_KEY_NAME]; /* other people's text; empty if the module could not tell */
 };
 
-/* Finds or adds the source of @key's name. NULL if @filter passes it over. */
-struct source *key_source(struct counts *counts, const struct key *key,
-			  const struct key_filter *filter);
+/* Finds or adds the scope of @key's name. NULL if @filter passes it over. */
+struct scope_counts *key_scope(struct counts *counts, const struct key *key,
+			       const struct key_filter *filter);
 void key_note_overflow(struct counts *counts, const struct plan *plan);
 
 /* Fails unless a collection that was started with @by can answer for @kind and @filter. */

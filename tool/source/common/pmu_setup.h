@@ -8,7 +8,7 @@
 #include "topdown/plan/plans.h"
 
 /* The CPUs of one core type. */
-struct survey {
+struct pmu_setup {
 	const struct host *host;
 	const struct host_pmu *pmu;
 	struct model *model; /* the caller frees it */
@@ -26,18 +26,18 @@ struct prober {
 };
 
 /* Fails unless this PMU of @host can be measured, and its model has the nodes of @request. */
-int survey_open(struct survey *survey, const struct host *host, int pmu, unsigned int model_flags,
-		const struct request *request, struct error *err);
+int pmu_setup_open(struct pmu_setup *setup, const struct host *host, int pmu,
+		   unsigned int model_flags, const struct request *request, struct error *err);
 
 /* @named or, if that is empty, the online CPUs that are not isolated. */
-struct cpuset survey_default_cpus(const struct host *host, const struct cpuset *named);
+struct cpuset pmu_setup_default_cpus(const struct host *host, const struct cpuset *named);
 
 /* Those of them that are of this core type, and the siblings that they need, of which it tells. */
-int survey_choose_cpus(struct survey *survey, const struct cpuset *named, struct error *err);
+int pmu_setup_choose_cpus(struct pmu_setup *setup, const struct cpuset *named, struct error *err);
 
-int survey_plan(const struct survey *survey, const struct request *request,
-		const struct prober *prober, struct plans *plans, struct error *err);
+int pmu_setup_plan(const struct pmu_setup *setup, const struct request *request,
+		   const struct prober *prober, struct plans *plans, struct error *err);
 
-void survey_warn_of_guests(const struct host *host);
+void pmu_setup_warn_of_guests(const struct host *host);
 
 #endif

@@ -11,7 +11,7 @@
 #include "source/module/standing.h"
 #include "source/module/sums.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 /* A dump goes CPU by CPU, so all of its windows are in memory before the first is whole. */
 #define WINDOWS_PER_DUMP 8
@@ -37,7 +37,7 @@ static int read_cpus(struct history *history, struct error *err)
 
 	if (require_collection(history, err))
 		return -1;
-	return protocol_cpus(standing->link, &standing->status, &standing->catalog.cpus,
+	return protocol_cpus(standing->conn, &standing->status, &standing->cache.cpus,
 			     &history->cpus, err);
 }
 
@@ -79,8 +79,8 @@ int history_span(struct history *history, struct history_span *span, struct erro
 
 static void begin(struct counts *counts, const struct history *history, uint64_t from)
 {
-	catalog_begin_counts(counts, &history->standing.catalog, &history->host,
-			     &history->standing.status, from);
+	plan_cache_begin_counts(counts, &history->standing.cache, &history->host,
+				&history->standing.status, from);
 }
 
 /* History does not say when it was paused, but no CPU was held then. */
@@ -88,8 +88,8 @@ static double longest_held(const struct counts *counts, uint64_t span_ns)
 {
 	double seconds = 0;
 
-	for (size_t i = 0; i < counts->nr_sources; i++)
-		seconds = fmax(seconds, counts->sources[i].seconds);
+	for (size_t i = 0; i < counts->nr_scopes; i++)
+		seconds = fmax(seconds, counts->scopes[i].seconds);
 	return fmin(seconds, (double)span_ns / 1e9);
 }
 
@@ -100,12 +100,12 @@ static int walk_batch(struct history *history, struct sums_query *query, history
 
 	for (size_t i = 0; i < query->nr_counts; i++)
 		begin(&query->counts[i], history, query->from + i * query->step);
-	result = sums_read(history->standing.link, query, err);
+	result = sums_read(history->standing.conn, query, err);
 	for (size_t i = 0; i < query->nr_counts; i++) {
 		struct counts *counts = &query->counts[i];
 
 		counts->seconds = longest_held(counts, query->step);
-		if (!result && counts->nr_sources)
+		if (!result && counts->nr_scopes)
 			result = visit(counts, context, err);
 		counts_free(counts);
 	}
@@ -116,10 +116,9 @@ int history_walk(struct history *history, uint64_t from, uint64_t to, uint64_t s
 		 history_visitor *visit, void *context, struct error *err)
 {
 	struct counts windows[WINDOWS_PER_DUMP];
-	struct sums_query query = { .catalog = &history->standing.catalog,
-				    .to = from,
-				    .step = step_ns,
-				    .counts = windows };
+	struct sums_query query = {
+		.cache = &history->standing.cache, .to = from, .step = step_ns, .counts = windows
+	};
 	int result = require_collection(history, err);
 
 	if (step_ns < TMA_MIN_STEP_NS)
@@ -136,7 +135,7 @@ int history_walk(struct history *history, uint64_t from, uint64_t to, uint64_t s
 /* A model ignores the flag if its cores have no SMT, so only loading it anew can tell. */
 static bool smt_has_changed(const struct history *history)
 {
-	const struct model *model = history->standing.catalog.model;
+	const struct model *model = history->standing.cache.model;
 	struct model *fresh;
 	struct error ignored;
 	bool changed;
@@ -183,16 +182,16 @@ static void begin_total(struct counts *counts, const struct history *history)
 
 static int read_total(struct history *history, struct counts *counts, struct error *err)
 {
-	struct sums_query query = { &history->standing.catalog, .counts = counts, .nr_counts = 1 };
+	struct sums_query query = { &history->standing.cache, .counts = counts, .nr_counts = 1 };
 
 	begin_total(counts, history);
-	return sums_read(history->standing.link, &query, err);
+	return sums_read(history->standing.conn, &query, err);
 }
 
 static int read_last(struct history *history, uint64_t end, uint64_t last_ns, struct counts *counts,
 		     struct error *err)
 {
-	struct sums_query query = { &history->standing.catalog, .from = end - last_ns, .to = end,
+	struct sums_query query = { &history->standing.cache, .from = end - last_ns, .to = end,
 				    .counts = counts, .nr_counts = 1 };
 	bool cut_short = history->cpus.history_from > query.from;
 
@@ -205,7 +204,7 @@ static int read_last(struct history *history, uint64_t end, uint64_t last_ns, st
 	if (cut_short)
 		query.from = MIN(history->cpus.history_from, end);
 	begin(counts, history, query.from);
-	if (sums_read(history->standing.link, &query, err))
+	if (sums_read(history->standing.conn, &query, err))
 		return -1;
 	counts->seconds = longest_held(counts, end - query.from);
 	if (cut_short && query.from - (end - last_ns) > NS_PER_S / 2)
@@ -226,21 +225,20 @@ static int read_keys(struct history *history, const struct question *question,
 		     struct counts *counts, struct error *err)
 {
 	struct standing *standing = &history->standing;
-	struct sums_query query = { &standing->catalog, .keys = question->filter, .counts = counts,
+	struct sums_query query = { &standing->cache, .keys = question->filter, .counts = counts,
 				    .nr_counts = 1 };
 	bool selects = question->filter->pid || question->filter->cgroup;
 
-	if (keys_require(standing->catalog.entries[0].plan.by, question->kind, question->filter,
-			 err))
+	if (keys_require(standing->cache.entries[0].plan.by, question->kind, question->filter, err))
 		return -1;
 	if (selects)
 		begin_total(counts, history);
 	else if (read_total(history, counts, err))
 		return -1;
-	if (sums_read(standing->link, &query, err))
+	if (sums_read(standing->conn, &query, err))
 		return -1;
-	return selects && !counts->nr_sources ? keys_none_selected(question->filter, counts, err) :
-						0;
+	return selects && !counts->nr_scopes ? keys_none_selected(question->filter, counts, err) :
+					       0;
 }
 
 static int answer(struct history *history, const struct question *question, struct counts *counts,
@@ -269,7 +267,7 @@ static int read_once(const struct question *question, struct counts *counts, str
 		counts_free(counts);
 	} else {
 		note_state(counts, history);
-		history->standing.catalog.model = NULL;
+		history->standing.cache.model = NULL;
 	}
 	history_close(history);
 	return result;

@@ -16,15 +16,15 @@
  * there is nothing to free, and err->code is ENOPKG without the module, EPERM without the right to
  * use it, and ENOENT if nothing was collected.
  *
- * Each CPU's first tally has the always-on events, over all of the source's weight. It has no
+ * Each CPU's first tally has the always-on events, over all of the scope's weight. It has no
  * products, since it is no sample.
  */
 int module_read(uint64_t last_ns, struct counts *counts, struct error *err);
 
 /*
- * As module_read() since the start, with a named source for each cgroup or process too: its path,
+ * As module_read() since the start, with a named scope for each cgroup or process too: its path,
  * "name/pid", or "other" for those that the table had no room for. With a filter, there are only
- * the sources that it selects. @kind may be KEYS_NONE for whichever the collection has. Fails with
+ * the scopes that it selects. @kind may be KEYS_NONE for whichever the collection has. Fails with
  * ENOKEY if it was not started with that --by.
  */
 int module_read_keys(enum key_kind kind, const struct key_filter *filter, struct counts *counts,

@@ -4,57 +4,57 @@
 
 #include "source/module/sums.h"
 
-int lease_start(struct link *link, const struct survey *survey, const struct request *request,
-		struct catalog *catalog, struct error *err)
+int lease_start(struct nl_conn *conn, const struct pmu_setup *setup, const struct request *request,
+		struct plan_cache *cache, struct error *err)
 {
-	struct prober prober = { .probe = protocol_probe, .context = link };
+	struct prober prober = { .probe = protocol_probe, .context = conn };
 	struct module_status status;
 	struct plans plans;
 	int result;
 
-	if (protocol_lease_empty(link, &survey->cpus, err) ||
-	    survey_plan(survey, request, &prober, &plans, err))
+	if (protocol_lease_empty(conn, &setup->cpus, err) ||
+	    pmu_setup_plan(setup, request, &prober, &plans, err))
 		return -1;
-	result = protocol_lease(link, &plans, survey->model, err);
+	result = protocol_lease(conn, &plans, setup->model, err);
 	plans_free(&plans);
-	if (result || protocol_status(link, &status, err))
+	if (result || protocol_status(conn, &status, err))
 		return -1;
-	catalog->model = survey->model;
-	return catalog_load(catalog, link, &status.lease, err);
+	cache->model = setup->model;
+	return plan_cache_load(cache, conn, &status.lease, err);
 }
 
-int lease_read(struct link *link, const struct host *host, struct catalog *catalog, bool flush,
+int lease_read(struct nl_conn *conn, const struct host *host, struct plan_cache *cache, bool flush,
 	       struct counts *counts, struct error *err)
 {
-	struct sums_query query = { catalog, .leased = true, .flush = flush, .counts = counts,
+	struct sums_query query = { cache, .leased = true, .flush = flush, .counts = counts,
 				    .nr_counts = 1 };
 	struct module_status status;
 	int result;
 
-	if (protocol_status(link, &status, err))
+	if (protocol_status(conn, &status, err))
 		return -1;
-	catalog_begin_counts(counts, catalog, host, &status, status.lease.started);
+	plan_cache_begin_counts(counts, cache, host, &status, status.lease.started);
 	counts->seconds = (double)status.lease.running_ns / 1e9;
-	result = sums_read(link, &query, err);
+	result = sums_read(conn, &query, err);
 	query.keys = &(struct key_filter){ 0 };
 	query.flush = false;
-	if (!result && catalog->entries[0].plan.by)
-		result = sums_read(link, &query, err);
+	if (!result && cache->entries[0].plan.by)
+		result = sums_read(conn, &query, err);
 	if (result)
 		counts_free(counts);
 	return result;
 }
 
-int lease_step_aside(struct link *link, const struct cpuset *cpus, struct error *err)
+int lease_step_aside(struct nl_conn *conn, const struct cpuset *cpus, struct error *err)
 {
 	struct module_status status;
 	struct error ignored;
 
-	if (protocol_status(link, &status, err))
+	if (protocol_status(conn, &status, err))
 		return -1;
 	if (status.standing.exists && status.standing.state == TMA_STATE_RUNNING)
-		return protocol_lease_empty(link, cpus, err);
+		return protocol_lease_empty(conn, cpus, err);
 	if (status.lease.exists)
-		protocol_order(link, TMA_CMD_RELEASE, &ignored);
+		protocol_order(conn, TMA_CMD_RELEASE, &ignored);
 	return 0;
 }

@@ -102,12 +102,12 @@ static int modprobe(struct error *err)
 	return status ? modprobe_explain(output, err) : 0;
 }
 
-struct link *link_open_loading(struct error *err)
+struct nl_conn *nl_conn_open_loading(struct error *err)
 {
-	struct link *link = link_open(err);
+	struct nl_conn *conn = nl_conn_open(err);
 
-	if (link || !access("/sys/module/" TMA_GENL_NAME, F_OK))
-		return link;
+	if (conn || !access("/sys/module/" TMA_GENL_NAME, F_OK))
+		return conn;
 	if (!HAS_MODULE) {
 		fail(err, ENOPKG, "the tma module is for x86-64 only");
 		remedy(err, WITHOUT_IT);
@@ -117,5 +117,5 @@ struct link *link_open_loading(struct error *err)
 		remedy(err, "Only root has permission to load it: run tmactl with sudo.");
 		return NULL;
 	}
-	return modprobe(err) ? NULL : link_open(err);
+	return modprobe(err) ? NULL : nl_conn_open(err);
 }

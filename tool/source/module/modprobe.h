@@ -5,8 +5,8 @@
 
 #include "source/module/nl.h"
 
-/* As link_open(), but first loads the module if it is absent. */
-struct link *link_open_loading(struct error *err);
+/* As nl_conn_open(), but first loads the module if it is absent. */
+struct nl_conn *nl_conn_open_loading(struct error *err);
 
 /* Fills in @err from what modprobe said, and returns -1. */
 int modprobe_explain(const char *output, struct error *err);

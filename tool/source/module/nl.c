@@ -16,7 +16,7 @@
 #define MAX_PLAIN_REQUEST 4096
 #define MAX_DATAGRAM (MAX_NEST + MAX_PLAIN_REQUEST)
 
-struct link {
+struct nl_conn {
 	struct nl_sock *socket;
 	int family;
 };
@@ -31,43 +31,43 @@ static int explain_absence(struct error *err)
 	return remedy(err, "Run tmactl on the host, or in a container that shares its network.");
 }
 
-static int connect_link(struct link *link, struct error *err)
+static int connect_socket(struct nl_conn *conn, struct error *err)
 {
-	int on = 1, result = link->socket ? genl_connect(link->socket) : -NLE_NOMEM;
+	int on = 1, result = conn->socket ? genl_connect(conn->socket) : -NLE_NOMEM;
 
 	if (!result)
-		result = link->family = genl_ctrl_resolve(link->socket, TMA_GENL_NAME);
+		result = conn->family = genl_ctrl_resolve(conn->socket, TMA_GENL_NAME);
 	if (result == -NLE_OBJ_NOTFOUND)
 		return explain_absence(err);
 	if (result < 0)
 		return fail(err, ENOPKG, "cannot use generic netlink: %s", nl_geterror(result));
-	setsockopt(nl_socket_get_fd(link->socket), SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
-	setsockopt(nl_socket_get_fd(link->socket), SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
-	nl_socket_set_buffer_size(link->socket, 2 * MAX_DATAGRAM, TMA_MAX_PLANS * MAX_NEST);
-	nl_socket_disable_msg_peek(link->socket);
-	nl_socket_set_msg_buf_size(link->socket, MAX_DATAGRAM);
+	setsockopt(nl_socket_get_fd(conn->socket), SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
+	setsockopt(nl_socket_get_fd(conn->socket), SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
+	nl_socket_set_buffer_size(conn->socket, 2 * MAX_DATAGRAM, TMA_MAX_PLANS * MAX_NEST);
+	nl_socket_disable_msg_peek(conn->socket);
+	nl_socket_set_msg_buf_size(conn->socket, MAX_DATAGRAM);
 	return 0;
 }
 
-struct link *link_open(struct error *err)
+struct nl_conn *nl_conn_open(struct error *err)
 {
-	struct link *link = xcalloc(1, sizeof(*link));
+	struct nl_conn *conn = xcalloc(1, sizeof(*conn));
 
-	link->socket = nl_socket_alloc();
-	if (!connect_link(link, err))
-		return link;
-	link_close(link);
+	conn->socket = nl_socket_alloc();
+	if (!connect_socket(conn, err))
+		return conn;
+	nl_conn_close(conn);
 	return NULL;
 }
 
-void link_close(struct link *link)
+void nl_conn_close(struct nl_conn *conn)
 {
-	if (link)
-		nl_socket_free(link->socket);
-	free(link);
+	if (conn)
+		nl_socket_free(conn->socket);
+	free(conn);
 }
 
-struct nl_msg *link_request(const struct link *link, enum tma_cmd command, int nr_plans)
+struct nl_msg *nl_conn_request(const struct nl_conn *conn, enum tma_cmd command, int nr_plans)
 {
 	struct nl_msg *request = nlmsg_alloc_size(MAX_PLAIN_REQUEST + nr_plans * MAX_NEST);
 	bool dump = command == TMA_CMD_GET_COUNTS || command == TMA_CMD_GET_CPUS;
@@ -76,7 +76,7 @@ struct nl_msg *link_request(const struct link *link, enum tma_cmd command, int n
 		notice("out of memory");
 		exit(EXIT_FAILURE);
 	}
-	genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, link->family, 0, dump ? NLM_F_DUMP : 0,
+	genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, conn->family, 0, dump ? NLM_F_DUMP : 0,
 		    command, TMA_GENL_VERSION);
 	return request;
 }
@@ -115,7 +115,8 @@ static int read_reply(struct nlmsghdr *header, reply_handler *handle, void *cont
 	return handle ? handle(&reply, context, err) : 0;
 }
 
-int link_receive(void *datagram, int size, reply_handler *handle, void *context, struct error *err)
+int nl_conn_receive(void *datagram, int size, reply_handler *handle, void *context,
+		    struct error *err)
 {
 	struct error later;
 
@@ -135,10 +136,10 @@ int link_receive(void *datagram, int size, reply_handler *handle, void *context,
 	return 1;
 }
 
-int link_call(struct link *link, struct nl_msg *request, reply_handler *handle, void *context,
-	      struct error *err)
+int nl_conn_call(struct nl_conn *conn, struct nl_msg *request, reply_handler *handle, void *context,
+		 struct error *err)
 {
-	int size = nl_send_auto(link->socket, request), result = 1;
+	int size = nl_send_auto(conn->socket, request), result = 1;
 
 	nlmsg_free(request);
 	err->status = 0;
@@ -146,9 +147,9 @@ int link_call(struct link *link, struct nl_msg *request, reply_handler *handle, 
 		unsigned char *datagram = NULL;
 		struct sockaddr_nl sender;
 
-		size = nl_recv(link->socket, &sender, &datagram, NULL);
+		size = nl_recv(conn->socket, &sender, &datagram, NULL);
 		if (size > 0 && !sender.nl_pid)
-			result = link_receive(datagram, size, handle, context, err);
+			result = nl_conn_receive(datagram, size, handle, context, err);
 		free(datagram);
 	}
 	if (size < 0)

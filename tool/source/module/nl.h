@@ -10,7 +10,7 @@
 #include "uapi/tma.h"
 #include "util/error.h"
 
-struct link;
+struct nl_conn;
 
 /* @attr is by enum tma_attr, with the last of each type; @all and @size walk through every one. */
 struct reply {
@@ -22,22 +22,23 @@ struct reply {
 typedef int reply_handler(const struct reply *reply, void *context, struct error *err);
 
 /* Fails with ENOPKG if the module is not loaded, or cannot be reached from here. */
-struct link *link_open(struct error *err);
-/* Ends the link's lease, if it has one. */
-void link_close(struct link *link);
+struct nl_conn *nl_conn_open(struct error *err);
+/* Ends the connection's lease, if it has one. */
+void nl_conn_close(struct nl_conn *conn);
 
 /* The message has room for any request, so putting attributes into it cannot fail. */
-struct nl_msg *link_request(const struct link *link, enum tma_cmd command, int nr_plans);
+struct nl_msg *nl_conn_request(const struct nl_conn *conn, enum tma_cmd command, int nr_plans);
 
 /*
  * Sends and frees @request, and gives each reply to @handle, which may be NULL. If the module
  * refuses, @err has its errno and its own words.
  */
-int link_call(struct link *link, struct nl_msg *request, reply_handler *handle, void *context,
-	      struct error *err);
+int nl_conn_call(struct nl_conn *conn, struct nl_msg *request, reply_handler *handle, void *context,
+		 struct error *err);
 
 /* Reads the replies in one datagram. Returns 1 if more are due, 0 at the end, or -1. */
-int link_receive(void *datagram, int size, reply_handler *handle, void *context, struct error *err);
+int nl_conn_receive(void *datagram, int size, reply_handler *handle, void *context,
+		    struct error *err);
 
 /* 0 if the attribute is absent or too short. */
 uint32_t attr_u32(const struct nlattr *attr);

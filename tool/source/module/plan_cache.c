@@ -8,82 +8,82 @@
 #include "source/common/describe.h"
 #include "util/alloc.h"
 
-static void forget_from(struct catalog *catalog, size_t first)
+static void forget_from(struct plan_cache *cache, size_t first)
 {
-	while (catalog->nr > first)
-		plan_free(&catalog->entries[--catalog->nr].plan);
+	while (cache->nr > first)
+		plan_free(&cache->entries[--cache->nr].plan);
 }
 
-void catalog_clear(struct catalog *catalog)
+void plan_cache_clear(struct plan_cache *cache)
 {
-	forget_from(catalog, 0);
-	free(catalog->entries);
-	link_close(catalog->side_link);
-	catalog->entries = NULL;
-	catalog->side_link = NULL;
-	catalog->nr_own = 0;
-	catalog->cpus = (struct cpuset){ 0 };
+	forget_from(cache, 0);
+	free(cache->entries);
+	nl_conn_close(cache->side_conn);
+	cache->entries = NULL;
+	cache->side_conn = NULL;
+	cache->nr_own = 0;
+	cache->cpus = (struct cpuset){ 0 };
 }
 
-int catalog_load(struct catalog *catalog, struct link *link, const struct collection *collection,
-		 struct error *err)
+int plan_cache_load(struct plan_cache *cache, struct nl_conn *conn,
+		    const struct collection *collection, struct error *err)
 {
-	catalog_clear(catalog);
+	plan_cache_clear(cache);
 	if (!collection->nr_plans)
 		return fail(err, EPROTO, "the module's collection has no plan");
 	for (int i = 0; i < collection->nr_plans; i++) {
-		struct catalog_entry *entry = APPEND(catalog->entries, catalog->nr);
+		struct cached_plan *entry = APPEND(cache->entries, cache->nr);
 
-		*entry = (struct catalog_entry){ .id = collection->plan_id[i], .usable = true };
-		if (protocol_plan(link, entry->id, &entry->plan, &catalog->model, err)) {
-			catalog_clear(catalog);
+		*entry = (struct cached_plan){ .id = collection->plan_id[i], .usable = true };
+		if (protocol_plan(conn, entry->id, &entry->plan, &cache->model, err)) {
+			plan_cache_clear(cache);
 			if (err->code == ENOENT)
 				fail(err, ESTALE, "the collection was replaced while it was read");
 			return -1;
 		}
-		catalog->cpus = cpuset_or(&catalog->cpus, &entry->plan.cpus);
+		cache->cpus = cpuset_or(&cache->cpus, &entry->plan.cpus);
 	}
-	catalog->nr_own = catalog->nr;
+	cache->nr_own = cache->nr;
 	return 0;
 }
 
-static const struct catalog_entry *fetch(struct catalog *catalog, uint32_t id)
+static const struct cached_plan *fetch(struct plan_cache *cache, uint32_t id)
 {
-	struct catalog_entry *entry;
+	struct cached_plan *entry;
 	struct error ignored;
 
 	/* A recorder outlives more leases than the module remembers. */
-	if (catalog->nr > catalog->nr_own + 2 * TMA_MAX_RETIRED)
-		forget_from(catalog, catalog->nr_own);
-	if (!catalog->side_link)
-		catalog->side_link = link_open(&ignored);
-	entry = APPEND(catalog->entries, catalog->nr);
-	*entry = (struct catalog_entry){ .id = id };
-	if (catalog->side_link &&
-	    !protocol_plan(catalog->side_link, id, &entry->plan, &catalog->model, &ignored))
-		entry->usable = entry->plan.privilege == catalog->entries[0].plan.privilege;
+	if (cache->nr > cache->nr_own + 2 * TMA_MAX_RETIRED)
+		forget_from(cache, cache->nr_own);
+	if (!cache->side_conn)
+		cache->side_conn = nl_conn_open(&ignored);
+	entry = APPEND(cache->entries, cache->nr);
+	*entry = (struct cached_plan){ .id = id };
+	if (cache->side_conn &&
+	    !protocol_plan(cache->side_conn, id, &entry->plan, &cache->model, &ignored))
+		entry->usable = entry->plan.privilege == cache->entries[0].plan.privilege;
 	return entry;
 }
 
-const struct plan *catalog_find(struct catalog *catalog, uint32_t id)
+const struct plan *plan_cache_find(struct plan_cache *cache, uint32_t id)
 {
-	const struct catalog_entry *entry = NULL;
+	const struct cached_plan *entry = NULL;
 
-	for (size_t i = 0; !entry && i < catalog->nr; i++)
-		if (catalog->entries[i].id == id)
-			entry = &catalog->entries[i];
+	for (size_t i = 0; !entry && i < cache->nr; i++)
+		if (cache->entries[i].id == id)
+			entry = &cache->entries[i];
 	if (!entry)
-		entry = fetch(catalog, id);
+		entry = fetch(cache, id);
 	return entry->usable ? &entry->plan : NULL;
 }
 
-void catalog_begin_counts(struct counts *counts, const struct catalog *catalog,
-			  const struct host *host, const struct module_status *status,
-			  uint64_t from)
+void plan_cache_begin_counts(struct counts *counts, const struct plan_cache *cache,
+			     const struct host *host, const struct module_status *status,
+			     uint64_t from)
 {
-	counts_begin(counts, host, catalog->model);
-	for (size_t i = 0; i < catalog->nr_own; i++)
-		counts_describe_plan(counts, &catalog->entries[i].plan);
+	counts_begin(counts, host, cache->model);
+	for (size_t i = 0; i < cache->nr_own; i++)
+		counts_describe_plan(counts, &cache->entries[i].plan);
 	counts->tsc_hz = status->tsc_hz;
 	counts->start_time = status->epoch + (double)from / 1e9;
 }

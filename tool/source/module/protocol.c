@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
 #include "topdown/plan/label.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
+#include "util/when.h"
 
 static void put_cpus(struct nl_msg *request, int type, const struct cpuset *cpus)
 {
@@ -51,12 +51,11 @@ static void read_collection(struct collection *collection, struct nlattr *nest)
 static int on_status(const struct reply *reply, void *context, struct error *err)
 {
 	struct module_status *status = context;
-	struct timespec wall;
+	int64_t wall = when_now();
 
 	(void)err;
-	clock_gettime(CLOCK_REALTIME, &wall);
 	status->now = attr_u64(reply->attr[TMA_A_NOW]);
-	status->epoch = wall.tv_sec + (wall.tv_nsec - (double)status->now) / 1e9;
+	status->epoch = (double)(wall - (int64_t)status->now) / 1e9;
 	status->tsc_hz = attr_u32(reply->attr[TMA_A_TSC_KHZ]) * 1e3;
 	nla_memcpy(status->version, reply->attr[TMA_A_MODULE_VERSION], sizeof(status->version) - 1);
 	read_collection(&status->standing, reply->attr[TMA_A_STANDING]);
@@ -64,10 +63,11 @@ static int on_status(const struct reply *reply, void *context, struct error *err
 	return 0;
 }
 
-int protocol_status(struct link *link, struct module_status *status, struct error *err)
+int protocol_status(struct nl_conn *conn, struct module_status *status, struct error *err)
 {
 	memset(status, 0, sizeof(*status));
-	return link_call(link, link_request(link, TMA_CMD_GET_STATUS, 0), on_status, status, err);
+	return nl_conn_call(conn, nl_conn_request(conn, TMA_CMD_GET_STATUS, 0), on_status, status,
+			    err);
 }
 
 uint64_t protocol_end(const struct module_status *status)
@@ -110,14 +110,14 @@ static int on_cpu(const struct reply *reply, void *context, struct error *err)
 	return 0;
 }
 
-int protocol_cpus(struct link *link, const struct module_status *module, const struct cpuset *cpus,
-		  struct cpus_status *status, struct error *err)
+int protocol_cpus(struct nl_conn *conn, const struct module_status *module,
+		  const struct cpuset *cpus, struct cpus_status *status, struct error *err)
 {
 	uint64_t end = protocol_end(module), room = module->standing.history_s * NS_PER_S;
 	struct cpus_query query = { cpus, status, .horizon = end - MIN(end, room) };
 
 	memset(status, 0, sizeof(*status));
-	if (link_call(link, link_request(link, TMA_CMD_GET_CPUS, 0), on_cpu, &query, err))
+	if (nl_conn_call(conn, nl_conn_request(conn, TMA_CMD_GET_CPUS, 0), on_cpu, &query, err))
 		return -1;
 	status->history_from = MAX(status->history_from, query.oldest);
 	return 0;
@@ -145,14 +145,14 @@ static int on_plan(const struct reply *reply, void *context, struct error *err)
 	return 0;
 }
 
-int protocol_plan(struct link *link, uint32_t id, struct plan *plan, struct model **model,
+int protocol_plan(struct nl_conn *conn, uint32_t id, struct plan *plan, struct model **model,
 		  struct error *err)
 {
-	struct nl_msg *request = link_request(link, TMA_CMD_GET_PLAN, 0);
+	struct nl_msg *request = nl_conn_request(conn, TMA_CMD_GET_PLAN, 0);
 	struct plan_query query = { plan, model };
 
 	nla_put_u32(request, TMA_A_PLAN_ID, id);
-	return link_call(link, request, on_plan, &query, err);
+	return nl_conn_call(conn, request, on_plan, &query, err);
 }
 
 struct probe_query {
@@ -170,10 +170,10 @@ static int on_granted(const struct reply *reply, void *context, struct error *er
 }
 
 /* For the commands that claim counters. */
-static int call_claiming(struct link *link, struct nl_msg *request, reply_handler *handle,
+static int call_claiming(struct nl_conn *conn, struct nl_msg *request, reply_handler *handle,
 			 void *context, struct error *err)
 {
-	if (!link_call(link, request, handle, context, err))
+	if (!nl_conn_call(conn, request, handle, context, err))
 		return 0;
 	switch (err->code) {
 	case EBUSY:
@@ -200,15 +200,15 @@ static int call_claiming(struct link *link, struct nl_msg *request, reply_handle
 	}
 }
 
-int protocol_probe(void *link, const struct cpuset *cpus, const struct probe *probe,
+int protocol_probe(void *conn, const struct cpuset *cpus, const struct probe *probe,
 		   uint16_t *granted, struct error *err)
 {
 	struct probe_query query = { granted, cpuset_count(cpus) * sizeof(*granted) };
-	struct nl_msg *request = link_request(link, TMA_CMD_PROBE, 0);
+	struct nl_msg *request = nl_conn_request(conn, TMA_CMD_PROBE, 0);
 
 	put_cpus(request, TMA_A_CPUS, cpus);
 	put_events(request, TMA_A_EVENTS, probe->events, probe->nr_events);
-	return call_claiming(link, request, on_granted, &query, err);
+	return call_claiming(conn, request, on_granted, &query, err);
 }
 
 static void put_sets(struct nl_msg *request, const struct plan *plan)
@@ -228,10 +228,10 @@ static void put_sets(struct nl_msg *request, const struct plan *plan)
 	free(events);
 }
 
-static struct nl_msg *request_with_plans(const struct link *link, enum tma_cmd command,
+static struct nl_msg *request_with_plans(const struct nl_conn *conn, enum tma_cmd command,
 					 const struct plans *plans, const struct model *model)
 {
-	struct nl_msg *request = link_request(link, command, plans->nr);
+	struct nl_msg *request = nl_conn_request(conn, command, plans->nr);
 
 	for (const struct plan *plan = plans->plan; plan < plans->plan + plans->nr; plan++) {
 		struct nlattr *nest = nla_nest_start(request, TMA_A_PLAN | NLA_F_NESTED);
@@ -254,33 +254,33 @@ static struct nl_msg *request_with_plans(const struct link *link, enum tma_cmd c
 	return request;
 }
 
-int protocol_start(struct link *link, const struct plans *plans, const struct model *model,
+int protocol_start(struct nl_conn *conn, const struct plans *plans, const struct model *model,
 		   uint32_t history_s, struct error *err)
 {
-	struct nl_msg *request = request_with_plans(link, TMA_CMD_START, plans, model);
+	struct nl_msg *request = request_with_plans(conn, TMA_CMD_START, plans, model);
 
 	nla_put_u32(request, TMA_A_HISTORY_S, history_s);
-	return call_claiming(link, request, NULL, NULL, err);
+	return call_claiming(conn, request, NULL, NULL, err);
 }
 
-int protocol_lease(struct link *link, const struct plans *plans, const struct model *model,
+int protocol_lease(struct nl_conn *conn, const struct plans *plans, const struct model *model,
 		   struct error *err)
 {
-	return call_claiming(link, request_with_plans(link, TMA_CMD_LEASE, plans, model), NULL,
+	return call_claiming(conn, request_with_plans(conn, TMA_CMD_LEASE, plans, model), NULL,
 			     NULL, err);
 }
 
-int protocol_lease_empty(struct link *link, const struct cpuset *cpus, struct error *err)
+int protocol_lease_empty(struct nl_conn *conn, const struct cpuset *cpus, struct error *err)
 {
-	struct nl_msg *request = link_request(link, TMA_CMD_LEASE, 0);
+	struct nl_msg *request = nl_conn_request(conn, TMA_CMD_LEASE, 0);
 	struct nlattr *nest = nla_nest_start(request, TMA_A_PLAN | NLA_F_NESTED);
 
 	put_cpus(request, TMA_PLAN_A_CPUS, cpus);
 	nla_nest_end(request, nest);
-	return call_claiming(link, request, NULL, NULL, err);
+	return call_claiming(conn, request, NULL, NULL, err);
 }
 
-int protocol_order(struct link *link, enum tma_cmd command, struct error *err)
+int protocol_order(struct nl_conn *conn, enum tma_cmd command, struct error *err)
 {
-	return call_claiming(link, link_request(link, command, 0), NULL, NULL, err);
+	return call_claiming(conn, nl_conn_request(conn, command, 0), NULL, NULL, err);
 }

@@ -34,26 +34,26 @@ struct cpus_status {
 	uint64_t history_from; /* no CPU has lost history since this time; 0 if none has any */
 };
 
-int protocol_status(struct link *link, struct module_status *status, struct error *err);
+int protocol_status(struct nl_conn *conn, struct module_status *status, struct error *err);
 /* The time up to which the standing collection has counted. */
 uint64_t protocol_end(const struct module_status *status);
 /* For @cpus of the standing collection of @module. */
-int protocol_cpus(struct link *link, const struct module_status *module, const struct cpuset *cpus,
-		  struct cpus_status *status, struct error *err);
+int protocol_cpus(struct nl_conn *conn, const struct module_status *module,
+		  const struct cpuset *cpus, struct cpus_status *status, struct error *err);
 /* @plan and @model are as for label_read(), with the CPUs and the slice as well. */
-int protocol_plan(struct link *link, uint32_t id, struct plan *plan, struct model **model,
+int protocol_plan(struct nl_conn *conn, uint32_t id, struct plan *plan, struct model **model,
 		  struct error *err);
 
-/* A prober, for survey_plan(); its context is the link. */
-int protocol_probe(void *link, const struct cpuset *cpus, const struct probe *probe,
+/* A prober, for pmu_setup_plan(); its context is the connection. */
+int protocol_probe(void *conn, const struct cpuset *cpus, const struct probe *probe,
 		   uint16_t *granted, struct error *err);
 
-int protocol_start(struct link *link, const struct plans *plans, const struct model *model,
+int protocol_start(struct nl_conn *conn, const struct plans *plans, const struct model *model,
 		   uint32_t history_s, struct error *err);
-int protocol_lease(struct link *link, const struct plans *plans, const struct model *model,
+int protocol_lease(struct nl_conn *conn, const struct plans *plans, const struct model *model,
 		   struct error *err);
-int protocol_lease_empty(struct link *link, const struct cpuset *cpus, struct error *err);
+int protocol_lease_empty(struct nl_conn *conn, const struct cpuset *cpus, struct error *err);
 /* Pause, resume, stop or release. */
-int protocol_order(struct link *link, enum tma_cmd command, struct error *err);
+int protocol_order(struct nl_conn *conn, enum tma_cmd command, struct error *err);
 
 #endif

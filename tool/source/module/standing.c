@@ -9,11 +9,11 @@
 #include "source/common/pmu_setup.h"
 #include "source/module/modprobe.h"
 
-static int require_vacancy(struct link *link, struct error *err)
+static int require_vacancy(struct nl_conn *conn, struct error *err)
 {
 	struct module_status status;
 
-	if (protocol_status(link, &status, err))
+	if (protocol_status(conn, &status, err))
 		return -1;
 	if (status.standing.exists && status.standing.state == TMA_STATE_RUNNING) {
 		fail(err, EEXIST, "a collection is already running");
@@ -43,66 +43,66 @@ static void await_offline_cpus(struct plans *plans, const struct host *host)
 		plans->plan[0].cpus = cpuset_or(&plans->plan[0].cpus, &offline);
 }
 
-static void announce(const struct survey *survey, const struct plans *plans)
+static void announce(const struct pmu_setup *setup, const struct plans *plans)
 {
-	char *list = cpuset_format(&survey->cpus);
+	char *list = cpuset_format(&setup->cpus);
 
 	for (int i = 0; i < plans->nr; i++)
 		for (size_t n = 0; n < plans->plan[i].nr_notes; n++)
 			notice("%s", plans->plan[i].notes[n]);
 	notice("collecting on CPU%s %s (%s); 'tmactl report' shows the result",
-	       cpuset_count(&survey->cpus) == 1 ? "" : "s", list, survey->model->title);
+	       cpuset_count(&setup->cpus) == 1 ? "" : "s", list, setup->model->title);
 	free(list);
 }
 
-static int start_surveyed(struct survey *survey, const struct cpuset *cpus,
-			  const struct request *request, uint32_t history_s, struct error *err)
+static int start_set_up(struct pmu_setup *setup, const struct cpuset *cpus,
+			const struct request *request, uint32_t history_s, struct error *err)
 {
-	struct link *link = link_open_loading(err);
-	struct prober prober = { .probe = protocol_probe, .context = link };
+	struct nl_conn *conn = nl_conn_open_loading(err);
+	struct prober prober = { .probe = protocol_probe, .context = conn };
 	struct plans plans = { 0 };
 	int result = -1;
 
-	if (link && !require_vacancy(link, err) && !survey_choose_cpus(survey, cpus, err) &&
-	    !survey_plan(survey, request, &prober, &plans, err)) {
+	if (conn && !require_vacancy(conn, err) && !pmu_setup_choose_cpus(setup, cpus, err) &&
+	    !pmu_setup_plan(setup, request, &prober, &plans, err)) {
 		if (!cpuset_count(cpus))
-			await_offline_cpus(&plans, survey->host);
-		result = protocol_start(link, &plans, survey->model, history_s, err);
+			await_offline_cpus(&plans, setup->host);
+		result = protocol_start(conn, &plans, setup->model, history_s, err);
 	}
 	if (!result) {
-		if (survey->host->nr_pmus > 1)
+		if (setup->host->nr_pmus > 1)
 			notice("the module counts on the big cores only; 'report --for' has both types");
-		survey_warn_of_guests(survey->host);
-		announce(survey, &plans);
+		pmu_setup_warn_of_guests(setup->host);
+		announce(setup, &plans);
 	}
 	plans_free(&plans);
-	link_close(link);
+	nl_conn_close(conn);
 	return result;
 }
 
 int standing_start(const struct cpuset *cpus, const struct request *request, uint32_t history_s,
 		   struct error *err)
 {
-	struct survey survey = { 0 };
+	struct pmu_setup setup = { 0 };
 	struct host host;
 	int result = -1;
 
 	if (host_read(&host, err))
 		return -1;
 	if (!host_require_cpus(&host, cpus, err) &&
-	    !survey_open(&survey, &host, 0, 0, request, err))
-		result = start_surveyed(&survey, cpus, request, history_s, err);
-	model_free(survey.model);
+	    !pmu_setup_open(&setup, &host, 0, 0, request, err))
+		result = start_set_up(&setup, cpus, request, history_s, err);
+	model_free(setup.model);
 	host_free(&host);
 	return result;
 }
 
 int standing_order(enum tma_cmd command, struct error *err)
 {
-	struct link *link = link_open(err);
-	int result = link ? protocol_order(link, command, err) : -1;
+	struct nl_conn *conn = nl_conn_open(err);
+	int result = conn ? protocol_order(conn, command, err) : -1;
 
-	link_close(link);
+	nl_conn_close(conn);
 	if (result && err->code == ENOENT) {
 		fail(err, ENOENT, "no collection is running");
 		remedy(err, "'tmactl start' starts one.");
@@ -121,28 +121,28 @@ int standing_refresh(struct standing *standing, struct error *err)
 	const struct collection *collection = &standing->status.standing;
 	uint64_t started = collection->started;
 
-	if (protocol_status(standing->link, &standing->status, err))
+	if (protocol_status(standing->conn, &standing->status, err))
 		return -1;
-	if (collection->exists && collection->started == started && standing->catalog.nr)
+	if (collection->exists && collection->started == started && standing->cache.nr)
 		return 0;
-	catalog_clear(&standing->catalog);
-	model_free(standing->catalog.model);
-	standing->catalog.model = NULL;
+	plan_cache_clear(&standing->cache);
+	model_free(standing->cache.model);
+	standing->cache.model = NULL;
 	return collection->exists ?
-		       catalog_load(&standing->catalog, standing->link, collection, err) :
+		       plan_cache_load(&standing->cache, standing->conn, collection, err) :
 		       0;
 }
 
 int standing_open(struct standing *standing, struct error *err)
 {
 	memset(standing, 0, sizeof(*standing));
-	standing->link = link_open(err);
-	return standing->link ? standing_refresh(standing, err) : -1;
+	standing->conn = nl_conn_open(err);
+	return standing->conn ? standing_refresh(standing, err) : -1;
 }
 
 void standing_close(struct standing *standing)
 {
-	catalog_clear(&standing->catalog);
-	model_free(standing->catalog.model);
-	link_close(standing->link);
+	plan_cache_clear(&standing->cache);
+	model_free(standing->cache.model);
+	nl_conn_close(standing->conn);
 }

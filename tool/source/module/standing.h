@@ -13,9 +13,9 @@ int standing_start(const struct cpuset *cpus, const struct request *request, uin
 int standing_order(enum tma_cmd command, struct error *err);
 
 struct standing {
-	struct link *link;
+	struct nl_conn *conn;
 	struct module_status status;
-	struct catalog catalog; /* empty if there is no collection */
+	struct plan_cache cache; /* empty if there is no collection */
 };
 
 /* Succeeds without a collection too. Whether it succeeds or not, standing_close() follows. */

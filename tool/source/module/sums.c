@@ -34,8 +34,8 @@ static void add_metrics(struct tally *tally, const struct model *model, const st
 	}
 }
 
-static int add_always(struct source *source, const struct plan *plan, const struct model *model,
-		      const struct reply *reply, struct error *err)
+static int add_always(struct scope_counts *scope, const struct plan *plan,
+		      const struct model *model, const struct reply *reply, struct error *err)
 {
 	const struct nlattr *always = reply->attr[TMA_A_ALWAYS];
 	struct tally tally = { .nr_events = plan->nr_always };
@@ -49,14 +49,14 @@ static int add_always(struct source *source, const struct plan *plan, const stru
 	add_metrics(&tally, model, reply->attr[TMA_A_METRICS]);
 	tally.weight = tally.sum[0];
 	tally.slices = (double)attr_u64(reply->attr[TMA_A_SLICES]);
-	source_add_tally(source, &tally);
-	source->weight += tally.weight;
-	source->seconds += (double)attr_u64(reply->attr[TMA_A_HELD_NS]) / 1e9;
-	source->dropped += (double)attr_u64(reply->attr[TMA_A_DROPPED]);
+	scope_add_tally(scope, &tally);
+	scope->weight += tally.weight;
+	scope->seconds += (double)attr_u64(reply->attr[TMA_A_HELD_NS]) / 1e9;
+	scope->dropped += (double)attr_u64(reply->attr[TMA_A_DROPPED]);
 	return 0;
 }
 
-static int add_set(struct source *source, const struct plan *plan, const struct nlattr *attr,
+static int add_set(struct scope_counts *scope, const struct plan *plan, const struct nlattr *attr,
 		   struct error *err)
 {
 	const char *words = (const char *)nla_data(attr) + sizeof(struct tma_set_sums);
@@ -82,13 +82,13 @@ static int add_set(struct source *source, const struct plan *plan, const struct 
 	for (int i = 0; i < nr_products; i++)
 		products[i] = word_at(words, columns + 2 * i) +
 			      word_at(words, columns + 2 * i + 1) * 0x1p64;
-	source_add_tally(source, &tally);
+	scope_add_tally(scope, &tally);
 	return 0;
 }
 
 /* Only a key's first message has its name. */
-static struct source *source_of_key(struct sums_query *query, const struct plan *plan,
-				    const struct reply *reply)
+static struct scope_counts *scope_of_key(struct sums_query *query, const struct plan *plan,
+					 const struct reply *reply)
 {
 	struct counts *counts = query->counts;
 
@@ -96,15 +96,15 @@ static struct source *source_of_key(struct sums_query *query, const struct plan 
 		struct key key = { .kind = plan->by,
 				   .overflow = !attr_u32(reply->attr[TMA_A_KEY]),
 				   .id = attr_u64(reply->attr[TMA_A_KEY_ID]) };
-		struct source *source;
+		struct scope_counts *scope;
 
 		nla_memcpy(key.name, reply->attr[TMA_A_KEY_NAME], sizeof(key.name) - 1);
 		if (key.overflow)
 			key_note_overflow(counts, plan);
-		source = key_source(counts, &key, query->keys);
-		query->key_source = source ? source - counts->sources + 1 : 0;
+		scope = key_scope(counts, &key, query->keys);
+		query->key_scope = scope ? scope - counts->scopes + 1 : 0;
 	}
-	return query->key_source ? &counts->sources[query->key_source - 1] : NULL;
+	return query->key_scope ? &counts->scopes[query->key_scope - 1] : NULL;
 }
 
 int sums_add_reply(const struct reply *reply, void *context, struct error *err)
@@ -115,36 +115,36 @@ int sums_add_reply(const struct reply *reply, void *context, struct error *err)
 	uint32_t cpu = attr_u32(reply->attr[TMA_A_CPU]);
 	const struct plan *plan;
 	struct counts *counts;
-	struct source *source;
+	struct scope_counts *scope;
 	struct nlattr *attr;
 	int left;
 
 	if (window >= query->nr_counts || cpu >= CPUSET_MAX)
 		return mismatch(err);
 	counts = &query->counts[window];
-	plan = catalog_find(query->catalog, attr_u32(reply->attr[TMA_A_PLAN_ID]));
+	plan = plan_cache_find(query->cache, attr_u32(reply->attr[TMA_A_PLAN_ID]));
 	if (!plan) {
 		counts_note(counts, "Time in which another command had the counters is left out.");
 		return 0;
 	}
-	source = query->keys ? source_of_key(query, plan, reply) :
-			       counts_source(counts, (int)cpu, NULL);
-	if (!source)
+	scope = query->keys ? scope_of_key(query, plan, reply) :
+			      counts_scope(counts, (int)cpu, NULL);
+	if (!scope)
 		return 0;
-	if (reply->attr[TMA_A_ALWAYS] && add_always(source, plan, counts->model, reply, err))
+	if (reply->attr[TMA_A_ALWAYS] && add_always(scope, plan, counts->model, reply, err))
 		return -1;
 	nla_for_each_attr(attr, reply->all, reply->size, left)
-		if (nla_type(attr) == TMA_A_SET && add_set(source, plan, attr, err))
+		if (nla_type(attr) == TMA_A_SET && add_set(scope, plan, attr, err))
 			return -1;
 	return 0;
 }
 
-int sums_read(struct link *link, struct sums_query *query, struct error *err)
+int sums_read(struct nl_conn *conn, struct sums_query *query, struct error *err)
 {
-	struct nl_msg *request = link_request(link, TMA_CMD_GET_COUNTS, 0);
+	struct nl_msg *request = nl_conn_request(conn, TMA_CMD_GET_COUNTS, 0);
 
 	if (query->keys)
-		query->counts->keys = query->catalog->entries[0].plan.by;
+		query->counts->keys = query->cache->entries[0].plan.by;
 	if (query->leased)
 		nla_put_flag(request, TMA_A_LEASED);
 	if (query->keys)
@@ -157,5 +157,5 @@ int sums_read(struct link *link, struct sums_query *query, struct error *err)
 	}
 	if (query->step)
 		nla_put_u64(request, TMA_A_STEP, query->step);
-	return link_call(link, request, sums_add_reply, query, err);
+	return nl_conn_call(conn, request, sums_add_reply, query, err);
 }

@@ -7,11 +7,11 @@
 #include "source/module/plan_cache.h"
 
 struct sums_query {
-	struct catalog *catalog;
+	struct plan_cache *cache;
 	bool leased, flush;
 	const struct key_filter
-		*keys;	   /* if not NULL, the sums of these keys instead of the CPUs' */
-	size_t key_source; /* 1 + the index of the key's source that is being read; 0 to pass it
+		*keys;	  /* if not NULL, the sums of these keys instead of the CPUs' */
+	size_t key_scope; /* 1 + the index of the key's source that is being read; 0 to pass it
 			      over */
 	/* History, if @to is not 0: in windows of @step, or in one if that is 0. */
 	uint64_t from, to, step;
@@ -19,7 +19,7 @@ struct sums_query {
 	size_t nr_counts;
 };
 
-int sums_read(struct link *link, struct sums_query *query, struct error *err);
+int sums_read(struct nl_conn *conn, struct sums_query *query, struct error *err);
 
 /* The reply_handler of sums_read(); its context is the query. */
 int sums_add_reply(const struct reply *reply, void *context, struct error *err);

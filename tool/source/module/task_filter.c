@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes and removes a command's cgroup, and picks a tenant's keys by their names. */
+/* Makes and removes a command's cgroup, and picks the target's keys by their names. */
 #include "source/module/task_filter.h"
 
 #include <errno.h>
@@ -17,7 +17,7 @@
 #define UNIFIED "0::"
 #define EVICTIONS 100 /* what is left may fork meanwhile */
 
-struct tenant {
+struct task_filter {
 	pid_t pid;
 	/* For a command: the directories of its cgroup and of the one above. Otherwise NULL. */
 	char *own, *parent;
@@ -55,108 +55,107 @@ static int move_to(const char *directory, pid_t pid)
 }
 
 /* Below the cgroup that it is in, so that every limit on it still holds. */
-static int enclose(struct tenant *tenant, struct error *err)
+static int enclose(struct task_filter *filter, struct error *err)
 {
-	tenant->parent = cgroup_directory(tenant->pid);
-	tenant->own = xasprintf("%s/tmactl-%d", tenant->parent, tenant->pid);
-	if ((!mkdir(tenant->own, 0755) || errno == EEXIST) && !move_to(tenant->own, tenant->pid))
+	filter->parent = cgroup_directory(filter->pid);
+	filter->own = xasprintf("%s/tmactl-%d", filter->parent, filter->pid);
+	if ((!mkdir(filter->own, 0755) || errno == EEXIST) && !move_to(filter->own, filter->pid))
 		return 0;
 	fail(err, errno,
 	     "the module follows a command by its cgroup, and %.200s cannot be made: %s",
-	     tenant->own, strerror(errno));
+	     filter->own, strerror(errno));
 	return remedy(err, "That takes root and cgroup v2. '--collector perf' needs neither.");
 }
 
-static bool is_family(const struct tenant *tenant, pid_t pid)
+static bool is_family(const struct task_filter *filter, pid_t pid)
 {
-	for (size_t i = 0; i < tenant->nr_family; i++)
-		if (tenant->family[i] == pid)
+	for (size_t i = 0; i < filter->nr_family; i++)
+		if (filter->family[i] == pid)
 			return true;
 	return false;
 }
 
-static void meet_family(struct tenant *tenant)
+static void meet_family(struct task_filter *filter)
 {
-	struct threads threads = process_threads(tenant->pid, true);
+	struct threads threads = process_threads(filter->pid, true);
 
 	for (size_t i = 0; i < threads.nr; i++)
-		if (!is_family(tenant, threads.at[i].pid))
-			*APPEND(tenant->family, tenant->nr_family) = threads.at[i].pid;
+		if (!is_family(filter, threads.at[i].pid))
+			*APPEND(filter->family, filter->nr_family) = threads.at[i].pid;
 	free(threads.at);
 }
 
-struct tenant *tenant_open(const struct target *target, struct error *err)
+struct task_filter *task_filter_open(const struct target *target, struct error *err)
 {
-	struct tenant *tenant = xcalloc(1, sizeof(*tenant));
+	struct task_filter *filter = xcalloc(1, sizeof(*filter));
 
-	tenant->pid = target->pid;
-	meet_family(tenant);
-	if (!tenant->nr_family)
+	filter->pid = target->pid;
+	meet_family(filter);
+	if (!filter->nr_family)
 		fail(err, ESRCH, "process %d has ended, or never was", target->pid);
-	else if (!target->at_exec || !enclose(tenant, err))
-		return tenant;
-	tenant_close(tenant);
+	else if (!target->at_exec || !enclose(filter, err))
+		return filter;
+	task_filter_close(filter);
 	return NULL;
 }
 
-static void evict(const struct tenant *tenant)
+static void evict(const struct task_filter *filter)
 {
-	char *pids = statfile_read("%s/cgroup.procs", tenant->own);
+	char *pids = statfile_read("%s/cgroup.procs", filter->own);
 
 	for (const char *line = pids; line && *line; line = text_next_line(line))
-		move_to(tenant->parent, (pid_t)text_column(line, 0));
+		move_to(filter->parent, (pid_t)text_column(line, 0));
 	free(pids);
 }
 
-void tenant_close(struct tenant *tenant)
+void task_filter_close(struct task_filter *filter)
 {
-	if (!tenant)
+	if (!filter)
 		return;
-	for (int i = 0; tenant->own && i < EVICTIONS && rmdir(tenant->own) && errno == EBUSY; i++)
-		evict(tenant);
-	free(tenant->own);
-	free(tenant->parent);
-	free(tenant->family);
-	free(tenant);
+	for (int i = 0; filter->own && i < EVICTIONS && rmdir(filter->own) && errno == EBUSY; i++)
+		evict(filter);
+	free(filter->own);
+	free(filter->parent);
+	free(filter->family);
+	free(filter);
 }
 
-enum key_kind tenant_keys(const struct tenant *tenant)
+enum key_kind task_filter_keys(const struct task_filter *filter)
 {
-	return tenant->own ? KEYS_CGROUP : KEYS_PROCESS;
+	return filter->own ? KEYS_CGROUP : KEYS_PROCESS;
 }
 
 /* The module's paths start at the host's root cgroup, which a container may not see. */
-static bool owns(const struct tenant *tenant, const char *name)
+static bool owns(const struct task_filter *filter, const char *name)
 {
-	const char *last = strrchr(tenant->own ?: name, '/'), *found;
+	const char *last = strrchr(filter->own ?: name, '/'), *found;
 
-	if (!tenant->own)
-		return last && is_family(tenant, (pid_t)strtol(last + 1, NULL, 10));
+	if (!filter->own)
+		return last && is_family(filter, (pid_t)strtol(last + 1, NULL, 10));
 	found = strstr(name, last);
 	return found && strchr("/", found[strlen(last)]);
 }
 
-void tenant_extract(struct tenant *tenant, struct counts *counts)
+void task_filter_extract(struct task_filter *filter, struct counts *counts)
 {
-	struct counts keys = { .sources = counts->sources, .nr_sources = counts->nr_sources };
+	struct counts keys = { .scopes = counts->scopes, .nr_scopes = counts->nr_scopes };
 
-	counts->sources = NULL;
-	counts->nr_sources = 0;
+	counts->scopes = NULL;
+	counts->nr_scopes = 0;
 	counts->keys = KEYS_NONE;
-	if (!tenant->own) {
-		meet_family(tenant);
+	if (!filter->own) {
+		meet_family(filter);
 		counts_note(counts, "The module misses descendants that live only briefly; perf "
 				    "does not.");
 	}
-	for (size_t i = 0; i < keys.nr_sources; i++) {
-		struct source part = keys.sources[i];
+	for (size_t i = 0; i < keys.nr_scopes; i++) {
+		struct scope_counts part = keys.scopes[i];
 
-		if (!part.name || !owns(tenant, part.name))
+		if (!part.name || !owns(filter, part.name))
 			continue;
 		part.name = NULL;
-		counts_add_sources(counts, &(struct counts){ .sources = &part, .nr_sources = 1 },
-				   1);
+		counts_add_scopes(counts, &(struct counts){ .scopes = &part, .nr_scopes = 1 }, 1);
 	}
-	counts_source(counts, -1, NULL)->seconds = counts->seconds;
+	counts_scope(counts, -1, NULL)->seconds = counts->seconds;
 	counts_free(&keys);
 }

@@ -8,16 +8,16 @@
 
 #include "source/measure.h"
 
-struct tenant;
+struct task_filter;
 
-struct tenant *tenant_open(const struct target *target, struct error *err);
+struct task_filter *task_filter_open(const struct target *target, struct error *err);
 /* Hands any process that is still running back to the cgroup that it came from. */
-void tenant_close(struct tenant *tenant);
+void task_filter_close(struct task_filter *task_filter);
 
 /* What the module has to count by. */
-enum key_kind tenant_keys(const struct tenant *tenant);
+enum key_kind task_filter_keys(const struct task_filter *task_filter);
 
-/* Replaces the sources of @counts with one, without CPU or name: the sum of the tenant's keys. */
-void tenant_extract(struct tenant *tenant, struct counts *counts);
+/* Replaces the scopes of @counts with one, without CPU or name: the sum of the target's keys. */
+void task_filter_extract(struct task_filter *task_filter, struct counts *counts);
 
 #endif

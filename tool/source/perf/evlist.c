@@ -7,81 +7,81 @@
 #include "util/alloc.h"
 
 /* perf reads PERF_METRICS as events that follow SLOTS, which must lead them. */
-static int open_metrics(struct station *station, const struct plan *plan, const struct model *model)
+static int open_metrics(struct evlist *evlist, const struct plan *plan, const struct model *model)
 {
 	struct tma_event raw = plan->always_raw[plan->nr_always - 1];
-	int code = group_add(&station->always, &station->site, &raw, model->slots);
+	int code = group_add(&evlist->always, &evlist->where, &raw, model->slots);
 
 	for (int i = 0; !code && i < model->nr_events; i++) {
 		raw.config = model->events[i].config;
 		if (model->events[i].kind == MODEL_EVENT_METRIC)
-			code = group_add(&station->always, &station->site, &raw, i);
+			code = group_add(&evlist->always, &evlist->where, &raw, i);
 	}
 	return code;
 }
 
-static int open_always(struct station *station, const struct plan *plan, const struct model *model)
+static int open_always(struct evlist *evlist, const struct plan *plan, const struct model *model)
 {
 	int code;
 
-	station->always.pinned = true;
-	code = plan->holds.slots ? open_metrics(station, plan, model) : 0;
-	station->cycles_at = station->always.nr;
+	evlist->always.pinned = true;
+	code = plan->holds.slots ? open_metrics(evlist, plan, model) : 0;
+	evlist->cycles_at = evlist->always.nr;
 	for (int i = 0; !code && i < plan->nr_always - plan->holds.slots; i++)
-		code = group_add(&station->always, &station->site, &plan->always_raw[i],
+		code = group_add(&evlist->always, &evlist->where, &plan->always_raw[i],
 				 plan->always[i]);
 	return code;
 }
 
-static int open_set(struct station *station, const struct plan *plan, const struct plan_set *set)
+static int open_set(struct evlist *evlist, const struct plan *plan, const struct plan_set *set)
 {
-	struct group *group = &station->sets[station->nr_sets++];
+	struct group *group = &evlist->sets[evlist->nr_sets++];
 	struct tma_event padding = plan->check;
-	int code = group_add(group, &station->site, &plan->always_raw[0], plan->always[0]);
+	int code = group_add(group, &evlist->where, &plan->always_raw[0], plan->always[0]);
 
 	for (int lane = 0; !code && lane < plan->nr_lanes; lane++)
 		if (set->used[lane])
-			code = group_add(group, &station->site, &set->raw[lane], set->event[lane]);
+			code = group_add(group, &evlist->where, &set->raw[lane], set->event[lane]);
 	padding.flags = plan->always_raw[0].flags;
 	while (!code && group->nr <= plan->padded_lanes)
-		code = group_add(group, &station->site, &padding, MODEL_NONE);
+		code = group_add(group, &evlist->where, &padding, MODEL_NONE);
 	return code;
 }
 
-int station_open(struct station *station, const struct site *site, const struct plan *plan,
-		 const struct model *model)
+int evlist_open(struct evlist *evlist, const struct perf_target *where, const struct plan *plan,
+		const struct model *model)
 {
 	int round = plan_round(plan), code;
 
-	*station = (struct station){ .site = *site,
-				     .isolated = !plan->slice_us,
-				     .sets = xcalloc(round, sizeof(*station->sets)) };
-	code = open_always(station, plan, model);
-	for (int turn = 0; !code && station->nr_sets < round; turn++)
+	*evlist = (struct evlist){ .where = *where,
+				   .isolated = !plan->slice_us,
+				   .sets = xcalloc(round, sizeof(*evlist->sets)) };
+	code = open_always(evlist, plan, model);
+	for (int turn = 0; !code && evlist->nr_sets < round; turn++)
 		for (int s = 0; !code && s < plan->nr_sets; s++)
 			if (turn < plan->sets[s].weight)
-				code = open_set(station, plan, &plan->sets[s]);
+				code = open_set(evlist, plan, &plan->sets[s]);
 	if (code)
-		station_close(station);
+		evlist_close(evlist);
 	return code;
 }
 
-void station_enable(const struct station *station)
+void evlist_enable(const struct evlist *evlist)
 {
-	if (station->site.at_exec)
+	if (evlist->where.at_exec)
 		return;
-	group_enable(&station->always);
-	for (int i = 0; i < station->nr_sets; i++)
-		group_enable(&station->sets[i]);
+	group_enable(&evlist->always);
+	for (int i = 0; i < evlist->nr_sets; i++)
+		group_enable(&evlist->sets[i]);
 }
 
-void station_close(struct station *station)
+void evlist_close(struct evlist *evlist)
 {
-	while (station->nr_sets)
-		group_close(&station->sets[--station->nr_sets]);
-	group_close(&station->always);
-	free(station->sets);
-	station->sets = NULL;
+	while (evlist->nr_sets)
+		group_close(&evlist->sets[--evlist->nr_sets]);
+	group_close(&evlist->always);
+	free(evlist->sets);
+	evlist->sets = NULL;
 }
 
 static void advance(struct group *group, const struct group_reading *now, double *deltas)
@@ -91,7 +91,7 @@ static void advance(struct group *group, const struct group_reading *now, double
 	group->last = *now;
 }
 
-static void harvest_set(struct group *group, struct source *source, bool trusted)
+static void harvest_set(struct group *group, struct scope_counts *scope, bool trusted)
 {
 	double deltas[TALLY_MAX_EVENTS] = { 0 };
 	struct group_reading now;
@@ -100,42 +100,42 @@ static void harvest_set(struct group *group, struct source *source, bool trusted
 		return;
 	advance(group, &now, deltas);
 	if (deltas[0] > 0 && trusted)
-		source_add_slice(source, group->nr - 1, group->event + 1, deltas + 1, deltas[0]);
+		scope_add_slice(scope, group->nr - 1, group->event + 1, deltas + 1, deltas[0]);
 	else if (deltas[0] > 0)
-		source->dropped++;
+		scope->dropped++;
 }
 
-static enum group_state harvest_always(struct station *station, struct source *source)
+static enum group_state harvest_always(struct evlist *evlist, struct scope_counts *scope)
 {
-	struct group *group = &station->always;
+	struct group *group = &evlist->always;
 	struct tally tally = { .nr_events = group->nr, .slices = 1 };
 	struct group_reading now;
 	enum group_state state = group_read(group, &now);
 
 	if (state != GROUP_READ)
 		return state;
-	if (station->site.cpu >= 0)
-		source->seconds += (double)(now.enabled_ns - group->last.enabled_ns) / 1e9;
+	if (evlist->where.cpu >= 0)
+		scope->seconds += (double)(now.enabled_ns - group->last.enabled_ns) / 1e9;
 	advance(group, &now, tally.sum);
 	for (int i = 0; i < group->nr; i++)
 		tally.event[i] = group->event[i];
-	tally.weight = tally.sum[station->cycles_at];
-	source->weight += tally.weight;
-	source_add_tally(source, &tally);
+	tally.weight = tally.sum[evlist->cycles_at];
+	scope->weight += tally.weight;
+	scope_add_tally(scope, &tally);
 	return state;
 }
 
-bool station_harvest(struct station *station, struct source *source)
+bool evlist_harvest(struct evlist *evlist, struct scope_counts *scope)
 {
-	enum group_state state = harvest_always(station, source);
+	enum group_state state = harvest_always(evlist, scope);
 
 	if (state == GROUP_UNREADABLE)
 		return false;
-	for (int i = 0; i < station->nr_sets; i++)
-		harvest_set(&station->sets[i], source, state == GROUP_READ);
+	for (int i = 0; i < evlist->nr_sets; i++)
+		harvest_set(&evlist->sets[i], scope, state == GROUP_READ);
 	if (state == GROUP_EVICTED) {
-		station->evicted = true;
-		group_enable(&station->always);
+		evlist->evicted = true;
+		group_enable(&evlist->always);
 	}
 	return true;
 }

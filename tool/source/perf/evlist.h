@@ -10,8 +10,8 @@
 #include "source/perf/group.h"
 #include "topdown/plan/plan.h"
 
-struct station {
-	struct site site;
+struct evlist {
+	struct perf_target where;
 	bool isolated; /* it is not to be disturbed between reads */
 	bool evicted;  /* at some time, someone else took its counters */
 	struct group always;
@@ -21,15 +21,15 @@ struct station {
 };
 
 /* Returns 0, or an errno and leaves nothing open. */
-int station_open(struct station *station, const struct site *site, const struct plan *plan,
-		 const struct model *model);
-void station_enable(const struct station *station);
-void station_close(struct station *station);
+int evlist_open(struct evlist *evlist, const struct perf_target *where, const struct plan *plan,
+		const struct model *model);
+void evlist_enable(const struct evlist *evlist);
+void evlist_close(struct evlist *evlist);
 
 /*
- * Adds what each group has counted since the last call to @source, as one slice. Returns false if
+ * Adds what each group has counted since the last call to @scope, as one slice. Returns false if
  * the groups cannot be read just now; nothing is lost by that.
  */
-bool station_harvest(struct station *station, struct source *source);
+bool evlist_harvest(struct evlist *evlist, struct scope_counts *scope);
 
 #endif

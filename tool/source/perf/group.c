@@ -8,19 +8,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int group_add(struct group *group, const struct site *site, const struct tma_event *raw, int event)
+int group_add(struct group *group, const struct perf_target *where, const struct tma_event *raw,
+	      int event)
 {
 	bool leads = !group->nr, user_only = raw->flags & TMA_EVENT_F_USER_ONLY;
 	struct perf_event_attr attr = {
-		.type = site->pmu_type,
+		.type = where->pmu_type,
 		.size = sizeof(attr),
 		.config = raw->config,
 		.config1 = raw->config1,
 		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED,
 		.disabled = leads,
 		.pinned = leads && group->pinned,
-		.enable_on_exec = leads && site->at_exec,
-		.inherit = site->tid > 0,
+		.enable_on_exec = leads && where->at_exec,
+		.inherit = where->tid > 0,
 		.exclude_user = !!(raw->flags & TMA_EVENT_F_KERNEL_ONLY),
 		.exclude_kernel = user_only,
 		.exclude_hv = user_only,
@@ -29,7 +30,7 @@ int group_add(struct group *group, const struct site *site, const struct tma_eve
 
 	if (group->nr == TALLY_MAX_EVENTS)
 		return E2BIG;
-	fd = (int)syscall(SYS_perf_event_open, &attr, site->tid, site->cpu,
+	fd = (int)syscall(SYS_perf_event_open, &attr, where->tid, where->cpu,
 			  leads ? -1 : group->fd[0], PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0)
 		return errno;

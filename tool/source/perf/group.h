@@ -10,7 +10,7 @@
 #include "uapi/tma.h"
 
 /* Where a group counts: on a CPU, or in a thread and all that it goes on to create. */
-struct site {
+struct perf_target {
 	unsigned int pmu_type;
 	int cpu;   /* -1 for a thread */
 	pid_t tid; /* -1 for a CPU; 0 for the caller */
@@ -37,7 +37,8 @@ enum group_state {
 };
 
 /* The first event leads, and holds the group back until group_enable(). Returns 0 or an errno. */
-int group_add(struct group *group, const struct site *site, const struct tma_event *raw, int event);
+int group_add(struct group *group, const struct perf_target *where, const struct tma_event *raw,
+	      int event);
 void group_enable(const struct group *group);
 enum group_state group_read(const struct group *group, struct group_reading *reading);
 void group_close(struct group *group);

@@ -19,18 +19,18 @@
 #include "source/perf/evlist.h"
 #include "source/perf/probe.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define HARVEST_NS (100 * NS_PER_MS)
 #define REST_PER_WORK 10 /* on a large machine, harvests come less often instead */
 #define READ_TRIES 20
 
 struct part {
-	const struct survey *survey;
+	const struct pmu_setup *setup;
 	struct plans plans;
-	size_t nr_stations;
-	struct station *stations;
-	struct counts totals; /* only its sources */
+	size_t nr_evlists;
+	struct evlist *evlists;
+	struct counts totals; /* only its scopes */
 };
 
 struct perf_run {
@@ -42,31 +42,31 @@ struct perf_run {
 
 	pthread_t harvester;
 	bool has_harvester;
-	pthread_mutex_t lock; /* guards the stations, the totals and @stopping */
+	pthread_mutex_t lock; /* guards the evlists, the totals and @stopping */
 	pthread_cond_t wake;
 	bool stopping;
 };
 
-static int add_station(struct part *part, const struct site *site, const struct plan *plan,
-		       struct error *err)
+static int add_evlist(struct part *part, const struct perf_target *where, const struct plan *plan,
+		      struct error *err)
 {
-	struct station station;
-	int code = station_open(&station, site, plan, part->survey->model);
+	struct evlist evlist;
+	int code = evlist_open(&evlist, where, plan, part->setup->model);
 
 	if (!code)
-		*APPEND(part->stations, part->nr_stations) = station;
+		*APPEND(part->evlists, part->nr_evlists) = evlist;
 	/* A thread may have ended since it was listed. */
-	return code && code != ESRCH ? perf_explain(code, site, err) : 0;
+	return code && code != ESRCH ? perf_explain(code, where, err) : 0;
 }
 
 static int open_cpus(struct part *part, struct error *err)
 {
-	struct site site = { .pmu_type = part->survey->pmu->type, .tid = -1 };
+	struct perf_target where = { .pmu_type = part->setup->pmu->type, .tid = -1 };
 
 	for (int i = 0; i < part->plans.nr; i++) {
 		cpuset_for_each(cpu, &part->plans.plan[i].cpus) {
-			site.cpu = cpu;
-			if (add_station(part, &site, &part->plans.plan[i], err))
+			where.cpu = cpu;
+			if (add_evlist(part, &where, &part->plans.plan[i], err))
 				return -1;
 		}
 	}
@@ -76,16 +76,17 @@ static int open_cpus(struct part *part, struct error *err)
 /* All are listed before any is opened: one that had inherited its groups would count twice. */
 static int open_threads(struct part *part, const struct target *target, struct error *err)
 {
-	struct site site = { part->survey->pmu->type, .cpu = -1, .at_exec = target->at_exec };
+	struct perf_target where = { part->setup->pmu->type, .cpu = -1,
+				     .at_exec = target->at_exec };
 	struct threads threads = process_threads(target->pid, true);
 	int result = 0;
 
 	for (size_t i = 0; !result && i < threads.nr; i++) {
-		site.tid = threads.at[i].tid;
-		result = add_station(part, &site, &part->plans.plan[0], err);
+		where.tid = threads.at[i].tid;
+		result = add_evlist(part, &where, &part->plans.plan[0], err);
 	}
 	free(threads.at);
-	if (result || part->nr_stations)
+	if (result || part->nr_evlists)
 		return result;
 	return fail(err, ESRCH, "process %d has ended, or never was", target->pid);
 }
@@ -93,11 +94,11 @@ static int open_threads(struct part *part, const struct target *target, struct e
 static int open_part(struct part *part, const struct target *target, const struct request *request,
 		     struct error *err)
 {
-	struct perf_probing probing = { part->survey, target->pid, request->privilege };
+	struct perf_probing probing = { part->setup, target->pid, request->privilege };
 	struct prober prober = { perf_probe, &probing, .groups = true, .per_task = target->pid };
 
-	prober.own_thread_only = target->pid && perf_hides_cpus(part->survey);
-	if (survey_plan(part->survey, request, &prober, &part->plans, err))
+	prober.own_thread_only = target->pid && perf_hides_cpus(part->setup);
+	if (pmu_setup_plan(part->setup, request, &prober, &part->plans, err))
 		return -1;
 	return target->pid ? open_threads(part, target, err) : open_cpus(part, err);
 }
@@ -108,24 +109,16 @@ static bool harvest(struct perf_run *run, bool isolated_too)
 	bool whole = true;
 
 	for (struct part *part = run->parts; part < run->parts + run->nr_parts; part++) {
-		for (size_t i = 0; i < part->nr_stations; i++) {
-			struct station *station = &part->stations[i];
+		for (size_t i = 0; i < part->nr_evlists; i++) {
+			struct evlist *evlist = &part->evlists[i];
 
-			if (isolated_too || !station->isolated)
-				whole &= station_harvest(
-					station,
-					counts_source(&part->totals, station->site.cpu, NULL));
+			if (isolated_too || !evlist->isolated)
+				whole &= evlist_harvest(
+					evlist,
+					counts_scope(&part->totals, evlist->where.cpu, NULL));
 		}
 	}
 	return whole;
-}
-
-static uint64_t clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
 static void *keep_harvesting(void *context)
@@ -135,15 +128,15 @@ static void *keep_harvesting(void *context)
 
 	pthread_mutex_lock(&run->lock);
 	while (!run->stopping) {
-		uint64_t due = clock_ns(CLOCK_MONOTONIC) + MAX(HARVEST_NS, REST_PER_WORK * work);
+		uint64_t due = clock_now() + MAX(HARVEST_NS, REST_PER_WORK * work);
 		struct timespec until = { due / NS_PER_S, due % NS_PER_S };
 
 		if (pthread_cond_clockwait(&run->wake, &run->lock, CLOCK_MONOTONIC, &until) !=
 		    ETIMEDOUT)
 			continue;
-		work = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+		work = clock_thread();
 		harvest(run, false);
-		work = clock_ns(CLOCK_THREAD_CPUTIME_ID) - work;
+		work = clock_thread() - work;
 	}
 	pthread_mutex_unlock(&run->lock);
 	return NULL;
@@ -163,8 +156,8 @@ static void start_harvester(struct perf_run *run)
 static void begin_counting(struct perf_run *run)
 {
 	for (struct part *part = run->parts; part < run->parts + run->nr_parts; part++)
-		for (size_t i = 0; i < part->nr_stations; i++)
-			station_enable(&part->stations[i]);
+		for (size_t i = 0; i < part->nr_evlists; i++)
+			evlist_enable(&part->evlists[i]);
 	/* Enabling takes a while, in which the first groups would have had more than their share.
 	 */
 	harvest(run, true);
@@ -175,7 +168,7 @@ static void begin_counting(struct perf_run *run)
 	start_harvester(run);
 }
 
-struct perf_run *perf_start(const struct survey *surveys, int nr_surveys,
+struct perf_run *perf_start(const struct pmu_setup *setups, int nr_setups,
 			    const struct target *target, const struct request *request,
 			    struct error *err)
 {
@@ -185,15 +178,15 @@ struct perf_run *perf_start(const struct survey *surveys, int nr_surveys,
 	pthread_mutex_init(&run->lock, NULL);
 	pthread_cond_init(&run->wake, NULL);
 	run->kernel_hidden = target->pid && request->privilege == PRIVILEGE_ALL &&
-			     !perf_counts_self(surveys, PRIVILEGE_ALL) &&
-			     perf_counts_self(surveys, PRIVILEGE_USER);
+			     !perf_counts_self(setups, PRIVILEGE_ALL) &&
+			     perf_counts_self(setups, PRIVILEGE_USER);
 	if (run->kernel_hidden)
 		allowed.privilege = PRIVILEGE_USER;
 	perf_raise_limit();
-	while (run->nr_parts < nr_surveys) {
+	while (run->nr_parts < nr_setups) {
 		struct part *part = &run->parts[run->nr_parts];
 
-		part->survey = &surveys[run->nr_parts++];
+		part->setup = &setups[run->nr_parts++];
 		if (open_part(part, target, &allowed, err)) {
 			perf_stop(run);
 			return NULL;
@@ -207,24 +200,24 @@ static void copy_part(const struct perf_run *run, const struct part *part, struc
 {
 	struct tsc_mark now = tsc_mark();
 
-	counts_begin(counts, part->survey->host, part->survey->model);
+	counts_begin(counts, part->setup->host, part->setup->model);
 	for (int i = 0; i < part->plans.nr; i++)
 		counts_describe_plan(counts, &part->plans.plan[i]);
 	counts->seconds = (double)(now.ns - run->started.ns) / 1e9;
 	counts->start_time = run->start_time;
 	counts->tsc_hz = tsc_hz_between(&run->started, &now);
-	if (part->stations && part->stations[0].site.cpu >= 0)
-		cpuset_for_each(cpu, &part->survey->cpus)
-			counts_source(counts, cpu, NULL);
-	counts_add_sources(counts, &part->totals, 1);
-	if (counts->nr_sources && counts->sources[0].cpu < 0)
-		counts->sources[0].seconds = counts->seconds;
+	if (part->evlists && part->evlists[0].where.cpu >= 0)
+		cpuset_for_each(cpu, &part->setup->cpus)
+			counts_scope(counts, cpu, NULL);
+	counts_add_scopes(counts, &part->totals, 1);
+	if (counts->nr_scopes && counts->scopes[0].cpu < 0)
+		counts->scopes[0].seconds = counts->seconds;
 	if (run->kernel_hidden)
 		counts_note(counts,
 			    "Only user mode is counted: kernel.perf_event_paranoid hides the "
 			    "kernel from this user.");
-	for (size_t i = 0; i < part->nr_stations; i++)
-		if (part->stations[i].evicted)
+	for (size_t i = 0; i < part->nr_evlists; i++)
+		if (part->evlists[i].evicted)
 			counts_note(counts, "Someone else had the counters for part of the time.");
 }
 
@@ -256,9 +249,9 @@ void perf_stop(struct perf_run *run)
 	if (run->has_harvester)
 		pthread_join(run->harvester, NULL);
 	for (struct part *part = run->parts; part < run->parts + run->nr_parts; part++) {
-		while (part->nr_stations)
-			station_close(&part->stations[--part->nr_stations]);
-		free(part->stations);
+		while (part->nr_evlists)
+			evlist_close(&part->evlists[--part->nr_evlists]);
+		free(part->evlists);
 		plans_free(&part->plans);
 		counts_free(&part->totals);
 	}

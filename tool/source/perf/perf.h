@@ -8,8 +8,8 @@
 
 struct perf_run;
 
-/* Has a part for each of @surveys, which must outlast it. */
-struct perf_run *perf_start(const struct survey *surveys, int nr_surveys,
+/* Has a part for each of @setups, which must outlast it. */
+struct perf_run *perf_start(const struct pmu_setup *setups, int nr_setups,
 			    const struct target *target, const struct request *request,
 			    struct error *err);
 /* All since the start. */

@@ -9,17 +9,17 @@
 
 #include "topdown/plan/lanes.h"
 
-static int explain_denial(int code, const struct site *site, struct error *err)
+static int explain_denial(int code, const struct perf_target *where, struct error *err)
 {
 	long paranoid = host_number("/proc/sys/kernel/perf_event_paranoid", 2);
-	int needed = site->cpu >= 0 ? 0 : 2;
+	int needed = where->cpu >= 0 ? 0 : 2;
 
-	if (site->tid > 0 && paranoid <= needed) {
-		fail(err, EPERM, "no permission to measure process %d", site->tid);
+	if (where->tid > 0 && paranoid <= needed) {
+		fail(err, EPERM, "no permission to measure process %d", where->tid);
 		return remedy(err, "Only its owner and root may: run tmactl with sudo.");
 	}
 	fail(err, EPERM, "no permission to measure %s: %s",
-	     site->cpu >= 0 ? "whole CPUs" : "a process in that mode", strerror(code));
+	     where->cpu >= 0 ? "whole CPUs" : "a process in that mode", strerror(code));
 	if (paranoid > needed)
 		return remedy(
 			err,
@@ -30,12 +30,12 @@ static int explain_denial(int code, const struct site *site, struct error *err)
 		      "kernel mode without it needs a kernel.perf_event_paranoid of 1 or less.");
 }
 
-int perf_explain(int code, const struct site *site, struct error *err)
+int perf_explain(int code, const struct perf_target *where, struct error *err)
 {
 	switch (code) {
 	case EACCES:
 	case EPERM:
-		return explain_denial(code, site, err);
+		return explain_denial(code, where, err);
 	case EMFILE:
 	case ENFILE:
 		fail(err, code, "perf needs more open files than are allowed");
@@ -68,42 +68,43 @@ void perf_raise_limit(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static struct site own_site(const struct survey *survey)
+static struct perf_target own_target(const struct pmu_setup *setup)
 {
-	return (struct site){ .pmu_type = survey->pmu->type, .cpu = -1 };
+	return (struct perf_target){ .pmu_type = setup->pmu->type, .cpu = -1 };
 }
 
-static int open_cycles(struct group *group, const struct survey *survey, const struct site *site,
-		       enum privilege privilege)
+static int open_cycles(struct group *group, const struct pmu_setup *setup,
+		       const struct perf_target *where, enum privilege privilege)
 {
-	struct tma_event raw = encode_event(&survey->model->events[survey->model->cycles], 0, 0);
+	struct tma_event raw = encode_event(&setup->model->events[setup->model->cycles], 0, 0);
 
 	raw.flags = privilege_flags(privilege);
-	return group_add(group, site, &raw, MODEL_NONE);
+	return group_add(group, where, &raw, MODEL_NONE);
 }
 
-bool perf_counts_self(const struct survey *survey, enum privilege privilege)
+bool perf_counts_self(const struct pmu_setup *setup, enum privilege privilege)
 {
-	struct site site = own_site(survey);
+	struct perf_target where = own_target(setup);
 	struct group group = { 0 };
-	int code = open_cycles(&group, survey, &site, privilege);
+	int code = open_cycles(&group, setup, &where, privilege);
 
 	group_close(&group);
 	return !code;
 }
 
-bool perf_hides_cpus(const struct survey *survey)
+bool perf_hides_cpus(const struct pmu_setup *setup)
 {
-	struct site site = { survey->pmu->type, cpuset_next(&survey->cpus, 0), .tid = -1 };
+	struct perf_target where = { setup->pmu->type, cpuset_next(&setup->cpus, 0), .tid = -1 };
 	struct group group = { 0 };
-	int code = open_cycles(&group, survey, &site, PRIVILEGE_USER);
+	int code = open_cycles(&group, setup, &where, PRIVILEGE_USER);
 
 	group_close(&group);
 	return code;
 }
 
 /* An event that perf will not open, as with a register that a hypervisor hides, is not granted. */
-static uint16_t probe_site(const struct site *site, const struct probe *probe, uint32_t flags)
+static uint16_t probe_target(const struct perf_target *where, const struct probe *probe,
+			     uint32_t flags)
 {
 	struct group held[TMA_MAX_PROBE] = { 0 };
 	struct group_reading reading;
@@ -114,7 +115,7 @@ static uint16_t probe_site(const struct site *site, const struct probe *probe, u
 
 		raw.flags = flags;
 		held[i].pinned = true;
-		if (group_add(&held[i], site, &raw, MODEL_NONE))
+		if (group_add(&held[i], where, &raw, MODEL_NONE))
 			continue;
 		group_enable(&held[i]);
 		if (group_read(&held[i], &reading) == GROUP_READ)
@@ -128,14 +129,14 @@ static uint16_t probe_site(const struct site *site, const struct probe *probe, u
 }
 
 /* On a hybrid CPU, our own events are tried only while we are on a core of their type. */
-static uint16_t probe_self(const struct survey *survey, const struct probe *probe, uint32_t flags)
+static uint16_t probe_self(const struct pmu_setup *setup, const struct probe *probe, uint32_t flags)
 {
-	struct site site = own_site(survey);
+	struct perf_target where = own_target(setup);
 	struct cpuset before;
-	bool moved = survey->host->nr_pmus > 1 &&
+	bool moved = setup->host->nr_pmus > 1 &&
 		     !sched_getaffinity(0, sizeof(before), (cpu_set_t *)&before) &&
-		     !sched_setaffinity(0, sizeof(before), (const cpu_set_t *)&survey->pmu->cpus);
-	uint16_t granted = probe_site(&site, probe, flags);
+		     !sched_setaffinity(0, sizeof(before), (const cpu_set_t *)&setup->pmu->cpus);
+	uint16_t granted = probe_target(&where, probe, flags);
 
 	if (moved)
 		sched_setaffinity(0, sizeof(before), (cpu_set_t *)&before);
@@ -147,21 +148,22 @@ int perf_probe(void *context, const struct cpuset *cpus, const struct probe *pro
 {
 	const struct perf_probing *probing = context;
 	uint32_t flags = privilege_flags(probing->privilege);
-	struct site site = own_site(probing->survey);
+	struct perf_target where = own_target(probing->setup);
 	struct group anchor = { 0 };
 	uint16_t own;
 	int code;
 
 	if (!probing->per_task)
-		site = (struct site){ site.pmu_type, .cpu = cpuset_next(cpus, 0), .tid = -1 };
+		where = (struct perf_target){ where.pmu_type, .cpu = cpuset_next(cpus, 0),
+					      .tid = -1 };
 	/* It shows a refusal, and saves perf from setting itself up anew for each CPU. */
-	code = open_cycles(&anchor, probing->survey, &site, probing->privilege);
+	code = open_cycles(&anchor, probing->setup, &where, probing->privilege);
 	if (code)
-		return perf_explain(code, &site, err);
-	own = probing->per_task ? probe_self(probing->survey, probe, flags) : 0;
+		return perf_explain(code, &where, err);
+	own = probing->per_task ? probe_self(probing->setup, probe, flags) : 0;
 	cpuset_for_each(cpu, cpus) {
-		site.cpu = cpu;
-		*granted++ = probing->per_task ? own : probe_site(&site, probe, flags);
+		where.cpu = cpu;
+		*granted++ = probing->per_task ? own : probe_target(&where, probe, flags);
 	}
 	group_close(&anchor);
 	return 0;

@@ -7,7 +7,7 @@
 #include "source/perf/group.h"
 
 struct perf_probing {
-	const struct survey *survey;
+	const struct pmu_setup *setup;
 	bool per_task;
 	enum privilege privilege;
 };
@@ -17,13 +17,13 @@ int perf_probe(void *context, const struct cpuset *cpus, const struct probe *pro
 	       uint16_t *granted, struct error *err);
 
 /* Whether this user may count their own processes in those modes. */
-bool perf_counts_self(const struct survey *survey, enum privilege privilege);
+bool perf_counts_self(const struct pmu_setup *setup, enum privilege privilege);
 
 /* Whether this user may not count whole CPUs, and so not for both threads of a core either. */
-bool perf_hides_cpus(const struct survey *survey);
+bool perf_hides_cpus(const struct pmu_setup *setup);
 
 /* Fills in @err for the errno @code of group_add(), and returns -1. */
-int perf_explain(int code, const struct site *site, struct error *err);
+int perf_explain(int code, const struct perf_target *where, struct error *err);
 
 /* Lifts the limit on open files as far as it goes. */
 void perf_raise_limit(void);

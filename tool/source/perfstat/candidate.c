@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads a sheet by one model, and compares such readings. */
+/* Reads a table by one model, and compares such readings. */
 #include "source/perfstat/candidate.h"
 
 #include <errno.h>
@@ -16,41 +16,40 @@ enum {
 };
 
 /* Beside a small core's events, one without a PMU may have been merged from both types. */
-static bool belongs(const struct spelling *spelling, const struct window *window, int part)
+static bool belongs(const struct event_spec *spec, const struct stat_window *window, int part)
 {
 	if (part == SMALL)
-		return spelling->core == CORE_SMALL;
-	return spelling->core == CORE_BIG ||
-	       (spelling->core == CORE_ANY && !window->core[CORE_SMALL]);
+		return spec->core == CORE_SMALL;
+	return spec->core == CORE_BIG || (spec->core == CORE_ANY && !window->core[CORE_SMALL]);
 }
 
-static bool takes_latency(const struct model *model, const struct spelling *spelling)
+static bool takes_latency(const struct model *model, const struct event_spec *spec)
 {
-	char term[sizeof(spelling->name) + 2];
+	char term[sizeof(spec->name) + 2];
 
-	snprintf(term, sizeof(term), "%s:R", spelling->name);
-	return spelling->latency && model_find_term(model, term);
+	snprintf(term, sizeof(term), "%s:R", spec->name);
+	return spec->latency && model_find_term(model, term);
 }
 
-static void find_meanings(struct candidate *candidate, int part, const struct sheet *sheet,
-			  const struct window *window)
+static void find_maps(struct model_fit *candidate, int part, const struct stat_table *table,
+		      const struct stat_window *window)
 {
-	struct meaning *meanings = xcalloc(sheet->nr_names, sizeof(*meanings));
+	struct event_map *maps = xcalloc(table->nr_names, sizeof(*maps));
 
-	for (size_t i = 0; i < sheet->nr_names; i++) {
-		const struct spelling *spelling = &sheet->names[i].spelling;
+	for (size_t i = 0; i < table->nr_names; i++) {
+		const struct event_spec *spec = &table->names[i].spec;
 		const struct model_event *event = NULL;
 
-		if (belongs(spelling, window, part))
-			event = spelling_event(spelling, candidate->models[part], window->privilege,
-					       &meanings[i].factor);
-		meanings[i].event = event ? event->index : MODEL_NONE;
-		candidate->score += event || takes_latency(candidate->models[part], spelling);
+		if (belongs(spec, window, part))
+			event = event_spec_find(spec, candidate->models[part], window->privilege,
+						&maps[i].factor);
+		maps[i].event = event ? event->index : MODEL_NONE;
+		candidate->score += event || takes_latency(candidate->models[part], spec);
 	}
-	candidate->meanings[part] = meanings;
+	candidate->maps[part] = maps;
 }
 
-static int load_small_core(struct candidate *candidate, const struct sheet *sheet,
+static int load_small_core(struct model_fit *candidate, const struct stat_table *table,
 			   struct error *err)
 {
 	char *name = xasprintf("%s" SMALL_CORE_SUFFIX, candidate->name);
@@ -59,21 +58,22 @@ static int load_small_core(struct candidate *candidate, const struct sheet *shee
 	free(name);
 	if (candidate->models[SMALL])
 		return 0;
-	fail(err, EINVAL, "%.300s is from a hybrid CPU, which %s is not", sheet->file,
+	fail(err, EINVAL, "%.300s is from a hybrid CPU, which %s is not", table->file,
 	     candidate->name);
 	return remedy(err, "Name the model of its big cores, such as --model ADL or MTL.");
 }
 
-int candidate_init(struct candidate *candidate, const char *name, unsigned int flags,
-		   const struct sheet *sheet, const struct window *window, struct error *err)
+int candidate_init(struct model_fit *candidate, const char *name, unsigned int flags,
+		   const struct stat_table *table, const struct stat_window *window,
+		   struct error *err)
 {
 	struct model *big = model_load(name, flags, err);
 
-	*candidate = (struct candidate){ .name = name, .models[BIG] = big };
+	*candidate = (struct model_fit){ .name = name, .models[BIG] = big };
 	if (!big)
 		return -1;
 	candidate->flags = big->flags;
-	if (window->core[CORE_SMALL] && load_small_core(candidate, sheet, err)) {
+	if (window->core[CORE_SMALL] && load_small_core(candidate, table, err)) {
 		candidate_free(candidate);
 		return -1;
 	}
@@ -83,56 +83,56 @@ int candidate_init(struct candidate *candidate, const char *name, unsigned int f
 	}
 	for (int part = 0; part < READING_MAX_PARTS; part++)
 		if (candidate->models[part])
-			find_meanings(candidate, part, sheet, window);
+			find_maps(candidate, part, table, window);
 	return 0;
 }
 
-void candidate_free(struct candidate *candidate)
+void candidate_free(struct model_fit *candidate)
 {
 	for (int part = 0; part < READING_MAX_PARTS; part++) {
 		model_free(candidate->models[part]);
-		free(candidate->meanings[part]);
+		free(candidate->maps[part]);
 		rows_free(&candidate->wholes[part]);
 	}
 }
 
-bool candidate_covers(const struct candidate *a, const struct candidate *b, size_t nr_names)
+bool candidate_covers(const struct model_fit *a, const struct model_fit *b, size_t nr_names)
 {
 	for (int part = 0; part < READING_MAX_PARTS; part++)
-		for (size_t i = 0; b->meanings[part] && i < nr_names; i++)
-			if (b->meanings[part][i].event != MODEL_NONE &&
-			    a->meanings[part][i].event == MODEL_NONE)
+		for (size_t i = 0; b->maps[part] && i < nr_names; i++)
+			if (b->maps[part][i].event != MODEL_NONE &&
+			    a->maps[part][i].event == MODEL_NONE)
 				return false;
 	return true;
 }
 
 /* A latency of 0 is perf's way of saying that it sampled none. */
-static void use_latencies(const struct sheet *sheet, struct counts *counts)
+static void use_latencies(const struct stat_table *table, struct counts *counts)
 {
-	for (size_t i = 0; i < sheet->nr_samples; i++) {
-		const struct sample *sample = &sheet->samples[i];
-		const struct spelling *spelling = &sheet->names[sample->name].spelling;
+	for (size_t i = 0; i < table->nr_samples; i++) {
+		const struct stat_value *sample = &table->samples[i];
+		const struct event_spec *spec = &table->names[sample->name].spec;
 
-		if (spelling->latency && sample->count > 0 &&
-		    model_set_latency(counts->model, spelling->name, sample->count))
+		if (spec->latency && sample->count > 0 &&
+		    model_set_latency(counts->model, spec->name, sample->count))
 			counts_note(counts,
 				    "Retire latencies that the file has replace the means.");
 	}
 }
 
-static void fill_counts(const struct candidate *candidate, int part, const struct sheet *sheet,
-			const struct window *window, struct counts *counts)
+static void fill_counts(const struct model_fit *candidate, int part, const struct stat_table *table,
+			const struct stat_window *window, struct counts *counts)
 {
 	*counts = (struct counts){ .model = candidate->models[part],
 				   .privilege = window->privilege,
 				   .seconds = window->seconds,
 				   .tsc_hz = window->tsc_hz };
-	use_latencies(sheet, counts);
-	totals_add(sheet, candidate->meanings[part], counts);
+	use_latencies(table, counts);
+	totals_add(table, candidate->maps[part], counts);
 }
 
-void candidate_evaluate(struct candidate *candidate, const struct sheet *sheet,
-			const struct window *window)
+void candidate_evaluate(struct model_fit *candidate, const struct stat_table *table,
+			const struct stat_window *window)
 {
 	for (int part = 0; part < READING_MAX_PARTS; part++) {
 		struct counts counts;
@@ -140,7 +140,7 @@ void candidate_evaluate(struct candidate *candidate, const struct sheet *sheet,
 
 		if (!candidate->models[part])
 			continue;
-		fill_counts(candidate, part, sheet, window, &counts);
+		fill_counts(candidate, part, table, window, &counts);
 		tree = tree_new(&counts);
 		candidate->wholes[part] = tree_rows(tree, SCOPE_ALL);
 		for (int node = 0; node < counts.model->nr_nodes; node++)
@@ -151,7 +151,7 @@ void candidate_evaluate(struct candidate *candidate, const struct sheet *sheet,
 	}
 }
 
-const char *candidates_differ(const struct candidate *a, const struct candidate *b)
+const char *candidates_differ(const struct model_fit *a, const struct model_fit *b)
 {
 	for (int part = 0; part < READING_MAX_PARTS; part++) {
 		for (int i = 0; a->models[part] && i < a->models[part]->nr_nodes; i++) {
@@ -167,12 +167,12 @@ const char *candidates_differ(const struct candidate *a, const struct candidate 
 	return NULL;
 }
 
-void candidate_take(struct candidate *candidate, const struct sheet *sheet,
-		    const struct window *window, struct reading *reading)
+void candidate_take(struct model_fit *candidate, const struct stat_table *table,
+		    const struct stat_window *window, struct reading *reading)
 {
 	for (int part = 0; part < READING_MAX_PARTS; part++) {
 		if (candidate->models[part])
-			fill_counts(candidate, part, sheet, window,
+			fill_counts(candidate, part, table, window,
 				    &reading->part[reading->nr_parts++]);
 		candidate->models[part] = NULL;
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One way to read a sheet: a model, or a hybrid's two, with or without SMT. */
+/* One way to read a table: a model, or a hybrid's two, with or without SMT. */
 #ifndef SOURCE_PERFSTAT_CANDIDATE_H
 #define SOURCE_PERFSTAT_CANDIDATE_H
 
@@ -9,33 +9,34 @@
 
 #define SMALL_CORE_SUFFIX "-E"
 
-struct candidate {
+struct model_fit {
 	const char *name;
 	unsigned int flags;			 /* those that the model took up */
-	int score;				 /* how many of the sheet's names it uses */
+	int score;				 /* how many of the table's names it uses */
 	struct model *models[READING_MAX_PARTS]; /* the big core's first; NULL without events */
-	struct meaning *meanings[READING_MAX_PARTS];
+	struct event_map *maps[READING_MAX_PARTS];
 	/* Once it is evaluated: */
 	struct rows wholes[READING_MAX_PARTS];
 	int nr_values;
 };
 
 /* Fails if the model does not exist, or has no small core for the events of one. */
-int candidate_init(struct candidate *candidate, const char *name, unsigned int flags,
-		   const struct sheet *sheet, const struct window *window, struct error *err);
-void candidate_free(struct candidate *candidate);
+int candidate_init(struct model_fit *candidate, const char *name, unsigned int flags,
+		   const struct stat_table *table, const struct stat_window *window,
+		   struct error *err);
+void candidate_free(struct model_fit *candidate);
 
-/* Whether @a uses every name of the sheet that @b does. */
-bool candidate_covers(const struct candidate *a, const struct candidate *b, size_t nr_names);
+/* Whether @a uses every name of the table that @b does. */
+bool candidate_covers(const struct model_fit *a, const struct model_fit *b, size_t nr_names);
 
-void candidate_evaluate(struct candidate *candidate, const struct sheet *sheet,
-			const struct window *window);
+void candidate_evaluate(struct model_fit *candidate, const struct stat_table *table,
+			const struct stat_window *window);
 
 /* A node to which two evaluated candidates give different values, or NULL. */
-const char *candidates_differ(const struct candidate *a, const struct candidate *b);
+const char *candidates_differ(const struct model_fit *a, const struct model_fit *b);
 
 /* Fills @reading, to which the candidate's models pass. */
-void candidate_take(struct candidate *candidate, const struct sheet *sheet,
-		    const struct window *window, struct reading *reading);
+void candidate_take(struct model_fit *candidate, const struct stat_table *table,
+		    const struct stat_window *window, struct reading *reading);
 
 #endif

@@ -26,13 +26,13 @@ static const struct term terms[] = {
 	{ "config1", NULL, -1 },
 };
 
-static void take_modifiers(struct spelling *spelling, const char *letters)
+static void take_modifiers(struct event_spec *spec, const char *letters)
 {
 	bool user = strchr(letters, 'u'), kernel = strchr(letters, 'k');
 
 	if (user != kernel)
-		spelling->privilege = user ? PRIVILEGE_USER : PRIVILEGE_KERNEL;
-	spelling->latency |= strchr(letters, 'R') != NULL;
+		spec->privilege = user ? PRIVILEGE_USER : PRIVILEGE_KERNEL;
+	spec->latency |= strchr(letters, 'R') != NULL;
 }
 
 static bool are_modifiers(const char *letters)
@@ -40,38 +40,38 @@ static bool are_modifiers(const char *letters)
 	return !letters[strspn(letters, PERF_MODIFIERS)];
 }
 
-static void take_name(struct spelling *spelling, const char *name)
+static void take_name(struct event_spec *spec, const char *name)
 {
 	const char *hex = name + 1 + (strncmp(name, "r0x", 3) == 0 ? 2 : 0);
 
 	if (name[0] == 'r' && *hex && !hex[strspn(hex, "0123456789abcdefABCDEF")])
-		spelling->config = strtoull(hex, NULL, 16);
+		spec->config = strtoull(hex, NULL, 16);
 	else
-		snprintf(spelling->name, sizeof(spelling->name), "%s", name);
+		snprintf(spec->name, sizeof(spec->name), "%s", name);
 }
 
 /* Returns false if @term changes what is counted in a way that no model spells. */
-static bool apply_term(struct spelling *spelling, const struct term *term, uint64_t value)
+static bool apply_term(struct event_spec *spec, const struct term *term, uint64_t value)
 {
-	size_t used = strlen(spelling->name);
+	size_t used = strlen(spec->name);
 
 	if (used) {
 		if (term->modifier)
-			snprintf(spelling->name + used, sizeof(spelling->name) - used,
+			snprintf(spec->name + used, sizeof(spec->name) - used,
 				 term->shift < 0 || term->shift == 8 ? ":%s0x%llx" : ":%s%llu",
 				 term->modifier, (unsigned long long)value);
 		return term->modifier || !value;
 	}
 	if (term->shift < 0)
-		spelling->config1 = value;
+		spec->config1 = value;
 	else if (!strcmp(term->key, "event") && value > 0xff)
-		spelling->config |= (value & 0xff) | (value & 0xf00) << AMD_EVENT_SHIFT;
+		spec->config |= (value & 0xff) | (value & 0xf00) << AMD_EVENT_SHIFT;
 	else
-		spelling->config |= value << term->shift;
+		spec->config |= value << term->shift;
 	return true;
 }
 
-static bool take_term(struct spelling *spelling, char *text, bool first)
+static bool take_term(struct event_spec *spec, char *text, bool first)
 {
 	const char *key = strsep(&text, "=");
 	uint64_t value = 1;
@@ -83,9 +83,9 @@ static bool take_term(struct spelling *spelling, char *text, bool first)
 		value = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
 	for (size_t i = 0; i < ARRAY_SIZE(terms); i++)
 		if (!strcmp(key, terms[i].key))
-			return (!end || !*end) && apply_term(spelling, &terms[i], value);
+			return (!end || !*end) && apply_term(spec, &terms[i], value);
 	if (first && !text)
-		take_name(spelling, key);
+		take_name(spec, key);
 	return first && !text;
 }
 
@@ -101,18 +101,18 @@ static enum core_type core_type_of(const char *pmu)
 }
 
 /* Cuts ":u" and the like off the end of @text. */
-static void cut_modifiers(struct spelling *spelling, char *text)
+static void cut_modifiers(struct event_spec *spec, char *text)
 {
 	char *colon;
 
 	while ((colon = strrchr(text, ':')) && are_modifiers(colon + 1)) {
-		take_modifiers(spelling, colon + 1);
+		take_modifiers(spec, colon + 1);
 		*colon = '\0';
 	}
 }
 
 /* @text is PMU/TERM,.../MODIFIERS, or NAME/TERM,.../MODIFIERS. */
-static bool parse_with_terms(struct spelling *spelling, char *text)
+static bool parse_with_terms(struct event_spec *spec, char *text)
 {
 	char *pmu = strsep(&text, "/@"), *list = strsep(&text, "/@");
 	enum core_type core = core_type_of(pmu);
@@ -120,40 +120,40 @@ static bool parse_with_terms(struct spelling *spelling, char *text)
 
 	if (!text || !are_modifiers(text))
 		return false;
-	take_modifiers(spelling, text);
-	cut_modifiers(spelling, list);
+	take_modifiers(spec, text);
+	cut_modifiers(spec, list);
 	if (core == CORE_NONE)
-		take_name(spelling, pmu);
+		take_name(spec, pmu);
 	else
-		spelling->core = core;
+		spec->core = core;
 	for (; list && *list; first = false)
-		if (!take_term(spelling, strsep(&list, ","), first))
+		if (!take_term(spec, strsep(&list, ","), first))
 			return false;
 	return true;
 }
 
-void spelling_parse(struct spelling *spelling, const char *text)
+void event_spec_parse(struct event_spec *spec, const char *text)
 {
 	char copy[MAX_TEXT] = "", *end = copy, *tag;
 
-	*spelling = (struct spelling){ .core = CORE_NONE };
+	*spec = (struct event_spec){ .core = CORE_NONE };
 	if (strlen(text) >= sizeof(copy))
 		return;
 	for (; *text; text++)
 		if (*text != '\\')
 			*end++ = *text;
 	*end = '\0';
-	spelling->core = CORE_ANY;
+	spec->core = CORE_ANY;
 	tag = strstr(copy, " [");
 	if (tag && end > tag && end[-1] == ']') {
 		*tag = end[-1] = '\0';
-		spelling->core = core_type_of(tag + 2);
+		spec->core = core_type_of(tag + 2);
 	}
-	cut_modifiers(spelling, copy);
+	cut_modifiers(spec, copy);
 	if (!strpbrk(copy, "/@"))
-		take_name(spelling, copy);
-	else if (!parse_with_terms(spelling, copy))
-		spelling->core = CORE_NONE;
+		take_name(spec, copy);
+	else if (!parse_with_terms(spec, copy))
+		spec->core = CORE_NONE;
 }
 
 /* Before Ice Lake, "perf stat --topdown" prints these, multiplied into slots. */
@@ -192,22 +192,21 @@ static const struct model_event *find_in_family(const struct model *model, const
 	return NULL;
 }
 
-const struct model_event *spelling_event(const struct spelling *spelling, const struct model *model,
-					 enum privilege privilege, double *factor)
+const struct model_event *event_spec_find(const struct event_spec *spec, const struct model *model,
+					  enum privilege privilege, double *factor)
 {
 	static const char *const suffixes[] = { "", ":USER", ":SUP" };
-	bool same = spelling->privilege == privilege;
-	char name[sizeof(spelling->name) + 8];
+	bool same = spec->privilege == privilege;
+	char name[sizeof(spec->name) + 8];
 	const struct model_event *event;
 
 	*factor = 1;
-	if (spelling->core == CORE_NONE || spelling->latency ||
-	    (!same && privilege != PRIVILEGE_ALL))
+	if (spec->core == CORE_NONE || spec->latency || (!same && privilege != PRIVILEGE_ALL))
 		return NULL;
-	if (!spelling->name[0])
-		return same ? model_find_config(model, spelling->config, spelling->config1) : NULL;
-	snprintf(name, sizeof(name), "%s%s", unscaled(spelling->name, model, factor),
-		 same ? "" : suffixes[spelling->privilege]);
+	if (!spec->name[0])
+		return same ? model_find_config(model, spec->config, spec->config1) : NULL;
+	snprintf(name, sizeof(name), "%s%s", unscaled(spec->name, model, factor),
+		 same ? "" : suffixes[spec->privilege]);
 	event = model_find_event(model, name);
 	return event ? event : find_in_family(model, name);
 }

@@ -13,7 +13,7 @@ enum core_type {
 	CORE_NONE, /* another PMU, or a spelling that is not understood */
 };
 
-struct spelling {
+struct event_spec {
 	char name[160]; /* with modifiers, as models spell it; empty if it is raw */
 	uint64_t config, config1;
 	enum core_type core;
@@ -21,13 +21,13 @@ struct spelling {
 	bool latency; /* the event's mean retire latency, not its count */
 };
 
-void spelling_parse(struct spelling *spelling, const char *text);
+void event_spec_parse(struct event_spec *spec, const char *text);
 
 /*
  * The event of @model that this is, in counts that are of @privilege, or NULL. The count must be
  * multiplied by @factor.
  */
-const struct model_event *spelling_event(const struct spelling *spelling, const struct model *model,
-					 enum privilege privilege, double *factor);
+const struct model_event *event_spec_find(const struct event_spec *spec, const struct model *model,
+					  enum privilege privilege, double *factor);
 
 #endif

@@ -16,59 +16,59 @@
 #define LIST_SIZE 256
 
 struct field {
-	const struct sheet *sheet;
+	const struct stat_table *table;
 	const struct file_options *options;
-	struct window window;
-	struct candidate *at; /* those with the highest score */
+	struct stat_window window;
+	struct model_fit *at; /* those with the highest score */
 	size_t nr;
 };
 
 static const unsigned int variant_flags[] = { 0, MODEL_SMT, MODEL_SMT | MODEL_PER_TASK };
 
-static void mark_known(const struct sheet *sheet, const char *name, unsigned int flags, bool *known)
+static void mark_known(const struct stat_table *table, const char *name, unsigned int flags,
+		       bool *known)
 {
 	struct error ignored;
 	struct model *model = model_load(name, flags, &ignored);
 	double factor;
 
-	for (size_t i = 0; model && i < sheet->nr_names; i++) {
-		struct spelling spelling = sheet->names[i].spelling;
+	for (size_t i = 0; model && i < table->nr_names; i++) {
+		struct event_spec spec = table->names[i].spec;
 
-		spelling.latency = false;
-		known[i] =
-			known[i] || spelling_event(&spelling, model, spelling.privilege, &factor);
+		spec.latency = false;
+		known[i] = known[i] || event_spec_find(&spec, model, spec.privilege, &factor);
 	}
 	model_free(model);
 }
 
 /* Which names any model has, whatever their PMU and privilege. Returns NULL if none. */
-static bool *known_names(const struct sheet *sheet)
+static bool *known_names(const struct stat_table *table)
 {
-	bool *known = xcalloc(sheet->nr_names, sizeof(*known));
+	bool *known = xcalloc(table->nr_names, sizeof(*known));
 
-	for (int m = 0; sheet->nr_names && model_name_at(m); m++)
+	for (int m = 0; table->nr_names && model_name_at(m); m++)
 		for (size_t v = 0; v < ARRAY_SIZE(variant_flags); v++)
-			mark_known(sheet, model_name_at(m), variant_flags[v], known);
-	if (memchr(known, true, sheet->nr_names))
+			mark_known(table, model_name_at(m), variant_flags[v], known);
+	if (memchr(known, true, table->nr_names))
 		return known;
 	free(known);
 	return NULL;
 }
 
-static int refuse_percentages(const struct sheet *sheet, struct error *err)
+static int refuse_percentages(const struct stat_table *table, struct error *err)
 {
 	fail(err, EINVAL, "%.300s has perf's percentages, but not the counts behind them",
-	     sheet->file);
+	     table->file);
 	return remedy(err, "--metric-only, --topdown and a newer perf's default output hide them.\n"
 			   "Run: perf stat -M TopdownL1,TopdownL2 -o FILE COMMAND");
 }
 
-static int refuse_without_counts(const struct sheet *sheet, struct error *err)
+static int refuse_without_counts(const struct stat_table *table, struct error *err)
 {
-	if (sheet->has_metrics)
-		return refuse_percentages(sheet, err);
+	if (table->has_metrics)
+		return refuse_percentages(table, err);
 	fail(err, EINVAL, "%.300s has no counts of CPU events as perf stat prints them",
-	     sheet->file);
+	     table->file);
 	return remedy(err, "perf stat writes to standard error: save that, or use its -o FILE.");
 }
 
@@ -81,7 +81,7 @@ static void clear(struct field *field)
 }
 
 /* Takes over @candidate. */
-static void enter(struct field *field, struct candidate *candidate)
+static void enter(struct field *field, struct model_fit *candidate)
 {
 	if (field->nr && candidate->score > field->at->score)
 		clear(field);
@@ -91,10 +91,10 @@ static void enter(struct field *field, struct candidate *candidate)
 		*APPEND(field->at, field->nr) = *candidate;
 }
 
-static bool is_outdone(const struct field *field, const struct candidate *variants, size_t nr,
+static bool is_outdone(const struct field *field, const struct model_fit *variants, size_t nr,
 		       size_t which)
 {
-	const struct candidate *own = &variants[which];
+	const struct model_fit *own = &variants[which];
 
 	for (size_t i = 0; i < nr; i++) {
 		/* A task's formulas can fall back on SMT-off events, which proves nothing. */
@@ -102,7 +102,7 @@ static bool is_outdone(const struct field *field, const struct candidate *varian
 
 		if ((i < which && variants[i].flags == own->flags) ||
 		    (variants[i].score > own->score &&
-		     candidate_covers(&variants[i - may_fall_back], own, field->sheet->nr_names)))
+		     candidate_covers(&variants[i - may_fall_back], own, field->table->nr_names)))
 			return true;
 	}
 	return false;
@@ -111,7 +111,7 @@ static bool is_outdone(const struct field *field, const struct candidate *varian
 /* A file with the events for SMT both on and off proves neither, so both stay in. */
 static int enter_model(struct field *field, const char *name, struct error *err)
 {
-	struct candidate variants[ARRAY_SIZE(variant_flags)];
+	struct model_fit variants[ARRAY_SIZE(variant_flags)];
 	bool outdone[ARRAY_SIZE(variant_flags)];
 	size_t nr = 0;
 	int score = 0;
@@ -119,7 +119,7 @@ static int enter_model(struct field *field, const char *name, struct error *err)
 	for (size_t i = 0; i < ARRAY_SIZE(variant_flags); i++) {
 		if (field->options->smt == (variant_flags[i] ? SMT_OFF : SMT_ON))
 			continue;
-		if (candidate_init(&variants[nr], name, variant_flags[i], field->sheet,
+		if (candidate_init(&variants[nr], name, variant_flags[i], field->table,
 				   &field->window, err)) {
 			while (nr)
 				candidate_free(&variants[--nr]);
@@ -171,7 +171,7 @@ static void enter_all(struct field *field)
 }
 
 /* Whether it has SMT formulas for CPUs where the header names a command, or the reverse. */
-static bool contradicts_header(const struct field *field, const struct candidate *candidate)
+static bool contradicts_header(const struct field *field, const struct model_fit *candidate)
 {
 	if (!(candidate->flags & MODEL_SMT))
 		return false;
@@ -179,8 +179,8 @@ static bool contradicts_header(const struct field *field, const struct candidate
 						   field->window.follows_task;
 }
 
-static bool is_better(const struct field *field, const struct candidate *a,
-		      const struct candidate *b)
+static bool is_better(const struct field *field, const struct model_fit *a,
+		      const struct model_fit *b)
 {
 	if (a->nr_values != b->nr_values)
 		return a->nr_values > b->nr_values;
@@ -202,12 +202,12 @@ static int list_models(const struct field *field, char list[LIST_SIZE])
 	return nr;
 }
 
-static int refuse_rivals(const struct field *field, const struct candidate *best, struct error *err)
+static int refuse_rivals(const struct field *field, const struct model_fit *best, struct error *err)
 {
 	const char *smt_node = NULL, *node;
 	char list[LIST_SIZE];
 
-	for (const struct candidate *rival = field->at; rival < field->at + field->nr; rival++) {
+	for (const struct model_fit *rival = field->at; rival < field->at + field->nr; rival++) {
 		bool same_smt = !((rival->flags ^ best->flags) & MODEL_SMT);
 
 		node = candidates_differ(best, rival);
@@ -221,20 +221,20 @@ static int refuse_rivals(const struct field *field, const struct candidate *best
 		list_models(field, list);
 		fail(err, EINVAL,
 		     "the CPU model of %.150s is ambiguous: its events fit %s, whose formulas for %s differ",
-		     field->sheet->file, list, node);
+		     field->table->file, list, node);
 		return remedy(err, "Say which it was with --model NAME.");
 	}
 	if (!smt_node)
 		return 0;
 	fail(err, EINVAL, "%.300s does not show whether SMT was on, and %s depends on it",
-	     field->sheet->file, smt_node);
+	     field->table->file, smt_node);
 	return remedy(err, "Say which it was with --smt on or --smt off.");
 }
 
-static int refuse_without_values(const struct field *field, const struct candidate *best,
+static int refuse_without_values(const struct field *field, const struct model_fit *best,
 				 struct error *err)
 {
-	const char *file = field->sheet->file;
+	const char *file = field->table->file;
 
 	if (field->options->model && !best->score) {
 		fail(err, EINVAL, "%.300s has none of the events of %s", file, best->name);
@@ -245,7 +245,7 @@ static int refuse_without_values(const struct field *field, const struct candida
 	return remedy(err, "'perf stat -M TopdownL1' counts those of level 1.");
 }
 
-static void note_guesses(const struct field *field, const struct candidate *best,
+static void note_guesses(const struct field *field, const struct model_fit *best,
 			 struct counts *counts)
 {
 	char list[LIST_SIZE];
@@ -256,7 +256,7 @@ static void note_guesses(const struct field *field, const struct candidate *best
 			    "The file names no CPU. Its events fit %s, which agree on it; "
 			    "--model picks one.",
 			    list);
-	for (const struct candidate *rival = field->at; rival < field->at + field->nr; rival++)
+	for (const struct model_fit *rival = field->at; rival < field->at + field->nr; rival++)
 		if (rival->name == best->name && (rival->flags ^ best->flags) & MODEL_SMT &&
 		    rival->nr_values < best->nr_values)
 			counts_note(counts,
@@ -265,14 +265,14 @@ static void note_guesses(const struct field *field, const struct candidate *best
 				    best->flags & MODEL_SMT ? "on" : "off");
 }
 
-static void note_window(const struct window *window, struct counts *counts)
+static void note_window(const struct stat_window *window, struct counts *counts)
 {
 	if (window->nr_runs > 1)
 		counts_note(counts, "The file's %d runs are added up.", window->nr_runs);
 	if (window->untimed_line)
 		counts_note(counts, "Counts outside the intervals, as in line %d, are left out.",
 			    window->untimed_line);
-	if (window->split == PLACE_CGROUP && counts->nr_sources > 1)
+	if (window->split == PLACE_CGROUP && counts->nr_scopes > 1)
 		counts_note(counts,
 			    "The total adds up the file's cgroups, even one within another.");
 	if (window->split == PLACE_CPU && counts->model->core_slots)
@@ -286,38 +286,38 @@ static int choose(struct field *field, struct saved *saved, struct error *err)
 							     [PLACE_SOCKET] = "socket",
 							     [PLACE_THREAD] = "process",
 							     [PLACE_CGROUP] = "cgroup" };
-	struct candidate *best = field->at;
+	struct model_fit *best = field->at;
 
 	if (!field->nr)
-		return refuse_without_counts(field->sheet, err);
+		return refuse_without_counts(field->table, err);
 	for (size_t i = 0; i < field->nr; i++) {
-		candidate_evaluate(&field->at[i], field->sheet, &field->window);
+		candidate_evaluate(&field->at[i], field->table, &field->window);
 		if (is_better(field, &field->at[i], best))
 			best = &field->at[i];
 	}
-	if (!best->nr_values && field->sheet->hides_counts)
-		return refuse_percentages(field->sheet, err);
+	if (!best->nr_values && field->table->hides_counts)
+		return refuse_percentages(field->table, err);
 	if (!best->nr_values && !(field->options->model && best->score))
 		return refuse_without_values(field, best, err);
 	if (refuse_rivals(field, best, err))
 		return -1;
-	candidate_take(best, field->sheet, &field->window, &saved->reading);
+	candidate_take(best, field->table, &field->window, &saved->reading);
 	note_guesses(field, best, saved->reading.part);
 	note_window(&field->window, saved->reading.part);
 	saved->names = names[field->window.split];
 	return 0;
 }
 
-int fit(struct sheet *sheet, const struct file_options *options, struct saved *saved,
+int fit(struct stat_table *table, const struct file_options *options, struct saved *saved,
 	struct error *err)
 {
-	struct field field = { .sheet = sheet, .options = options };
-	bool *known = known_names(sheet);
+	struct field field = { .table = table, .options = options };
+	bool *known = known_names(table);
 	int result;
 
 	if (!known)
-		return refuse_without_counts(sheet, err);
-	result = window_find(sheet, known, &field.window, err);
+		return refuse_without_counts(table, err);
+	result = window_find(table, known, &field.window, err);
 	free(known);
 	if (result)
 		return -1;

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Gives a sheet its meaning: finds the model that its events belong to, and adds up its counts. */
+/* Gives a table its meaning: finds the model that its events belong to, and adds up its counts. */
 #ifndef SOURCE_PERFSTAT_FIT_H
 #define SOURCE_PERFSTAT_FIT_H
 
 #include "source/file.h"
 #include "source/perfstat/stat_table.h"
 
-/* Drops samples that do not belong from @sheet, and sorts the rest. */
-int fit(struct sheet *sheet, const struct file_options *options, struct saved *saved,
+/* Drops samples that do not belong from @table, and sorts the rest. */
+int fit(struct stat_table *table, const struct file_options *options, struct saved *saved,
 	struct error *err);
 
 #endif

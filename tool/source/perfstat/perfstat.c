@@ -53,15 +53,15 @@ int perfstat_read(const char *bytes, size_t size, const char *name,
 		  const struct file_options *options, struct saved *saved, struct error *err)
 {
 	char *text = plain_text(bytes, size);
-	struct sheet sheet;
+	struct stat_table table;
 	int result;
 
 	*saved = (struct saved){ 0 };
-	sheet_init(&sheet, name);
-	result = scan(text, &sheet, err);
+	stat_table_init(&table, name);
+	result = scan(text, &table, err);
 	if (!result)
-		result = fit(&sheet, options, saved, err);
-	sheet_free(&sheet);
+		result = fit(&table, options, saved, err);
+	stat_table_free(&table);
 	free(text);
 	return result;
 }

@@ -2,7 +2,7 @@
 /*
  * Reads what perf stat printed, as text, CSV or JSON, into counts.
  *
- *	bytes -> plain text -> a sheet of samples -> the model that fits -> counts
+ *	bytes -> plain text -> a table of samples -> the model that fits -> counts
  */
 #ifndef SOURCE_PERFSTAT_PERFSTAT_H
 #define SOURCE_PERFSTAT_PERFSTAT_H

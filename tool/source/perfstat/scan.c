@@ -18,7 +18,7 @@ bool is_timestamp(const char *text)
 	return !isnan(number_decimal(text)) && *mark && strlen(mark + 1) == TIMESTAMP_DECIMALS;
 }
 
-static bool scan_header(char *text, struct sheet *sheet, int line)
+static bool scan_header(char *text, struct stat_table *table, int line)
 {
 	char *target = strstr(text, HEADER), *end;
 
@@ -28,11 +28,11 @@ static bool scan_header(char *text, struct sheet *sheet, int line)
 	end = strrchr(target, '\'');
 	if (end)
 		end[1] = '\0'; /* before "(5 runs):" */
-	sheet_start_run(sheet, target, line);
+	stat_table_start_run(table, target, line);
 	return true;
 }
 
-static bool scan_footer(char *text, struct sheet *sheet, int line)
+static bool scan_footer(char *text, struct stat_table *table, int line)
 {
 	double seconds;
 
@@ -41,22 +41,22 @@ static bool scan_footer(char *text, struct sheet *sheet, int line)
 	text[strcspn(text, " \t")] = '\0';
 	seconds = number_decimal(text);
 	if (seconds > 0)
-		sheet->runs[sheet->nr_runs - 1].elapsed = seconds;
-	sheet_start_run(sheet, NULL, line);
+		table->runs[table->nr_runs - 1].elapsed = seconds;
+	stat_table_start_run(table, NULL, line);
 	return true;
 }
 
-static void scan_line(char *text, struct sheet *sheet, int line)
+static void scan_line(char *text, struct stat_table *table, int line)
 {
-	if (scan_header(text, sheet, line) || scan_footer(text, sheet, line))
+	if (scan_header(text, table, line) || scan_footer(text, table, line))
 		return;
 	if (!strncmp(text, "# started on", strlen("# started on"))) /* by perf stat -o */
-		sheet_start_run(sheet, NULL, line);
-	sheet->has_metrics |= strstr(text, "tma_") || strstr(text, "retiring");
-	sheet->hides_counts |=
+		stat_table_start_run(table, NULL, line);
+	table->has_metrics |= strstr(text, "tma_") || strstr(text, "retiring");
+	table->hides_counts |=
 		!strncmp(text + strspn(text, " \t,;"), "TopdownL1", strlen("TopdownL1"));
-	if (!scan_csv(text, sheet, line))
-		scan_text(text, sheet, line);
+	if (!scan_csv(text, table, line))
+		scan_text(text, table, line);
 }
 
 /* perf's objects are flat, and some versions leave one open at the end of its line. */
@@ -71,7 +71,7 @@ static size_t object_length(const char *text)
 }
 
 /* Scans the line or object that @text starts with, and returns how much of it is done with. */
-static size_t scan_piece(const char *text, struct sheet *sheet, int line)
+static size_t scan_piece(const char *text, struct stat_table *table, int line)
 {
 	bool object = *text == '{';
 	size_t length = object ? object_length(text) : strcspn(text, "\n");
@@ -81,29 +81,29 @@ static size_t scan_piece(const char *text, struct sheet *sheet, int line)
 		return object ? 1 : length;
 	*(char *)mempcpy(piece, text, length) = '\0';
 	if (object)
-		return scan_json(piece, sheet, line) ? length : 1;
-	scan_line(piece, sheet, line);
+		return scan_json(piece, table, line) ? length : 1;
+	scan_line(piece, table, line);
 	return length;
 }
 
-int scan(const char *text, struct sheet *sheet, struct error *err)
+int scan(const char *text, struct stat_table *table, struct error *err)
 {
 	int line = 1;
 
-	while (*text && !sheet->overflowed) {
+	while (*text && !table->overflowed) {
 		size_t gap, length;
 
 		text += strspn(text, " \t>"); /* a mail's quotes too */
 		gap = strspn(text, "[, \t");
 		if (text[gap] == '{')
 			text += gap;
-		length = scan_piece(text, sheet, line);
+		length = scan_piece(text, table, line);
 		for (length += text[length] == '\n'; length; length--)
 			line += *text++ == '\n';
 	}
-	if (!sheet->overflowed)
+	if (!table->overflowed)
 		return 0;
 	fail(err, E2BIG, "%.300s has more than %d events, or %d CPUs, threads or cgroups",
-	     sheet->file, SHEET_MAX_NAMES, SHEET_MAX_PLACES);
+	     table->file, STAT_MAX_NAMES, STAT_MAX_PLACES);
 	return remedy(err, "Cut it down to the output of one run of perf stat.");
 }

@@ -13,12 +13,12 @@
  */
 char *plain_text(const char *bytes, size_t size);
 
-int scan(const char *text, struct sheet *sheet, struct error *err);
+int scan(const char *text, struct stat_table *table, struct error *err);
 
-/* These add @text to @sheet if it is a count in their format, and may write to it. */
-bool scan_text(char *text, struct sheet *sheet, int line);
-bool scan_csv(const char *text, struct sheet *sheet, int line);
-bool scan_json(char *text, struct sheet *sheet, int line);
+/* These add @text to @table if it is a count in their format, and may write to it. */
+bool scan_text(char *text, struct stat_table *table, int line);
+bool scan_csv(const char *text, struct stat_table *table, int line);
+bool scan_json(char *text, struct stat_table *table, int line);
 
 /* Whether @text is an interval's end as -I prints it, and not a count. */
 bool is_timestamp(const char *text);

@@ -177,7 +177,7 @@ static bool take_spoilt(const struct fields *fields, struct entry *entry)
 	return false;
 }
 
-bool scan_csv(const char *text, struct sheet *sheet, int line)
+bool scan_csv(const char *text, struct stat_table *table, int line)
 {
 	struct fields fields;
 
@@ -188,7 +188,7 @@ bool scan_csv(const char *text, struct sheet *sheet, int line)
 			continue;
 		split(&fields, text, *separator);
 		if (take_entry(&fields, &entry) || take_spoilt(&fields, &entry)) {
-			sheet_add(sheet, &entry, line);
+			stat_table_add(table, &entry, line);
 			return true;
 		}
 	}

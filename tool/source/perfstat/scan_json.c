@@ -55,13 +55,13 @@ static const char *label_of(json_t *object, char buffer[FIELD_SIZE])
 	return NULL;
 }
 
-bool scan_json(char *text, struct sheet *sheet, int line)
+bool scan_json(char *text, struct stat_table *table, int line)
 {
 	char buffers[8][FIELD_SIZE];
 	struct entry entry;
 	json_t *object;
 
-	sheet->has_metrics |= strstr(text, "tma_") != NULL;
+	table->has_metrics |= strstr(text, "tma_") != NULL;
 	if (!strstr(text, "\"counter-value\""))
 		return false;
 	object = json_loads(text, JSON_DECODE_INT_AS_REAL, NULL);
@@ -80,7 +80,7 @@ bool scan_json(char *text, struct sheet *sheet, int line)
 		.percent = member(object, "pcnt-running", buffers[7]),
 	};
 	if (entry.count && entry.event)
-		sheet_add(sheet, &entry, line);
+		stat_table_add(table, &entry, line);
 	json_decref(object);
 	return entry.count && entry.event;
 }

@@ -108,7 +108,7 @@ static int take_label(char **words, int nr, struct entry *entry)
 	return last + 1 + (has_cpu_count(words[0]) && last + 2 < nr && is_count(words[last + 2]));
 }
 
-bool scan_text(char *text, struct sheet *sheet, int line)
+bool scan_text(char *text, struct stat_table *table, int line)
 {
 	struct entry entry = { .percent = cut_percent(text) };
 	bool metric = strchr(text, '#');
@@ -119,12 +119,12 @@ bool scan_text(char *text, struct sheet *sheet, int line)
 		entry.time = words[at++];
 	/* An event's share of the time follows the last of its metrics. */
 	if (at == nr && metric)
-		sheet_set_running(sheet, entry.percent);
+		stat_table_set_running(table, entry.percent);
 	if (at >= nr)
 		return false;
 	at += take_label(words + at, nr - at, &entry);
 	if (at >= nr && metric)
-		sheet_set_running(sheet, entry.percent);
+		stat_table_set_running(table, entry.percent);
 	if (at + 2 > nr || !is_count(words[at]))
 		return false;
 	entry.count = words[at++];
@@ -135,6 +135,6 @@ bool scan_text(char *text, struct sheet *sheet, int line)
 		entry.cgroup = words[at++];
 	if (at < nr || !isalpha((unsigned char)entry.event[0]))
 		return false;
-	sheet_add(sheet, &entry, line);
+	stat_table_add(table, &entry, line);
 	return true;
 }

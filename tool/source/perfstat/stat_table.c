@@ -11,26 +11,26 @@
 
 #define DIGITS "0123456789"
 
-void sheet_init(struct sheet *sheet, const char *file)
+void stat_table_init(struct stat_table *table, const char *file)
 {
-	*sheet = (struct sheet){ .file = file,
-				 .name_index = json_object(),
-				 .place_index = json_object() };
-	(void)APPEND(sheet->runs, sheet->nr_runs);
+	*table = (struct stat_table){ .file = file,
+				      .name_index = json_object(),
+				      .place_index = json_object() };
+	(void)APPEND(table->runs, table->nr_runs);
 }
 
-void sheet_free(struct sheet *sheet)
+void stat_table_free(struct stat_table *table)
 {
-	for (size_t i = 0; i < sheet->nr_places; i++)
-		free(sheet->places[i].name);
-	for (size_t i = 0; i < sheet->nr_runs; i++)
-		free(sheet->runs[i].target);
-	json_decref(sheet->name_index);
-	json_decref(sheet->place_index);
-	free(sheet->samples);
-	free(sheet->names);
-	free(sheet->places);
-	free(sheet->runs);
+	for (size_t i = 0; i < table->nr_places; i++)
+		free(table->places[i].name);
+	for (size_t i = 0; i < table->nr_runs; i++)
+		free(table->runs[i].target);
+	json_decref(table->name_index);
+	json_decref(table->place_index);
+	free(table->samples);
+	free(table->names);
+	free(table->places);
+	free(table->runs);
 }
 
 /* Whether @text is @prefix and a number, up to the end or a hyphen. Then moves it past them. */
@@ -70,23 +70,24 @@ enum place_kind label_kind(const char *label)
 }
 
 /* Returns the number of @key, which is @next if it is new, or -1 if that would pass @limit. */
-static int intern(struct sheet *sheet, json_t *index, const char *key, size_t next, size_t limit)
+static int intern(struct stat_table *table, json_t *index, const char *key, size_t next,
+		  size_t limit)
 {
 	json_t *known = json_object_get(index, key);
 
 	if (known)
 		return (int)json_integer_value(known);
 	if (next == limit) {
-		sheet->overflowed = true;
+		table->overflowed = true;
 		return -1;
 	}
 	json_object_set_new_nocheck(index, key, json_integer((json_int_t)next));
 	return (int)next;
 }
 
-static struct sheet_place place_from(const char *label, const char *cgroup)
+static struct stat_place place_from(const char *label, const char *cgroup)
 {
-	struct sheet_place place = { cgroup ? PLACE_CGROUP : label_kind(label), -1, NULL };
+	struct stat_place place = { cgroup ? PLACE_CGROUP : label_kind(label), -1, NULL };
 	long cpu = place.kind == PLACE_CPU ? strtol(label + strlen("CPU"), NULL, 10) : CPUSET_MAX;
 
 	if (cpu < CPUSET_MAX)
@@ -102,25 +103,25 @@ static struct sheet_place place_from(const char *label, const char *cgroup)
 	return place;
 }
 
-static int find_place(struct sheet *sheet, const struct entry *entry)
+static int find_place(struct stat_table *table, const struct entry *entry)
 {
 	const char *label = entry->label ? entry->label : "";
 	char key[1024];
 	int place;
 
 	snprintf(key, sizeof(key), "%s\n%s", label, entry->cgroup ? entry->cgroup : "");
-	place = intern(sheet, sheet->place_index, key, sheet->nr_places, SHEET_MAX_PLACES);
-	if (place == (int)sheet->nr_places)
-		*APPEND(sheet->places, sheet->nr_places) = place_from(label, entry->cgroup);
+	place = intern(table, table->place_index, key, table->nr_places, STAT_MAX_PLACES);
+	if (place == (int)table->nr_places)
+		*APPEND(table->places, table->nr_places) = place_from(label, entry->cgroup);
 	return place;
 }
 
-static int find_name(struct sheet *sheet, const char *event)
+static int find_name(struct stat_table *table, const char *event)
 {
-	int name = intern(sheet, sheet->name_index, event, sheet->nr_names, SHEET_MAX_NAMES);
+	int name = intern(table, table->name_index, event, table->nr_names, STAT_MAX_NAMES);
 
-	if (name == (int)sheet->nr_names)
-		spelling_parse(&APPEND(sheet->names, sheet->nr_names)->spelling, event);
+	if (name == (int)table->nr_names)
+		event_spec_parse(&APPEND(table->names, table->nr_names)->spec, event);
 	return name;
 }
 
@@ -132,8 +133,8 @@ static void keep_first(struct bad_number *bad, const char *text, int line)
 	snprintf(bad->text, sizeof(bad->text), "%s", text);
 }
 
-static double read_count(struct sheet *sheet, struct sheet_name *name, const struct entry *entry,
-			 int line)
+static double read_count(struct stat_table *table, struct stat_name *name,
+			 const struct entry *entry, int line)
 {
 	struct number number;
 
@@ -146,49 +147,49 @@ static double read_count(struct sheet *sheet, struct sheet_name *name, const str
 	if (number.doubtful)
 		keep_first(&name->doubtful[number.group_mark], entry->count, line);
 	else if (number.group_mark != MARK_NONE)
-		sheet->groups_with[number.group_mark] = true;
+		table->groups_with[number.group_mark] = true;
 	/* The clocks are in nanoseconds, unless they say otherwise. */
 	return entry->unit && !strcmp(entry->unit, "msec") ? number.value * 1e6 : number.value;
 }
 
-void sheet_add(struct sheet *sheet, const struct entry *entry, int line)
+void stat_table_add(struct stat_table *table, const struct entry *entry, int line)
 {
-	int name = find_name(sheet, entry->event), place = find_place(sheet, entry);
+	int name = find_name(table, entry->event), place = find_place(table, entry);
 
 	if (name < 0 || place < 0)
 		return;
-	*APPEND(sheet->samples, sheet->nr_samples) = (struct sample){
-		.count = read_count(sheet, &sheet->names[name], entry, line),
+	*APPEND(table->samples, table->nr_samples) = (struct stat_value){
+		.count = read_count(table, &table->names[name], entry, line),
 		.running = 1,
 		.run_ns = number_decimal(entry->run_ns),
 		.time = number_decimal(entry->time),
 		.name = name,
 		.place = place,
-		.run = (int)sheet->nr_runs - 1,
+		.run = (int)table->nr_runs - 1,
 		.line = line,
 	};
-	sheet->runs[sheet->nr_runs - 1].has_samples = true;
-	sheet_set_running(sheet, entry->percent);
+	table->runs[table->nr_runs - 1].has_samples = true;
+	stat_table_set_running(table, entry->percent);
 }
 
-void sheet_set_running(struct sheet *sheet, const char *percent)
+void stat_table_set_running(struct stat_table *table, const char *percent)
 {
 	double share = number_decimal(percent) / 100;
 
-	if (!percent || !sheet->nr_samples || !(share >= 0 && share <= 1))
+	if (!percent || !table->nr_samples || !(share >= 0 && share <= 1))
 		return;
 	/* perf rounds a very short turn down to 0.00%. */
-	sheet->samples[sheet->nr_samples - 1].running = fmax(share, 0.00005);
-	sheet->decimals_with[MARK_POINT] |= strchr(percent, '.') != NULL;
-	sheet->decimals_with[MARK_COMMA] |= strchr(percent, ',') != NULL;
+	table->samples[table->nr_samples - 1].running = fmax(share, 0.00005);
+	table->decimals_with[MARK_POINT] |= strchr(percent, '.') != NULL;
+	table->decimals_with[MARK_COMMA] |= strchr(percent, ',') != NULL;
 }
 
-void sheet_start_run(struct sheet *sheet, const char *target, int line)
+void stat_table_start_run(struct stat_table *table, const char *target, int line)
 {
-	struct sheet_run *run = &sheet->runs[sheet->nr_runs - 1];
+	struct stat_run *run = &table->runs[table->nr_runs - 1];
 
 	if (run->has_samples)
-		run = APPEND(sheet->runs, sheet->nr_runs);
+		run = APPEND(table->runs, table->nr_runs);
 	free(run->target);
-	*run = (struct sheet_run){ .target = target ? xstrdup(target) : NULL, .line = line };
+	*run = (struct stat_run){ .target = target ? xstrdup(target) : NULL, .line = line };
 }

@@ -10,8 +10,8 @@
 #include "source/perfstat/number.h"
 #include "util/error.h"
 
-#define SHEET_MAX_NAMES 4096
-#define SHEET_MAX_PLACES 8192
+#define STAT_MAX_NAMES 4096
+#define STAT_MAX_PLACES 8192
 
 /* What perf split its counts by. */
 enum place_kind {
@@ -24,7 +24,7 @@ enum place_kind {
 	PLACE_CGROUP,
 };
 
-struct sheet_place {
+struct stat_place {
 	enum place_kind kind;
 	int cpu;
 	char *name;
@@ -36,13 +36,13 @@ struct bad_number {
 	char text[40];
 };
 
-struct sheet_name {
-	struct spelling spelling;
+struct stat_name {
+	struct event_spec spec;
 	struct bad_number malformed;
 	struct bad_number doubtful[NR_MARKS]; /* such as 1.234, by its mark */
 };
 
-struct sample {
+struct stat_value {
 	double count;	/* as perf scaled it; NaN if it was not counted */
 	double running; /* the share of the time for which it was on a counter */
 	double run_ns;	/* that time, added over CPUs; NaN in text */
@@ -53,19 +53,19 @@ struct sample {
 	int block; /* samples of one run and interval share it */
 };
 
-struct sheet_run {
+struct stat_run {
 	char *target; /* from "Performance counter stats for", or NULL */
 	int line;
 	double elapsed; /* 0 if not known */
 	bool has_samples;
 };
 
-struct sheet {
+struct stat_table {
 	const char *file;
-	struct sample *samples;
-	struct sheet_name *names;
-	struct sheet_place *places;
-	struct sheet_run *runs;
+	struct stat_value *samples;
+	struct stat_name *names;
+	struct stat_place *places;
+	struct stat_run *runs;
 	size_t nr_samples, nr_names, nr_places, nr_runs;
 	json_t *name_index, *place_index;
 	bool groups_with[NR_MARKS]; /* some count can only be read with this between its thousands
@@ -82,13 +82,13 @@ struct entry {
 	bool spoilt; /* the count is whichever field could not be read */
 };
 
-void sheet_init(struct sheet *sheet, const char *file);
-void sheet_free(struct sheet *sheet);
+void stat_table_init(struct stat_table *table, const char *file);
+void stat_table_free(struct stat_table *table);
 
-void sheet_add(struct sheet *sheet, const struct entry *entry, int line);
+void stat_table_add(struct stat_table *table, const struct entry *entry, int line);
 /* Sets the last sample's share of the time from a percentage. */
-void sheet_set_running(struct sheet *sheet, const char *percent);
-void sheet_start_run(struct sheet *sheet, const char *target, int line);
+void stat_table_set_running(struct stat_table *table, const char *percent);
+void stat_table_start_run(struct stat_table *table, const char *target, int line);
 
 /* PLACE_TOTAL if @label is none that perf puts before a count. */
 enum place_kind label_kind(const char *label);

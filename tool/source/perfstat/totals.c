@@ -22,25 +22,26 @@ struct sum {
 
 struct adder {
 	const struct model *model;
-	const struct meaning *meanings;
+	const struct event_map *maps;
 	struct sum sums[MODEL_MAX_EVENTS]; /* of the place at hand */
 	int blocks;			   /* in which anything was counted */
 	double counts[MODEL_MAX_EVENTS];   /* of the block at hand; NaN if not there yet */
 	int found[MODEL_MAX_EVENTS], nr_found;
 };
 
-static int event_of(const struct adder *adder, const struct sample *sample)
+static int event_of(const struct adder *adder, const struct stat_value *sample)
 {
-	return isnan(sample->count) ? MODEL_NONE : adder->meanings[sample->name].event;
+	return isnan(sample->count) ? MODEL_NONE : adder->maps[sample->name].event;
 }
 
-static double count_of(const struct adder *adder, const struct sample *sample)
+static double count_of(const struct adder *adder, const struct stat_value *sample)
 {
-	return sample->count * adder->meanings[sample->name].factor;
+	return sample->count * adder->maps[sample->name].factor;
 }
 
 /* What brings the group's copy of @anchor to that of the groups before it; NaN if nothing does. */
-static double scale_by(const struct adder *adder, const struct sample *group, size_t nr, int anchor)
+static double scale_by(const struct adder *adder, const struct stat_value *group, size_t nr,
+		       int anchor)
 {
 	if (anchor == MODEL_NONE || !(adder->counts[anchor] > 0))
 		return NAN;
@@ -50,7 +51,7 @@ static double scale_by(const struct adder *adder, const struct sample *group, si
 	return NAN;
 }
 
-static void add_group(struct adder *adder, const struct sample *group, size_t nr)
+static void add_group(struct adder *adder, const struct stat_value *group, size_t nr)
 {
 	double scale = scale_by(adder, group, nr, adder->model->cycles);
 
@@ -101,7 +102,7 @@ static double total_of(const struct adder *adder, int event)
 	return sum->count * adder->blocks / sum->blocks;
 }
 
-/* Cycles, so that sources weigh as they do live; any positive weight gives the same totals. */
+/* Cycles, so that scopes weigh as they do live; any positive weight gives the same totals. */
 static double weight_of(const struct adder *adder)
 {
 	const struct model *model = adder->model;
@@ -112,14 +113,14 @@ static double weight_of(const struct adder *adder)
 	return fmax(weight, 1);
 }
 
-static void add_source(const struct adder *adder, const struct sheet_place *place,
-		       struct counts *counts)
+static void add_scope(const struct adder *adder, const struct stat_place *place,
+		      struct counts *counts)
 {
 	double weight = weight_of(adder);
-	struct source *source = counts_source(counts, place->cpu, place->name);
+	struct scope_counts *scope = counts_scope(counts, place->cpu, place->name);
 
-	source->seconds = counts->seconds;
-	source->weight += weight;
+	scope->seconds = counts->seconds;
+	scope->weight += weight;
 	for (int event = 0; event < adder->model->nr_events; event++) {
 		struct tally tally = { .nr_events = 1, .event = { event } };
 		double share;
@@ -129,14 +130,14 @@ static void add_source(const struct adder *adder, const struct sheet_place *plac
 		share = adder->sums[event].running / adder->blocks;
 		tally.sum[0] = total_of(adder, event) * share;
 		tally.weight = weight * share;
-		source_add_tally(source, &tally);
+		scope_add_tally(scope, &tally);
 	}
 }
 
 /* perf prints a group's events together, with one share of the time. */
-static size_t group_length(const struct sample *first, const struct sample *end)
+static size_t group_length(const struct stat_value *first, const struct stat_value *end)
 {
-	const struct sample *next = first;
+	const struct stat_value *next = first;
 
 	while (next < end && next->place == first->place && next->block == first->block &&
 	       next->running == first->running)
@@ -144,15 +145,15 @@ static size_t group_length(const struct sample *first, const struct sample *end)
 	return next - first;
 }
 
-void totals_add(const struct sheet *sheet, const struct meaning *meanings, struct counts *counts)
+void totals_add(const struct stat_table *table, const struct event_map *maps, struct counts *counts)
 {
-	struct adder adder = { .model = counts->model, .meanings = meanings };
-	const struct sample *at = sheet->samples, *end = at + sheet->nr_samples;
+	struct adder adder = { .model = counts->model, .maps = maps };
+	const struct stat_value *at = table->samples, *end = at + table->nr_samples;
 
 	for (int event = 0; event < MODEL_MAX_EVENTS; event++)
 		adder.counts[event] = NAN;
 	while (at < end) {
-		const struct sample *first = at;
+		const struct stat_value *first = at;
 
 		at += group_length(first, end);
 		add_group(&adder, first, at - first);
@@ -161,7 +162,7 @@ void totals_add(const struct sheet *sheet, const struct meaning *meanings, struc
 		if (at < end && at->place == first->place)
 			continue;
 		if (adder.blocks) /* a hybrid's CPU counts for one core type only */
-			add_source(&adder, &sheet->places[first->place], counts);
+			add_scope(&adder, &table->places[first->place], counts);
 		memset(adder.sums, 0, sizeof(adder.sums));
 		adder.blocks = 0;
 	}

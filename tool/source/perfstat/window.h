@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Works out what a sheet covers: which of its samples belong together, over what time, and where.
+/* Works out what a table covers: which of its samples belong together, over what time, and where.
  */
 #ifndef SOURCE_PERFSTAT_WINDOW_H
 #define SOURCE_PERFSTAT_WINDOW_H
 
 #include "source/perfstat/stat_table.h"
 
-struct window {
+struct stat_window {
 	double seconds; /* 0 if not known */
 	double tsc_hz;	/* likewise */
 	enum privilege privilege;
@@ -19,9 +19,10 @@ struct window {
 };
 
 /*
- * @known says which of the sheet's names some model has. Leaves only their samples in the sheet,
+ * @known says which of the table's names some model has. Leaves only their samples in the table,
  * and retire latencies, sorted by place, block and line.
  */
-int window_find(struct sheet *sheet, const bool *known, struct window *window, struct error *err);
+int window_find(struct stat_table *table, const bool *known, struct stat_window *window,
+		struct error *err);
 
 #endif

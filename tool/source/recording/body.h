@@ -9,7 +9,7 @@
 enum section {
 	SECTION_PART = 1,
 	SECTION_SET = 2,
-	SECTION_SOURCE = 3,
+	SECTION_SCOPE = 3,
 	SECTION_NOTE = 4,
 	SECTION_RUN = 5,
 };
@@ -21,7 +21,7 @@ enum products {
 };
 
 #define BODY_MAX_SETS 4096
-#define BODY_MAX_SOURCES (1 << 17)
+#define BODY_MAX_SCOPES (1 << 17)
 #define BODY_MAX_TALLIES (1 << 19)
 #define BODY_MAX_NOTES 16
 #define BODY_MAX_TEXT 8192
@@ -37,9 +37,10 @@ struct body_reader;
 struct body_reader *body_reader_new(void);
 void body_reader_free(struct body_reader *decoder);
 
-/* NULL if @body is malformed. The interval lasts until the next call, and no longer than @setting.
+/* NULL if @body is malformed. The interval lasts until the next call, and no longer than @header.
  */
-const struct interval *body_decode(struct body_reader *decoder, const struct setting *setting,
-				   struct span span, const struct bytes *body);
+const struct interval *body_decode(struct body_reader *decoder,
+				   const struct recording_header *header, struct span span,
+				   const struct bytes *body);
 
 #endif

@@ -17,11 +17,11 @@ struct set {
 };
 
 struct body_reader {
-	const struct setting *setting;
+	const struct recording_header *header;
 	struct interval interval;
 	struct run run;
 	struct counts *counts; /* the part that is being read */
-	struct source *sources[READING_MAX_PARTS];
+	struct scope_counts *scopes[READING_MAX_PARTS];
 	char *notes[READING_MAX_PARTS][BODY_MAX_NOTES];
 	struct set sets[BODY_MAX_SETS];
 	size_t nr_sets, nr_tallies;
@@ -42,7 +42,7 @@ void body_reader_free(struct body_reader *decoder)
 	for (size_t i = 0; i < decoder->nr_chunks; i++)
 		free(decoder->chunks[i]);
 	for (int i = 0; i < READING_MAX_PARTS; i++)
-		free(decoder->sources[i]);
+		free(decoder->scopes[i]);
 	free(decoder->chunks);
 	free(decoder);
 }
@@ -87,12 +87,12 @@ static void get_part(struct body_reader *decoder, struct cursor *section)
 	struct reading *reading = &decoder->interval.reading;
 	int part = reading->nr_parts;
 
-	if (part == decoder->setting->blank.nr_parts) {
+	if (part == decoder->header->blank.nr_parts) {
 		cursor_spoil(section);
 		return;
 	}
 	decoder->counts = &reading->part[reading->nr_parts++];
-	*decoder->counts = decoder->setting->blank.part[part];
+	*decoder->counts = decoder->header->blank.part[part];
 	decoder->counts->seconds = get_count(section) / 1e9;
 	decoder->counts->start_time = (double)decoder->interval.span.from / 1e9;
 	decoder->counts->notes = decoder->notes[part];
@@ -111,9 +111,9 @@ static void get_set(struct body_reader *decoder, struct cursor *section)
 	set = &decoder->sets[decoder->nr_sets++];
 	*set = (struct set){ .nr_events = (int)cursor_number(section, TALLY_MAX_EVENTS) };
 	for (int i = 0; i < set->nr_events; i++) {
-		uint64_t event = cursor_number(section, decoder->setting->nr_events[part]);
+		uint64_t event = cursor_number(section, decoder->header->nr_events[part]);
 
-		set->event[i] = event ? decoder->setting->event[part][event - 1] : -1;
+		set->event[i] = event ? decoder->header->event[part][event - 1] : -1;
 	}
 }
 
@@ -154,25 +154,25 @@ static void get_tally(struct body_reader *decoder, struct cursor *section, struc
 		tally->products[i] = cursor_float(section);
 }
 
-static void get_source(struct body_reader *decoder, struct cursor *section)
+static void get_scope(struct body_reader *decoder, struct cursor *section)
 {
-	struct source **sources = &decoder->sources[decoder->interval.reading.nr_parts - 1];
-	struct source *source = APPEND(*sources, decoder->counts->nr_sources);
+	struct scope_counts **scopes = &decoder->scopes[decoder->interval.reading.nr_parts - 1];
+	struct scope_counts *scope = APPEND(*scopes, decoder->counts->nr_scopes);
 
-	decoder->counts->sources = *sources;
-	source->cpu = (int)cursor_number(section, CPUSET_MAX) - 1;
-	source->name = get_text(decoder, section);
-	source->seconds = get_count(section) / 1e9;
-	source->weight = get_count(section);
-	source->dropped = get_count(section);
-	source->nr_tallies = cursor_number(section, BODY_MAX_SETS - 1);
-	decoder->nr_tallies += source->nr_tallies;
+	decoder->counts->scopes = *scopes;
+	scope->cpu = (int)cursor_number(section, CPUSET_MAX) - 1;
+	scope->name = get_text(decoder, section);
+	scope->seconds = get_count(section) / 1e9;
+	scope->weight = get_count(section);
+	scope->dropped = get_count(section);
+	scope->nr_tallies = cursor_number(section, BODY_MAX_SETS - 1);
+	decoder->nr_tallies += scope->nr_tallies;
 	if (decoder->nr_tallies > BODY_MAX_TALLIES ||
-	    decoder->counts->nr_sources > BODY_MAX_SOURCES || (source->cpu >= 0 && source->name))
+	    decoder->counts->nr_scopes > BODY_MAX_SCOPES || (scope->cpu >= 0 && scope->name))
 		cursor_spoil(section);
-	source->tallies = take(decoder, source->nr_tallies * sizeof(*source->tallies));
-	for (size_t i = 0; i < source->nr_tallies && !section->bad; i++)
-		get_tally(decoder, section, &source->tallies[i]);
+	scope->tallies = take(decoder, scope->nr_tallies * sizeof(*scope->tallies));
+	for (size_t i = 0; i < scope->nr_tallies && !section->bad; i++)
+		get_tally(decoder, section, &scope->tallies[i]);
 }
 
 /* Notes are printed as our own words, so one from a file must not hold escape sequences. */
@@ -183,7 +183,7 @@ static void get_note(struct body_reader *decoder, struct cursor *section)
 
 	if (!note || counts->nr_notes == BODY_MAX_NOTES)
 		return;
-	safe = words_ascii(note);
+	safe = escape_ascii(note);
 	counts->notes[counts->nr_notes++] =
 		memcpy(take(decoder, strlen(safe) + 1), safe, strlen(safe) + 1);
 	free(safe);
@@ -209,19 +209,20 @@ static void get_section(struct body_reader *decoder, uint64_t tag, struct cursor
 		cursor_spoil(section);
 	else if (tag == SECTION_SET)
 		get_set(decoder, section);
-	else if (tag == SECTION_SOURCE)
-		get_source(decoder, section);
+	else if (tag == SECTION_SCOPE)
+		get_scope(decoder, section);
 	else if (tag == SECTION_NOTE)
 		get_note(decoder, section);
 }
 
-const struct interval *body_decode(struct body_reader *decoder, const struct setting *setting,
-				   struct span span, const struct bytes *body)
+const struct interval *body_decode(struct body_reader *decoder,
+				   const struct recording_header *header, struct span span,
+				   const struct bytes *body)
 {
 	struct cursor cursor = { body->at, body->at + body->size, false };
 
-	decoder->setting = setting;
-	decoder->interval = (struct interval){ .span = span, .description = setting->json };
+	decoder->header = header;
+	decoder->interval = (struct interval){ .span = span, .description = header->json };
 	decoder->counts = NULL;
 	decoder->nr_tallies = decoder->chunks_used = decoder->left = 0;
 	while (cursor.at < cursor.end) {
@@ -232,6 +233,6 @@ const struct interval *body_decode(struct body_reader *decoder, const struct set
 		if (section.bad)
 			return NULL;
 	}
-	return decoder->interval.reading.nr_parts == setting->blank.nr_parts ? &decoder->interval :
-									       NULL;
+	return decoder->interval.reading.nr_parts == header->blank.nr_parts ? &decoder->interval :
+									      NULL;
 }

@@ -20,7 +20,7 @@
 
 static json_t *foreign(const char *text)
 {
-	char *escaped = words_utf8(text);
+	char *escaped = escape_utf8(text);
 	json_t *string = json_string(escaped);
 
 	free(escaped);
@@ -74,7 +74,7 @@ static json_t *describe_part(const struct counts *counts)
 		json_array_append_new(cpus, json_pack("[i, i]", counts->places[i].socket,
 						      counts->places[i].core));
 	return json_pack("{s:s, s:s, s:b, s:b, s:s, s:s, s:I, s:o, s:o}", "model", model->name,
-			 "formulas", model->source, "smt", model->smt, "per_task",
+			 "formulas", model->credit, "smt", model->smt, "per_task",
 			 !!(model->flags & MODEL_PER_TASK), "mode",
 			 privilege_names[counts->privilege], "keys", key_kind_names[counts->keys],
 			 "tsc_hz", (json_int_t)counts->tsc_hz, "cpus", cpus, "events",
@@ -129,13 +129,13 @@ static int find_event(const struct model *model, uint64_t config, uint64_t confi
 	return -1;
 }
 
-static int load_events(struct setting *setting, int part, json_t *events, struct error *err)
+static int load_events(struct recording_header *header, int part, json_t *events, struct error *err)
 {
-	struct counts *counts = &setting->blank.part[part];
+	struct counts *counts = &header->blank.part[part];
 	json_t *event;
 	size_t i;
 
-	if (!json_is_array(events) || json_array_size(events) > ARRAY_SIZE(setting->event[part]))
+	if (!json_is_array(events) || json_array_size(events) > ARRAY_SIZE(header->event[part]))
 		return malformed(err);
 	counts->planned = xcalloc(counts->model->nr_events, sizeof(*counts->planned));
 	json_array_foreach(events, i, event) {
@@ -147,11 +147,11 @@ static int load_events(struct setting *setting, int part, json_t *events, struct
 			return malformed(err);
 		own = find_event(counts->model, strtoull(config, NULL, 16),
 				 strtoull(config1, NULL, 16), find_name(privilege_names, mode));
-		setting->event[part][i] = own;
+		header->event[part][i] = own;
 		if (own >= 0 && planned)
 			counts->planned[own] = true;
 	}
-	setting->nr_events[part] = (int)json_array_size(events);
+	header->nr_events[part] = (int)json_array_size(events);
 	return 0;
 }
 
@@ -181,7 +181,7 @@ static int load_places(struct counts *counts, json_t *cpus, struct error *err)
 
 static int too_new(struct error *err, const char *what, const char *name)
 {
-	char *text = words_ascii(name);
+	char *text = escape_ascii(name);
 
 	fail(err, ENOTSUP, "this version of tmactl does not know its %s '%.40s'", what, text);
 	free(text);
@@ -199,9 +199,9 @@ static int load_model(struct counts *counts, const char *name, unsigned int flag
 	return counts->model ? 0 : too_new(err, "CPU model", name);
 }
 
-static int load_part(struct setting *setting, int part, json_t *json, struct error *err)
+static int load_part(struct recording_header *header, int part, json_t *json, struct error *err)
 {
-	struct counts *counts = &setting->blank.part[part];
+	struct counts *counts = &header->blank.part[part];
 	int smt, per_task, privilege;
 	const char *model, *mode;
 	json_t *cpus, *events;
@@ -220,24 +220,24 @@ static int load_part(struct setting *setting, int part, json_t *json, struct err
 		MAX(find_name(key_kind_names, description_text(json, "keys") ?: ""), KEYS_NONE);
 	if (load_model(counts, model, (smt ? MODEL_SMT : 0) | (per_task ? MODEL_PER_TASK : 0), err))
 		return -1;
-	return load_places(counts, cpus, err) ?: load_events(setting, part, events, err);
+	return load_places(counts, cpus, err) ?: load_events(header, part, events, err);
 }
 
 /* Keeps the models. */
-static void setting_clear(struct setting *setting)
+static void header_clear(struct recording_header *header)
 {
 	for (int i = 0; i < READING_MAX_PARTS; i++) {
-		struct model *model = setting->blank.part[i].model;
+		struct model *model = header->blank.part[i].model;
 
-		counts_free(&setting->blank.part[i]);
-		setting->blank.part[i].model = model;
+		counts_free(&header->blank.part[i]);
+		header->blank.part[i].model = model;
 	}
-	setting->blank.nr_parts = 0;
-	json_decref(setting->json);
-	setting->json = NULL;
+	header->blank.nr_parts = 0;
+	json_decref(header->json);
+	header->json = NULL;
 }
 
-static int load_parts(struct setting *setting, json_t *parts, struct error *err)
+static int load_parts(struct recording_header *header, json_t *parts, struct error *err)
 {
 	size_t nr = json_array_size(parts);
 
@@ -246,28 +246,29 @@ static int load_parts(struct setting *setting, json_t *parts, struct error *err)
 	if (nr > READING_MAX_PARTS)
 		return too_new(err, "kind of CPU,", "three core types or more");
 	for (size_t i = 0; i < nr; i++)
-		if (load_part(setting, (int)i, json_array_get(parts, i), err))
+		if (load_part(header, (int)i, json_array_get(parts, i), err))
 			return -1;
-	setting->blank.nr_parts = (int)nr;
+	header->blank.nr_parts = (int)nr;
 	return 0;
 }
 
-int setting_load(struct setting *setting, const void *text, size_t size, struct error *err)
+int recording_header_load(struct recording_header *header, const void *text, size_t size,
+			  struct error *err)
 {
-	setting_clear(setting);
+	header_clear(header);
 	/* Parsed, JSON can take fifty times its size. */
-	setting->json = size <= 2 << 20 ? json_loadb(text, size, 0, NULL) : NULL;
-	if (!load_parts(setting, json_object_get(setting->json, "parts"), err))
+	header->json = size <= 2 << 20 ? json_loadb(text, size, 0, NULL) : NULL;
+	if (!load_parts(header, json_object_get(header->json, "parts"), err))
 		return 0;
-	setting_clear(setting);
+	header_clear(header);
 	return -1;
 }
 
-void setting_free(struct setting *setting)
+void recording_header_free(struct recording_header *header)
 {
-	setting_clear(setting);
+	header_clear(header);
 	for (int i = 0; i < READING_MAX_PARTS; i++) {
-		model_free(setting->blank.part[i].model);
-		setting->blank.part[i].model = NULL;
+		model_free(header->blank.part[i].model);
+		header->blank.part[i].model = NULL;
 	}
 }

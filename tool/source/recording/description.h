@@ -8,7 +8,7 @@
 /* The members of a description that tell where it was made: this host, and @command if not NULL. */
 json_t *description_origin(char *const *command);
 
-/* @origin's members, and all that @reading has but its times, sources and notes. */
+/* @origin's members, and all that @reading has but its times, scopes and notes. */
 json_t *description_of(const struct reading *reading, json_t *origin);
 
 /* One of its strings, or NULL. */
@@ -17,15 +17,16 @@ const char *description_text(const json_t *description, const char *member);
 const char *description_formulas(const json_t *description, int part);
 
 /* A description, as this version of the tool understands it. Starts zeroed. */
-struct setting {
+struct recording_header {
 	json_t *json;	      /* NULL if there is none */
-	struct reading blank; /* without sources */
+	struct reading blank; /* without scopes */
 	int nr_events[READING_MAX_PARTS];
 	int event[READING_MAX_PARTS][MODEL_MAX_EVENTS * 4]; /* the model's, by the file's; or -1 */
 };
 
 /* Fails with EBADMSG if @text is malformed, and with ENOTSUP if it needs a later tool. */
-int setting_load(struct setting *setting, const void *text, size_t size, struct error *err);
-void setting_free(struct setting *setting);
+int recording_header_load(struct recording_header *header, const void *text, size_t size,
+			  struct error *err);
+void recording_header_free(struct recording_header *header);
 
 #endif

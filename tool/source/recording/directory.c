@@ -19,14 +19,14 @@
 #include "source/recording/reader.h"
 #include "source/recording/writer.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
-#define FILES_PER_SHELF 16
+#define FILES_PER_DIR 16
 #define MAX_FILE_SIZE (256 << 20)
 #define DIGITS "[0-9][0-9][0-9][0-9][0-9][0-9]"
 #define OWN_NAMES DIGITS "*([0-9])-" DIGITS "[0-9][0-9]T" DIGITS "Z.@(tma|why.txt|why.json)"
 
-struct shelf {
+struct recording_dir {
 	char *directory;
 	int lock;
 	uint64_t max_size;
@@ -64,7 +64,7 @@ static int list(const char *directory, int (*filter)(const struct dirent *), str
 	return 0;
 }
 
-int shelf_list(const char *path, struct paths *paths, struct error *err)
+int recording_dir_list(const char *path, struct paths *paths, struct error *err)
 {
 	if (!list(path, is_recording, paths, err))
 		return 0;
@@ -89,26 +89,26 @@ static uint64_t size_of(const char *path)
 	return lstat(path, &status) ? 0 : status.st_size;
 }
 
-static bool is_open(const struct shelf *shelf, const char *path)
+static bool is_open(const struct recording_dir *dir, const char *path)
 {
-	return shelf->writer && !strcmp(path, shelf->path);
+	return dir->writer && !strcmp(path, dir->path);
 }
 
-int shelf_tidy(struct shelf *shelf, struct error *err)
+int recording_dir_tidy(struct recording_dir *dir, struct error *err)
 {
-	uint64_t room = shelf->max_size - (shelf->writer ? writer_size(shelf->writer) : 0);
+	uint64_t room = dir->max_size - (dir->writer ? writer_size(dir->writer) : 0);
 	struct paths own;
-	int result = list(shelf->directory, is_own, &own, err);
+	int result = list(dir->directory, is_own, &own, err);
 
-	shelf->others = 0;
+	dir->others = 0;
 	for (size_t i = 0; i < own.nr; i++) {
-		shelf->number = MAX(shelf->number, strtoul(strrchr(own.at[i], '/') + 1, NULL, 10));
-		shelf->others += is_open(shelf, own.at[i]) ? 0 : size_of(own.at[i]);
+		dir->number = MAX(dir->number, strtoul(strrchr(own.at[i], '/') + 1, NULL, 10));
+		dir->others += is_open(dir, own.at[i]) ? 0 : size_of(own.at[i]);
 	}
-	for (size_t i = 0; i < own.nr && shelf->others > room && !result; i++) {
-		if (is_open(shelf, own.at[i]))
+	for (size_t i = 0; i < own.nr && dir->others > room && !result; i++) {
+		if (is_open(dir, own.at[i]))
 			continue;
-		shelf->others -= MIN(shelf->others, size_of(own.at[i]));
+		dir->others -= MIN(dir->others, size_of(own.at[i]));
 		if (unlink(own.at[i]) && errno != ENOENT)
 			result = fail(err, errno, "cannot remove %.300s to make room: %s",
 				      own.at[i], strerror(errno));
@@ -117,49 +117,49 @@ int shelf_tidy(struct shelf *shelf, struct error *err)
 	return result;
 }
 
-static int lock(struct shelf *shelf, struct error *err)
+static int lock(struct recording_dir *dir, struct error *err)
 {
-	if (!mkdir(shelf->directory, 0777) || errno == EEXIST)
-		shelf->lock = open(shelf->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (shelf->lock < 0 || faccessat(AT_FDCWD, shelf->directory, W_OK, AT_EACCESS)) {
-		fail(err, errno, "cannot record in %.300s: %s", shelf->directory, strerror(errno));
+	if (!mkdir(dir->directory, 0777) || errno == EEXIST)
+		dir->lock = open(dir->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (dir->lock < 0 || faccessat(AT_FDCWD, dir->directory, W_OK, AT_EACCESS)) {
+		fail(err, errno, "cannot record in %.300s: %s", dir->directory, strerror(errno));
 		return remedy(err, "Name a directory that you may write to with --dir.");
 	}
-	if (!flock(shelf->lock, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
+	if (!flock(dir->lock, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
 		return 0;
-	fail(err, EBUSY, "another tmactl is recording in %.300s", shelf->directory);
+	fail(err, EBUSY, "another tmactl is recording in %.300s", dir->directory);
 	return remedy(err, "Stop it first, or name another directory with --dir.");
 }
 
-struct shelf *shelf_open(const char *directory, uint64_t max_size, json_t *origin,
-			 struct error *err)
+struct recording_dir *recording_dir_open(const char *directory, uint64_t max_size, json_t *origin,
+					 struct error *err)
 {
-	struct shelf *shelf = xcalloc(1, sizeof(*shelf));
+	struct recording_dir *dir = xcalloc(1, sizeof(*dir));
 
-	shelf->directory = xstrdup(directory);
-	shelf->lock = -1;
-	shelf->max_size = max_size;
-	shelf->origin = json_incref(origin);
-	if (!lock(shelf, err))
-		return shelf;
-	shelf_close(shelf);
+	dir->directory = xstrdup(directory);
+	dir->lock = -1;
+	dir->max_size = max_size;
+	dir->origin = json_incref(origin);
+	if (!lock(dir, err))
+		return dir;
+	recording_dir_close(dir);
 	return NULL;
 }
 
-void shelf_close(struct shelf *shelf)
+void recording_dir_close(struct recording_dir *dir)
 {
-	if (!shelf)
+	if (!dir)
 		return;
-	writer_close(shelf->writer);
-	if (shelf->lock >= 0)
-		close(shelf->lock);
-	json_decref(shelf->origin);
-	free(shelf->directory);
-	free(shelf->path);
-	free(shelf);
+	writer_close(dir->writer);
+	if (dir->lock >= 0)
+		close(dir->lock);
+	json_decref(dir->origin);
+	free(dir->directory);
+	free(dir->path);
+	free(dir);
 }
 
-int64_t shelf_end(const char *directory)
+int64_t recording_dir_end(const char *directory)
 {
 	struct reader *reader = reader_new();
 	struct span span = { 0 };
@@ -175,7 +175,7 @@ int64_t shelf_end(const char *directory)
 	return span.to;
 }
 
-char *shelf_stamp(int64_t time)
+char *recording_dir_stamp(int64_t time)
 {
 	time_t seconds = time / (int64_t)NS_PER_S;
 	char stamp[32];
@@ -185,61 +185,61 @@ char *shelf_stamp(int64_t time)
 	return xstrdup(stamp);
 }
 
-char *shelf_stem(const struct shelf *shelf, int64_t time)
+char *recording_dir_stem(const struct recording_dir *dir, int64_t time)
 {
-	char *stamp = shelf_stamp(time);
-	char *stem = xasprintf("%s/%06lu-%s", shelf->directory, shelf->number, stamp);
+	char *stamp = recording_dir_stamp(time);
+	char *stem = xasprintf("%s/%06lu-%s", dir->directory, dir->number, stamp);
 
 	free(stamp);
 	return stem;
 }
 
-static int begin_file(struct shelf *shelf, const struct interval *interval, struct error *err)
+static int begin_file(struct recording_dir *dir, const struct interval *interval, struct error *err)
 {
 	char *stem;
 
-	if (shelf_sync(shelf, err))
+	if (recording_dir_sync(dir, err))
 		return -1;
-	writer_close(shelf->writer);
-	shelf->writer = NULL;
-	if (shelf_tidy(shelf, err))
+	writer_close(dir->writer);
+	dir->writer = NULL;
+	if (recording_dir_tidy(dir, err))
 		return -1;
-	shelf->number++;
-	stem = shelf_stem(shelf, interval->span.from);
-	free(shelf->path);
-	shelf->path = xasprintf("%s" RECORDING_SUFFIX, stem);
+	dir->number++;
+	stem = recording_dir_stem(dir, interval->span.from);
+	free(dir->path);
+	dir->path = xasprintf("%s" RECORDING_SUFFIX, stem);
 	free(stem);
-	shelf->writer = writer_open(shelf->path, WRITER_NEW, shelf->origin, err);
-	if (!shelf->writer || writer_add(shelf->writer, interval, err))
+	dir->writer = writer_open(dir->path, WRITER_NEW, dir->origin, err);
+	if (!dir->writer || writer_add(dir->writer, interval, err))
 		return -1;
-	if (writer_size(shelf->writer) <= shelf->max_size)
+	if (writer_size(dir->writer) <= dir->max_size)
 		return 0;
 	fail(err, EFBIG, "one interval takes %llu KiB, more than --max-size allows",
-	     (unsigned long long)writer_size(shelf->writer) >> 10);
+	     (unsigned long long)writer_size(dir->writer) >> 10);
 	return remedy(err, "Raise --max-size.");
 }
 
-static bool is_full(const struct shelf *shelf)
+static bool is_full(const struct recording_dir *dir)
 {
-	return writer_size(shelf->writer) > MIN(shelf->max_size / FILES_PER_SHELF, MAX_FILE_SIZE);
+	return writer_size(dir->writer) > MIN(dir->max_size / FILES_PER_DIR, MAX_FILE_SIZE);
 }
 
-int shelf_add(struct shelf *shelf, const struct interval *interval, struct error *err)
+int recording_dir_add(struct recording_dir *dir, const struct interval *interval, struct error *err)
 {
-	if (shelf->writer && writer_add(shelf->writer, interval, err))
+	if (dir->writer && writer_add(dir->writer, interval, err))
 		return -1;
-	if (!shelf->writer || is_full(shelf)) {
-		if (shelf->writer)
-			writer_retract(shelf->writer);
-		if (begin_file(shelf, interval, err))
+	if (!dir->writer || is_full(dir)) {
+		if (dir->writer)
+			writer_retract(dir->writer);
+		if (begin_file(dir, interval, err))
 			return -1;
 	}
-	if (shelf->others + writer_size(shelf->writer) > shelf->max_size && shelf_tidy(shelf, err))
+	if (dir->others + writer_size(dir->writer) > dir->max_size && recording_dir_tidy(dir, err))
 		return -1;
-	return writer_flush(shelf->writer, err);
+	return writer_flush(dir->writer, err);
 }
 
-int shelf_sync(struct shelf *shelf, struct error *err)
+int recording_dir_sync(struct recording_dir *dir, struct error *err)
 {
-	return shelf->writer ? writer_sync(shelf->writer, err) : 0;
+	return dir->writer ? writer_sync(dir->writer, err) : 0;
 }

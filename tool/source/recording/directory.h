@@ -5,8 +5,8 @@
 
 #include "topdown/counts/interval.h"
 
-#define SHELF_DEFAULT "/var/lib/tmactl"
-#define SHELF_MIN_SIZE (64 << 10)
+#define RECORDING_DIR_DEFAULT "/var/lib/tmactl"
+#define RECORDING_DIR_MIN_SIZE (64 << 10)
 
 struct paths {
 	char **at;
@@ -14,28 +14,29 @@ struct paths {
 };
 
 /* The recordings in the directory @path, in the order of their names; or @path itself. */
-int shelf_list(const char *path, struct paths *paths, struct error *err);
+int recording_dir_list(const char *path, struct paths *paths, struct error *err);
 void paths_free(struct paths *paths);
 
 /* When the newest recording that a recorder made in @directory ends, or 0. */
-int64_t shelf_end(const char *directory);
+int64_t recording_dir_end(const char *directory);
 
-struct shelf;
+struct recording_dir;
 
 /* Makes the directory if need be, and fails with EBUSY if another recorder has it. */
-struct shelf *shelf_open(const char *directory, uint64_t max_size, json_t *origin,
-			 struct error *err);
-void shelf_close(struct shelf *shelf);
+struct recording_dir *recording_dir_open(const char *directory, uint64_t max_size, json_t *origin,
+					 struct error *err);
+void recording_dir_close(struct recording_dir *dir);
 
-int shelf_add(struct shelf *shelf, const struct interval *interval, struct error *err);
-int shelf_sync(struct shelf *shelf, struct error *err);
+int recording_dir_add(struct recording_dir *dir, const struct interval *interval,
+		      struct error *err);
+int recording_dir_sync(struct recording_dir *dir, struct error *err);
 
 /* A path, without a suffix, for files that are to age with the recordings. The caller frees it. */
-char *shelf_stem(const struct shelf *shelf, int64_t time);
+char *recording_dir_stem(const struct recording_dir *dir, int64_t time);
 /* Takes the size of such files into account, once they are written. */
-int shelf_tidy(struct shelf *shelf, struct error *err);
+int recording_dir_tidy(struct recording_dir *dir, struct error *err);
 
 /* "20261225T031200Z", for a file's name. The caller frees it. */
-char *shelf_stamp(int64_t time);
+char *recording_dir_stamp(int64_t time);
 
 #endif

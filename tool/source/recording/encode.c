@@ -87,19 +87,19 @@ static void put_text(struct bytes *section, const char *text)
 	bytes_put_sized(section, text, text ? strnlen(text, BODY_MAX_TEXT) : 0);
 }
 
-static void put_source(struct encoder *encoder, const struct source *source)
+static void put_scope(struct encoder *encoder, const struct scope_counts *scope)
 {
 	struct bytes *section = &encoder->section;
 
-	bytes_put_number(section, source->cpu + 1);
-	put_text(section, source->name);
-	put_count(section, source->seconds * 1e9);
-	put_count(section, source->weight);
-	put_count(section, source->dropped);
-	bytes_put_number(section, source->nr_tallies);
-	for (size_t i = 0; i < source->nr_tallies; i++)
-		put_tally(encoder, &source->tallies[i]);
-	end_section(encoder, SECTION_SOURCE, section);
+	bytes_put_number(section, scope->cpu + 1);
+	put_text(section, scope->name);
+	put_count(section, scope->seconds * 1e9);
+	put_count(section, scope->weight);
+	put_count(section, scope->dropped);
+	bytes_put_number(section, scope->nr_tallies);
+	for (size_t i = 0; i < scope->nr_tallies; i++)
+		put_tally(encoder, &scope->tallies[i]);
+	end_section(encoder, SECTION_SCOPE, section);
 }
 
 static void put_part(struct encoder *encoder, const struct counts *counts)
@@ -107,8 +107,8 @@ static void put_part(struct encoder *encoder, const struct counts *counts)
 	encoder->nr_sets = 0;
 	put_count(&encoder->section, counts->seconds * 1e9);
 	end_section(encoder, SECTION_PART, &encoder->section);
-	for (size_t i = 0; i < counts->nr_sources; i++)
-		put_source(encoder, &counts->sources[i]);
+	for (size_t i = 0; i < counts->nr_scopes; i++)
+		put_scope(encoder, &counts->scopes[i]);
 	for (size_t i = 0; i < counts->nr_notes && i < BODY_MAX_NOTES; i++) {
 		put_text(&encoder->section, counts->notes[i]);
 		end_section(encoder, SECTION_NOTE, &encoder->section);
@@ -117,16 +117,16 @@ static void put_part(struct encoder *encoder, const struct counts *counts)
 
 bool body_fits(const struct interval *interval)
 {
-	size_t sources = 0, tallies = 0;
+	size_t scopes = 0, tallies = 0;
 
 	for (int part = 0; part < interval->reading.nr_parts; part++) {
 		const struct counts *counts = &interval->reading.part[part];
 
-		sources += counts->nr_sources;
-		for (size_t i = 0; i < counts->nr_sources; i++)
-			tallies += counts->sources[i].nr_tallies;
+		scopes += counts->nr_scopes;
+		for (size_t i = 0; i < counts->nr_scopes; i++)
+			tallies += counts->scopes[i].nr_tallies;
 	}
-	return sources <= BODY_MAX_SOURCES && tallies <= BODY_MAX_TALLIES;
+	return scopes <= BODY_MAX_SCOPES && tallies <= BODY_MAX_TALLIES;
 }
 
 void body_encode(struct bytes *body, const struct interval *interval)

@@ -22,8 +22,8 @@ struct reader {
 	ZSTD_DCtx *zstd;
 	struct body_reader *decoder;
 	struct bytes packed, body;
-	struct setting setting;
-	uint32_t key; /* the setting's */
+	struct recording_header header;
+	uint32_t key; /* the header's */
 
 	/* Of the file at hand: */
 	const char *path;
@@ -68,7 +68,7 @@ struct reader *reader_new(void)
 
 void reader_free(struct reader *reader)
 {
-	setting_free(&reader->setting);
+	recording_header_free(&reader->header);
 	body_reader_free(reader->decoder);
 	ZSTD_freeDCtx(reader->zstd);
 	bytes_free(&reader->packed);
@@ -213,12 +213,12 @@ static int take_description(struct reader *reader, const struct block *block, st
 {
 	struct error cause;
 
-	if (reader->setting.json && reader->key == block->key)
+	if (reader->header.json && reader->key == block->key)
 		return 1;
 	if (!fetch_body(reader, block))
 		return 0;
 	reader->key = block->key;
-	if (!setting_load(&reader->setting, reader->body.at, reader->body.size, &cause))
+	if (!recording_header_load(&reader->header, reader->body.at, reader->body.size, &cause))
 		return 1;
 	if (cause.code != ENOTSUP)
 		return 0;
@@ -229,9 +229,9 @@ static int take_description(struct reader *reader, const struct block *block, st
 static int take_interval(struct reader *reader, const struct block *block,
 			 const struct interval **interval)
 {
-	if (reader->setting.json && reader->key == block->key && fetch_body(reader, block))
+	if (reader->header.json && reader->key == block->key && fetch_body(reader, block))
 		*interval =
-			body_decode(reader->decoder, &reader->setting, block->span, &reader->body);
+			body_decode(reader->decoder, &reader->header, block->span, &reader->body);
 	return *interval != NULL;
 }
 

@@ -17,7 +17,7 @@
 #define MAX_THREAD_FDS 4096
 #define ANY_THREAD (-1)
 
-struct perf_event_attr tap_attr(uint32_t type, uint64_t config)
+struct perf_event_attr evsel_attr(uint32_t type, uint64_t config)
 {
 	return (struct perf_event_attr){
 		.type = type,
@@ -41,9 +41,9 @@ static int open_event(const struct perf_event_attr *attr, pid_t tid, int cpu)
 }
 
 /* A ring belongs to an idle event on this process, and so outlasts whatever is sampled. */
-int tap_ring_open(struct ring *ring, int cpu, size_t size)
+int evsel_ring_open(struct ring *ring, int cpu, size_t size)
 {
-	struct perf_event_attr attr = tap_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	struct perf_event_attr attr = evsel_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	int code;
 
 	attr.exclude_kernel = 1;
@@ -62,41 +62,41 @@ int tap_ring_open(struct ring *ring, int cpu, size_t size)
 	return -code;
 }
 
-void tap_ring_close(struct ring *ring)
+void evsel_ring_close(struct ring *ring)
 {
 	munmap(ring->control, ring->mapped);
 	close(ring->fd);
 }
 
-void tap_close(struct tap *tap)
+void evsel_close(struct evsel *evsel)
 {
-	for (size_t i = 0; i < tap->nr_fds; i++)
-		close(tap->fds[i].fd);
-	free(tap->fds);
-	free(tap->old_ids);
-	tap->fds = NULL;
-	tap->old_ids = NULL;
-	tap->nr_fds = tap->nr_old_ids = 0;
+	for (size_t i = 0; i < evsel->nr_fds; i++)
+		close(evsel->fds[i].fd);
+	free(evsel->fds);
+	free(evsel->old_ids);
+	evsel->fds = NULL;
+	evsel->old_ids = NULL;
+	evsel->nr_fds = evsel->nr_old_ids = 0;
 }
 
 /* The kernel's ids only grow, so the descriptors stay sorted. */
-static int open_on(struct tap *tap, const struct tap_site *site, pid_t tid)
+static int open_on(struct evsel *evsel, const struct evsel_target *where, pid_t tid)
 {
-	struct perf_event_attr attr = tap->attr;
+	struct perf_event_attr attr = evsel->attr;
 
 	attr.inherit = tid != ANY_THREAD;
-	for (size_t i = 0; i < site->nr_rings; i++) {
-		const struct ring *ring = &site->rings[i];
-		struct tap_fd *entry;
+	for (size_t i = 0; i < where->nr_rings; i++) {
+		const struct ring *ring = &where->rings[i];
+		struct evsel_fd *entry;
 		int fd;
 
-		if (!cpuset_has(&tap->cpus, ring->cpu))
+		if (!cpuset_has(&evsel->cpus, ring->cpu))
 			continue;
 		fd = open_event(&attr, tid, ring->cpu);
 		if (fd < 0)
 			return fd;
-		entry = APPEND(tap->fds, tap->nr_fds);
-		*entry = (struct tap_fd){ .fd = fd, .cpu = ring->cpu };
+		entry = APPEND(evsel->fds, evsel->nr_fds);
+		*entry = (struct evsel_fd){ .fd = fd, .cpu = ring->cpu };
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ||
 		    ioctl(fd, PERF_EVENT_IOC_ID, &entry->id))
 			return -errno;
@@ -104,92 +104,92 @@ static int open_on(struct tap *tap, const struct tap_site *site, pid_t tid)
 	return 0;
 }
 
-static int open_on_cpus(struct tap *tap, const struct tap_site *site)
+static int open_on_cpus(struct evsel *evsel, const struct evsel_target *where)
 {
-	int code = open_on(tap, site, ANY_THREAD);
+	int code = open_on(evsel, where, ANY_THREAD);
 
-	tap->per_thread = false;
+	evsel->per_thread = false;
 	if (code)
-		tap_close(tap);
+		evsel_close(evsel);
 	return code;
 }
 
-static int open_on_threads(struct tap *tap, const struct tap_site *site,
+static int open_on_threads(struct evsel *evsel, const struct evsel_target *where,
 			   const struct threads *threads)
 {
-	tap->per_thread = true;
+	evsel->per_thread = true;
 	for (size_t i = 0; i < threads->nr; i++) {
-		int code = open_on(tap, site, threads->at[i].tid);
-		bool out_of_reach = code == -EACCES && threads->at[i].pid != site->family->root;
+		int code = open_on(evsel, where, threads->at[i].tid);
+		bool out_of_reach = code == -EACCES && threads->at[i].pid != where->family->root;
 
 		if (code && code != -ESRCH && !out_of_reach) {
-			tap_close(tap);
+			evsel_close(evsel);
 			return code;
 		}
 	}
-	return tap->nr_fds ? 0 : -ESRCH;
+	return evsel->nr_fds ? 0 : -ESRCH;
 }
 
-int tap_open(struct tap *tap, const struct tap_site *site)
+int evsel_open(struct evsel *evsel, const struct evsel_target *where)
 {
 	struct threads threads;
 	int code = -1;
 
-	if (!site->family)
-		return open_on_cpus(tap, site);
-	threads = family_threads(site->family);
-	if (!tap->attr.enable_on_exec && threads.nr * cpuset_count(&tap->cpus) > MAX_THREAD_FDS)
-		code = open_on_cpus(tap, site);
+	if (!where->family)
+		return open_on_cpus(evsel, where);
+	threads = family_threads(where->family);
+	if (!evsel->attr.enable_on_exec && threads.nr * cpuset_count(&evsel->cpus) > MAX_THREAD_FDS)
+		code = open_on_cpus(evsel, where);
 	if (code)
-		code = open_on_threads(tap, site, &threads);
+		code = open_on_threads(evsel, where, &threads);
 	free(threads.at);
 	return code;
 }
 
-void tap_enable(const struct tap *tap, bool on)
+void evsel_enable(const struct evsel *evsel, bool on)
 {
-	for (size_t i = 0; i < tap->nr_fds; i++)
-		ioctl(tap->fds[i].fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	for (size_t i = 0; i < evsel->nr_fds; i++)
+		ioctl(evsel->fds[i].fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 /* A new period does not reach the copies that threads have inherited, so all are opened anew. */
-static void reopen(struct tap *tap, const struct tap_site *site, uint64_t period)
+static void reopen(struct evsel *evsel, const struct evsel_target *where, uint64_t period)
 {
-	struct tap fresh = { .attr = tap->attr,
-			     .cpus = tap->cpus,
-			     .enabled = tap->enabled,
-			     .running = tap->running };
+	struct evsel fresh = { .attr = evsel->attr,
+			       .cpus = evsel->cpus,
+			       .enabled = evsel->enabled,
+			       .running = evsel->running };
 
 	fresh.attr.sample_period = period;
 	fresh.attr.enable_on_exec = 0;
-	if (tap_open(&fresh, site))
+	if (evsel_open(&fresh, where))
 		return;
-	for (size_t i = 0; i < tap->nr_fds; i++)
-		*APPEND(fresh.old_ids, fresh.nr_old_ids) = tap->fds[i].id;
-	tap_close(tap);
-	tap_enable(&fresh, true);
-	*tap = fresh;
+	for (size_t i = 0; i < evsel->nr_fds; i++)
+		*APPEND(fresh.old_ids, fresh.nr_old_ids) = evsel->fds[i].id;
+	evsel_close(evsel);
+	evsel_enable(&fresh, true);
+	*evsel = fresh;
 }
 
-void tap_set_period(struct tap *tap, const struct tap_site *site, uint64_t period)
+void evsel_set_period(struct evsel *evsel, const struct evsel_target *where, uint64_t period)
 {
-	if (tap->per_thread) {
-		reopen(tap, site, period);
+	if (evsel->per_thread) {
+		reopen(evsel, where, period);
 		return;
 	}
-	for (size_t i = 0; i < tap->nr_fds; i++)
-		if (!ioctl(tap->fds[i].fd, PERF_EVENT_IOC_PERIOD, &period))
-			tap->attr.sample_period = period;
+	for (size_t i = 0; i < evsel->nr_fds; i++)
+		if (!ioctl(evsel->fds[i].fd, PERF_EVENT_IOC_PERIOD, &period))
+			evsel->attr.sample_period = period;
 }
 
-uint64_t tap_read(struct tap *tap)
+uint64_t evsel_read(struct evsel *evsel)
 {
 	uint64_t *by_cpu = xcalloc(CPUSET_MAX, sizeof(*by_cpu)), most = 0;
 	/* Each of a thread's descriptors is enabled whenever it runs, on whichever CPU. */
-	double copies = tap->per_thread ? cpuset_count(&tap->cpus) : 1;
+	double copies = evsel->per_thread ? cpuset_count(&evsel->cpus) : 1;
 
-	for (size_t i = 0; i < tap->nr_fds; i++) {
-		struct tap_fd *entry = &tap->fds[i];
+	for (size_t i = 0; i < evsel->nr_fds; i++) {
+		struct evsel_fd *entry = &evsel->fds[i];
 		struct {
 			uint64_t count, enabled, running;
 		} now;
@@ -199,8 +199,8 @@ uint64_t tap_read(struct tap *tap)
 		by_cpu[entry->cpu] += now.count - entry->count;
 		if (by_cpu[entry->cpu] > most)
 			most = by_cpu[entry->cpu];
-		tap->enabled += (int64_t)(now.enabled - entry->enabled) / copies;
-		tap->running += (int64_t)(now.running - entry->running);
+		evsel->enabled += (int64_t)(now.enabled - entry->enabled) / copies;
+		evsel->running += (int64_t)(now.running - entry->running);
 		entry->count = now.count;
 		entry->enabled = now.enabled;
 		entry->running = now.running;
@@ -211,7 +211,7 @@ uint64_t tap_read(struct tap *tap)
 
 static int by_id(const void *id, const void *entry)
 {
-	return ORDER(*(const uint64_t *)id, ((const struct tap_fd *)entry)->id);
+	return ORDER(*(const uint64_t *)id, ((const struct evsel_fd *)entry)->id);
 }
 
 static int by_value(const void *a, const void *b)
@@ -219,8 +219,10 @@ static int by_value(const void *a, const void *b)
 	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-bool tap_has_id(const struct tap *tap, uint64_t id)
+bool evsel_has_id(const struct evsel *evsel, uint64_t id)
 {
-	return (tap->fds && bsearch(&id, tap->fds, tap->nr_fds, sizeof(*tap->fds), by_id)) ||
-	       (tap->old_ids && bsearch(&id, tap->old_ids, tap->nr_old_ids, sizeof(id), by_value));
+	return (evsel->fds &&
+		bsearch(&id, evsel->fds, evsel->nr_fds, sizeof(*evsel->fds), by_id)) ||
+	       (evsel->old_ids &&
+		bsearch(&id, evsel->old_ids, evsel->nr_old_ids, sizeof(id), by_value));
 }

@@ -19,24 +19,23 @@ static bool is_prime(uint64_t number)
 	return true;
 }
 
-uint64_t pace_update(struct pace *pace, uint64_t period, uint64_t events, double seconds,
-		     bool throttled)
+uint64_t period_ctl_update(struct period_ctl *ctl, uint64_t period, uint64_t events, double seconds,
+			   bool throttled)
 {
-	double hz =
-		pace->affordable_hz ? fmin(pace->hz, fmax(pace->affordable_hz, MIN_HZ)) : pace->hz;
+	double hz = ctl->affordable_hz ? fmin(ctl->hz, fmax(ctl->affordable_hz, MIN_HZ)) : ctl->hz;
 	double wanted;
 
 	if (seconds <= 0)
 		return period;
-	pace->peak = fmax(events / seconds, pace->peak * FADING);
+	ctl->peak = fmax(events / seconds, ctl->peak * FADING);
 	/* Throttled at about the intended rate: the kernel's limit is lower than ours. */
-	if (throttled && pace->peak / hz < TOLERANCE * period)
-		hz = pace->hz = fmax(fmin(hz, pace->peak / period) / TOLERANCE, MIN_HZ);
+	if (throttled && ctl->peak / hz < TOLERANCE * period)
+		hz = ctl->hz = fmax(fmin(hz, ctl->peak / period) / TOLERANCE, MIN_HZ);
 	/* With no events there is nothing to miss, and no telling how fast they will come. */
 	if (!events && !throttled)
 		return period;
-	wanted = fmax(pace->peak / hz, period / pow(STEEPEST_FALL, seconds < GLIMPSE ? 1 : 2));
-	wanted = fmin(fmax(wanted, pace->min_period), MAX_PERIOD);
+	wanted = fmax(ctl->peak / hz, period / pow(STEEPEST_FALL, seconds < GLIMPSE ? 1 : 2));
+	wanted = fmin(fmax(wanted, ctl->min_period), MAX_PERIOD);
 	if (wanted > period / TOLERANCE && wanted < period * (throttled ? 1 : TOLERANCE))
 		return period;
 	for (period = (uint64_t)wanted; !is_prime(period); period++)

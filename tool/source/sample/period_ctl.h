@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct pace {
+struct period_ctl {
 	double hz;	      /* samples a second that the busiest CPU should give */
 	double affordable_hz; /* what the machine can bear; 0 if there is no such limit */
 	uint64_t min_period;
@@ -21,10 +21,10 @@ struct pace {
  * on with: @period itself, unless that is far off. A new one is prime, so that it cannot fall in
  * step with a loop.
  */
-uint64_t pace_update(struct pace *pace, uint64_t period, uint64_t events, double seconds,
-		     bool throttled);
+uint64_t period_ctl_update(struct period_ctl *ctl, uint64_t period, uint64_t events, double seconds,
+			   bool throttled);
 
 /* The first period for an event of unknown rate: not even one a cycle can flood the machine. */
-#define PACE_SAFE_PERIOD 10000019
+#define SAFE_PERIOD 10000019
 
 #endif

@@ -9,11 +9,11 @@
 #include <stdint.h>
 
 /* Starts zeroed. */
-struct burden {
+struct rate_limit {
 	uint64_t calls, ns;
 };
 
 /* Each call takes a fraction of a millisecond, and refines the estimate. */
-double burden_affordable_hz(struct burden *burden);
+double rate_limit_affordable_hz(struct rate_limit *rate_limit);
 
 #endif

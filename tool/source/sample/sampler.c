@@ -16,7 +16,7 @@
 #include "source/sample/rate_limit.h"
 #include "source/sample/refusal.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define MAX_RING ((size_t)2 << 20)
 #define MIN_RING_PAGES 2
@@ -28,8 +28,8 @@
 #define EXACT_IP 2
 
 struct stream {
-	struct tap tap;
-	struct pace pace;
+	struct evsel evsel;
+	struct period_ctl ctl;
 	bool throttled; /* since the last check */
 	bool idle;	/* it counted nothing before that check */
 };
@@ -40,11 +40,11 @@ struct sampler {
 	struct sample_summary *summary;
 	struct cpuset cpus;
 	struct ring *rings;
-	struct tap_site site;
+	struct evsel_target where;
 	struct family family;
-	struct tap tasks; /* mappings, names, forks and exits */
+	struct evsel tasks; /* mappings, names, forks and exits */
 	struct stream streams[SAMPLE_MAX_EVENTS];
-	struct burden burden;
+	struct rate_limit rate_limit;
 	pid_t self;
 	uint64_t checked, check_interval;
 	bool check_now;
@@ -89,20 +89,20 @@ static int choose_cpus(struct sampler *sampler, struct error *err)
 
 static void close_rings(struct sampler *sampler)
 {
-	while (sampler->site.nr_rings)
-		tap_ring_close(&sampler->rings[--sampler->site.nr_rings]);
+	while (sampler->where.nr_rings)
+		evsel_ring_close(&sampler->rings[--sampler->where.nr_rings]);
 }
 
 static int open_rings_of(struct sampler *sampler, size_t size)
 {
 	cpuset_for_each(cpu, &sampler->tasks.cpus) {
-		int code = tap_ring_open(&sampler->rings[sampler->site.nr_rings], cpu, size);
+		int code = evsel_ring_open(&sampler->rings[sampler->where.nr_rings], cpu, size);
 
 		if (code) {
 			close_rings(sampler);
 			return code;
 		}
-		sampler->site.nr_rings++;
+		sampler->where.nr_rings++;
 	}
 	return 0;
 }
@@ -112,7 +112,7 @@ static int open_rings(struct sampler *sampler, struct error *err)
 	size_t nr = cpuset_count(&sampler->tasks.cpus), page = getpagesize();
 	int code = -ENOMEM;
 
-	sampler->site.rings = sampler->rings = xcalloc(nr, sizeof(*sampler->rings));
+	sampler->where.rings = sampler->rings = xcalloc(nr, sizeof(*sampler->rings));
 	for (size_t size = MAX_RING; code == -ENOMEM && size >= MIN_RING_PAGES * page; size /= 2)
 		if (size * nr <= sampler->request->memory)
 			code = open_rings_of(sampler, size);
@@ -124,19 +124,19 @@ static int open_tasks(struct sampler *sampler, struct error *err)
 	struct perf_event_attr *attr = &sampler->tasks.attr;
 	int code;
 
-	*attr = tap_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	*attr = evsel_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	attr->exclude_kernel = 1;
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 	attr->enable_on_exec = sampler->target->at_exec;
 	for (int i = 0; i < sampler->request->nr_events; i++)
 		attr->mmap_data |= sampler->request->events[i].addresses;
-	code = tap_open(&sampler->tasks, &sampler->site);
+	code = evsel_open(&sampler->tasks, &sampler->where);
 	return code ? refusal_explain(-code, NULL, sampler->target, err) : 0;
 }
 
 static struct perf_event_attr attr_of(const struct sample_event *event)
 {
-	struct perf_event_attr attr = tap_attr(event->type, event->config);
+	struct perf_event_attr attr = evsel_attr(event->type, event->config);
 
 	attr.config1 = event->config1;
 	attr.sample_period = event->first_period;
@@ -186,18 +186,18 @@ static int open_stream(struct sampler *sampler, int index, struct error *err)
 	const struct sample_event *event = &sampler->request->events[index];
 	struct event_summary *summary = &sampler->summary->events[index];
 	struct stream *stream = &sampler->streams[index];
-	struct perf_event_attr *attr = &stream->tap.attr;
+	struct perf_event_attr *attr = &stream->evsel.attr;
 	int code;
 
 	*attr = attr_of(event);
 	attr->enable_on_exec = sampler->target->at_exec;
-	stream->tap.cpus = sampler->cpus;
-	stream->pace.min_period = event->min_period;
-	stream->pace.hz = event->hz;
+	stream->evsel.cpus = sampler->cpus;
+	stream->ctl.min_period = event->min_period;
+	stream->ctl.hz = event->hz;
 	if (!sampler->target->pid)
-		stream->pace.hz = fmin(event->hz, MACHINE_HZ / sampler->summary->nr_cpus);
+		stream->ctl.hz = fmin(event->hz, MACHINE_HZ / sampler->summary->nr_cpus);
 	do
-		code = tap_open(&stream->tap, &sampler->site);
+		code = evsel_open(&stream->evsel, &sampler->where);
 	while (code && ask_for_less(attr, event, -code));
 
 	snprintf(summary->name, sizeof(summary->name), "%s", event->name);
@@ -225,7 +225,7 @@ static int open_all(struct sampler *sampler, struct error *err)
 	allow_many_files();
 	if (sampler->target->pid) {
 		family_init(&sampler->family, sampler->target->pid);
-		sampler->site.family = &sampler->family;
+		sampler->where.family = &sampler->family;
 	}
 	if (open_rings(sampler, err) || open_tasks(sampler, err))
 		return -1;
@@ -238,8 +238,8 @@ static int open_all(struct sampler *sampler, struct error *err)
 static void close_all(struct sampler *sampler)
 {
 	for (int i = 0; i < sampler->request->nr_events; i++)
-		tap_close(&sampler->streams[i].tap);
-	tap_close(&sampler->tasks);
+		evsel_close(&sampler->streams[i].evsel);
+	evsel_close(&sampler->tasks);
 	close_rings(sampler);
 	free(sampler->rings);
 	family_free(&sampler->family);
@@ -247,9 +247,9 @@ static void close_all(struct sampler *sampler)
 
 static void enable_all(struct sampler *sampler, bool on)
 {
-	tap_enable(&sampler->tasks, on);
+	evsel_enable(&sampler->tasks, on);
 	for (int i = 0; i < sampler->request->nr_events; i++)
-		tap_enable(&sampler->streams[i].tap, on);
+		evsel_enable(&sampler->streams[i].evsel, on);
 }
 
 static struct stream *stream_of(struct sampler *sampler, const struct perf_event_header *header)
@@ -257,7 +257,7 @@ static struct stream *stream_of(struct sampler *sampler, const struct perf_event
 	uint64_t id = record_event_id(header);
 
 	for (int i = 0; i < sampler->request->nr_events; i++)
-		if (tap_has_id(&sampler->streams[i].tap, id))
+		if (evsel_has_id(&sampler->streams[i].evsel, id))
 			return &sampler->streams[i];
 	return NULL;
 }
@@ -267,13 +267,13 @@ static void take_sample(struct sampler *sampler, const struct stream *stream, st
 	struct sample *sample = &record->sample;
 	struct event_summary *summary;
 
-	if (sampler->site.family ?
-		    !stream->tap.per_thread && !family_has(&sampler->family, record->pid) :
+	if (sampler->where.family ?
+		    !stream->evsel.per_thread && !family_has(&sampler->family, record->pid) :
 		    record->pid == sampler->self)
 		return;
 	sample->event = (int)(stream - sampler->streams);
 	if (!sample->period)
-		sample->period = stream->tap.attr.sample_period;
+		sample->period = stream->evsel.attr.sample_period;
 	summary = &sampler->summary->events[sample->event];
 	if (!summary->samples++ || sample->period < summary->min_period)
 		summary->min_period = sample->period;
@@ -292,7 +292,7 @@ static void take_record(const struct perf_event_header *header, void *context)
 		sampler->summary->lost++;
 		return;
 	}
-	if (!record_parse(header, stream ? stream->tap.attr.sample_type : 0, &record))
+	if (!record_parse(header, stream ? stream->evsel.attr.sample_type : 0, &record))
 		return;
 	if (record.kind == RECORD_LOST) {
 		sampler->summary->lost += record.lost;
@@ -303,24 +303,24 @@ static void take_record(const struct perf_event_header *header, void *context)
 	} else if (stream) {
 		take_sample(sampler, stream, &record);
 	} else {
-		if (sampler->site.family)
+		if (sampler->where.family)
 			family_update(&sampler->family, &record);
 		sampler->request->handle(&record, sampler->request->context);
 	}
 }
 
 /* The events that occur at all share what the machine can bear, as they would share the whole. */
-static void share_burden(struct sampler *sampler)
+static void share_rate_limit(struct sampler *sampler)
 {
-	double affordable = burden_affordable_hz(&sampler->burden), wanted = 0;
+	double affordable = rate_limit_affordable_hz(&sampler->rate_limit), wanted = 0;
 
 	for (int i = 0; i < sampler->request->nr_events; i++)
 		if (!sampler->streams[i].idle)
-			wanted += sampler->streams[i].pace.hz;
+			wanted += sampler->streams[i].ctl.hz;
 	for (int i = 0; i < sampler->request->nr_events; i++) {
-		struct pace *pace = &sampler->streams[i].pace;
+		struct period_ctl *ctl = &sampler->streams[i].ctl;
 
-		pace->affordable_hz = affordable * pace->hz / fmax(wanted, pace->hz + 1);
+		ctl->affordable_hz = affordable * ctl->hz / fmax(wanted, ctl->hz + 1);
 	}
 }
 
@@ -331,19 +331,19 @@ static void check_periods(struct sampler *sampler, uint64_t now)
 
 	if (elapsed < (sampler->check_now ? FIRST_CHECK_NS : sampler->check_interval))
 		return;
-	share_burden(sampler);
+	share_rate_limit(sampler);
 	for (int i = 0; i < sampler->request->nr_events; i++) {
 		struct stream *stream = &sampler->streams[i];
-		uint64_t period = stream->tap.attr.sample_period, events;
+		uint64_t period = stream->evsel.attr.sample_period, events;
 
-		if (!stream->pace.hz || !stream->tap.nr_fds)
+		if (!stream->ctl.hz || !stream->evsel.nr_fds)
 			continue;
-		events = tap_read(&stream->tap);
+		events = evsel_read(&stream->evsel);
 		stream->idle = !events;
-		period = pace_update(&stream->pace, period, events, (double)elapsed / NS_PER_S,
-				     stream->throttled);
-		if (period != stream->tap.attr.sample_period)
-			tap_set_period(&stream->tap, &sampler->site, period);
+		period = period_ctl_update(&stream->ctl, period, events, (double)elapsed / NS_PER_S,
+					   stream->throttled);
+		if (period != stream->evsel.attr.sample_period)
+			evsel_set_period(&stream->evsel, &sampler->where, period);
 		stream->throttled = false;
 	}
 	sampler->checked = now;
@@ -354,27 +354,27 @@ static void check_periods(struct sampler *sampler, uint64_t now)
 
 static void drain(struct sampler *sampler, uint64_t horizon)
 {
-	rings_drain(sampler->rings, sampler->site.nr_rings, horizon, take_record, sampler);
+	rings_drain(sampler->rings, sampler->where.nr_rings, horizon, take_record, sampler);
 }
 
-static void loop(struct sampler *sampler, struct watch *watch, uint64_t deadline)
+static void loop(struct sampler *sampler, struct workload *workload, uint64_t deadline)
 {
-	struct pollfd *fds = xcalloc(sampler->site.nr_rings, sizeof(*fds));
+	struct pollfd *fds = xcalloc(sampler->where.nr_rings, sizeof(*fds));
 
-	for (size_t i = 0; i < sampler->site.nr_rings; i++)
+	for (size_t i = 0; i < sampler->where.nr_rings; i++)
 		fds[i] = (struct pollfd){ .fd = sampler->rings[i].fd, .events = POLLIN };
-	for (uint64_t now = watch_now(); now < deadline; now = watch_now()) {
+	for (uint64_t now = clock_now(); now < deadline; now = clock_now()) {
 		uint64_t next =
 			now +
 			(sampler->check_interval < DRAIN_NS ? sampler->check_interval : DRAIN_NS);
-		enum watch_event event = watch_poll(watch, next < deadline ? next : deadline, fds,
-						    sampler->site.nr_rings);
+		enum wake event = workload_poll(workload, next < deadline ? next : deadline, fds,
+						sampler->where.nr_rings);
 
-		if (event == WATCH_ENDED || event == WATCH_INTERRUPTED)
+		if (event == WAKE_ENDED || event == WAKE_INTERRUPTED)
 			break;
-		sampler->check_now |= event == WATCH_READY;
-		check_periods(sampler, watch_now());
-		drain(sampler, watch_now() - SETTLE_NS);
+		sampler->check_now |= event == WAKE_READY;
+		check_periods(sampler, clock_now());
+		drain(sampler, clock_now() - SETTLE_NS);
 		if (sampler->request->is_done &&
 		    sampler->request->is_done(sampler->request->done_context))
 			break;
@@ -382,35 +382,36 @@ static void loop(struct sampler *sampler, struct watch *watch, uint64_t deadline
 	free(fds);
 }
 
-static int sample(struct sampler *sampler, struct watch *watch, struct error *err)
+static int sample(struct sampler *sampler, struct workload *workload, struct error *err)
 {
 	uint64_t ns = sampler->request->ns, start;
 
 	if (!sampler->target->at_exec)
 		enable_all(sampler, true);
-	if (watch_release(watch, err))
+	if (workload_release(workload, err))
 		return -1;
-	sampler->checked = start = watch_now();
+	sampler->checked = start = clock_now();
 	sampler->check_interval = FIRST_CHECK_NS;
-	loop(sampler, watch, ns < WATCH_FOREVER - start ? start + ns : WATCH_FOREVER);
+	loop(sampler, workload, ns < FOREVER - start ? start + ns : FOREVER);
 	enable_all(sampler, false);
-	sampler->summary->seconds = (double)(watch_now() - start) / NS_PER_S;
+	sampler->summary->seconds = (double)(clock_now() - start) / NS_PER_S;
 	drain(sampler, UINT64_MAX);
 	for (int i = 0; i < sampler->request->nr_events; i++) {
-		struct tap *tap = &sampler->streams[i].tap;
+		struct evsel *evsel = &sampler->streams[i].evsel;
 
-		tap_read(tap);
-		if (tap->enabled > 0)
-			sampler->summary->events[i].coverage = fmin(tap->running / tap->enabled, 1);
+		evsel_read(evsel);
+		if (evsel->enabled > 0)
+			sampler->summary->events[i].coverage =
+				fmin(evsel->running / evsel->enabled, 1);
 	}
 	return 0;
 }
 
-int sampler_run(struct watch *watch, const struct sampler_request *request,
+int sampler_run(struct workload *workload, const struct sampler_request *request,
 		struct sample_summary *summary, struct error *err)
 {
 	struct sampler sampler = { .request = request,
-				   .target = watch_target(watch),
+				   .target = workload_target(workload),
 				   .summary = summary,
 				   .self = getpid() };
 	struct measure *lease = NULL;
@@ -424,7 +425,7 @@ int sampler_run(struct watch *watch, const struct sampler_request *request,
 		if (!lease)
 			return -1;
 	}
-	result = open_all(&sampler, err) ?: sample(&sampler, watch, err);
+	result = open_all(&sampler, err) ?: sample(&sampler, workload, err);
 	close_all(&sampler);
 	if (lease)
 		measure_close(lease);

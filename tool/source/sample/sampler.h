@@ -46,7 +46,7 @@ struct sample_event sample_event_of(const struct host_pmu *pmu, const struct mod
  * Leases the counters, releases a held command, and samples until the time is up, the target ends
  * or a signal comes. Fails with ENOTSUP, before any release, if an event cannot be sampled here.
  */
-int sampler_run(struct watch *watch, const struct sampler_request *request,
+int sampler_run(struct workload *workload, const struct sampler_request *request,
 		struct sample_summary *summary, struct error *err);
 
 #endif

@@ -7,7 +7,7 @@
 #include "os/machine_stats.h"
 #include "os/task_stats.h"
 #include "util/alloc.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 /* Out of step with the usual periods of quotas and timers. */
 #define SAMPLE_NS (73 * NS_PER_MS)
@@ -16,7 +16,7 @@
 #define REST_FACTOR 10
 
 struct monitor {
-	struct watch *watch;
+	struct workload *workload;
 	enum usage_scope scope;
 	struct machine_stats *machine;
 	struct task_stats *tasks;
@@ -24,12 +24,12 @@ struct monitor {
 	uint64_t start, next_sample;
 };
 
-struct monitor *monitor_open(struct watch *watch, struct error *err)
+struct monitor *monitor_open(struct workload *workload, struct error *err)
 {
-	const struct target *target = watch_target(watch);
+	const struct target *target = workload_target(workload);
 	struct monitor *monitor = xcalloc(1, sizeof(*monitor));
 
-	monitor->watch = watch;
+	monitor->workload = workload;
 	monitor->quotas = quotas_open("/sys/fs/cgroup");
 	if (target->pid) {
 		monitor->scope = USAGE_PROCESS;
@@ -43,7 +43,7 @@ struct monitor *monitor_open(struct watch *watch, struct error *err)
 		monitor_close(monitor);
 		return NULL;
 	}
-	monitor->start = watch_now();
+	monitor->start = clock_now();
 	monitor->next_sample = monitor->start + SAMPLE_NS;
 	return monitor;
 }
@@ -65,32 +65,32 @@ static uint64_t longer(uint64_t a, uint64_t b)
 
 static void sample(struct monitor *monitor)
 {
-	uint64_t began = watch_now(), now, rest = SAMPLE_NS;
+	uint64_t began = clock_now(), now, rest = SAMPLE_NS;
 	double in_io = machine_stats_sample(monitor->machine);
 
 	if (monitor->tasks)
 		rest = longer(rest, SAMPLE_NS_A_THREAD * task_stats_sample(monitor->tasks, in_io));
-	now = watch_now();
+	now = clock_now();
 	monitor->next_sample = now + longer(rest, REST_FACTOR * (now - began));
 }
 
-enum watch_event monitor_wait(struct monitor *monitor, uint64_t deadline)
+enum wake monitor_wait(struct monitor *monitor, uint64_t deadline)
 {
 	while (monitor->next_sample < deadline) {
-		enum watch_event event = watch_wait(monitor->watch, monitor->next_sample);
+		enum wake event = workload_wait(monitor->workload, monitor->next_sample);
 
-		if (event != WATCH_TIME)
+		if (event != WAKE_TIME)
 			return event;
 		sample(monitor);
 	}
-	return watch_wait(monitor->watch, deadline);
+	return workload_wait(monitor->workload, deadline);
 }
 
 void monitor_usage(struct monitor *monitor, struct usage *usage)
 {
 	sample(monitor);
 	*usage = (struct usage){ .scope = monitor->scope,
-				 .seconds = (double)(watch_now() - monitor->start) / NS_PER_S };
+				 .seconds = (double)(clock_now() - monitor->start) / NS_PER_S };
 	machine_stats_usage(monitor->machine, usage);
 	if (monitor->tasks)
 		task_stats_usage(monitor->tasks, usage);

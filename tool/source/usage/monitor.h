@@ -8,12 +8,12 @@
 
 struct monitor;
 
-/* Starts the window. @watch must outlive the monitor. */
-struct monitor *monitor_open(struct watch *watch, struct error *err);
+/* Starts the window. @workload must outlive the monitor. */
+struct monitor *monitor_open(struct workload *workload, struct error *err);
 void monitor_close(struct monitor *monitor);
 
-/* watch_wait(), with samples taken meanwhile. */
-enum watch_event monitor_wait(struct monitor *monitor, uint64_t deadline);
+/* workload_wait(), with samples taken meanwhile. */
+enum wake monitor_wait(struct monitor *monitor, uint64_t deadline);
 
 /* From the start until now. */
 void monitor_usage(struct monitor *monitor, struct usage *usage);

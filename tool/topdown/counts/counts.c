@@ -9,42 +9,42 @@
 
 #include "util/alloc.h"
 
-static bool is_source(const struct source *source, int cpu, const char *name)
+static bool is_scope(const struct scope_counts *scope, int cpu, const char *name)
 {
-	if (source->cpu != cpu)
+	if (scope->cpu != cpu)
 		return false;
-	return source->name && name ? !strcmp(source->name, name) : source->name == name;
+	return scope->name && name ? !strcmp(scope->name, name) : scope->name == name;
 }
 
-struct source *counts_source(struct counts *counts, int cpu, const char *name)
+struct scope_counts *counts_scope(struct counts *counts, int cpu, const char *name)
 {
-	struct source *source;
+	struct scope_counts *scope;
 
 	/* Collectors mostly add CPUs in order and without gaps. */
-	if (cpu >= 0 && (size_t)cpu < counts->nr_sources &&
-	    is_source(&counts->sources[cpu], cpu, name))
-		return &counts->sources[cpu];
-	for (size_t i = counts->nr_sources; i--;)
-		if (is_source(&counts->sources[i], cpu, name))
-			return &counts->sources[i];
-	source = APPEND(counts->sources, counts->nr_sources);
-	source->cpu = cpu;
-	source->name = name ? xstrdup(name) : NULL;
-	return source;
+	if (cpu >= 0 && (size_t)cpu < counts->nr_scopes &&
+	    is_scope(&counts->scopes[cpu], cpu, name))
+		return &counts->scopes[cpu];
+	for (size_t i = counts->nr_scopes; i--;)
+		if (is_scope(&counts->scopes[i], cpu, name))
+			return &counts->scopes[i];
+	scope = APPEND(counts->scopes, counts->nr_scopes);
+	scope->cpu = cpu;
+	scope->name = name ? xstrdup(name) : NULL;
+	return scope;
 }
 
-static struct tally *tally_like(struct source *source, const struct tally *part)
+static struct tally *tally_like(struct scope_counts *scope, const struct tally *part)
 {
 	size_t size = part->nr_events * sizeof(part->event[0]);
 	struct tally *tally;
 
-	for (size_t i = 0; i < source->nr_tallies; i++) {
-		tally = &source->tallies[i];
+	for (size_t i = 0; i < scope->nr_tallies; i++) {
+		tally = &scope->tallies[i];
 		if (tally->nr_events == part->nr_events && !tally->products == !part->products &&
 		    !memcmp(tally->event, part->event, size))
 			return tally;
 	}
-	tally = APPEND(source->tallies, source->nr_tallies);
+	tally = APPEND(scope->tallies, scope->nr_tallies);
 	tally->nr_events = part->nr_events;
 	memcpy(tally->event, part->event, size);
 	if (part->products)
@@ -52,9 +52,9 @@ static struct tally *tally_like(struct source *source, const struct tally *part)
 	return tally;
 }
 
-void source_add_tally(struct source *source, const struct tally *part)
+void scope_add_tally(struct scope_counts *scope, const struct tally *part)
 {
-	struct tally *tally = tally_like(source, part);
+	struct tally *tally = tally_like(scope, part);
 
 	tally->weight += part->weight;
 	tally->slices += part->slices;
@@ -64,8 +64,8 @@ void source_add_tally(struct source *source, const struct tally *part)
 		tally->products[i] += part->products[i];
 }
 
-void source_add_slice(struct source *source, int nr_events, const int *events, const double *values,
-		      double weight)
+void scope_add_slice(struct scope_counts *scope, int nr_events, const int *events,
+		     const double *values, double weight)
 {
 	double products[TALLY_PRODUCTS(TALLY_MAX_EVENTS)] = { weight * weight };
 	struct tally slice = {
@@ -79,7 +79,7 @@ void source_add_slice(struct source *source, int nr_events, const int *events, c
 		for (int i = 0; i <= j; i++)
 			products[TALLY_PRODUCT(i + 1, j + 1)] = values[i] * values[j];
 	}
-	source_add_tally(source, &slice);
+	scope_add_tally(scope, &slice);
 }
 
 void counts_note(struct counts *counts, const char *format, ...)
@@ -96,21 +96,21 @@ void counts_note(struct counts *counts, const char *format, ...)
 	*APPEND(counts->notes, counts->nr_notes) = xstrdup(note);
 }
 
-static void source_free(struct source *source)
+static void scope_free(struct scope_counts *scope)
 {
-	for (size_t i = 0; i < source->nr_tallies; i++)
-		free(source->tallies[i].products);
-	free(source->tallies);
-	free(source->name);
+	for (size_t i = 0; i < scope->nr_tallies; i++)
+		free(scope->tallies[i].products);
+	free(scope->tallies);
+	free(scope->name);
 }
 
 void counts_free(struct counts *counts)
 {
-	for (size_t i = 0; i < counts->nr_sources; i++)
-		source_free(&counts->sources[i]);
+	for (size_t i = 0; i < counts->nr_scopes; i++)
+		scope_free(&counts->scopes[i]);
 	for (size_t i = 0; i < counts->nr_notes; i++)
 		free(counts->notes[i]);
-	free(counts->sources);
+	free(counts->scopes);
 	free(counts->notes);
 	free(counts->places);
 	free(counts->planned);
@@ -123,7 +123,7 @@ void reading_free(struct reading *reading)
 		counts_free(&reading->part[--reading->nr_parts]);
 }
 
-static void add_tally(struct source *source, const struct tally *tally, int sign)
+static void add_tally(struct scope_counts *scope, const struct tally *tally, int sign)
 {
 	double products[TALLY_PRODUCTS(TALLY_MAX_EVENTS)];
 	struct tally signed_tally = *tally;
@@ -135,33 +135,33 @@ static void add_tally(struct source *source, const struct tally *tally, int sign
 	for (int i = 0; tally->products && i < TALLY_PRODUCTS(tally->nr_events); i++)
 		products[i] = tally->products[i] * sign;
 	signed_tally.products = tally->products ? products : NULL;
-	source_add_tally(source, &signed_tally);
+	scope_add_tally(scope, &signed_tally);
 }
 
-static void drop_empty_tallies(struct source *source)
+static void drop_empty_tallies(struct scope_counts *scope)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < source->nr_tallies; i++) {
-		if (source->tallies[i].slices > 0)
-			source->tallies[kept++] = source->tallies[i];
+	for (size_t i = 0; i < scope->nr_tallies; i++) {
+		if (scope->tallies[i].slices > 0)
+			scope->tallies[kept++] = scope->tallies[i];
 		else
-			free(source->tallies[i].products);
+			free(scope->tallies[i].products);
 	}
-	source->nr_tallies = kept;
+	scope->nr_tallies = kept;
 }
 
-void counts_add_sources(struct counts *counts, const struct counts *other, int sign)
+void counts_add_scopes(struct counts *counts, const struct counts *other, int sign)
 {
-	for (size_t s = 0; s < other->nr_sources; s++) {
-		const struct source *from = &other->sources[s];
-		struct source *source = counts_source(counts, from->cpu, from->name);
+	for (size_t s = 0; s < other->nr_scopes; s++) {
+		const struct scope_counts *from = &other->scopes[s];
+		struct scope_counts *scope = counts_scope(counts, from->cpu, from->name);
 
-		source->seconds += sign * from->seconds;
-		source->weight += sign * from->weight;
-		source->dropped += sign * from->dropped;
+		scope->seconds += sign * from->seconds;
+		scope->weight += sign * from->weight;
+		scope->dropped += sign * from->dropped;
 		for (size_t i = 0; i < from->nr_tallies; i++)
-			add_tally(source, &from->tallies[i], sign);
-		drop_empty_tallies(source);
+			add_tally(scope, &from->tallies[i], sign);
+		drop_empty_tallies(scope);
 	}
 }

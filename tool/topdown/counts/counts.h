@@ -16,7 +16,7 @@ struct model;
 /*
  * Events that were counted together, summed over the slices in which they were. A slice's weight
  * is its cycles (in perf's saved output, which has none, its time). An event's total is estimated
- * as sum / weight * the source's weight, pooled over the tallies that have the event.
+ * as sum / weight * the scope's weight, pooled over the tallies that have the event.
  */
 struct tally {
 	int nr_events;
@@ -28,7 +28,7 @@ struct tally {
 };
 
 /* All that was counted on one CPU, or for one cgroup, process or command. */
-struct source {
+struct scope_counts {
 	int cpu;	/* -1 if the counts are not of one CPU */
 	char *name;	/* then the row's scope; NULL for a total that was never split */
 	double seconds; /* for how long counters were held, idle time included, gaps not */
@@ -49,7 +49,7 @@ enum privilege {
 	PRIVILEGE_KERNEL
 };
 
-/* What the sources that have a name stand for. They repeat the counts of those that have a CPU. */
+/* What the scopes that have a name stand for. They repeat the counts of those that have a CPU. */
 enum key_kind {
 	KEYS_NONE,
 	KEYS_CGROUP,
@@ -67,8 +67,8 @@ struct counts {
 	double tsc_hz;	   /* 0 if not known */
 	int nr_places;
 	struct cpu_place *places; /* by CPU number, for the whole machine */
-	size_t nr_sources;
-	struct source *sources;
+	size_t nr_scopes;
+	struct scope_counts *scopes;
 	size_t nr_notes;
 	char **notes; /* sentences for the reader, on what limits these counts */
 };
@@ -81,18 +81,18 @@ struct reading {
 	struct counts part[READING_MAX_PARTS];
 };
 
-/* Finds or adds the source of @cpu, or with @cpu -1 that of @name. Valid until the next call. */
-struct source *counts_source(struct counts *counts, int cpu, const char *name);
+/* Finds or adds the scope of @cpu, or with @cpu -1 that of @name. Valid until the next call. */
+struct scope_counts *counts_scope(struct counts *counts, int cpu, const char *name);
 
-/* Adds @part, which is copied, to the source's tally of the same events, or as a new tally. */
-void source_add_tally(struct source *source, const struct tally *part);
+/* Adds @part, which is copied, to the scope's tally of the same events, or as a new tally. */
+void scope_add_tally(struct scope_counts *scope, const struct tally *part);
 
 /* Adds one slice, in which @events[i] counted @values[i], to the tally of those events. */
-void source_add_slice(struct source *source, int nr_events, const int *events, const double *values,
-		      double weight);
+void scope_add_slice(struct scope_counts *scope, int nr_events, const int *events,
+		     const double *values, double weight);
 
-/* Adds @sign, 1 or -1, times the sources of @other. A tally that is left with no slice goes. */
-void counts_add_sources(struct counts *counts, const struct counts *other, int sign);
+/* Adds @sign, 1 or -1, times the scopes of @other. A tally that is left with no slice goes. */
+void counts_add_scopes(struct counts *counts, const struct counts *other, int sign);
 
 /* Adds a note, unless the same one is there. */
 void counts_note(struct counts *counts, const char *format, ...)

@@ -6,7 +6,7 @@
 #include "topdown/counts/counts.h"
 
 /*
- * Gives @growth, which is zeroed, the time and the sources of @now less those of @before. Cgroups
+ * Gives @growth, which is zeroed, the time and the scopes of @now less those of @before. Cgroups
  * and processes that did not run are left out.
  */
 void counts_growth(struct counts *growth, const struct counts *now, const struct counts *before);

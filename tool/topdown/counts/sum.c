@@ -11,7 +11,7 @@
 
 /* No collection comes near these; a forged file could. */
 #define MAX_TALLIES (1 << 19)
-#define MAX_TALLIES_PER_SOURCE 2048
+#define MAX_TALLIES_PER_SCOPE 2048
 #define MAX_NOTES 32
 
 static bool is_model(const struct model *own, const struct model *model)
@@ -83,24 +83,24 @@ static void add_places(struct counts *total, const struct counts *part)
 		total->nr_places = part->nr_places;
 }
 
-static int add_source(struct sum *sum, int part, const struct source *from, struct error *err)
+static int add_scope(struct sum *sum, int part, const struct scope_counts *from, struct error *err)
 {
 	struct counts *total = &sum->reading.part[part];
-	struct source *source = roster_find(&sum->rosters[part], total, from);
+	struct scope_counts *scope = roster_find(&sum->rosters[part], total, from);
 
-	if (!source) {
-		source = APPEND(total->sources, total->nr_sources);
-		source->cpu = from->cpu;
-		source->name = from->name ? xstrdup(from->name) : NULL;
+	if (!scope) {
+		scope = APPEND(total->scopes, total->nr_scopes);
+		scope->cpu = from->cpu;
+		scope->name = from->name ? xstrdup(from->name) : NULL;
 	}
-	source->seconds += from->seconds;
-	source->weight += from->weight;
-	source->dropped += from->dropped;
-	sum->nr_tallies -= source->nr_tallies;
+	scope->seconds += from->seconds;
+	scope->weight += from->weight;
+	scope->dropped += from->dropped;
+	sum->nr_tallies -= scope->nr_tallies;
 	for (size_t i = 0; i < from->nr_tallies; i++)
-		source_add_tally(source, &from->tallies[i]);
-	sum->nr_tallies += source->nr_tallies;
-	if (sum->nr_tallies <= MAX_TALLIES && source->nr_tallies <= MAX_TALLIES_PER_SOURCE)
+		scope_add_tally(scope, &from->tallies[i]);
+	sum->nr_tallies += scope->nr_tallies;
+	if (sum->nr_tallies <= MAX_TALLIES && scope->nr_tallies <= MAX_TALLIES_PER_SCOPE)
 		return 0;
 	fail(err, E2BIG, "that time has too many different sets of events to add up");
 	return remedy(err, "Pick a shorter one, with --at and --last.");
@@ -108,7 +108,7 @@ static int add_source(struct sum *sum, int part, const struct source *from, stru
 
 static int by_worth(const void *left, const void *right)
 {
-	const struct source *a = left, *b = right;
+	const struct scope_counts *a = left, *b = right;
 	bool a_stays = !a->name || !strcmp(a->name, SUM_OTHER);
 	bool b_stays = !b->name || !strcmp(b->name, SUM_OTHER);
 
@@ -121,8 +121,8 @@ static size_t count_names(const struct counts *counts)
 {
 	size_t nr = 0;
 
-	for (size_t i = 0; i < counts->nr_sources; i++)
-		nr += counts->sources[i].name != NULL;
+	for (size_t i = 0; i < counts->nr_scopes; i++)
+		nr += counts->scopes[i].name != NULL;
 	return nr;
 }
 
@@ -135,15 +135,15 @@ static int thin_names(struct sum *sum, int part, struct error *err)
 	if (names <= 2 * SUM_NAMES || sum->all_names)
 		return 0;
 	roster_clear(&sum->rosters[part]);
-	qsort(total->sources, total->nr_sources, sizeof(*total->sources), by_worth);
+	qsort(total->scopes, total->nr_scopes, sizeof(*total->scopes), by_worth);
 	while (names-- > SUM_NAMES)
-		*APPEND(least.sources, least.nr_sources) = total->sources[--total->nr_sources];
-	for (size_t i = 0; i < least.nr_sources && !result; i++) {
-		struct source other = least.sources[i];
+		*APPEND(least.scopes, least.nr_scopes) = total->scopes[--total->nr_scopes];
+	for (size_t i = 0; i < least.nr_scopes && !result; i++) {
+		struct scope_counts other = least.scopes[i];
 
 		other.name = (char *)SUM_OTHER;
 		sum->nr_tallies -= other.nr_tallies;
-		result = add_source(sum, part, &other, err);
+		result = add_scope(sum, part, &other, err);
 	}
 	counts_free(&least);
 	counts_note(total, "There were too many rows to keep: '%s' has the least busy.", SUM_OTHER);
@@ -161,9 +161,9 @@ static int add_part(struct sum *sum, int part, const struct counts *from, struct
 		total->planned[i] |= !from->planned || from->planned[i];
 	for (size_t i = 0; i < from->nr_notes && total->nr_notes < MAX_NOTES; i++)
 		counts_note(total, "%s", from->notes[i]);
-	for (size_t i = 0; i < from->nr_sources; i++)
-		if (!(sum->skip_names && from->sources[i].name) &&
-		    add_source(sum, part, &from->sources[i], err))
+	for (size_t i = 0; i < from->nr_scopes; i++)
+		if (!(sum->skip_names && from->scopes[i].name) &&
+		    add_scope(sum, part, &from->scopes[i], err))
 			return -1;
 	return thin_names(sum, part, err);
 }

@@ -65,21 +65,21 @@ static bool in_range(const char *word, unsigned int number)
 {
 	unsigned long first, last;
 
-	return source_range(word, &first, &last) && first <= number && number <= last;
+	return data_range(word, &first, &last) && first <= number && number <= last;
 }
 
 /* @line is "VENDOR FAMILY MODEL... [steppings=RANGE] [pmu=NAME]". */
 static bool line_covers(const char *line, const struct model_cpu_id *id)
 {
-	char word[SOURCE_MAX_WORD];
+	char word[DATA_MAX_WORD];
 	bool listed = false;
 
-	if (!source_word(&line, word) || source_vendor(word) != (int)id->vendor ||
-	    !source_word(&line, word) || !in_range(word, id->family))
+	if (!data_word(&line, word) || data_vendor(word) != (int)id->vendor ||
+	    !data_word(&line, word) || !in_range(word, id->family))
 		return false;
-	while (source_word(&line, word)) {
-		const char *steppings = source_value(word, "steppings");
-		const char *pmu = source_value(word, "pmu");
+	while (data_word(&line, word)) {
+		const char *steppings = data_value(word, "steppings");
+		const char *pmu = data_value(word, "pmu");
 		bool small = id->pmu && !strcmp(id->pmu, "cpu_atom");
 
 		if (steppings && !in_range(steppings, id->stepping))

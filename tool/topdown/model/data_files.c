@@ -11,31 +11,31 @@
 
 #define MAX_INCLUDES 64
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
-#define INDEX_SIZE (2 * SOURCE_MAX_SYMBOLS)
+#define INDEX_SIZE (2 * DATA_MAX_SYMBOLS)
 
 struct reader {
-	struct source *source;
+	struct model_data *data;
 	struct model *model;
-	struct symbol *subject; /* of the last "about" */
+	struct model_symbol *subject; /* of the last "about" */
 	struct error *err;
 };
 
 static int read_text(struct reader *reader, const char *text);
 
-bool source_word(const char **text, char word[SOURCE_MAX_WORD])
+bool data_word(const char **text, char word[DATA_MAX_WORD])
 {
 	const char *start = *text + strspn(*text, " ");
 	size_t length = strcspn(start, " ");
 
 	*text = start + length;
-	if (length >= SOURCE_MAX_WORD)
-		length = SOURCE_MAX_WORD - 1;
+	if (length >= DATA_MAX_WORD)
+		length = DATA_MAX_WORD - 1;
 	memcpy(word, start, length);
 	word[length] = '\0';
 	return length > 0;
 }
 
-double source_number(const char *text, char **end)
+double data_number(const char *text, char **end)
 {
 	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
 	double number = strtod_l(text, end, plain);
@@ -44,7 +44,7 @@ double source_number(const char *text, char **end)
 	return number;
 }
 
-bool source_range(const char *word, unsigned long *first, unsigned long *last)
+bool data_range(const char *word, unsigned long *first, unsigned long *last)
 {
 	char *end;
 
@@ -56,14 +56,14 @@ bool source_range(const char *word, unsigned long *first, unsigned long *last)
 	return !*end && *first <= *last;
 }
 
-const char *source_value(const char *word, const char *key)
+const char *data_value(const char *word, const char *key)
 {
 	size_t length = strlen(key);
 
 	return !strncmp(word, key, length) && word[length] == '=' ? word + length + 1 : NULL;
 }
 
-int source_vendor(const char *word)
+int data_vendor(const char *word)
 {
 	static const char *const names[] = {
 		[MODEL_VENDOR_INTEL] = "intel",
@@ -82,11 +82,11 @@ int source_vendor(const char *word)
  * eight letters, which most events and nodes share, and so took a fifth of the time to load a
  * model.
  */
-static struct symbol **place_of(const struct source *source, const char *name)
+static struct model_symbol **place_of(const struct model_data *data, const char *name)
 {
 	size_t length = strlen(name);
 	uint64_t head = 0, tail = 0, hash;
-	struct symbol **place;
+	struct model_symbol **place;
 
 	if (length >= sizeof(head)) {
 		memcpy(&head, name + (length - sizeof(head)) / 2, sizeof(head));
@@ -95,24 +95,24 @@ static struct symbol **place_of(const struct source *source, const char *name)
 		memcpy(&head, name, length);
 	}
 	hash = ((head + length) * GOLDEN_RATIO ^ tail) * GOLDEN_RATIO >> 48;
-	while (*(place = &source->index[hash++ % INDEX_SIZE]))
+	while (*(place = &data->index[hash++ % INDEX_SIZE]))
 		if (!strcmp((*place)->name, name))
 			break;
 	return place;
 }
 
-struct symbol *source_find(const struct source *source, const char *name)
+struct model_symbol *data_find(const struct model_data *data, const char *name)
 {
-	return *place_of(source, name);
+	return *place_of(data, name);
 }
 
-struct symbol *source_find_any_case(const struct source *source, const char *name)
+struct model_symbol *data_find_any_case(const struct model_data *data, const char *name)
 {
-	struct symbol *symbol = source_find(source, name);
+	struct model_symbol *symbol = data_find(data, name);
 
-	for (int i = 0; !symbol && i < source->nr_symbols; i++)
-		if (!strcasecmp(source->symbols[i].name, name))
-			symbol = &source->symbols[i];
+	for (int i = 0; !symbol && i < data->nr_symbols; i++)
+		if (!strcasecmp(data->symbols[i].name, name))
+			symbol = &data->symbols[i];
 	return symbol;
 }
 
@@ -127,21 +127,21 @@ static char *cut_word(char **line)
 	return word;
 }
 
-static struct symbol *intern(struct reader *reader, char *name)
+static struct model_symbol *intern(struct reader *reader, char *name)
 {
-	struct source *source = reader->source;
-	struct symbol **place = place_of(source, name);
-	struct symbol *symbol = &source->symbols[source->nr_symbols];
+	struct model_data *data = reader->data;
+	struct model_symbol **place = place_of(data, name);
+	struct model_symbol *symbol = &data->symbols[data->nr_symbols];
 
 	if (*place)
 		return *place;
-	if (!*name || source->nr_symbols == SOURCE_MAX_SYMBOLS) {
+	if (!*name || data->nr_symbols == DATA_MAX_SYMBOLS) {
 		fail(reader->err, 0, *name ? "there are too many names" : "a name is missing");
 		return NULL;
 	}
-	source->nr_symbols++;
+	data->nr_symbols++;
 	*place = symbol;
-	*symbol = (struct symbol){
+	*symbol = (struct model_symbol){
 		.name = name, .node = MODEL_NONE, .op = MODEL_NONE, .latency_op = MODEL_NONE
 	};
 	return symbol;
@@ -151,7 +151,7 @@ static int read_count(struct reader *reader, const char *word, int min, int max,
 {
 	unsigned long first, last;
 
-	if (!source_range(word, &first, &last) || first != last || first < (unsigned long)min ||
+	if (!data_range(word, &first, &last) || first != last || first < (unsigned long)min ||
 	    first > (unsigned long)max)
 		return fail(reader->err, 0, "'%s' is not a number from %d to %d", word, min, max);
 	*count = first;
@@ -169,7 +169,7 @@ static int read_include(struct reader *reader, char *rest)
 
 static int read_vendor(struct reader *reader, char *rest)
 {
-	int vendor = source_vendor(rest);
+	int vendor = data_vendor(rest);
 
 	if (vendor < 0)
 		return fail(reader->err, 0, "there is no vendor '%s'", rest);
@@ -192,21 +192,21 @@ static int read_counters(struct reader *reader, char *rest)
 
 	if (read_count(reader, cut_word(&rest), 1, 31, &reader->model->nr_counters))
 		return -1;
-	reader->source->smt_counters = reader->model->nr_counters;
+	reader->data->smt_counters = reader->model->nr_counters;
 	if (!*rest)
 		return 0;
-	with_smt = source_value(rest, "smt");
-	return read_count(reader, with_smt ? with_smt : rest, 1, 31, &reader->source->smt_counters);
+	with_smt = data_value(rest, "smt");
+	return read_count(reader, with_smt ? with_smt : rest, 1, 31, &reader->data->smt_counters);
 }
 
 static int declare(struct reader *reader, char *rest, int level, bool extra)
 {
-	struct symbol *symbol = intern(reader, cut_word(&rest));
+	struct model_symbol *symbol = intern(reader, cut_word(&rest));
 
 	if (!symbol)
 		return -1;
 	if (!symbol->shape)
-		*APPEND(reader->source->outline, reader->source->nr_outline) = symbol;
+		*APPEND(reader->data->outline, reader->data->nr_outline) = symbol;
 	symbol->shape = rest;
 	symbol->level = level;
 	symbol->extra = extra;
@@ -236,7 +236,7 @@ static int read_drop(struct reader *reader, char *rest)
 {
 	while (*rest) {
 		const char *name = cut_word(&rest);
-		struct symbol *symbol = source_find(reader->source, name);
+		struct model_symbol *symbol = data_find(reader->data, name);
 
 		if (!symbol || !symbol->formula)
 			return fail(reader->err, 0, "there is no formula '%s' to drop", name);
@@ -256,7 +256,7 @@ static int read_offcore(struct reader *reader, char *rest)
 }
 
 /* For a statement "KEYWORD NAME TEXT", where the text belongs in @symbol; else NULL. */
-static const char **field_of_name(struct symbol *symbol, const char *keyword)
+static const char **field_of_name(struct model_symbol *symbol, const char *keyword)
 {
 	if (!strcmp(keyword, "event"))
 		return &symbol->encoding;
@@ -272,7 +272,7 @@ static const char **field_of_name(struct symbol *symbol, const char *keyword)
 /* Likewise for "KEYWORD TEXT". */
 static const char **field_of_text(struct reader *reader, const char *keyword)
 {
-	struct symbol *subject = reader->subject;
+	struct model_symbol *subject = reader->subject;
 
 	if (subject && !strcmp(keyword, "phrase"))
 		return &subject->phrase;
@@ -283,11 +283,11 @@ static const char **field_of_text(struct reader *reader, const char *keyword)
 	if (!strcmp(keyword, "title"))
 		return &reader->model->title;
 	if (!strcmp(keyword, "source"))
-		return &reader->model->source;
+		return &reader->model->credit;
 	if (!strcmp(keyword, "pmu"))
 		return &reader->model->pmu;
 	if (!strcmp(keyword, "note"))
-		return APPEND(reader->source->notes, reader->source->nr_notes);
+		return APPEND(reader->data->notes, reader->data->nr_notes);
 	return NULL;
 }
 
@@ -310,7 +310,7 @@ static int read_keyword(struct reader *reader, const char *keyword, char *rest)
 	if (!strcmp(keyword, "core_slots"))
 		reader->model->core_slots = true;
 	else if (!strcmp(keyword, "no_smt"))
-		reader->source->no_smt = true;
+		reader->data->no_smt = true;
 	else if (strcmp(keyword, "cpu") != 0) /* which builtin.c reads */
 		return fail(reader->err, 0, "there is no statement '%s'", keyword);
 	return 0;
@@ -319,7 +319,7 @@ static int read_keyword(struct reader *reader, const char *keyword, char *rest)
 static int read_statement(struct reader *reader, char *rest)
 {
 	char *first = cut_word(&rest);
-	struct symbol any, *symbol;
+	struct model_symbol any, *symbol;
 	const char **field;
 
 	if (*rest == '=') {
@@ -368,10 +368,10 @@ static int read_text(struct reader *reader, const char *text)
 {
 	char *copy;
 
-	if (reader->source->nr_texts == MAX_INCLUDES)
+	if (reader->data->nr_texts == MAX_INCLUDES)
 		return fail(reader->err, 0, "too many files are included");
 	copy = xstrdup(text);
-	*APPEND(reader->source->texts, reader->source->nr_texts) = copy;
+	*APPEND(reader->data->texts, reader->data->nr_texts) = copy;
 	while (*copy) {
 		char *statement = cut_statement(&copy);
 
@@ -381,22 +381,22 @@ static int read_text(struct reader *reader, const char *text)
 	return 0;
 }
 
-int source_read(struct source *source, struct model *model, const char *text, struct error *err)
+int data_read(struct model_data *data, struct model *model, const char *text, struct error *err)
 {
-	struct reader reader = { .source = source, .model = model, .err = err };
+	struct reader reader = { .data = data, .model = model, .err = err };
 
-	source->symbols = xreallocarray(NULL, SOURCE_MAX_SYMBOLS, sizeof(*source->symbols));
-	source->index = xcalloc(INDEX_SIZE, sizeof(struct symbol *));
+	data->symbols = xreallocarray(NULL, DATA_MAX_SYMBOLS, sizeof(*data->symbols));
+	data->index = xcalloc(INDEX_SIZE, sizeof(struct model_symbol *));
 	return read_text(&reader, text);
 }
 
-void source_free(struct source *source)
+void data_free(struct model_data *data)
 {
-	for (int i = 0; i < source->nr_texts; i++)
-		free(source->texts[i]);
-	free(source->index);
-	free(source->texts);
-	free(source->notes);
-	free(source->outline);
-	free(source->symbols);
+	for (int i = 0; i < data->nr_texts; i++)
+		free(data->texts[i]);
+	free(data->index);
+	free(data->texts);
+	free(data->notes);
+	free(data->outline);
+	free(data->symbols);
 }

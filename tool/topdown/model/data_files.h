@@ -6,11 +6,11 @@
 #include "topdown/model/model.h"
 #include "util/error.h"
 
-#define SOURCE_MAX_SYMBOLS 2048
-#define SOURCE_MAX_WORD 128
+#define DATA_MAX_SYMBOLS 2048
+#define DATA_MAX_WORD 128
 
 /* All that the files say about one name. Each text is parsed only when something needs it. */
-struct symbol {
+struct model_symbol {
 	const char *name;
 	const char *formula;
 	const char *encoding; /* of an event */
@@ -29,11 +29,11 @@ struct symbol {
 	bool compiling;
 };
 
-struct source {
-	struct symbol *symbols;
+struct model_data {
+	struct model_symbol *symbols;
 	int nr_symbols;
-	struct symbol **index;	 /* a hash table, at most half full */
-	struct symbol **outline; /* nodes and info metrics, as declared */
+	struct model_symbol **index;   /* a hash table, at most half full */
+	struct model_symbol **outline; /* nodes and info metrics, as declared */
 	int nr_outline;
 	const char **notes;
 	int nr_notes;
@@ -44,28 +44,28 @@ struct source {
 };
 
 /* Reads @text and what it includes; the facts about the CPU go straight into @model. */
-int source_read(struct source *source, struct model *model, const char *text, struct error *err);
-void source_free(struct source *source);
-struct symbol *source_find(const struct source *source, const char *name);
-struct symbol *source_find_any_case(const struct source *source, const char *name);
+int data_read(struct model_data *data, struct model *model, const char *text, struct error *err);
+void data_free(struct model_data *data);
+struct model_symbol *data_find(const struct model_data *data, const char *name);
+struct model_symbol *data_find_any_case(const struct model_data *data, const char *name);
 
 /* Copies the next blank-separated word of *@text and steps past it; false at the end. */
-bool source_word(const char **text, char word[SOURCE_MAX_WORD]);
+bool data_word(const char **text, char word[DATA_MAX_WORD]);
 /* strtod(), whatever the locale. */
-double source_number(const char *text, char **end);
+double data_number(const char *text, char **end);
 /* Parses a whole word "N" or "N-M". */
-bool source_range(const char *word, unsigned long *first, unsigned long *last);
+bool data_range(const char *word, unsigned long *first, unsigned long *last);
 /* What follows "@key=" in @word, or NULL. */
-const char *source_value(const char *word, const char *key);
+const char *data_value(const char *word, const char *key);
 /* The enum model_vendor that @word names, or -1. */
-int source_vendor(const char *word);
+int data_vendor(const char *word);
 
 /* builtin.c: a data file's text, or NULL. A model goes by its name, without ".model". */
 const char *builtin_text(const char *name);
 
 /* event.c: fills in @event, but for its index and name, from @symbol and ":c1:e1" or "". */
-int event_encode(struct model_event *event, const struct symbol *symbol, const char *modifiers,
-		 int nr_counters, struct error *err);
+int event_encode(struct model_event *event, const struct model_symbol *symbol,
+		 const char *modifiers, int nr_counters, struct error *err);
 /* The index of the first that counts the same as @wanted, or @nr. */
 int event_find(const struct model_event *events, int nr, const struct model_event *wanted);
 

@@ -20,7 +20,7 @@ static bool whole_number(const char *text, uint64_t *number)
 {
 	unsigned long first, last;
 
-	if (!text || !source_range(text, &first, &last) || first != last)
+	if (!text || !data_range(text, &first, &last) || first != last)
 		return false;
 	*number = first;
 	return true;
@@ -53,7 +53,7 @@ static bool read_counters(struct model_event *event, char *list)
 	uint32_t mask = 0;
 
 	while (list && strcmp(list, "none") != 0) {
-		if (!source_range(strsep(&list, ","), &first, &last) || last > 31)
+		if (!data_range(strsep(&list, ","), &first, &last) || last > 31)
 			return false;
 		while (first <= last)
 			mask |= 1U << first++;
@@ -64,20 +64,20 @@ static bool read_counters(struct model_event *event, char *list)
 
 static bool read_attribute(struct model_event *event, char *word)
 {
-	const char *counters = source_value(word, "counters");
+	const char *counters = data_value(word, "counters");
 
 	if (counters)
 		return read_counters(event, word + (counters - word));
-	if (whole_number(source_value(word, "offcore"), &event->config1))
+	if (whole_number(data_value(word, "offcore"), &event->config1))
 		event->extra_reg = MODEL_EXTRA_OFFCORE;
-	else if (whole_number(source_value(word, "frontend"), &event->config1))
+	else if (whole_number(data_value(word, "frontend"), &event->config1))
 		event->extra_reg = MODEL_EXTRA_FRONTEND;
-	else if (whole_number(source_value(word, "load_latency"), &event->config1))
+	else if (whole_number(data_value(word, "load_latency"), &event->config1))
 		event->extra_reg = MODEL_EXTRA_LOAD_LATENCY;
 	else if (!strcmp(word, "precise"))
 		event->precise = true;
 	else
-		return whole_number(source_value(word, "or"), &event->config_alt) ||
+		return whole_number(data_value(word, "or"), &event->config_alt) ||
 		       read_kind(event, word);
 	return true;
 }
@@ -111,13 +111,13 @@ static bool read_modifier(struct model_event *event, const char *word)
 		return set_field(event, word + 1, UMASK_SHIFT, 0xff);
 	default:
 		return event->extra_reg == MODEL_EXTRA_OFFCORE &&
-		       whole_number(source_value(word, "ocr_msr_val"), &event->config1);
+		       whole_number(data_value(word, "ocr_msr_val"), &event->config1);
 	}
 }
 
 static int apply_modifiers(struct model_event *event, const char *modifiers, struct error *err)
 {
-	char word[SOURCE_MAX_WORD];
+	char word[DATA_MAX_WORD];
 
 	while (*modifiers == ':') {
 		int length = strcspn(++modifiers, ":");
@@ -131,16 +131,16 @@ static int apply_modifiers(struct model_event *event, const char *modifiers, str
 	return 0;
 }
 
-int event_encode(struct model_event *event, const struct symbol *symbol, const char *modifiers,
-		 int nr_counters, struct error *err)
+int event_encode(struct model_event *event, const struct model_symbol *symbol,
+		 const char *modifiers, int nr_counters, struct error *err)
 {
 	const char *text = symbol->encoding;
-	char word[SOURCE_MAX_WORD];
+	char word[DATA_MAX_WORD];
 
 	*event = (struct model_event){ .index = MODEL_NONE, .counters = (1U << nr_counters) - 1 };
-	if (!source_word(&text, word) || !whole_number(word, &event->config))
+	if (!data_word(&text, word) || !whole_number(word, &event->config))
 		return fail(err, 0, "event %s has no encoding", symbol->name);
-	while (source_word(&text, word))
+	while (data_word(&text, word))
 		if (!read_attribute(event, word))
 			return fail(err, 0, "event %s has a bad attribute '%s'", symbol->name,
 				    word);

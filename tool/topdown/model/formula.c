@@ -15,14 +15,14 @@
 
 struct parser {
 	struct model *model;
-	struct symbol *symbol; /* whose formula this is */
+	struct model_symbol *symbol; /* whose formula this is */
 	const char *at;
 	int depth;
 	struct error *err;
 };
 
 static int parse_expression(struct parser *parser);
-static int compile(struct model *model, struct symbol *symbol, int depth, struct error *err);
+static int compile(struct model *model, struct model_symbol *symbol, int depth, struct error *err);
 
 static int emit(struct model *model, struct op op)
 {
@@ -87,22 +87,22 @@ static bool accept_mark(struct parser *parser, char mark)
 }
 
 /* The symbol for @name up to its modifiers, which *@modifiers then points at. */
-static struct symbol *find_base(struct model *model, const char *name, const char **modifiers)
+static struct model_symbol *find_base(struct model *model, const char *name, const char **modifiers)
 {
-	char base[SOURCE_MAX_WORD];
+	char base[DATA_MAX_WORD];
 
 	*modifiers = strchrnul(name, ':');
 	if (!**modifiers)
-		return source_find(&model->program->source, name);
+		return data_find(&model->program->data, name);
 	snprintf(base, sizeof(base), "%.*s", (int)(*modifiers - name), name);
-	return source_find(&model->program->source, base);
+	return data_find(&model->program->data, base);
 }
 
 int formula_event(struct model *model, const char *name, struct model_event *event,
 		  struct error *err)
 {
 	const char *modifiers;
-	const struct symbol *symbol = find_base(model, name, &modifiers);
+	const struct model_symbol *symbol = find_base(model, name, &modifiers);
 
 	if (!symbol || !symbol->encoding)
 		return fail(err, 0, "%s is neither a formula nor an event", name);
@@ -126,12 +126,12 @@ static int emit_event(struct parser *parser, const char *name)
 	return emit(parser->model, (struct op){ .code = OP_EVENT, .event = index });
 }
 
-static int emit_latency(struct parser *parser, struct symbol *symbol)
+static int emit_latency(struct parser *parser, struct model_symbol *symbol)
 {
 	struct op op = { .code = OP_LATENCY };
 	char *end;
 
-	op.number = source_number(symbol->latency, &end);
+	op.number = data_number(symbol->latency, &end);
 	if (end == symbol->latency || *end || !isfinite(op.number))
 		return fail(parser->err, 0, "the latency of %s is not a number", symbol->name);
 	if (symbol->latency_op < 0)
@@ -143,7 +143,7 @@ static int emit_name(struct parser *parser, const char *name)
 {
 	struct model *model = parser->model;
 	const char *modifiers;
-	struct symbol *symbol = find_base(model, name, &modifiers);
+	struct model_symbol *symbol = find_base(model, name, &modifiers);
 
 	if (symbol && symbol->formula && !*modifiers)
 		return compile(model, symbol, parser->depth, parser->err);
@@ -210,7 +210,7 @@ static int parse_call(struct parser *parser, const char *name)
 static int parse_number(struct parser *parser)
 {
 	char *end;
-	double number = source_number(parser->at, &end);
+	double number = data_number(parser->at, &end);
 
 	if (!isfinite(number))
 		return expected(parser, "a smaller number");
@@ -220,7 +220,7 @@ static int parse_number(struct parser *parser)
 
 static int parse_factor(struct parser *parser)
 {
-	char name[SOURCE_MAX_WORD];
+	char name[DATA_MAX_WORD];
 	size_t length;
 	int op;
 
@@ -276,7 +276,7 @@ static int parse_expression(struct parser *parser)
 	return op;
 }
 
-static int compile(struct model *model, struct symbol *symbol, int depth, struct error *err)
+static int compile(struct model *model, struct model_symbol *symbol, int depth, struct error *err)
 {
 	struct parser parser = { model, symbol, symbol->formula, depth, err };
 	int op;
@@ -298,7 +298,7 @@ static int compile(struct model *model, struct symbol *symbol, int depth, struct
 	return op;
 }
 
-int formula_compile(struct model *model, struct symbol *symbol, struct error *err)
+int formula_compile(struct model *model, struct model_symbol *symbol, struct error *err)
 {
 	return compile(model, symbol, 0, err);
 }

@@ -98,8 +98,8 @@ static void drop_dead_ops(struct model *model)
 	program->nr_ops = nr;
 	for (int node = 0; node < model->nr_values; node++)
 		program->nodes[node].result = moved[program->nodes[node].result];
-	for (int i = 0; i < program->source.nr_symbols; i++) {
-		struct symbol *symbol = &program->source.symbols[i];
+	for (int i = 0; i < program->data.nr_symbols; i++) {
+		struct model_symbol *symbol = &program->data.symbols[i];
 
 		if (symbol->latency_op >= 0)
 			symbol->latency_op = moved[symbol->latency_op];

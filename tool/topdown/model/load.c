@@ -11,7 +11,7 @@ struct loader {
 	struct model *model;
 	struct model_program *program;
 	struct model_node *nodes;
-	struct symbol **symbols; /* of each node */
+	struct model_symbol **symbols; /* of each node */
 	struct error *err;
 };
 
@@ -36,7 +36,7 @@ static int find_parent(struct loader *loader, struct model_node *node)
 	return 0;
 }
 
-static int add_node(struct loader *loader, struct symbol *symbol)
+static int add_node(struct loader *loader, struct model_symbol *symbol)
 {
 	int index = loader->model->nr_values++;
 
@@ -64,10 +64,10 @@ static int add_node(struct loader *loader, struct symbol *symbol)
 
 static int add_nodes(struct loader *loader, bool of_tree)
 {
-	const struct source *source = &loader->program->source;
+	const struct model_data *data = &loader->program->data;
 
-	for (int i = 0; i < source->nr_outline; i++) {
-		struct symbol *symbol = source->outline[i];
+	for (int i = 0; i < data->nr_outline; i++) {
+		struct model_symbol *symbol = data->outline[i];
 
 		if (symbol->extra && !(loader->model->flags & MODEL_EXTRAS))
 			continue;
@@ -80,11 +80,11 @@ static int add_nodes(struct loader *loader, bool of_tree)
 static bool read_partner(struct loader *loader, const struct model_node *node, const char **shape)
 {
 	struct node_program *code = &loader->program->nodes[node->index];
-	char word[SOURCE_MAX_WORD];
-	const struct symbol *symbol;
+	char word[DATA_MAX_WORD];
+	const struct model_symbol *symbol;
 
-	source_word(shape, word);
-	symbol = source_find(&loader->program->source, word);
+	data_word(shape, word);
+	symbol = data_find(&loader->program->data, word);
 	code->partner = symbol ? symbol->node : MODEL_NONE;
 	if (!strcmp(word, "parent"))
 		code->partner = node->parent;
@@ -96,7 +96,7 @@ static bool read_threshold(struct model_node *node, const char **shape)
 	const char *start = *shape;
 	char *end;
 
-	node->threshold = source_number(start, &end);
+	node->threshold = data_number(start, &end);
 	*shape = end;
 	return end != start && isfinite(node->threshold);
 }
@@ -106,14 +106,14 @@ static int read_shape(struct loader *loader, struct model_node *node)
 {
 	struct node_program *code = &loader->program->nodes[node->index];
 	const char *shape = loader->symbols[node->index]->shape;
-	char word[SOURCE_MAX_WORD];
+	char word[DATA_MAX_WORD];
 	bool good;
 	int unit;
 
-	source_word(&shape, word);
+	data_word(&shape, word);
 	unit = unit_by_name(word);
 	good = unit >= 0;
-	while (good && source_word(&shape, word)) {
+	while (good && data_word(&shape, word)) {
 		if (!strcmp(word, ">")) {
 			good = read_threshold(node, &shape);
 		} else if (!strcmp(word, "and") || !strcmp(word, "or")) {
@@ -150,14 +150,14 @@ static const char *threshold_text(struct loader *loader, int index)
 	const struct node_program *code = &loader->program->nodes[index];
 	struct model_node *node = &loader->nodes[index];
 	const char *shape = strchr(loader->symbols[index]->shape, '>');
-	char limit[SOURCE_MAX_WORD];
+	char limit[DATA_MAX_WORD];
 	bool mixed;
 	char *text;
 
 	if (node->threshold_text || isnan(node->threshold))
 		return or_else(node->threshold_text, "");
 	shape++;
-	source_word(&shape, limit);
+	data_word(&shape, limit);
 	if (code->partner < 0) {
 		text = xasprintf("%s > %s%%", node->name, limit);
 	} else {
@@ -187,10 +187,10 @@ static int read_locate(struct loader *loader, struct model_node *node)
 {
 	const char *names = or_else(loader->symbols[node->index]->locate, "");
 	struct model_event *events = NULL;
-	char name[SOURCE_MAX_WORD];
+	char name[DATA_MAX_WORD];
 	int failed = 0;
 
-	while (!failed && source_word(&names, name))
+	while (!failed && data_word(&names, name))
 		failed = formula_event(loader->model, name, APPEND(events, node->nr_locate),
 				       loader->err);
 	node->locate = program_keep(loader->program, events);
@@ -236,7 +236,7 @@ static int find_landmarks(struct model *model, struct error *err)
 	};
 
 	for (int i = 0; i < MODEL_NR_INFO; i++) {
-		const struct symbol *symbol = source_find(&model->program->source, info_names[i]);
+		const struct model_symbol *symbol = data_find(&model->program->data, info_names[i]);
 
 		model->info[i] = symbol ? symbol->node : MODEL_NONE;
 	}
@@ -259,7 +259,7 @@ static int find_sampled(struct model *model, struct error *err)
 		program_keep(model->program, xcalloc(MODEL_NR_SAMPLED, sizeof(*events)));
 
 	for (int i = 0; i < MODEL_NR_SAMPLED; i++) {
-		const struct symbol *symbol = source_find(&model->program->source, names[i]);
+		const struct model_symbol *symbol = data_find(&model->program->data, names[i]);
 
 		if (!symbol || !symbol->locate)
 			continue;
@@ -272,14 +272,14 @@ static int find_sampled(struct model *model, struct error *err)
 
 static void apply_flags(struct model *model, unsigned int flags)
 {
-	const struct source *source = &model->program->source;
+	const struct model_data *data = &model->program->data;
 
-	model->smt = (flags & MODEL_SMT) && !source->no_smt;
+	model->smt = (flags & MODEL_SMT) && !data->no_smt;
 	model->core_slots &= model->smt;
 	model->flags = flags & (model->core_slots ? MODEL_EXTRAS | MODEL_PER_TASK : MODEL_EXTRAS);
 	if (model->smt) {
 		model->flags |= MODEL_SMT;
-		model->nr_counters = source->smt_counters;
+		model->nr_counters = data->smt_counters;
 	}
 }
 
@@ -287,13 +287,13 @@ static int build(struct model *model, unsigned int flags, struct error *err)
 {
 	struct model_program *program = model->program;
 	struct loader loader = { .model = model, .program = program, .err = err };
-	int most = program->source.nr_outline + 1;
+	int most = program->data.nr_outline + 1;
 
-	if (!model->title || !model->source || !model->pmu || !model->nr_counters)
+	if (!model->title || !model->credit || !model->pmu || !model->nr_counters)
 		return fail(err, 0, "it lacks its title, source, pmu or counters");
 	apply_flags(model, flags);
-	model->notes = program->source.notes;
-	model->nr_notes = program->source.nr_notes;
+	model->notes = program->data.notes;
+	model->nr_notes = program->data.nr_notes;
 	model->nodes = loader.nodes = program_keep(program, xcalloc(most, sizeof(*loader.nodes)));
 	loader.symbols = program_keep(program, xcalloc(most, sizeof(*loader.symbols)));
 	program->nodes = program_keep(program, xcalloc(most, sizeof(*program->nodes)));
@@ -317,8 +317,7 @@ struct model *model_load_text(const char *name, const char *text, unsigned int f
 
 	model->name = name;
 	model->program = xcalloc(1, sizeof(*model->program));
-	if (!source_read(&model->program->source, model, text, &cause) &&
-	    !build(model, flags, &cause))
+	if (!data_read(&model->program->data, model, text, &cause) && !build(model, flags, &cause))
 		return model;
 	model_free(model);
 	fail(err, 0, "model %s is broken: %s", name, cause.message);
@@ -335,7 +334,7 @@ void model_free(struct model *model)
 	program = model->program;
 	for (int i = 0; i < program->nr_owned; i++)
 		free(program->owned[i]);
-	source_free(&program->source);
+	data_free(&program->data);
 	free(program->owned);
 	free(program->affinities);
 	free(program->events);

@@ -17,26 +17,26 @@ static const char *without_prefix(const char *name)
 }
 
 /* "Memory-Bound" and "memory bound" both become "tma_memory_bound". */
-static void normalise(const char *name, char full[SOURCE_MAX_WORD])
+static void normalise(const char *name, char full[DATA_MAX_WORD])
 {
-	snprintf(full, SOURCE_MAX_WORD, PREFIX "%s", without_prefix(name));
+	snprintf(full, DATA_MAX_WORD, PREFIX "%s", without_prefix(name));
 	for (char *c = full; *c; c++)
 		*c = *c == '-' || *c == ' ' ? '_' : tolower((unsigned char)*c);
 }
 
 static const struct model_node *node_called(const struct model *model, const char *name)
 {
-	const struct symbol *symbol = source_find(&model->program->source, name);
+	const struct model_symbol *symbol = data_find(&model->program->data, name);
 
 	if (symbol && symbol->node < 0 && symbol->alias)
-		symbol = source_find(&model->program->source, symbol->alias);
+		symbol = data_find(&model->program->data, symbol->alias);
 	return symbol && symbol->node >= 0 ? &model->nodes[symbol->node] : NULL;
 }
 
 const struct model_node *model_find_node(const struct model *model, const char *name)
 {
 	const struct model_node *node;
-	char full[SOURCE_MAX_WORD];
+	char full[DATA_MAX_WORD];
 
 	normalise(name, full);
 	node = node_called(model, full);
@@ -46,8 +46,8 @@ const struct model_node *model_find_node(const struct model *model, const char *
 /* The fewest insertions, deletions and replacements that turn @a into @b. */
 static int edit_distance(const char *a, const char *b)
 {
-	int row[SOURCE_MAX_WORD + 1];
-	int length = strnlen(b, SOURCE_MAX_WORD);
+	int row[DATA_MAX_WORD + 1];
+	int length = strnlen(b, DATA_MAX_WORD);
 
 	for (int k = 0; k <= length; k++)
 		row[k] = k;
@@ -74,7 +74,7 @@ static int remoteness(const char *typed, const char *name)
 }
 
 /* Among the model's own nodes, or else among those of all CPUs. */
-static void list_near_names(const struct source *source, const char *typed, bool own, char *list,
+static void list_near_names(const struct model_data *data, const char *typed, bool own, char *list,
 			    size_t size)
 {
 	int limit = strlen(typed) > 8 ? 3 : 2;
@@ -82,9 +82,8 @@ static void list_near_names(const struct source *source, const char *typed, bool
 	int nr = 0;
 
 	for (int distance = 0; distance <= limit && !nr; distance++) {
-		for (int i = 0; i < source->nr_symbols && nr < MAX_SUGGESTIONS && used < size;
-		     i++) {
-			const struct symbol *symbol = &source->symbols[i];
+		for (int i = 0; i < data->nr_symbols && nr < MAX_SUGGESTIONS && used < size; i++) {
+			const struct model_symbol *symbol = &data->symbols[i];
 
 			if (symbol->title && (symbol->node >= 0) == own &&
 			    remoteness(typed, without_prefix(symbol->name)) == distance)
@@ -93,26 +92,26 @@ static void list_near_names(const struct source *source, const char *typed, bool
 		}
 	}
 	if (own && !nr)
-		list_near_names(source, typed, false, list, size);
+		list_near_names(data, typed, false, list, size);
 }
 
 const struct model_node *model_require_node(const struct model *model, const char *name,
 					    struct error *err)
 {
 	const struct model_node *node = model_find_node(model, name);
-	char full[SOURCE_MAX_WORD], near[256] = "";
-	const struct symbol *symbol;
+	char full[DATA_MAX_WORD], near[256] = "";
+	const struct model_symbol *symbol;
 
 	if (node)
 		return node;
 	normalise(name, full);
-	symbol = source_find(&model->program->source, full);
+	symbol = data_find(&model->program->data, full);
 	if (symbol && symbol->title) {
 		fail_usage(err, "%s (%s) has no node %s, though other CPUs do", model->title,
 			   model->name, full);
 	} else {
 		fail_usage(err, "there is no node '%.100s'", name);
-		list_near_names(&model->program->source, without_prefix(full), true, near,
+		list_near_names(&model->program->data, without_prefix(full), true, near,
 				sizeof(near));
 	}
 	remedy(err, "%s%s%s'tmactl explain --model %s' lists the nodes.",
@@ -130,17 +129,17 @@ static const struct model_event *find_same(const struct model *model,
 
 const struct model_event *model_find_event(const struct model *model, const char *name)
 {
-	const struct source *source = &model->program->source;
+	const struct model_data *data = &model->program->data;
 	const char *modifiers = strchrnul(name, ':');
-	const struct symbol *symbol;
-	char base[SOURCE_MAX_WORD];
+	const struct model_symbol *symbol;
+	char base[DATA_MAX_WORD];
 	struct model_event wanted;
 	struct error ignored;
 
 	snprintf(base, sizeof(base), "%.*s", (int)(modifiers - name), name);
-	symbol = source_find_any_case(source, base);
+	symbol = data_find_any_case(data, base);
 	if (symbol && !symbol->encoding && symbol->alias)
-		symbol = source_find(source, symbol->alias);
+		symbol = data_find(data, symbol->alias);
 	if (!symbol || !symbol->encoding ||
 	    event_encode(&wanted, symbol, modifiers, model->nr_counters, &ignored))
 		return NULL;
@@ -163,11 +162,11 @@ const struct model_event *model_find_config(const struct model *model, uint64_t 
 const char *model_find_term(const struct model *model, const char *name)
 {
 	const char *modifiers = strchrnul(name, ':');
-	const struct symbol *symbol;
-	char base[SOURCE_MAX_WORD];
+	const struct model_symbol *symbol;
+	char base[DATA_MAX_WORD];
 
 	snprintf(base, sizeof(base), "%.*s", (int)(modifiers - name), name);
-	symbol = source_find(&model->program->source, base);
+	symbol = data_find(&model->program->data, base);
 	if (!symbol)
 		return NULL;
 	if (*modifiers)
@@ -177,7 +176,7 @@ const char *model_find_term(const struct model *model, const char *name)
 
 bool model_set_latency(struct model *model, const char *event, double cycles)
 {
-	const struct symbol *symbol = source_find_any_case(&model->program->source, event);
+	const struct model_symbol *symbol = data_find_any_case(&model->program->data, event);
 
 	if (!symbol || symbol->latency_op < 0)
 		return false;

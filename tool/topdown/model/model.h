@@ -166,7 +166,7 @@ struct model {
 	const char *name;  /* "SPR"; a hybrid's small core is "ADL-E" */
 	const char *title; /* "Sapphire Rapids" */
 	enum model_vendor vendor;
-	const char *source;		/* credit and version: "Intel TMA 5.2" */
+	const char *credit;		/* with the version: "Intel TMA 5.2" */
 	const char *pmu;		/* in sysfs: "cpu", "cpu_core", "cpu_atom", "armv8_pmuv3" */
 	unsigned int flags;		/* as loaded, less those that mean nothing here */
 	bool smt;			/* flags & MODEL_SMT */

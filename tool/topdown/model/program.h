@@ -47,7 +47,7 @@ struct node_program {
 };
 
 struct model_program {
-	struct source source;
+	struct model_data data;
 	struct op *ops;
 	int nr_ops;
 	struct model_event *events; /* while compiling, those of folded branches too */
@@ -59,7 +59,7 @@ struct model_program {
 };
 
 /* formula.c: compiles @symbol's formula, once, and returns its last operation, or -1. */
-int formula_compile(struct model *model, struct symbol *symbol, struct error *err);
+int formula_compile(struct model *model, struct model_symbol *symbol, struct error *err);
 /* Encodes an event by its exact name, with any modifiers. */
 int formula_event(struct model *model, const char *name, struct model_event *event,
 		  struct error *err);

@@ -153,13 +153,13 @@ bool lanes_deny(const struct planning *planning, const struct model_event *event
 }
 
 bool lanes_take(const struct planning *planning, const struct grant *grant, const struct room *room,
-		const struct model_event *event, struct item *item)
+		const struct model_event *event, struct pack_item *item)
 {
 	const uint32_t neither_mode = TMA_EVENT_F_USER_ONLY | TMA_EVENT_F_KERNEL_ONLY;
 	uint32_t low = planning->classes.low;
 
-	*item = (struct item){ .event = event,
-			       .restricted = is_restricted(&planning->classes, event) };
+	*item = (struct pack_item){ .event = event,
+				    .restricted = is_restricted(&planning->classes, event) };
 	if (event->kind != MODEL_EVENT_GENERAL && event->kind != MODEL_EVENT_INSTRUCTIONS)
 		return false;
 	if ((event->counters & low) != low || event_flags(planning, event) == neither_mode ||
@@ -176,10 +176,10 @@ bool lanes_take(const struct planning *planning, const struct grant *grant, cons
 /* The plan's offcore values, in the order in which they come. */
 struct values {
 	int nr;
-	const struct item *first[MODEL_MAX_EVENTS];
+	const struct pack_item *first[MODEL_MAX_EVENTS];
 };
 
-static int value_index(struct values *values, const struct item *item)
+static int value_index(struct values *values, const struct pack_item *item)
 {
 	for (int i = 0; i < values->nr; i++)
 		if (values->first[i]->event->config1 == item->event->config1)
@@ -193,7 +193,7 @@ struct needs {
 	int lanes, low;
 	int offcore;
 	struct values values;
-	const struct item *frontend;
+	const struct pack_item *frontend;
 };
 
 static void find_needs(struct needs *needs, const struct packing *packing)
@@ -201,7 +201,7 @@ static void find_needs(struct needs *needs, const struct packing *packing)
 	int size[MODEL_MAX_EVENTS] = { 0 }, low[MODEL_MAX_EVENTS] = { 0 };
 
 	for (int i = 0; i < packing->nr_items; i++) {
-		const struct item *item = &packing->items[i];
+		const struct pack_item *item = &packing->items[i];
 
 		size[item->set]++;
 		low[item->set] += item->restricted;
@@ -236,7 +236,7 @@ static void claim(struct plan *plan, const struct planning *planning, const stru
 	int nr_holders[2] = { 0 }, low, wide;
 
 	for (int i = 0; !planning->groups && i < needs->offcore + !!needs->frontend; i++) {
-		const struct item *item =
+		const struct pack_item *item =
 			i < needs->offcore ? needs->values.first[i] : needs->frontend;
 		int reg = i < needs->offcore ? first_reg + i : 0;
 
@@ -256,7 +256,7 @@ static void claim(struct plan *plan, const struct planning *planning, const stru
  * A value keeps to one register as far as it can, so that with no more values than registers none
  * is ever rewritten. @held has the index, plus 1, of the value in each of the set's registers.
  */
-static int choose_register(struct needs *needs, int held[MAX_OFFCORE], const struct item *item)
+static int choose_register(struct needs *needs, int held[MAX_OFFCORE], const struct pack_item *item)
 {
 	int value = value_index(&needs->values, item) + 1;
 	int reg = needs->offcore > 1 ? (value - 1) % MAX_OFFCORE : 0;
@@ -284,7 +284,7 @@ static void fill_set(struct plan *plan, int s, const struct planning *planning,
 	int next_low = 0, next_wide = plan->nr_lanes - 1, held[MAX_OFFCORE] = { 0 };
 
 	for (int i = 0; i < packing->nr_items; i++) {
-		const struct item *item = &packing->items[i];
+		const struct pack_item *item = &packing->items[i];
 		int reg = 0;
 
 		if (item->set != s)

@@ -15,7 +15,7 @@ bool lanes_deny(const struct planning *planning, const struct model_event *event
 
 /* Whether some lane of @room can count @event, and then as which @item. */
 bool lanes_take(const struct planning *planning, const struct grant *grant, const struct room *room,
-		const struct model_event *event, struct item *item);
+		const struct model_event *event, struct pack_item *item);
 
 /* Claims the lanes that the packed sets need, and puts each event on one. */
 void lanes_fill(struct plan *plan, const struct planning *planning, const struct grant *grant,

@@ -25,7 +25,7 @@ enum rank {
 	NR_RANKS
 };
 
-static enum rank rank_of(const struct item *item)
+static enum rank rank_of(const struct pack_item *item)
 {
 	if (item->event->extra_reg == MODEL_EXTRA_OFFCORE)
 		return RANK_OFFCORE;
@@ -34,7 +34,7 @@ static enum rank rank_of(const struct item *item)
 	return item->restricted ? RANK_RESTRICTED : RANK_FREE;
 }
 
-static bool brings_new_value(const struct item *items, int at)
+static bool brings_new_value(const struct pack_item *items, int at)
 {
 	const struct model_event *event = items[at].event;
 
@@ -45,7 +45,7 @@ static bool brings_new_value(const struct item *items, int at)
 	return true;
 }
 
-bool pack_fits(const struct room *room, const struct item *items, int nr_items)
+bool pack_fits(const struct room *room, const struct pack_item *items, int nr_items)
 {
 	int low = 0, offcore = 0, frontend = 0;
 
@@ -61,7 +61,7 @@ bool pack_fits(const struct room *room, const struct item *items, int nr_items)
 /* Whether set @s can take item @in, once item @out, if any, has left it. */
 static bool admits(const struct packing *packing, const struct set *sets, int s, int in, int out)
 {
-	struct item members[TMA_MAX_LANES + 1] = { packing->items[in] };
+	struct pack_item members[TMA_MAX_LANES + 1] = { packing->items[in] };
 	int nr = 1;
 
 	if (packing->items[in].hot && s >= packing->nr_hot_sets)
@@ -91,7 +91,8 @@ static void take(const struct packing *packing, struct set *sets, int item)
 }
 
 /* Low lanes are the scarcer, so an event that needs one goes where the fewest are in use. */
-static int crowding(const struct packing *packing, const struct set *set, const struct item *item)
+static int crowding(const struct packing *packing, const struct set *set,
+		    const struct pack_item *item)
 {
 	int crowd = set->nr;
 
@@ -102,7 +103,7 @@ static int crowding(const struct packing *packing, const struct set *set, const 
 
 static bool deal_one(struct packing *packing, struct set *sets, int item)
 {
-	const struct item *it = &packing->items[item];
+	const struct pack_item *it = &packing->items[item];
 	int best = -1;
 
 	for (int s = 0; s < packing->nr_sets; s++)

@@ -13,7 +13,7 @@ struct room {
 	int frontend;
 };
 
-struct item {
+struct pack_item {
 	const struct model_event *event;
 	bool restricted; /* it needs a low lane */
 	bool hot;	 /* it goes in the sets that are given more turns */
@@ -23,7 +23,7 @@ struct item {
 struct packing {
 	struct room room;
 	int nr_items;
-	struct item items[MODEL_MAX_EVENTS];
+	struct pack_item items[MODEL_MAX_EVENTS];
 	/* By the events' indices, and symmetric: what it is worth to have two in one set. */
 	uint16_t (*affinity)[MODEL_MAX_EVENTS];
 	int nr_sets;
@@ -31,7 +31,7 @@ struct packing {
 };
 
 /* Whether all of @items can be in one set. */
-bool pack_fits(const struct room *room, const struct item *items, int nr_items);
+bool pack_fits(const struct room *room, const struct pack_item *items, int nr_items);
 
 /* Each item must fit in an empty set. */
 void pack(struct packing *packing);

@@ -9,13 +9,13 @@
 
 #include "topdown/plan/plan.h"
 
-struct group {
+struct command_group {
 	FILE *out;
 	const struct model *model;
 	int nr_events;
 };
 
-static void add_event(struct group *group, int event, const struct tma_event *raw)
+static void add_event(struct command_group *group, int event, const struct tma_event *raw)
 {
 	const char *mode = raw->flags & TMA_EVENT_F_USER_ONLY ? "u" : "";
 
@@ -31,7 +31,7 @@ static void add_event(struct group *group, int event, const struct tma_event *ra
 	fprintf(group->out, "/%s", mode);
 }
 
-static void end_group(struct group *group)
+static void end_group(struct command_group *group)
 {
 	if (group->nr_events)
 		fputs("}' \\\n", group->out);
@@ -39,7 +39,7 @@ static void end_group(struct group *group)
 }
 
 /* SLOTS has to lead the metric events, and is the last of the always-on events. */
-static void add_always(struct group *group, const struct plan *plan)
+static void add_always(struct command_group *group, const struct plan *plan)
 {
 	const struct model *model = group->model;
 	int last = plan->nr_always - 1;
@@ -62,7 +62,7 @@ static void add_always(struct group *group, const struct plan *plan)
 
 static void write_command(FILE *out, const struct model *model, const struct plan *plan)
 {
-	struct group group = { .out = out, .model = model };
+	struct command_group group = { .out = out, .model = model };
 
 	fputs("perf stat -a -A -x, -o perf-stat.csv \\\n", out);
 	fprintf(out, "  -e duration_time%s \\\n",

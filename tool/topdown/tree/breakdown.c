@@ -11,7 +11,7 @@
 #define TIE_POINTS 2
 #define DROPPED_WORTH_A_NOTE 0.05
 
-static void group_add(struct group *group, const struct row *cpu)
+static void group_add(struct cpu_group *group, const struct row *cpu)
 {
 	group->cpus = cpuset_or(&group->cpus, &cpu->cpus);
 	group->weight += cpu->weight;
@@ -20,9 +20,9 @@ static void group_add(struct group *group, const struct row *cpu)
 				group->weight;
 }
 
-static struct group *group_for(struct groups *groups, int node)
+static struct cpu_group *group_for(struct cpu_groups *groups, int node)
 {
-	struct group *group;
+	struct cpu_group *group;
 
 	for (size_t i = 0; i < groups->nr; i++)
 		if (groups->at[i].node == node)
@@ -60,30 +60,30 @@ static bool shares_bottleneck(const struct model *model, const struct row *cpu, 
 	       TIE_POINTS + fmax(hypot(taken->error, passed->error), 0);
 }
 
-static void place_cpu(struct analysis *analysis, const struct row *cpu)
+static void place_cpu(struct breakdown *breakdown, const struct row *cpu)
 {
-	const struct model *model = analysis->model;
+	const struct model *model = breakdown->model;
 	struct verdict verdict = verdict_of(model, cpu);
-	int own = verdict.bottleneck, common = analysis->verdict.bottleneck;
+	int own = verdict.bottleneck, common = breakdown->verdict.bottleneck;
 	bool shares;
 
 	if (verdict.kind == VERDICT_IDLE || verdict.kind == VERDICT_TOO_LITTLE)
 		return;
 	shares = shares_bottleneck(model, cpu, own, common);
 	if (shares)
-		group_add(&analysis->carriers, cpu);
+		group_add(&breakdown->carriers, cpu);
 	if (own == common)
 		return;
 	/* One that stops above the common bottleneck for want of data does not differ. */
 	if (node_is_within(model, common, own) && cpu->values[common].state != VALUE_OK)
 		return;
 	if (!shares || (node_is_within(model, own, common) && !verdict.tentative))
-		group_add(group_for(&analysis->outliers, own), cpu);
+		group_add(group_for(&breakdown->outliers, own), cpu);
 }
 
 static int busiest_first(const void *left, const void *right)
 {
-	const struct group *a = left, *b = right;
+	const struct cpu_group *a = left, *b = right;
 
 	if ((a->node == MODEL_NONE) != (b->node == MODEL_NONE))
 		return a->node == MODEL_NONE ? 1 : -1;
@@ -92,103 +92,104 @@ static int busiest_first(const void *left, const void *right)
 	return a->node - b->node;
 }
 
-static void compare_cpus(struct analysis *analysis, const struct rows *cpus)
+static void compare_cpus(struct breakdown *breakdown, const struct rows *cpus)
 {
-	struct groups *outliers = &analysis->outliers;
+	struct cpu_groups *outliers = &breakdown->outliers;
 
-	analysis->carriers.node = analysis->verdict.bottleneck;
+	breakdown->carriers.node = breakdown->verdict.bottleneck;
 	for (size_t i = 0; i < cpus->nr; i++)
-		place_cpu(analysis, &cpus->at[i]);
+		place_cpu(breakdown, &cpus->at[i]);
 	if (outliers->nr)
 		qsort(outliers->at, outliers->nr, sizeof(*outliers->at), busiest_first);
-	for (int node = 0; node < analysis->model->nr_nodes; node++)
-		for (size_t i = 0; analysis->model->nodes[node].contention && i < cpus->nr; i++)
-			if (verdict_contended(analysis->model, &cpus->at[i], node))
-				group_add(group_for(&analysis->contended, node), &cpus->at[i]);
+	for (int node = 0; node < breakdown->model->nr_nodes; node++)
+		for (size_t i = 0; breakdown->model->nodes[node].contention && i < cpus->nr; i++)
+			if (verdict_contended(breakdown->model, &cpus->at[i], node))
+				group_add(group_for(&breakdown->contended, node), &cpus->at[i]);
 }
 
-static void add_note(struct analysis *analysis, char *note)
+static void add_note(struct breakdown *breakdown, char *note)
 {
-	*APPEND(analysis->notes, analysis->nr_notes) = note;
+	*APPEND(breakdown->notes, breakdown->nr_notes) = note;
 }
 
-static void note_siblings(struct analysis *analysis, const struct tree *tree)
+static void note_siblings(struct breakdown *breakdown, const struct tree *tree)
 {
 	struct cpuset siblings = tree_unmeasured_siblings(tree);
 	int nr = cpuset_count(&siblings), first = cpuset_next(&siblings, 0);
 
 	if (nr == 1)
-		add_note(analysis, xasprintf("SMT sibling CPU %d was not measured: any work of its "
-					     "own counts as backend bound.",
-					     first));
+		add_note(breakdown,
+			 xasprintf("SMT sibling CPU %d was not measured: any work of its "
+				   "own counts as backend bound.",
+				   first));
 	else if (nr)
-		add_note(analysis, xasprintf("%d SMT siblings, from CPU %d on, were not measured: "
-					     "any work of theirs counts as backend bound.",
-					     nr, first));
+		add_note(breakdown, xasprintf("%d SMT siblings, from CPU %d on, were not measured: "
+					      "any work of theirs counts as backend bound.",
+					      nr, first));
 }
 
 /* Always-on events are counted in every slice; a dropped slice is missing from the others. */
-static void note_dropped(struct analysis *analysis)
+static void note_dropped(struct breakdown *breakdown)
 {
-	const struct counts *counts = analysis->counts;
+	const struct counts *counts = breakdown->counts;
 	double dropped = 0, slices = 0;
 
-	for (size_t i = 0; i < counts->nr_sources; i++) {
-		const struct source *source = &counts->sources[i];
+	for (size_t i = 0; i < counts->nr_scopes; i++) {
+		const struct scope_counts *scope = &counts->scopes[i];
 
-		dropped += source->dropped;
-		for (size_t t = 0; t < source->nr_tallies; t++)
-			if (source->tallies[t].products)
-				slices += source->tallies[t].slices;
+		dropped += scope->dropped;
+		for (size_t t = 0; t < scope->nr_tallies; t++)
+			if (scope->tallies[t].products)
+				slices += scope->tallies[t].slices;
 	}
 	if (dropped > DROPPED_WORTH_A_NOTE * (slices + dropped))
-		add_note(analysis, xasprintf("%.0f slices were dropped, as other users of perf "
-					     "moved the counters.",
-					     dropped));
+		add_note(breakdown, xasprintf("%.0f slices were dropped, as other users of perf "
+					      "moved the counters.",
+					      dropped));
 }
 
-static void gather_notes(struct analysis *analysis, const struct tree *tree)
+static void gather_notes(struct breakdown *breakdown, const struct tree *tree)
 {
-	const struct model *model = analysis->model;
+	const struct model *model = breakdown->model;
 
-	note_siblings(analysis, tree);
-	for (size_t i = 0; i < analysis->counts->nr_notes; i++)
-		add_note(analysis, xstrdup(analysis->counts->notes[i]));
-	note_dropped(analysis);
-	if (analysis->whole->idle)
+	note_siblings(breakdown, tree);
+	for (size_t i = 0; i < breakdown->counts->nr_notes; i++)
+		add_note(breakdown, xstrdup(breakdown->counts->notes[i]));
+	note_dropped(breakdown);
+	if (breakdown->whole->idle)
 		return;
-	if (model->core_slots && cpuset_count(&analysis->whole->cpus))
-		add_note(analysis, xstrdup("With SMT on this CPU, slots are the whole core's, not "
-					   "one thread's."));
+	if (model->core_slots && cpuset_count(&breakdown->whole->cpus))
+		add_note(breakdown, xstrdup("With SMT on this CPU, slots are the whole core's, not "
+					    "one thread's."));
 	for (int i = 0; i < model->nr_notes; i++)
-		add_note(analysis, xstrdup(model->notes[i]));
+		add_note(breakdown, xstrdup(model->notes[i]));
 }
 
-void analysis_init(struct analysis *analysis, const struct counts *counts, enum scope per)
+void breakdown_init(struct breakdown *breakdown, const struct counts *counts, enum scope_kind per)
 {
 	struct tree *tree = tree_new(counts);
 
-	*analysis = (struct analysis){ .counts = counts, .model = counts->model, .per = per };
-	analysis->all = tree_rows(tree, SCOPE_ALL);
-	analysis->whole = analysis->all.at;
-	analysis->verdict = verdict_of(counts->model, analysis->whole);
-	analysis->rows = tree_rows(tree, SCOPE_CPU);
-	compare_cpus(analysis, &analysis->rows);
+	*breakdown = (struct breakdown){ .counts = counts, .model = counts->model, .per = per };
+	breakdown->all = tree_rows(tree, SCOPE_ALL);
+	breakdown->whole = breakdown->all.at;
+	breakdown->verdict = verdict_of(counts->model, breakdown->whole);
+	breakdown->rows = tree_rows(tree, SCOPE_CPU);
+	compare_cpus(breakdown, &breakdown->rows);
 	if (per != SCOPE_CPU)
-		rows_free(&analysis->rows);
+		rows_free(&breakdown->rows);
 	if (per != SCOPE_CPU && per != SCOPE_ALL)
-		analysis->rows = tree_rows(tree, per);
-	gather_notes(analysis, tree);
+		breakdown->rows = tree_rows(tree, per);
+	gather_notes(breakdown, tree);
 	tree_free(tree);
 }
 
-void analysis_free(struct analysis *analysis)
+void breakdown_free(struct breakdown *breakdown)
 {
-	for (size_t i = 0; i < analysis->nr_notes; i++)
-		free(analysis->notes[i]);
-	free(analysis->notes);
-	free(analysis->outliers.at);
-	free(analysis->contended.at);
-	rows_free(&analysis->rows);
-	rows_free(&analysis->all);
+	for (size_t i = 0; i < breakdown->nr_notes; i++)
+		free(breakdown->notes[i]);
+	free(breakdown->notes);
+	free(breakdown->outliers.at);
+	free(breakdown->contended.at);
+	rows_free(&breakdown->rows);
+	rows_free(&breakdown->all);
 }

@@ -6,35 +6,35 @@
 #include "topdown/tree/verdict.h"
 
 /* CPUs that have something in common about a node. */
-struct group {
+struct cpu_group {
 	int node; /* MODEL_NONE: they have no bottleneck */
 	struct cpuset cpus;
 	double weight;
 	double value; /* the node's mean on those CPUs, weighted by their cycles */
 };
 
-struct groups {
-	struct group *at;
+struct cpu_groups {
+	struct cpu_group *at;
 	size_t nr;
 };
 
-struct analysis {
+struct breakdown {
 	const struct counts *counts;
 	const struct model *model;
 	const struct row *whole;
-	struct verdict verdict;	 /* of the whole */
-	struct group carriers;	 /* the CPUs that have its bottleneck */
-	struct groups outliers;	 /* those that have another, the busiest group first */
-	struct groups contended; /* contention nodes over threshold on any CPU, in tree order */
-	enum scope per;
+	struct verdict verdict;	     /* of the whole */
+	struct cpu_group carriers;   /* the CPUs that have its bottleneck */
+	struct cpu_groups outliers;  /* those that have another, the busiest group first */
+	struct cpu_groups contended; /* contention nodes over threshold on any CPU, in tree order */
+	enum scope_kind per;
 	struct rows rows; /* by that scope; none for SCOPE_ALL */
 	char **notes;	  /* sentences on what limits the results, the weightiest first */
 	size_t nr_notes;
 	struct rows all; /* owns the whole */
 };
 
-/* @counts must outlive @analysis. */
-void analysis_init(struct analysis *analysis, const struct counts *counts, enum scope per);
-void analysis_free(struct analysis *analysis);
+/* @counts must outlive @breakdown. */
+void breakdown_init(struct breakdown *breakdown, const struct counts *counts, enum scope_kind per);
+void breakdown_free(struct breakdown *breakdown);
 
 #endif

@@ -10,11 +10,11 @@
 #define SHARE_OF_WORK 0.1
 #define SHARE_OF_TIME 0.25
 
-static bool is_weighty(const struct analysis *analysis, const struct group *group)
+static bool is_weighty(const struct breakdown *breakdown, const struct cpu_group *group)
 {
-	double cycles_of_one = analysis->counts->tsc_hz * analysis->counts->seconds;
+	double cycles_of_one = breakdown->counts->tsc_hz * breakdown->counts->seconds;
 
-	return group->weight >= SHARE_OF_WORK * analysis->whole->weight ||
+	return group->weight >= SHARE_OF_WORK * breakdown->whole->weight ||
 	       (cycles_of_one > 0 &&
 		group->weight >= SHARE_OF_TIME * cycles_of_one * cpuset_count(&group->cpus));
 }
@@ -29,12 +29,12 @@ static int levels_below(const struct model *model, int node)
 	return deepest - level;
 }
 
-static bool has_uncounted_child(const struct analysis *analysis, int node)
+static bool has_uncounted_child(const struct breakdown *breakdown, int node)
 {
-	const struct model_list *children = &analysis->model->nodes[node].children;
+	const struct model_list *children = &breakdown->model->nodes[node].children;
 
 	for (int i = 0; i < children->nr; i++) {
-		enum value_state state = analysis->whole->values[children->at[i]].state;
+		enum value_state state = breakdown->whole->values[children->at[i]].state;
 
 		if (state == VALUE_UNPLANNED || state == VALUE_NO_TURN)
 			return true;
@@ -52,13 +52,13 @@ static void focus_on(struct request *request, const struct model_node *node)
 }
 
 /* The whole path is looked at: a sibling that was never counted may be the larger. */
-static void open_path(const struct analysis *analysis, int node, struct request *request,
+static void open_path(const struct breakdown *breakdown, int node, struct request *request,
 		      int *rounds)
 {
-	const struct model *model = analysis->model;
+	const struct model *model = breakdown->model;
 
 	for (; node != MODEL_NONE; node = model->nodes[node].parent) {
-		if (!has_uncounted_child(analysis, node))
+		if (!has_uncounted_child(breakdown, node))
 			continue;
 		focus_on(request, &model->nodes[node]);
 		if (levels_below(model, node) > *rounds)
@@ -66,23 +66,23 @@ static void open_path(const struct analysis *analysis, int node, struct request 
 	}
 }
 
-int drill_next(const struct analysis *analysis, struct request *request)
+int drill_next(const struct breakdown *breakdown, struct request *request)
 {
-	const struct model *model = analysis->model;
-	int node = analysis->verdict.bottleneck, rounds = 0;
+	const struct model *model = breakdown->model;
+	int node = breakdown->verdict.bottleneck, rounds = 0;
 
 	request->nr_focus = 0;
-	open_path(analysis, node, request, &rounds);
-	for (size_t i = 0; i < analysis->outliers.nr && i < MAX_OUTLIERS; i++)
-		if (is_weighty(analysis, &analysis->outliers.at[i]))
-			open_path(analysis, analysis->outliers.at[i].node, request, &rounds);
+	open_path(breakdown, node, request, &rounds);
+	for (size_t i = 0; i < breakdown->outliers.nr && i < MAX_OUTLIERS; i++)
+		if (is_weighty(breakdown, &breakdown->outliers.at[i]))
+			open_path(breakdown, breakdown->outliers.at[i].node, request, &rounds);
 	if (!rounds && node != MODEL_NONE) {
 		focus_on(request, &model->nodes[node]);
 		if (model->nodes[node].parent != MODEL_NONE)
 			focus_on(request, &model->nodes[model->nodes[node].parent]);
 	}
 	request->level = request->nr_focus ? 1 : 0;
-	return analysis->verdict.kind == VERDICT_TOO_LITTLE && !rounds ? model->depth : rounds;
+	return breakdown->verdict.kind == VERDICT_TOO_LITTLE && !rounds ? model->depth : rounds;
 }
 
 bool drill_proves_contention(const struct model_node *node)
@@ -91,7 +91,8 @@ bool drill_proves_contention(const struct model_node *node)
 	       strcmp(node->name, "tma_data_sharing") != 0;
 }
 
-static void keep_graver(const struct model *model, struct group *gravest, const struct group *group)
+static void keep_graver(const struct model *model, struct cpu_group *gravest,
+			const struct cpu_group *group)
 {
 	int proof;
 
@@ -106,23 +107,23 @@ static void keep_graver(const struct model *model, struct group *gravest, const 
 		*gravest = *group;
 }
 
-struct group drill_contention(const struct analysis *analysis)
+struct cpu_group drill_contention(const struct breakdown *breakdown)
 {
-	const struct row *whole = analysis->whole;
-	struct group gravest = { .node = MODEL_NONE };
+	const struct row *whole = breakdown->whole;
+	struct cpu_group gravest = { .node = MODEL_NONE };
 
-	for (size_t i = 0; i < analysis->contended.nr; i++)
-		if (is_weighty(analysis, &analysis->contended.at[i]))
-			keep_graver(analysis->model, &gravest, &analysis->contended.at[i]);
+	for (size_t i = 0; i < breakdown->contended.nr; i++)
+		if (is_weighty(breakdown, &breakdown->contended.at[i]))
+			keep_graver(breakdown->model, &gravest, &breakdown->contended.at[i]);
 	if (gravest.node != MODEL_NONE)
 		return gravest;
 	/* A process's counts are not split by CPU, and one CPU may have too few slices. */
-	for (int node = 0; node < analysis->model->nr_nodes; node++)
-		if (verdict_contended(analysis->model, whole, node))
-			keep_graver(analysis->model, &gravest,
-				    &(struct group){ .node = node,
-						     .cpus = whole->busy,
-						     .weight = whole->weight,
-						     .value = whole->values[node].value });
+	for (int node = 0; node < breakdown->model->nr_nodes; node++)
+		if (verdict_contended(breakdown->model, whole, node))
+			keep_graver(breakdown->model, &gravest,
+				    &(struct cpu_group){ .node = node,
+							 .cpus = whole->busy,
+							 .weight = whole->weight,
+							 .value = whole->values[node].value });
 	return gravest;
 }

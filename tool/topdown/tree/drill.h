@@ -11,10 +11,10 @@
  * contention nodes always stay. Returns how many more rounds the deepest branch may take; with 0,
  * the request only firms up the bottleneck.
  */
-int drill_next(const struct analysis *analysis, struct request *request);
+int drill_next(const struct breakdown *breakdown, struct request *request);
 
 /* The contention node that costs most, and where; its node is MODEL_NONE if none is flagged. */
-struct group drill_contention(const struct analysis *analysis);
+struct cpu_group drill_contention(const struct breakdown *breakdown);
 
 /*
  * Whether @node by itself shows threads in each other's way. Atomics that nobody contends and

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The ratio estimator. The slices that counted an event are a sample, drawn without replacement,
- * of all the source's slices, whose weight is known exactly. A slice's residual is its count less
+ * of all the scope's slices, whose weight is known exactly. A slice's residual is its count less
  * its weight times the rate.
  */
 #include "topdown/tree/estimate.h"
@@ -15,25 +15,25 @@
 /* Where one slice outweighs the rest, its residual is near zero and says nothing. */
 #define MIN_FREEDOM 0.5
 
-struct sample {
+struct moments {
 	double sum;
 	double weight;
 	double weight_squares; /* NaN if a tally has no products */
-	bool whole;	       /* from tallies that each cover all of the source */
+	bool whole;	       /* from tallies that each cover all of the scope */
 };
 
-static void sample_add(struct sample *sample, const struct tally *tally, int column, bool whole)
+static void sample_add(struct moments *sample, const struct tally *tally, int column, bool whole)
 {
 	if (sample->whole && !whole)
 		return;
 	if (whole && !sample->whole)
-		*sample = (struct sample){ .whole = true };
+		*sample = (struct moments){ .whole = true };
 	sample->sum += tally->sum[column];
 	sample->weight += tally->weight;
 	sample->weight_squares += tally->products ? tally->products[TALLY_PRODUCT(0, 0)] : NAN;
 }
 
-static struct estimate estimate_from(const struct sample *sample, double weight)
+static struct estimate estimate_from(const struct moments *sample, double weight)
 {
 	struct estimate estimate = { .rate = NAN };
 	double slices, unseen;
@@ -57,21 +57,21 @@ static struct estimate estimate_from(const struct sample *sample, double weight)
 	return estimate;
 }
 
-void estimate_source(const struct source *source, int nr_events, struct estimate *estimates)
+void estimate_scope(const struct scope_counts *scope, int nr_events, struct estimate *estimates)
 {
-	struct sample samples[MODEL_MAX_EVENTS];
+	struct moments samples[MODEL_MAX_EVENTS];
 
 	memset(samples, 0, sizeof(samples));
-	for (size_t t = 0; t < source->nr_tallies; t++) {
-		const struct tally *tally = &source->tallies[t];
-		bool whole = tally->weight >= source->weight * WHOLE;
+	for (size_t t = 0; t < scope->nr_tallies; t++) {
+		const struct tally *tally = &scope->tallies[t];
+		bool whole = tally->weight >= scope->weight * WHOLE;
 
 		for (int i = 0; i < tally->nr_events; i++)
 			if (tally->event[i] >= 0 && tally->weight > 0)
 				sample_add(&samples[tally->event[i]], tally, i, whole);
 	}
 	for (int event = 0; event < nr_events; event++)
-		estimates[event] = estimate_from(&samples[event], source->weight);
+		estimates[event] = estimate_from(&samples[event], scope->weight);
 }
 
 double estimate_residuals(const struct tally *tally, int i, int j, const struct estimate *estimates)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Estimates each event's total on one source from the slices in which it was counted. */
+/* Estimates each event's total on one scope from the slices in which it was counted. */
 #ifndef TOPDOWN_TREE_ESTIMATE_H
 #define TOPDOWN_TREE_ESTIMATE_H
 
@@ -7,7 +7,7 @@
 
 struct estimate {
 	double rate;   /* events per unit of weight; NaN if it was never counted */
-	double weight; /* of the slices that counted it, at most the source's */
+	double weight; /* of the slices that counted it, at most the scope's */
 	/* The effective number of slices, less one. 0 without a variance, infinite if exact. */
 	double freedom;
 	/* Times the root of the residuals' sum of squares, the standard error of the total. */
@@ -15,7 +15,7 @@ struct estimate {
 };
 
 /* Fills @estimates[nr_events]. */
-void estimate_source(const struct source *source, int nr_events, struct estimate *estimates);
+void estimate_scope(const struct scope_counts *scope, int nr_events, struct estimate *estimates);
 
 /* The sum over @tally's slices of the product of the residuals of its events @i <= @j. */
 double estimate_residuals(const struct tally *tally, int i, int j,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decides which sources were idle, and which thread speaks for its core. */
+/* Decides which scopes were idle, and which thread speaks for its core. */
 #include "topdown/tree/member.h"
 
 #include <math.h>
@@ -16,22 +16,22 @@ static double cycles_of(const struct model *model, const struct member *member)
 {
 	double rate = member->estimates[model->cycles].rate;
 
-	if (!(member->source->weight > 0))
+	if (!(member->scope->weight > 0))
 		return 0;
 	if (isnan(rate) && model->slots != MODEL_NONE)
 		rate = member->estimates[model->slots].rate / model->width;
-	return rate * member->source->weight;
+	return rate * member->scope->weight;
 }
 
-static struct member member_of(const struct counts *counts, const struct source *source)
+static struct member member_of(const struct counts *counts, const struct scope_counts *scope)
 {
-	struct member member = { .source = source, .place = { -1, -1 }, .any_thread = 1 };
+	struct member member = { .scope = scope, .place = { -1, -1 }, .any_thread = 1 };
 
 	member.estimates = xcalloc(counts->model->nr_events, sizeof(*member.estimates));
-	estimate_source(source, counts->model->nr_events, member.estimates);
+	estimate_scope(scope, counts->model->nr_events, member.estimates);
 	member.cycles = cycles_of(counts->model, &member);
-	if (source->cpu >= 0 && source->cpu < counts->nr_places)
-		member.place = counts->places[source->cpu];
+	if (scope->cpu >= 0 && scope->cpu < counts->nr_places)
+		member.place = counts->places[scope->cpu];
 	return member;
 }
 
@@ -39,21 +39,21 @@ static void mark_idle(const struct counts *counts, struct member *members)
 {
 	double busiest = 0;
 
-	for (size_t i = 0; i < counts->nr_sources; i++)
-		if (members[i].source->cpu >= 0)
+	for (size_t i = 0; i < counts->nr_scopes; i++)
+		if (members[i].scope->cpu >= 0)
 			busiest = fmax(busiest, members[i].cycles);
-	for (size_t i = 0; i < counts->nr_sources; i++) {
+	for (size_t i = 0; i < counts->nr_scopes; i++) {
 		struct member *member = &members[i];
 		/* Without a clock, the busiest CPU stands in for one that never slept. */
 		double full =
-			counts->tsc_hz > 0 ? counts->tsc_hz * member->source->seconds : busiest;
+			counts->tsc_hz > 0 ? counts->tsc_hz * member->scope->seconds : busiest;
 
 		/* Without a topology, an idle thread is all that holds its core's other half. */
-		if (counts->model->core_slots && !counts->nr_places && member->source->weight > 0)
+		if (counts->model->core_slots && !counts->nr_places && member->scope->weight > 0)
 			continue;
 		/* A command or a cgroup is worth a breakdown however briefly it ran. */
-		member->idle = member->cycles == 0 || (member->source->cpu >= 0 &&
-						       member->cycles < TREE_IDLE_SHARE * full);
+		member->idle = member->cycles == 0 ||
+			       (member->scope->cpu >= 0 && member->cycles < TREE_IDLE_SHARE * full);
 	}
 }
 
@@ -66,11 +66,11 @@ static void join_siblings(const struct counts *counts, struct member *members)
 	struct member **busiest;
 	int nr_cores = 1;
 
-	for (size_t i = 0; i < counts->nr_sources; i++)
+	for (size_t i = 0; i < counts->nr_scopes; i++)
 		if (members[i].place.core >= nr_cores)
 			nr_cores = members[i].place.core + 1;
 	busiest = xcalloc(nr_cores, sizeof(*busiest));
-	for (size_t i = 0; i < counts->nr_sources; i++) {
+	for (size_t i = 0; i < counts->nr_scopes; i++) {
 		struct member *member = &members[i], **lead;
 
 		if (member->idle || member->place.core < 0)
@@ -92,10 +92,10 @@ static void join_siblings(const struct counts *counts, struct member *members)
 
 struct member *members_new(const struct counts *counts)
 {
-	struct member *members = xcalloc(counts->nr_sources, sizeof(*members));
+	struct member *members = xcalloc(counts->nr_scopes, sizeof(*members));
 
-	for (size_t i = 0; i < counts->nr_sources; i++) {
-		members[i] = member_of(counts, &counts->sources[i]);
+	for (size_t i = 0; i < counts->nr_scopes; i++) {
+		members[i] = member_of(counts, &counts->scopes[i]);
 		members[i].sibling = &members[i];
 	}
 	mark_idle(counts, members);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A source as rows see it: its estimates, its place, whether it was idle, and its part in a core.
+/* A scope as rows see it: its estimates, its place, whether it was idle, and its part in a core.
  */
 #ifndef TOPDOWN_TREE_MEMBER_H
 #define TOPDOWN_TREE_MEMBER_H
@@ -8,7 +8,7 @@
 #include "topdown/tree/estimate.h"
 
 struct member {
-	const struct source *source;
+	const struct scope_counts *scope;
 	struct estimate *estimates; /* by event */
 	struct cpu_place place;
 	double cycles; /* NaN if not known */
@@ -18,7 +18,7 @@ struct member {
 	struct member *sibling;
 };
 
-/* One for each of the sources, in their order. */
+/* One for each of the scopes, in their order. */
 struct member *members_new(const struct counts *counts);
 void members_free(struct member *members, size_t nr);
 

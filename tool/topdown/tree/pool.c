@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Sums of estimates and of their covariances. Each CPU shuffles its sets by itself, so sources are
+ * Sums of estimates and of their covariances. Each CPU shuffles its sets by itself, so scopes are
  * independent strata, and within one only events that shared a set have a known covariance.
  */
 #include "topdown/tree/pool.h"
@@ -18,7 +18,7 @@
 
 struct pooled {
 	double total;
-	double weight;	 /* of all sources */
+	double weight;	 /* of all scopes */
 	double rated;	 /* of those that counted the event */
 	double measured; /* of those that also know its variance */
 	double counted;	 /* of the slices that counted it */
@@ -99,7 +99,7 @@ static void add_estimate(struct pooled *pooled, const struct estimate *estimate,
 	pooled->variance_terms += variance * variance / estimate->freedom;
 }
 
-void pool_add(struct pool *pool, const struct source *source, const struct estimate *estimates,
+void pool_add(struct pool *pool, const struct scope_counts *scope, const struct estimate *estimates,
 	      double any_thread)
 {
 	double scales[MODEL_MAX_EVENTS] = { 0 }, variances[MODEL_MAX_EVENTS] = { 0 };
@@ -107,11 +107,11 @@ void pool_add(struct pool *pool, const struct source *source, const struct estim
 
 	for (int e = 0; e < model->nr_events; e++)
 		scales[e] = estimates[e].scale * (model->events[e].any_thread ? any_thread : 1);
-	for (size_t t = 0; t < source->nr_tallies; t++)
-		if (source->tallies[t].products)
-			add_covariances(pool, &source->tallies[t], estimates, scales, variances);
+	for (size_t t = 0; t < scope->nr_tallies; t++)
+		if (scope->tallies[t].products)
+			add_covariances(pool, &scope->tallies[t], estimates, scales, variances);
 	for (int e = 0; e < model->nr_events; e++)
-		add_estimate(&pool->events[e], &estimates[e], source->weight,
+		add_estimate(&pool->events[e], &estimates[e], scope->weight,
 			     model->events[e].any_thread ? any_thread : 1, variances[e]);
 }
 

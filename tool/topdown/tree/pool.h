@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Adds up several sources' estimates, and says how far a function of the totals can be trusted. */
+/* Adds up several scopes' estimates, and says how far a function of the totals can be trusted. */
 #ifndef TOPDOWN_TREE_POOL_H
 #define TOPDOWN_TREE_POOL_H
 
@@ -12,8 +12,8 @@ struct pool *pool_new(const struct model *model);
 void pool_free(struct pool *pool);
 void pool_clear(struct pool *pool);
 
-/* The source's AnyThread events are added @any_thread times over. */
-void pool_add(struct pool *pool, const struct source *source, const struct estimate *estimates,
+/* The scope's AnyThread events are added @any_thread times over. */
+void pool_add(struct pool *pool, const struct scope_counts *scope, const struct estimate *estimates,
 	      double any_thread);
 
 /* Fills @totals[nr_events], with NaN for an event that too much of the pool lacks. */

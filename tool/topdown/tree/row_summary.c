@@ -46,12 +46,12 @@ static int worst_contention(const struct model *model, const struct row *row)
 	return worst;
 }
 
-struct glance glance_at(const struct model *model, const struct row *row)
+struct row_summary row_summary_of(const struct model *model, const struct row *row)
 {
 	static const enum branch without_bottleneck[] = { [VERDICT_BALANCED] = BRANCH_BALANCED,
 							  [VERDICT_IDLE] = BRANCH_IDLE,
 							  [VERDICT_TOO_LITTLE] = BRANCH_UNKNOWN };
-	struct glance glance = {
+	struct row_summary summary = {
 		.verdict = verdict_of(model, row),
 		.contention = worst_contention(model, row),
 		.utilisation = info_of(model, row, MODEL_INFO_UTILISATION),
@@ -59,29 +59,30 @@ struct glance glance_at(const struct model *model, const struct row *row)
 	};
 
 	for (int i = 0; i < NR_SHARES; i++)
-		glance.shares[i] = NAN;
+		summary.shares[i] = NAN;
 	for (int i = 0; i < model->roots.nr; i++)
-		glance.shares[branch_of(model, model->roots.at[i])] =
+		summary.shares[branch_of(model, model->roots.at[i])] =
 			row->values[model->roots.at[i]].value;
-	if (glance.contention != MODEL_NONE)
-		glance.branch = BRANCH_CONTENTION;
-	else if (glance.verdict.kind == VERDICT_BOTTLENECK)
-		glance.branch = branch_of(model, glance.verdict.bottleneck);
+	if (summary.contention != MODEL_NONE)
+		summary.branch = BRANCH_CONTENTION;
+	else if (summary.verdict.kind == VERDICT_BOTTLENECK)
+		summary.branch = branch_of(model, summary.verdict.bottleneck);
 	else
-		glance.branch = without_bottleneck[glance.verdict.kind];
-	return glance;
+		summary.branch = without_bottleneck[summary.verdict.kind];
+	return summary;
 }
 
-char *glance_finding(const struct model *model, const struct row *row, const struct glance *glance)
+char *row_summary_finding(const struct model *model, const struct row *row,
+			  const struct row_summary *summary)
 {
-	int first = glance->verdict.bottleneck, second = glance->contention;
-	const char *doubt = glance->verdict.tentative ? "?" : "";
+	int first = summary->verdict.bottleneck, second = summary->contention;
+	const char *doubt = summary->verdict.tentative ? "?" : "";
 	size_t prefix = strlen("tma_");
 
 	if (first == MODEL_NONE)
 		first = second;
 	if (first == MODEL_NONE)
-		return xstrdup(branch_name(glance->branch));
+		return xstrdup(branch_name(summary->branch));
 	if (second == MODEL_NONE || second == first)
 		return xasprintf("%s %.0f%%%s", model->nodes[first].name + prefix,
 				 row->values[first].value, doubt);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A row at a glance: the little that a stacked bar or a coloured cell can show of it. */
+/* A summary of a row: the little that a stacked bar or a coloured cell can show of it. */
 #ifndef TOPDOWN_TREE_ROW_SUMMARY_H
 #define TOPDOWN_TREE_ROW_SUMMARY_H
 
@@ -21,7 +21,7 @@ enum branch {
 };
 
 /* NaN stands for a missing value. */
-struct glance {
+struct row_summary {
 	struct verdict verdict;
 	enum branch branch;	  /* of the bottleneck; contention outranks that */
 	int contention;		  /* the highest such node over its threshold, or MODEL_NONE */
@@ -29,11 +29,12 @@ struct glance {
 	double utilisation, ipc;
 };
 
-struct glance glance_at(const struct model *model, const struct row *row);
+struct row_summary row_summary_of(const struct model *model, const struct row *row);
 
 /* The bottleneck and any contention with their values, or why there is none. The caller frees it.
  */
-char *glance_finding(const struct model *model, const struct row *row, const struct glance *glance);
+char *row_summary_finding(const struct model *model, const struct row *row,
+			  const struct row_summary *summary);
 
 /* That of the node's ancestor at level 1. */
 enum branch branch_of(const struct model *model, int node);

@@ -26,15 +26,15 @@ static int start_like(struct counts *sum, const struct counts *first, struct err
 	return 0;
 }
 
-static void add_source(struct counts *sum, const struct source *part)
+static void add_scope(struct counts *sum, const struct scope_counts *part)
 {
-	struct source *source = counts_source(sum, part->cpu, part->name);
+	struct scope_counts *scope = counts_scope(sum, part->cpu, part->name);
 
-	source->seconds += part->seconds;
-	source->weight += part->weight;
-	source->dropped += part->dropped;
+	scope->seconds += part->seconds;
+	scope->weight += part->weight;
+	scope->dropped += part->dropped;
 	for (size_t i = 0; i < part->nr_tallies; i++)
-		source_add_tally(source, &part->tallies[i]);
+		scope_add_tally(scope, &part->tallies[i]);
 }
 
 static void add_counts(struct counts *sum, const struct counts *part)
@@ -44,8 +44,8 @@ static void add_counts(struct counts *sum, const struct counts *part)
 		sum->tsc_hz = part->tsc_hz;
 	for (int i = 0; part->planned && i < sum->model->nr_events; i++)
 		sum->planned[i] |= part->planned[i];
-	for (size_t i = 0; i < part->nr_sources; i++)
-		add_source(sum, &part->sources[i]);
+	for (size_t i = 0; i < part->nr_scopes; i++)
+		add_scope(sum, &part->scopes[i]);
 	for (size_t i = 0; i < part->nr_notes; i++)
 		counts_note(sum, "%s", part->notes[i]);
 }
@@ -54,13 +54,13 @@ int topdown_add(struct topdown *topdown, const struct reading *reading, struct e
 {
 	for (int i = 0; i < reading->nr_parts; i++) {
 		if (i < topdown->nr_parts)
-			analysis_free(&topdown->analyses[i]);
+			breakdown_free(&topdown->breakdowns[i]);
 		else if (start_like(&topdown->counts[i], &reading->part[i], err))
 			return -1;
 		else
 			topdown->nr_parts++;
 		add_counts(&topdown->counts[i], &reading->part[i]);
-		analysis_init(&topdown->analyses[i], &topdown->counts[i], SCOPE_ALL);
+		breakdown_init(&topdown->breakdowns[i], &topdown->counts[i], SCOPE_ALL);
 	}
 	return 0;
 }
@@ -68,19 +68,19 @@ int topdown_add(struct topdown *topdown, const struct reading *reading, struct e
 void topdown_free(struct topdown *topdown)
 {
 	for (int i = 0; i < topdown->nr_parts; i++) {
-		analysis_free(&topdown->analyses[i]);
+		breakdown_free(&topdown->breakdowns[i]);
 		model_free(topdown->counts[i].model);
 		counts_free(&topdown->counts[i]);
 	}
 	topdown->nr_parts = 0;
 }
 
-const struct analysis *topdown_main(const struct topdown *topdown)
+const struct breakdown *topdown_main(const struct topdown *topdown)
 {
-	const struct analysis *busiest = NULL;
+	const struct breakdown *busiest = NULL;
 
 	for (int i = 0; i < topdown->nr_parts; i++)
-		if (!busiest || topdown->analyses[i].whole->weight > busiest->whole->weight)
-			busiest = &topdown->analyses[i];
+		if (!busiest || topdown->breakdowns[i].whole->weight > busiest->whole->weight)
+			busiest = &topdown->breakdowns[i];
 	return busiest;
 }

@@ -11,7 +11,7 @@
 struct topdown {
 	int nr_parts; /* as in a reading; 0 until one is added */
 	struct counts counts[READING_MAX_PARTS];
-	struct analysis analyses[READING_MAX_PARTS];
+	struct breakdown breakdowns[READING_MAX_PARTS];
 };
 
 /* Adds what was counted since the last reading, and analyses the sum afresh. */
@@ -19,6 +19,6 @@ int topdown_add(struct topdown *topdown, const struct reading *reading, struct e
 void topdown_free(struct topdown *topdown);
 
 /* The core type that did the most work, or NULL. */
-const struct analysis *topdown_main(const struct topdown *topdown);
+const struct breakdown *topdown_main(const struct topdown *topdown);
 
 #endif

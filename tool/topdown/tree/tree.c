@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Groups sources into rows. */
+/* Groups scopes into rows. */
 #include "topdown/tree/tree.h"
 
 #include <math.h>
@@ -23,7 +23,7 @@ struct tree {
 };
 
 /* A member, and the number of the row that it belongs to. */
-struct seat {
+struct row_member {
 	long row;
 	const struct member *member;
 };
@@ -47,8 +47,8 @@ struct tree *tree_new(const struct counts *counts)
 
 	tree->counts = counts;
 	tree->members = members_new(counts);
-	for (size_t i = 0; i < counts->nr_sources; i++)
-		tree->has_cpus |= counts->sources[i].cpu >= 0;
+	for (size_t i = 0; i < counts->nr_scopes; i++)
+		tree->has_cpus |= counts->scopes[i].cpu >= 0;
 	valuer_init(&tree->valuer, counts);
 	row_init(&tree->core, counts->model);
 	return tree;
@@ -60,23 +60,23 @@ void tree_free(struct tree *tree)
 		return;
 	row_free(&tree->core);
 	valuer_free(&tree->valuer);
-	members_free(tree->members, tree->counts->nr_sources);
+	members_free(tree->members, tree->counts->nr_scopes);
 	free(tree);
 }
 
 static void pool_member(struct tree *tree, const struct member *member)
 {
-	pool_add(tree->valuer.pool, member->source, member->estimates, member->any_thread);
+	pool_add(tree->valuer.pool, member->scope, member->estimates, member->any_thread);
 }
 
 /* A CPU that was held for half the window counts as half a CPU. */
-static double nr_cpus(const struct tree *tree, const struct seat *seats, size_t nr)
+static double nr_cpus(const struct tree *tree, const struct row_member *entries, size_t nr)
 {
 	double seconds = 0;
 
 	for (size_t i = 0; i < nr; i++)
-		if (seats[i].member->source->cpu >= 0)
-			seconds += seats[i].member->source->seconds;
+		if (entries[i].member->scope->cpu >= 0)
+			seconds += entries[i].member->scope->seconds;
 	return seconds > 0 && tree->counts->seconds > 0 ? seconds / tree->counts->seconds : NAN;
 }
 
@@ -89,35 +89,36 @@ static void fill_idle(const struct model *model, struct row *row)
 }
 
 /* The pool has the row's busy members already. */
-static void add_idle_to_utilisation(struct tree *tree, struct row *row, const struct seat *seats,
-				    size_t nr)
+static void add_idle_to_utilisation(struct tree *tree, struct row *row,
+				    const struct row_member *entries, size_t nr)
 {
 	int node = tree->counts->model->info[MODEL_INFO_UTILISATION];
 	bool any_idle = false;
 
 	for (size_t i = 0; i < nr; i++) {
-		if (!seats[i].member->idle)
+		if (!entries[i].member->idle)
 			continue;
-		pool_member(tree, seats[i].member);
+		pool_member(tree, entries[i].member);
 		any_idle = true;
 	}
 	if (any_idle && node != MODEL_NONE) {
-		struct value value = valuer_one(&tree->valuer, node, nr_cpus(tree, seats, nr));
+		struct value value = valuer_one(&tree->valuer, node, nr_cpus(tree, entries, nr));
 
 		if (value.state == VALUE_OK || !row->idle)
 			row->values[node] = value;
 	}
 }
 
-static bool is_sliced(const struct source *source)
+static bool is_sliced(const struct scope_counts *scope)
 {
-	for (size_t i = 0; i < source->nr_tallies; i++)
-		if (source->tallies[i].products)
+	for (size_t i = 0; i < scope->nr_tallies; i++)
+		if (scope->tallies[i].products)
 			return true;
 	return false;
 }
 
-static void fill_row(struct tree *tree, struct row *row, const struct seat *seats, size_t nr)
+static void fill_row(struct tree *tree, struct row *row, const struct row_member *entries,
+		     size_t nr)
 {
 	int cycles = tree->counts->model->cycles;
 
@@ -125,26 +126,26 @@ static void fill_row(struct tree *tree, struct row *row, const struct seat *seat
 	row->cycles = 0;
 	pool_clear(tree->valuer.pool);
 	for (size_t i = 0; i < nr; i++) {
-		const struct member *member = seats[i].member;
+		const struct member *member = entries[i].member;
 
-		if (member->source->weight > 0)
-			row->cycles += member->estimates[cycles].rate * member->source->weight;
-		if (member->source->cpu >= 0)
-			cpuset_add(&row->cpus, member->source->cpu);
+		if (member->scope->weight > 0)
+			row->cycles += member->estimates[cycles].rate * member->scope->weight;
+		if (member->scope->cpu >= 0)
+			cpuset_add(&row->cpus, member->scope->cpu);
 		if (member->idle)
 			continue;
-		if (member->source->cpu >= 0)
-			cpuset_add(&row->busy, member->source->cpu);
+		if (member->scope->cpu >= 0)
+			cpuset_add(&row->busy, member->scope->cpu);
 		row->idle = false;
-		row->sliced |= is_sliced(member->source);
-		row->weight += member->source->weight;
+		row->sliced |= is_sliced(member->scope);
+		row->weight += member->scope->weight;
 		pool_member(tree, member);
 	}
 	if (row->idle)
 		fill_idle(tree->counts->model, row);
 	else
-		valuer_fill(&tree->valuer, row, nr_cpus(tree, seats, nr));
-	add_idle_to_utilisation(tree, row, seats, nr);
+		valuer_fill(&tree->valuer, row, nr_cpus(tree, entries, nr));
+	add_idle_to_utilisation(tree, row, entries, nr);
 }
 
 static const struct value *core_values(struct tree *tree, const struct member *thread)
@@ -179,56 +180,57 @@ static void show_core_values(struct tree *tree, struct row *row, const struct me
 	}
 }
 
-static long row_number(const struct tree *tree, const struct member *member, enum scope scope)
+static long row_number(const struct tree *tree, const struct member *member, enum scope_kind per)
 {
-	const struct source *source = member->source;
+	const struct scope_counts *scope = member->scope;
 
-	switch (scope) {
-	case SCOPE_ALL: /* Named sources split the CPUs' counts a second time. */
-		return source->cpu >= 0 || !tree->has_cpus ? 0 : NO_ROW;
+	switch (per) {
+	case SCOPE_ALL: /* Named scopes split the CPUs' counts a second time. */
+		return scope->cpu >= 0 || !tree->has_cpus ? 0 : NO_ROW;
 	case SCOPE_CPU:
-		return source->cpu;
+		return scope->cpu;
 	case SCOPE_CORE:
 		return member->place.core;
 	case SCOPE_SOCKET:
 		return member->place.socket;
 	default:
-		return source->name ? member - tree->members : NO_ROW;
+		return scope->name ? member - tree->members : NO_ROW;
 	}
 }
 
-static char *scope_name(const struct model *model, enum scope scope, const struct seat *seat)
+static char *scope_name(const struct model *model, enum scope_kind per,
+			const struct row_member *entry)
 {
-	switch (scope) {
+	switch (per) {
 	case SCOPE_ALL:
 		return xstrdup(strncmp(model->pmu, "cpu_", 4) == 0 ? model->pmu : "all");
 	case SCOPE_CPU:
-		return xasprintf("cpu%ld", seat->row);
+		return xasprintf("cpu%ld", entry->row);
 	case SCOPE_CORE:
-		return xasprintf("core%ld", seat->row);
+		return xasprintf("core%ld", entry->row);
 	case SCOPE_SOCKET:
-		return xasprintf("socket%ld", seat->row);
+		return xasprintf("socket%ld", entry->row);
 	default:
-		return xstrdup(seat->member->source->name);
+		return xstrdup(entry->member->scope->name);
 	}
 }
 
-static void add_row(struct tree *tree, struct rows *rows, enum scope scope,
-		    const struct seat *seats, size_t nr)
+static void add_row(struct tree *tree, struct rows *rows, enum scope_kind per,
+		    const struct row_member *entries, size_t nr)
 {
 	const struct model *model = tree->counts->model;
 	struct row *row = APPEND(rows->at, rows->nr);
 
 	row_init(row, model);
-	row->scope = scope_name(model, scope, seats);
-	fill_row(tree, row, seats, nr);
-	if (scope == SCOPE_CPU && model->core_slots && !row->idle && seats->member->place.core >= 0)
-		show_core_values(tree, row, seats->member);
+	row->scope = scope_name(model, per, entries);
+	fill_row(tree, row, entries, nr);
+	if (per == SCOPE_CPU && model->core_slots && !row->idle && entries->member->place.core >= 0)
+		show_core_values(tree, row, entries->member);
 }
 
 static int by_row(const void *left, const void *right)
 {
-	const struct seat *a = left, *b = right;
+	const struct row_member *a = left, *b = right;
 
 	if (a->row != b->row)
 		return a->row < b->row ? -1 : 1;
@@ -244,30 +246,30 @@ static int busiest_first(const void *left, const void *right)
 	return strverscmp(a->scope, b->scope);
 }
 
-struct rows tree_rows(struct tree *tree, enum scope scope)
+struct rows tree_rows(struct tree *tree, enum scope_kind per)
 {
-	struct seat *seats = xcalloc(tree->counts->nr_sources + 1, sizeof(*seats));
+	struct row_member *entries = xcalloc(tree->counts->nr_scopes + 1, sizeof(*entries));
 	struct rows rows = { 0 };
 	size_t nr = 0;
 
-	tree->with_core = xcalloc(tree->counts->nr_sources, sizeof(struct value *));
-	for (size_t i = 0; i < tree->counts->nr_sources; i++) {
-		seats[nr].member = &tree->members[i];
-		seats[nr].row = row_number(tree, &tree->members[i], scope);
-		nr += seats[nr].row != NO_ROW;
+	tree->with_core = xcalloc(tree->counts->nr_scopes, sizeof(struct value *));
+	for (size_t i = 0; i < tree->counts->nr_scopes; i++) {
+		entries[nr].member = &tree->members[i];
+		entries[nr].row = row_number(tree, &tree->members[i], per);
+		nr += entries[nr].row != NO_ROW;
 	}
-	qsort(seats, nr, sizeof(*seats), by_row);
+	qsort(entries, nr, sizeof(*entries), by_row);
 	for (size_t first = 0, end = 0; first < nr; first = end) {
-		while (end < nr && seats[end].row == seats[first].row)
+		while (end < nr && entries[end].row == entries[first].row)
 			end++;
-		add_row(tree, &rows, scope, &seats[first], end - first);
+		add_row(tree, &rows, per, &entries[first], end - first);
 	}
-	if (scope == SCOPE_ALL && !rows.nr)
-		add_row(tree, &rows, scope, seats, 0);
-	if (scope == SCOPE_NAME && rows.nr)
+	if (per == SCOPE_ALL && !rows.nr)
+		add_row(tree, &rows, per, entries, 0);
+	if (per == SCOPE_NAME && rows.nr)
 		qsort(rows.at, rows.nr, sizeof(*rows.at), busiest_first);
 	free(tree->with_core);
-	free(seats);
+	free(entries);
 	return rows;
 }
 
@@ -286,12 +288,12 @@ struct cpuset tree_unmeasured_siblings(const struct tree *tree)
 
 	if (!counts->model->core_slots)
 		return siblings;
-	for (size_t i = 0; i < counts->nr_sources; i++) {
+	for (size_t i = 0; i < counts->nr_scopes; i++) {
 		const struct member *member = &tree->members[i];
 
 		if (member->place.core < 0)
 			continue;
-		cpuset_add(&measured, member->source->cpu);
+		cpuset_add(&measured, member->scope->cpu);
 		if (!member->idle)
 			cpuset_add(&busy_cores, member->place.core);
 	}
@@ -304,10 +306,10 @@ struct cpuset tree_unmeasured_siblings(const struct tree *tree)
 	return siblings;
 }
 
-struct rows tree_rows_of(const struct counts *counts, enum scope scope)
+struct rows tree_rows_of(const struct counts *counts, enum scope_kind per)
 {
 	struct tree *tree = tree_new(counts);
-	struct rows rows = tree_rows(tree, scope);
+	struct rows rows = tree_rows(tree, per);
 
 	tree_free(tree);
 	return rows;

@@ -35,23 +35,23 @@ struct value {
 	bool of_core;	 /* in a CPU's row: the value of its whole core */
 };
 
-enum scope {
+enum scope_kind {
 	SCOPE_ALL,
 	SCOPE_CPU,
 	SCOPE_CORE,
 	SCOPE_SOCKET,
-	SCOPE_NAME, /* the sources that have a name: cgroups or processes */
+	SCOPE_NAME, /* the scopes that have a name: cgroups or processes */
 };
 
 /* Idle CPUs count towards a row's utilisation and cycles, and towards nothing else. */
 struct row {
-	char *scope;	    /* "all", "cpu_core", "cpu3", "core1", "socket0", or a source's name */
+	char *scope;	    /* "all", "cpu_core", "cpu3", "core1", "socket0", or a scope's name */
 	struct cpuset cpus; /* empty if the counts were not split by CPU */
 	struct cpuset busy;
 	bool idle;
 	bool sliced;	/* its counts came slice by slice, so more time would give them intervals */
-	double weight;	/* of its busy sources; compares rows by size */
-	double cycles;	/* of all its sources, so that rows add up; NaN if not known */
+	double weight;	/* of its busy scopes; compares rows by size */
+	double cycles;	/* of all its scopes, so that rows add up; NaN if not known */
 	double *totals; /* by event, scaled to the window; NaN if missing */
 	struct value *values; /* by index in model.nodes, info metrics included */
 };
@@ -71,9 +71,9 @@ void tree_free(struct tree *tree);
  * One row for SCOPE_ALL. Otherwise as many as the counts allow, which may be none: by ascending
  * number, or for SCOPE_NAME the busiest first. The rows do not refer to the tree.
  */
-struct rows tree_rows(struct tree *tree, enum scope scope);
+struct rows tree_rows(struct tree *tree, enum scope_kind per);
 /* The same, for a caller that has no other use for the tree. */
-struct rows tree_rows_of(const struct counts *counts, enum scope scope);
+struct rows tree_rows_of(const struct counts *counts, enum scope_kind per);
 void rows_free(struct rows *rows);
 
 /* Online CPUs that were not measured, though they share their slots with a busy one that was. */
