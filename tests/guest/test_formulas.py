@@ -27,8 +27,8 @@ def test_every_node_is_within_half_a_point_of_intels_formula(guest, smt):
     check_whole_tree(guest, smt)
 
 
-@pytest.mark.machine(cpu="skx", kernel="6.1")
-@pytest.mark.machine(cpu="clx", kernel="6.12")
+@pytest.mark.machine(cpu="clx", kernel="6.1")
+@pytest.mark.machine(cpu="skx", kernel="6.12")
 def test_every_node_is_right_on_skylakes_eight_counters(guest):
     check_whole_tree(guest, smt=False)
 

@@ -31,7 +31,7 @@ def rates(guest):
 
 
 @pytest.mark.machine(kernel=["6.1", "6.12"])
-@pytest.mark.machine(cpu="zen4")
+@pytest.mark.machine(cpu="zen4", smp="4,threads=2")
 @pytest.mark.machine(**CLX)
 @collectors
 @pytest.mark.tolerance

@@ -14,8 +14,6 @@ SPR = pytest.mark.machine(coherence=True, counted_time=True)
 # Writers show up reliably only if they also take the line from each other, which takes two.
 STORM_CLX = pytest.mark.machine(cpu="clx", smp="4,sockets=2", coherence=True, counted_time=True)
 STORM_SPR = pytest.mark.machine(smp="4", coherence=True, counted_time=True)
-CLX_WITH_DISK = pytest.mark.machine(cpu="clx", smp="2,sockets=2", disk_latency=200)
-SPR_WITH_DISK = pytest.mark.machine(disk_latency=200)
 
 WHY = "tmactl why --format json"
 CGROUP = "/sys/fs/cgroup/pod"
@@ -75,8 +73,7 @@ def test_the_padded_version_shows_no_contention(guest):
     assert not why["lines"]
 
 
-@CLX_WITH_DISK
-@SPR_WITH_DISK
+@pytest.mark.machine(disk_latency=200)
 @pytest.mark.tolerance
 def test_a_load_that_waits_on_a_disk_is_reported_as_that(guest):
     job = guest.start("for n in 1 2 3; do dd if=/dev/vda of=/dev/null bs=512 iflag=direct "
@@ -86,8 +83,7 @@ def test_a_load_that_waits_on_a_disk_is_reported_as_that(guest):
         assert_not_the_pipeline(guest.json(f"{WHY} --for 3 {target}"), "io_wait")
 
 
-@CLX_WITH_DISK
-@SPR_WITH_DISK
+@pytest.mark.machine(cpu=["clx", "spr"])
 @pytest.mark.tolerance
 def test_a_load_that_its_cgroup_throttles_is_reported_as_that(guest):
     guest.check(f"mkdir -p {CGROUP}/app && echo 20000 100000 >{CGROUP}/cpu.max")

@@ -25,8 +25,8 @@ WITH_SMT = [
     pytest.mark.machine(cpu="gnr", kernel="6.12", smp=TWO_CORES),
 ]
 WITHOUT_SMT = [
-    pytest.mark.machine(cpu=["skx", "spr"], kernel="6.1"),
-    pytest.mark.machine(cpu="clx", kernel="6.12"),
+    pytest.mark.machine(cpu=["clx", "spr"], kernel="6.1"),
+    pytest.mark.machine(cpu="skx", kernel="6.12"),
 ]
 
 
