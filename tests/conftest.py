@@ -24,6 +24,7 @@ from stress.scale import FULL
 def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(retry)
     config.addinivalue_line("markers", "machine(**options): the emulated server that a test needs")
+    config.addinivalue_line("markers", "sanitised: the guest's tmactl runs under ASan and UBSan")
     config.addinivalue_line("markers", "stress: a long test, which only `make stress` runs")
     config.addinivalue_line("markers", "xdist_group(name): tests that one worker runs")
 

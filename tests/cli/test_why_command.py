@@ -49,14 +49,6 @@ def test_a_commands_output_stays_out_of_the_json_and_its_failure_is_mentioned():
     assert "failed with exit status 3" in done.stderr
 
 
-def test_a_moment_is_too_little_data():
-    report = json.loads(why("--format", "json", "--for", "1ms", "--", "sleep", "600").stdout)
-    if report["system"]["seconds"] >= 0.1:
-        pytest.skip("the host is too busy to stop after a moment")
-    assert report["verdict"]["kind"] == "too_little_data"
-    assert report["system"]["running"] is None
-
-
 def test_the_sweep_example_prints_a_row_for_each_run():
     table = subprocess.check_output([ROOT / "examples/sweep", "--mode", "lock",
                                      "--threads", "1", "--threads", "2", "--seconds", "1"],

@@ -34,6 +34,8 @@ def counted(names):
     return lambda counts: all(named(counts).get(name, {}).get("weight", 0) > 5e8 for name in names)
 
 
+# A stall of the host in a context switch would give one load's counts to the other.
+@pytest.mark.machine(counted_time=True)
 @pytest.mark.parametrize("by", ["cgroup", "process"])
 def test_two_loads_on_one_cpu_each_get_their_own_level_1_and_all_add_up(guest, by):
     jobs, driver = share_a_cpu(guest), Driver(guest)

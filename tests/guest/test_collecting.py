@@ -76,6 +76,7 @@ def test_status_says_what_is_held_and_what_it_costs(guest):
     assert max(map(len, guest.check("tmactl status").splitlines())) <= 80
 
 
+@pytest.mark.sanitised
 def test_commands_out_of_turn_are_refused_and_change_nothing(guest):
     assert "nothing has been collected" in Driver(guest).ask("standing")["error"]
     for command in "pause", "resume", "stop":

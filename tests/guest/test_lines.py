@@ -90,6 +90,7 @@ def test_stores_alone_show_false_sharing(guest):
 
 
 @SPR
+@pytest.mark.sanitised
 def test_shared_memory_is_one_line_across_processes(guest):
     line = sample(guest, "shared")["lines"][0]
     assert (line["memory"], line["mapping_offset"], line["processes"]) == ("shared", 0, 2)
@@ -115,7 +116,7 @@ def test_it_borrows_the_counters_of_a_standing_collection(guest):
     guest.check("tmactl start --counters all")
     report = sample(guest, "neighbours")
     assert report["lines"][0]["sharing"] == "false"
-    assert all(event["coverage"] > 0.9 for event in report["sampling"]["events"])
+    assert min(event["coverage"] for event in report["sampling"]["events"]) > 0.9
     assert guest.json("tmactl status --format json")["state"] == "running"
 
 
@@ -135,7 +136,7 @@ def test_a_user_without_privilege_or_the_module_can_sample_a_command(guest):
     assert refused.status == 1 and "-p PID" in refused.stderr
 
 
-@pytest.mark.machine(cpu="zen4")
+@pytest.mark.machine(cpu="zen4", smp="4,threads=2")
 def test_a_cpu_without_pebs_is_refused_before_the_command_runs(guest):
     refused = guest.run("tmactl lines -- echo ran")
     assert (refused.status, refused.stdout) == (1, "") and "PEBS" in refused.stderr

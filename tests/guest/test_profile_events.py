@@ -48,6 +48,7 @@ def test_perf_report_finds_the_same_function_for_that_event(guest):
 
 @SPR
 @CLX
+@pytest.mark.sanitised
 def test_mispredicts_list_the_branch_from_the_last_branch_records(guest):
     branch = profile(guest, "tma_branch_mispredicts", "toss")["branches"][0]
     assert "/* toss */" in text_of(branch["from"]) and branch["to"]["function"] == "toss"
@@ -68,14 +69,11 @@ def test_the_kernel_has_names_and_instructions_unless_it_hides_them(guest):
     assert any("kptr_restrict" in note for note in hidden["notes"])
 
 
-@pytest.mark.machine()
+@pytest.mark.machine(counted_time=True)
 def test_without_a_node_it_finds_the_bottleneck_first(guest):
     rates = {0xc0: 1, 0x300: 1, 0x400: 6, 0x8000: 2.4, 0x8100: 3.6, 0x8500: 3.6}
     with guest.load(rates, cpus=[1]):
-        for _ in range(5):  # a busy host can stop the load for the whole of a short search
-            report = guest.json("taskset -c 0 tmactl profile --cpus 1 --for 0.2 --format json")
-            if report["node"] == "tma_branch_mispredicts":
-                break
+        report = guest.json("taskset -c 0 tmactl profile --cpus 1 --for 0.2 --format json")
     assert (report["node"], report["is_bottleneck"]) == ("tma_branch_mispredicts", True)
 
 

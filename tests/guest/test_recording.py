@@ -45,6 +45,7 @@ def now(guest):
     return int(guest.check("date +%s"))
 
 
+@pytest.mark.sanitised
 def test_the_module_and_the_files_agree_on_a_time_and_a_pause_is_a_gap(guest, tmp_path):
     guest.load(rates(BACK), [1])
     guest.check("tmactl start && sleep 3 && tmactl pause && sleep 3 && tmactl resume && sleep 2")
@@ -166,6 +167,7 @@ def test_one_process_is_selected_or_measured(guest):
     assert refusal.status == 1 and "no history" in refusal.stderr
 
 
+@pytest.mark.sanitised
 def test_without_the_module_record_and_export_go_through_perf(guest):
     guest.load(rates(FRONT), [1])
     guest.check("rmmod tma")
@@ -297,6 +299,7 @@ def scrape(tools, folder):
             server.kill()
 
 
+@pytest.mark.sanitised
 def test_promtool_and_node_exporter_take_the_export_whatever_a_cgroup_is_called(guest, tmp_path):
     tools = subprocess.check_output([ROOT / "tests/lib/recordings/prometheus"], text=True).strip()
     load_in(guest, 'a"b\\c} 1\x1b', BACK)

@@ -35,6 +35,7 @@ def test_run_counts_children_that_have_ended_and_no_neighbour(guest, ours, colle
 
 
 @collectors
+@pytest.mark.sanitised
 def test_a_running_process_is_counted_with_its_children(guest, ours, collector):
     job = guest.start(f"{ours.replace('pmu-load', 'pmu-load --announce')} 3600; true")
     job.wait_for("counting")

@@ -88,6 +88,13 @@ def test_a_busy_cpu_that_counts_no_slots_gets_no_verdict(guest):
     assert "too little data" in why["verdict"]["summary"]
 
 
+@pytest.mark.machine(counted_time=True)
+def test_a_moment_is_too_little_data(guest):
+    why = guest.json(f"{WHY} --collector perf --for 1ms -- sleep 600")
+    assert why["verdict"]["kind"] == "too_little_data"
+    assert why["system"]["running"] is None
+
+
 def test_a_running_collection_is_left_as_it_was_even_by_sigkill(guest):
     def seconds():
         return guest.json("tmactl report --format json")["seconds"]
