@@ -63,16 +63,10 @@ def assert_same_values(model, flags, expected):
     return {name: golden.bits(sample[name][1] for sample in samples) for name in expected}
 
 
-<<<<<<< HEAD
 def test_every_model_has_expected_values_and_a_source_for_them():
     listed = subprocess.check_output([TOOL, "explain", "--list-models"], text=True)
     models = {line.split()[0] for line in listed.splitlines()}
     assert models == set(golden.models()) == {*intel.FILES, *linux.FILES}
-=======
-def test_every_model_has_a_reference():
-    models = {file.stem for file in (ROOT / "tool/topdown/model/data").glob("*.model")}
-    assert models == {*intel.FILES, *linux.FILES}
->>>>>>> a0d73d6 (Arrange the tool in eight layers whose includes run one way)
 
 
 @smt_off_and_on
