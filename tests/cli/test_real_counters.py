@@ -14,8 +14,8 @@ pytestmark = pytest.mark.xdist_group("real-counters")
 
 # selftest loads the module if it can. Without this capability modprobe cannot, even for root.
 NO_LOADING = ["setpriv", "--bounding-set=-sys_module", "--inh-caps=-sys_module"]
-# Long enough that the start-up of the tool around it is under 1% of the instructions.
-WORK = ["awk", "BEGIN { for (i = 0; i < 5e6; i++) sum += i }"]
+# perf counts the tool too, so the work is long enough to dwarf the start-up of the tool.
+WORK = ["awk", "BEGIN { for (i = 0; i < 3e7; i++) sum += i }"]
 
 
 def run(*words):
