@@ -12,7 +12,7 @@ from oracle.reference import Code, Event, Node, Reference
 
 
 class Source(NamedTuple):
-    release: str  # of Debian's linux-source
+    release: str  # of Debian's linux-source, or "newest"
     folder: str
     slots: int = 0  # for Arm: what its PMU reports,
     midr: int = 0  # and its MIDR
