@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := tma.o
-tma-y := $(addprefix kmod/, main.o netlink.o dump_counts.o dump_cpus.o control.o catalog.o \
+tma-y := $(addprefix kmod/, main.o netlink.o dump_counts.o dump_cpus.o control.o plan_list.o \
 	collection.o runner.o switches.o owners.o keys.o history.o sums.o \
 	plan.o event.o probe.o check.o pmu.o)
 

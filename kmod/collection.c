@@ -53,44 +53,44 @@ static int add_plans(struct tma_collection *collection, const struct nlmsghdr *r
 	return 0;
 }
 
-static int add_owners(struct tma_track *track, struct tma_keys *keys, int node)
+static int add_owners(struct tma_cpu_data *data, struct tma_keys *keys, int node)
 {
-	track->owners = kzalloc_node(sizeof(*track->owners), TMA_GFP, node);
-	if (!track->owners)
+	data->owners = kzalloc_node(sizeof(*data->owners), TMA_GFP, node);
+	if (!data->owners)
 		return -ENOMEM;
-	track->owners->keys = keys;
-	track->owners->plan = track->plan;
+	data->owners->keys = keys;
+	data->owners->plan = data->plan;
 	return 0;
 }
 
-static int add_track(struct tma_collection *collection, const struct tma_plan *plan,
-		     struct tma_keys *keys, int cpu)
+static int add_cpu_data(struct tma_collection *collection, const struct tma_plan *plan,
+			struct tma_keys *keys, int cpu)
 {
 	int node = cpu_to_node(cpu);
-	struct tma_track *track;
+	struct tma_cpu_data *data;
 	u8 *place;
 
-	track = kzalloc_node(struct_size(track, round, plan->round), TMA_GFP, node);
-	if (!track)
+	data = kzalloc_node(struct_size(data, round, plan->round), TMA_GFP, node);
+	if (!data)
 		return -ENOMEM;
-	collection->track[cpu] = track;
-	track->plan = plan;
-	place = track->round;
+	collection->cpu_data[cpu] = data;
+	data->plan = plan;
+	place = data->round;
 	for (unsigned int set = 0; set < plan->nr_sets; set++) {
 		memset(place, set, plan->set[set].weight);
 		place += plan->set[set].weight;
 	}
 
-	track->sums = kvzalloc_node(tma_sums_size(plan), TMA_GFP, node);
-	if (!track->sums || (keys && add_owners(track, keys, node)))
+	data->sums = kvzalloc_node(tma_sums_size(plan), TMA_GFP, node);
+	if (!data->sums || (keys && add_owners(data, keys, node)))
 		return -ENOMEM;
 	if (!tma_history_size(plan, collection->history_s))
 		return 0;
-	track->history = tma_history_alloc(plan, collection->history_s);
-	return track->history ? 0 : -ENOMEM;
+	data->history = tma_history_alloc(plan, collection->history_s);
+	return data->history ? 0 : -ENOMEM;
 }
 
-static int add_tracks(struct tma_collection *collection, unsigned int i)
+static int add_cpus(struct tma_collection *collection, unsigned int i)
 {
 	const struct tma_plan *plan = collection->plan[i];
 	int cpu;
@@ -101,7 +101,7 @@ static int add_tracks(struct tma_collection *collection, unsigned int i)
 			return -ENOMEM;
 	}
 	for_each_cpu(cpu, plan->cpus) {
-		int err = add_track(collection, plan, collection->keys[i], cpu);
+		int err = add_cpu_data(collection, plan, collection->keys[i], cpu);
 
 		if (err)
 			return err;
@@ -116,14 +116,14 @@ struct tma_collection *tma_collection_parse(const struct nlmsghdr *request, u32 
 	struct tma_collection *collection;
 	int err;
 
-	collection = kvzalloc(struct_size(collection, track, nr_cpu_ids), TMA_GFP);
+	collection = kvzalloc(struct_size(collection, cpu_data, nr_cpu_ids), TMA_GFP);
 	if (!collection)
 		return ERR_PTR(-ENOMEM);
 	collection->history_s = history_s;
 	collection->maker = get_pid(task_tgid(current));
 	err = add_plans(collection, request, extack);
 	for (unsigned int i = 0; !err && i < collection->nr_plans; i++)
-		err = add_tracks(collection, i);
+		err = add_cpus(collection, i);
 	if (!err)
 		return collection;
 	tma_collection_free(collection);
@@ -136,14 +136,14 @@ void tma_collection_free(struct tma_collection *collection)
 	if (!collection)
 		return;
 	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
-		struct tma_track *track = collection->track[cpu];
+		struct tma_cpu_data *data = collection->cpu_data[cpu];
 
-		if (!track)
+		if (!data)
 			continue;
-		tma_history_free(track->history);
-		kfree(track->owners);
-		kvfree(track->sums);
-		kfree(track);
+		tma_history_free(data->history);
+		kfree(data->owners);
+		kvfree(data->sums);
+		kfree(data);
 	}
 	for (unsigned int i = 0; i < collection->nr_plans; i++) {
 		tma_keys_free(collection->keys[i]);
@@ -153,7 +153,7 @@ void tma_collection_free(struct tma_collection *collection)
 	kvfree(collection);
 }
 
-bool tma_collection_attributes(const struct tma_collection *collection)
+bool tma_collection_has_keys(const struct tma_collection *collection)
 {
 	return collection && memchr_inv(collection->keys, 0, sizeof(collection->keys));
 }

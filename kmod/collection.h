@@ -14,7 +14,7 @@ struct tma_costs {
 };
 
 /* One CPU's part in a collection. While a runner has it, only that CPU writes it. */
-struct tma_track {
+struct tma_cpu_data {
 	const struct tma_plan *plan;
 	struct tma_history *history; /* or NULL */
 	struct tma_owners *owners;   /* NULL unless the plan has keys */
@@ -36,7 +36,7 @@ struct tma_collection {
 	unsigned int nr_plans;
 	struct tma_plan *plan[TMA_MAX_PLANS];
 	struct tma_keys *keys[TMA_MAX_PLANS]; /* of each plan, or NULL */
-	struct tma_track *track[];	      /* by CPU; NULL for one that is not part of it */
+	struct tma_cpu_data *cpu_data[];      /* by CPU; NULL for one that is not part of it */
 };
 
 /* From the TMA_A_PLAN attributes of @request. Task context, with CPU hotplug locked out. */
@@ -46,12 +46,12 @@ void tma_collection_free(struct tma_collection *collection);
 
 void tma_collection_enter(struct tma_collection *collection, enum tma_state state);
 /* Whether @collection, which may be NULL, has keys. */
-bool tma_collection_attributes(const struct tma_collection *collection);
+bool tma_collection_has_keys(const struct tma_collection *collection);
 u64 tma_collection_running_ns(const struct tma_collection *collection, u64 now);
 
-static inline struct tma_track *tma_track_of(const struct tma_collection *collection, int cpu)
+static inline struct tma_cpu_data *tma_cpu_data_of(const struct tma_collection *collection, int cpu)
 {
-	return collection ? collection->track[cpu] : NULL;
+	return collection ? collection->cpu_data[cpu] : NULL;
 }
 
 #endif

@@ -10,7 +10,7 @@
 #include <linux/suspend.h>
 #include <linux/workqueue.h>
 
-#include "catalog.h"
+#include "plan_list.h"
 #include "refuse.h"
 #include "runner.h"
 #include "switches.h"
@@ -38,8 +38,8 @@ void tma_unlock(void)
 {
 	bool live = standing && standing->state != TMA_STATE_STOPPED;
 
-	tma_switches_need((live && tma_collection_attributes(standing)) ||
-			  tma_collection_attributes(lease));
+	tma_switches_need((live && tma_collection_has_keys(standing)) ||
+			  tma_collection_has_keys(lease));
 	mutex_unlock(&lock);
 	cpus_read_unlock();
 	tma_switches_trim();
@@ -60,32 +60,32 @@ const struct tma_collection *tma_leased(void)
 static struct tma_job job_for(int cpu)
 {
 	bool running = standing && standing->state == TMA_STATE_RUNNING;
-	struct tma_track *own = running ? standing->track[cpu] : NULL;
-	struct tma_track *track = tma_track_of(lease, cpu) ?: own;
+	struct tma_cpu_data *own = running ? standing->cpu_data[cpu] : NULL;
+	struct tma_cpu_data *data = tma_cpu_data_of(lease, cpu) ?: own;
 
-	if (!track || !track->plan->nr_always || suspended || !cpumask_test_cpu(cpu, &usable))
+	if (!data || !data->plan->nr_always || suspended || !cpumask_test_cpu(cpu, &usable))
 		return (struct tma_job){};
-	return (struct tma_job){ .track = track, .history = own ? own->history : NULL };
+	return (struct tma_job){ .data = data, .history = own ? own->history : NULL };
 }
 
 enum tma_cpu_state tma_cpu_state(int cpu)
 {
 	if (!cpumask_test_cpu(cpu, &usable))
 		return TMA_CPU_OFFLINE;
-	if (tma_runner_job(cpu).track)
+	if (tma_runner_job(cpu).data)
 		return TMA_CPU_COUNTING;
-	return job_for(cpu).track ? TMA_CPU_WAITING : TMA_CPU_RELEASED;
+	return job_for(cpu).data ? TMA_CPU_WAITING : TMA_CPU_RELEASED;
 }
 
 static int settle_cpu(int cpu, bool check, struct netlink_ext_ack *extack)
 {
 	struct tma_job now = tma_runner_job(cpu), wanted = job_for(cpu);
 
-	if (now.track == wanted.track && now.history == wanted.history)
+	if (now.data == wanted.data && now.history == wanted.history)
 		return 0;
 	/* Old lanes go first: one event that does not fit fails all after it, others' too. */
 	tma_runner_stop(cpu);
-	return wanted.track ? tma_runner_start(cpu, wanted, check, extack) : 0;
+	return wanted.data ? tma_runner_start(cpu, wanted, check, extack) : 0;
 }
 
 static void schedule_repair(void)
@@ -113,7 +113,7 @@ static void repair(struct work_struct *work)
 	for_each_cpu(cpu, &usable) {
 		if (!tma_runner_damaged(cpu))
 			continue;
-		tma_runner_job(cpu).track->costs.repairs++;
+		tma_runner_job(cpu).data->costs.repairs++;
 		tma_runner_stop(cpu);
 		if (settle_cpu(cpu, false, NULL))
 			schedule_repair();
@@ -155,14 +155,14 @@ static int install(struct tma_collection **slot, struct tma_collection *fresh,
 	struct tma_collection *old = *slot;
 	int err;
 
-	tma_catalog_add(fresh);
+	tma_plan_list_add(fresh);
 	tma_collection_enter(fresh, TMA_STATE_RUNNING);
 	*slot = fresh;
 	err = engage(fresh, extack);
 	if (err)
 		*slot = old;
 	settle();
-	tma_catalog_remove(err ? fresh : old, !err && slot == &lease && standing);
+	tma_plan_list_remove(err ? fresh : old, !err && slot == &lease && standing);
 	return err;
 }
 
@@ -175,7 +175,7 @@ static int vet_standing(const struct tma_collection *fresh, struct netlink_ext_a
 			return refuse(extack, EINVAL,
 				      "only a lease can have a plan without events");
 	for_each_possible_cpu(cpu)
-		if (fresh->track[cpu] && tma_track_of(lease, cpu))
+		if (fresh->cpu_data[cpu] && tma_cpu_data_of(lease, cpu))
 			return refuse(extack, EAGAIN,
 				      "another process has leased some of the CPUs");
 	return 0;
@@ -198,7 +198,7 @@ int tma_start(const struct nlmsghdr *request, u32 history_s, struct netlink_ext_
 	}
 	err = install(&standing, fresh, extack);
 	if (!err)
-		tma_catalog_forget_retired();
+		tma_plan_list_forget_retired();
 	return err;
 }
 
@@ -253,7 +253,7 @@ static void discard(struct tma_collection **slot)
 
 	*slot = NULL;
 	settle();
-	tma_catalog_remove(old, standing);
+	tma_plan_list_remove(old, standing);
 }
 
 int tma_release(u32 port, struct netlink_ext_ack *extack)
@@ -334,7 +334,7 @@ void tma_control_exit(void)
 	tma_lock();
 	discard(&standing);
 	discard(&lease);
-	tma_catalog_forget_retired();
+	tma_plan_list_forget_retired();
 	tma_unlock();
 
 	unregister_pm_notifier(&power_notifier);

@@ -7,7 +7,7 @@
 #include "dump.h"
 
 #include "alloc.h"
-#include "catalog.h"
+#include "plan_list.h"
 #include "control.h"
 #include "refuse.h"
 #include "runner.h"
@@ -104,7 +104,7 @@ static int bind_collection(struct dump *dump, struct netlink_ext_ack *extack)
 	collection = collection_of(dump);
 	if (!collection)
 		err = refuse(extack, ENOENT, "nothing has been collected");
-	else if (dump->by_key && !tma_collection_attributes(collection))
+	else if (dump->by_key && !tma_collection_has_keys(collection))
 		err = refuse(extack, EINVAL, "the collection has no keys");
 	else
 		dump->collection_id = collection->id;
@@ -152,21 +152,21 @@ static int turn_to(struct dump *dump, const struct tma_plan *plan)
 	return dump->sums ? 0 : -ENOMEM;
 }
 
-static void flush(const struct dump *dump, int cpu, const struct tma_track *track)
+static void flush(const struct dump *dump, int cpu, const struct tma_cpu_data *data)
 {
-	if (dump->flush || !track->plan->ticks)
-		tma_runner_flush(cpu, track);
+	if (dump->flush || !data->plan->ticks)
+		tma_runner_flush(cpu, data);
 }
 
 /* The loaders return 1 with the next sums in @dump, 0 if they have no more, or an error. */
-static int load_totals(struct dump *dump, const struct tma_track *track)
+static int load_totals(struct dump *dump, const struct tma_cpu_data *data)
 {
-	if (dump->plan_id || !track->plan->nr_always)
+	if (dump->plan_id || !data->plan->nr_always)
 		return 0;
-	if (turn_to(dump, track->plan))
+	if (turn_to(dump, data->plan))
 		return -ENOMEM;
-	flush(dump, dump->cpu, track);
-	tma_runner_read_sums(dump->cpu, track, dump->sums);
+	flush(dump, dump->cpu, data);
+	tma_runner_read_sums(dump->cpu, data, dump->sums);
 	return 1;
 }
 
@@ -187,23 +187,23 @@ static bool next_window(struct dump *dump, const struct tma_view *view)
 
 static const struct tma_plan *next_plan(const struct dump *dump)
 {
-	const struct tma_plan *plan = tma_catalog_after(dump->plan_id);
+	const struct tma_plan *plan = tma_plan_list_after(dump->plan_id);
 
 	while (plan && plan->born <= dump->window.to) {
 		if (plan->ended > dump->window.from && cpumask_test_cpu(dump->cpu, plan->cpus))
 			return plan;
-		plan = tma_catalog_next(plan);
+		plan = tma_plan_list_next(plan);
 	}
 	return NULL;
 }
 
-static int load_history(struct dump *dump, const struct tma_track *track)
+static int load_history(struct dump *dump, const struct tma_cpu_data *data)
 {
 	struct tma_view view;
 
-	if (!track->history)
+	if (!data->history)
 		return 0;
-	view = tma_runner_view(dump->cpu, track->history);
+	view = tma_runner_view(dump->cpu, data->history);
 	for (;;) {
 		const struct tma_plan *plan = dump->window.to ? next_plan(dump) : NULL;
 
@@ -228,7 +228,7 @@ static int load_key(struct dump *dump, const struct tma_collection *collection)
 
 	if (!dump->next_key)
 		for_each_cpu(cpu, plan->cpus)
-			flush(dump, cpu, collection->track[cpu]);
+			flush(dump, cpu, collection->cpu_data[cpu]);
 	do {
 		dump->key = dump->next_key++;
 		err = turn_to(dump, plan) ?:
@@ -255,12 +255,11 @@ static int load_next(struct dump *dump, const struct tma_collection *collection)
 	if (dump->by_key)
 		return load_next_key(dump, collection);
 	for (; dump->cpu < nr_cpu_ids; dump->cpu++) {
-		const struct tma_track *track = collection->track[dump->cpu];
+		const struct tma_cpu_data *data = collection->cpu_data[dump->cpu];
 		int result = 0;
 
-		if (track && cpumask_test_cpu(dump->cpu, &dump->cpus))
-			result = dump->history ? load_history(dump, track) :
-						 load_totals(dump, track);
+		if (data && cpumask_test_cpu(dump->cpu, &dump->cpus))
+			result = dump->history ? load_history(dump, data) : load_totals(dump, data);
 		if (result)
 			return result;
 		dump->window.to = 0;
@@ -345,7 +344,7 @@ static int fill(struct sk_buff *skb, struct netlink_callback *cb, struct dump *d
 
 		if (loaded <= 0)
 			return loaded;
-		plan = tma_catalog_find(dump->plan_id);
+		plan = tma_plan_list_find(dump->plan_id);
 		if (!plan)
 			return refuse(cb->extack, ESTALE, "a plan was forgotten while it was read");
 		dump->pending = !put_sums(skb, cb, dump, plan);

@@ -13,12 +13,12 @@ static u64 tsc_to_ns(u64 tsc)
 	return tsc_khz ? mul_u64_u32_div(tsc, USEC_PER_SEC, tsc_khz) : 0;
 }
 
-static bool put_costs(struct sk_buff *skb, const struct tma_track *track)
+static bool put_costs(struct sk_buff *skb, const struct tma_cpu_data *data)
 {
-	const struct tma_costs *costs = &track->costs;
+	const struct tma_costs *costs = &data->costs;
 
-	return tma_put_u64(skb, TMA_A_SLICES, READ_ONCE(track->sums->slices)) ||
-	       tma_put_u64(skb, TMA_A_DROPPED, READ_ONCE(track->sums->dropped)) ||
+	return tma_put_u64(skb, TMA_A_SLICES, READ_ONCE(data->sums->slices)) ||
+	       tma_put_u64(skb, TMA_A_DROPPED, READ_ONCE(data->sums->dropped)) ||
 	       tma_put_u64(skb, TMA_A_SWAPS, READ_ONCE(costs->swaps)) ||
 	       tma_put_u64(skb, TMA_A_SWAP_NS, tsc_to_ns(READ_ONCE(costs->swap_tsc))) ||
 	       tma_put_u64(skb, TMA_A_SWAP_MAX_NS, tsc_to_ns(READ_ONCE(costs->swap_max_tsc))) ||
@@ -27,31 +27,31 @@ static bool put_costs(struct sk_buff *skb, const struct tma_track *track)
 
 static bool put_reach(struct sk_buff *skb, int cpu)
 {
-	const struct tma_track *track = tma_track_of(tma_standing(), cpu);
+	const struct tma_cpu_data *data = tma_cpu_data_of(tma_standing(), cpu);
 	struct tma_view view;
 	u64 from;
 
-	if (!track || !track->history)
+	if (!data || !data->history)
 		return false;
-	view = tma_runner_view(cpu, track->history);
+	view = tma_runner_view(cpu, data->history);
 	from = tma_history_next(&view, 0);
 	return from != U64_MAX && tma_put_u64(skb, TMA_A_FROM, from);
 }
 
 static int put_record(struct sk_buff *skb, struct netlink_callback *cb, int cpu)
 {
-	const struct tma_track *leased = tma_track_of(tma_leased(), cpu);
-	const struct tma_track *track = tma_track_of(tma_standing(), cpu);
+	const struct tma_cpu_data *leased = tma_cpu_data_of(tma_leased(), cpu);
+	const struct tma_cpu_data *data = tma_cpu_data_of(tma_standing(), cpu);
 	void *header;
 
-	if (leased && (!track || leased->plan->nr_always))
-		track = leased;
-	if (!track)
+	if (leased && (!data || leased->plan->nr_always))
+		data = leased;
+	if (!data)
 		return 0;
 	header = tma_dump_header(skb, cb, TMA_CMD_GET_CPUS);
 	if (!header || nla_put_u32(skb, TMA_A_CPU, cpu) ||
 	    nla_put_u32(skb, TMA_A_CPU_STATE, tma_cpu_state(cpu)) ||
-	    nla_put_u32(skb, TMA_A_PLAN_ID, track->plan->id) || put_costs(skb, track) ||
+	    nla_put_u32(skb, TMA_A_PLAN_ID, data->plan->id) || put_costs(skb, data) ||
 	    put_reach(skb, cpu)) {
 		genlmsg_cancel(skb, header);
 		return -EMSGSIZE;

@@ -5,7 +5,7 @@
 #include <asm/tsc.h>
 
 #include "alloc.h"
-#include "catalog.h"
+#include "plan_list.h"
 #include "control.h"
 #include "dump.h"
 #include "probe.h"
@@ -95,7 +95,7 @@ static int get_plan(struct genl_info *info)
 
 	if (!info->attrs[TMA_A_PLAN_ID])
 		return refuse(info->extack, EINVAL, "the request has no plan id");
-	plan = tma_catalog_find(nla_get_u32(info->attrs[TMA_A_PLAN_ID]));
+	plan = tma_plan_list_find(nla_get_u32(info->attrs[TMA_A_PLAN_ID]));
 	if (!plan)
 		return refuse(info->extack, ENOENT, "there is no plan with that id");
 	return reply(info, nla_total_size(nla_len(plan->source)) + 2 * nla_total_size(sizeof(u32)),
@@ -168,15 +168,15 @@ static int dispatch(struct genl_info *info)
 
 static int dispatch_locked(struct genl_info *info)
 {
-	bool attributes = tma_request_attributes(info->nlhdr);
-	int err = attributes ? tma_switches_get(info->extack) : 0;
+	bool has_keys = tma_request_has_keys(info->nlhdr);
+	int err = has_keys ? tma_switches_get(info->extack) : 0;
 
 	if (err)
 		return err;
 	tma_lock();
 	err = dispatch(info);
 	tma_unlock();
-	if (attributes)
+	if (has_keys)
 		tma_switches_put();
 	return err;
 }

@@ -123,7 +123,7 @@ static int parse_weights(struct parser *p)
 	return 0;
 }
 
-bool tma_request_attributes(const struct nlmsghdr *request)
+bool tma_request_has_keys(const struct nlmsghdr *request)
 {
 	const struct nlattr *attr;
 	int left;

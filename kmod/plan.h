@@ -47,7 +47,7 @@ static inline u64 tma_plan_slice_ns(const struct tma_plan *plan)
 }
 
 /* Whether a plan of @request, which has passed its policy, may want keys. */
-bool tma_request_attributes(const struct nlmsghdr *request);
+bool tma_request_has_keys(const struct nlmsghdr *request);
 
 /* Task context, with CPU hotplug locked out. */
 struct tma_plan *tma_plan_parse(const struct nlattr *nest, struct netlink_ext_ack *extack);

@@ -28,7 +28,7 @@ struct runner {
 	struct tma_job job;
 	seqcount_t seq; /* covers @opened, and the job's sums and history */
 	u64 opened;
-	struct tma_owners *owners; /* the track's, while a slice is open */
+	struct tma_owners *owners; /* the job's, while a slice is open */
 	u8 set;			   /* of the open slice */
 	bool damaged;
 	unsigned int misplaced;
@@ -43,15 +43,15 @@ static void (*report_damage)(void);
 /* Shuffles as it goes: in a fixed order, a load with the round's period would fool every set. */
 static u8 draw_set(struct runner *runner)
 {
-	struct tma_track *track = runner->job.track;
-	unsigned int round = track->plan->round, turn = track->turn, pick;
+	struct tma_cpu_data *data = runner->job.data;
+	unsigned int round = data->plan->round, turn = data->turn, pick;
 
 	if (!round)
 		return TMA_SET_NONE;
 	pick = turn + reciprocal_scale(prandom_u32_state(&runner->random), round - turn);
-	swap(track->round[turn], track->round[pick]);
-	track->turn = turn + 1 < round ? turn + 1 : 0;
-	return track->round[turn];
+	swap(data->round[turn], data->round[pick]);
+	data->turn = turn + 1 < round ? turn + 1 : 0;
+	return data->round[turn];
 }
 
 static const struct tma_setting *settings_of(const struct tma_plan *plan, u8 set)
@@ -70,24 +70,24 @@ static void note_health(struct runner *runner, enum tma_swap_result result)
 
 static void account(struct runner *runner, struct tma_slice *slice, enum tma_swap_result result)
 {
-	struct tma_track *track = runner->job.track;
+	struct tma_cpu_data *data = runner->job.data;
 
 	if (result == TMA_SWAP_LOST) {
 		/* Not even the cycles are known, so this time is a gap, not an idle stretch. */
-		track->sums->slices++;
-		track->sums->dropped++;
+		data->sums->slices++;
+		data->sums->dropped++;
 		return;
 	}
-	track->sums->held_ns += slice->ns;
-	tma_sums_add(track->sums, track->plan, slice);
-	if (runner->job.history && track->plan->ticks)
-		tma_history_add(runner->job.history, track->plan, slice);
+	data->sums->held_ns += slice->ns;
+	tma_sums_add(data->sums, data->plan, slice);
+	if (runner->job.history && data->plan->ticks)
+		tma_history_add(runner->job.history, data->plan, slice);
 }
 
 /* Makes @slice, so far only what was counted since the last change of owner, the whole slice. */
 static void divide(struct runner *runner, struct tma_slice *slice, enum tma_swap_result result)
 {
-	struct tma_owners *owners = runner->job.track->owners;
+	struct tma_owners *owners = runner->job.data->owners;
 
 	if (runner->opened && result != TMA_SWAP_LOST) {
 		tma_owners_charge(owners, slice);
@@ -138,7 +138,7 @@ static u64 next_slice(struct runner *runner)
 	u64 tsc;
 
 	runner->set = draw_set(runner);
-	next = settings_of(runner->job.track->plan, runner->set);
+	next = settings_of(runner->job.data->plan, runner->set);
 
 	/* The end is timed within the write, so a reader sees every slice up to its own "now". */
 	raw_write_seqcount_begin(&runner->seq);
@@ -150,7 +150,7 @@ static u64 next_slice(struct runner *runner)
 
 	if (result == TMA_SWAP_DROP)
 		slice.set = TMA_SET_DROPPED;
-	if (runner->job.track->owners)
+	if (runner->job.data->owners)
 		divide(runner, &slice, result);
 	slice.end = ktime_get_boottime_ns();
 	slice.ns = slice.end - runner->opened;
@@ -165,7 +165,7 @@ static u64 next_slice(struct runner *runner)
 
 static void arm(struct runner *runner)
 {
-	unsigned int ticks = runner->job.track->plan->ticks;
+	unsigned int ticks = runner->job.data->plan->ticks;
 
 	/* A timer fires on the tick after the one that it is set for. */
 	if (ticks)
@@ -178,7 +178,7 @@ static void arm(struct runner *runner)
  */
 static bool was_idle(struct runner *runner)
 {
-	u64 least = tma_plan_slice_ns(runner->job.track->plan) / IDLE_NS_PER_CYCLE;
+	u64 least = tma_plan_slice_ns(runner->job.data->plan) / IDLE_NS_PER_CYCLE;
 	unsigned long flags;
 	bool idle;
 
@@ -195,7 +195,7 @@ static bool was_idle(struct runner *runner)
 static void on_timer(struct timer_list *timer)
 {
 	struct runner *runner = container_of(timer, struct runner, timer);
-	struct tma_costs *costs = &runner->job.track->costs;
+	struct tma_costs *costs = &runner->job.data->costs;
 
 	preempt_disable();
 	if (!was_idle(runner)) {
@@ -209,9 +209,9 @@ static void on_timer(struct timer_list *timer)
 	preempt_enable();
 }
 
-static void last_slice_by_ipi(void *data)
+static void last_slice_by_ipi(void *info)
 {
-	struct runner *runner = data;
+	struct runner *runner = info;
 
 	next_slice(runner);
 	runner->owners = NULL;
@@ -226,7 +226,7 @@ static void next_slice_by_ipi(void *runner)
 int tma_runner_start(int cpu, struct tma_job job, bool check, struct netlink_ext_ack *extack)
 {
 	struct runner *runner = per_cpu_ptr(runners, cpu);
-	const struct tma_plan *plan = job.track->plan;
+	const struct tma_plan *plan = job.data->plan;
 	int err;
 
 	err = tma_pmu_claim(&runner->pmu, plan->claim, plan->nr_always, plan->nr_lanes, cpu,
@@ -248,7 +248,7 @@ void tma_runner_stop(int cpu)
 {
 	struct runner *runner = per_cpu_ptr(runners, cpu);
 
-	if (!runner->job.track)
+	if (!runner->job.data)
 		return;
 	timer_delete_sync(&runner->timer);
 	smp_call_function_single(cpu, last_slice_by_ipi, runner, 1);
@@ -257,11 +257,11 @@ void tma_runner_stop(int cpu)
 	runner->damaged = false;
 }
 
-void tma_runner_flush(int cpu, const struct tma_track *track)
+void tma_runner_flush(int cpu, const struct tma_cpu_data *data)
 {
 	struct runner *runner = per_cpu_ptr(runners, cpu);
 
-	if (runner->job.track != track)
+	if (runner->job.data != data)
 		return;
 	timer_delete_sync(&runner->timer);
 	smp_call_function_single(cpu, next_slice_by_ipi, runner, 1);
@@ -277,7 +277,7 @@ bool tma_runner_damaged(int cpu)
 	return READ_ONCE(per_cpu_ptr(runners, cpu)->damaged);
 }
 
-void tma_runner_read_sums(int cpu, const struct tma_track *track, struct tma_sums *sums)
+void tma_runner_read_sums(int cpu, const struct tma_cpu_data *data, struct tma_sums *sums)
 {
 	struct runner *runner = per_cpu_ptr(runners, cpu);
 	unsigned int seq;
@@ -285,11 +285,11 @@ void tma_runner_read_sums(int cpu, const struct tma_track *track, struct tma_sum
 
 	do {
 		seq = raw_read_seqcount_begin(&runner->seq);
-		memcpy(sums, track->sums, tma_sums_size(track->plan));
+		memcpy(sums, data->sums, tma_sums_size(data->plan));
 		open_ns = ktime_get_boottime_ns() - runner->opened;
 	} while (read_seqcount_retry(&runner->seq, seq));
 
-	if (runner->job.track == track && tma_slept_through(track->plan, open_ns))
+	if (runner->job.data == data && tma_slept_through(data->plan, open_ns))
 		sums->held_ns += open_ns;
 }
 
@@ -300,7 +300,7 @@ struct tma_view tma_runner_view(int cpu, const struct tma_history *history)
 	unsigned int seq;
 
 	if (runner->job.history == history)
-		view.open = runner->job.track->plan;
+		view.open = runner->job.data->plan;
 	do {
 		seq = raw_read_seqcount_begin(&runner->seq);
 		view.head = tma_history_head(history);

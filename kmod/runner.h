@@ -7,7 +7,7 @@
 
 /* What a CPU counts, and where its slices go. */
 struct tma_job {
-	struct tma_track *track;     /* NULL: nothing */
+	struct tma_cpu_data *data;   /* NULL: nothing */
 	struct tma_history *history; /* the standing collection's, also under a lease; or NULL */
 };
 
@@ -22,11 +22,11 @@ void tma_runner_stop(int cpu);
 struct tma_job tma_runner_job(int cpu);
 bool tma_runner_damaged(int cpu);
 
-/* Ends the open slice, if it is one of @track. */
-void tma_runner_flush(int cpu, const struct tma_track *track);
+/* Ends the open slice, if it goes to @data. */
+void tma_runner_flush(int cpu, const struct tma_cpu_data *data);
 
-/* Consistent copies of what @cpu may be writing. @track and @history need not be in use. */
-void tma_runner_read_sums(int cpu, const struct tma_track *track, struct tma_sums *sums);
+/* Consistent copies of what @cpu may be writing. @data and @history need not be in use. */
+void tma_runner_read_sums(int cpu, const struct tma_cpu_data *data, struct tma_sums *sums);
 struct tma_view tma_runner_view(int cpu, const struct tma_history *history);
 
 /* From the context switch to @next, with interrupts off. */

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The hook on context switches, which is there only while a plan attributes. */
+/* The hook on context switches, which is there only while a plan has keys. */
 #ifndef TMA_SWITCHES_H
 #define TMA_SWITCHES_H
 
 #include <linux/netlink.h>
 
-/* Under the module's lock: whether a collection that is not stopped attributes. */
+/* Under the module's lock: whether a collection that is not stopped has keys. */
 void tma_switches_need(bool needed);
 
 /*

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Names plans, and keeps those of ended leases for as long as history may need them. */
-#include "catalog.h"
+#include "plan_list.h"
 
 static LIST_HEAD(plans); /* by rising id */
 static unsigned int nr_retired;
@@ -19,7 +19,7 @@ again:
 	return last_id;
 }
 
-void tma_catalog_add(struct tma_collection *collection)
+void tma_plan_list_add(struct tma_collection *collection)
 {
 	collection->id = ++last_id;
 	collection->started = ktime_get_boottime_ns();
@@ -48,7 +48,7 @@ static void trim_retired(unsigned int keep)
 	}
 }
 
-void tma_catalog_remove(struct tma_collection *collection, bool keep_plans)
+void tma_plan_list_remove(struct tma_collection *collection, bool keep_plans)
 {
 	for (unsigned int i = 0; collection && i < collection->nr_plans; i++) {
 		struct tma_plan *plan = collection->plan[i];
@@ -65,12 +65,12 @@ void tma_catalog_remove(struct tma_collection *collection, bool keep_plans)
 	trim_retired(TMA_MAX_RETIRED);
 }
 
-void tma_catalog_forget_retired(void)
+void tma_plan_list_forget_retired(void)
 {
 	trim_retired(0);
 }
 
-const struct tma_plan *tma_catalog_after(u32 id)
+const struct tma_plan *tma_plan_list_after(u32 id)
 {
 	const struct tma_plan *plan;
 
@@ -80,14 +80,14 @@ const struct tma_plan *tma_catalog_after(u32 id)
 	return NULL;
 }
 
-const struct tma_plan *tma_catalog_find(u32 id)
+const struct tma_plan *tma_plan_list_find(u32 id)
 {
-	const struct tma_plan *plan = tma_catalog_after(id - 1);
+	const struct tma_plan *plan = tma_plan_list_after(id - 1);
 
 	return plan && plan->id == id ? plan : NULL;
 }
 
-const struct tma_plan *tma_catalog_next(const struct tma_plan *plan)
+const struct tma_plan *tma_plan_list_next(const struct tma_plan *plan)
 {
 	return list_is_last(&plan->link, &plans) ? NULL : list_next_entry(plan, link);
 }
