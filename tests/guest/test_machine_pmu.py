@@ -15,6 +15,7 @@ def task(load):
 
 @pytest.mark.machine()
 @SERVER
+@pytest.mark.tolerance
 def test_perf_counts_the_listed_rates_and_nothing_else(guest):
     offcore = {"clx": 0x01b7, "spr": 0x012a}[guest.spec.cpu]
     load = guest.load({(0xc0, 0): 1.5, (0x300, 0): 0.8, (offcore, HITM): 0.001}, cpus=[1])
@@ -25,6 +26,7 @@ def test_perf_counts_the_listed_rates_and_nothing_else(guest):
         [1.5, 0.8, 0, 0, 0.001], rel=1e-3)
 
 
+@pytest.mark.tolerance
 def test_perf_metrics_hold_the_listed_shares_of_slots(guest):
     load = guest.load({0x400: 6, 0x8000: 1.5, 0x8100: 0.6, 0x8200: 0.9, 0x8300: 3}, cpus=[1])
     slots, *fields = count(guest, ["slots", "topdown-retiring", "topdown-bad-spec",
@@ -32,6 +34,7 @@ def test_perf_metrics_hold_the_listed_shares_of_slots(guest):
     assert [field / slots for field in fields] == pytest.approx([0.25, 0.1, 0.15, 0.5], abs=1 / 255)
 
 
+@pytest.mark.tolerance
 def test_rates_follow_the_task_between_cpus_and_spare_other_tasks(guest):
     pid = guest.load({0x04d2: 0.25}, cpus=[1]).jobs[0].pid
     move = f"for cpu in 0 1 0; do taskset -pc $cpu {pid} >/dev/null; sleep 0.05; done"

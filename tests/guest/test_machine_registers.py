@@ -3,7 +3,7 @@
 
 import pytest
 
-from machine.registers import (APERF, COUNTER, ENABLE, FIXED_CONTROL, FULL_COUNTER, GLOBAL, KERNEL,
+from machine.registers import (COUNTER, ENABLE, FIXED_CONTROL, FULL_COUNTER, GLOBAL, KERNEL,
                                METRICS, MPERF, SELECT, SLOTS, STATUS, TSC, USER, Fault, Registers)
 
 pytestmark = pytest.mark.machine(module=False, append="nmi_watchdog=0")

@@ -49,6 +49,18 @@ def test_a_kernel_warning_is_noticed_once(guest):
     assert guest.trouble() == ""
 
 
+@pytest.mark.parametrize("level, line, noticed", [
+    (4, "workqueue: work func repair [tma] enqueued on deprecated workqueue", True),
+    (6, "tma: something to say", True),
+    (4, "tma: loading out-of-tree module taints kernel.", False),
+    (6, "tmactl[80]: segfault in /run/test/history.tma", False),
+])
+def test_any_message_about_the_module_is_noticed(guest, level, line, noticed):
+    guest.check(f"echo '<{level}>{line}' >/dev/kmsg")
+    guest.reset()
+    assert (line in guest.trouble()) == noticed
+
+
 def test_the_watchdog_runs_and_the_kernels_log_is_whole(guest):
     assert guest.check("cat /proc/sys/kernel/nmi_watchdog") == "1\n"
     assert "Linux version" in guest.check("dmesg | head -n 1")

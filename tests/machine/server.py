@@ -20,7 +20,10 @@ INHERITED = ("TERM", "LANG", "NO_COLOR", "COLUMNS", "LINES")
 TROUBLE = re.compile(
     r"^\[[ \d.]+\] .*(WARNING: (CPU|possible|suspicious|inconsistent|bad|held|lock)|BUG: |Oops"
     r"|Kernel panic|UBSAN: |Call Trace:|unchecked MSR access|NMI received for unknown reason"
-    r"|detected stalls|self-detected stall|blocked for more than|irq loop stuck)", re.MULTILINE)
+    r"|detected stalls|self-detected stall|blocked for more than|irq loop stuck"
+    # Whatever names our module, but for the two lines that any unsigned module's loading gets.
+    r"|(?<![\w./-])tma(?![\w./-])(?!: loading out-of-tree|: module verification failed))",
+    re.MULTILINE)
 
 
 class Server:
