@@ -20,7 +20,8 @@ enum outcome {
 	NO_CYCLES,
 	WRONG_COUNT,
 	WRONG_EVENT,
-	WRONG_SLOTS
+	WRONG_SLOTS,
+	PRELOADED_SLOTS
 };
 
 struct check {
@@ -84,7 +85,7 @@ static void run(void *data)
 	preloaded = check->pmu->slots && tma_pmu_slots_preloaded(check->pmu);
 	local_irq_restore(flags);
 
-	check->outcome = WRONG_SLOTS;
+	check->outcome = PRELOADED_SLOTS;
 	for (unsigned int i = 0; !preloaded && i < ATTEMPTS; i++) {
 		local_irq_save(flags);
 		check->outcome = attempt(check);
@@ -128,6 +129,10 @@ static int explain(enum outcome outcome, struct netlink_ext_ack *extack)
 		return refuse(extack, EIO, "check failed: a lane miscounted a known loop");
 	case WRONG_EVENT:
 		return refuse(extack, EIO, "check failed: a lane kept its event through a swap");
+	case PRELOADED_SLOTS:
+		return refuse(
+			extack, EIO,
+			"check failed: this kernel does not start SLOTS at zero; it is too old for the CPU, or too new for the module");
 	default:
 		return refuse(extack, EIO, "check failed: SLOTS and PERF_METRICS do not behave");
 	}

@@ -86,7 +86,7 @@ static int add_cpu_data(struct tma_collection *collection, const struct tma_plan
 		return -ENOMEM;
 	if (!tma_history_size(plan, collection->history_s))
 		return 0;
-	data->history = tma_history_alloc(plan, collection->history_s);
+	data->history = tma_history_alloc(plan, collection->history_s, node);
 	return data->history ? 0 : -ENOMEM;
 }
 

@@ -10,14 +10,16 @@
 #include <linux/suspend.h>
 #include <linux/workqueue.h>
 
+#include "compat.h"
 #include "plan_list.h"
 #include "refuse.h"
 #include "runner.h"
+#include "sense.h"
 #include "switches.h"
 
 #define REPAIR_DELAY (HZ / 2)
 
-/* Guards all of this. It nests inside the hotplug lock, which the hotplug callbacks hold. */
+/* The module's lock: guards all of this. */
 static DEFINE_MUTEX(lock);
 static struct tma_collection *standing, *lease;
 static u32 lease_port; /* 0 without a lease */
@@ -26,7 +28,10 @@ static struct cpumask usable; /* online, as far as our hotplug callbacks have se
 
 static enum cpuhp_state hotplug_state;
 static void repair(struct work_struct *work);
+static void end_long_slices(struct work_struct *work);
 static DECLARE_DELAYED_WORK(repair_work, repair);
+static DECLARE_WORK(urgent_repair_work, repair);
+static DECLARE_DELAYED_WORK(long_slices_work, end_long_slices);
 
 void tma_lock(void)
 {
@@ -36,13 +41,8 @@ void tma_lock(void)
 
 void tma_unlock(void)
 {
-	bool live = standing && standing->state != TMA_STATE_STOPPED;
-
-	tma_switches_need((live && tma_collection_has_keys(standing)) ||
-			  tma_collection_has_keys(lease));
 	mutex_unlock(&lock);
 	cpus_read_unlock();
-	tma_switches_trim();
 }
 
 const struct tma_collection *tma_standing(void)
@@ -77,6 +77,30 @@ enum tma_cpu_state tma_cpu_state(int cpu)
 	return job_for(cpu).data ? TMA_CPU_WAITING : TMA_CPU_RELEASED;
 }
 
+static void watch_for_long_slices(void)
+{
+	queue_delayed_work(system_dfl_wq, &long_slices_work, nsecs_to_jiffies(tma_slots_safe_ns()));
+}
+
+/* On an isolated or sleeping CPU nothing else ends a slice, and SLOTS must not wrap in one. */
+static void end_long_slices(struct work_struct *work)
+{
+	int cpu;
+
+	tma_lock();
+	for_each_cpu(cpu, &usable) {
+		const struct tma_cpu_data *data = tma_runner_job(cpu).data;
+
+		if (!data || data->plan->slots < 0)
+			continue;
+		if (tma_runner_open_ns(cpu) > tma_slots_safe_ns() / 4)
+			tma_runner_flush(cpu, data);
+		watch_for_long_slices();
+		cond_resched();
+	}
+	tma_unlock();
+}
+
 static int settle_cpu(int cpu, bool check, struct netlink_ext_ack *extack)
 {
 	struct tma_job now = tma_runner_job(cpu), wanted = job_for(cpu);
@@ -85,17 +109,30 @@ static int settle_cpu(int cpu, bool check, struct netlink_ext_ack *extack)
 		return 0;
 	/* Old lanes go first: one event that does not fit fails all after it, others' too. */
 	tma_runner_stop(cpu);
-	return wanted.data ? tma_runner_start(cpu, wanted, check, extack) : 0;
+	if (!wanted.data)
+		return 0;
+	if (wanted.data->plan->slots >= 0)
+		watch_for_long_slices();
+	return tma_runner_start(cpu, wanted, check, extack);
 }
 
 static void schedule_repair(void)
 {
-	queue_delayed_work(system_unbound_wq, &repair_work, REPAIR_DELAY);
+	queue_delayed_work(system_dfl_wq, &repair_work, REPAIR_DELAY);
+}
+
+static void on_damage(bool urgent)
+{
+	if (urgent)
+		queue_work(system_dfl_wq, &urgent_repair_work);
+	else
+		schedule_repair();
 }
 
 /* Cannot fail: a CPU that does not get its counters waits for them. */
 static void settle(void)
 {
+	bool live = standing && standing->state != TMA_STATE_STOPPED;
 	int cpu;
 
 	for_each_cpu(cpu, &usable) {
@@ -103,6 +140,8 @@ static void settle(void)
 			schedule_repair();
 		cond_resched();
 	}
+	tma_switches_need((live && tma_collection_has_keys(standing)) ||
+			  tma_collection_has_keys(lease));
 }
 
 static void repair(struct work_struct *work)
@@ -272,6 +311,7 @@ void tma_socket_closed(u32 port)
 	tma_lock();
 	tma_release(port, NULL);
 	tma_unlock();
+	tma_switches_trim();
 }
 
 /* perf detaches a CPU's events for good when it goes offline, and a timer would move elsewhere. */
@@ -310,7 +350,7 @@ static struct notifier_block power_notifier = { .notifier_call = on_power_event 
 
 int tma_control_init(void)
 {
-	int err = tma_runners_init(schedule_repair);
+	int err = tma_runners_init(on_damage);
 
 	if (err)
 		return err;
@@ -336,9 +376,12 @@ void tma_control_exit(void)
 	discard(&lease);
 	tma_plan_list_forget_retired();
 	tma_unlock();
+	tma_switches_trim();
 
 	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state_nocalls(hotplug_state);
+	cancel_work_sync(&urgent_repair_work);
 	cancel_delayed_work_sync(&repair_work);
+	cancel_delayed_work_sync(&long_slices_work);
 	tma_runners_exit();
 }

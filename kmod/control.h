@@ -1,5 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The module's state: the standing collection and the lease. Task context only. */
+/*
+ * The module's state: the standing collection and the lease. Task context only.
+ *
+ * The locks, outermost first:
+ *   1. switches.c's mutex, under which changing a tracepoint takes the hotplug lock
+ *   2. the CPU hotplug lock, which the hotplug callbacks already hold
+ *   3. the module's lock, a mutex; tma_lock() takes 2 and 3
+ *   4. perf's mutexes, or the naming mutex of a table of keys
+ *   5. a run queue's lock, under which the sched_switch probe runs
+ *   6. the raw spinlocks of a table of keys, one at a time
+ */
 #ifndef TMA_CONTROL_H
 #define TMA_CONTROL_H
 
@@ -11,7 +21,7 @@ void tma_control_exit(void);
 /* Takes no lock unless the socket @port has the lease, which it then ends. */
 void tma_socket_closed(u32 port);
 
-/* The module's lock, which also locks out CPU hotplug. All that follows needs it. */
+/* The module's lock. All that follows needs it. */
 void tma_lock(void);
 void tma_unlock(void);
 

@@ -12,12 +12,7 @@
 #include "refuse.h"
 #include "runner.h"
 
-const struct nla_policy tma_counts_policy[TMA_A_MAX + 1] = {
-	[TMA_A_CPUS] = { .type = NLA_BINARY }, [TMA_A_LEASED] = { .type = NLA_FLAG },
-	[TMA_A_FLUSH] = { .type = NLA_FLAG },  [TMA_A_NO_PRODUCTS] = { .type = NLA_FLAG },
-	[TMA_A_FROM] = { .type = NLA_U64 },    [TMA_A_TO] = { .type = NLA_U64 },
-	[TMA_A_STEP] = { .type = NLA_U64 },    [TMA_A_BY_KEY] = { .type = NLA_FLAG },
-};
+const struct nla_policy tma_counts_policy[TMA_A_MAX + 1] = { TMA_COUNTS_POLICY };
 
 /* Belongs to the one socket, which netlink lets into the dump a call at a time. */
 struct dump {
@@ -48,7 +43,7 @@ struct dump {
 
 static struct dump **dump_of(struct netlink_callback *cb)
 {
-	return (struct dump **)cb->ctx;
+	return (struct dump **)cb->args;
 }
 
 static int parse_span(struct dump *dump, struct nlattr **attr, struct netlink_ext_ack *extack)

@@ -23,9 +23,13 @@
 #define INTEL_PMU_LEAF 0xa
 #define INTEL_ANYTHREAD_DEPRECATED BIT(15) /* in that leaf's EDX */
 #define INTEL_CAP_PERF_METRICS BIT(15)
+#define INTEL_PMU_EXTENDED_LEAF 0x23
+#define INTEL_COUNTERS_SUBLEAF 1
+#define INTEL_TOPDOWN_COUNTERS GENMASK(6, 4) /* among the fixed ones, from Skymont on */
 #define PERF_REF_CYCLES 0x0300
 #define PERF_SLOTS 0x0400
 #define AMD_PMU_LEAF 0x80000022
+#define AMD_FIRST_ZEN_FAMILY 0x17
 #define AMD_COUNTER_BITS 48
 #define AMD_PAIRED_EVENT 0x003
 
@@ -34,9 +38,24 @@ static bool is_intel(void)
 	return boot_cpu_data.x86_vendor == X86_VENDOR_INTEL;
 }
 
+static bool is_guest(void)
+{
+	return boot_cpu_has(X86_FEATURE_HYPERVISOR);
+}
+
+/* As perf counts them. Before Zen, an event's counters depend on rules that we do not know. */
+static unsigned int amd_counters(void)
+{
+	if (boot_cpu_data.x86_vendor != X86_VENDOR_AMD || boot_cpu_data.x86 < AMD_FIRST_ZEN_FAMILY)
+		return 0;
+	if (!boot_cpu_has(X86_FEATURE_PERFCTR_CORE))
+		return AMD64_NUM_COUNTERS;
+	return tma_has_perfmon_v2() ? cpuid_ebx(AMD_PMU_LEAF) & 0xf : AMD64_NUM_COUNTERS_CORE;
+}
+
 u32 tma_general_counters(void)
 {
-	unsigned int count = 0;
+	unsigned int count = amd_counters();
 
 	if (is_intel() && boot_cpu_has(X86_FEATURE_ARCH_PERFMON)) {
 		u32 eax = cpuid_eax(INTEL_PMU_LEAF);
@@ -44,8 +63,6 @@ u32 tma_general_counters(void)
 		/* Version 1 has no global control with which to freeze. */
 		if ((eax & 0xff) >= 2)
 			count = eax >> 8 & 0xff;
-	} else if (boot_cpu_data.x86_vendor == X86_VENDOR_AMD && tma_has_perfmon_v2()) {
-		count = cpuid_ebx(AMD_PMU_LEAF) & 0xf;
 	}
 	return BIT_ULL(min(count, 32U)) - 1;
 }
@@ -54,6 +71,13 @@ unsigned int tma_counter_bits(void)
 {
 	return is_intel() ? clamp(cpuid_eax(INTEL_PMU_LEAF) >> 16 & 0xff, 1U, 64U) :
 			    AMD_COUNTER_BITS;
+}
+
+u32 tma_global_control(void)
+{
+	if (is_intel())
+		return MSR_CORE_PERF_GLOBAL_CTRL;
+	return tma_has_perfmon_v2() ? MSR_AMD64_PERF_CNTR_GLOBAL_CTL : 0;
 }
 
 int tma_require_pmu(struct netlink_ext_ack *extack)
@@ -103,6 +127,29 @@ static bool fits_fixed_counter(u64 config)
 	return code == 0x003c || code == 0x00c0 || code == 0x01c0;
 }
 
+static u32 fixed_counters(void)
+{
+	u32 general, fixed, ecx, edx;
+
+	if (boot_cpu_data.cpuid_level < INTEL_PMU_EXTENDED_LEAF ||
+	    !(cpuid_eax(INTEL_PMU_EXTENDED_LEAF) & BIT(INTEL_COUNTERS_SUBLEAF)))
+		return cpuid_ecx(INTEL_PMU_LEAF);
+	cpuid_count(INTEL_PMU_EXTENDED_LEAF, INTEL_COUNTERS_SUBLEAF, &general, &fixed, &ecx, &edx);
+	return fixed;
+}
+
+/* These are ordinary events on other CPUs, so they cannot be refused as the ones above are. */
+bool tma_event_prefers_fixed(u64 config)
+{
+	if (!is_intel())
+		return false;
+	/* A guest's version is 2 on any CPU, but perf goes by the CPU's model. */
+	if (config == 0x013c)
+		return is_guest();
+	return (config == 0x0073 || config == 0x019c || config == 0x02c2) &&
+	       (fixed_counters() & INTEL_TOPDOWN_COUNTERS);
+}
+
 static int validate_code(u64 config, enum tma_role role, struct netlink_ext_ack *extack)
 {
 	if (!is_intel()) {
@@ -123,13 +170,21 @@ static int validate_code(u64 config, enum tma_role role, struct netlink_ext_ack 
 
 static int validate_metrics(const struct tma_event *event, struct netlink_ext_ack *extack)
 {
-	u32 low, high;
+	u64 capabilities;
 
 	if (!is_intel() || event->config != PERF_SLOTS)
 		return refuse(extack, EINVAL, "only SLOTS can have the metrics flag");
 	/* Without the capability, reading PERF_METRICS would fault. */
-	if (rdmsr_safe(MSR_IA32_PERF_CAPABILITIES, &low, &high) || !(low & INTEL_CAP_PERF_METRICS))
+	if (rdmsrq_safe(MSR_IA32_PERF_CAPABILITIES, &capabilities) ||
+	    !(capabilities & INTEL_CAP_PERF_METRICS)) {
+		if (is_guest())
+			return refuse(extack, EOPNOTSUPP,
+				      "the hypervisor offers no PERF_METRICS register");
 		return refuse(extack, EOPNOTSUPP, "this CPU has no PERF_METRICS register");
+	}
+	if (!TMA_PERF_HAS_METRICS)
+		return refuse(extack, EOPNOTSUPP,
+			      "this kernel is too old for the CPU's PERF_METRICS register");
 	return 0;
 }
 

@@ -15,6 +15,10 @@ enum tma_role {
 /* The mask of this CPU's general counters; 0 if it has no PMU that we can drive. */
 u32 tma_general_counters(void);
 unsigned int tma_counter_bits(void);
+/* The register with which perf freezes all counters; 0 if it stops each by its event select. */
+u32 tma_global_control(void);
+/* Whether perf would move a lane that runs the valid event @config to a fixed counter. */
+bool tma_event_prefers_fixed(u64 config);
 
 int tma_require_pmu(struct netlink_ext_ack *extack);
 int tma_event_validate(const struct tma_event *event, enum tma_role role,

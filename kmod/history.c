@@ -17,12 +17,17 @@ struct record {
 	u8 shift;
 };
 
-/* Written by its CPU alone. Readers take no lock, and discard what was overwritten meanwhile. */
+#define RECORDS_PER_PAGE ((u32)(PAGE_SIZE / sizeof(struct record)))
+
+/*
+ * Written by its CPU alone. Readers take no lock, and discard what was overwritten meanwhile.
+ * It is in single pages, since no vmalloc that all kernels export takes a node and fails quietly.
+ */
 struct tma_history {
 	u64 head;
 	u32 capacity;
 	u32 next; /* head % capacity */
-	struct record record[];
+	struct record *page[];
 };
 
 static u32 capacity_for(const struct tma_plan *plan, u32 seconds)
@@ -31,32 +36,57 @@ static u32 capacity_for(const struct tma_plan *plan, u32 seconds)
 	return DIV_ROUND_UP(seconds * HZ, plan->ticks) + 2;
 }
 
+static u32 pages_for(u32 capacity)
+{
+	return DIV_ROUND_UP(capacity, RECORDS_PER_PAGE);
+}
+
+static struct record *record_at(const struct tma_history *history, u32 place)
+{
+	return &history->page[place / RECORDS_PER_PAGE][place % RECORDS_PER_PAGE];
+}
+
 size_t tma_history_size(const struct tma_plan *plan, u32 seconds)
 {
 	if (!seconds || !plan->ticks || !plan->nr_always)
 		return 0;
-	return PAGE_ALIGN(sizeof(struct tma_history) +
-			  capacity_for(plan, seconds) * sizeof(struct record));
+	return sizeof(struct tma_history) +
+	       pages_for(capacity_for(plan, seconds)) * (PAGE_SIZE + sizeof(struct record *));
 }
 
-struct tma_history *tma_history_alloc(const struct tma_plan *plan, u32 seconds)
+struct tma_history *tma_history_alloc(const struct tma_plan *plan, u32 seconds, int node)
 {
-	struct tma_history *history = tma_vzalloc(tma_history_size(plan, seconds));
+	u32 capacity = capacity_for(plan, seconds);
+	struct tma_history *history;
 
-	if (history)
-		history->capacity = capacity_for(plan, seconds);
+	history = kvzalloc_node(struct_size(history, page, pages_for(capacity)), TMA_GFP, node);
+	if (!history)
+		return NULL;
+	history->capacity = capacity;
+	for (u32 i = 0; i < pages_for(capacity); i++) {
+		history->page[i] = kzalloc_node(PAGE_SIZE, TMA_GFP, node);
+		if (!history->page[i]) {
+			tma_history_free(history);
+			return NULL;
+		}
+		cond_resched();
+	}
 	return history;
 }
 
 void tma_history_free(struct tma_history *history)
 {
-	vfree(history);
+	for (u32 i = 0; history && i < pages_for(history->capacity); i++) {
+		kfree(history->page[i]);
+		cond_resched();
+	}
+	kvfree(history);
 }
 
 void tma_history_add(struct tma_history *history, const struct tma_plan *plan,
 		     const struct tma_slice *slice)
 {
-	struct record *record = &history->record[history->next];
+	struct record *record = record_at(history, history->next);
 	unsigned int shift;
 	u64 bits = 0;
 
@@ -86,7 +116,7 @@ u64 tma_history_head(const struct tma_history *history)
 /* Returns false if slice number @index has been overwritten. */
 static bool fetch(const struct tma_history *history, u64 index, struct record *record)
 {
-	*record = data_race(history->record[index % history->capacity]);
+	*record = data_race(*record_at(history, index % history->capacity));
 	smp_rmb(); /* pairs with tma_history_add() */
 	return READ_ONCE(history->head) - index < history->capacity;
 }

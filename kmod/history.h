@@ -21,7 +21,7 @@ struct tma_view {
 };
 
 size_t tma_history_size(const struct tma_plan *plan, u32 seconds);
-struct tma_history *tma_history_alloc(const struct tma_plan *plan, u32 seconds);
+struct tma_history *tma_history_alloc(const struct tma_plan *plan, u32 seconds, int node);
 void tma_history_free(struct tma_history *history);
 
 /* On its CPU, one writer at a time. */

@@ -196,7 +196,7 @@ static void name_as_work(struct work_struct *work)
 void tma_keys_name_soon(struct tma_keys *keys)
 {
 	if (keys->plan->by == TMA_BY_CGROUP && READ_ONCE(keys->named) != READ_ONCE(keys->used))
-		queue_work(system_unbound_wq, &keys->name_work);
+		queue_work(system_dfl_wq, &keys->name_work);
 }
 
 int tma_keys_read(struct tma_keys *keys, u32 index, u64 *id, char *name, struct tma_sums *sums)

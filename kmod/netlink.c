@@ -5,9 +5,10 @@
 #include <asm/tsc.h>
 
 #include "alloc.h"
-#include "plan_list.h"
+#include "compat.h"
 #include "control.h"
 #include "dump.h"
+#include "plan_list.h"
 #include "probe.h"
 #include "refuse.h"
 #include "switches.h"
@@ -21,6 +22,13 @@ int tma_authorise(const struct sk_buff *request, struct netlink_ext_ack *extack)
 	return refuse(extack, EPERM, "this needs CAP_PERFMON or CAP_SYS_ADMIN on the host");
 }
 
+static int explain_memory(struct genl_info *info, int err)
+{
+	if (err == -ENOMEM && info->extack && !info->extack->_msg)
+		NL_SET_ERR_MSG(info->extack, "the kernel is out of memory");
+	return err;
+}
+
 /* Sends a reply of at most @size bytes of attributes, which @fill writes. */
 static int reply(struct genl_info *info, size_t size,
 		 int (*fill)(struct sk_buff *skb, struct genl_info *info, const void *data),
@@ -31,12 +39,12 @@ static int reply(struct genl_info *info, size_t size,
 	int err;
 
 	if (!skb)
-		return -ENOMEM;
+		return explain_memory(info, -ENOMEM);
 	header = genlmsg_put_reply(skb, info, &tma_family, 0, info->genlhdr->cmd);
 	err = header ? fill(skb, info, data) : -EMSGSIZE;
 	if (err) {
 		nlmsg_free(skb);
-		return err;
+		return explain_memory(info, err);
 	}
 	genlmsg_end(skb, header);
 	return genlmsg_reply(skb, info);
@@ -78,6 +86,11 @@ static int fill_status(struct sk_buff *skb, struct genl_info *info, const void *
 		       put_collection(skb, TMA_A_LEASE, tma_leased(), now);
 }
 
+static int do_get_status(struct sk_buff *request, struct genl_info *info)
+{
+	return reply(info, GENLMSG_DEFAULT_SIZE, fill_status, NULL);
+}
+
 static int fill_plan(struct sk_buff *skb, struct genl_info *info, const void *data)
 {
 	const struct tma_plan *plan = data;
@@ -89,7 +102,7 @@ static int fill_plan(struct sk_buff *skb, struct genl_info *info, const void *da
 		       nla_data(plan->source));
 }
 
-static int get_plan(struct genl_info *info)
+static int do_get_plan(struct sk_buff *request, struct genl_info *info)
 {
 	const struct tma_plan *plan;
 
@@ -117,81 +130,78 @@ static int fill_probe(struct sk_buff *skb, struct genl_info *info, const void *d
 	return tma_probe(cpus, info->attrs[TMA_A_EVENTS], nla_data(granted), info->extack);
 }
 
-static int probe(struct genl_info *info)
+static int do_probe(struct sk_buff *request, struct genl_info *info)
 {
 	struct cpumask *cpus = kzalloc(cpumask_size(), TMA_GFP);
 	int err;
 
 	if (!cpus)
-		return -ENOMEM;
+		return explain_memory(info, -ENOMEM);
 	err = tma_parse_cpus(cpus, info->attrs[TMA_A_CPUS], info->extack);
 	err = err ?: reply(info, nla_total_size(nr_cpu_ids * sizeof(u16)), fill_probe, cpus);
 	kfree(cpus);
 	return err;
 }
 
-static int start(struct genl_info *info)
+static int do_start(struct sk_buff *request, struct genl_info *info)
 {
 	const struct nlattr *history = info->attrs[TMA_A_HISTORY_S];
 	u32 seconds = history ? nla_get_u32(history) : TMA_DEFAULT_HISTORY_S;
 
 	if (seconds > TMA_MAX_HISTORY_S)
 		return refuse(info->extack, EINVAL, "the history can be an hour long at most");
-	return tma_start(info->nlhdr, seconds, info->extack);
+	return explain_memory(info, tma_start(info->nlhdr, seconds, info->extack));
 }
 
-static int dispatch(struct genl_info *info)
+static int do_pause(struct sk_buff *request, struct genl_info *info)
 {
-	switch (info->genlhdr->cmd) {
-	case TMA_CMD_GET_STATUS:
-		return reply(info, GENLMSG_DEFAULT_SIZE, fill_status, NULL);
-	case TMA_CMD_GET_PLAN:
-		return get_plan(info);
-	case TMA_CMD_PROBE:
-		return probe(info);
-	case TMA_CMD_START:
-		return start(info);
-	case TMA_CMD_PAUSE:
-		return tma_change_state(TMA_STATE_PAUSED, info->extack);
-	case TMA_CMD_RESUME:
-		return tma_change_state(TMA_STATE_RUNNING, info->extack);
-	case TMA_CMD_STOP:
-		return tma_change_state(TMA_STATE_STOPPED, info->extack);
-	case TMA_CMD_LEASE:
-		return tma_lease(info->nlhdr, info->snd_portid, info->extack);
-	case TMA_CMD_RELEASE:
-		return tma_release(info->snd_portid, info->extack);
-	default:
-		return -EOPNOTSUPP;
-	}
+	return tma_change_state(TMA_STATE_PAUSED, info->extack);
 }
 
-static int dispatch_locked(struct genl_info *info)
+static int do_resume(struct sk_buff *request, struct genl_info *info)
 {
-	bool has_keys = tma_request_has_keys(info->nlhdr);
-	int err = has_keys ? tma_switches_get(info->extack) : 0;
-
-	if (err)
-		return err;
-	tma_lock();
-	err = dispatch(info);
-	tma_unlock();
-	if (has_keys)
-		tma_switches_put();
-	return err;
+	return explain_memory(info, tma_change_state(TMA_STATE_RUNNING, info->extack));
 }
 
-static int doit(struct sk_buff *request, struct genl_info *info)
+static int do_stop(struct sk_buff *request, struct genl_info *info)
+{
+	return tma_change_state(TMA_STATE_STOPPED, info->extack);
+}
+
+static int do_lease(struct sk_buff *request, struct genl_info *info)
+{
+	return explain_memory(info, tma_lease(info->nlhdr, info->snd_portid, info->extack));
+}
+
+static int do_release(struct sk_buff *request, struct genl_info *info)
+{
+	return tma_release(info->snd_portid, info->extack);
+}
+
+/* Every command but the dumps runs between these two, and so under the module's lock. */
+static int pre_doit(const struct genl_split_ops *op, struct sk_buff *request,
+		    struct genl_info *info)
 {
 	int err = tma_authorise(request, info->extack);
 
-	if (err)
-		return err;
-	err = dispatch_locked(info);
-	if (err == -ENOMEM && info->extack && !info->extack->_msg)
-		NL_SET_ERR_MSG(info->extack, "the kernel is out of memory");
+	if (!err && tma_request_has_keys(info->nlhdr))
+		err = explain_memory(info, tma_switches_get(info->extack));
+	if (!err)
+		tma_lock();
 	return err;
 }
+
+static void post_doit(const struct genl_split_ops *op, struct sk_buff *request,
+		      struct genl_info *info)
+{
+	tma_unlock();
+	if (tma_request_has_keys(info->nlhdr))
+		tma_switches_put();
+	tma_switches_trim();
+}
+
+/* Before Linux 6.1, a command that has no policy at all ignores its attributes. */
+static const struct nla_policy no_attributes[TMA_A_PAD + 1];
 
 static const struct nla_policy get_plan_policy[] = {
 	[TMA_A_PLAN_ID] = { .type = NLA_U32 },
@@ -211,27 +221,37 @@ static const struct nla_policy lease_policy[] = {
 	[TMA_A_PLAN] = NLA_POLICY_NESTED(tma_plan_policy),
 };
 
-#define POLICY(table) .policy = (table), .maxattr = ARRAY_SIZE(table) - 1
+static const struct nla_policy all_attributes[] = {
+	[TMA_A_PLAN_ID] = { .type = NLA_U32 },
+	[TMA_A_EVENTS] = { .type = NLA_BINARY },
+	[TMA_A_PLAN] = NLA_POLICY_NESTED(tma_plan_policy),
+	[TMA_A_HISTORY_S] = { .type = NLA_U32 },
+	TMA_COUNTS_POLICY,
+};
 
-/* A command without a policy takes no attributes. */
 static const struct genl_ops ops[] = {
-	{ .cmd = TMA_CMD_GET_STATUS, .doit = doit },
-	{ .cmd = TMA_CMD_GET_PLAN, .doit = doit, POLICY(get_plan_policy) },
-	{ .cmd = TMA_CMD_PROBE, .doit = doit, POLICY(probe_policy) },
-	{ .cmd = TMA_CMD_START, .doit = doit, POLICY(start_policy) },
-	{ .cmd = TMA_CMD_PAUSE, .doit = doit },
-	{ .cmd = TMA_CMD_RESUME, .doit = doit },
-	{ .cmd = TMA_CMD_STOP, .doit = doit },
-	{ .cmd = TMA_CMD_LEASE, .doit = doit, POLICY(lease_policy) },
-	{ .cmd = TMA_CMD_RELEASE, .doit = doit },
+	{ .cmd = TMA_CMD_GET_STATUS, .doit = do_get_status, TMA_OP_POLICY(no_attributes) },
+	{ .cmd = TMA_CMD_GET_PLAN, .doit = do_get_plan, TMA_OP_POLICY(get_plan_policy) },
+	{ .cmd = TMA_CMD_PROBE, .doit = do_probe, TMA_OP_POLICY(probe_policy) },
+	{ .cmd = TMA_CMD_START, .doit = do_start, TMA_OP_POLICY(start_policy) },
+	{ .cmd = TMA_CMD_PAUSE, .doit = do_pause, TMA_OP_POLICY(no_attributes) },
+	{ .cmd = TMA_CMD_RESUME, .doit = do_resume, TMA_OP_POLICY(no_attributes) },
+	{ .cmd = TMA_CMD_STOP, .doit = do_stop, TMA_OP_POLICY(no_attributes) },
+	{ .cmd = TMA_CMD_LEASE, .doit = do_lease, TMA_OP_POLICY(lease_policy) },
+	{ .cmd = TMA_CMD_RELEASE, .doit = do_release, TMA_OP_POLICY(no_attributes) },
 	{
 		.cmd = TMA_CMD_GET_COUNTS,
 		.start = tma_counts_start,
 		.dumpit = tma_counts_dump,
 		.done = tma_counts_done,
-		POLICY(tma_counts_policy),
+		TMA_OP_POLICY(tma_counts_policy),
 	},
-	{ .cmd = TMA_CMD_GET_CPUS, .start = tma_cpus_start, .dumpit = tma_cpus_dump },
+	{
+		.cmd = TMA_CMD_GET_CPUS,
+		.start = tma_cpus_start,
+		.dumpit = tma_cpus_dump,
+		TMA_OP_POLICY(no_attributes),
+	},
 };
 
 struct genl_family tma_family __ro_after_init = {
@@ -240,6 +260,9 @@ struct genl_family tma_family __ro_after_init = {
 	.module = THIS_MODULE,
 	/* A start on many CPUs takes a while, and must not hold up every other family. */
 	.parallel_ops = true,
+	TMA_FAMILY_POLICY(all_attributes),
+	.pre_doit = pre_doit,
+	.post_doit = post_doit,
 	.ops = ops,
 	.n_ops = ARRAY_SIZE(ops),
 };

@@ -13,6 +13,7 @@
 #include <linux/perf_event.h>
 #include <asm/msr.h>
 
+#include "compat.h"
 #include "event.h"
 #include "refuse.h"
 
@@ -27,6 +28,11 @@
 #define RDPMC_SLOTS (INTEL_PMC_FIXED_RDPMC_BASE | (INTEL_PMC_IDX_FIXED_SLOTS - INTEL_PMC_IDX_FIXED))
 #define SLOTS_TOP_BIT BIT_ULL(47)
 
+/* Each fixed counter's part of the control register that they share. */
+#define FIXED_CONTROL_BITS 4
+#define FIXED_CONTROL_KERNEL BIT(0)
+#define FIXED_CONTROL_USER BIT(1)
+
 static int explain(long err, struct netlink_ext_ack *extack)
 {
 	switch (err) {
@@ -34,7 +40,9 @@ static int explain(long err, struct netlink_ext_ack *extack)
 		return refuse(extack, ENOMEM, "perf is out of memory");
 	case -ENOENT:
 	case -ENODEV:
-		return refuse(extack, ENODEV, "perf has no core PMU driver for this CPU");
+		return refuse(
+			extack, ENODEV,
+			"this kernel's perf does not drive this CPU's counters; the boot log says why");
 	case -EINVAL:
 		return refuse(extack, EINVAL, "perf rejects an event or its extra-register value");
 	case -ENXIO:
@@ -47,6 +55,20 @@ static int explain(long err, struct netlink_ext_ack *extack)
 	default:
 		return refuse(extack, EOPNOTSUPP, "perf cannot count an event on this CPU");
 	}
+}
+
+/* A guest with a mediated PMU has all the counters while it runs, and perf then lets nobody count
+ * it. */
+static bool only_host_may_count(struct perf_event_attr *attr, int cpu)
+{
+	struct perf_event *trial;
+
+	attr->exclude_guest = 1;
+	trial = perf_event_create_kernel_counter(attr, cpu, NULL, NULL, NULL);
+	if (IS_ERR(trial))
+		return false;
+	perf_event_release_kernel(trial);
+	return true;
 }
 
 /* Creates @event disabled: it takes no counter yet. */
@@ -65,7 +87,13 @@ static struct perf_event *create(const struct tma_event *event, int cpu,
 	};
 	struct perf_event *created = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
 
-	return IS_ERR(created) ? ERR_PTR(explain(PTR_ERR(created), extack)) : created;
+	if (!IS_ERR(created))
+		return created;
+	if (PTR_ERR(created) == -EOPNOTSUPP && only_host_may_count(&attr, cpu))
+		return ERR_PTR(refuse(
+			extack, EOPNOTSUPP,
+			"a KVM guest has a mediated PMU (enable_mediated_pmu), which shuts out counters that include guests"));
+	return ERR_PTR(explain(PTR_ERR(created), extack));
 }
 
 /*
@@ -95,9 +123,17 @@ int tma_pmu_resolve(const struct tma_event *event, int cpu, struct tma_setting *
 	};
 	perf_event_release_kernel(trial);
 
+	/*
+	 * Without a counter mask the hardware ignores the invert flag. perf does not, and no longer
+	 * takes the event for that of a fixed counter.
+	 */
+	if (event->counters && tma_event_prefers_fixed(event->config))
+		setting->select |= ARCH_PERFMON_EVENTSEL_INV;
 	/* A kernel that does not know the CPU ignores config1 in silence. */
 	if (event->config1 && !setting->msr)
-		return refuse(extack, EINVAL, "the kernel knows no extra register for an event");
+		return refuse(
+			extack, EINVAL,
+			"this kernel knows no extra register for an event; it may be too old for the CPU");
 	return 0;
 }
 
@@ -159,8 +195,9 @@ struct perf_event *tma_pmu_take(const struct tma_claim *claim, int cpu,
 		/* perf books the register for us, and never writes it. */
 		event->hw.extra_reg.reg = 0;
 		event->hw.extra_reg.config = EXTRA_EXCLUSIVE;
-		event->hw.config = claim->select;
 	}
+	if (claim->event.counters)
+		event->hw.config = claim->select;
 	if (claim->event.flags & TMA_EVENT_F_METRICS)
 		event->hw.flags |= PERF_FLAG_TOPDOWN;
 	perf_event_enable(event);
@@ -175,6 +212,7 @@ int tma_pmu_claim(struct tma_pmu *pmu, const struct tma_claim *claims, unsigned 
 {
 	*pmu = (struct tma_pmu){ .nr_always = nr_always,
 				 .nr_lanes = nr_lanes,
+				 .global_control = tma_global_control(),
 				 .width_mask = GENMASK_ULL(tma_counter_bits() - 1, 0) };
 	for (unsigned int i = 0; i < nr_always + nr_lanes; i++) {
 		struct perf_event *event = tma_pmu_take(&claims[i], cpu, extack);
@@ -189,7 +227,12 @@ int tma_pmu_claim(struct tma_pmu *pmu, const struct tma_claim *claims, unsigned 
 		if (claims[i].event.flags & TMA_EVENT_F_METRICS)
 			pmu->slots = &pmu->counter[i];
 	}
-	return 0;
+	if (!pmu->slots || READ_ONCE(pmu->slots->event->hw.idx) == INTEL_PMC_IDX_FIXED_SLOTS)
+		return 0;
+	tma_pmu_release(pmu);
+	return refuse(
+		extack, EOPNOTSUPP,
+		"this kernel is too old for the CPU: its perf does not know the SLOTS counter");
 }
 
 /* Nothing needs restoring: perf programs each register anew for its next user. */
@@ -266,13 +309,12 @@ static u64 consume_slots(struct tma_counter *counter, u64 *metrics)
 		slots = native_read_pmc(RDPMC_SLOTS);
 		*metrics = native_read_pmc(INTEL_PMC_FIXED_RDPMC_METRICS);
 	} while (unlikely(local64_read(&event->count) != count));
-	delta = count - counter->total + slots - min(slots, event->hw.saved_slots);
+	delta = count - counter->total + slots - min(slots, tma_saved_slots(&event->hw));
 
 	/* In this order, says Intel. */
-	wrmsrl(MSR_CORE_PERF_FIXED_CTR3, 0);
-	wrmsrl(MSR_PERF_METRICS, 0);
-	event->hw.saved_slots = 0;
-	event->hw.saved_metric = 0;
+	wrmsrq(MSR_CORE_PERF_FIXED_CTR3, 0);
+	wrmsrq(MSR_PERF_METRICS, 0);
+	tma_forget_saved_slots(&event->hw);
 	counter->total = local64_read(&event->count);
 	return delta;
 }
@@ -288,12 +330,8 @@ static bool counted_rightly(const struct tma_counter *lane, const struct tma_set
 	       sits_in(hw->idx, setting->counters);
 }
 
-static bool write_msr(u32 msr, u64 value)
-{
-	return !wrmsr_safe(msr, lower_32_bits(value), upper_32_bits(value));
-}
-
-static bool load_lane(struct tma_counter *lane, const struct tma_setting *setting)
+static bool load_lane(const struct tma_pmu *pmu, struct tma_counter *lane,
+		      const struct tma_setting *setting)
 {
 	struct hw_perf_event *hw = &lane->event->hw;
 
@@ -303,8 +341,12 @@ static bool load_lane(struct tma_counter *lane, const struct tma_setting *settin
 	}
 	if (hw->config == setting->select)
 		return true;
-	/* A value that faults must not reach hw.config, from where perf would write it. */
-	if (!write_msr(hw->config_base, setting->select | ARCH_PERFMON_EVENTSEL_ENABLE))
+	/*
+	 * A value that faults must not reach hw.config, from where perf would write it. Without a
+	 * global control the write would start the lane early, and perf's thaw makes it anyway.
+	 */
+	if (likely(pmu->global_control) &&
+	    wrmsrq_safe(hw->config_base, setting->select | ARCH_PERFMON_EVENTSEL_ENABLE))
 		return false;
 	hw->config = setting->select;
 	return true;
@@ -314,7 +356,7 @@ static bool load_extra(struct tma_counter *holder, const struct tma_setting *set
 {
 	if (holder->extra == setting->extra)
 		return true;
-	if (!write_msr(setting->msr, setting->extra))
+	if (wrmsrq_safe(setting->msr, setting->extra))
 		return false;
 	holder->extra = setting->extra;
 	return true;
@@ -341,7 +383,7 @@ static noinline bool swap_lanes(struct tma_pmu *pmu, const struct tma_setting *n
 		}
 		if (unlikely(!next->select))
 			continue;
-		if (unlikely(!load_lane(lane, next)))
+		if (unlikely(!load_lane(pmu, lane, next)))
 			pmu->loaded_well = false;
 		if (next->msr && unlikely(!load_extra(&lanes[next->holder], next)))
 			pmu->loaded_well = false;
@@ -385,10 +427,94 @@ bool tma_pmu_misplaced(const struct tma_pmu *pmu)
 	return false;
 }
 
-/* Whether the open slice has had fewer than @cycles. Costs one register read. */
+/* Whether the control register of @counter holds what perf, or a swap, last wrote to it. */
+static bool is_programmed(const struct tma_counter *counter)
+{
+	const struct hw_perf_event *hw = &counter->event->hw;
+	u64 control;
+
+	if (rdmsrq_safe(hw->config_base, &control))
+		return false;
+	if (hw->idx < INTEL_PMC_IDX_FIXED)
+		return lower_32_bits(control) ==
+		       lower_32_bits(hw->config | ARCH_PERFMON_EVENTSEL_ENABLE);
+	control >>= FIXED_CONTROL_BITS * (hw->idx - INTEL_PMC_IDX_FIXED);
+	return !(control & FIXED_CONTROL_KERNEL) == !(hw->config & ARCH_PERFMON_EVENTSEL_OS) &&
+	       !(control & FIXED_CONTROL_USER) == !(hw->config & ARCH_PERFMON_EVENTSEL_USR);
+}
+
+/* Whether nothing has stopped the first @count counters. They must be held, and not frozen. */
+static bool first_running(const struct tma_pmu *pmu, unsigned int count)
+{
+	u64 enabled = U64_MAX;
+
+	if (pmu->global_control && rdmsrq_safe(pmu->global_control, &enabled))
+		return false;
+	for (const struct tma_counter *counter = pmu->counter; count--; counter++)
+		if (!(enabled & BIT_ULL(counter->event->hw.idx)) || !is_programmed(counter))
+			return false;
+	return true;
+}
+
+/* Whether other tools have left all our registers alone. Costs two reads for each counter. */
+bool tma_pmu_all_running(const struct tma_pmu *pmu)
+{
+	unsigned int count = pmu->nr_always + pmu->nr_lanes;
+
+	if (!all_held(pmu) || !first_running(pmu, count))
+		return false;
+	/* perf has every counter but SLOTS run up towards zero, so its top bit is set. */
+	for (const struct tma_counter *counter = pmu->counter; count--; counter++)
+		if (counter != pmu->slots &&
+		    native_read_pmc(counter->event->hw.event_base_rdpmc) <= pmu->width_mask / 2)
+			return false;
+	return true;
+}
+
+/*
+ * Just after the swap that ended @slice of the settings @last: whether the counters that counted
+ * nothing are still programmed. Costs a read for each of them that the swap has not written.
+ */
+bool tma_pmu_silent_running(const struct tma_pmu *pmu, const struct tma_setting *last,
+			    const struct tma_slice *slice)
+{
+	const struct tma_counter *lanes = &pmu->counter[pmu->nr_always];
+	const u64 *count = slice->count;
+	unsigned long silent = 0, flags;
+	bool running = true;
+	unsigned int i;
+
+	for (i = 0; i < pmu->nr_always; i++)
+		if (!*count++)
+			silent |= BIT(i);
+	for (i = 0; last && i < pmu->nr_lanes; i++)
+		if (last[i].select && !*count++ &&
+		    READ_ONCE(lanes[i].event->hw.config) == last[i].select)
+			silent |= BIT(pmu->nr_always + i);
+	if (!silent)
+		return true;
+
+	local_irq_save(flags);
+	if (all_held(pmu))
+		for_each_set_bit(i, &silent, TMA_MAX_COUNTERS)
+			running &= is_programmed(&pmu->counter[i]);
+	local_irq_restore(flags);
+	return running;
+}
+
+/*
+ * Whether the open slice has had fewer than @cycles. Costs one register read, and two more if
+ * there has been no cycle at all since the last call, as there would not be on a stopped counter.
+ */
 bool tma_pmu_cycles_below(struct tma_pmu *pmu, u64 cycles)
 {
-	return all_held(pmu) && unread(pmu, &pmu->counter[0]) < cycles;
+	u64 before = pmu->idle_cycles, open;
+
+	if (!all_held(pmu))
+		return false;
+	open = unread(pmu, &pmu->counter[0]);
+	pmu->idle_cycles = pmu->counter[0].total + open;
+	return open < cycles && (pmu->idle_cycles != before || first_running(pmu, 1));
 }
 
 static bool level_1_adds_up(u64 metrics)

@@ -40,15 +40,18 @@ struct tma_pmu {
 	struct tma_counter counter[TMA_MAX_COUNTERS]; /* always-on events, then lanes */
 	struct tma_counter *slots;		      /* the one with PERF_METRICS, or NULL */
 	unsigned int nr_always, nr_lanes;
-	u64 width_mask;			  /* the bits that a counter has */
+	u64 width_mask;	    /* the bits that a counter has */
+	u32 global_control; /* see tma_global_control() */
+	u64 idle_cycles; /* the first counter's count, when tma_pmu_cycles_below() last read it */
 	const struct tma_setting *loaded; /* one for each lane; NULL before the first swap */
 	bool loaded_well;
 };
 
 enum tma_swap_result {
 	TMA_SWAP_KEEP,
-	TMA_SWAP_DROP, /* the lanes may have counted wrongly */
-	TMA_SWAP_LOST, /* perf took a counter away: nothing was read or written */
+	TMA_SWAP_DROP,	/* the lanes may have counted wrongly */
+	TMA_SWAP_LOST,	/* perf took a counter away: nothing was read or written */
+	TMA_SWAP_FALSE, /* the caller's finding: the swap was made, but its counts cannot be true */
 };
 
 /* Task context. */
@@ -68,10 +71,13 @@ void tma_pmu_release(struct tma_pmu *pmu);
 enum tma_swap_result tma_pmu_swap(struct tma_pmu *pmu, const struct tma_setting *next,
 				  struct tma_slice *slice);
 bool tma_pmu_cycles_below(struct tma_pmu *pmu, u64 cycles);
+bool tma_pmu_all_running(const struct tma_pmu *pmu);
 bool tma_pmu_slots_preloaded(const struct tma_pmu *pmu);
 bool tma_pmu_slots_behave(struct tma_pmu *pmu);
 
-/* On the counters' CPU. */
+/* On the counters' CPU, not preemptible. */
+bool tma_pmu_silent_running(const struct tma_pmu *pmu, const struct tma_setting *last,
+			    const struct tma_slice *slice);
 bool tma_pmu_misplaced(const struct tma_pmu *pmu);
 
 #endif

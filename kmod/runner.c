@@ -6,18 +6,20 @@
 #include "runner.h"
 
 #include <linux/percpu.h>
-#include <linux/prandom.h>
 #include <linux/random.h>
 #include <linux/seqlock.h>
 #include <asm/tsc.h>
 
 #include "check.h"
 #include "compat.h"
+#include "sense.h"
 
 /* A slice is worth a swap once it has a cycle for this many of its planned nanoseconds. */
 #define IDLE_NS_PER_CYCLE 16
 /* A neighbour's next reschedule often puts a lane back, so wait for this many swaps. */
 #define MISPLACED_PATIENCE 16
+/* Damage this soon after a repair means that another tool is still at work. */
+#define RELAPSE HZ
 
 /*
  * The module's lock guards @job, which changes only while the timer is dead. The rest belongs to
@@ -30,6 +32,9 @@ struct runner {
 	u64 opened;
 	struct tma_owners *owners; /* the job's, while a slice is open */
 	u8 set;			   /* of the open slice */
+	bool impossible;	   /* some of the open slice cannot be true */
+	u64 swapped;		   /* the TSC just before the counters were last read */
+	unsigned long repaired;	   /* jiffies; under the module's lock, while the timer is dead */
 	bool damaged;
 	unsigned int misplaced;
 	struct tma_pmu pmu;
@@ -38,7 +43,7 @@ struct runner {
 };
 
 static struct runner __percpu *runners;
-static void (*report_damage)(void);
+static void (*report_damage)(bool urgent);
 
 /* Shuffles as it goes: in a fixed order, a load with the round's period would fool every set. */
 static u8 draw_set(struct runner *runner)
@@ -59,20 +64,34 @@ static const struct tma_setting *settings_of(const struct tma_plan *plan, u8 set
 	return set == TMA_SET_NONE ? NULL : plan->set[set].lane;
 }
 
+static bool has_counts(enum tma_swap_result result)
+{
+	return result == TMA_SWAP_KEEP || result == TMA_SWAP_DROP;
+}
+
 static void note_health(struct runner *runner, enum tma_swap_result result)
 {
 	runner->misplaced = tma_pmu_misplaced(&runner->pmu) ? runner->misplaced + 1 : 0;
-	if (result != TMA_SWAP_LOST && runner->misplaced < MISPLACED_PATIENCE)
+	if (has_counts(result) && runner->misplaced < MISPLACED_PATIENCE)
 		return;
 	WRITE_ONCE(runner->damaged, true);
-	report_damage();
+	report_damage(result == TMA_SWAP_FALSE && time_after(jiffies, runner->repaired + RELAPSE));
+}
+
+/* Judges @part, which a swap between the TSC readings @before and @after has just ended. */
+static void judge(struct runner *runner, const struct tma_slice *part, u64 before, u64 after)
+{
+	if (!tma_slice_possible(part, runner->job.data->plan, &runner->pmu,
+				after - runner->swapped))
+		runner->impossible = true;
+	runner->swapped = before;
 }
 
 static void account(struct runner *runner, struct tma_slice *slice, enum tma_swap_result result)
 {
 	struct tma_cpu_data *data = runner->job.data;
 
-	if (result == TMA_SWAP_LOST) {
+	if (!has_counts(result)) {
 		/* Not even the cycles are known, so this time is a gap, not an idle stretch. */
 		data->sums->slices++;
 		data->sums->dropped++;
@@ -89,7 +108,7 @@ static void divide(struct runner *runner, struct tma_slice *slice, enum tma_swap
 {
 	struct tma_owners *owners = runner->job.data->owners;
 
-	if (runner->opened && result != TMA_SWAP_LOST) {
+	if (runner->opened && has_counts(result)) {
 		tma_owners_charge(owners, slice);
 		tma_owners_close(owners, slice);
 	} else {
@@ -107,6 +126,7 @@ void tma_runner_switch(struct task_struct *next)
 	struct tma_identity identity;
 	enum tma_swap_result result;
 	struct tma_slice part;
+	u64 before;
 
 	if (!owners)
 		return;
@@ -116,11 +136,14 @@ void tma_runner_switch(struct task_struct *next)
 
 	/* A swap to the same set reads everything, restarts PERF_METRICS, and writes no event. */
 	memset(&part, 0, sizeof(part));
+	before = rdtsc();
 	result = tma_pmu_swap(&runner->pmu, runner->pmu.loaded, &part);
+	if (result != TMA_SWAP_LOST)
+		judge(runner, &part, before, rdtsc());
 	if (result == TMA_SWAP_DROP)
 		runner->set = TMA_SET_DROPPED;
 	part.set = runner->set;
-	if (result != TMA_SWAP_LOST)
+	if (result != TMA_SWAP_LOST && !runner->impossible)
 		tma_owners_charge(owners, &part);
 	tma_owners_hand_over(owners, identity, next);
 }
@@ -133,9 +156,9 @@ static u64 next_slice(struct runner *runner)
 {
 	struct tma_slice slice = { .set = runner->set };
 	enum tma_swap_result result;
-	const struct tma_setting *next;
+	const struct tma_setting *last = runner->pmu.loaded, *next;
 	unsigned long flags;
-	u64 tsc;
+	u64 before, after;
 
 	runner->set = draw_set(runner);
 	next = settings_of(runner->job.data->plan, runner->set);
@@ -143,11 +166,18 @@ static u64 next_slice(struct runner *runner)
 	/* The end is timed within the write, so a reader sees every slice up to its own "now". */
 	raw_write_seqcount_begin(&runner->seq);
 	local_irq_save(flags);
-	tsc = rdtsc();
+	before = rdtsc();
 	result = tma_pmu_swap(&runner->pmu, next, &slice);
-	tsc = rdtsc() - tsc;
+	after = rdtsc();
 	local_irq_restore(flags);
 
+	if (result != TMA_SWAP_LOST) {
+		judge(runner, &slice, before, after);
+		if (runner->opened &&
+		    (runner->impossible || !tma_pmu_silent_running(&runner->pmu, last, &slice)))
+			result = TMA_SWAP_FALSE;
+	}
+	runner->impossible = false;
 	if (result == TMA_SWAP_DROP)
 		slice.set = TMA_SET_DROPPED;
 	if (runner->job.data->owners)
@@ -160,7 +190,7 @@ static u64 next_slice(struct runner *runner)
 	raw_write_seqcount_end(&runner->seq);
 
 	note_health(runner, result);
-	return tsc;
+	return after - before;
 }
 
 static void arm(struct runner *runner)
@@ -209,17 +239,25 @@ static void on_timer(struct timer_list *timer)
 	preempt_enable();
 }
 
+/* Such a slice may be hours long, so counters that stopped partway through it would matter. */
+static void next_slice_on_demand(struct runner *runner)
+{
+	if (runner->opened && !tma_pmu_all_running(&runner->pmu))
+		runner->impossible = true;
+	next_slice(runner);
+}
+
 static void last_slice_by_ipi(void *info)
 {
 	struct runner *runner = info;
 
-	next_slice(runner);
+	next_slice_on_demand(runner);
 	runner->owners = NULL;
 }
 
 static void next_slice_by_ipi(void *runner)
 {
-	next_slice(runner);
+	next_slice_on_demand(runner);
 	arm(runner);
 }
 
@@ -254,6 +292,8 @@ void tma_runner_stop(int cpu)
 	smp_call_function_single(cpu, last_slice_by_ipi, runner, 1);
 	tma_pmu_release(&runner->pmu);
 	runner->job = (struct tma_job){};
+	if (runner->damaged)
+		runner->repaired = jiffies;
 	runner->damaged = false;
 }
 
@@ -275,6 +315,13 @@ struct tma_job tma_runner_job(int cpu)
 bool tma_runner_damaged(int cpu)
 {
 	return READ_ONCE(per_cpu_ptr(runners, cpu)->damaged);
+}
+
+u64 tma_runner_open_ns(int cpu)
+{
+	u64 opened = READ_ONCE(per_cpu_ptr(runners, cpu)->opened);
+
+	return ktime_get_boottime_ns() - opened;
 }
 
 void tma_runner_read_sums(int cpu, const struct tma_cpu_data *data, struct tma_sums *sums)
@@ -309,7 +356,7 @@ struct tma_view tma_runner_view(int cpu, const struct tma_history *history)
 	return view;
 }
 
-int tma_runners_init(void (*on_damage)(void))
+int tma_runners_init(void (*on_damage)(bool urgent))
 {
 	int cpu;
 

@@ -11,8 +11,11 @@ struct tma_job {
 	struct tma_history *history; /* the standing collection's, also under a lease; or NULL */
 };
 
-/* @on_damage is called, in any context, when a CPU needs its counters claimed anew. */
-int tma_runners_init(void (*on_damage)(void));
+/*
+ * @on_damage is called, in any context, when a CPU needs its counters claimed anew. It is @urgent
+ * if nothing suggests that someone else still wants them.
+ */
+int tma_runners_init(void (*on_damage)(bool urgent));
 void tma_runners_exit(void);
 
 /* @cpu is online and has no job. On failure it holds nothing. */
@@ -21,6 +24,8 @@ int tma_runner_start(int cpu, struct tma_job job, bool check, struct netlink_ext
 void tma_runner_stop(int cpu);
 struct tma_job tma_runner_job(int cpu);
 bool tma_runner_damaged(int cpu);
+/* For how long the slice of @cpu, which has a job, has been open. */
+u64 tma_runner_open_ns(int cpu);
 
 /* Ends the open slice, if it goes to @data. */
 void tma_runner_flush(int cpu, const struct tma_cpu_data *data);

@@ -3,17 +3,18 @@
 #include "switches.h"
 
 #include <linux/tracepoint.h>
+#include <trace/events/sched.h>
 
+#include "compat.h"
 #include "refuse.h"
 #include "runner.h"
 
-static DEFINE_MUTEX(lock);
+static DEFINE_MUTEX(lock); /* guards @attached and @holders */
 static struct tracepoint *attached;
 static unsigned int holders;
 static bool needed; /* written under the module's lock, by a holder if to true */
 
-static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		      unsigned int prev_state)
+static void on_switch(void *unused, TMA_SWITCH_PARAMETERS)
 {
 	tma_runner_switch(next);
 }
@@ -31,6 +32,8 @@ static int attach(struct netlink_ext_ack *extack)
 	struct tracepoint *found = NULL;
 	int err;
 
+	/* Registering takes any pointer, so have the compiler compare the parameters. */
+	check_trace_callback_type_sched_switch(on_switch);
 	for_each_kernel_tracepoint(match, &found);
 	if (!found)
 		return refuse(extack, EOPNOTSUPP, "this kernel has no sched_switch tracepoint");
@@ -74,7 +77,6 @@ void tma_switches_put(void)
 	mutex_lock(&lock);
 	holders--;
 	mutex_unlock(&lock);
-	tma_switches_trim();
 }
 
 void tma_switches_trim(void)

@@ -9,8 +9,8 @@
 void tma_switches_need(bool needed);
 
 /*
- * Outside the module's lock, since changing a tracepoint takes the hotplug lock. The hook stays
- * from a get to its put, and beyond while it is needed; a trim removes it once it is not.
+ * Outside the module's lock. The hook stays from a get to its put, and beyond while it is needed.
+ * Whoever may have ended the need calls the trim, which waits for the probe to finish everywhere.
  */
 int tma_switches_get(struct netlink_ext_ack *extack);
 void tma_switches_put(void);

@@ -10,6 +10,7 @@ PYTHON ?= /usr/bin/python3
 JOBS ?= 3
 STRESS_JOBS ?= 2
 STRESS_TESTS := $(wildcard $(patsubst %,tests/guest/test_%.py,module_* stress *_full))
+STRESS = $(PYTHON) -m pytest -v -rP -n $(STRESS_JOBS) --dist loadgroup $(T)
 
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LINK_CHECKED = $(BRIEFLY) $(CC) $(SANITIZE) -o $@ $^ $(TOOL_LIBS)
@@ -28,11 +29,12 @@ test: ## Set up what is missing and run the tests; T='-k word' picks some
 	@$(MAKE) -s -j$$(nproc) test-programs
 	@$(PYTHON) -m pytest -n $(JOBS) --dist loadgroup $(T)
 
-stress: ## Abuse the module on a KASAN and lockdep kernel, and on PREEMPT_RT (slow)
+stress: ## Abuse the module on a KASAN and lockdep kernel, PREEMPT_RT, 5.10 and the newest (slow)
 	@scripts/need $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) -s -j$$(nproc) $(BUILD)/tmactl $(BUILD)/relay
-	@kernel=$$(tests/lib/stress/kernel) && STRESS_KERNELS="$$kernel 6.12-rt" $(PYTHON) -m pytest \
-		-v -rP -n $(STRESS_JOBS) --dist loadgroup $(STRESS_TESTS) $(T)
+	@kernel=$$(tests/lib/stress/kernel) && STRESS_KERNELS="$$kernel 6.12-rt newest" \
+		$(STRESS) $(STRESS_TESTS)
+	@STRESS_KERNELS=5.10 STRESS_CPU=icx $(STRESS) $(filter-out %install_full.py,$(STRESS_TESTS))
 
 golden: ## Compute the models' expected values from the vendors' tables; M='NAME...' picks some
 	@PYTHONPATH=tests:tests/lib $(PYTHON) -m oracle.generate $(M)

@@ -39,7 +39,8 @@
  *                        refused; cycles with a counter mask of 1 counts the same.
  *   TMA_PLAN_A_WEIGHTS   __u8[sets], optional, each at least 1, together TMA_MAX_ROUND at most.
  *   TMA_PLAN_A_SLICE_US  u32, rounded up to whole ticks. 0 means no timer: one set at most, no
- *                        history, and a slice ends, by an IPI, only when the CPU's sums are read.
+ *                        history, and a slice ends, by an IPI, only when the CPU's sums are read,
+ *                        or before SLOTS could wrap.
  *   TMA_PLAN_A_CHECK     struct tma_event that counts retired branches, if there are lanes.
  *                        Before a plan runs, each lane must count a known loop rightly with it.
  *   TMA_PLAN_A_NOTE      binary, optional. Kept for TMA_CMD_GET_PLAN and never looked at.
@@ -120,12 +121,13 @@
  *   TMA_A_FROM, TMA_A_TO  the window, in history only
  *   TMA_A_HELD_NS         u64, the time that the sums stand for, idle time included
  *   TMA_A_SLICES          u64, slices ended
- *   TMA_A_DROPPED         u64, those whose lanes could not be trusted
- *   TMA_A_ALWAYS          __u64[always-on events], over all slices, dropped ones too
+ *   TMA_A_DROPPED         u64, those whose lanes could not be trusted, and those that were lost
+ *   TMA_A_ALWAYS          __u64[always-on events], over all slices that were not lost
  *   TMA_A_METRICS         __u64[TMA_METRICS], the slots in each field of PERF_METRICS, if read
  *   TMA_A_SET             for each set that had a slice: struct tma_set_sums and what follows it
  * Sets that do not fit follow in further messages, which repeat only the first two lines. The flag
- * TMA_A_NO_PRODUCTS in the request leaves the products out.
+ * TMA_A_NO_PRODUCTS in the request leaves the products out. A slice is lost if perf took a counter
+ * away, or if its counts cannot be true. It adds no time and no counts, and is not in history.
  *
  * With the flag TMA_A_BY_KEY, which excludes history and TMA_A_CPUS, gives the running sums of each
  * key of each plan that has keys; EINVAL if none has. They add up to those of the plan's CPUs. A

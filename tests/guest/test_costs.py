@@ -24,6 +24,7 @@ def test_a_swap_takes_few_accesses_and_instructions(guest):
     assert stats["swap_instructions"][1] <= 1000 * swaps + 100_000 * stats["nmis"][1]
 
 
+@pytest.mark.tolerance
 def test_every_reports_on_each_interval_alone(guest):
     guest.load(RATES, cpus=[1])
     guest.check("taskset -c 0 tmactl start --cpus 1")

@@ -8,9 +8,9 @@ from protocol.client import ON_CPU_0, Client, Refusal, eventually, replies
 from protocol.sample import RATES, plan, wrong_rates
 from protocol.wire import A, Cmd, CollectionA, PlanA
 from stress.checks import assert_counts_rightly
-from stress.scale import KERNELS
+from stress.scale import CPU, KERNELS
 
-pytestmark = pytest.mark.machine(kernel=KERNELS)
+pytestmark = pytest.mark.machine(cpu=CPU, kernel=KERNELS)
 SECOND = 10**9
 
 
@@ -21,6 +21,7 @@ def client(guest):
     return Client(guest, ON_CPU_0)
 
 
+@pytest.mark.tolerance
 def test_each_set_counts_its_own_events_in_its_share_of_the_slices(client):
     client.call(Cmd.START, plan([1], weights=[1, 1, 4]))
     sums = client.sums_after(120, 1)
@@ -68,6 +69,7 @@ def test_windows_of_history_add_up_to_the_running_sums(client):
         assert whole.sets[index].products == pytest.approx(got.products, rel=1e-4)
 
 
+@pytest.mark.tolerance
 def test_history_wraps_and_keeps_the_newest(client):
     client.call(Cmd.START, plan([1]), wire.u32(A.HISTORY_S, 1))
     total = client.sums_after(200, 1)
@@ -79,6 +81,7 @@ def test_history_wraps_and_keeps_the_newest(client):
     assert client.cpus()[1][A.FROM] > client.collection()[CollectionA.STARTED] + SECOND // 4
 
 
+@pytest.mark.tolerance
 def test_an_idle_cpu_has_time_but_few_swaps(guest):
     client = Client(guest, ON_CPU_0)
     client.call(Cmd.START, plan([1], slice_us=24000,

@@ -5,10 +5,10 @@ from protocol import sample, wire
 from protocol.client import ON_CPU_0, Client
 from protocol.sample import RATES, plan, wrong_rates
 from protocol.wire import A, Cmd, PlanA
-from stress.scale import KERNELS
+from stress.scale import CPU, KERNELS
 
 # On real time, a stall of the host in a context switch gives one load's counts to the other.
-pytestmark = pytest.mark.machine(kernel=KERNELS, counted_time=True)
+pytestmark = pytest.mark.machine(cpu=CPU, kernel=KERNELS, counted_time=True)
 OTHER_FIELDS = (3.6, 0.6, 0.6, 1.2)
 OTHER_RATES = {(0xc0, 0): 3.0, (0x400, 0): 6.0,
                **{(0x8000 + 0x100 * i, 0): rate for i, rate in enumerate(OTHER_FIELDS)}}

@@ -5,14 +5,14 @@ import subprocess
 
 import pytest
 
-from machine.image import ROOT
+from paths import ROOT
 from protocol import sample, wire
 from protocol.client import ON_CPU_0, Client, Refusal
 from protocol.sample import ANY, BRANCHES, CYCLES, HITM, L1_HIT, LOW, RFO, SLOTS, UNUSED, plan
 from protocol.wire import A, Cmd, CollectionA, Event, PlanA
-from stress.scale import KERNELS
+from stress.scale import CPU, KERNELS
 
-pytestmark = pytest.mark.machine(kernel=KERNELS)
+pytestmark = pytest.mark.machine(cpu=CPU, kernel=KERNELS)
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
@@ -35,12 +35,12 @@ HOSTILE = [
     ("code 0", [plan([1], always=[CYCLES, Event(0x1b00)])]),
     ("none of this CPU's counters", with_event(Event(0xc4, 0, 0x100))),
     ("all counters of its lane", [plan([1], sets=[[UNUSED, UNUSED, UNUSED, L1_HIT]])]),
-    ("extra-register value", with_event(Event(0x012a, 1 << 62, LOW))),
+    ("extra-register value", with_event(Event(sample.OFFCORE, 1 << 62, LOW))),
     ("knows no extra register", with_event(Event(0x01d1, 1, LOW))),
-    ("no lane claims", with_event(Event(0x012b, 0x10001, LOW))),
+    ("no lane claims", with_event(Event(sample.SECOND_OFFCORE, 0x10001, LOW))),
     ("two values", [plan([1], sets=[[HITM, RFO, UNUSED, UNUSED]])]),
     ("same extra register", [plan([1], lanes=[HITM, RFO, BRANCHES, BRANCHES])]),
-    ("always-on event uses", [plan([1], always=[CYCLES, Event(0x012a)])]),
+    ("always-on event uses", [plan([1], always=[CYCLES, Event(sample.OFFCORE)])]),
     ("only SLOTS", [plan([1], always=[CYCLES, Event(0xc0, flags=wire.METRICS)])]),
     ("first, or twice", [plan([1], always=[CYCLES, SLOTS, SLOTS])]),
     ("no cycles", [plan([1], always=[])]),
@@ -102,6 +102,12 @@ def test_a_lease_that_does_not_fit_gives_the_standing_plan_back(guest):
     assert sample.wrong_rates(client.sums_after(60, 1)) == []
 
 
+def test_commands_that_take_no_attribute_refuse_one(guest):
+    client = Client(guest)
+    for cmd in Cmd.GET_STATUS, Cmd.PAUSE, Cmd.RESUME, Cmd.STOP, Cmd.RELEASE, Cmd.GET_CPUS:
+        assert client.refusal(cmd, wire.u32(A.PLAN_ID, 1)).errno == errno.EINVAL, cmd
+
+
 def test_a_history_of_over_an_hour_is_refused(guest):
     refusal = Client(guest).refusal(Cmd.START, plan([0]), wire.u32(A.HISTORY_S, 3601))
     assert refusal.errno == errno.EINVAL and "hour" in refusal.sentence
@@ -115,7 +121,7 @@ def test_the_check_refuses_an_event_that_does_not_count_branches(guest):
     assert client.probe([0, 1], sample.EVERYTHING) == [sample.ALL_GRANTED] * 2
 
 
-@pytest.mark.machine(lie=["sticky", "double"])
+@pytest.mark.machine(cpu=CPU, lie=["sticky", "double"])
 def test_the_check_refuses_a_pmu_that_lies(guest):
     refusal = Client(guest).refusal(Cmd.START, plan([0, 1]))
     assert refusal.errno == errno.EIO and "check failed" in refusal.sentence
@@ -149,17 +155,44 @@ def test_either_capability_is_enough(guest, capability):
     assert [sums.cpu for sums in client.sums()] == [0, 1]
 
 
-@pytest.mark.machine(kernel="6.12")
-def test_the_check_catches_a_kernel_whose_top_down_flag_has_moved(guest, tmp_path):
-    for name in "kmod", "uapi":
-        shutil.copytree(ROOT / name, tmp_path / name)
-    shutil.copy(ROOT / "Kbuild", tmp_path)
-    source = tmp_path / "kmod/pmu.c"
-    source.write_text(source.read_text().replace("TOPDOWN 0x4000", "TOPDOWN 0"))
-    kernel = subprocess.check_output([ROOT / "tests/machine/kernel", "6.12"], text=True).strip()
-    subprocess.run(["make", "-sj2", "-C", f"{kernel}/build", f"M={tmp_path}",
-                    "CONFIG_DEBUG_INFO_BTF_MODULES="], check=True)
-    guest.check(f"rmmod tma && insmod {tmp_path}/tma.ko")
+# What perf does while a KVM guest has a mediated PMU, which no guest of this machine can have.
+# Only one event is refused here, so that the same module serves the other test.
+MEDIATED = """
+#define perf_event_create_kernel_counter(attr, ...) \\
+    ((attr)->config == 0x00c2 && !(attr)->exclude_guest ? ERR_PTR(-EOPNOTSUPP) : \\
+     (attr)->config == 0x00c3 ? ERR_PTR(-EOPNOTSUPP) : \\
+     perf_event_create_kernel_counter(attr, __VA_ARGS__))
+"""
 
-    refusal = Client(guest).refusal(Cmd.START, plan([0, 1]))
-    assert refusal.errno == errno.EIO and "SLOTS" in refusal.sentence
+
+@pytest.fixture(scope="module")
+def module_on_a_changed_kernel(tmp_path_factory):
+    """The module, built for 6.12 so that perf seems to differ."""
+    tree = tmp_path_factory.mktemp("module")
+    for name in "kmod", "uapi":
+        shutil.copytree(ROOT / name, tree / name)
+    shutil.copy(ROOT / "Kbuild", tree)
+    source = tree / "kmod/pmu.c"
+    source.write_text(source.read_text().replace("TOPDOWN 0x4000", "TOPDOWN 0" + MEDIATED))
+    kernel = subprocess.check_output([ROOT / "tests/machine/kernel", "6.12"], text=True).strip()
+    subprocess.run(["make", "-sj2", "-C", f"{kernel}/build", f"M={tree}",
+                    "CONFIG_DEBUG_INFO_BTF_MODULES="], check=True)
+    return tree / "tma.ko"
+
+
+@pytest.mark.machine(kernel="6.12")
+def test_the_check_catches_a_kernel_whose_top_down_flag_has_moved(guest,
+                                                                  module_on_a_changed_kernel):
+    guest.check(f"rmmod tma && insmod {module_on_a_changed_kernel}")
+    refusal = Client(guest).refusal(Cmd.START, plan([0, 1], lanes=[], sets=[]))
+    assert refusal.errno == errno.EIO and "this kernel does not start SLOTS" in refusal.sentence
+
+
+@pytest.mark.machine(kernel="6.12")
+def test_a_mediated_guest_pmu_is_named_only_if_it_is_the_cause(guest, module_on_a_changed_kernel):
+    guest.check(f"rmmod tma && insmod {module_on_a_changed_kernel}")
+    client = Client(guest)
+    for config, mediated in (0xc2, True), (0xc3, False):
+        refusal = client.refusal(Cmd.START, wire.Plan([0], [CYCLES, Event(config)]))
+        assert refusal.errno == errno.EOPNOTSUPP
+        assert ("enable_mediated_pmu" in refusal.sentence) == mediated

@@ -13,9 +13,9 @@ from protocol.sample import RATES, plan
 from protocol.wire import A, Cmd, PlanA
 from stress import fuzz
 from stress.checks import assert_counts_rightly, assert_sound
-from stress.scale import KERNELS, SEED, amount
+from stress.scale import CPU, KERNELS, SEED, amount
 
-pytestmark = pytest.mark.machine(kernel=KERNELS)
+pytestmark = pytest.mark.machine(cpu=CPU, kernel=KERNELS)
 SHORT_HISTORY = wire.u32(A.HISTORY_S, 2)
 HOTPLUG = """while :; do
     echo 0 >/sys/devices/system/cpu/cpu1/online; echo 1 >/sys/devices/system/cpu/cpu1/online
@@ -106,14 +106,15 @@ def counted_by(output):
     return {row[2]: (int(row[0]), float(row[4]) / 100) for row in rows}
 
 
+@pytest.mark.tolerance
 def test_perf_users_come_and_go_and_everyone_counts_rightly(guest):
     [load] = guest.load(RATES, [1]).jobs
     client = Client(guest, ON_CPU_0)
     client.call(Cmd.START, plan([1]))
     neighbours = [
         ("-C 1", "D", ["0x01d1", "0x02d1"]), (f"-p {load.pid}", "", ["0x01d1", "0x00c5"]),
-        ("-C 1", "", ["0x012a,config1=0x10003c0001"]),
-        ("-C 1", "", ["0x012a,config1=0x10003c0002", "0x01c6,config1=0x11"]),
+        ("-C 1", "", [f"{sample.OFFCORE:#x},config1=0x10003c0001"]),
+        ("-C 1", "", [f"{sample.OFFCORE:#x},config1=0x10003c0002", "0x01c6,config1=0x11"]),
         ("-C 1", "", ["0x0400", "0x8000"]),
     ]
     counted = 0

@@ -8,12 +8,13 @@ from protocol.client import ON_CPU_0, Client, eventually
 from protocol.sample import RATES, plan, wrong_rates
 from protocol.wire import A, Cmd, PlanA
 from stress.checks import assert_counts_rightly, assert_sound
-from stress.scale import DEBUG_KERNELS, FULL, KERNELS
+from stress.scale import CPU, DEBUG_KERNELS, KERNELS
 
-__test__ = FULL
+pytestmark = pytest.mark.stress
 
 
-@pytest.mark.machine(kernel=DEBUG_KERNELS)
+@pytest.mark.skipif(not DEBUG_KERNELS, reason="needs the kernel with fault injection")
+@pytest.mark.machine(cpu=CPU, kernel=DEBUG_KERNELS)
 def test_each_allocation_fails_in_turn(guest):
     guest.check("""cd /sys/kernel/debug; echo 0 | tee failslab/verbose fail_page_alloc/verbose \
         fail*/ignore-gfp-wait fail_page_alloc/ignore-gfp-highmem fail_page_alloc/min-order""")
@@ -55,7 +56,7 @@ def test_each_allocation_fails_in_turn(guest):
     assert_sound(guest)
 
 
-@pytest.mark.machine(kernel=KERNELS)
+@pytest.mark.machine(cpu=CPU, kernel=KERNELS)
 @pytest.mark.parametrize("depth", ["freezer", "core"])
 def test_counting_goes_on_after_a_suspend(guest, depth):
     guest.discard()
@@ -70,7 +71,7 @@ def test_counting_goes_on_after_a_suspend(guest, depth):
     assert_counts_rightly(client)
 
 
-@pytest.mark.machine(kernel=KERNELS[:1], append="nohz_full=1")
+@pytest.mark.machine(cpu=CPU, kernel=KERNELS[:1], append="nohz_full=1")
 def test_a_nohz_full_cpu_counts_without_a_timer(guest):
     guest.load(RATES, [1])
     client = Client(guest, ON_CPU_0)
@@ -83,7 +84,8 @@ def test_a_nohz_full_cpu_counts_without_a_timer(guest):
         assert wrong_rates(sums) == [] and sums.held_ns > 2 * 10**9
 
 
-@pytest.mark.machine(kernel=KERNELS[:1], counter_bits=32)
+@pytest.mark.machine(cpu=CPU, kernel=KERNELS[:1], counter_bits=32)
+@pytest.mark.tolerance
 def test_counters_wrap(guest):
     guest.load({0xc4: 1.0, 0xc5: 0.5}, [1])
     client = Client(guest, ON_CPU_0)
