@@ -42,9 +42,9 @@ def test_two_loads_on_one_cpu_each_get_their_own_level_1_and_all_add_up(guest, b
     names = {cgroup if by == "cgroup" else f"pmu-load/{job.pid}": SHARES[cgroup]
              for cgroup, job in jobs.items()}
     guest.check(f"tmactl start --by {by} --user")
-    driver.until("keys", counted(names))
+    driver.until(f"standing --by {by}", counted(names))
     guest.check("tmactl stop")
-    counts = driver.call("keys")
+    counts = driver.call(f"standing --by {by}")
     for name, shares in names.items():
         rates = rates_of(named(counts)[name])
         assert [rates[code] / rates[SLOTS] for code in LEVEL_1] == pytest.approx(shares, abs=0.01)
@@ -57,22 +57,24 @@ def test_a_cgroup_is_selected_with_its_descendants_even_after_it_is_gone(guest):
     jobs, driver = share_a_cpu(guest), Driver(guest)
     start_in(guest, "/shopping", {})
     guest.check("tmactl start --by cgroup")
-    driver.until("keys", lambda counts: named(counts).keys() >= {*SHARES, "/shopping"})
+    keys = "standing --by cgroup"
+    driver.until(keys, lambda counts: named(counts).keys() >= {*SHARES, "/shopping"})
     jobs["/shop/db"].stop()
     guest.wait_until("rmdir /sys/fs/cgroup/shop/db")
     for path in "/shop", "shop/", "/sys/fs/cgroup/shop":
-        assert {s["name"] for s in driver.call(f"keys --cgroup {path}")["sources"]} == {*SHARES}
-    assert "nothing has been counted" in driver.ask("keys --cgroup /sho")["error"]
-    assert "--by process" in driver.ask("keys --pid 1")["remedy"]
+        assert {s["name"] for s in driver.call(f"{keys} --cgroup {path}")["sources"]} == {*SHARES}
+    assert "nothing has been counted" in driver.ask(f"{keys} --cgroup /sho")["error"]
+    assert "--by process" in driver.ask("standing --by process --pid 1")["remedy"]
 
 
 def test_a_full_table_shows_as_other_with_a_note(guest):
     driver = Driver(guest)
     guest.check("tmactl start --by process --keys 2; for i in 1 2 3 4 5; do /bin/true; done")
-    counts = driver.until("keys", lambda counts: "other" in named(counts))
+    counts = driver.until("standing --by process", lambda counts: "other" in named(counts))
     assert len(named(counts)) <= 3 and "table is full" in counts["notes"][0]
+    assert "table is full" in driver.ask("standing --by process --pid 4000000")["remedy"]
     guest.check("tmactl stop; tmactl start")
-    assert "--by cgroup" in driver.ask("keys")["remedy"]
+    assert "--by cgroup" in driver.ask("standing --by cgroup")["remedy"]
 
 
 def test_a_lease_can_be_split_too(guest):
@@ -81,3 +83,18 @@ def test_a_lease_can_be_split_too(guest):
     assert "only the module" in driver.ask("open --by cgroup --collector perf")["error"]
     driver.call("open --by cgroup")
     driver.until("total", lambda counts: named(counts).keys() >= SHARES.keys())
+
+
+def test_a_process_that_calls_exec_between_two_intervals_is_counted_once(guest):
+    job = guest.start(["taskset", "-c", "1", "sh", "-c",
+                       "i=0; until [ -e /run/test/go ]; do i=$((i+1)); done; exec cat"])
+    driver = Driver(guest)
+    driver.call("open --by process --cpus 1")
+    driver.until("total", counted([f"sh/{job.pid}"]))
+    guest.check("touch /run/test/go")
+    job.send("now cat\n")
+    job.wait_for("now cat")
+    counts = driver.call("delta")
+    cpu = next(source["weight"] for source in counts["sources"] if source["cpu"] == 1)
+    assert f"sh/{job.pid}" not in named(counts)
+    assert 0 < named(counts)[f"cat/{job.pid}"]["weight"] <= cpu

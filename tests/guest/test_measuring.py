@@ -65,8 +65,11 @@ def test_a_replan_starts_afresh_and_differences_add_up(guest, rates, collector):
     assert driver.rates("total", 1, wanted) == pytest.approx(wanted, **SHARE)
     before = driver.call("total")["sources"][0]
     assert (0x12a, 0x10003c0002) not in rates_of(before)
-    weights = [driver.call("delta")["sources"][0]["weight"] for _ in range(3)]
-    assert before["weight"] <= sum(weights) <= driver.call("total")["sources"][0]["weight"]
+    deltas = [driver.call("delta") for _ in range(3)]
+    for earlier, later in zip(deltas, deltas[1:]):
+        assert later["start"] == pytest.approx(earlier["start"] + earlier["seconds"], abs=0.05)
+    total = driver.call("total")
+    assert before["weight"] < total["sources"][0]["weight"] <= 1.05 * TSC_HZ * total["seconds"]
 
 
 @collectors
@@ -137,3 +140,9 @@ def test_what_a_user_may_not_measure_is_refused_with_the_remedy(guest):
     cramped = Driver(guest, prefix=f"prlimit --nofile=40:40 {NOBODY}")
     assert "ulimit -Hn" in cramped.ask("open")["remedy"]
     driver.call("open")
+
+
+def test_every_run_of_a_command_gets_the_file_limit_that_the_user_set(guest):
+    limits = guest.check("ulimit -Sn 300; ulimit -Hn 400; "
+                         "tmactl run -r 3 --level 1 -- sh -c 'echo $(ulimit -Sn) $(ulimit -Hn)'")
+    assert limits.splitlines() == ["300 400"] * 3

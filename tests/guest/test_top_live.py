@@ -9,8 +9,8 @@ MISPREDICTING = {0xc0: 1, 0x300: 1, 0x400: 6, 0x8000: 1.2, 0x8100: 3.6, 0x8200: 
 BAR = r" +\d+% [\d.]+ F+S{6,}B+R+  branch_mispredicts 60%"
 
 
-def start_top(guest, options=""):
-    return Terminal(guest.check, "/run/test/tmux", f"tmactl top {options}")
+def start_top(guest, options="", prefix=""):
+    return Terminal(guest.check, "/run/test/tmux", f"{prefix} tmactl top {options}")
 
 
 def test_it_shows_the_standing_collection_and_leaves_it_running(guest):
@@ -30,6 +30,31 @@ def test_it_shows_the_standing_collection_and_leaves_it_running(guest):
         top.press("q")
         top.shows(f"{ENDED} 0")
     assert guest.json("tmactl report --format json")["rows"][0]["bottleneck"]
+
+
+def test_it_measures_by_itself_beside_a_collection_without_history(guest):
+    guest.check("tmactl start --history 0")
+    with guest.load(MISPREDICTING, [1]):
+        start_top(guest).shows("cpu1" + BAR)
+
+
+def test_following_the_collection_connects_and_reads_the_host_only_at_the_start(guest):
+    def trace(name):
+        return f"strace -o /run/test/{name} -e trace=socket,openat,sendmsg,sendto"
+
+    def after_the_first_half(name):
+        calls = guest.check(f"cat /run/test/{name}").splitlines()
+        requests = [i for i, call in enumerate(calls) if call.startswith("send")]
+        return "\n".join(calls[requests[len(requests) // 2]:])
+
+    guest.check("tmactl start --by cgroup")
+    top = start_top(guest, "--interval 200ms", trace("top"))
+    guest.check(f"{trace('record')} tmactl record -o /run/test/r.tma --for 5s")
+    top.shows("CPUs busy")
+    guest.wait_until("test $(grep -c ^send /run/test/top) -gt 30")
+    for name in "top", "record":
+        late = after_the_first_half(name)
+        assert "socket(" not in late and '"/sys' not in late, late
 
 
 def test_it_measures_through_perf_without_the_module(guest):

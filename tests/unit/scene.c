@@ -86,8 +86,24 @@ void scene_init(struct scene *scene, const char *model, unsigned int flags, int 
 
 void scene_free(struct scene *scene)
 {
-	model_free(scene->counts.model);
 	counts_free(&scene->counts);
+}
+
+static bool never(const struct scope_counts *scope __attribute__((unused)),
+		  const void *context __attribute__((unused)))
+{
+	return false;
+}
+
+void scene_forget(struct scene *scene)
+{
+	counts_filter(&scene->counts, never, NULL);
+}
+
+void scene_name(struct scene *scene, size_t index, const char *path)
+{
+	scene->counts.keys = KEYS_CGROUP;
+	scene->counts.scopes[index].of = (struct scope){ SCOPE_CGROUP, 0, xstrdup(path) };
 }
 
 void scene_topology(struct scene *scene, int nr_cpus, int nr_sockets, int threads)
@@ -131,7 +147,7 @@ static int next_set(struct scene *scene)
 void scene_slice(struct scene *scene, int cpu, const double *rates, double cycles)
 {
 	struct tally always = { .nr_events = scene->nr_always, .weight = cycles, .slices = 1 };
-	struct scope_counts *scope = counts_scope(&scene->counts, cpu, NULL);
+	struct scope_counts *scope = counts_scope(&scene->counts, CPU_SCOPE(cpu));
 	int first = next_set(scene) * SCENE_LANES, nr;
 	double values[SCENE_LANES];
 

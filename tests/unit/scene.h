@@ -52,4 +52,10 @@ void scene_run(struct scene *scene, int first, int last, const struct rate *load
 
 int scene_node(const struct scene *scene, const char *name);
 
+/* Drops all that has been counted. */
+void scene_forget(struct scene *scene);
+
+/* Turns the scope at @index into the cgroup @path. */
+void scene_name(struct scene *scene, size_t index, const char *path);
+
 #endif

@@ -44,7 +44,6 @@ static int tear_down(void **state)
 {
 	struct bench *b = *state;
 
-	model_free(b->counts.model);
 	counts_free(&b->counts);
 	free(b);
 	return 0;
@@ -99,7 +98,7 @@ static void sums_that_span_messages_become_one_scope(void **state)
 	assert_int_equal(deliver(b, with_set(sums_of(3, false), 0, 3, 0)), 1);
 	assert_int_equal(b->counts.nr_scopes, 1);
 	scope = b->counts.scopes;
-	assert_true(scope->cpu == 3 && scope->seconds == 1.5);
+	assert_true(scope->of.id == 3 && scope->seconds == 1.5);
 	assert_true(scope->weight == 1000 && scope->dropped == 1);
 	tally = &scope->tallies[1];
 	assert_true(tally->nr_events == 2 && tally->event[0] == 5 && tally->event[1] == 9);
@@ -108,14 +107,14 @@ static void sums_that_span_messages_become_one_scope(void **state)
 	assert_true(tally->products[TALLY_PRODUCT(2, 2)] == 3 * 0x1p64);
 }
 
-static void a_dump_of_1024_cpus_has_a_source_for_each(void **state)
+static void a_dump_of_1024_cpus_has_a_scope_for_each(void **state)
 {
 	struct bench *b = *state;
 
 	for (int cpu = 0; cpu < 1024; cpu++)
 		deliver(b, with_set(sums_of(cpu, true), 0, 3, 0));
 	assert_int_equal(b->counts.nr_scopes, 1024);
-	assert_int_equal(b->counts.scopes[1023].cpu, 1023);
+	assert_int_equal(b->counts.scopes[1023].of.id, 1023);
 	assert_int_equal(b->counts.scopes[1023].nr_tallies, 2);
 }
 
@@ -142,24 +141,6 @@ static void a_refusal_at_the_end_of_a_dump_comes_word_for_word(void **state)
 	assert_int_equal(deliver(b, done), -1);
 	assert_int_equal(b->err.code, ESTALE);
 	assert_string_equal(b->err.message, "the module refused: it is 100% gone");
-}
-
-TEST(a_difference_of_counts_has_only_the_later_slices)
-{
-	struct counts earlier = { 0 }, later = { 0 };
-	const struct scope_counts *scope;
-
-	scope_add_slice(counts_scope(&earlier, 2, NULL), 1, (int[]){ 4 }, (double[]){ 10 }, 100);
-	scope_add_slice(counts_scope(&earlier, 2, NULL), 1, (int[]){ 6 }, (double[]){ 20 }, 100);
-	counts_add_scopes(&later, &earlier, 1);
-	scope_add_slice(counts_scope(&later, 2, NULL), 1, (int[]){ 6 }, (double[]){ 7 }, 50);
-	counts_add_scopes(&later, &earlier, -1);
-	scope = later.scopes;
-	assert_int_equal(scope->nr_tallies, 1);
-	assert_true(scope->tallies[0].event[0] == 6 && scope->tallies[0].sum[0] == 7);
-	assert_true(scope->tallies[0].products[TALLY_PRODUCT(0, 1)] == 350);
-	counts_free(&earlier);
-	counts_free(&later);
 }
 
 TEST(each_failure_of_modprobe_has_its_remedy)
@@ -189,13 +170,12 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(sums_that_span_messages_become_one_scope, set_up,
 						tear_down),
-		cmocka_unit_test_setup_teardown(a_dump_of_1024_cpus_has_a_source_for_each, set_up,
+		cmocka_unit_test_setup_teardown(a_dump_of_1024_cpus_has_a_scope_for_each, set_up,
 						tear_down),
 		cmocka_unit_test_setup_teardown(sums_that_do_not_fit_their_plan_fail_the_dump,
 						set_up, tear_down),
 		cmocka_unit_test_setup_teardown(a_refusal_at_the_end_of_a_dump_comes_word_for_word,
 						set_up, tear_down),
-		cmocka_unit_test(a_difference_of_counts_has_only_the_later_slices),
 		cmocka_unit_test(each_failure_of_modprobe_has_its_remedy),
 	};
 

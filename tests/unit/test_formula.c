@@ -58,7 +58,7 @@ static struct outcome run_node(const char *statements, int node, const double *l
 		if (i != model->cycles)
 			outcome.slope[model->events[i].config - 1] = gradient[i] / 100;
 	model_eval_free(eval);
-	model_free(model);
+	model_put(model);
 	return outcome;
 }
 
@@ -111,7 +111,7 @@ TEST(a_fallback_is_marked_and_its_events_are_not_asked_for)
 	assert_false(RUN("if_missing(A, B)", 2, 3).value.simplified);
 	assert_true(RUN("C * if_undefined(A / B, 1)", 0, 0, 5).value.simplified);
 	assert_int_equal(RUN("if_undefined(A / B, 1)", NAN, 0).value.state, MODEL_MISSING);
-	model_free(model);
+	model_put(model);
 }
 
 TEST(a_clamp_is_reported_by_its_own_node_and_keeps_its_gradient)
@@ -163,8 +163,8 @@ TEST(a_folded_branch_leaves_no_event_behind)
 	assert_null(model_find_event(off, "B"));
 	assert_int_equal(model_find_event(off, "C:e1:c2")->counters, 0x3d);
 	assert_int_equal(model_find_event(off, "C:c2:e1")->config, 0x02040003);
-	model_free(on);
-	model_free(off);
+	model_put(on);
+	model_put(off);
 }
 
 TEST(events_that_are_subtracted_or_divided_have_an_affinity)
@@ -177,7 +177,7 @@ TEST(events_that_are_subtracted_or_divided_have_an_affinity)
 	assert_string_equal(model->events[model->affinities[1].a].name, "C");
 	assert_string_equal(model->events[model->affinities[1].b].name, "D");
 	assert_false(model->affinities[1].subtracts);
-	model_free(model);
+	model_put(model);
 }
 
 TEST(a_broken_file_is_refused_with_its_cause)
@@ -336,7 +336,7 @@ TEST(built_in_models_stay_sound_with_zero_and_missing_totals)
 
 		for (int round = 0; round < 30; round++)
 			check_on_random_totals(model, &seed);
-		model_free(model);
+		model_put(model);
 	}
 }
 
@@ -361,7 +361,7 @@ TEST(a_damaged_file_loads_soundly_or_is_refused)
 			assert_non_null(strstr(err.message, "model DAMAGED is broken: "));
 		loaded += !!model;
 		refused += !model;
-		model_free(model);
+		model_put(model);
 		free(text);
 	}
 	assert_true(loaded > 100 && refused > 100);

@@ -101,7 +101,7 @@ static uint32_t chosen(unsigned int model, uint32_t named)
 
 	assert_int_equal(pmu_setup_open(&setup, &host, 0, 0, &(struct request){ 0 }, &err), 0);
 	assert_int_equal(pmu_setup_choose_cpus(&setup, &(struct cpuset){ { named } }, &err), 0);
-	model_free(setup.model);
+	model_put(setup.model);
 	host_free(&host);
 	return setup.cpus.word[0];
 }
@@ -154,8 +154,8 @@ TEST(a_hybrid_has_a_model_for_each_core_type)
 	assert_string_equal(small->name, "ADL-E");
 	assert_int_equal(host.pmus[1].type, 10);
 	assert_int_equal(host.pmus[1].cpus.word[0], 0x70);
-	model_free(big);
-	model_free(small);
+	model_put(big);
+	model_put(small);
 	host_free(&host);
 }
 
@@ -170,7 +170,7 @@ TEST(arm_is_known_by_its_identification_register)
 
 	assert_string_equal(model->name, "V1");
 	assert_int_equal(host.pmus[0].type, 8);
-	model_free(model);
+	model_put(model);
 	host_free(&host);
 }
 

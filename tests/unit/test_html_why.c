@@ -26,7 +26,6 @@ static void add_round(struct why *why, int second, const struct rate *load)
 	struct span span = { second * NS_PER_S, (second + 1) * NS_PER_S };
 	struct reading reading = { .nr_parts = 1 };
 	struct scene scene;
-	struct error err;
 
 	scene_init(&scene, "SPR", 0, 3, 1);
 	scene_topology(&scene, 8, 2, 1);
@@ -34,8 +33,8 @@ static void add_round(struct why *why, int second, const struct rate *load)
 	scene_run(&scene, 2, 3, load_icache, 0.001, 0.2);
 	scene_run(&scene, 4, 7, load, 1, 0.2);
 	reading.part[0] = scene.counts;
-	assert_int_equal(topdown_add(&why->topdown, &reading, &err), 0);
-	trend_add(&why->trend, span, &reading);
+	topdown_add(&why->topdown, &reading);
+	trend_add(&(struct interval){ span, .reading = reading }, &why->trend, NULL);
 	scene_free(&scene);
 }
 
@@ -82,8 +81,8 @@ TEST(the_page_has_the_lines_and_pictures_and_every_name_stays_text)
 			     .accesses = accesses,
 			     .nr_accesses = 2 };
 	struct why why = { .seconds = 5,
-			   .counting.state = STEP_DONE,
-			   .sampling.state = STEP_DONE,
+			   .steps[STEP_TOP_DOWN].state = STEP_DONE,
+			   .steps[STEP_LINES].state = STEP_DONE,
 			   .lines = { .at = &line, .nr = 1 },
 			   .troubles.worst = TROUBLE_NONE };
 	char *page, *lines;

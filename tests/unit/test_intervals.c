@@ -82,16 +82,6 @@ static struct value whole_value(const struct scene *scene, const char *node)
 	return value;
 }
 
-static void forget_scopes(struct scene *scene)
-{
-	struct counts old = { .scopes = scene->counts.scopes,
-			      .nr_scopes = scene->counts.nr_scopes };
-
-	counts_free(&old);
-	scene->counts.scopes = NULL;
-	scene->counts.nr_scopes = 0;
-}
-
 static void expect_honest_intervals(struct bursts bursts, int most)
 {
 	/* Within a burst; outside, all three are 0. 76.6 ns is Intel's cost of a modified line. */
@@ -108,7 +98,7 @@ static void expect_honest_intervals(struct bursts bursts, int most)
 
 			held[i] += fabs(value.value - share * peaks[i]) <= value.error;
 		}
-		forget_scopes(&scene);
+		scene_forget(&scene);
 	}
 	scene_free(&scene);
 	for (int i = 0; i < NR_NODES; i++) {
@@ -150,7 +140,7 @@ TEST(an_interval_is_the_textbooks)
 	scene_init(&scene, "SPR", 0, 3, 1);
 	events[0] = scene.counts.model->cycles;
 	events[1] = model_find_event(scene.counts.model, "ICACHE_DATA.STALLS")->index;
-	scope = counts_scope(&scene.counts, 0, NULL);
+	scope = counts_scope(&scene.counts, CPU_SCOPE(0));
 	scope->weight = 20e8;
 	scope_add_slice(scope, 1, events, &scope->weight, scope->weight);
 	for (int i = 1; i <= 5; i++) {

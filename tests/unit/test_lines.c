@@ -8,6 +8,7 @@
 #include "analysis/lines/describe.h"
 #include "analysis/lines/sharing.h"
 #include "render/lines.h"
+#include "source/sample/lock_event.h"
 
 #define BASE 0xffff888000001000ULL
 
@@ -215,15 +216,17 @@ TEST(a_nameless_kernel_line_is_called_a_lock_if_the_kernel_waited_for_one_there)
 			"\tfield:unsigned int flags;\toffset:16;\tsize:4;\tsigned:0;\n";
 	FILE *file = fmemopen(format, strlen(format), "r");
 	uint64_t raw[] = { 0, BASE + 24, 1 };
-	struct sample_event event;
+	struct record record = { .sample = { .raw = (char *)raw, .raw_size = 20 } };
+	struct lock_format layout;
 	struct cacheline_table table;
 	struct locks locks;
 	struct lines lines;
 
 	locks_init(&locks, 4096);
-	assert_true(locks_event(&locks, file, &event));
-	assert_int_equal(event.config, 437);
-	locks_add(&locks, &(struct sample){ .raw = (char *)raw, .raw_size = 20 });
+	assert_true(lock_format_read(&layout, file));
+	assert_int_equal(layout.id, 437);
+	assert_true(lock_decode(&layout, &record));
+	locks_add(&locks, &record.lock);
 	cacheline_table_init(&table, 256 << 10);
 	for (int i = 0; i < 20; i++)
 		mem(&table, MEM_LOCAL_HITM, BASE + 24, 1, 100, "a");

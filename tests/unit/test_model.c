@@ -46,7 +46,7 @@ static struct model_value value_of(const char *name, unsigned int flags, const c
 	struct model *model = load(name, flags);
 	struct model_value value = value_in(model, node, counts, others);
 
-	model_free(model);
+	model_put(model);
 	return value;
 }
 
@@ -93,7 +93,7 @@ TEST(every_model_is_whole_under_every_flag)
 				check_node(model, &model->nodes[i]);
 			for (int i = 0; i < model->nr_events; i++)
 				check_event(model, &model->events[i]);
-			model_free(model);
+			model_put(model);
 		}
 	}
 }
@@ -110,8 +110,8 @@ TEST(smt_changes_skylakes_counters_and_events)
 	assert_null(model_find_event(on, "INT_MISC.RECOVERY_CYCLES"));
 	assert_true(model_find_node(on, "retiring")->core_scoped);
 	assert_false(model_find_node(on, "l3_bound")->core_scoped);
-	model_free(on);
-	model_free(off);
+	model_put(on);
+	model_put(off);
 }
 
 TEST(extras_come_last_and_move_nothing)
@@ -122,8 +122,8 @@ TEST(extras_come_last_and_move_nothing)
 	assert_true(model_find_node(more, "flops_per_cycle")->index >= plain->nr_values);
 	for (int i = 0; i < plain->nr_events; i++)
 		assert_string_equal(plain->events[i].name, more->events[i].name);
-	model_free(plain);
-	model_free(more);
+	model_put(plain);
+	model_put(more);
 }
 
 TEST(the_contention_nodes_and_sampled_events_are_marked)
@@ -142,8 +142,8 @@ TEST(the_contention_nodes_and_sampled_events_are_marked)
 	assert_int_equal(model->sampled[MODEL_SAMPLED_REMOTE_HITM]->config, 0x04d3);
 	assert_int_equal(model->sampled[MODEL_SAMPLED_STORES]->config, 0x82d0);
 	assert_null(client->sampled[MODEL_SAMPLED_REMOTE_HITM]);
-	model_free(client);
-	model_free(model);
+	model_put(client);
+	model_put(model);
 }
 
 static const char *name_for(enum model_vendor vendor, int family, int model, int stepping)
@@ -193,8 +193,8 @@ TEST(nodes_and_events_answer_to_perfs_names)
 	assert_string_equal(model_find_config(icx, 0x01bb, 0x10003c0002)->name,
 			    "OCR.DEMAND_RFO.L3_HIT.SNOOP_HITM");
 	assert_null(model_find_config(icx, 0, 0));
-	model_free(icx);
-	model_free(zen);
+	model_put(icx);
+	model_put(zen);
 }
 
 TEST(skylakes_level_1_is_a_share_of_the_cores_slots)
@@ -306,7 +306,7 @@ TEST(a_load_without_sharing_has_zero_contention_not_none)
 			value = value_in(model, model->nodes[i].name, counts, 0);
 			assert_true(value.value == 0 && !value.simplified);
 		}
-		model_free(model);
+		model_put(model);
 	}
 }
 
@@ -321,7 +321,7 @@ TEST(an_idle_cpu_has_no_values)
 		for (int i = 0; i < model->nr_nodes; i++)
 			if (value_in(model, model->nodes[i].name, none, 0).state != MODEL_UNDEFINED)
 				fail_msg("%s of %s has a value\n", model->nodes[i].name, name);
-		model_free(model);
+		model_put(model);
 	}
 }
 
@@ -337,7 +337,7 @@ TEST(a_measured_retire_latency_replaces_the_published_mean)
 	assert_float_equal(value_in(model, "lock_latency", counts, NAN).value, 20, 1e-6);
 	assert_false(model_set_latency(model, "INST_RETIRED.ANY", 1));
 	assert_int_equal(model->nr_notes, 1);
-	model_free(model);
+	model_put(model);
 }
 
 int main(void)

@@ -9,7 +9,7 @@
 #include "unit.h"
 #include "util/alloc.h"
 
-#define MAX_INPUT 8192
+#define INPUT_LIMIT 8192
 
 static const char *const seeds[] = {
 	" Performance counter stats for 'CPU(s) 1-4' (5 runs):\n"
@@ -49,9 +49,9 @@ static size_t below(size_t limit)
 static size_t insert(char *input, size_t size, const char *piece, size_t length)
 {
 	size_t at = below(size + 1);
-	char copy[MAX_INPUT];
+	char copy[INPUT_LIMIT];
 
-	if (size + length > MAX_INPUT)
+	if (size + length > INPUT_LIMIT)
 		return size;
 	memcpy(copy, piece, length);
 	memmove(input + at + length, input + at, size - at);
@@ -83,7 +83,7 @@ static size_t mutate(char *input, size_t size)
 static char *mutant(size_t *size)
 {
 	const char *seed = seeds[below(ARRAY_SIZE(seeds))];
-	char input[MAX_INPUT];
+	char input[INPUT_LIMIT];
 
 	*size = stpcpy(input, seed) - input;
 	for (size_t nr = 1 + below(1 + below(12)); nr; nr--)
@@ -148,19 +148,19 @@ TEST(any_text_gives_a_report_or_a_message)
 	int read = 0, refused = 0;
 
 	for (long round = 0; round < rounds(50); round++) {
-		struct file_options options = { .model = round % 10 ? "ADL" : NULL };
+		struct file_hints options = { .model = round % 10 ? "ADL" : NULL };
 		struct error err = { 0 };
-		struct saved saved;
+		struct reading reading;
 		size_t size;
 		char *input = mutant(&size);
 
-		if (perfstat_read(input, size, "mutant", &options, &saved, &err)) {
+		if (perfstat_read(input, size, "mutant", &options, &reading, &err)) {
 			assert_non_null(strstr(err.message, "mutant"));
 			refused++;
 		} else {
-			for (int i = 0; i < saved.reading.nr_parts; i++)
-				expect_valid_json(&saved.reading.part[i], round % (SCOPE_NAME + 1));
-			saved_free(&saved);
+			for (int i = 0; i < reading.nr_parts; i++)
+				expect_valid_json(&reading.part[i], round % (SCOPE_CGROUP + 1));
+			reading_free(&reading);
 			read++;
 		}
 		free(input);

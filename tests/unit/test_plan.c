@@ -60,7 +60,7 @@ static void make(struct example *e)
 static void finish(struct example *e)
 {
 	plan_free(&e->plan);
-	model_free(e->model);
+	model_put(e->model);
 }
 
 static bool covers(const struct example *e, const struct model_node *node)
@@ -198,7 +198,7 @@ static void check_legal(const struct example *e)
 /* Each node that was asked for has all its events, or the plan says that something is missing. */
 static void check_covered(const struct example *e)
 {
-	for (int i = 0; !e->isolated && !e->plan.nr_notes && i < e->model->nr_nodes; i++) {
+	for (int i = 0; !e->isolated && !e->plan.notes.nr && i < e->model->nr_nodes; i++) {
 		const struct model_node *node = &e->model->nodes[i];
 		bool asked = node->level <= MAX(1, e->request.level);
 
@@ -323,10 +323,10 @@ TEST(random_plans_are_legal_complete_and_within_one_set_of_the_bound)
 
 			assert_in_range(e.plan.nr_sets, lower_bound(&e),
 					lower_bound(&e) + 1 + focus_sets(&e.plan));
-			complete += !e.plan.nr_notes;
+			complete += !e.plan.notes.nr;
 			plan_free(&e.plan);
 		}
-		model_free(e.model);
+		model_put(e.model);
 	}
 	assert_true(complete > 1000);
 }
@@ -405,9 +405,9 @@ TEST(without_an_offcore_register_the_nodes_are_named_as_missing)
 	make(&e);
 	assert_false(covers_named(&e, "tma_false_sharing"));
 	assert_true(covers_named(&e, "tma_lock_latency"));
-	assert_int_equal(e.plan.nr_notes, 1);
-	assert_non_null(strstr(e.plan.notes[0], "tma_false_sharing"));
-	assert_non_null(strstr(e.plan.notes[0], "no extra register"));
+	assert_int_equal(e.plan.notes.nr, 1);
+	assert_non_null(strstr(e.plan.notes.at[0], "tma_false_sharing"));
+	assert_non_null(strstr(e.plan.notes.at[0], "no extra register"));
 	finish(&e);
 }
 
@@ -471,7 +471,7 @@ TEST(probes_show_what_the_watchdog_and_a_neighbour_leave)
 	assert_true(grant.offcore[1] && grant.frontend);
 	assert_int_equal(grant.low, 3);
 	assert_int_equal(grant.always_general, 1);
-	model_free(model);
+	model_put(model);
 }
 
 TEST(cpus_get_plans_by_grant_and_by_isolation)
@@ -518,7 +518,7 @@ TEST(a_label_from_another_version_keeps_the_events_that_we_know)
 	assert_int_equal(plan.sets[0].event[0], MODEL_NONE);
 	assert_int_equal(model->events[plan.sets[0].event[1]].config, 0x10ad);
 	plan_free(&plan);
-	model_free(model);
+	model_put(model);
 }
 
 TEST(foreign_and_damaged_labels_are_refused)
@@ -537,7 +537,7 @@ TEST(foreign_and_damaged_labels_are_refused)
 
 		assert_int_equal(label_read(&plan, &model, labels[i], strlen(labels[i]), &err), -1);
 		assert_int_equal(err.code, EBADMSG);
-		model_free(model);
+		model_put(model);
 	}
 }
 
@@ -551,7 +551,7 @@ TEST(the_perf_command_has_slots_lead_the_metrics)
 	assert_non_null(strstr(text, ",cpu/config=0x8000,"));
 	assert_non_null(strstr(text, "config=0x12a,config1=0x10003c0002,"));
 	free(text);
-	model_free(model);
+	model_put(model);
 }
 
 int main(void)

@@ -20,7 +20,6 @@
 #include "source/recording/directory.h"
 #include "source/recording/reader.h"
 #include "source/recording/writer.h"
-#include "topdown/counts/growth.h"
 #include "topdown/tree/tree.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -139,7 +138,7 @@ TEST(every_models_events_come_back_as_themselves)
 			assert_int_equal(header->event[0][event], event);
 		free(text);
 		json_decref(description);
-		model_free(reading.part[0].model);
+		model_put(reading.part[0].model);
 	}
 	recording_header_free(header);
 	free(header);
@@ -158,7 +157,9 @@ TEST(a_long_interval_comes_back_with_its_values_and_intervals)
 				      .reading = { 1, { scene.counts } } };
 	assert_int_equal(writer_add(writer, &interval, &err) ?: writer_flush(writer, &err), 0);
 	writer_close(writer);
-	assert_int_equal(window_sum_read(&window, &(struct window_query){ .path = path }, &err), 0);
+	assert_int_equal(
+		window_sum_read(&window, &(struct source_spec){ .path = path }, NULL, NULL, &err),
+		0);
 	live = value_of(&scene.counts, "contested_accesses");
 	kept = value_of(window.sum.reading.part, "contested_accesses");
 	assert_true(live.error > 0.2);
@@ -202,9 +203,7 @@ TEST(seconds_without_products_still_give_intervals_that_hold)
 
 	stage(&scene, 1, 1, 0);
 	for (int second = 0; second < WINDOWS * WINDOW_SECONDS; second++) {
-		counts_free(&(struct counts){ .scopes = scene.counts.scopes, .nr_scopes = 1 });
-		scene.counts.scopes = NULL;
-		scene.counts.nr_scopes = 0;
+		scene_forget(&scene);
 		scene_run(&scene, 0, 0, load_contended, 1, 0.5);
 		write_second(writer, &scene.counts, second);
 	}
@@ -212,7 +211,7 @@ TEST(seconds_without_products_still_give_intervals_that_hold)
 	assert_int_equal(reader_walk(reader, path, SPAN_ALL, judge_windows, &trial, &err), 0);
 	assert_in_range(trial.within, WINDOWS * 90 / 100, WINDOWS * 99 / 100);
 	reader_free(reader);
-	sum_free(&trial.sum);
+	sum_clear(&trial.sum);
 	scene_free(&scene);
 }
 
@@ -370,9 +369,10 @@ static struct bytes fuzz_seed(bool of_runs)
 
 	stage(&scene, 2, 1, 0.5);
 	scene.counts.keys = KEYS_CGROUP;
-	counts_note(&scene.counts, "A note.");
-	scope_add_slice(counts_scope(&scene.counts, -1, "/a"), 1, (int[]){ 0 }, (double[]){ 5 }, 9);
-	counts_scope(&scene.counts, -1, "/a")->weight = 9;
+	notes_add(&scene.counts.notes, "A note.");
+	scope_add_slice(counts_scope(&scene.counts, (struct scope){ SCOPE_CGROUP, 0, "/a" }), 1,
+			(int[]){ 0 }, (double[]){ 5 }, 9);
+	counts_scope(&scene.counts, (struct scope){ SCOPE_CGROUP, 0, "/a" })->weight = 9;
 	for (int64_t second = 0; second < 4; second += 3) {
 		struct interval interval = second_of(&scene.counts, second);
 
@@ -397,16 +397,17 @@ TEST(forged_files_are_reported_or_refused_and_nothing_worse)
 	int opened = 0;
 
 	for (int round = 0; round < rounds; round++) {
-		struct window_query query = { path, .keys = round % 3 ? KEYS_NONE : KEYS_CGROUP };
+		struct source_spec spec = { .path = path,
+					    .keys = round % 3 ? KEYS_NONE : KEYS_CGROUP };
 		struct window_sum window = { 0 };
 		struct show_options show = { .format = nrand48(seed) % 2 ? SHOW_TEXT : SHOW_JSON,
 					     .all = nrand48(seed) % 8 == 0,
-					     .scope = nrand48(seed) % (SCOPE_NAME + 1),
+					     .scope = nrand48(seed) % (SCOPE_CGROUP + 1),
 					     .window = &window };
 
 		forge(&seeds[round % 2], seed);
 		err.message[0] = '\0';
-		if (!window_sum_read(&window, &query, &err)) {
+		if (!window_sum_read(&window, &spec, NULL, NULL, &err)) {
 			show_reading(sink, &window.sum.reading, &show);
 			opened++;
 		} else {
@@ -459,65 +460,13 @@ TEST(a_directory_stays_within_its_size_and_gives_up_only_its_own_oldest)
 	}
 	assert_in_range(size_of_dir(), limit * 7 / 8, limit);
 	assert_int_equal(unlink(path), 0);
-	assert_int_equal(
-		window_sum_read(&window, &(struct window_query){ .path = directory }, &err), 0);
+	assert_int_equal(window_sum_read(&window, &(struct source_spec){ .path = directory }, NULL,
+					 NULL, &err),
+			 0);
 	assert_true(window.span.from > 0 && window.span.to == second * SECOND);
 	assert_int_equal(window.gaps.nr, 0);
 	window_sum_free(&window);
 	scene_free(&scene);
-}
-
-static void add_key(struct counts *counts, const char *name, double cycles)
-{
-	struct scope_counts *scope = APPEND(counts->scopes, counts->nr_scopes);
-
-	*scope = (struct scope_counts){ .cpu = -1, .name = xstrdup(name), .weight = cycles };
-	scope_add_slice(scope, 1, (int[]){ 0 }, &cycles, cycles);
-}
-
-TEST(a_process_that_changes_its_name_is_not_counted_twice)
-{
-	struct counts before = { .keys = KEYS_PROCESS }, now = before, growth = { 0 };
-
-	add_key(&before, "sh/7", 100);
-	add_key(&before, "cron/17", 50);
-	add_key(&now, "cron/17", 50);
-	add_key(&now, "kworker/0:1/7", 100);
-	now.scopes[1].weight += 30;
-	scope_add_slice(&now.scopes[1], 1, (int[]){ 0 }, (double[]){ 30 }, 30);
-	add_key(&now, "new/8", 5);
-	counts_growth(&growth, &now, &before);
-	assert_int_equal(growth.nr_scopes, 2);
-	assert_int_equal(counts_scope(&growth, -1, "kworker/0:1/7")->tallies->sum[0], 30);
-	counts_free(&before);
-	counts_free(&now);
-	counts_free(&growth);
-}
-
-TEST(endless_names_end_up_in_other_and_still_add_up)
-{
-	struct model *model = model_load("SPR", 0, &err);
-	struct sum sum = { 0 };
-	double total = 0;
-
-	for (int round = 0; round < 20; round++) {
-		struct reading reading = { 1, { { .model = model } } };
-		char name[32];
-
-		for (int i = 0; i < 1000; i++) {
-			snprintf(name, sizeof(name), "job/%d", round * 1000 + i);
-			add_key(reading.part, name, round || i ? 1 : 1000);
-		}
-		assert_int_equal(sum_add(&sum, &reading, &err), 0);
-		assert_true(sum.reading.part[0].nr_scopes <= 2 * SUM_NAMES + 1);
-		reading_free(&reading);
-	}
-	for (size_t i = 0; i < sum.reading.part[0].nr_scopes; i++)
-		total += sum.reading.part[0].scopes[i].tallies->sum[0];
-	assert_int_equal(total, 20999);
-	assert_int_equal(counts_scope(sum.reading.part, -1, "job/0")->weight, 1000);
-	sum_free(&sum);
-	model_free(model);
 }
 
 /* In @story, a digit is a second's value in tens, ? one without a turn, and a space a gap. */
@@ -542,7 +491,7 @@ static void expect_firings(const char *text, const char *story, const char *firi
 	}
 	assert_string_equal(seen, firings);
 	free(row.values);
-	model_free(model);
+	model_put(model);
 }
 
 TEST(a_trigger_fires_once_its_condition_has_held_without_a_break)
@@ -567,8 +516,6 @@ int main(void)
 		in_directory(a_write_that_fails_leaves_the_file_whole),
 		in_directory(forged_files_are_reported_or_refused_and_nothing_worse),
 		in_directory(a_directory_stays_within_its_size_and_gives_up_only_its_own_oldest),
-		cmocka_unit_test(a_process_that_changes_its_name_is_not_counted_twice),
-		cmocka_unit_test(endless_names_end_up_in_other_and_still_add_up),
 		cmocka_unit_test(a_trigger_fires_once_its_condition_has_held_without_a_break),
 	};
 

@@ -164,7 +164,7 @@ TEST(four_hundred_unlike_cpus_fit_one_screen)
 	for (int cpu = 0; cpu < 400; cpu++)
 		scene_run(&scene, cpu, cpu, loads[cpu % 7], 1, 0.3);
 	for (int i = 0; i < 5; i++)
-		counts_note(&scene.counts, "Note %d goes on and on, %080d.", i, 0);
+		notes_add(&scene.counts.notes, "Note %d goes on and on, %080d.", i, 0);
 	render(TEXT, SCOPE_ALL);
 	assert_says("115 CPUs (0,6-7,13-14,20-21,...)");
 	assert_says("<- bottleneck");
@@ -307,14 +307,13 @@ TEST(names_stay_text_in_every_format)
 {
 	machine(2, 1, 3, 5);
 	scene_run(&scene, 0, 1, load_dram, 1, 0);
-	scene.counts.scopes[1].cpu = -1;
-	scene.counts.scopes[1].name = strdup("=a,\"b\"\n\033[2J\a\xc3\xa9\xff\xc2\x9b%n");
-	render(TEXT_ALL, SCOPE_NAME);
+	scene_name(&scene, 1, "=a,\"b\"\n\033[2J\a\xc3\xa9\xff\xc2\x9b%n");
+	render(TEXT_ALL, SCOPE_CGROUP);
 	assert_says("=a,\"b\"\\x0a\\x1b[2J\\x07\\xc3\\xa9\\xff\\xc2\\x9b%n");
 	assert_false(says("\033"));
-	render(CSV, SCOPE_NAME);
+	render(CSV, SCOPE_CGROUP);
 	assert_says("\"'=a,\"\"b\"\"\\x0a\\x1b[2J\\x07\xc3\xa9\\xff\\xc2\\x9b%n\",tma_retiring");
-	render(JSON, SCOPE_NAME);
+	render(JSON, SCOPE_CGROUP);
 	assert_string_equal(json_string_value(member(1, "scope")),
 			    "=a,\"b\"\\x0a\\x1b[2J\\x07\xc3\xa9\\xff\\xc2\\x9b%n");
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "source/common/perf_record.h"
 #include "source/sample/family.h"
 #include "source/sample/period_ctl.h"
 #include "source/sample/ring.h"

@@ -65,7 +65,7 @@ static const struct value *value(size_t row, const char *node)
 static void expect(size_t row, const char *node, double expected)
 {
 	if (!(fabs(value(row, node)->value - expected) < 1e-6))
-		fail_msg("%s of %s is %g, not %g\n", node, rows.at[row].scope,
+		fail_msg("%s of %s is %g, not %g\n", node, rows.at[row].scope.name,
 			 value(row, node)->value, expected);
 }
 
@@ -94,7 +94,7 @@ TEST(cpus_weigh_by_their_cycles)
 	scene_run(&scene, 0, 0, load_icache, 0.75, 0);
 	scene_run(&scene, 1, 1, load_dram, 0.25, 0);
 	evaluate(SCOPE_ALL);
-	assert_string_equal(rows.at[0].scope, "all");
+	assert_string_equal(rows.at[0].scope.name, "all");
 	expect_level_1(0, 38.75, 5, 28.75, 27.5);
 	expect(0, "icache_misses", 22.5);
 	expect(0, "utilisation", 50);
@@ -176,7 +176,7 @@ static void add_cpu_without_lanes(double share)
 	scene_run(&scene, 0, 0, load_icache, 1, 0);
 	scene_rates(&scene, load_dram, rates);
 	scene_slice(&scene, 1, rates, share * 5 * SCENE_HZ);
-	scope = counts_scope(&scene.counts, 1, NULL);
+	scope = counts_scope(&scene.counts, CPU_SCOPE(1));
 	free(scope->tallies[--scope->nr_tallies].products);
 	evaluate(SCOPE_ALL);
 }
@@ -214,12 +214,12 @@ TEST(rows_follow_the_topology)
 	scene_run(&scene, 1, 1, load_dram, 1, 0);
 	evaluate(SCOPE_SOCKET);
 	assert_int_equal(rows.nr, 2);
-	assert_string_equal(rows.at[1].scope, "socket1");
+	assert_string_equal(rows.at[1].scope.name, "socket1");
 	expect(0, "retiring", 25);
 	expect(1, "retiring", 20);
 	evaluate(SCOPE_CORE);
 	assert_int_equal(rows.nr, 3);
-	assert_string_equal(rows.at[1].scope, "core2");
+	assert_string_equal(rows.at[1].scope.name, "core2");
 	evaluate(SCOPE_CPU);
 	expect(0, "retiring", 30);
 	assert_false(value(0, "retiring")->of_core);
@@ -231,15 +231,13 @@ TEST(named_scopes_are_rows_but_are_not_counted_twice)
 	scene_run(&scene, 0, 0, load_icache, 1, 0);
 	scene_run(&scene, 1, 1, load_dram, 0.001, 0);
 	scene_run(&scene, 2, 2, load_contended, 0.5, 0);
-	for (int i = 1; i <= 2; i++) {
-		scene.counts.scopes[i].cpu = -1;
-		scene.counts.scopes[i].name = strdup(i == 1 ? "/brief" : "/long");
-	}
+	for (int i = 1; i <= 2; i++)
+		scene_name(&scene, i, i == 1 ? "/brief" : "/long");
 	evaluate(SCOPE_ALL);
 	expect(0, "retiring", 30);
-	evaluate(SCOPE_NAME);
+	evaluate(SCOPE_CGROUP);
 	assert_int_equal(rows.nr, 2);
-	assert_string_equal(rows.at[0].scope, "/long");
+	assert_string_equal(rows.at[0].scope.name, "/long");
 	expect(1, "retiring", 20);
 }
 

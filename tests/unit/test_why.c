@@ -17,14 +17,12 @@ static void add_round(struct why *why, int level, const struct rate *first,
 		      const struct rate *second, double second_busy)
 {
 	struct scene scene;
-	struct error err;
 
 	scene_init(&scene, "SPR", 0, level, 5);
 	scene_topology(&scene, 8, 2, 1);
 	scene_run(&scene, 0, 3, first, 1, 0.01);
 	scene_run(&scene, 4, 7, second, second_busy, 0.01);
-	assert_int_equal(topdown_add(&why->topdown, &(struct reading){ 1, { scene.counts } }, &err),
-			 0);
+	topdown_add(&why->topdown, &(struct reading){ 1, { scene.counts } });
 	scene_free(&scene);
 }
 
@@ -33,7 +31,7 @@ static struct why *busy_machine(void)
 	struct why *why = xcalloc(1, sizeof(*why));
 
 	why->usage = (struct usage){ .seconds = 5, .nr_cpus = 8, .running = 8, .busiest = 1 };
-	why->counting.state = STEP_DONE;
+	why->steps[STEP_TOP_DOWN].state = STEP_DONE;
 	return why;
 }
 
@@ -167,7 +165,7 @@ TEST(every_node_of_every_model_has_advice_that_stands_alone)
 				fail_msg("%s of %s: '%s'\n", model->nodes[i].name, model->name,
 					 prose.text);
 		}
-		model_free(model);
+		model_put(model);
 	}
 	free(why);
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "source/timeline.h"
+#include "source/source.h"
 #include "topdown/counts/sum.h"
 #include "util/alloc.h"
 
@@ -24,7 +24,7 @@ static void add_point(struct trend *trend, struct span span, const struct counts
 	struct rows all = tree_rows(tree, SCOPE_ALL), cpus = tree_rows(tree, SCOPE_CPU);
 
 	point->span = span;
-	snprintf(point->scope, sizeof(point->scope), "%s", all.at->scope);
+	snprintf(point->scope, sizeof(point->scope), "%s", all.at->scope.name);
 	point->summary = row_summary_of(counts->model, all.at);
 	point->finding = row_summary_finding(counts->model, all.at, &point->summary);
 	point->cpus = xcalloc(cpus.nr, sizeof(*point->cpus));
@@ -50,7 +50,7 @@ static void widen(struct trend *trend, struct span span)
 		window->to = span.to;
 }
 
-void trend_add(struct trend *trend, struct span span, const struct reading *reading)
+static void add_points(struct trend *trend, struct span span, const struct reading *reading)
 {
 	if (span.to <= span.from)
 		return;
@@ -59,18 +59,17 @@ void trend_add(struct trend *trend, struct span span, const struct reading *read
 		add_point(trend, span, &reading->part[i]);
 }
 
-void trend_add_latest(struct trend *trend, const struct reading *reading)
+int trend_add(const struct interval *interval, void *trend,
+	      struct error *err __attribute__((unused)))
 {
-	int64_t now = when_now();
-
-	trend_add(trend, (struct span){ now - (int64_t)(reading->part->seconds * 1e9), now },
-		  reading);
+	add_points(trend, interval->span, &interval->reading);
+	return 0;
 }
 
 static void end_point(struct walk *walk)
 {
 	if (walk->sum.nr_added)
-		trend_add(walk->trend, walk->span, &walk->sum.reading);
+		add_points(walk->trend, walk->span, &walk->sum.reading);
 	sum_clear(&walk->sum);
 }
 
@@ -93,20 +92,22 @@ static int add_interval(const struct interval *interval, void *context, struct e
 
 int trend_read(struct trend *trend, const char *path, const struct when *when, struct error *err)
 {
-	struct timeline *timeline = timeline_open(path, when, false, err);
+	struct source *source =
+		source_open(&(struct source_spec){ SOURCE_HISTORY, path, .when = *when }, err);
 	struct walk walk = { .trend = trend, .sum.skip_names = true };
 	int result;
 
-	if (!timeline)
+	if (!source)
 		return -1;
-	walk.window = timeline_window(timeline);
+	walk.window = source->window;
 	walk.step = (walk.window.to - walk.window.from) / TREND_POINTS + 1;
-	result = timeline_walk(timeline, add_interval, &walk, err);
+	result = source_run(&source, 1, NULL, FOREVER,
+			    &(struct sink){ add_interval, .context = &walk }, err);
 	end_point(&walk);
 	if (trend->nr)
 		widen(trend, walk.window);
-	sum_free(&walk.sum);
-	timeline_close(timeline);
+	sum_clear(&walk.sum);
+	source_close(source);
 	return result;
 }
 

@@ -5,8 +5,8 @@
 #ifndef ANALYSIS_TREND_H
 #define ANALYSIS_TREND_H
 
+#include "topdown/counts/interval.h"
 #include "topdown/tree/row_summary.h"
-#include "util/when.h"
 
 /* What a picture has room for; a longer time gets longer stretches. */
 #define TREND_POINTS 120
@@ -33,13 +33,11 @@ struct trend {
 	struct span window; /* which has them all; time without a point is a gap */
 };
 
-/* Adds a point for each of the reading's parts. */
-void trend_add(struct trend *trend, struct span span, const struct reading *reading);
+/* An interval_visitor: adds a point for each of the interval's parts. */
+int trend_add(const struct interval *interval, void *trend, struct error *err);
 
-/* The same for a reading that ends now. */
-void trend_add_latest(struct trend *trend, const struct reading *reading);
-
-/* Adds what timeline_open() finds. Whether it succeeds or not, trend_free() follows. */
+/* Adds the history of @path, or with NULL of this host. Whether it succeeds or not, trend_free()
+ * follows. */
 int trend_read(struct trend *trend, const char *path, const struct when *when, struct error *err);
 
 void trend_free(struct trend *trend);

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cmd/file_options.h"
 #include "cmd/list.h"
 #include "render/diff.h"
 #include "render/html/html.h"
 #include "render/render.h"
-#include "source/file.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 
@@ -19,7 +19,7 @@ enum format {
 
 struct options {
 	const char *paths[NR_SIDES];
-	struct file_options file;
+	struct source_spec spec;
 	const char *at[NR_SIDES];
 	struct gate *gates;
 	size_t nr_gates;
@@ -46,9 +46,9 @@ static int take_option(struct options *options, int option, struct error *err)
 		options->at[options->at[BEFORE] ? AFTER : BEFORE] = optarg;
 		return when_check(optarg, err);
 	case 'l':
-		return parse_duration("--last", optarg, &options->file.when.last_ns, err);
+		return parse_duration("--last", optarg, &options->spec.when.last_ns, err);
 	default:
-		return file_option(&options->file, option, optarg, err);
+		return file_option(&options->spec.hints, option, optarg, err);
 	}
 }
 
@@ -88,20 +88,19 @@ static int parse_options(int argc, char **argv, struct options *options, struct 
 	return take_operands(argc, argv, options, err);
 }
 
-static int read_side(const struct options *options, int s, struct saved *saved, struct side *side,
-		     struct error *err)
+static int read_side(const struct options *options, int s, struct window_sum *window,
+		     struct side *side, struct error *err)
 {
-	struct file_options file = options->file;
+	struct source_spec spec = options->spec;
 
-	file.when.at = options->at[s];
-	file.visit = side_add;
-	file.context = side;
-	side->name = options->paths[s] ?: "this host";
-	side->window = &saved->window;
-	if (file_read(options->paths[s], &file, saved, err))
+	spec.path = options->paths[s];
+	spec.when.at = options->at[s];
+	side->name = spec.path ?: "this host";
+	side->window = window;
+	if (window_sum_read(window, &spec, NULL, &(struct sink){ side_add, .context = side }, err))
 		return -1;
-	side->reading = &saved->reading;
-	side->window = saved_window(saved);
+	side->reading = &window->sum.reading;
+	side->window = window->recorded ? window : NULL;
 	side_finish(side);
 	return 0;
 }
@@ -127,7 +126,7 @@ static void print_html(const struct options *options, const struct diff *diff)
 	struct error err = { 0 };
 
 	for (int s = 0; s < NR_SIDES; s++) {
-		struct when when = { options->at[s], options->file.when.last_ns };
+		struct when when = { options->at[s], options->spec.when.last_ns };
 
 		if (diff->side[s]->window && trend_read(&trend[s], options->paths[s], &when, &err))
 			notice("a timeline is incomplete: %s", err.message);
@@ -157,17 +156,17 @@ static int compare(const struct options *options, const struct side *sides, stru
 
 static int run(int argc, char **argv, struct error *err)
 {
-	struct saved saved[NR_SIDES] = { 0 };
+	struct window_sum windows[NR_SIDES] = { 0 };
 	struct side sides[NR_SIDES] = { 0 };
 	struct options options = { 0 };
 	int result = parse_options(argc, argv, &options, err);
 
 	for (int s = 0; s < NR_SIDES && !result; s++)
-		result = read_side(&options, s, &saved[s], &sides[s], err);
+		result = read_side(&options, s, &windows[s], &sides[s], err);
 	result = result ?: compare(&options, sides, err);
 	for (int s = 0; s < NR_SIDES; s++) {
 		side_free(&sides[s]);
-		saved_free(&saved[s]);
+		window_sum_free(&windows[s]);
 	}
 	free(options.gates);
 	return result;

@@ -101,10 +101,10 @@ static struct model *load_hosts(const struct options *options, struct error *err
 		struct model *model = host_model(&host, pmu, 0, err);
 
 		if (model && (!chosen || (!serves(chosen, options) && serves(model, options)))) {
-			model_free(chosen);
+			model_put(chosen);
 			chosen = model_load(model->name, model_flags(options, host.smt), err);
 		}
-		model_free(model);
+		model_put(model);
 	}
 	host_free(&host);
 	return chosen;
@@ -120,7 +120,7 @@ static struct model *load_stand_in(const struct options *options, struct error *
 
 		if (!model || serves(model, options))
 			return model;
-		model_free(model);
+		model_put(model);
 	}
 	return NULL;
 }
@@ -142,7 +142,7 @@ static struct model *choose_model(const struct options *options, struct error *e
 		return own ? own : model_load(stand_ins[0], model_flags(options, true), err);
 	notice("this CPU has no %s, so this is %s; --model picks another",
 	       own ? "such node" : "model", other->title);
-	model_free(own);
+	model_put(own);
 	return other;
 }
 
@@ -156,7 +156,7 @@ static int list_models(struct error *err)
 		if (!model)
 			return -1;
 		printf("%-8s %-34s %s\n", name, model->title, model->credit);
-		model_free(model);
+		model_put(model);
 	}
 	return 0;
 }
@@ -206,7 +206,7 @@ static int run(int argc, char **argv, struct error *err)
 		status = print_perf_command(model, &options, err);
 	else
 		status = print_text(model, options.node, err);
-	model_free(model);
+	model_put(model);
 	return status;
 }
 

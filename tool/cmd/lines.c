@@ -3,11 +3,12 @@
 #include <stdlib.h>
 
 #include "cmd/list.h"
+#include "cmd/request_options.h"
 #include "cmd/sample_options.h"
 #include "render/lines.h"
 #include "render/render.h"
 #include "render/sampled.h"
-#include "source/measure.h"
+#include "source/source.h"
 #include "util/parse.h"
 
 struct options {

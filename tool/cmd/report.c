@@ -6,38 +6,21 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cmd/follow.h"
+#include "cmd/file_options.h"
 #include "cmd/list.h"
 #include "cmd/request_options.h"
 #include "cmd/show.h"
 #include "cmd/target_options.h"
 #include "os/workload.h"
-#include "source/common/key_filter.h"
-#include "source/file.h"
-#include "source/measure.h"
-#include "source/recording/directory.h"
+#include "uapi/tma.h"
+#include "util/alloc.h"
 #include "util/parse.h"
 
-enum per {
-	PER_NOTHING = -1,
-	PER_CPU,
-	PER_CORE,
-	PER_SOCKET,
-	PER_CGROUP,
-	PER_PROCESS
-};
-
-static const char *const pers[] = { "cpu", "core", "socket", "cgroup", "process", NULL };
-
 struct options {
-	const char *path;
-	struct file_options file;
+	struct source_spec spec;
 	struct target_options target; /* with --for */
 	struct request request;
-	enum collector collector;
 	bool measuring; /* an option was given that only --for has a use for */
-	uint64_t every_ns;
-	int per;
 	struct show_options show;
 };
 
@@ -50,7 +33,7 @@ static int take_measuring_option(struct options *options, int option, struct err
 	case 'c':
 		return parse_cpus(optarg, &options->target.cpus, err);
 	case 'C':
-		return collector_parse(optarg, &options->collector, err);
+		return collector_parse(optarg, &options->spec.collector, err);
 	default:
 		return request_option(&options->request, option, optarg, err);
 	}
@@ -58,29 +41,32 @@ static int take_measuring_option(struct options *options, int option, struct err
 
 static int take_option(struct options *options, int option, struct error *err)
 {
+	int per;
+
 	switch (option) {
 	case 'l':
-		return parse_duration("--last", optarg, &options->file.when.last_ns, err);
+		return parse_duration("--last", optarg, &options->spec.when.last_ns, err);
 	case 'e':
-		return parse_duration("--every", optarg, &options->every_ns, err);
+		return parse_duration("--every", optarg, &options->spec.step_ns, err);
 	case 't':
-		options->file.when.at = optarg;
+		options->spec.when.at = optarg;
 		return when_check(optarg, err);
 	case 'p':
-		return parse_int("-p", optarg, 1, INT_MAX, &options->file.filter.pid, err);
+		return parse_int("-p", optarg, 1, INT_MAX, &options->spec.filter.pid, err);
 	case 'g':
-		options->file.filter.cgroup = optarg;
+		options->spec.filter.cgroup = optarg;
 		return 0;
 	case 'P':
-		options->per = parse_choice("--per", optarg, pers, err);
-		return options->per;
+		per = parse_choice("--per", optarg, scope_kind_names, err);
+		options->show.scope = SCOPE_CPU + per;
+		return per;
 	case SHOW_OPTION_FORMAT:
 	case SHOW_OPTION_ALL:
 		return show_option(&options->show, option, optarg, err);
 	case FILE_OPTION_MODEL:
 	case FILE_OPTION_SMT:
 	case FILE_OPTION_TSC:
-		return file_option(&options->file, option, optarg, err);
+		return file_option(&options->spec.hints, option, optarg, err);
 	default:
 		return take_measuring_option(options, option, err);
 	}
@@ -88,43 +74,49 @@ static int take_option(struct options *options, int option, struct error *err)
 
 static int check_options(const struct options *options, struct error *err)
 {
-	const struct file_options *file = &options->file;
+	const struct file_hints *hints = &options->spec.hints;
+	const struct when *when = &options->spec.when;
 
-	if (!options->path && (file->model || file->smt || file->tsc_hz))
+	if (!options->spec.path && (hints->model || hints->smt || hints->tsc_hz))
 		return fail_usage(
 			err, "--model, --smt and --tsc-ghz describe a FILE, and none is named");
 	if (options->measuring && !options->target.for_ns) {
 		fail_usage(err, "options that say what to measure need --for TIME");
 		return remedy(err, "Add that, or give them to 'tmactl start'.");
 	}
-	if (options->measuring && (options->path || file->when.last_ns || file->when.at))
+	if (options->measuring && (options->spec.path || when->last_ns || when->at))
 		return fail_usage(
 			err,
 			"--for measures now, so it goes with neither a FILE nor --last or --at");
 	return 0;
 }
 
+static const char *per_name(enum scope_kind per)
+{
+	return scope_kind_names[per - SCOPE_CPU];
+}
+
 static int choose_keys(struct options *options, struct error *err)
 {
-	const struct key_filter *filter = &options->file.filter;
-	int per = filter->pid ? PER_PROCESS : filter->cgroup ? PER_CGROUP : options->per;
+	struct key_filter *filter = &options->spec.filter;
+	enum scope_kind asked = options->show.scope;
+	enum scope_kind per = filter->pid ? SCOPE_PROCESS : filter->cgroup ? SCOPE_CGROUP : asked;
 
 	if (filter->pid && filter->cgroup)
 		return fail_usage(err, "-p and --cgroup do not go together");
-	if (options->per != PER_NOTHING && options->per != per)
-		return fail_usage(err, "a %s cannot be split by %s", pers[per], pers[options->per]);
-	if (per >= PER_CGROUP)
-		options->file.keys = per == PER_CGROUP ? KEYS_CGROUP : KEYS_PROCESS;
+	if (asked != SCOPE_ALL && asked != per)
+		return fail_usage(err, "a %s cannot be split by %s", per_name(per),
+				  per_name(asked));
 	/* One screen shows what is selected as a tree; data names each of its rows. */
 	if (options->show.format == SHOW_JSON || options->show.format == SHOW_CSV)
-		options->per = per;
+		options->show.scope = per;
 	/* Measuring a process needs no module. */
 	if (filter->pid && options->measuring) {
 		options->target.pid = filter->pid;
-		options->file = (struct file_options){ 0 };
-		options->per = PER_NOTHING;
+		filter->pid = 0;
+		options->show.scope = per = SCOPE_ALL;
 	}
-	options->request.by = options->file.keys;
+	options->request.by = options->spec.keys = scope_keys(per);
 	return options->measuring ? target_check(&options->target, err) : 0;
 }
 
@@ -150,203 +142,149 @@ static int parse_options(int argc, char **argv, struct options *options, struct 
 	while ((option = next_option(argc, argv, "p:", longs, err)) != OPTIONS_END)
 		if (take_option(options, option, err) < 0)
 			return -1;
-	options->path = argv[optind];
+	options->spec.path = argv[optind];
 	return limit_operands(argc, argv, 1, err)  ?:
 		       check_options(options, err) ?:
 						     choose_keys(options, err);
 }
 
-static int refuse_scope(const struct options *options, const struct saved *saved, struct error *err)
+static int check_scope(const struct options *options, const struct window_sum *window,
+		       struct error *err)
 {
 	static const char *const perf_flags[] = { "-a -A", "-a --per-core", "-a --per-socket",
 						  "-a --for-each-cgroup", "--per-thread" };
+	const struct counts *counts = window->sum.reading.part;
+	enum scope_kind per = options->show.scope;
 
-	if (options->path && !saved_window(saved)) {
-		fail(err, EINVAL, "the counts in %.300s are not split by %s", options->path,
-		     pers[options->per]);
-		return remedy(err, "'perf stat %s' splits them so.", perf_flags[options->per]);
+	if (per == SCOPE_ALL || counts_are_named_by(counts, per) ||
+	    (per == SCOPE_CPU && (!counts->nr_scopes || counts->scopes->of.kind == SCOPE_CPU)) ||
+	    ((per == SCOPE_CORE || per == SCOPE_SOCKET) && counts->nr_places && !window->nr_runs))
+		return 0;
+	if (options->spec.path && !window->recorded) {
+		fail(err, EINVAL, "the counts in %.300s are not split by %s", options->spec.path,
+		     per_name(per));
+		return remedy(err, "'perf stat %s' splits them so.", perf_flags[per - SCOPE_CPU]);
 	}
-	fail(err, EINVAL, "these counts are not split by %s", pers[options->per]);
+	fail(err, EINVAL, "these counts are not split by %s", per_name(per));
 	return remedy(err, "A command is counted as a whole: leave out --per.");
 }
 
-static int find_scope(const struct options *options, const struct saved *saved,
-		      enum scope_kind *scope, struct error *err)
-{
-	const struct counts *counts = saved->reading.part;
-	bool has_cpus = !counts->nr_scopes || counts->scopes->cpu >= 0;
-
-	if (options->per == PER_NOTHING)
-		*scope = SCOPE_ALL;
-	else if (!strcmp(saved->names ?: key_kind_names[counts->keys], pers[options->per]))
-		*scope = SCOPE_NAME;
-	else if (options->per == PER_CPU && has_cpus)
-		*scope = SCOPE_CPU;
-	else if ((options->per == PER_CORE || options->per == PER_SOCKET) && counts->nr_places &&
-		 !saved->window.nr_runs)
-		*scope = options->per == PER_CORE ? SCOPE_CORE : SCOPE_SOCKET;
-	else
-		return refuse_scope(options, saved, err);
-	return 0;
-}
-
-static int show(const struct options *options, const struct saved *saved, struct error *err)
+static void show(const struct options *options, const struct window_sum *window,
+		 const struct trend *trend)
 {
 	struct show_options style = options->show;
 
-	style.window = saved_window(saved);
-	style.standing = !style.window && !options->path && !options->measuring;
-	style.path = options->path;
-	style.when = style.window || style.standing ? &options->file.when : NULL;
+	style.window = window->recorded ? window : NULL;
+	style.standing = window->standing;
+	style.path = options->spec.path;
 	/* A timeline is of all that the CPUs ran, and must not pass for the selection's. */
-	if (key_filter_is_set(&options->file.filter)) {
-		style.trend = NULL;
-		style.when = NULL;
+	if (!key_filter_is_set(&options->spec.filter)) {
+		style.trend = options->measuring ? trend : NULL;
+		style.when = window->recorded || window->standing ? &options->spec.when : NULL;
 	}
-	if (find_scope(options, saved, &style.scope, err))
-		return -1;
-	show_reading(stdout, &saved->reading, &style);
-	return EXIT_SUCCESS;
-}
-
-/* Whether "tmactl record" has some of the last @ns that the module no longer does. */
-static bool was_recorded(uint64_t ns)
-{
-	struct history_span span;
-	struct history *history;
-	struct error ignored;
-	bool enough;
-
-	if (!ns || recording_dir_end(RECORDING_DIR_DEFAULT) <= when_now() - (int64_t)ns)
-		return false;
-	history = history_open(&ignored);
-	enough = history && !history_span(history, &span, &ignored) && span.now - span.from >= ns;
-	history_close(history);
-	return !enough;
-}
-
-/* The module has only the keys' totals, which serve if they are no older than --last asks. */
-static int read_keys(const struct file_options *file, struct saved *saved, struct error *err)
-{
-	uint64_t last_ns = file->when.last_ns;
-
-	if (last_ns && recording_dir_end(RECORDING_DIR_DEFAULT) > when_now() - (int64_t)last_ns)
-		return file_read(NULL, file, saved, err);
-	if (module_read_keys(file->keys, &file->filter, saved->reading.part, err))
-		return -1;
-	key_filter_note(&file->filter, saved->reading.part);
-	if (!last_ns || saved->reading.part[0].seconds <= (double)last_ns / 1e9)
-		return 0;
-	saved_free(saved);
-	fail(err, ENODATA, "the module keeps totals for each %s, but no history",
-	     key_kind_names[file->keys]);
-	return remedy(
-		err,
-		"Leave out --last, watch with 'tmactl top', or have 'tmactl record' keep one.");
-}
-
-static int read_collected(const struct options *options, struct saved *saved, struct error *err)
-{
-	const struct file_options *file = &options->file;
-
-	if (options->path || file->when.at || (!file->keys && was_recorded(file->when.last_ns)))
-		return file_read(options->path, file, saved, err);
-	if (file->keys)
-		return read_keys(file, saved, err);
-	return module_read(file->when.last_ns, saved->reading.part, err);
-}
-
-static int report_collected(const struct options *options, struct error *err)
-{
-	struct saved saved = { .reading.nr_parts = 1 };
-	int result;
-
-	if (read_collected(options, &saved, err))
-		return -1;
-	result = show(options, &saved, err);
-	saved_free(&saved);
-	return result;
-}
-
-static int wait_for(struct workload *workload, uint64_t ns, struct measure *measure,
-		    struct trend *trend, struct error *err)
-{
-	uint64_t end = clock_now() + ns, step = MAX(ns / TREND_POINTS, MIN(ns / 4, NS_PER_S));
-	struct reading reading;
-	bool more = true;
-
-	if (!trend)
-		workload_wait(workload, end);
-	while (trend && more) {
-		uint64_t next = clock_now() + step;
-
-		more = next + step / 2 < end;
-		more &= workload_wait(workload, more ? next : end) == WAKE_TIME;
-		if (measure_read(measure, SINCE_READ, &reading, err))
-			return -1;
-		trend_add_latest(trend, &reading);
-		reading_free(&reading);
-	}
-	return 0;
+	show_reading(stdout, &window->sum.reading, &style);
 }
 
 /* Ctrl-C ends the wait early, and still gets a report. */
-static int report_now(const struct options *options, struct error *err)
+static int measure(const struct options *options, struct window_sum *window, struct trend *trend,
+		   struct error *err)
 {
 	struct workload *workload = workload_open(&options->target, 0, err);
-	struct measure *measure = NULL;
-	struct options with_trend = *options;
-	struct trend trend = { 0 };
-	struct saved now = { 0 };
-	int result = -1;
+	uint64_t ns = options->target.for_ns;
+	struct source_spec spec = options->spec;
+	struct sink also = { trend_add, .context = trend };
+	int result;
 
 	if (!workload)
 		return -1;
-	measure =
-		measure_open(options->collector, workload_target(workload), &options->request, err);
-	if (measure && options->target.pid)
-		collector_announce(options->collector);
-	if (measure && !wait_for(workload, options->target.for_ns, measure,
-				 options->show.format == SHOW_HTML ? &trend : NULL, err))
-		result = measure_read(measure, SINCE_PLAN, &now.reading, err);
+	spec.data = SOURCE_MEASURE;
+	spec.target = *workload_target(workload);
+	spec.counts = &options->request;
+	spec.for_ns = ns;
+	if (options->show.format == SHOW_HTML)
+		spec.step_ns = MAX(ns / TREND_POINTS, MIN(ns / 4, NS_PER_S));
+	result = window_sum_read(window, &spec, workload, spec.step_ns ? &also : NULL, err);
 	workload_close(workload);
-	if (!result) {
-		with_trend.show.trend = &trend;
-		if (key_filter_is_set(&options->file.filter))
-			result = key_filter_apply(&options->file.filter, now.reading.part, err);
-		result = result ?: show(&with_trend, &now, err);
-		reading_free(&now.reading);
-	}
-	if (measure)
-		measure_close(measure);
+	if (!result && spec.target.pid)
+		collector_announce(spec.collector);
+	return result;
+}
+
+static int report_once(const struct options *options, struct error *err)
+{
+	struct window_sum window = { 0 };
+	struct trend trend = { 0 };
+	int result = options->measuring ? measure(options, &window, &trend, err) :
+					  window_sum_read(&window, &options->spec, NULL, NULL, err);
+
+	result = result ?: check_scope(options, &window, err);
+	if (!result)
+		show(options, &window, &trend);
+	window_sum_free(&window);
 	trend_free(&trend);
 	return result;
 }
 
+struct follower {
+	struct source *source;
+	const struct show_options *show;
+	bool paused;
+};
+
+static int show_interval(const struct interval *interval, void *context, struct error *err)
+{
+	const struct follower *follower = context;
+
+	show_reading(stdout, &interval->reading, follower->show);
+	if (follower->show->format == SHOW_TEXT)
+		putchar('\n');
+	if (fflush(stdout) || ferror(stdout))
+		return fail(err, errno, "cannot write the report: %s", strerror(errno));
+	return 0;
+}
+
+static int mention_pause(bool last __attribute__((unused)), void *context,
+			 struct error *err __attribute__((unused)))
+{
+	struct follower *follower = context;
+
+	if (follower->source->paused && !follower->paused)
+		notice("the collection is paused or stopped; waiting for it to go on");
+	follower->paused = follower->source->paused;
+	return 0;
+}
+
+/* Until a signal ends the process, so it returns only a failure. */
 static int report_every(struct options *options, struct error *err)
 {
-	static const enum scope_kind scopes[] = { SCOPE_ALL, SCOPE_CPU, SCOPE_CORE, SCOPE_SOCKET };
-	const struct when *when = &options->file.when;
+	struct source_spec *spec = &options->spec;
+	struct follower follower = { .show = &options->show };
+	struct sink sink = { show_interval, .turn = mention_pause, .context = &follower };
 
-	if (options->path || options->measuring || when->last_ns || when->at)
+	if (spec->path || options->measuring || spec->when.last_ns || spec->when.at)
 		return fail_usage(err,
 				  "--every follows 'tmactl start' from now on, so it goes with "
 				  "none of FILE, --for, --last and --at");
-	if (options->file.keys || options->show.format == SHOW_HTML)
+	if (spec->keys || options->show.format == SHOW_HTML)
 		return fail_usage(err, "--every gives text, JSON or CSV by cpu, core or socket");
-	options->show.scope = scopes[options->per - PER_NOTHING];
-	return follow(options->every_ns, &options->show, err);
+	if (spec->step_ns < TMA_MIN_STEP_NS)
+		return fail_usage(err, "--every must be 100ms at least");
+	alloc_keep_freed();
+	spec->data = SOURCE_FOLLOW;
+	follower.source = source_open(spec, err);
+	if (follower.source && !mention_pause(false, &follower, err))
+		source_run(&follower.source, 1, NULL, FOREVER, &sink, err);
+	source_close(follower.source);
+	return -1;
 }
 
 static int run(int argc, char **argv, struct error *err)
 {
-	struct options options = { .per = PER_NOTHING };
+	struct options options = { 0 };
 
 	if (parse_options(argc, argv, &options, err))
 		return -1;
-	if (options.every_ns)
-		return report_every(&options, err);
-	return options.measuring ? report_now(&options, err) : report_collected(&options, err);
+	return options.spec.step_ns ? report_every(&options, err) : report_once(&options, err);
 }
 
 const struct command cmd_report = {

@@ -110,3 +110,13 @@ int parse_format_only(int argc, char **argv, bool *json, struct error *err)
 	*json = format == 1;
 	return limit_operands(argc, argv, 0, err);
 }
+
+int collector_parse(const char *text, enum collector *collector, struct error *err)
+{
+	static const char *const names[] = { "auto", "module", "perf", NULL };
+	int choice = parse_choice("--collector", text, names, err);
+
+	if (choice >= 0)
+		*collector = choice;
+	return choice < 0 ? -1 : 0;
+}

@@ -5,6 +5,7 @@
 
 #include <getopt.h>
 
+#include "source/source.h"
 #include "topdown/plan/request.h"
 #include "util/cpuset.h"
 
@@ -52,6 +53,9 @@ enum {
  * request keeps pointers into @value, in which commas become string ends.
  */
 int request_option(struct request *request, int option, char *value, struct error *err);
+
+/* For --collector. */
+int collector_parse(const char *text, enum collector *collector, struct error *err);
 
 /* For --cpus, which must name at least one. */
 int parse_cpus(const char *text, struct cpuset *cpus, struct error *err);

@@ -10,9 +10,9 @@
 #include "cmd/request_options.h"
 #include "cmd/show.h"
 #include "os/workload.h"
-#include "source/measure.h"
 #include "source/recording/description.h"
 #include "source/recording/writer.h"
+#include "source/source.h"
 #include "util/parse.h"
 
 #define MAX_REPEATS 100000
@@ -35,6 +35,7 @@ struct session {
 	json_t *origin;
 	struct writer *writer;
 	struct window_sum window;
+	struct run run;
 	int status; /* the last run's, from wait() */
 	bool interrupted;
 };
@@ -108,22 +109,20 @@ static int time_command(struct session *session, struct workload *workload, stru
 	return 0;
 }
 
-static int keep_run(struct session *session, struct measure *measure, const struct run *run,
-		    struct error *err)
+static int keep_run(const struct interval *counted, void *context, struct error *err)
 {
-	struct interval interval = { .run = run, .description = session->origin };
-	int result;
+	struct session *session = context;
+	int64_t now = when_now();
+	struct interval interval = { { now - (int64_t)session->run.elapsed_ns, now },
+				     counted->reading,
+				     &session->run,
+				     session->origin };
 
-	interval.span.to = when_now();
-	interval.span.from = interval.span.to - (int64_t)run->elapsed_ns;
-	if (measure_read(measure, SINCE_PLAN, &interval.reading, err))
+	if (window_sum_add(&interval, &session->window, err))
 		return -1;
-	result = window_sum_add(&interval, &session->window, err);
-	if (!result && session->writer)
-		result = writer_add(session->writer, &interval, err) ?:
-				 writer_sync(session->writer, err);
-	reading_free(&interval.reading);
-	return result;
+	if (!session->writer)
+		return 0;
+	return writer_add(session->writer, &interval, err) ?: writer_sync(session->writer, err);
 }
 
 /* While a workload is open, it blocks these. */
@@ -140,19 +139,22 @@ static int run_once(struct session *session, struct error *err)
 {
 	const struct options *options = session->options;
 	struct workload *workload = workload_open(&options->target, 0, err);
-	struct measure *measure = NULL;
-	struct run run = { 0 };
+	struct source_spec spec = { SOURCE_MEASURE, .collector = options->collector,
+				    .counts = &options->request };
+	struct sink sink = { keep_run, .context = session };
+	struct source *source = NULL;
 	int result = -1;
 
-	if (workload)
-		measure = measure_open(options->collector, workload_target(workload),
-				       &options->request, err);
-	if (measure && !session->window.sum.nr_added)
+	if (workload) {
+		spec.target = *workload_target(workload);
+		source = source_open(&spec, err);
+	}
+	if (source && !session->window.sum.nr_added)
 		collector_announce(options->collector);
-	if (measure)
-		result = time_command(session, workload, &run, err) ?:
-				 keep_run(session, measure, &run, err);
-	measure_close(measure);
+	if (source)
+		result = time_command(session, workload, &session->run, err) ?:
+				 source_drain(source, true, &sink, err);
+	source_close(source);
 	/* A signal that came after the command's end is meant for the runs to come. */
 	session->interrupted |= is_told_to_stop();
 	workload_close(workload);
@@ -214,6 +216,6 @@ const struct command cmd_run = {
 		"  -o, --output FILE save the counts, for 'tmactl report' and 'tmactl diff'\n"
 		"  --all             hide no node, and say why some have no value\n"
 		"  --collector auto|module|perf  perf by default\n"
-		"  --format text|json|csv\n" REQUEST_HELP,
+		"  --format text|json|csv|html\n" REQUEST_HELP,
 	.run = run,
 };

@@ -74,7 +74,7 @@ static int examine(struct findings *findings, struct error *err)
 	result = pmu_setup_open(&setup, &host, 0, 0, &(struct request){ 0 }, err);
 	if (!result)
 		result = run_trials(&setup, findings, err);
-	model_free(setup.model);
+	model_put(setup.model);
 	host_free(&host);
 	return result;
 }

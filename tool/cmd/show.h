@@ -24,7 +24,7 @@ struct show_options {
 	bool standing;			 /* the counts are those of "tmactl start" */
 	const struct window_sum *window; /* that they are the sum of, or NULL */
 
-	/* HTML's timeline: given, or unless @when is NULL, read as by timeline_open(). */
+	/* HTML's timeline: given, or unless @when is NULL, read by trend_read(). */
 	const struct trend *trend;
 	const char *path;
 	const struct when *when;

@@ -114,8 +114,8 @@ static void print_plan(const struct view *view, const struct plan *plan)
 	puts(plan->slice_us ? "" : "; no timer");
 	if (is_running(view))
 		print_holdings(&plan->holds);
-	for (size_t i = 0; i < plan->nr_notes; i++)
-		printf(ROW "%s\n", "Note", plan->notes[i]);
+	for (size_t i = 0; i < plan->notes.nr; i++)
+		printf(ROW "%s\n", "Note", plan->notes.at[i]);
 }
 
 static void print_costs(const struct view *view)
@@ -187,8 +187,8 @@ static json_t *plan_json(const struct view *view, const struct plan *plan)
 	for (int i = 0; i < plan->nr_focus; i++)
 		json_array_append_new(focus,
 				      json_string(view->cache->model->nodes[plan->focus[i]].name));
-	for (size_t i = 0; i < plan->nr_notes; i++)
-		json_array_append_new(notes, json_string(plan->notes[i]));
+	for (size_t i = 0; i < plan->notes.nr; i++)
+		json_array_append_new(notes, json_string(plan->notes.at[i]));
 	return json_pack("{s:o, s:i, s:o, s:s, s:s?, s:i, s:i, s:i, s:i, s:o?, s:o?, s:o}", "cpus",
 			 cpus_json(&plan->cpus), "level", plan->level, "focus", focus, "mode",
 			 privilege_names[plan->privilege], "by",

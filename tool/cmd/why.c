@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cmd/list.h"
+#include "cmd/request_options.h"
 #include "cmd/target_options.h"
 #include "render/html/html.h"
 #include "render/render.h"
@@ -92,7 +93,7 @@ static int run(int argc, char **argv, struct error *err)
 		workload_close(workload);
 		return -1;
 	}
-	if (why->target.pid && why->counting.state == STEP_DONE)
+	if (why->target.pid && why->steps[STEP_TOP_DOWN].state == STEP_DONE)
 		collector_announce(options.request.collector);
 	print(why, &options);
 	why_free(why);

@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "os/process.h"
+
 #define EXIT_NOT_RUN 127
 
 __attribute__((noreturn)) static void wait_and_exec(int gate, char *const *command,
@@ -19,6 +21,7 @@ __attribute__((noreturn)) static void wait_and_exec(int gate, char *const *comma
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
 		_exit(EXIT_NOT_RUN);
 	sigprocmask(SIG_SETMASK, mask, NULL);
+	process_restore_file_limit();
 	if (output == STDOUT_FILENO || dup2(output, STDOUT_FILENO) >= 0)
 		execvp(command[0], command);
 	code = errno;

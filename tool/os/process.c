@@ -6,7 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
+#include "os/host.h"
 #include "util/alloc.h"
 
 #define PATH_SIZE 64
@@ -104,4 +106,28 @@ struct threads process_threads(pid_t pid, bool descendants)
 	for (size_t i = 0; descendants && i < threads.nr; i++)
 		add_children(&threads, threads.at[i]);
 	return threads;
+}
+
+/* The limit belongs to the whole process, and so does the memory of it. Zeroes until it is raised.
+ */
+static struct rlimit inherited_limit;
+
+void process_raise_file_limit(void)
+{
+	rlim_t ceiling = host_number("/proc/sys/fs/nr_open", 1 << 20);
+	struct rlimit limit = { ceiling, ceiling };
+
+	if (inherited_limit.rlim_max || getrlimit(RLIMIT_NOFILE, &inherited_limit))
+		return;
+	/* Root may lift the hard limit too. */
+	if (!setrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max = inherited_limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void process_restore_file_limit(void)
+{
+	if (inherited_limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &inherited_limit);
 }

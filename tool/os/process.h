@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What /proc says about a process's threads and descendants. */
+/* What /proc says about a process's threads and descendants, and our own limit on files. */
 #ifndef OS_PROCESS_H
 #define OS_PROCESS_H
 
@@ -27,5 +27,10 @@ bool process_has_ended(pid_t pid);
 
 /* Its name, which is other people's text, or NULL. The caller frees it. */
 char *process_name(pid_t pid);
+
+/* Lifts our own limit on open files as far as it goes. */
+void process_raise_file_limit(void);
+/* Puts it back, for a child that is about to run someone else's program. */
+void process_restore_file_limit(void);
 
 #endif

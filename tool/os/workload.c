@@ -129,7 +129,7 @@ static bool must_look_again(const struct workload *workload)
 static bool sleep_once(struct workload *workload, uint64_t deadline, struct pollfd *fds, size_t nr)
 {
 	struct pollfd *all = xcalloc(OWN_FDS + nr, sizeof(*all));
-	uint64_t now = clock_now(), left = deadline > now ? deadline - now : 0;
+	uint64_t left = clock_until(deadline);
 	struct timespec timeout;
 	bool ready = false;
 
@@ -166,7 +166,12 @@ enum wake workload_poll(struct workload *workload, uint64_t deadline, struct pol
 		if (ready)
 			return WAKE_READY;
 	}
-	return workload->interrupted ? WAKE_INTERRUPTED : WAKE_ENDED;
+	return workload_state(workload);
+}
+
+enum wake workload_state(const struct workload *workload)
+{
+	return workload->interrupted ? WAKE_INTERRUPTED : workload->ended ? WAKE_ENDED : WAKE_TIME;
 }
 
 enum wake workload_wait(struct workload *workload, uint64_t deadline)

@@ -35,7 +35,7 @@ struct workload *workload_open(const struct target_options *options, unsigned in
 /* A command that was released and not finished is ended as by workload_finish(workload, true). */
 void workload_close(struct workload *workload);
 
-/* For measure_open() and its like. Its at_exec holds until the release. */
+/* For a source_spec. Its at_exec holds until the release. */
 const struct target *workload_target(const struct workload *workload);
 
 /*
@@ -43,6 +43,9 @@ const struct target *workload_target(const struct workload *workload);
  * (a shell's exit status would be 127 for ENOENT, else 126).
  */
 int workload_release(struct workload *workload, struct error *err);
+
+/* WAKE_ENDED or WAKE_INTERRUPTED if a wait has met that, and else WAKE_TIME. */
+enum wake workload_state(const struct workload *workload);
 
 enum wake workload_wait(struct workload *workload, uint64_t deadline);
 enum wake workload_poll(struct workload *workload, uint64_t deadline, struct pollfd *fds,

@@ -66,7 +66,7 @@ static void put_flags(FILE *out, const struct value *value, bool over, bool bott
 static void put_row(FILE *out, const struct breakdown *part, const struct row *row)
 {
 	int bottleneck = verdict_of(part->model, row).bottleneck;
-	char *scope = escape_utf8(row->scope), reason[REASON_SIZE];
+	char *scope = escape_utf8(row->scope.name), reason[REASON_SIZE];
 
 	for (int i = 0; i < part->model->nr_values; i++) {
 		const struct model_node *node = &part->model->nodes[i];

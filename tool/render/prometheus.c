@@ -119,48 +119,50 @@ static void add_row(json_t *scope, const struct model *model, const struct row *
 	}
 }
 
-/* Of a hybrid CPU, with its core type. @name is the row's scope, or NULL for the whole. */
-static char *scope_labels(const struct model *model, struct split split, const char *name)
+/* Of a hybrid CPU, with its core type. @scope is NULL for the whole. */
+static char *scope_labels(const struct model *model, enum scope_kind per, const struct scope *scope)
 {
 	bool hybrid = !strncmp(model->pmu, "cpu_", strlen("cpu_"));
 	char *type = hybrid ? label("core_type", model->pmu) : xstrdup(""), *own, *labels;
+	char number[16];
 
-	if (!name || split.scope == SCOPE_ALL)
+	if (!scope || per == SCOPE_ALL)
 		return type;
-	own = label(split.label, split.scope == SCOPE_NAME ? name : name + strlen(split.label));
+	snprintf(number, sizeof(number), "%d", scope->id);
+	own = label(scope_kind_names[per - SCOPE_CPU], per < SCOPE_CGROUP ? number : scope->name);
 	labels = xasprintf("%s%s%s", own, hybrid ? "," : "", type);
 	free(own);
 	free(type);
 	return labels;
 }
 
-static json_t *scope_of(json_t *series, const struct model *model, struct split split,
-			const char *name)
+static json_t *scope_of(json_t *series, const struct model *model, enum scope_kind per,
+			const struct scope *of)
 {
-	char *labels = scope_labels(model, split, name);
+	char *labels = scope_labels(model, per, of);
 	json_t *scope = member(series, labels);
 
 	free(labels);
 	return scope;
 }
 
-static void add_part(json_t *series, const struct counts *counts, struct split split)
+static void add_part(json_t *series, const struct counts *counts, enum scope_kind per)
 {
 	const struct model *model = counts->model;
-	json_t *whole = scope_of(series, model, split, NULL);
-	struct rows rows = tree_rows_of(counts, split.scope);
+	json_t *whole = scope_of(series, model, per, NULL);
+	struct rows rows = tree_rows_of(counts, per);
 	char *info = xasprintf("model=\"%s\",formulas=\"%s\",mode=\"%s\"", model->name,
 			       model->credit, privilege_names[counts->privilege]);
 
 	add(whole, INFO, info, 1);
 	add(whole, WINDOW, "", fmax(counts->seconds, 0));
 	for (size_t i = 0; i < rows.nr; i++)
-		add_row(scope_of(series, model, split, rows.at[i].scope), model, &rows.at[i]);
+		add_row(scope_of(series, model, per, &rows.at[i].scope), model, &rows.at[i]);
 	rows_free(&rows);
 	free(info);
 }
 
-void series_add(json_t *series, const struct reading *window, struct split split)
+void series_add(json_t *series, const struct reading *window, enum scope_kind per)
 {
 	const char *labels;
 	json_t *scope;
@@ -169,15 +171,16 @@ void series_add(json_t *series, const struct reading *window, struct split split
 		for (int metric = FIRST_GAUGE; metric < NR_METRICS; metric++)
 			json_object_del(scope, metrics[metric].name);
 	for (int i = 0; i < window->nr_parts; i++)
-		add_part(series, &window->part[i], split);
+		add_part(series, &window->part[i], per);
 }
 
-void series_prune(json_t *series, const struct counts *totals, struct split split)
+void series_prune(json_t *series, const struct counts *totals, enum scope_kind per)
 {
 	json_t *kept = json_object();
 
 	for (size_t i = 0; i < totals->nr_scopes; i++) {
-		char *labels = scope_labels(totals->model, split, totals->scopes[i].name);
+		const struct scope *scope = &totals->scopes[i].of;
+		char *labels = scope_labels(totals->model, per, scope->name ? scope : NULL);
 
 		json_object_set(kept, labels, json_object_get(series, labels));
 		free(labels);

@@ -15,16 +15,11 @@
 #include "topdown/counts/counts.h"
 #include "topdown/tree/tree.h"
 
-struct split {
-	enum scope_kind scope;
-	const char *label; /* "socket", "cgroup", ...; not used for SCOPE_ALL */
-};
-
 /* Adds @window to the counters, and replaces the gauges by its values. */
-void series_add(json_t *series, const struct reading *window, struct split split);
+void series_add(json_t *series, const struct reading *window, enum scope_kind per);
 
 /* Drops the cgroups or processes that @totals no longer has. */
-void series_prune(json_t *series, const struct counts *totals, struct split split);
+void series_prune(json_t *series, const struct counts *totals, enum scope_kind per);
 
 /* In Prometheus's text format. */
 void series_print(FILE *out, json_t *series, bool with_counters);

@@ -99,8 +99,8 @@ void sampled_footer(struct screen *screen, const struct sample_summary *summary)
 	for (int i = 0; i < summary->nr_events; i++)
 		if (summary->events[i].opened)
 			event_row(screen, &summary->events[i]);
-	for (size_t i = 0; i < summary->nr_notes; i++) {
-		char *note = escape_ascii(summary->notes[i]);
+	for (size_t i = 0; i < summary->notes.nr; i++) {
+		char *note = escape_ascii(summary->notes.at[i]);
 
 		screen_text(screen, RANK_NOTE, INK_PLAIN, "Note", "%s", note);
 		free(note);
@@ -109,8 +109,8 @@ void sampled_footer(struct screen *screen, const struct sample_summary *summary)
 
 void sampled_mention_notes(const struct sample_summary *summary)
 {
-	for (size_t i = 0; i < summary->nr_notes; i++) {
-		char *note = escape_ascii(summary->notes[i]);
+	for (size_t i = 0; i < summary->notes.nr; i++) {
+		char *note = escape_ascii(summary->notes.at[i]);
 
 		notice("%s", note);
 		free(note);
@@ -174,8 +174,8 @@ json_t *sampled_head(const char *model, const struct sample_summary *summary)
 	for (int i = 0; i < summary->nr_events; i++)
 		if (summary->events[i].opened)
 			json_array_append_new(events, event_json(&summary->events[i]));
-	for (size_t i = 0; i < summary->nr_notes; i++)
-		json_array_append_new(notes, sampled_string(summary->notes[i]));
+	for (size_t i = 0; i < summary->notes.nr; i++)
+		json_array_append_new(notes, sampled_string(summary->notes.at[i]));
 	sampling = json_pack("{s:i, s:b, s:o, s:I, s:I, s:I}", "cpus", summary->nr_cpus, "kernel",
 			     !summary->user_only, "events", events, "lost",
 			     (json_int_t)summary->lost, "throttled", (json_int_t)summary->throttled,

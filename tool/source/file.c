@@ -7,43 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "source/common/key_filter.h"
+#include "source/common/snapshot.h"
 #include "source/perfstat/perfstat.h"
 #include "source/recording/reader.h"
+#include "source/timeline.h"
 #include "util/alloc.h"
-#include "util/parse.h"
 
 #define HEAD_SIZE 8
-#define MIN_GHZ 0.1
-#define MAX_GHZ 10
-
-int file_option(struct file_options *options, int option, const char *value, struct error *err)
-{
-	static const char *const switches[] = { "off", "on", NULL };
-	double ghz;
-	char *end;
-	int on;
-
-	switch (option) {
-	case FILE_OPTION_MODEL:
-		options->model = value;
-		return 0;
-	case FILE_OPTION_SMT:
-		on = parse_choice("--smt", value, switches, err);
-		options->smt = on > 0 ? SMT_ON : SMT_OFF;
-		return on < 0 ? -1 : 0;
-	case FILE_OPTION_TSC:
-		ghz = strtod(value, &end);
-		if (*end || !(ghz >= MIN_GHZ && ghz <= MAX_GHZ))
-			return fail_usage(err,
-					  "--tsc-ghz wants a frequency such as 2.5, not '%.100s'",
-					  value);
-		options->tsc_hz = ghz * 1e9;
-		return 0;
-	default:
-		return -1;
-	}
-}
 
 static int refuse_other_kinds(const char *name, const char *head, size_t size, struct error *err)
 {
@@ -67,75 +37,50 @@ static int refuse_other_kinds(const char *name, const char *head, size_t size, s
 	return 0;
 }
 
-static int read_stream(FILE *in, const char *name, const struct file_options *options,
-		       struct saved *saved, struct error *err)
+static struct source *open_stream(FILE *in, const char *name, const struct source_spec *spec,
+				  struct error *err)
 {
 	char head[HEAD_SIZE], *text;
 	size_t size = fread(head, 1, sizeof(head), in);
+	struct reading reading;
 	int result;
 
 	if (refuse_other_kinds(name, head, size, err))
-		return -1;
-	if (options->when.at || options->when.last_ns || key_filter_is_set(&options->filter))
-		return fail_usage(
-			err, "--at, --last, -p and --cgroup need a recording, and %.300s is none",
-			name);
+		return NULL;
+	if (spec->when.at || spec->when.last_ns || key_filter_is_set(&spec->filter)) {
+		fail_usage(err,
+			   "--at, --last, -p and --cgroup need a recording, and %.300s is none",
+			   name);
+		return NULL;
+	}
 	text = perfstat_load(in, head, &size, name, err);
 	if (!text)
-		return -1;
-	result = perfstat_read(text, size, name, options, saved, err);
+		return NULL;
+	result = perfstat_read(text, size, name, &spec->hints, &reading, err);
 	free(text);
-	return result;
+	return result ? NULL : snapshot_open(&reading);
 }
 
-static int read_recording(const char *path, const struct file_options *options, struct saved *saved,
-			  struct error *err)
+struct source *file_source_open(const struct source_spec *spec, struct error *err)
 {
-	struct window_query query = { path,	      options->when,
-				      options->keys,  options->filter,
-				      options->visit, options->context };
-
-	if (window_sum_read(&saved->window, &query, err)) {
-		window_sum_free(&saved->window);
-		return -1;
-	}
-	saved->reading = saved->window.sum.reading;
-	if (options->model || options->smt || options->tsc_hz)
-		notice("a recording describes its own CPU, so --model, --smt and --tsc-ghz do not "
-		       "apply to it");
-	return 0;
-}
-
-int file_read(const char *path, const struct file_options *options, struct saved *saved,
-	      struct error *err)
-{
+	struct source *source;
 	FILE *in;
-	int result;
 
-	*saved = (struct saved){ 0 };
-	if (!path || recording_probe(path))
-		return read_recording(path, options, saved, err);
-	if (!strcmp(path, "-"))
-		return read_stream(stdin, "standard input", options, saved, err);
-	in = fopen(path, "re");
-	if (!in)
-		return fail(err, errno, "cannot open %.300s: %s", path, strerror(errno));
-	result = read_stream(in, path, options, saved, err);
-	fclose(in);
-	return result;
-}
-
-const struct window_sum *saved_window(const struct saved *saved)
-{
-	return saved->window.sum.nr_added ? &saved->window : NULL;
-}
-
-void saved_free(struct saved *saved)
-{
-	for (int i = 0; !saved_window(saved) && i < saved->reading.nr_parts; i++) {
-		model_free(saved->reading.part[i].model);
-		counts_free(&saved->reading.part[i]);
+	if (recording_probe(spec->path)) {
+		source = timeline_open(spec, err);
+		if (source && (spec->hints.model || spec->hints.smt || spec->hints.tsc_hz))
+			notice("a recording describes its own CPU, so --model, --smt and --tsc-ghz do "
+			       "not apply to it");
+		return source;
 	}
-	window_sum_free(&saved->window);
-	*saved = (struct saved){ 0 };
+	if (!strcmp(spec->path, "-"))
+		return open_stream(stdin, "standard input", spec, err);
+	in = fopen(spec->path, "re");
+	if (!in) {
+		fail(err, errno, "cannot open %.300s: %s", spec->path, strerror(errno));
+		return NULL;
+	}
+	source = open_stream(in, spec->path, spec, err);
+	fclose(in);
+	return source;
 }

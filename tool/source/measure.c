@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Chooses between the module and perf, and gives both the same face. */
+/* Plans for the target, and reads the module's lease or perf's counters step by step. */
 #include "source/measure.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "source/common/describe.h"
-#include "source/common/fallback.h"
 #include "source/module/lease.h"
 #include "source/module/modprobe.h"
 #include "source/module/task_filter.h"
 #include "source/perf/perf.h"
+#include "topdown/counts/arithmetic.h"
 #include "util/alloc.h"
-#include "util/parse.h"
 
 struct measure {
-	enum collector collector; /* AUTO until the first plan has run */
+	struct source source;
+	enum collector collector;
+	bool loads_module; /* it was asked for by name */
 	struct target target;
 	struct host host;
 	struct cpuset cpus;
@@ -30,39 +31,13 @@ struct measure {
 	/* At most one of these counts. */
 	struct plan_cache leased;
 	struct perf_run *perf;
-	struct reading previous; /* the totals at the last SINCE_READ */
+	bool yields;
+	struct reading previous; /* the totals at the last drain */
+
+	uint64_t step_ns;
+	uint64_t cursor, end; /* by clock_now(): the start of the next interval, and of none */
+	int64_t epoch;	      /* of that clock */
 };
-
-int collector_parse(const char *text, enum collector *collector, struct error *err)
-{
-	static const char *const names[] = { "auto", "module", "perf", NULL };
-	int choice = parse_choice("--collector", text, names, err);
-
-	if (choice >= 0)
-		*collector = choice;
-	return choice < 0 ? -1 : 0;
-}
-
-int collector_require(enum collector asked, struct error *err)
-{
-	struct nl_conn *conn;
-
-	if (asked != COLLECTOR_MODULE)
-		return 0;
-	conn = nl_conn_open_loading(err);
-	nl_conn_close(conn);
-	return conn ? 0 : -1;
-}
-
-void collector_announce(enum collector asked)
-{
-	struct error absent = { 0 };
-
-	if (asked == COLLECTOR_AUTO)
-		nl_conn_close(nl_conn_open(&absent));
-	if (absent.code == ENOPKG)
-		notice("measuring through perf; %s", absent.message);
-}
 
 static void connect_module(struct measure *measure)
 {
@@ -71,8 +46,7 @@ static void connect_module(struct measure *measure)
 
 	if (measure->conn)
 		return;
-	measure->conn = measure->collector == COLLECTOR_MODULE ? nl_conn_open_loading(why) :
-								 nl_conn_open(why);
+	measure->conn = measure->loads_module ? nl_conn_open_loading(why) : nl_conn_open(why);
 	if (measure->conn && protocol_status(measure->conn, &status, why)) {
 		nl_conn_close(measure->conn);
 		measure->conn = NULL;
@@ -88,7 +62,7 @@ static int add_setup(struct measure *measure, int pmu, const struct request *req
 	if (pmu_setup_open(setup, &measure->host, pmu, per_task ? MODEL_PER_TASK : 0, request,
 			   err) ||
 	    (!per_task && pmu_setup_choose_cpus(setup, &measure->target.cpus, err))) {
-		model_free(setup->model);
+		model_put(setup->model);
 		return -1;
 	}
 	if (per_task)
@@ -105,7 +79,9 @@ static int set_up_once(struct measure *measure, const struct request *request, s
 		return fail(err, EINVAL,
 			    "on this CPU, a measurement has to be split from its start");
 	if (measure->nr_setups)
-		return request_check(request, measure->setups[0].model, err);
+		return measure->setups[0].pmu == measure->host.pmus ?
+			       request_check(request, measure->setups[0].model, err) :
+			       0;
 	for (int pmu = 0; pmu < measure->host.nr_pmus; pmu++) {
 		struct cpuset cpus = cpuset_and(&measure->cpus, &measure->host.pmus[pmu].cpus);
 
@@ -139,10 +115,7 @@ static int start_module(struct measure *measure, const struct request *request, 
 			return -1;
 		keyed.by = task_filter_keys(measure->task_filter);
 	}
-	if (lease_start(measure->conn, &measure->setups[0], &keyed, &measure->leased, err))
-		return -1;
-	measure->collector = COLLECTOR_MODULE;
-	return 0;
+	return lease_start(measure->conn, &measure->setups[0], &keyed, &measure->leased, err);
 }
 
 static int step_aside(struct measure *measure, struct error *err)
@@ -160,22 +133,16 @@ static int start_perf(struct measure *measure, const struct request *request, st
 		perf_start(measure->setups, measure->nr_setups, &measure->target, request, err);
 	if (!measure->perf)
 		return -1;
-	measure->collector = COLLECTOR_PERF;
 	measure->target.at_exec = false;
 	return 0;
 }
 
-static int start_either(struct measure *measure, const struct request *request, struct error *err)
+static void release(struct measure *measure)
 {
-	struct error cause;
+	struct error ignored;
 
-	if (!start_module(measure, request, err))
-		return 0;
-	cause = *err;
-	if (!perf_may_serve(cause.code) || start_perf(measure, request, err))
-		return -1;
-	notice("measuring through perf, since %s", cause.message);
-	return 0;
+	if (measure->conn)
+		protocol_order(measure->conn, TMA_CMD_RELEASE, &ignored);
 }
 
 static void halt(struct measure *measure)
@@ -184,6 +151,14 @@ static void halt(struct measure *measure)
 	measure->perf = NULL;
 	plan_cache_clear(&measure->leased);
 	reading_free(&measure->previous);
+}
+
+/* A last step of less than half the length joins the one before. */
+static void schedule(struct measure *measure)
+{
+	uint64_t step = measure->step_ns, next = measure->cursor + step;
+
+	measure->source.due = step && next + step / 2 < measure->end ? next : measure->end;
 }
 
 static int start(struct measure *measure, const struct request *request, struct error *err)
@@ -198,88 +173,43 @@ static int start(struct measure *measure, const struct request *request, struct 
 			   key_kind_names[request->by]);
 		return remedy(err, "Measure CPUs, and leave '--collector perf' out.");
 	}
-	if (measure->collector == COLLECTOR_MODULE || request->by)
-		return start_module(measure, request, err);
-	if (measure->collector == COLLECTOR_PERF || measure->target.pid)
-		return start_perf(measure, request, err);
-	return start_either(measure, request, err);
+	return (measure->collector == COLLECTOR_PERF ? start_perf : start_module)(measure, request,
+										  err);
 }
 
-int measure_replan(struct measure *measure, const struct request *request, struct error *err)
+static int replan(struct source *source, const struct request *request, struct error *err)
 {
-	struct error ignored;
+	struct measure *measure = (struct measure *)source;
+	int result;
 
 	halt(measure);
-	if (!start(measure, request, err))
-		return 0;
-	if (measure->conn)
-		protocol_order(measure->conn, TMA_CMD_RELEASE, &ignored);
-	return -1;
+	result = start(measure, request, err);
+	if (result)
+		release(measure);
+	measure->yields = false;
+	measure->cursor = clock_now();
+	schedule(measure);
+	return result;
 }
 
-static int check_target(struct measure *measure, struct error *err)
+static void yield(struct source *source)
 {
-	const struct target *target = &measure->target;
+	struct measure *measure = (struct measure *)source;
 
-	if (host_read(&measure->host, err) || host_require_cpus(&measure->host, &target->cpus, err))
-		return -1;
-	measure->cpus = target->pid ? measure->host.online :
-				      pmu_setup_default_cpus(&measure->host, &target->cpus);
-	return 0;
-}
-
-struct measure *measure_open(enum collector collector, const struct target *target,
-			     const struct request *request, struct error *err)
-{
-	struct measure *measure = xcalloc(1, sizeof(*measure));
-
-	measure->collector = collector;
-	measure->target = *target;
-	if (!check_target(measure, err) && !measure_replan(measure, request, err))
-		return measure;
-	measure_close(measure);
-	return NULL;
-}
-
-void measure_close(struct measure *measure)
-{
-	struct error ignored;
-
-	if (!measure)
-		return;
 	halt(measure);
-	/* A child that has not yet called exec may hold a copy of the socket. */
-	if (measure->conn)
-		protocol_order(measure->conn, TMA_CMD_RELEASE, &ignored);
-	nl_conn_close(measure->conn);
-	task_filter_close(measure->task_filter);
-	while (measure->nr_setups)
-		model_free(measure->setups[--measure->nr_setups].model);
-	host_free(&measure->host);
-	free(measure);
+	/* Closing would not do: a child that has not yet called exec has a copy of the socket. */
+	release(measure);
+	measure->yields = true;
 }
 
-/* Takes @previous off the totals in @counts, and makes it those totals. */
-static void keep_difference(struct counts *counts, struct counts *previous)
+/* Since the last call. Only a @flush, at an IPI each, includes the module's open slices. */
+static int read_counts(struct measure *measure, bool flush, struct reading *reading,
+		       struct error *err)
 {
-	struct counts totals = { .seconds = counts->seconds };
-
-	counts_add_scopes(&totals, counts, 1);
-	counts_add_scopes(counts, previous, -1);
-	counts->start_time += previous->seconds;
-	counts->seconds -= previous->seconds;
-	counts_free(previous);
-	*previous = totals;
-}
-
-int measure_read(struct measure *measure, enum since since, struct reading *reading,
-		 struct error *err)
-{
-	memset(reading, 0, sizeof(*reading));
 	if (measure->perf) {
 		perf_read(measure->perf, reading);
 	} else if (measure->leased.nr) {
-		if (lease_read(measure->conn, &measure->host, &measure->leased, since == SINCE_PLAN,
+		if (lease_read(measure->conn, &measure->host, &measure->leased, flush,
 			       &reading->part[0], err))
 			return -1;
 		reading->nr_parts = 1;
@@ -288,19 +218,81 @@ int measure_read(struct measure *measure, enum since since, struct reading *read
 	} else {
 		return fail(err, ENOENT, "nothing is being counted");
 	}
-	for (int i = 0; since == SINCE_READ && i < reading->nr_parts; i++) {
-		keep_difference(&reading->part[i], &measure->previous.part[i]);
-		measure->previous.nr_parts = i + 1;
-	}
+	measure->previous.nr_parts = reading->nr_parts;
+	for (int i = 0; i < reading->nr_parts; i++)
+		counts_advance(&reading->part[i], &measure->previous.part[i]);
 	return 0;
 }
 
-enum collector measure_collector(const struct measure *measure)
+static int drain(struct source *source, bool last, const struct sink *sink, struct error *err)
 {
-	return measure->collector;
+	struct measure *measure = (struct measure *)source;
+	uint64_t now = clock_now(), from = measure->cursor;
+	struct interval interval = { 0 };
+	bool more = now < measure->end;
+	int result;
+
+	if (!last && now < source->due)
+		return 1;
+	last |= !more;
+	/* Waking late must not push every later step back. */
+	measure->cursor = last ? now : now - (now - from) % measure->step_ns;
+	schedule(measure);
+	if (measure->yields)
+		return more;
+	when_follow_epoch(&measure->epoch, CLOCK_MONOTONIC);
+	interval.span = (struct span){ measure->epoch + (int64_t)from,
+				       measure->epoch + (int64_t)measure->cursor };
+	result = read_counts(measure, last, &interval.reading, err) ?:
+			 sink->interval(&interval, sink->context, err);
+	reading_free(&interval.reading);
+	return result ?: more;
 }
 
-const struct cpuset *measure_cpus(const struct measure *measure)
+static void close_measure(struct source *source)
 {
-	return &measure->cpus;
+	struct measure *measure = (struct measure *)source;
+
+	yield(source);
+	nl_conn_close(measure->conn);
+	task_filter_close(measure->task_filter);
+	while (measure->nr_setups)
+		model_put(measure->setups[--measure->nr_setups].model);
+	host_free(&measure->host);
+	free(measure);
+}
+
+struct source *measure_new(const struct source_spec *spec, struct error *err)
+{
+	static const struct source_ops ops = {
+		.drain = drain, .replan = replan, .yield = yield, .close = close_measure
+	};
+	struct measure *measure = xcalloc(1, sizeof(*measure));
+	const struct host *host = &measure->host;
+
+	measure->source.ops = &ops;
+	measure->target = spec->target;
+	measure->loads_module = spec->collector == COLLECTOR_MODULE;
+	measure->step_ns = spec->step_ns;
+	if (!host_read(&measure->host, err) && !host_require_cpus(host, &spec->target.cpus, err)) {
+		measure->cpus = spec->target.pid ? host->online :
+						   pmu_setup_default_cpus(host, &spec->target.cpus);
+		if (!spec->counts || !set_up_once(measure, spec->counts, err))
+			return &measure->source;
+	}
+	source_close(&measure->source);
+	return NULL;
+}
+
+int measure_start(struct source *source, const struct source_spec *spec, enum collector collector,
+		  struct error *err)
+{
+	struct measure *measure = (struct measure *)source;
+
+	measure->collector = collector;
+	if (replan(source, spec->counts, err))
+		return -1;
+	measure->end = spec->for_ns ? measure->cursor + spec->for_ns : FOREVER;
+	schedule(measure);
+	return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's perf records, as plain structs. */
+/* Samples, and what it takes to understand them, as every source hands them over. */
 #ifndef SOURCE_RECORD_H
 #define SOURCE_RECORD_H
 
@@ -11,13 +11,9 @@
 
 #define RECORD_MAX_CALLERS 127
 
-/* What every event asks for, so that a record's time and event are found without knowing either. */
-#define RECORD_COMMON_FIELDS                                                            \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
-	 PERF_SAMPLE_CPU)
-
 enum record_kind {
 	RECORD_SAMPLE,
+	RECORD_LOCK, /* the kernel has begun to wait for one */
 	RECORD_MAP,
 	RECORD_NAME,
 	RECORD_EXEC,
@@ -27,8 +23,15 @@ enum record_kind {
 	RECORD_THROTTLE,
 };
 
+enum mem_kind {
+	MEM_LOCAL_HITM,	 /* a load found the line modified by another core of its socket */
+	MEM_REMOTE_HITM, /* or by one of another socket */
+	MEM_STORE,	 /* any store */
+	NR_MEM_KINDS,
+};
+
 struct sample {
-	int event; /* in the request */
+	enum mem_kind mem; /* with BASIS_ACCESSES */
 	int cpu;
 	uint64_t ip;
 	bool exact; /* the very instruction that caused the event */
@@ -50,6 +53,11 @@ struct map {
 	const char *path;
 };
 
+struct lock_wait {
+	uint64_t address;
+	uint32_t flags; /* the kernel's LCB_F_ */
+};
+
 /* Its pointers lead into the bytes that it was parsed from. */
 struct record {
 	enum record_kind kind;
@@ -57,18 +65,13 @@ struct record {
 	pid_t pid, tid;
 	union {
 		struct sample sample;
+		struct lock_wait lock;
 		struct map map;
 		const char *name; /* RECORD_NAME and RECORD_EXEC */
 		pid_t parent;	  /* RECORD_FORK: the process */
 		uint64_t lost;
 	};
 };
-
-uint64_t record_time(const struct perf_event_header *header);
-uint64_t record_event_id(const struct perf_event_header *header);
-
-/* @fields is the event's sample_type. False for a record that is cut short or of no interest. */
-bool record_parse(const struct perf_event_header *header, uint64_t fields, struct record *record);
 
 static inline bool is_kernel_address(uint64_t address)
 {

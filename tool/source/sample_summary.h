@@ -7,8 +7,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "util/notes.h"
+
 #define SAMPLE_MAX_EVENTS 8
 #define SAMPLE_DEFAULT_MEMORY ((size_t)64 << 20)
+
+/* What is sampled. Where a node or cycles cannot be, a source goes on down this list. */
+enum sample_basis {
+	BASIS_ACCESSES, /* loads of modified lines, stores, and waits for kernel locks */
+	BASIS_NODE,	/* the events that locate a node */
+	BASIS_CYCLES,
+	BASIS_CLOCK, /* the CPU clock, which needs no PMU */
+};
 
 struct event_summary {
 	char name[80];
@@ -20,6 +30,10 @@ struct event_summary {
 };
 
 struct sample_summary {
+	enum sample_basis basis;
+	int node;      /* that was asked for, in the machine's model; or MODEL_NONE */
+	bool branches; /* the last-branch records were asked for */
+	bool locks;    /* waits for kernel locks could be sampled */
 	double seconds;
 	int nr_cpus;
 	bool user_only; /* sampling the kernel was not permitted */
@@ -30,14 +44,13 @@ struct sample_summary {
 	uint64_t dropped;   /* samples given up to stay within the memory limit */
 
 	/* Whole sentences on all that limits the result, the above included. */
-	char **notes;
-	size_t nr_notes;
+	struct notes notes;
 };
 
-void summary_note(struct sample_summary *summary, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
 /* Adds the notes on samples that were lost, throttled or dropped. */
 void summary_note_gaps(struct sample_summary *summary);
+/* Replaces @to, and leaves @from empty. */
+void summary_move(struct sample_summary *to, struct sample_summary *from);
 void summary_free(struct sample_summary *summary);
 
 #endif

@@ -19,33 +19,32 @@
 #define MAX_COMPLAINTS 4
 
 struct timeline {
+	struct source source;
 	const char *path;
-	bool names;
+	enum key_kind keys;
 	struct paths files;
 	struct reader *reader;
 	struct history *history; /* NULL if the module has none to give */
 	int64_t boot;		 /* when its clock read 0 */
 	struct span held;	 /* by the history */
 	struct span known;	 /* around that and the files */
-	struct span window;
-	struct counts complaints; /* only its notes */
-	struct error refusal;	  /* the last, of a file or of the module */
+	struct error refusal;	 /* the last, of a file or of the module */
 
-	/* Of the walk at hand: */
-	interval_visitor *visit;
-	void *context;
+	/* Of the walk: */
+	const struct sink *sink;
+	bool delivered;
 	int64_t reached; /* 0 before the first interval */
-	int result;	 /* the visitor's last */
+	int result;	 /* the sink's last */
 };
 
 static void complain(struct timeline *timeline, const char *text)
 {
 	char *safe = escape_ascii(text);
 
-	if (timeline->complaints.nr_notes < MAX_COMPLAINTS)
-		counts_note(&timeline->complaints, "%s", safe);
+	if (timeline->source.notes.nr < MAX_COMPLAINTS)
+		notes_add(&timeline->source.notes, "%s", safe);
 	else
-		counts_note(&timeline->complaints, "More could not be read.");
+		notes_add(&timeline->source.notes, "More could not be read.");
 	free(safe);
 }
 
@@ -87,7 +86,7 @@ static int open_files(struct timeline *timeline, const struct when *when, struct
 	if (scan_files(timeline, timeline->path, err))
 		return -1;
 	if (timeline->known.to)
-		return when_window(when, timeline->known.to, &timeline->window, err);
+		return when_window(when, timeline->known.to, &timeline->source.window, err);
 	if (timeline->refusal.status) {
 		*err = timeline->refusal;
 		return -1;
@@ -125,62 +124,22 @@ static int open_host(struct timeline *timeline, const struct when *when, struct 
 	bool bounded = when->at || when->last_ns;
 	struct error why;
 
-	if (when_window(when, now, &timeline->window, err))
+	if (when_window(when, now, &timeline->source.window, err))
 		return -1;
-	if (timeline->window.from >= now) {
+	if (timeline->source.window.from >= now) {
 		char text[2 * WHEN_SIZE];
 
 		return fail(err, ENODATA, "%s has not passed yet",
-			    when_span(timeline->window, text));
+			    when_span(timeline->source.window, text));
 	}
-	timeline->window.to = MIN(timeline->window.to, now);
-	if (!timeline->names)
+	timeline->source.window.to = MIN(timeline->source.window.to, now);
+	if (!timeline->keys)
 		open_history(timeline);
-	if (timeline->history && (!bounded || timeline->held.from <= timeline->window.from))
+	if (timeline->history && (!bounded || timeline->held.from <= timeline->source.window.from))
 		return 0;
 	if (scan_files(timeline, RECORDING_DIR_DEFAULT, &why))
 		leave_out(timeline, &why);
 	return 0;
-}
-
-struct timeline *timeline_open(const char *path, const struct when *when, bool names,
-			       struct error *err)
-{
-	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
-
-	timeline->path = path;
-	timeline->names = names;
-	timeline->reader = reader_new();
-	timeline->known = (struct span){ TIME_MAX, 0 };
-	if (path ? open_files(timeline, when, err) : open_host(timeline, when, err)) {
-		timeline_close(timeline);
-		return NULL;
-	}
-	if (!when->at && !when->last_ns && timeline->known.to)
-		timeline->window = timeline->known;
-	return timeline;
-}
-
-void timeline_close(struct timeline *timeline)
-{
-	if (!timeline)
-		return;
-	paths_free(&timeline->files);
-	reader_free(timeline->reader);
-	history_close(timeline->history);
-	counts_free(&timeline->complaints);
-	free(timeline);
-}
-
-struct span timeline_window(const struct timeline *timeline)
-{
-	return timeline->window;
-}
-
-void timeline_note(const struct timeline *timeline, struct counts *counts)
-{
-	for (size_t i = 0; i < timeline->complaints.nr_notes; i++)
-		counts_note(counts, "%s", timeline->complaints.notes[i]);
 }
 
 static int pass_interval(const struct interval *interval, void *context, struct error *err)
@@ -188,7 +147,10 @@ static int pass_interval(const struct interval *interval, void *context, struct 
 	struct timeline *timeline = context;
 
 	timeline->reached = MAX(timeline->reached, MAX(interval->span.to, 1));
-	return timeline->result = timeline->visit(interval, timeline->context, err);
+	if (timeline->keys && interval->reading.part->keys != timeline->keys)
+		return 0;
+	timeline->delivered = true;
+	return timeline->result = timeline->sink->interval(interval, timeline->sink->context, err);
 }
 
 static void mention_damage(struct timeline *timeline, const char *path)
@@ -218,8 +180,8 @@ static int walk_files(struct timeline *timeline, struct error *err)
 	for (size_t i = 0; i < timeline->files.nr && !timeline->result; i++) {
 		const char *path = timeline->files.at[i];
 
-		if (!reader_walk(timeline->reader, path, timeline->window, pass_interval, timeline,
-				 err))
+		if (!reader_walk(timeline->reader, path, timeline->source.window, pass_interval,
+				 timeline, err))
 			mention_damage(timeline, path);
 		else if (!timeline->result)
 			leave_out(timeline, err);
@@ -227,25 +189,17 @@ static int walk_files(struct timeline *timeline, struct error *err)
 	return timeline->result;
 }
 
-static int pass_second(const struct counts *counts, void *context, struct error *err)
-{
-	int64_t from = (int64_t)(counts->start_time + 0.5) * SECOND;
-	struct interval interval = { .span = { from, from + SECOND },
-				     .reading = { 1, { *counts } } };
-
-	return pass_interval(&interval, context, err);
-}
-
 static int walk_history(struct timeline *timeline, struct error *err)
 {
-	int64_t from = MAX(MAX(timeline->window.from, timeline->held.from), timeline->reached);
-	int64_t to = MIN(timeline->window.to, timeline->held.to);
+	int64_t from =
+		MAX(MAX(timeline->source.window.from, timeline->held.from), timeline->reached);
+	int64_t to = MIN(timeline->source.window.to, timeline->held.to);
 
 	from = roundup(from, SECOND);
 	if (!timeline->history || from >= to)
 		return 0;
 	return history_walk(timeline->history, from - timeline->boot, to - timeline->boot, SECOND,
-			    pass_second, timeline, err);
+			    timeline->boot, pass_interval, timeline, err);
 }
 
 static int found_nothing(const struct timeline *timeline, struct error *err)
@@ -261,19 +215,56 @@ static int found_nothing(const struct timeline *timeline, struct error *err)
 		fail(err, ENODATA, "the module keeps no history of cgroups and processes");
 		return remedy(err, "Leave out --at and --last, or have 'tmactl record' keep one.");
 	}
-	fail(err, ENODATA, "nothing was recorded from %s", when_span(timeline->window, asked));
+	fail(err, ENODATA, "nothing was recorded from %s",
+	     when_span(timeline->source.window, asked));
 	return remedy(err, "What there is lies within %s.%s%s", when_span(timeline->known, known),
 		      timeline->files.nr ? "" : " ", timeline->files.nr ? "" : keep);
 }
 
-int timeline_walk(struct timeline *timeline, interval_visitor *visit, void *context,
-		  struct error *err)
+static int drain(struct source *source, bool last __attribute__((unused)), const struct sink *sink,
+		 struct error *err)
 {
-	int result;
+	struct timeline *timeline = (struct timeline *)source;
+	const char *kind = key_kind_names[timeline->keys];
 
-	timeline->visit = visit;
-	timeline->context = context;
-	timeline->reached = timeline->result = 0;
-	result = walk_files(timeline, err) ?: walk_history(timeline, err);
-	return result || timeline->reached ? result : found_nothing(timeline, err);
+	timeline->sink = sink;
+	if (walk_files(timeline, err) || walk_history(timeline, err))
+		return -1;
+	if (timeline->delivered)
+		return 0;
+	if (!timeline->reached)
+		return found_nothing(timeline, err);
+	fail(err, ENOKEY, "what was recorded is not split by %s", kind);
+	return remedy(err, "'tmactl record --by %s' splits it so.", kind);
+}
+
+static void close_timeline(struct source *source)
+{
+	struct timeline *timeline = (struct timeline *)source;
+
+	paths_free(&timeline->files);
+	reader_free(timeline->reader);
+	history_close(timeline->history);
+	free(timeline);
+}
+
+struct source *timeline_open(const struct source_spec *spec, struct error *err)
+{
+	static const struct source_ops ops = { .drain = drain, .close = close_timeline };
+	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
+	const struct when *when = &spec->when;
+
+	timeline->source.ops = &ops;
+	timeline->source.recorded = true;
+	timeline->path = spec->path;
+	timeline->keys = spec->keys;
+	timeline->reader = reader_new();
+	timeline->known = (struct span){ TIME_MAX, 0 };
+	if (spec->path ? open_files(timeline, when, err) : open_host(timeline, when, err)) {
+		source_close(&timeline->source);
+		return NULL;
+	}
+	if (!when->at && !when->last_ns && timeline->known.to)
+		timeline->source.window = timeline->known;
+	return &timeline->source;
 }

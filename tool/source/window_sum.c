@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "source/common/key_filter.h"
-#include "source/common/keys.h"
 #include "source/recording/description.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -20,7 +18,8 @@
 
 struct walk {
 	struct window_sum *window;
-	const struct window_query *query;
+	const struct sink *also;
+	bool overflowed; /* some keys had no room in the module's table */
 };
 
 /* It joins the last if it begins at the end of that, or up to @overlap before. */
@@ -108,8 +107,9 @@ static void note_formulas(struct window_sum *window, int part)
 	if (!recorded || !strcmp(recorded, counts->model->credit))
 		return;
 	safe = escape_ascii(recorded);
-	counts_note(counts, "It was recorded for the formulas of %.60s; these are those of %s.",
-		    safe, counts->model->credit);
+	notes_add(&counts->notes,
+		  "It was recorded for the formulas of %.60s; these are those of %s.", safe,
+		  counts->model->credit);
 	free(safe);
 }
 
@@ -120,88 +120,100 @@ void window_sum_finish(struct window_sum *window, struct span asked)
 
 	if (!window->covered.nr)
 		return;
+	window->recorded = true;
 	if (put_in_order(&window->covered))
-		counts_note(first, "Some of the time is there twice: the clock was set back, or "
-				   "recordings overlap.");
+		notes_add(&first->notes,
+			  "Some of the time is there twice: the clock was set back, or "
+			  "recordings overlap.");
 	find_gaps(window, asked);
 	if (window->changed)
-		counts_note(first,
-			    "The time before %s is left out: it has another CPU model, SMT "
-			    "setting or mode. Pick it with --at.",
-			    when_clock(window->changed, window->span.to, clock));
+		notes_add(&first->notes,
+			  "The time before %s is left out: it has another CPU model, SMT "
+			  "setting or mode. Pick it with --at.",
+			  when_clock(window->changed, window->span.to, clock));
 	for (int i = 0; i < window->sum.reading.nr_parts; i++)
 		note_formulas(window, i);
 }
 
-static int add_and_visit(const struct walk *walk, const struct interval *interval,
-			 struct error *err)
-{
-	if (window_sum_add(interval, walk->window, err))
-		return -1;
-	return walk->query->visit ? walk->query->visit(interval, walk->query->context, err) : 0;
-}
-
 static int take_interval(const struct interval *interval, void *context, struct error *err)
 {
-	const struct walk *walk = context;
-	const struct window_query *query = walk->query;
-	struct interval selected = *interval;
-	struct counts *counts = selected.reading.part;
-	int result;
+	struct walk *walk = context;
+	const struct counts *counts = interval->reading.part;
 
-	if (query->keys && counts->keys != query->keys)
-		return 0;
-	if (!key_filter_is_set(&query->filter))
-		return add_and_visit(walk, interval, err);
-	selected.reading.nr_parts = 1;
-	counts->scopes = xcalloc(counts->nr_scopes, sizeof(*counts->scopes));
-	counts->nr_scopes = 0;
-	for (size_t i = 0; i < interval->reading.part->nr_scopes; i++)
-		if (key_filter_selects(&query->filter, &interval->reading.part->scopes[i]))
-			counts->scopes[counts->nr_scopes++] = interval->reading.part->scopes[i];
-	result = add_and_visit(walk, &selected, err);
-	free(counts->scopes);
-	return result;
+	for (size_t i = 0; counts->keys && i < counts->nr_scopes; i++)
+		walk->overflowed |= counts->scopes[i].of.kind == SCOPE_OTHER;
+	if (window_sum_add(interval, walk->window, err))
+		return -1;
+	return walk->also ? walk->also->interval(interval, walk->also->context, err) : 0;
 }
 
-static int check_keys(const struct window_sum *window, const struct window_query *query,
+static int none_selected(const struct walk *walk, struct error *err)
+{
+	const struct sum *sum = &walk->window->sum;
+	const char *kind = key_kind_names[sum->reading.part->keys];
+
+	if (sum->filter.pid)
+		fail(err, ESRCH, "nothing has been counted for process %d", sum->filter.pid);
+	else
+		fail(err, ESRCH, "nothing has been counted for the cgroup '%.300s'",
+		     sum->filter.cgroup);
+	if (walk->overflowed)
+		return remedy(err, "The table is full, so it may be counted as '" SCOPE_OTHER_NAME
+				   "'. 'start --keys' makes more room.");
+	return remedy(err,
+		      "'tmactl report --per %s' lists those that have run on the measured CPUs.",
+		      kind);
+}
+
+static void note_filter(const struct key_filter *filter, struct notes *notes)
+{
+	char *path = escape_ascii(filter->cgroup ?: "");
+
+	if (filter->cgroup)
+		notes_add(notes, "Only the cgroup %s and those below it are counted.", path);
+	else if (filter->pid)
+		notes_add(notes, "Only process %d is counted.", filter->pid);
+	free(path);
+}
+
+static int sum_source(struct walk *walk, struct source *source, struct workload *workload,
 		      struct error *err)
 {
-	const struct counts *counts = window->sum.reading.part;
+	struct window_sum *window = walk->window;
+	struct counts *first = window->sum.reading.part;
 
-	if (!window->sum.nr_added) {
-		fail(err, ENOKEY, "what was recorded is not split by %s",
-		     key_kind_names[query->keys]);
-		return remedy(err, "'tmactl record --by %s' splits it so.",
-			      key_kind_names[query->keys]);
-	}
-	if (key_filter_is_set(&query->filter) && !counts->nr_scopes)
-		return keys_none_selected(&query->filter, counts, err);
+	if (source_run(&source, 1, workload, FOREVER,
+		       &(struct sink){ take_interval, .context = walk }, err))
+		return -1;
+	if (key_filter_is_set(&window->sum.filter) && !first->nr_scopes)
+		return none_selected(walk, err);
+	note_filter(&window->sum.filter, &first->notes);
+	notes_add_all(&first->notes, &source->notes);
+	if (source->recorded)
+		window_sum_finish(window, source->window);
 	return 0;
 }
 
-int window_sum_read(struct window_sum *window, const struct window_query *query, struct error *err)
+int window_sum_read(struct window_sum *window, const struct source_spec *spec,
+		    struct workload *workload, const struct sink *also, struct error *err)
 {
-	struct timeline *timeline = timeline_open(query->path, &query->when, query->keys, err);
+	struct source *source = source_open(spec, err);
 	int result;
 
-	if (!timeline)
+	if (!source)
 		return -1;
-	window->sum.skip_names = !query->keys;
-	result = timeline_walk(timeline, take_interval, &(struct walk){ window, query }, err) ?:
-			 check_keys(window, query, err);
-	if (!result) {
-		key_filter_note(&query->filter, &window->sum.reading.part[0]);
-		timeline_note(timeline, &window->sum.reading.part[0]);
-		window_sum_finish(window, timeline_window(timeline));
-	}
-	timeline_close(timeline);
+	window->standing = source->standing;
+	window->sum.filter = spec->filter;
+	window->sum.skip_names = source->recorded && !spec->keys;
+	window->sum.all_names |= !source->recorded;
+	result = sum_source(&(struct walk){ window, also, false }, source, workload, err);
+	source_close(source);
 	return result;
 }
 
 void window_sum_free(struct window_sum *window)
 {
-	sum_free(&window->sum);
+	sum_clear(&window->sum);
 	free(window->covered.at);
 	free(window->gaps.at);
 	free(window->runs);

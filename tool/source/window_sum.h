@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A stretch of the past as one set of counts, with the time in it that they do not cover. */
+/* A source's intervals as one set of counts, with the time that they do not cover. */
 #ifndef SOURCE_WINDOW_SUM_H
 #define SOURCE_WINDOW_SUM_H
 
-#include "source/module/history.h"
-#include "source/timeline.h"
+#include "source/source.h"
 #include "topdown/counts/sum.h"
 
 struct spans {
@@ -15,6 +14,8 @@ struct spans {
 /* Starts zeroed. */
 struct window_sum {
 	struct sum sum;
+	bool standing; /* it is the module's total of "tmactl start" */
+	bool recorded; /* it is of the past or of a command's runs; only then does the rest apply */
 	struct span span;
 	struct spans covered; /* in order, and apart, once it is finished */
 	struct spans gaps;
@@ -31,19 +32,13 @@ int window_sum_add(const struct interval *interval, void *context, struct error 
 void window_sum_finish(struct window_sum *window, struct span asked);
 
 /*
- * Both, for all of a timeline; see timeline_open(). @visit, unless it is NULL, sees each interval
- * after it was added. Whether it succeeds or not, window_sum_free() follows.
+ * Both, for all that @spec's source has; @workload is as for source_run(). @also, unless it is
+ * NULL, gets each interval after it was added. Whether it succeeds or not, window_sum_free()
+ * follows.
  */
-struct window_query {
-	const char *path;
-	struct when when;
-	enum key_kind keys;	  /* only the time that is split so, with its named scopes */
-	struct key_filter filter; /* and of those scopes, only these */
-	interval_visitor *visit;
-	void *context;
-};
+int window_sum_read(struct window_sum *window, const struct source_spec *spec,
+		    struct workload *workload, const struct sink *also, struct error *err);
 
-int window_sum_read(struct window_sum *window, const struct window_query *query, struct error *err);
 void window_sum_free(struct window_sum *window);
 
 #endif

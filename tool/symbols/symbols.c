@@ -205,8 +205,8 @@ void symbols_note_gaps(const struct symbols *symbols, struct sample_summary *sum
 	bool unnamed_jit = false;
 
 	if (symbols->kernel.loaded && !symbols->kernel.symtab.nr)
-		summary_note(
-			summary,
+		notes_add(
+			&summary->notes,
 			"The kernel hides its addresses, so its functions and data have no names. Seeing them takes root, and kernel.kptr_restrict below 2.");
 	for (size_t i = 1; i <= symbols->entries.nr; i++) {
 		const struct object *object = object_at(symbols, i);
@@ -216,12 +216,11 @@ void symbols_note_gaps(const struct symbols *symbols, struct sample_summary *sum
 		unnamed_jit |= object->loaded && object->kind == OBJECT_JIT && !object->symtab.nr;
 	}
 	if (unread)
-		summary_note(
-			summary,
+		notes_add(
+			&summary->notes,
 			"Some code has no names because its file is gone, replaced or unreadable, such as %s.",
 			unread);
 	if (unnamed_jit)
-		summary_note(
-			summary,
-			"Generated code has no names. Have its runtime write /tmp/perf-PID.map.");
+		notes_add(&summary->notes,
+			  "Generated code has no names. Have its runtime write /tmp/perf-PID.map.");
 }

@@ -24,6 +24,14 @@ static inline uint64_t clock_now(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
+/* 0 once it has passed. */
+static inline uint64_t clock_until(uint64_t deadline)
+{
+	uint64_t now = clock_now();
+
+	return deadline > now ? deadline - now : 0;
+}
+
 /* The calling thread's CPU time. Reading it always enters the kernel. */
 static inline uint64_t clock_thread(void)
 {

@@ -12,6 +12,8 @@
 #include "util/clock.h"
 
 #define SECOND ((int64_t)NS_PER_S)
+/* A smaller change in an epoch is the error of reading it, and no step of the clock. */
+#define CLOCK_STEP ((int64_t)(50 * NS_PER_MS))
 #define DAY (24 * 3600L)
 #define LAST_SECOND (TIME_MAX / SECOND - DAY)
 #define LOCAL LONG_MIN
@@ -29,16 +31,29 @@ int64_t when_now(void)
 }
 
 /* Being preempted between the two clocks makes it too late, so the earliest is the best. */
-int64_t when_booted(void)
+static int64_t when_epoch(clockid_t clock)
 {
 	int64_t booted = TIME_MAX;
 
 	for (int i = 0; i < 3; i++) {
-		int64_t uptime = (int64_t)clock_ns(CLOCK_BOOTTIME), now = when_now();
+		int64_t uptime = (int64_t)clock_ns(clock), now = when_now();
 
 		booted = MIN(booted, now - uptime);
 	}
 	return booted;
+}
+
+int64_t when_booted(void)
+{
+	return when_epoch(CLOCK_BOOTTIME);
+}
+
+void when_follow_epoch(int64_t *epoch, clockid_t clock)
+{
+	int64_t fresh = when_epoch(clock);
+
+	if (llabs(fresh - *epoch) > CLOCK_STEP)
+		*epoch = fresh;
 }
 
 static struct tm local(time_t seconds)

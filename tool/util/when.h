@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "util/error.h"
 
@@ -37,6 +38,8 @@ static inline bool span_belongs(struct span span, struct span window)
 int64_t when_now(void);
 /* When CLOCK_BOOTTIME, the module's clock, read 0. It moves when the time of day is set. */
 int64_t when_booted(void);
+/* Keeps @epoch, zeroed at first, at the time when @clock read 0. It moves only by real steps. */
+void when_follow_epoch(int64_t *epoch, clockid_t clock);
 
 /* What --at and --last ask for. All zeroes is all the time that there is. */
 struct when {

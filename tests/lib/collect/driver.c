@@ -3,7 +3,7 @@
  * Lets a test drive the collectors. Each line of input is a call, and is answered by a line of
  * JSON: open [--collector C] [--cpus LIST] [--pid PID [--at-exec]] [--empty] [REQUEST_OPTIONS]
  *   replan [--empty] [REQUEST_OPTIONS]
- *   total | delta | standing [--last TIME] | history | keys [--pid PID] [--cgroup PATH]
+ *   total | delta | history | standing [--last TIME] [--by WHAT [--pid PID] [--cgroup PATH]]
  */
 #include <jansson.h>
 #include <stdio.h>
@@ -12,8 +12,8 @@
 
 #include "cmd/command.h"
 #include "cmd/request_options.h"
-#include "source/measure.h"
 #include "source/module/history.h"
+#include "source/window_sum.h"
 #include "util/parse.h"
 
 #define MAX_WORDS 32
@@ -98,11 +98,10 @@ static json_t *tally_json(const struct tally *tally, const struct model *model)
 			 "products", tally->products != NULL, "sums", sums);
 }
 
-static int add_counts(const struct counts *counts, void *list, struct error *err)
+static void add_counts(const struct counts *counts, json_t *list)
 {
 	json_t *scopes = json_array(), *notes = json_array();
 
-	(void)err;
 	for (size_t s = 0; s < counts->nr_scopes; s++) {
 		const struct scope_counts *scope = &counts->scopes[s];
 		json_t *tallies = json_array();
@@ -111,43 +110,65 @@ static int add_counts(const struct counts *counts, void *list, struct error *err
 			json_array_append_new(tallies,
 					      tally_json(&scope->tallies[t], counts->model));
 		json_array_append_new(scopes,
-				      json_pack("{s:i, s:s?, s:f, s:f, s:o}", "cpu", scope->cpu,
-						"name", scope->name, "seconds", scope->seconds,
-						"weight", scope->weight, "tallies", tallies));
+				      json_pack("{s:i, s:s?, s:f, s:f, s:o}", "cpu",
+						scope_cpu(&scope->of), "name", scope->of.name,
+						"seconds", scope->seconds, "weight", scope->weight,
+						"tallies", tallies));
 	}
-	for (size_t i = 0; i < counts->nr_notes; i++)
-		json_array_append_new(notes, json_string(counts->notes[i]));
-	return json_array_append_new(
+	for (size_t i = 0; i < counts->notes.nr; i++)
+		json_array_append_new(notes, json_string(counts->notes.at[i]));
+	json_array_append_new(
 		list, json_pack("{s:s, s:s, s:f, s:f, s:f, s:o, s:o}", "model", counts->model->name,
 				"mode", privilege_names[counts->privilege], "seconds",
 				counts->seconds, "start", counts->start_time, "tsc_hz",
 				counts->tsc_hz, "notes", notes, "sources", scopes));
 }
 
-static int read_measure(struct measure *measure, enum since since, json_t *list, struct error *err)
-{
-	struct reading reading;
+/* A source that is open, and the sum of its intervals since the plan. */
+struct session {
+	struct source *source;
+	struct sum total;
+	json_t *delta; /* gets the next interval, unless it is NULL */
+};
 
-	if (measure_read(measure, since, &reading, err))
-		return -1;
-	for (int i = 0; i < reading.nr_parts; i++)
-		add_counts(&reading.part[i], list, err);
-	reading_free(&reading);
+static int list_interval(const struct interval *interval, void *list,
+			 struct error *err __attribute__((unused)))
+{
+	for (int i = 0; list && i < interval->reading.nr_parts; i++)
+		add_counts(&interval->reading.part[i], list);
 	return 0;
 }
 
-static int read_standing(const struct call *call, bool keys, json_t *list, struct error *err)
+static int take_interval(const struct interval *interval, void *context, struct error *err)
 {
-	struct key_filter filter = { call->target.pid, call->cgroup };
-	struct counts counts;
+	struct session *session = context;
 
-	if (keys ? module_read_keys(call->request.by, &filter, &counts, err) :
-		   module_read(call->last_ns, &counts, err))
+	list_interval(interval, session->delta, err);
+	return sum_add(&session->total, &interval->reading, err);
+}
+
+static int read_own(struct session *session, bool delta, json_t *list, struct error *err)
+{
+	session->delta = delta ? list : NULL;
+	if (source_drain(session->source, true, &(struct sink){ take_interval, .context = session },
+			 err))
 		return -1;
-	add_counts(&counts, list, err);
-	model_free(counts.model);
-	counts_free(&counts);
-	return 0;
+	return list_interval(&(struct interval){ .reading = session->total.reading },
+			     delta ? NULL : list, err);
+}
+
+static int read_standing(const struct call *call, json_t *list, struct error *err)
+{
+	struct source_spec spec = { .when.last_ns = call->last_ns,
+				    .keys = call->request.by,
+				    .filter = { call->target.pid, call->cgroup } };
+	struct window_sum window = { 0 };
+	int result = window_sum_read(&window, &spec, NULL, NULL, err);
+
+	if (!result)
+		add_counts(window.sum.reading.part, list);
+	window_sum_free(&window);
+	return result;
 }
 
 static int read_history(json_t *list, struct error *err)
@@ -157,46 +178,50 @@ static int read_history(json_t *list, struct error *err)
 	int result = history ? history_span(history, &span, err) : -1;
 
 	if (!result)
-		result = history_walk(history, span.from, span.now, WINDOW_NS, add_counts, list,
-				      err);
+		result = history_walk(history, span.from, span.now, WINDOW_NS, 0, list_interval,
+				      list, err);
 	history_close(history);
 	return result;
 }
 
-static int answer(char *line, struct measure **measure, json_t *list, struct error *err)
+static int answer(char *line, struct session *session, json_t *list, struct error *err)
 {
+	struct source_spec spec = { .data = SOURCE_MEASURE };
 	struct call call = { 0 };
-	const struct request *request;
 
 	if (parse_call(line, &call, err))
 		return -1;
-	request = call.empty ? NULL : &call.request;
-	if (!strcmp(line, "standing") || !strcmp(line, "keys"))
-		return read_standing(&call, !strcmp(line, "keys"), list, err);
+	spec.counts = call.empty ? NULL : &call.request;
+	spec.collector = call.collector;
+	spec.target = call.target;
+	if (!strcmp(line, "standing"))
+		return read_standing(&call, list, err);
 	if (!strcmp(line, "history"))
 		return read_history(list, err);
+	if (!strcmp(line, "open") || !strcmp(line, "replan"))
+		sum_clear(&session->total);
 	if (!strcmp(line, "open")) {
-		measure_close(*measure);
-		*measure = measure_open(call.collector, &call.target, request, err);
-		return *measure ? 0 : -1;
+		source_close(session->source);
+		session->source = source_open(&spec, err);
+		return session->source ? 0 : -1;
 	}
-	if (!*measure)
+	if (!session->source)
 		return fail_usage(err, "nothing is open");
 	if (!strcmp(line, "replan"))
-		return measure_replan(*measure, request, err);
-	return read_measure(*measure, strcmp(line, "delta") ? SINCE_PLAN : SINCE_READ, list, err);
+		return source_replan(session->source, spec.counts, err);
+	return read_own(session, !strcmp(line, "delta"), list, err);
 }
 
 int main(void)
 {
-	struct measure *measure = NULL;
+	struct session session = { 0 };
 	char line[1024];
 
 	while (fgets(line, sizeof(line), stdin)) {
 		json_t *reply = json_array();
 		struct error err = { 0 };
 
-		if (answer(line, &measure, reply, &err)) {
+		if (answer(line, &session, reply, &err)) {
 			json_decref(reply);
 			reply = json_pack("{s:s, s:s}", "error", err.message, "remedy", err.remedy);
 		}
@@ -205,6 +230,7 @@ int main(void)
 		putchar('\n');
 		fflush(stdout);
 	}
-	measure_close(measure);
+	source_close(session.source);
+	sum_clear(&session.total);
 	return 0;
 }

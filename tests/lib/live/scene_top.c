@@ -20,12 +20,8 @@ struct feed {
 
 static void add_cgroup(struct scene *scene, const char *name, const struct rate *load, double busy)
 {
-	struct scope_counts *scope;
-
 	scene_run(scene, NR_CPUS, NR_CPUS, load, busy, 0);
-	scope = counts_scope(&scene->counts, NR_CPUS, NULL);
-	scope->cpu = -1;
-	scope->name = xstrdup(name);
+	scene_name(scene, scene->counts.nr_scopes - 1, name);
 }
 
 struct feed *feed_new(const struct feed_options *options)

@@ -118,6 +118,6 @@ int main(int argc, char **argv)
 	}
 	json_dumpf(answer, stdout, JSON_ENCODE_ANY);
 	json_decref(answer);
-	model_free(model);
+	model_put(model);
 	return EXIT_SUCCESS;
 }

@@ -12,8 +12,6 @@
 /* Counts that are exact can differ by rounding alone. */
 #define ROUNDING 1e-9
 
-#define warn(diff, ...) (*APPEND((diff)->warnings, (diff)->nr_warnings) = xasprintf(__VA_ARGS__))
-
 static struct change change_of(double before, double after, double noise)
 {
 	struct change change = { { before, after }, after - before, noise, CHANGE_UNKNOWN };
@@ -92,8 +90,8 @@ static void warn_of_formulas(struct diff *diff, const int part[NR_SIDES])
 	char *after = escape_ascii(side_formulas(diff->side[AFTER], part[AFTER]));
 
 	if (strcmp(before, after) != 0)
-		warn(diff, "The formula versions differ: %.60s before, %.60s after.", before,
-		     after);
+		notes_add(&diff->warnings,
+			  "The formula versions differ: %.60s before, %.60s after.", before, after);
 	free(before);
 	free(after);
 }
@@ -104,16 +102,17 @@ static void warn_of_setting(struct diff *diff, const struct counts *before,
 	static const char *const modes[] = { "both modes", "user mode", "kernel mode" };
 
 	if (strcmp(before->model->name, after->model->name) != 0)
-		warn(diff,
-		     "The CPU models differ: %s before, %s after. A change may be the CPU's, and "
-		     "not the program's.",
-		     before->model->name, after->model->name);
+		notes_add(
+			&diff->warnings,
+			"The CPU models differ: %s before, %s after. A change may be the CPU's, and "
+			"not the program's.",
+			before->model->name, after->model->name);
 	else if (before->model->smt != after->model->smt)
-		warn(diff, "SMT was %s before, and %s after.", before->model->smt ? "on" : "off",
-		     after->model->smt ? "on" : "off");
+		notes_add(&diff->warnings, "SMT was %s before, and %s after.",
+			  before->model->smt ? "on" : "off", after->model->smt ? "on" : "off");
 	if (before->privilege != after->privilege)
-		warn(diff, "The counts are of %s before, and of %s after.",
-		     modes[before->privilege], modes[after->privilege]);
+		notes_add(&diff->warnings, "The counts are of %s before, and of %s after.",
+			  modes[before->privilege], modes[after->privilege]);
 }
 
 static void pair(struct diff *diff, const int part[NR_SIDES])
@@ -158,8 +157,9 @@ static void pair_core_types(struct diff *diff)
 	if (!diff->nr_pairings)
 		pair(diff, (int[]){ 0, 0 });
 	if (before->nr_parts != after->nr_parts)
-		warn(diff,
-		     "Only one side has both core types; the other type is left out of the tree.");
+		notes_add(
+			&diff->warnings,
+			"Only one side has both core types; the other type is left out of the tree.");
 }
 
 static void compare_amounts(struct diff *diff)
@@ -185,8 +185,8 @@ static void warn_of_failure(struct diff *diff, int s)
 
 	for (size_t i = 0; window && i < window->nr_runs; i++) {
 		if (window->runs[i].status) {
-			warn(diff, "The command failed %s, with status %d.",
-			     s == BEFORE ? "before" : "after", window->runs[i].status);
+			notes_add(&diff->warnings, "The command failed %s, with status %d.",
+				  s == BEFORE ? "before" : "after", window->runs[i].status);
 			return;
 		}
 	}
@@ -205,9 +205,7 @@ void diff_free(struct diff *diff)
 {
 	for (int i = 0; i < diff->nr_pairings; i++)
 		free(diff->pairings[i].nodes);
-	for (size_t i = 0; i < diff->nr_warnings; i++)
-		free(diff->warnings[i]);
-	free(diff->warnings);
+	notes_free(&diff->warnings);
 }
 
 const struct node_change *pairing_find(const struct pairing *pairing, const char *name)

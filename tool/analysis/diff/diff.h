@@ -5,6 +5,7 @@
 
 #include "analysis/diff/side.h"
 #include "topdown/tree/verdict.h"
+#include "util/notes.h"
 
 enum {
 	BEFORE,
@@ -48,8 +49,7 @@ struct diff {
 	struct change amounts[NR_AMOUNTS];
 	struct pairing pairings[READING_MAX_PARTS];
 	int nr_pairings;
-	char **warnings; /* sentences on why the two may not be comparable */
-	size_t nr_warnings;
+	struct notes warnings; /* sentences on why the two may not be comparable */
 };
 
 /* The sides must outlive @diff. */

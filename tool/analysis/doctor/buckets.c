@@ -7,7 +7,7 @@
 
 #include "analysis/doctor/loads.h"
 #include "analysis/doctor/trials.h"
-#include "source/measure.h"
+#include "source/source.h"
 #include "topdown/tree/tree.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -37,39 +37,44 @@ static const struct bucket buckets[] = {
 };
 
 struct outcome {
+	const struct request *request;
+	double steps;			/* that the load took */
 	struct value values[MAX_NODES]; /* of the nodes that were asked for */
 	double counted; /* instructions, over those that LOAD_RETIRING would have run */
 };
 
 /* On a hybrid CPU the thread is on a big core, whose counts come first. */
-static void evaluate(const struct counts *counts, const struct request *request, double steps,
-		     struct outcome *outcome)
+static int evaluate(const struct interval *interval, void *context,
+		    struct error *err __attribute__((unused)))
 {
-	struct tree *tree = tree_new(counts);
-	struct rows rows = tree_rows(tree, SCOPE_ALL);
+	const struct counts *counts = interval->reading.part;
+	struct outcome *outcome = context;
+	const struct request *request = outcome->request;
+	struct rows rows = tree_rows_of(counts, SCOPE_ALL);
 
 	for (int i = 0; i < request->nr_focus; i++)
 		outcome->values[i] =
 			rows.at->values[model_find_node(counts->model, request->focus[i])->index];
-	outcome->counted =
-		rows.at->totals[counts->model->instructions] / (steps * LOAD_INSTRUCTIONS_PER_STEP);
+	outcome->counted = rows.at->totals[counts->model->instructions] /
+			   (outcome->steps * LOAD_INSTRUCTIONS_PER_STEP);
 	rows_free(&rows);
-	tree_free(tree);
+	return 0;
 }
 
 static int run_measured(struct load *load, enum collector collector, const struct target *target,
 			const struct request *request, struct outcome *outcome, struct error *err)
 {
-	struct measure *measure = measure_open(collector, target, request, err);
-	double steps = measure ? (double)load_run(load, LOAD_NS) : 0;
-	struct reading reading;
-	int result = measure ? measure_read(measure, SINCE_PLAN, &reading, err) : -1;
+	struct source_spec spec = { SOURCE_MEASURE, .target = *target, .collector = collector,
+				    .counts = request };
+	struct source *source = source_open(&spec, err);
+	int result;
 
-	if (!result) {
-		evaluate(&reading.part[0], request, steps, outcome);
-		reading_free(&reading);
-	}
-	measure_close(measure);
+	if (!source)
+		return -1;
+	outcome->request = request;
+	outcome->steps = (double)load_run(load, LOAD_NS);
+	result = source_drain(source, true, &(struct sink){ evaluate, .context = outcome }, err);
+	source_close(source);
 	return result;
 }
 

@@ -5,8 +5,8 @@
 
 #include "analysis/doctor/loads.h"
 #include "analysis/doctor/trials.h"
-#include "source/measure.h"
 #include "source/perf/probe.h"
+#include "source/source.h"
 #include "topdown/plan/lanes.h"
 #include "util/clock.h"
 
@@ -125,18 +125,18 @@ static int try_slots(const struct bench *bench, struct trial *trial, struct erro
 int try_counters(const struct bench *bench, struct error *err)
 {
 	struct trial trial = { .where = { bench->setup->pmu->type, .cpu = -1 } };
-	struct target target = { 0 };
-	struct measure *aside;
+	struct source_spec nothing = { SOURCE_MEASURE, .collector = COLLECTOR_PERF };
+	struct source *aside;
 	int result = -1;
 
-	cpuset_add(&target.cpus, bench->cpu);
-	aside = measure_open(COLLECTOR_PERF, &target, NULL, err);
+	cpuset_add(&nothing.target.cpus, bench->cpu);
+	aside = source_open(&nothing, err);
 	trial.load = aside ? load_prepare(LOAD_RETIRING, -1, err) : NULL;
 	if (trial.load) {
 		if (!try_known_counts(bench, &trial, err) && !try_modes(bench, &trial, err))
 			result = try_slots(bench, &trial, err);
 		load_free(trial.load);
 	}
-	measure_close(aside);
+	source_close(aside);
 	return result;
 }

@@ -60,7 +60,7 @@ static void consider_plan(struct facts *facts, const struct plan *plan)
 	facts->holds = plan->holds;
 	facts->nr_sets = plan->nr_sets;
 	snprintf(facts->shortfall, sizeof(facts->shortfall), "%s",
-		 plan->nr_notes ? plan->notes[0] : "");
+		 plan->notes.nr ? plan->notes.at[0] : "");
 }
 
 static void ask_module(struct facts *facts)
@@ -133,7 +133,7 @@ static void examine_models(struct facts *facts)
 			 pmu ? " and " : "", setup.model->title, setup.model->name);
 		if (!pmu && host->nr_pmus)
 			examine_pmu(facts, &setup);
-		model_free(setup.model);
+		model_put(setup.model);
 	}
 }
 

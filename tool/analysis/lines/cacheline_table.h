@@ -4,17 +4,11 @@
 #define ANALYSIS_LINES_CACHELINE_TABLE_H
 
 #include "analysis/lines/lines.h"
+#include "source/record.h"
 #include "symbols/spaces.h"
 #include "util/hashmap.h"
 
 #define SEVERAL_CORES (-1)
-
-enum mem_kind {
-	MEM_LOCAL_HITM,	 /* a load found the line modified by another core of its socket */
-	MEM_REMOTE_HITM, /* or by one of another socket */
-	MEM_STORE,	 /* any store */
-	NR_MEM_KINDS,
-};
 
 /* One sample. */
 struct mem_sample {

@@ -19,12 +19,6 @@
 
 struct workload;
 
-enum profile_basis {
-	BASIS_NODE, /* the events that locate a node */
-	BASIS_CYCLES,
-	BASIS_CLOCK, /* the CPU clock, for want of a PMU */
-};
-
 struct hot_instruction {
 	uint64_t address;
 	const char *text; /* NULL if it could not be decoded */
@@ -50,8 +44,7 @@ struct hot_branch {
 };
 
 struct profile {
-	const char *model; /* NULL if there is none, or no PMU */
-	enum profile_basis basis;
+	const char *model;  /* NULL if there is none, or no PMU */
 	const char *node;   /* that was asked for or found; NULL if none */
 	bool is_bottleneck; /* it was found */
 	struct sample_summary summary;

@@ -2,10 +2,8 @@
 /* Each round opens the branch that the one before found over its threshold. */
 #include "analysis/profile/search.h"
 
-#include "os/workload.h"
 #include "topdown/tree/drill.h"
 #include "util/alloc.h"
-#include "util/clock.h"
 
 #define ROUND_NS (300 * NS_PER_MS)
 #define SLICE_NS (4 * NS_PER_MS)
@@ -14,46 +12,32 @@
 
 int search_open(struct search *search, const struct target *target, struct error *err)
 {
+	struct source_spec spec = { SOURCE_MEASURE, .target = *target, .counts = &search->plan,
+				    .step_ns = ROUND_NS };
+
 	search->plan.slice_ns = SLICE_NS;
-	search->measure = measure_open(COLLECTOR_AUTO, target, &search->plan, err);
-	search->round_end = clock_now() + ROUND_NS;
-	return search->measure ? 0 : -1;
+	search->source = source_open(&spec, err);
+	return search->source ? 0 : -1;
 }
 
 /* A failure only ends the search: what the earlier rounds found still stands. */
-static const struct breakdown *take_stock(struct search *search)
+void search_step(struct search *search, const struct interval *interval)
 {
-	struct reading reading;
-	struct error ignored;
-	int failed;
-
-	if (measure_read(search->measure, SINCE_READ, &reading, &ignored))
-		return NULL;
-	failed = topdown_add(&search->topdown, &reading, &ignored);
-	reading_free(&reading);
-	return failed ? NULL : topdown_main(&search->topdown);
-}
-
-bool search_step(void *context)
-{
-	struct search *search = context;
 	const struct breakdown *breakdown;
 	struct error ignored;
 
-	if (clock_now() < search->round_end)
-		return false;
-	breakdown = take_stock(search);
-	if (!breakdown || ++search->rounds == MAX_ROUNDS)
-		return true;
-	if (breakdown->verdict.bottleneck == MODEL_NONE) {
-		if (search->rounds >= MAX_FRUITLESS_ROUNDS)
-			return true;
-	} else if ((!drill_next(breakdown, &search->plan) && !breakdown->verdict.tentative) ||
-		   measure_replan(search->measure, &search->plan, &ignored)) {
-		return true;
-	}
-	search->round_end = clock_now() + ROUND_NS;
-	return false;
+	if (search->done)
+		return;
+	topdown_add(&search->topdown, &interval->reading);
+	breakdown = topdown_main(&search->topdown);
+	if (++search->rounds == MAX_ROUNDS)
+		search->done = true;
+	else if (breakdown->verdict.bottleneck == MODEL_NONE)
+		search->done = search->rounds >= MAX_FRUITLESS_ROUNDS;
+	else
+		search->done =
+			(!drill_next(breakdown, &search->plan) && !breakdown->verdict.tentative) ||
+			source_replan(search->source, &search->plan, &ignored);
 }
 
 char *search_close(struct search *search)
@@ -63,7 +47,7 @@ char *search_close(struct search *search)
 
 	if (breakdown && breakdown->verdict.bottleneck != MODEL_NONE)
 		name = xstrdup(breakdown->model->nodes[breakdown->verdict.bottleneck].name);
-	measure_close(search->measure);
+	source_close(search->source);
 	topdown_free(&search->topdown);
 	return name;
 }

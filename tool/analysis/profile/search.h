@@ -3,21 +3,23 @@
 #ifndef ANALYSIS_PROFILE_SEARCH_H
 #define ANALYSIS_PROFILE_SEARCH_H
 
-#include "source/measure.h"
+#include "source/source.h"
 #include "topdown/tree/topdown.h"
 
 /* Starts zeroed. */
 struct search {
-	struct measure *measure;
+	struct source *source;
 	struct request plan;
 	struct topdown topdown;
-	uint64_t round_end;
 	int rounds;
+	bool done;
 };
 
 int search_open(struct search *search, const struct target *target, struct error *err);
-/* To be called every few tens of milliseconds, until it returns true. */
-bool search_step(void *context);
+
+/* Takes each interval of its source, and sets search->done when it has seen enough. */
+void search_step(struct search *search, const struct interval *interval);
+
 /* Returns the bottleneck's name, which the caller frees, or NULL. */
 char *search_close(struct search *search);
 

@@ -6,8 +6,7 @@
 #include <math.h>
 
 #include "os/host.h"
-#include "source/measure.h"
-#include "source/usage/monitor.h"
+#include "source/source.h"
 #include "topdown/tree/breakdown.h"
 #include "util/clock.h"
 
@@ -26,7 +25,7 @@ static void want(struct request *request, const struct model *model, const char 
 		request->focus[request->nr_focus++] = name;
 }
 
-static struct measure *start_counting(const struct target *target, struct error *err)
+static struct source *start_counting(const struct target *target, struct error *err)
 {
 	struct request request = { .extras = true, .slice_ns = SLICE_NS };
 	struct model *model = NULL;
@@ -42,8 +41,10 @@ static struct measure *start_counting(const struct target *target, struct error 
 	want(&request, model, FLOPS);
 	for (int level = 0; level < NR_LEVELS; level++)
 		want(&request, model, traffic[level]);
-	model_free(model);
-	return measure_open(COLLECTOR_PERF, target, &request, err);
+	model_put(model);
+	return source_open(&(struct source_spec){ SOURCE_MEASURE, .target = *target,
+						  .collector = COLLECTOR_PERF, .counts = &request },
+			   err);
 }
 
 static void add_amount(struct work_amount *amount, const struct breakdown *breakdown,
@@ -101,40 +102,42 @@ void work_from_reading(struct work *work, const struct reading *reading)
 	fail(&work->missing, ENODATA, "the command hardly ran");
 }
 
-static void read_counts(struct measure *measure, struct work *work)
+static int take_counts(const struct interval *interval, void *work,
+		       struct error *err __attribute__((unused)))
 {
-	struct reading reading;
+	work_from_reading(work, &interval->reading);
+	return 0;
+}
 
-	if (measure_read(measure, SINCE_PLAN, &reading, &work->missing))
-		return;
-	work_from_reading(work, &reading);
-	reading_free(&reading);
+/* In CPU seconds, until the time is known. */
+static void take_usage(const struct usage *usage, void *work)
+{
+	((struct work *)work)->cpus = usage->running * usage->seconds;
 }
 
 int work_measure(struct workload *workload, uint64_t ns, struct work *work, struct error *err)
 {
-	struct measure *measure;
-	struct monitor *monitor;
-	struct usage usage;
+	const struct target *target = workload_target(workload);
+	struct sink sink = { take_counts, .usage = take_usage, .context = work };
+	struct source *counts, *usage;
 	int result = -1;
 
 	*work = (struct work){ 0 };
 	set_amounts(work, NAN);
-	measure = start_counting(workload_target(workload), &work->missing);
-	monitor = monitor_open(workload, err);
-	if (monitor && !workload_release(workload, err)) {
+	counts = start_counting(target, &work->missing);
+	usage = source_open(&(struct source_spec){ SOURCE_USAGE, .target = *target }, err);
+	if (usage && !workload_release(workload, err)) {
 		uint64_t start = clock_now();
 
+		/* Nothing else runs meanwhile, so that the command has the CPUs to itself. */
 		workload_wait(workload, ns ? start + ns : FOREVER);
 		work->seconds = (double)(clock_now() - start) / NS_PER_S;
-		if (measure)
-			read_counts(measure, work);
-		monitor_usage(monitor, &usage);
-		work->cpus = usage.running * usage.seconds / work->seconds;
-		result = 0;
+		if (counts)
+			source_drain(counts, true, &sink, &work->missing);
+		result = source_drain(usage, true, &sink, err);
+		work->cpus /= work->seconds;
 	}
-	monitor_close(monitor);
-	if (measure)
-		measure_close(measure);
+	source_close(usage);
+	source_close(counts);
 	return result;
 }

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "source/usage/monitor.h"
+#include "source/source.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/statfile.h"
@@ -119,24 +119,34 @@ static int explain_failure(int log, const struct code *code, int status, struct 
 	return -1;
 }
 
+static void add_usage(const struct usage *usage, void *context)
+{
+	struct coz_run *run = context;
+
+	run->running += usage->running * usage->seconds;
+	run->queued += fmax(usage->queued, 0) * usage->seconds;
+}
+
 /* Returns the wait status, or -1. */
 static int run_until(char **words, int log, uint64_t deadline, struct coz_run *run,
 		     struct error *err)
 {
 	struct workload *workload = hold_logged(words, log, err);
-	struct monitor *monitor = workload ? monitor_open(workload, err) : NULL;
-	struct usage usage;
+	struct source_spec spec = { .data = SOURCE_USAGE };
+	struct source *usage = NULL;
 	int status = -1;
 
-	if (monitor && !workload_release(workload, err)) {
+	if (workload) {
+		spec.target = *workload_target(workload);
+		usage = source_open(&spec, err);
+	}
+	if (usage && !source_run(&usage, 1, workload, clock_until(deadline),
+				 &(struct sink){ .usage = add_usage, .context = run }, err)) {
 		run->starts++;
-		run->interrupted = monitor_wait(monitor, deadline) == WAKE_INTERRUPTED;
-		monitor_usage(monitor, &usage);
-		run->running += usage.running * usage.seconds;
-		run->queued += fmax(usage.queued, 0) * usage.seconds;
+		run->interrupted = workload_state(workload) == WAKE_INTERRUPTED;
 		status = workload_finish(workload, true);
 	}
-	monitor_close(monitor);
+	source_close(usage);
 	workload_close(workload);
 	return status;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Runs the funnel against the clock. The kernel's statistics and the counters are watched side by
+ * Takes the steps against the clock. The kernel's statistics and the counters are watched side by
  * side, in rounds, so that a load which starts late or ends early is seen by both.
  */
 #include "analysis/why/why.h"
@@ -11,7 +11,6 @@
 
 #include "os/host.h"
 #include "os/process.h"
-#include "source/usage/monitor.h"
 #include "topdown/tree/drill.h"
 #include "util/alloc.h"
 
@@ -32,8 +31,8 @@ struct why_ctx {
 	struct why *why;
 	struct workload *workload;
 	struct why_request request;
-	struct monitor *monitor;
-	struct measure *measure; /* NULL without counters, or once they have failed */
+	struct source *usage;
+	struct source *counts; /* NULL without counters, or once they have failed */
 	struct request plan;
 	uint64_t start, end;
 };
@@ -59,23 +58,23 @@ static int check_cpus(const struct target *target, struct error *err)
 
 static void stop_counting(struct why_ctx *ctx)
 {
-	if (ctx->measure)
-		measure_close(ctx->measure);
-	ctx->measure = NULL;
+	source_close(ctx->counts);
+	ctx->counts = NULL;
 }
 
 static void start_counting(struct why_ctx *ctx)
 {
 	struct why *why = ctx->why;
+	struct source_spec spec = { SOURCE_MEASURE, .target = why->target,
+				    .collector = ctx->request.collector, .counts = &ctx->plan };
 	uint64_t slice = ctx->request.ns / SLICES_IN_ALL;
 
 	if (slice < SHORTEST_SLICE_NS)
 		slice = SHORTEST_SLICE_NS;
 	ctx->plan.slice_ns = slice < LONGEST_SLICE_NS ? slice : LONGEST_SLICE_NS;
-	ctx->measure = measure_open(ctx->request.collector, workload_target(ctx->workload),
-				    &ctx->plan, &why->counting.error);
-	why->counting.state = ctx->measure ? STEP_DONE : STEP_FAILED;
-	why->nr_plans = ctx->measure ? 1 : 0;
+	ctx->counts = source_open(&spec, &why->steps[STEP_TOP_DOWN].error);
+	why->steps[STEP_TOP_DOWN].state = ctx->counts ? STEP_DONE : STEP_FAILED;
+	why->nr_plans = ctx->counts ? 1 : 0;
 }
 
 /* What earlier rounds found still stands. */
@@ -85,35 +84,30 @@ static void give_up_counting(struct why_ctx *ctx)
 
 	stop_counting(ctx);
 	if (!why->topdown.nr_parts) {
-		why->counting.state = STEP_FAILED;
+		why->steps[STEP_TOP_DOWN].state = STEP_FAILED;
 		return;
 	}
-	counts_note(&why->topdown.counts[0], "Counting stopped early: %s.",
-		    why->counting.error.message);
+	notes_add(&why->topdown.counts[0].notes, "Counting stopped early: %s.",
+		  why->steps[STEP_TOP_DOWN].error.message);
 	breakdown_free(&why->topdown.breakdowns[0]);
 	breakdown_init(&why->topdown.breakdowns[0], &why->topdown.counts[0], SCOPE_ALL);
 }
 
-static void take_stock(struct why_ctx *ctx)
+static void take_usage(const struct usage *usage, void *context)
 {
-	struct why *why = ctx->why;
-	struct error *err = &why->counting.error;
-	struct reading reading;
-	int failed;
+	struct why *why = ((struct why_ctx *)context)->why;
 
-	monitor_usage(ctx->monitor, &why->usage);
-	why->troubles = troubles_of(&why->usage);
-	if (!ctx->measure)
-		return;
-	failed = measure_read(ctx->measure, SINCE_READ, &reading, err);
-	if (!failed) {
-		failed = topdown_add(&why->topdown, &reading, err);
-		if (ctx->request.with_trend)
-			trend_add_latest(&why->trend, &reading);
-		reading_free(&reading);
-	}
-	if (failed)
-		give_up_counting(ctx);
+	why->usage = *usage;
+	why->troubles = troubles_of(usage);
+	why->seconds = usage->seconds;
+}
+
+static int take_counts(const struct interval *interval, void *context, struct error *err)
+{
+	struct why_ctx *ctx = context;
+
+	topdown_add(&ctx->why->topdown, &interval->reading);
+	return ctx->request.with_trend ? trend_add(interval, &ctx->why->trend, err) : 0;
 }
 
 static bool looks_inside(const struct why_ctx *ctx)
@@ -136,7 +130,7 @@ static void replan(struct why_ctx *ctx, const struct request *plan)
 	    !memcmp(plan->focus, ctx->plan.focus, plan->nr_focus * sizeof(plan->focus[0])))
 		return;
 	ctx->plan = *plan;
-	if (measure_replan(ctx->measure, &ctx->plan, &ctx->why->counting.error))
+	if (source_replan(ctx->counts, &ctx->plan, &ctx->why->steps[STEP_TOP_DOWN].error))
 		give_up_counting(ctx);
 	else
 		ctx->why->nr_plans++;
@@ -171,7 +165,7 @@ static uint64_t next_round(struct why_ctx *ctx)
 	struct request plan = ctx->plan;
 	int rounds;
 
-	if (!ctx->measure || !breakdown || !looks_inside(ctx))
+	if (!ctx->counts || !breakdown || !looks_inside(ctx))
 		return sampling ? 0 : round_end(ctx, ctx->end, 1);
 	rounds = drill_next(breakdown, &plan);
 	if (sampling && !rounds && !breakdown->verdict.tentative)
@@ -186,45 +180,85 @@ static uint64_t next_round(struct why_ctx *ctx)
 	return until;
 }
 
-static void count(struct why_ctx *ctx)
+static enum step_state count(struct why_ctx *ctx, uint64_t ns, struct error *err)
 {
+	struct sink sink = { take_counts, .usage = take_usage, .context = ctx };
 	struct why *why = ctx->why;
-	uint64_t until = ctx->start + share(ctx, FIRST_ROUND);
 
-	while (until) {
-		why->ended_by = monitor_wait(ctx->monitor, until);
-		take_stock(ctx);
-		until = why->ended_by == WAKE_TIME ? next_round(ctx) : 0;
+	for (uint64_t until = ctx->start + ns; until;) {
+		struct source *sources[] = { ctx->usage, ctx->counts };
+
+		if (source_run(sources, ctx->counts ? 2 : 1, ctx->workload, clock_until(until),
+			       &sink, err))
+			give_up_counting(ctx);
+		until = workload_state(ctx->workload) == WAKE_TIME ? next_round(ctx) : 0;
 	}
 	stop_counting(ctx);
-	if (!looks_inside(ctx)) {
-		topdown_free(&why->topdown);
-		why->counting.state = STEP_SKIPPED;
-	}
+	if (looks_inside(ctx))
+		return why->steps[STEP_TOP_DOWN].state;
+	topdown_free(&why->topdown);
+	return STEP_SKIPPED;
 }
 
-/* What shows late still gets its share of time, though that overruns the whole. */
-static uint64_t sampling_time(const struct why_ctx *ctx, double fraction)
+static enum step_state sample_lines(struct why_ctx *ctx, uint64_t ns, struct error *err)
 {
-	uint64_t now = clock_now(), least = share(ctx, fraction - SHORTEST_ROUND);
+	struct why *why = ctx->why;
 
+	if (lines_sample(ctx->workload, &(struct lines_request){ .ns = ns }, &why->lines, err))
+		return STEP_FAILED;
+	why->seconds += why->lines.summary.seconds;
+	return STEP_DONE;
+}
+
+static bool has_bottleneck(const struct why_ctx *ctx)
+{
+	return ctx->why->answer.kind == ANSWER_BOTTLENECK;
+}
+
+static enum step_state locate(struct why_ctx *ctx, uint64_t ns, struct error *err)
+{
+	struct profile_request request = { .ns = ns, .top = LOCATED_FUNCTIONS, .brief = true };
+	struct why *why = ctx->why;
+
+	request.node = topdown_main(&why->topdown)->model->nodes[why->answer.where.node].name;
+	if (profile_sample(ctx->workload, &request, &why->profile, err))
+		return STEP_FAILED;
+	why->seconds += why->profile.summary.seconds;
+	return STEP_DONE;
+}
+
+static const struct step_rule {
+	const char *name;
+	double share; /* of the whole time: for the first step that of its first round */
+	bool (*is_wanted)(const struct why_ctx *ctx); /* by what is known so far; NULL: always */
+	enum step_state (*take)(struct why_ctx *ctx, uint64_t ns, struct error *err);
+} step_rules[NR_STEPS] = {
+	[STEP_TOP_DOWN] = { "top_down", FIRST_ROUND, NULL, count },
+	[STEP_LINES] = { "lines", SAMPLING, shows_contention, sample_lines },
+	[STEP_PROFILE] = { "profile", LOCATING, has_bottleneck, locate },
+};
+
+/* A later step has the time that is left, and about its share even if that overruns the whole. */
+static uint64_t step_time(const struct why_ctx *ctx, const struct step_rule *rule)
+{
+	uint64_t now = clock_now(), least = share(ctx, rule->share - SHORTEST_ROUND);
+
+	if (rule == step_rules)
+		return share(ctx, rule->share);
 	return now + least > ctx->end ? least : ctx->end - now;
 }
 
-static void sample(struct why_ctx *ctx)
+static void take_step(struct why_ctx *ctx, const struct step_rule *rule, struct step *step)
 {
-	struct lines_request request = { .ns = sampling_time(ctx, SAMPLING) };
 	struct why *why = ctx->why;
 
-	if (why->ended_by != WAKE_TIME || !shows_contention(ctx))
+	step->name = rule->name;
+	if (why->ended_by != WAKE_TIME || (rule->is_wanted && !rule->is_wanted(ctx)))
 		return;
-	if (lines_sample(ctx->workload, &request, &why->lines, &why->sampling.error)) {
-		why->sampling.state = STEP_FAILED;
-		why->lines = (struct lines){ 0 };
-	} else {
-		why->sampling.state = STEP_DONE;
-	}
-	why->ended_by = workload_wait(ctx->workload, 0);
+	step->state = rule->take(ctx, step_time(ctx, rule), &step->error);
+	why->ended_by = workload_state(ctx->workload);
+	why->answer = answer_of(&why->usage, &why->troubles, topdown_main(&why->topdown),
+				why->steps[STEP_LINES].state == STEP_DONE ? &why->lines : NULL);
 }
 
 static int begin(struct why_ctx *ctx, struct error *err)
@@ -235,8 +269,8 @@ static int begin(struct why_ctx *ctx, struct error *err)
 	if (check_cpus(&why->target, err))
 		return -1;
 	start_counting(ctx);
-	ctx->monitor = monitor_open(ctx->workload, err);
-	if (!ctx->monitor || workload_release(ctx->workload, err))
+	ctx->usage = source_open(&(struct source_spec){ SOURCE_USAGE, .target = why->target }, err);
+	if (!ctx->usage || workload_release(ctx->workload, err))
 		return -1;
 	if (why->target.pid)
 		why->process = process_name(why->target.pid);
@@ -244,33 +278,6 @@ static int begin(struct why_ctx *ctx, struct error *err)
 	ctx->start = clock_now();
 	ctx->end = ctx->start + ctx->request.ns;
 	return 0;
-}
-
-static void conclude(struct why *why)
-{
-	bool sampled = why->sampling.state == STEP_DONE;
-
-	why->seconds = why->usage.seconds + (sampled ? why->lines.summary.seconds : 0);
-	why->answer = answer_of(&why->usage, &why->troubles, topdown_main(&why->topdown),
-				sampled ? &why->lines : NULL);
-}
-
-static void locate(struct why_ctx *ctx)
-{
-	struct why *why = ctx->why;
-	struct profile_request request = { .ns = sampling_time(ctx, LOCATING),
-					   .top = LOCATED_FUNCTIONS,
-					   .brief = true };
-
-	if (why->ended_by != WAKE_TIME || why->answer.kind != ANSWER_BOTTLENECK)
-		return;
-	request.node = topdown_main(&why->topdown)->model->nodes[why->answer.where.node].name;
-	if (profile_sample(ctx->workload, &request, &why->profile, &why->locating.error))
-		why->locating.state = STEP_FAILED;
-	else
-		why->locating.state = STEP_DONE;
-	why->seconds += why->profile.summary.seconds;
-	why->ended_by = workload_wait(ctx->workload, 0);
 }
 
 struct why *why_investigate(struct workload *workload, const struct why_request *request,
@@ -285,13 +292,10 @@ struct why *why_investigate(struct workload *workload, const struct why_request 
 		stop_counting(&ctx);
 		why_free(why);
 		why = NULL;
-	} else {
-		count(&ctx);
-		sample(&ctx);
-		conclude(why);
-		locate(&ctx);
 	}
-	monitor_close(ctx.monitor);
+	for (int i = 0; why && i < NR_STEPS; i++)
+		take_step(&ctx, &step_rules[i], &why->steps[i]);
+	source_close(ctx.usage);
 	return why;
 }
 
@@ -299,7 +303,7 @@ void why_free(struct why *why)
 {
 	if (!why)
 		return;
-	if (why->sampling.state == STEP_DONE)
+	if (why->steps[STEP_LINES].state == STEP_DONE)
 		lines_free(&why->lines);
 	profile_free(&why->profile);
 	topdown_free(&why->topdown);

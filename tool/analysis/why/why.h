@@ -10,7 +10,7 @@
 #include "analysis/trend.h"
 #include "analysis/why/answer.h"
 #include "os/workload.h"
-#include "source/measure.h"
+#include "source/source.h"
 #include "topdown/tree/topdown.h"
 #include "util/clock.h"
 
@@ -30,7 +30,16 @@ enum step_state {
 	STEP_FAILED, /* the machine cannot do it, or we may not: see its error */
 };
 
+/* In the order in which they are taken. */
+enum why_step {
+	STEP_TOP_DOWN, /* with the kernel's statistics beside it */
+	STEP_LINES,
+	STEP_PROFILE, /* of the bottleneck */
+	NR_STEPS,
+};
+
 struct step {
+	const char *name; /* in JSON */
 	enum step_state state;
 	struct error error;
 };
@@ -44,16 +53,14 @@ struct why {
 	struct usage usage;
 	struct troubles troubles;
 
-	struct step counting;
+	struct step steps[NR_STEPS];
 	struct topdown topdown;
 	struct trend trend; /* its rounds */
 	int nr_plans;
 
-	struct step sampling;
 	struct lines lines;
 
-	struct step locating;
-	struct profile profile; /* of the bottleneck */
+	struct profile profile;
 
 	struct answer answer;
 };

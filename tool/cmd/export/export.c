@@ -9,10 +9,8 @@
 #include "cmd/request_options.h"
 #include "os/workload.h"
 #include "render/prometheus.h"
-#include "source/common/fallback.h"
-#include "source/measure.h"
-#include "source/module/history.h"
 #include "source/recording/block.h"
+#include "source/source.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
@@ -23,8 +21,7 @@
 #define FILE_NAME "tma.prom"
 
 struct options {
-	struct split split;
-	enum key_kind keys;
+	enum scope_kind per;
 	char *output;
 	const char *state;
 	enum collector collector;
@@ -33,21 +30,15 @@ struct options {
 	bool planned;
 };
 
+/* By enum scope_kind. */
+static const char *const pers[] = { "host", "cpu", "core", "socket", "cgroup", "process", NULL };
+
 static int parse_per(const char *text, struct options *options, struct error *err)
 {
-	static const char *const names[] = { "host",   "cpu",	  "core", "socket",
-					     "cgroup", "process", NULL };
-	static const enum scope_kind scopes[] = { SCOPE_ALL,	SCOPE_CPU,  SCOPE_CORE,
-						  SCOPE_SOCKET, SCOPE_NAME, SCOPE_NAME };
-	int per = parse_choice("--per", text, names, err);
+	int per = parse_choice("--per", text, pers, err);
 
-	if (per < 0)
-		return -1;
-	options->split = (struct split){ scopes[per], names[per] };
-	options->keys = !strcmp(text, "cgroup")	 ? KEYS_CGROUP :
-			!strcmp(text, "process") ? KEYS_PROCESS :
-						   KEYS_NONE;
-	return 0;
+	options->per = per;
+	return per < 0 ? -1 : 0;
 }
 
 static char *output_path(const char *path)
@@ -107,77 +98,67 @@ static int parse_options(int argc, char **argv, struct options *options, struct 
 		fail_usage(err, "options that say what to measure need --for TIME");
 		return remedy(err, "Add that, or give them to 'tmactl start'.");
 	}
-	if (options->target.for_ns && options->keys) {
+	if (options->target.for_ns && scope_keys(options->per)) {
 		fail_usage(err,
 			   "--per %s reads the module's collection, and measures nothing itself",
-			   options->split.label);
+			   pers[options->per]);
 		return remedy(err,
 			      "Run 'tmactl start --by %s', and leave out --for and --collector.",
-			      options->split.label);
+			      pers[options->per]);
 	}
 	return limit_operands(argc, argv, 0, err);
 }
 
-static int add_now(const struct options *options, struct export_state *state, struct error *err)
+struct export
 {
-	struct workload *workload = workload_open(&options->target, 0, err);
-	struct measure *measure = NULL;
-	struct reading window = { 0 };
-	int result = -1;
+	struct export_state *state;
+	enum scope_kind per;
+	struct source *source;
+};
 
-	if (workload)
-		measure = measure_open(options->collector, workload_target(workload),
-				       &options->request, err);
-	if (measure) {
-		workload_wait(workload, clock_now() + (options->target.for_ns ?: DEFAULT_FOR_NS));
-		result = measure_read(measure, SINCE_PLAN, &window, err);
-	}
-	if (!result)
-		series_add(state->series, &window, options->split);
-	reading_free(&window);
-	measure_close(measure);
-	workload_close(workload);
-	return result ?: export_state_save(state, err);
-}
-
-static int add_totals(const struct options *options, struct export_state *state,
-		      const struct counts *totals, struct error *err)
+static int add_totals(const struct export *export, const struct counts *totals, struct error *err)
 {
-	struct reading window = { 1, { *totals } };
-	struct counts growth = { 0 };
+	struct export_state *state = export->state;
+	struct reading window = { .nr_parts = 1 };
 	int result;
 
 	if (state->age < MIN_WINDOW)
 		return 0;
-	result = export_state_advance(state, totals, &growth, err);
-	window.part[0].scopes = growth.scopes;
-	window.part[0].nr_scopes = growth.nr_scopes;
-	window.part[0].seconds = growth.seconds;
-	if (options->keys)
-		series_prune(state->series, totals, options->split);
-	series_add(state->series, &window, options->split);
-	counts_free(&growth);
+	result = export_state_advance(state, totals, window.part, err);
+	if (scope_keys(export->per))
+		series_prune(state->series, totals, export->per);
+	series_add(state->series, &window, export->per);
+	reading_free(&window);
 	return result ?: export_state_save(state, err);
+}
+
+static int add_interval(const struct interval *interval, void *context, struct error *err)
+{
+	const struct export *export = context;
+
+	if (export->source->standing)
+		return add_totals(export, interval->reading.part, err);
+	series_add(export->state->series, &interval->reading, export->per);
+	return export_state_save(export->state, err);
 }
 
 static int add_window(const struct options *options, struct export_state *state, struct error *err)
 {
-	struct counts totals;
-	int result;
+	struct source_spec spec = { options->target.for_ns ? SOURCE_MEASURE : SOURCE_COLLECTED,
+				    .keys = scope_keys(options->per),
+				    .target.cpus = options->target.cpus,
+				    .collector = options->collector,
+				    .counts = &options->request,
+				    .for_ns = options->target.for_ns ?: DEFAULT_FOR_NS };
+	struct workload *workload = workload_open(&options->target, 0, err);
+	struct export export = { state, options->per, workload ? source_open(&spec, err) : NULL };
+	int result = -1;
 
-	if (options->target.for_ns)
-		return add_now(options, state, err);
-	if (options->keys ?
-		    module_read_keys(options->keys, &(struct key_filter){ 0 }, &totals, err) :
-		    module_read(0, &totals, err)) {
-		if (options->collector == COLLECTOR_MODULE || options->keys ||
-		    !perf_may_serve(err->code))
-			return -1;
-		return add_now(options, state, err);
-	}
-	result = add_totals(options, state, &totals, err);
-	model_free(totals.model);
-	counts_free(&totals);
+	if (export.source)
+		result = source_run(&export.source, 1, workload, FOREVER,
+				    &(struct sink){ add_interval, .context = &export }, err);
+	source_close(export.source);
+	workload_close(workload);
 	return result;
 }
 
@@ -185,7 +166,7 @@ static int add_window(const struct options *options, struct export_state *state,
 static int open_state(const struct options *options, struct export_state *state, struct error *err)
 {
 	const char *output = options->output ?: "";
-	char *name = xasprintf("export-%s-%08x", options->split.label,
+	char *name = xasprintf("export-%s-%08x", pers[options->per],
 			       block_checksum(output, strlen(output)));
 	char *directory =
 		options->state ? xstrdup(options->state) : export_state_default_directory();
@@ -215,7 +196,7 @@ static int publish(const struct options *options, const struct export_state *sta
 
 static int run(int argc, char **argv, struct error *err)
 {
-	struct options options = { .split = { SCOPE_SOCKET, "socket" } };
+	struct options options = { .per = SCOPE_SOCKET };
 	int result = parse_options(argc, argv, &options, err);
 	struct export_state state;
 

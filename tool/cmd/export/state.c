@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "source/recording/writer.h"
-#include "topdown/counts/growth.h"
+#include "topdown/counts/arithmetic.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -91,13 +91,16 @@ int export_state_advance(struct export_state *state, const struct counts *totals
 			 struct counts *growth, struct error *err)
 {
 	double started = totals->start_time - (double)when_booted() / 1e9;
-	struct window_query query = { state->totals_path, .keys = totals->keys };
+	struct source_spec spec = { SOURCE_HISTORY, state->totals_path, .keys = totals->keys };
 	struct window_sum kept = { .sum.all_names = true };
 	struct error ignored;
-	bool earlier = state->lock >= 0 && !window_sum_read(&kept, &query, &ignored) &&
+	bool earlier = state->lock >= 0 && !window_sum_read(&kept, &spec, NULL, NULL, &ignored) &&
 		       is_earlier(&kept, totals, started);
 
-	counts_growth(growth, totals, earlier ? kept.sum.reading.part : &(struct counts){ 0 });
+	counts_add(growth, totals);
+	if (earlier)
+		counts_subtract(growth, kept.sum.reading.part);
+	counts_filter(growth, scope_was_active, NULL);
 	window_sum_free(&kept);
 	return state->lock < 0 ? 0 : keep_totals(state, totals, started, err);
 }

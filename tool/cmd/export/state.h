@@ -23,7 +23,7 @@ int export_state_open(struct export_state *state, const char *directory, const c
 		      struct error *err);
 void export_state_close(struct export_state *state);
 
-/* Keeps @totals. @growth is as counts_growth() has it, since those kept of the same collection. */
+/* Keeps @totals. @growth, zeroed, gets what ran since those kept of the same collection. */
 int export_state_advance(struct export_state *state, const struct counts *totals,
 			 struct counts *growth, struct error *err);
 int export_state_save(const struct export_state *state, struct error *err);

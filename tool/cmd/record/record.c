@@ -54,7 +54,7 @@ static int add_trigger(struct recorder_options *options, struct error *err)
 
 static int take_option(struct recorder_options *options, int option, struct error *err)
 {
-	struct feed_request *feed = &options->feed;
+	struct source_spec *spec = &options->spec;
 
 	switch (option) {
 	case 'd':
@@ -68,19 +68,19 @@ static int take_option(struct recorder_options *options, int option, struct erro
 	case 'i':
 		return parse_interval(optarg, &options->interval_ns, err);
 	case 'F':
-		return parse_duration("--for", optarg, &feed->for_ns, err);
+		return parse_duration("--for", optarg, &spec->for_ns, err);
 	case 't':
 		return add_trigger(options, err);
 	case 'q':
 		return parse_duration("--cooldown", optarg, &options->cooldown_ns, err);
 	case 'c':
-		return collector_parse(optarg, &feed->collector, err);
+		return collector_parse(optarg, &spec->collector, err);
 	case 'C':
-		feed->planned = true;
-		return parse_cpus(optarg, &feed->cpus, err);
+		options->planned = true;
+		return parse_cpus(optarg, &spec->target.cpus, err);
 	default:
-		feed->planned = true;
-		return request_option(&feed->request, option, optarg, err);
+		options->planned = true;
+		return request_option(&options->request, option, optarg, err);
 	}
 }
 
@@ -128,7 +128,7 @@ static int run(int argc, char **argv, struct error *err)
 			return -1;
 	if (limit_operands(argc, argv, 0, err) || settle_destination(&options, err))
 		return -1;
-	if (options.feed.request.keys && !options.feed.request.by)
+	if (options.request.keys && !options.request.by)
 		return fail_usage(err, "--keys needs --by cgroup or --by process");
 	return recorder_run(&options, err);
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Drains the feed each second, gathers seconds into intervals, and syncs each to the disk. */
+/* Gathers seconds into intervals, and syncs each to the disk. */
 #include "cmd/record/recorder.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "cmd/record/trigger_job.h"
 #include "os/workload.h"
@@ -19,10 +20,12 @@
 
 /* A storm in an older second than this, from the backlog, is over: there is nothing to look at. */
 #define STILL_ON ((int64_t)(5 * NS_PER_S))
+/* What is left of a second when a signal comes is worth keeping from this length on. */
+#define SHORTEST ((int64_t)(20 * NS_PER_MS))
 
 struct recorder {
 	struct recorder_options *options;
-	struct feed *feed;
+	struct source *source;
 	struct writer *writer; /* or else: */
 	struct recording_dir *dir;
 	struct sum sum; /* the interval in the making */
@@ -33,7 +36,8 @@ struct recorder {
 	const struct trigger *fired; /* in this drain */
 	uint64_t quiet_until;
 	pid_t trigger_job;
-	char *note; /* for the next interval */
+	bool yielded; /* to that job */
+	char *note;   /* for the next interval */
 };
 
 static int store(struct recorder *recorder, struct error *err)
@@ -44,7 +48,7 @@ static int store(struct recorder *recorder, struct error *err)
 	if (!recorder->sum.nr_added)
 		return 0;
 	if (recorder->note)
-		counts_note(&recorder->sum.reading.part[0], "%s", recorder->note);
+		notes_add(&recorder->sum.reading.part[0].notes, "%s", recorder->note);
 	free(recorder->note);
 	recorder->note = NULL;
 	interval.reading = recorder->sum.reading;
@@ -114,6 +118,8 @@ static int take_second(const struct interval *second, void *context, struct erro
 {
 	struct recorder *recorder = context;
 
+	if (second->span.to - second->span.from < SHORTEST)
+		return 0;
 	if (check_triggers(recorder, &second->reading, err))
 		return -1;
 	if (recorder->options->nr_triggers)
@@ -145,9 +151,10 @@ static void start_trigger_job(struct recorder *recorder)
 	notice("%s", heading);
 	free(recorder->note);
 	recorder->note = xasprintf("%s: see %s" TRIGGER_JOB_TEXT ".", heading, basename(stem));
-	feed_yield(recorder->feed);
-	recorder->trigger_job =
-		trigger_job_start(stem, heading, options->feed.collector, &options->feed.cpus);
+	source_yield(recorder->source);
+	recorder->trigger_job = trigger_job_start(stem, heading, options->spec.collector,
+						  &options->spec.target.cpus);
+	recorder->yielded = true;
 	recorder->quiet_until = clock_now() + options->cooldown_ns;
 	free(heading);
 	free(stem);
@@ -164,7 +171,10 @@ static int tend_trigger_job(struct recorder *recorder, struct error *err)
 		start_trigger_job(recorder);
 	}
 	recorder->fired = NULL;
-	return recorder->trigger_job ? 0 : feed_reclaim(recorder->feed, err);
+	if (recorder->trigger_job || !recorder->yielded)
+		return 0;
+	recorder->yielded = false;
+	return source_replan(recorder->source, &recorder->options->request, err);
 }
 
 /* One that is cut short still saves what it has found. */
@@ -181,18 +191,37 @@ static void end_trigger_job(struct recorder *recorder, bool at_once)
 		recording_dir_tidy(recorder->dir, &ignored);
 }
 
-static int loop(struct recorder *recorder, struct workload *workload, struct error *err)
+static int end_turn(bool last, void *context, struct error *err)
 {
-	for (bool last = false; !last;) {
-		last = workload_wait(workload, clock_now() + feed_patience(recorder->feed)) !=
-		       WAKE_TIME;
-		if (feed_drain(recorder->feed, last, take_second, recorder, err))
-			return -1;
-		last |= feed_is_over(recorder->feed);
-		if ((last && store(recorder, err)) || sync_files(recorder, err) ||
-		    (!last && tend_trigger_job(recorder, err)))
-			return -1;
-	}
+	struct recorder *recorder = context;
+
+	if ((last && store(recorder, err)) || sync_files(recorder, err))
+		return -1;
+	return last ? 0 : tend_trigger_job(recorder, err);
+}
+
+static int open_source(struct recorder *recorder, struct error *err)
+{
+	const struct recorder_options *options = recorder->options;
+	struct source_spec spec = options->spec;
+	const struct source *source;
+
+	spec.data = SOURCE_FOLLOW;
+	spec.if_none = IF_NONE_START;
+	spec.to_record = true;
+	spec.counts = &options->request;
+	spec.step_ns = NS_PER_S;
+	spec.for_ns = roundup(spec.for_ns, NS_PER_S);
+	if (recorder->dir)
+		spec.resume = recording_dir_end(options->directory) ?: 1;
+	source = recorder->source = source_open(&spec, err);
+	if (!source)
+		return -1;
+	if (options->planned && source->standing && !source->started)
+		notice("recording the collection that is already running, whatever the options "
+		       "ask for; 'tmactl status' shows it");
+	if (source->paused)
+		notice("the collection is paused: there is nothing to record until 'tmactl resume'");
 	return 0;
 }
 
@@ -207,10 +236,6 @@ static int open_files(struct recorder *recorder, struct error *err)
 		recorder->dir =
 			recording_dir_open(options->directory, options->max_size, origin, err);
 	json_decref(origin);
-	if (recorder->dir) {
-		options->feed.backlog = true;
-		options->feed.resume = recording_dir_end(options->directory);
-	}
 	return recorder->writer || recorder->dir ? 0 : -1;
 }
 
@@ -218,22 +243,22 @@ int recorder_run(struct recorder_options *options, struct error *err)
 {
 	struct workload *workload = workload_open(&(struct target_options){ 0 }, 0, err);
 	struct recorder recorder = { .options = options };
+	struct sink sink = { take_second, .turn = end_turn, .context = &recorder };
 	int result = -1;
 
 	alloc_keep_freed();
-	if (workload && !open_files(&recorder, err))
-		recorder.feed = feed_open(&options->feed, err);
-	if (recorder.feed) {
+	if (workload && !open_files(&recorder, err) && !open_source(&recorder, err)) {
 		notice("recording to %s%s", options->file ?: options->directory,
-		       options->feed.for_ns ? "" : " until interrupted");
-		result = loop(&recorder, workload, err);
-		end_trigger_job(&recorder, !feed_is_over(recorder.feed));
+		       options->spec.for_ns ? "" : " until interrupted");
+		result = source_run(&recorder.source, 1, workload, FOREVER, &sink, err);
+		end_trigger_job(&recorder, !recorder.source->ended);
+		/* After a full disk, the module's history waits for the next recorder. */
+		recorder.source->started &= !result || !recorder.checked;
 	}
-	/* After a full disk, the module's history waits for the next recorder. */
-	feed_close(recorder.feed, !result || !recorder.checked);
+	source_close(recorder.source);
 	writer_close(recorder.writer);
 	recording_dir_close(recorder.dir);
-	sum_free(&recorder.sum);
+	sum_clear(&recorder.sum);
 	free(recorder.note);
 	workload_close(workload);
 	return result;

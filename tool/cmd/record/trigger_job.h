@@ -3,7 +3,7 @@
 #ifndef CMD_RECORD_TRIGGER_JOB_H
 #define CMD_RECORD_TRIGGER_JOB_H
 
-#include "source/measure.h"
+#include "source/source.h"
 
 #define TRIGGER_JOB_TEXT ".why.txt"
 #define TRIGGER_JOB_JSON ".why.json"

@@ -264,7 +264,7 @@ static void put_item(const struct display *display, int y, struct columns column
 	format_figure(ipc, summary->ipc, 2, "");
 	snprintf(figures, sizeof(figures), "%6s%5s ", busy, ipc);
 	put(y, 0, look, selected ? ">" : "");
-	put_name(y, columns.name, selected ? A_REVERSE : look, item->row->scope);
+	put_name(y, columns.name, selected ? A_REVERSE : look, item->row->scope.name);
 	x = put(y, 2 + columns.name, look, figures);
 	put_bar(display, y, x, columns.bar, summary->shares);
 	x += columns.bar + 1;

@@ -1,23 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading the module's history takes no lease, which leaves that to "why" and "lines". */
+/* Keeps a ring of the latest intervals, and adds them up. */
 #include "cmd/top/feed.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "source/module/history.h"
+#include "topdown/counts/arithmetic.h"
 #include "topdown/counts/sum.h"
 #include "util/alloc.h"
 
 struct feed {
 	const struct feed_options *options;
-	struct request request;
-
-	struct history *history; /* either this */
-	struct reading standing;
-
-	struct measure *measure; /* or this */
-	struct reading *recent;	 /* a ring of its intervals */
+	struct source *source;
+	struct reading *recent;
 	size_t room, nr_read;
 	struct sum sum;
 };
@@ -32,98 +27,85 @@ struct feed *feed_new(const struct feed_options *options)
 	return feed;
 }
 
-void feed_stop(struct feed *feed)
+static void forget(struct feed *feed)
 {
 	for (size_t i = 0; i < feed->room; i++)
 		reading_free(&feed->recent[i]);
-	if (feed->measure)
-		measure_close(feed->measure);
-	if (feed->history)
-		history_close(feed->history);
-	feed->measure = NULL;
-	feed->history = NULL;
-	feed->nr_read = 0;
 }
 
-static void forget_standing(struct feed *feed)
+void feed_stop(struct feed *feed)
 {
-	if (feed->standing.nr_parts)
-		model_free(feed->standing.part->model);
-	reading_free(&feed->standing);
+	forget(feed);
+	source_close(feed->source);
+	feed->source = NULL;
 }
 
 void feed_free(struct feed *feed)
 {
 	feed_stop(feed);
-	forget_standing(feed);
-	sum_free(&feed->sum);
+	sum_clear(&feed->sum);
 	free(feed->recent);
 	free(feed);
-}
-
-static bool joins_standing(struct feed *feed)
-{
-	struct history_span span;
-	struct error ignored;
-
-	feed->history = history_open(&ignored);
-	if (feed->history && !history_span(feed->history, &span, &ignored) && span.running)
-		return true;
-	feed_stop(feed);
-	return false;
 }
 
 int feed_start(struct feed *feed, enum key_kind by, struct error *err)
 {
 	const struct feed_options *options = feed->options;
+	struct request request = options->request;
+	struct source_spec spec = { options->own || by ? SOURCE_MEASURE : SOURCE_FOLLOW,
+				    .when.last_ns = (feed->room - 1) * options->interval_ns,
+				    .target = options->target,
+				    .collector = options->collector,
+				    .counts = &request,
+				    .if_none = IF_NONE_MEASURE,
+				    .step_ns = options->interval_ns };
 
 	feed_stop(feed);
-	if (!options->own && !by && joins_standing(feed))
-		return 0;
-	feed->request = options->request;
-	feed->request.by = by;
-	feed->measure = measure_open(options->collector, &options->target, &feed->request, err);
-	return feed->measure ? 0 : -1;
+	request.by = by;
+	feed->source = source_open(&spec, err);
+	return feed->source ? 0 : -1;
 }
 
-static int read_standing(struct feed *feed, struct error *err)
+static int keep(const struct interval *interval, void *context,
+		struct error *err __attribute__((unused)))
 {
-	struct history_span span;
-
-	forget_standing(feed);
-	if (history_span(feed->history, &span, err))
-		return -1;
-	if (!span.running)
-		return fail(err, ENODATA, "the collection is paused or stopped");
-	if (module_read(feed->options->window_ns, feed->standing.part, err))
-		return -1;
-	feed->standing.nr_parts = 1;
-	return 0;
-}
-
-static int read_own(struct feed *feed, struct error *err)
-{
+	struct feed *feed = context;
 	struct reading *oldest = &feed->recent[feed->nr_read++ % feed->room];
 
 	reading_free(oldest);
+	oldest->nr_parts = interval->reading.nr_parts;
+	for (int i = 0; i < oldest->nr_parts; i++)
+		counts_add(&oldest->part[i], &interval->reading.part[i]);
+	return 0;
+}
+
+static int add_up(struct feed *feed, struct error *err)
+{
+	size_t before = feed->nr_read;
+
 	sum_clear(&feed->sum);
-	if (measure_read(feed->measure, SINCE_READ, oldest, err))
+	if (!feed->source)
+		return fail(err, ENODATA, "nothing is being counted");
+	if (source_drain(feed->source, false, &(struct sink){ keep, .context = feed }, err))
 		return -1;
+	/* Old intervals must not pass for the last seconds. */
+	if (feed->source->paused || feed->nr_read == before) {
+		forget(feed);
+		return fail(err, ENODATA, "%s",
+			    feed->source->paused ? "the collection is paused or stopped" :
+						   "nothing was counted in the last interval");
+	}
 	for (size_t i = 0; i < feed->room; i++) {
 		const struct reading *reading = &feed->recent[(feed->nr_read + i) % feed->room];
 
 		if (reading->nr_parts && sum_add(&feed->sum, reading, err))
 			return -1;
 	}
+	notes_add_all(&feed->sum.reading.part->notes, &feed->source->notes);
 	return 0;
 }
 
 const struct reading *feed_read(struct feed *feed, struct error *err)
 {
-	if (feed->history)
-		return read_standing(feed, err) ? NULL : &feed->standing;
-	if (feed->measure)
-		return read_own(feed, err) ? NULL : &feed->sum.reading;
-	fail(err, ENODATA, "nothing is being counted");
-	return NULL;
+	return add_up(feed, err) ? NULL : &feed->sum.reading;
 }

@@ -3,7 +3,7 @@
 #ifndef CMD_TOP_FEED_H
 #define CMD_TOP_FEED_H
 
-#include "source/measure.h"
+#include "source/source.h"
 
 struct feed_options {
 	uint64_t interval_ns, window_ns;

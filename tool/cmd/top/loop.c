@@ -95,7 +95,7 @@ static char *title_of(const struct top *top)
 	}
 	time = words_duration(list->parts->counts->seconds);
 	if (top->page == PAGE_TREE) {
-		char *scope = escape_ascii(list->followed ? list->followed : "");
+		char *scope = escape_ascii(list->followed.name ?: "");
 
 		title = xasprintf("%slast %s of %s", top->held ? "HELD, " : "tmactl top: ", time,
 				  scope);
@@ -168,9 +168,7 @@ static bool switch_view(struct top *top, enum view view)
 /* A line has two ends, so the rows of CPUs and cgroups sample every CPU. */
 static void sample_lines(struct top *top)
 {
-	const char *scope = top->list.followed, *slash = scope ? strrchr(scope, '/') : NULL;
-	pid_t pid =
-		top->list.view == VIEW_PROCESS && slash ? (pid_t)strtol(slash + 1, NULL, 10) : 0;
+	pid_t pid = top->list.followed.kind == SCOPE_PROCESS ? top->list.followed.id : 0;
 	struct error err = { 0 };
 
 	turn_to(top, PAGE_LINES,

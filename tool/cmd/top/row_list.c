@@ -79,7 +79,7 @@ static int by_name(const void *left, const void *right)
 {
 	const struct row_item *a = left, *b = right;
 
-	return strverscmp(a->row->scope, b->row->scope);
+	return strverscmp(a->row->scope.name, b->row->scope.name);
 }
 
 /* Rows without a value come last in either direction. */
@@ -107,15 +107,15 @@ void row_list_sort(struct row_list *list)
 	qsort_r(list->items + wholes, list->nr_items - wholes, sizeof(*list->items), by_key, list);
 	if (list->selected >= list->nr_items)
 		list->selected = list->nr_items - 1;
-	for (size_t i = 0; list->followed && i < list->nr_items; i++)
-		if (!strcmp(list->items[i].row->scope, list->followed))
+	for (size_t i = 0; list->followed.name && i < list->nr_items; i++)
+		if (!strcmp(list->items[i].row->scope.name, list->followed.name))
 			list->selected = i;
 }
 
 void row_list_fill(struct row_list *list, const struct reading *reading)
 {
 	static const enum scope_kind scopes[NR_VIEWS] = { SCOPE_CPU, SCOPE_CORE, SCOPE_SOCKET,
-							  SCOPE_NAME, SCOPE_NAME };
+							  SCOPE_CGROUP, SCOPE_PROCESS };
 
 	row_list_clear(list);
 	list->nr_parts = reading->nr_parts;
@@ -152,23 +152,28 @@ void row_list_clear(struct row_list *list)
 void row_list_free(struct row_list *list)
 {
 	row_list_clear(list);
-	free(list->followed);
+	free(list->followed.name);
 }
 
 void row_list_move(struct row_list *list, long rows)
 {
 	long last = (long)list->nr_items - 1, to = (long)list->selected + rows;
 
-	free(list->followed);
-	list->followed = NULL;
+	free(list->followed.name);
+	list->followed = (struct scope){ 0 };
 	list->selected = to < 0 || last < 0 ? 0 : to > last ? last : to;
-	if (list->nr_items)
-		list->followed = xstrdup(list->items[list->selected].row->scope);
+	if (!list->nr_items)
+		return;
+	list->followed = list->items[list->selected].row->scope;
+	list->followed.name = xstrdup(list->followed.name);
 }
 
 const struct row_item *row_list_selected(const struct row_list *list)
 {
 	const struct row_item *item = list->nr_items ? &list->items[list->selected] : NULL;
 
-	return item && (!list->followed || !strcmp(item->row->scope, list->followed)) ? item : NULL;
+	return item && (!list->followed.name ||
+			!strcmp(item->row->scope.name, list->followed.name)) ?
+		       item :
+		       NULL;
 }

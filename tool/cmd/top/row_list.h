@@ -53,7 +53,8 @@ struct row_list {
 	size_t nr_cpus;
 
 	size_t selected;
-	char *followed; /* its scope, which keeps it selected while the rows move */
+	struct scope
+		followed; /* a copy of its scope, which keeps it selected while the rows move */
 };
 
 /* @reading must last until the list is cleared. */

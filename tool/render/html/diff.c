@@ -124,7 +124,7 @@ static void put_pairing(FILE *out, const struct diff *diff, const struct pairing
 			const struct trend *trend)
 {
 	if (diff->nr_pairings > 1)
-		page_heading(out, pairing->whole[AFTER]->scope, NULL);
+		page_heading(out, pairing->whole[AFTER]->scope.name, NULL);
 	put_level_1(out, pairing);
 	open_table(out);
 	for (int i = 0; pairing == diff->pairings && i < NR_AMOUNTS; i++)
@@ -141,7 +141,7 @@ static void put_pairing(FILE *out, const struct diff *diff, const struct pairing
 	fputs("</details>\n", out);
 	for (int s = 0; s < NR_SIDES; s++) {
 		page_heading(out, "Timeline", side_names[s]);
-		page_timeline(out, &trend[s], pairing->whole[s]->scope);
+		page_timeline(out, &trend[s], pairing->whole[s]->scope.name);
 	}
 	for (int s = 0; s < NR_SIDES; s++) {
 		page_heading(out, "CPUs", side_names[s]);

@@ -114,7 +114,7 @@ static void put_row(FILE *out, const struct model *model, const struct row *row)
 
 	fputs(opens ? "<details><summary class=\"line\">" : "<div class=\"line\">", out);
 	fputs("<span class=\"name\">", out);
-	page_text(out, row->scope);
+	page_text(out, row->scope.name);
 	fputs("</span> ", out);
 	put_figure(out, summary.utilisation, 0, "%");
 	put_figure(out, summary.ipc, 2, "");

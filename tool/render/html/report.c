@@ -34,7 +34,7 @@ void page_pictures(FILE *out, const struct breakdown *breakdown, const struct tr
 	page_heading(out, "Tree", breakdown->model->credit);
 	page_tree(out, breakdown, breakdown->whole, all);
 	page_heading(out, "Timeline", NULL);
-	page_timeline(out, trend, breakdown->whole->scope);
+	page_timeline(out, trend, breakdown->whole->scope.name);
 	page_heading(out, "CPUs", NULL);
 	page_heat_map(out, breakdown->counts);
 }
@@ -47,7 +47,7 @@ void html_report(FILE *out, const struct report *report, const struct text_style
 		const struct breakdown *breakdown = &report->parts[i];
 
 		if (report->nr_parts > 1)
-			page_heading(out, breakdown->whole->scope, NULL);
+			page_heading(out, breakdown->whole->scope.name, NULL);
 		put_summary(out, breakdown, style);
 		if (breakdown->rows.nr) {
 			page_heading(out, "Rows", NULL);

@@ -100,7 +100,7 @@ void html_why(FILE *out, const struct why *why)
 		const struct breakdown *breakdown = &why->topdown.breakdowns[i];
 
 		if (why->topdown.nr_parts > 1)
-			page_heading(out, breakdown->whole->scope, NULL);
+			page_heading(out, breakdown->whole->scope.name, NULL);
 		page_pictures(out, breakdown, &why->trend, false);
 	}
 	page_close(out);

@@ -64,7 +64,7 @@ static json_t *pairing_json(const struct pairing *pairing)
 		json_object_set_new(own->level ? metrics : info, own->name, json);
 	}
 	return json_pack("{s:s, s:{s:s?, s:s?, s:b}, s:o, s:o}", "scope",
-			 pairing->whole[AFTER]->scope, "bottleneck", "before", before, "after",
+			 pairing->whole[AFTER]->scope.name, "bottleneck", "before", before, "after",
 			 after, "moved", strcmp(before ?: "", after ?: "") != 0, "metrics", metrics,
 			 "info", info);
 }
@@ -87,8 +87,8 @@ void render_diff_json(FILE *out, const struct diff *diff, const struct gate *gat
 {
 	json_t *warnings = json_array(), *rows = json_array(), *amounts = json_object(), *json;
 
-	for (size_t i = 0; i < diff->nr_warnings; i++)
-		json_array_append_new(warnings, json_string(diff->warnings[i]));
+	for (size_t i = 0; i < diff->warnings.nr; i++)
+		json_array_append_new(warnings, json_string(diff->warnings.at[i]));
 	for (int i = 0; i < NR_AMOUNTS; i++) {
 		const struct change *change = &diff->amounts[i];
 

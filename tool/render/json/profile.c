@@ -70,10 +70,10 @@ json_t *render_profile_json(const struct profile *profile)
 
 	json_object_update_new(
 		report, json_pack("{s:s, s:s?, s:b, s:I, s:f, s:o, s:o, s:o}", "basis",
-				  bases[profile->basis], "node", profile->node, "is_bottleneck",
-				  profile->is_bottleneck, "samples", (json_int_t)profile->samples,
-				  "events", profile->events, "functions",
-				  code_json(profile->functions, profile->nr_functions),
+				  bases[profile->summary.basis], "node", profile->node,
+				  "is_bottleneck", profile->is_bottleneck, "samples",
+				  (json_int_t)profile->samples, "events", profile->events,
+				  "functions", code_json(profile->functions, profile->nr_functions),
 				  "source_lines", code_json(profile->lines, profile->nr_lines),
 				  "branches", branches_json(profile)));
 	return report;

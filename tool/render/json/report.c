@@ -122,7 +122,7 @@ static json_t *row_head(const struct breakdown *part, const struct row *row)
 		if (verdict_contended(part->model, row, i))
 			json_array_append_new(contention, json_string(node_name(part->model, i)));
 	head = json_pack(
-		"{s:o, s:s?, s:s, s:b, s:o, s:o, s:o}", "scope", foreign_string(row->scope),
+		"{s:o, s:s?, s:s, s:b, s:o, s:o, s:o}", "scope", foreign_string(row->scope.name),
 		"bottleneck", node_name(part->model, verdict.bottleneck), "verdict",
 		words_verdict(verdict.kind), "tentative", verdict.tentative, "contention",
 		contention, "cpus", cpu_list(&row->cpus), "busy_cpus", cpu_list(&row->busy));
@@ -170,8 +170,8 @@ static json_t *report_head(const struct report *report)
 	json_t *notes = json_array();
 
 	for (size_t i = 0; i < report->nr_parts; i++)
-		for (size_t n = 0; n < report->parts[i].nr_notes; n++)
-			append_unique(notes, foreign_string(report->parts[i].notes[n]));
+		for (size_t n = 0; n < report->parts[i].notes.nr; n++)
+			append_unique(notes, foreign_string(report->parts[i].notes.at[n]));
 	return json_pack("{s:i, s:s, s:o?, s:o*, s:b, s:s, s:o}", "schema", SCHEMA, "model",
 			 words_model(report->parts, report->nr_parts), "seconds",
 			 counts->seconds > 0 ? json_real(counts->seconds) : NULL, "start_time",

@@ -116,36 +116,36 @@ static json_t *investigation_json(const struct why *why)
 	static const char *const ends[] = {
 		[WAKE_TIME] = "time", [WAKE_ENDED] = "exit", [WAKE_INTERRUPTED] = "signal"
 	};
-	json_t *topdown = step_json(&why->counting), *sampling = step_json(&why->sampling);
-	json_t *lines = json_null();
+	json_t *steps = json_object(), *lines = json_null();
 
-	json_object_set_new(topdown, "plans", json_integer(why->nr_plans));
-	if (why->sampling.state == STEP_DONE) {
+	for (const struct step *step = why->steps; step < why->steps + NR_STEPS; step++)
+		json_object_set_new(steps, step->name, step_json(step));
+	json_object_set_new(json_object_get(steps, why->steps[STEP_TOP_DOWN].name), "plans",
+			    json_integer(why->nr_plans));
+	if (why->steps[STEP_LINES].state == STEP_DONE) {
 		json_t *all = render_lines_json(&why->lines);
 
 		lines = json_incref(json_object_get(all, "lines"));
 		json_object_del(all, "lines");
 		json_object_del(all, "schema");
-		json_object_update_new(sampling, all);
+		json_object_update_new(json_object_get(steps, why->steps[STEP_LINES].name), all);
 	}
-	return json_pack("{s:o, s:{s:o?, s:o, s:o}, s:o, s:s, s:o, s:{s:o, s:o}, s:o}", "verdict",
-			 verdict_json(why), "target", "pid",
-			 why->target.pid ? json_integer(why->target.pid) : NULL, "process",
-			 foreign(why->process), "cpus", cpu_list(&why->target.cpus),
-			 "total_seconds", number(why->seconds), "ended_by", ends[why->ended_by],
-			 "system", system_json(&why->usage, &why->troubles), "steps", "top_down",
-			 topdown, "lines", sampling, "lines", lines);
+	return json_pack(
+		"{s:o, s:{s:o?, s:o, s:o}, s:o, s:s, s:o, s:o, s:o}", "verdict", verdict_json(why),
+		"target", "pid", why->target.pid ? json_integer(why->target.pid) : NULL, "process",
+		foreign(why->process), "cpus", cpu_list(&why->target.cpus), "total_seconds",
+		number(why->seconds), "ended_by", ends[why->ended_by], "system",
+		system_json(&why->usage, &why->troubles), "steps", steps, "lines", lines);
 }
 
 void render_why_json(FILE *out, const struct why *why)
 {
 	json_t *members = investigation_json(why), *report;
 
-	json_object_set_new(json_object_get(members, "steps"), "profile",
-			    step_json(&why->locating));
 	json_object_set_new(members, "profile",
-			    why->locating.state == STEP_DONE ? render_profile_json(&why->profile) :
-							       json_null());
+			    why->steps[STEP_PROFILE].state == STEP_DONE ?
+				    render_profile_json(&why->profile) :
+				    json_null());
 	if (why->topdown.nr_parts) {
 		render_json(out, &(struct report){ why->topdown.breakdowns, why->topdown.nr_parts },
 			    members);

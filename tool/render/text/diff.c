@@ -243,15 +243,15 @@ void section_diff_summary(struct screen *screen, const struct diff *diff)
 			    title);
 		free(title);
 	}
-	for (size_t i = 0; i < diff->nr_warnings; i++)
-		screen_text(screen, RANK_ALWAYS, INK_ALARM, "Warning", "%s", diff->warnings[i]);
+	for (size_t i = 0; i < diff->warnings.nr; i++)
+		screen_text(screen, RANK_ALWAYS, INK_ALARM, "Warning", "%s", diff->warnings.at[i]);
 	blank_line(screen);
 	say_speed(screen, diff);
 	for (int i = 0; i < diff->nr_pairings; i++) {
 		char *movement = diff_movement(&diff->pairings[i]);
 
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s%s%s",
-			    diff->nr_pairings > 1 ? diff->pairings[i].whole[AFTER]->scope : "",
+			    diff->nr_pairings > 1 ? diff->pairings[i].whole[AFTER]->scope.name : "",
 			    diff->nr_pairings > 1 ? ": " : "", movement);
 		free(movement);
 	}
@@ -289,7 +289,7 @@ void render_diff_text(FILE *out, const struct diff *diff, bool all, bool colour)
 		if (diff->nr_pairings > 1) {
 			blank_line(&screen);
 			screen_line(&screen, RANK_ALWAYS, INK_STRONG, "%s",
-				    diff->pairings[i].whole[AFTER]->scope);
+				    diff->pairings[i].whole[AFTER]->scope.name);
 		}
 		hidden += put_tree(&screen, &diff->pairings[i], all);
 	}

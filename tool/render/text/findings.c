@@ -185,8 +185,8 @@ void section_vitals(struct screen *screen, const struct breakdown *breakdown, co
 
 void section_notes(struct screen *screen, const struct breakdown *breakdown)
 {
-	for (size_t i = 0; i < breakdown->nr_notes; i++) {
-		char *note = escape_ascii(breakdown->notes[i]);
+	for (size_t i = 0; i < breakdown->notes.nr; i++) {
+		char *note = escape_ascii(breakdown->notes.at[i]);
 
 		screen_text(screen, i ? RANK_NOTE : RANK_FIRST_NOTE, INK_PLAIN, "Note", "%s", note);
 		free(note);

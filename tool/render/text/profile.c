@@ -17,9 +17,9 @@
 
 const char *profile_subject(const struct profile *profile)
 {
-	return profile->basis == BASIS_NODE   ? profile->node :
-	       profile->basis == BASIS_CYCLES ? "cycles" :
-						"CPU clock";
+	return profile->summary.basis == BASIS_NODE   ? profile->node :
+	       profile->summary.basis == BASIS_CYCLES ? "cycles" :
+							"CPU clock";
 }
 
 static bool stands_out(const struct hot_code *function)
@@ -179,8 +179,9 @@ static void title(struct screen *screen, const struct profile *profile)
 
 	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
 		    "Profile of %s%s: %" PRIu64 "\asample%s in %s", profile_subject(profile),
-		    profile->is_bottleneck && profile->basis == BASIS_NODE ? ", the bottleneck" :
-									     "",
+		    profile->is_bottleneck && profile->summary.basis == BASIS_NODE ?
+			    ", the bottleneck" :
+			    "",
 		    profile->samples, profile->samples == 1 ? "" : "s", duration);
 	free(duration);
 	if (!profile->samples)
@@ -211,9 +212,9 @@ void render_profile_text(FILE *out, const struct profile *profile, bool all, boo
 void render_profile_brief(struct screen *screen, const struct profile *profile, size_t top,
 			  const char *label)
 {
-	const char *what = profile->basis == BASIS_NODE	  ? "its events" :
-			   profile->basis == BASIS_CYCLES ? "cycles" :
-							    "the time";
+	const char *what = profile->summary.basis == BASIS_NODE	  ? "its events" :
+			   profile->summary.basis == BASIS_CYCLES ? "cycles" :
+								    "the time";
 
 	if (!profile_leader(profile))
 		screen_text(screen, RANK_FIRST_NOTE, INK_PLAIN, label, "%s",

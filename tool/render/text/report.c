@@ -55,7 +55,7 @@ static void lay_out_summary(struct screen *screen, const struct breakdown *break
 static void lay_out_whole_tree(struct screen *screen, const struct breakdown *breakdown,
 			       const struct row *row)
 {
-	char *scope = escape_ascii(row->scope);
+	char *scope = escape_ascii(row->scope.name);
 
 	blank_line(screen, RANK_ALWAYS);
 	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s", scope);

@@ -83,7 +83,7 @@ static void add_row(struct table *table, const struct row *row)
 	const struct model *model = table->breakdown->model;
 	char cells[NR_COLUMNS * COLUMN_WIDTH + 1], verdict[SCREEN_WIDTH];
 	bool contended = is_contended(model, row);
-	char *scope = escape_ascii(row->scope);
+	char *scope = escape_ascii(row->scope.name);
 
 	if (table->by_name)
 		format_share(cells, row, table->breakdown->whole);
@@ -111,11 +111,11 @@ static void add_heading(struct table *table)
 	const struct breakdown *breakdown = table->breakdown;
 	char headings[NR_COLUMNS * COLUMN_WIDTH + 1];
 
-	table->scope_width = (int)fmax(MIN_SCOPE, (double)strlen(breakdown->whole->scope));
+	table->scope_width = (int)fmax(MIN_SCOPE, (double)strlen(breakdown->whole->scope.name));
 	for (size_t i = 0; i < breakdown->rows.nr; i++)
 		table->scope_width =
 			(int)fmax(table->scope_width,
-				  (double)strnlen(breakdown->rows.at[i].scope, MAX_SCOPE));
+				  (double)strnlen(breakdown->rows.at[i].scope.name, MAX_SCOPE));
 	if (table->by_name)
 		table->scope_width = MAX_SCOPE;
 	for (size_t i = 0; i < NR_COLUMNS; i++) {
@@ -143,7 +143,7 @@ void section_table(struct screen *screen, const struct breakdown *breakdown, boo
 {
 	struct table table = { .screen = screen,
 			       .breakdown = breakdown,
-			       .by_name = breakdown->per == SCOPE_NAME };
+			       .by_name = counts_are_named_by(breakdown->counts, breakdown->per) };
 	struct cpuset idle = { 0 };
 	size_t nr_idle = 0;
 

@@ -143,8 +143,8 @@ static void put_topdown(struct screen *screen, const struct why *why, bool all)
 {
 	const struct breakdown *breakdown = topdown_main(&why->topdown);
 
-	if (why->counting.state == STEP_FAILED) {
-		put_failure(screen, "Top-down", &why->counting.error);
+	if (why->steps[STEP_TOP_DOWN].state == STEP_FAILED) {
+		put_failure(screen, "Top-down", &why->steps[STEP_TOP_DOWN].error);
 		return;
 	}
 	if (!breakdown) {
@@ -179,12 +179,12 @@ static size_t lines_worth_room(const struct lines *lines)
 
 static void put_lines(struct screen *screen, const struct why *why, bool all)
 {
-	if (why->sampling.state == STEP_FAILED)
-		put_failure(screen, "Lines", &why->sampling.error);
-	else if (why->sampling.state == STEP_DONE && !why->lines.nr)
+	if (why->steps[STEP_LINES].state == STEP_FAILED)
+		put_failure(screen, "Lines", &why->steps[STEP_LINES].error);
+	else if (why->steps[STEP_LINES].state == STEP_DONE && !why->lines.nr)
 		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Lines",
 			    "No line was seen going back and forth between cores.");
-	else if (why->sampling.state == STEP_DONE)
+	else if (why->steps[STEP_LINES].state == STEP_DONE)
 		render_lines_brief(screen, &why->lines,
 				   all ? why->lines.nr : lines_worth_room(&why->lines), "Lines");
 	else if (why->answer.kind == ANSWER_CONTENTION)
@@ -194,9 +194,9 @@ static void put_lines(struct screen *screen, const struct why *why, bool all)
 
 static void put_code(struct screen *screen, const struct why *why)
 {
-	if (why->locating.state == STEP_FAILED)
-		put_failure(screen, "Code", &why->locating.error);
-	else if (why->locating.state == STEP_DONE)
+	if (why->steps[STEP_PROFILE].state == STEP_FAILED)
+		put_failure(screen, "Code", &why->steps[STEP_PROFILE].error);
+	else if (why->steps[STEP_PROFILE].state == STEP_DONE)
 		render_profile_brief(screen, &why->profile, BRIEF_FUNCTIONS, "Code");
 }
 
@@ -210,8 +210,8 @@ static void put_notes(struct screen *screen, const struct why *why)
 		screen_text(screen, RANK_FIRST_NOTE, INK_PLAIN, "Note",
 			    "This is of the %s cores, which did most of the work.",
 			    breakdown->model->pmu);
-	for (size_t i = 0; i < why->lines.summary.nr_notes; i++) {
-		char *note = escape_ascii(why->lines.summary.notes[i]);
+	for (size_t i = 0; i < why->lines.summary.notes.nr; i++) {
+		char *note = escape_ascii(why->lines.summary.notes.at[i]);
 
 		screen_text(screen, RANK_NOTE, INK_PLAIN, "Note", "%s", note);
 		free(note);
@@ -227,7 +227,7 @@ void section_why_summary(struct screen *screen, const struct why *why)
 	put(screen, INK_STRONG, NULL, why_verdict, why);
 	put(screen, INK_PLAIN, "Load", load, why);
 	put_other_troubles(screen, why);
-	if (breakdown && why->counting.state != STEP_FAILED) {
+	if (breakdown && why->steps[STEP_TOP_DOWN].state != STEP_FAILED) {
 		section_contention(screen, breakdown);
 		section_outliers(screen, breakdown);
 		section_vitals(screen, breakdown, breakdown->whole, false);

@@ -87,7 +87,7 @@ static void say_bottleneck(struct prose *prose, const struct why *why)
 		  breakdown->verdict.tentative ? "probably " : "", node_of(why)->name);
 	say_cost(prose, why);
 	prose_add(prose, ".");
-	if (why->profile.basis == BASIS_NODE)
+	if (why->profile.summary.basis == BASIS_NODE)
 		say_function(prose, &why->profile);
 }
 
@@ -294,7 +294,7 @@ void why_advice(struct prose *prose, const struct why *why)
 	else if (answer->kind == ANSWER_BALANCED)
 		prose_add(prose, "Look at the algorithm: only doing less work will gain much.");
 	else if (answer->kind == ANSWER_BUSY)
-		prose_add(prose, "%s", why->counting.error.remedy);
+		prose_add(prose, "%s", why->steps[STEP_TOP_DOWN].error.remedy);
 	else
 		prose_add(prose, "Watch a steady load for a second or more.");
 }
@@ -318,11 +318,11 @@ void why_next(struct prose *prose, const struct why *why)
 
 	if (answer->kind == ANSWER_BOTTLENECK)
 		prose_add(prose, "tmactl profile %s", node_of(why)->name);
-	else if (answer->kind == ANSWER_CONTENTION && why->sampling.state != STEP_FAILED)
+	else if (answer->kind == ANSWER_CONTENTION && why->steps[STEP_LINES].state != STEP_FAILED)
 		prose_add(prose, "tmactl lines");
-	else if (why->counting.state == STEP_FAILED && answer->kind == ANSWER_BUSY)
+	else if (why->steps[STEP_TOP_DOWN].state == STEP_FAILED && answer->kind == ANSWER_BUSY)
 		prose_add(prose, "tmactl doctor");
-	else if (why->counting.state == STEP_SKIPPED && answer->trouble != TROUBLE_IDLE)
+	else if (why->steps[STEP_TOP_DOWN].state == STEP_SKIPPED && answer->trouble != TROUBLE_IDLE)
 		prose_add(prose, "tmactl why --keep-going");
 	if (prose->text[0] && answer->kind != ANSWER_BUSY)
 		say_target(prose, why);

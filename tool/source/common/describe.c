@@ -10,7 +10,7 @@
 void counts_begin(struct counts *counts, const struct host *host, struct model *model)
 {
 	*counts = (struct counts){
-		.model = model,
+		.model = model_get(model),
 		.planned = xcalloc(model->nr_events, sizeof(*counts->planned)),
 		.nr_places = host->nr_places,
 		.places = xcalloc(host->nr_places, sizeof(*counts->places)),
@@ -22,6 +22,5 @@ void counts_describe_plan(struct counts *counts, const struct plan *plan)
 {
 	counts->privilege = plan->privilege;
 	plan_mark_events(plan, counts->model, counts->planned);
-	for (size_t i = 0; i < plan->nr_notes; i++)
-		counts_note(counts, "%s", plan->notes[i]);
+	notes_add_all(&counts->notes, &plan->notes);
 }

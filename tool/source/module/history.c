@@ -5,9 +5,10 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
-#include "source/common/keys.h"
+#include "source/common/snapshot.h"
 #include "source/module/standing.h"
 #include "source/module/sums.h"
 #include "util/alloc.h"
@@ -64,15 +65,22 @@ void history_close(struct history *history)
 int history_span(struct history *history, struct history_span *span, struct error *err)
 {
 	const struct module_status *status = &history->standing.status;
+	struct cpuset offline = history->cpus.offline;
 
 	if (standing_refresh(&history->standing, err) || read_cpus(history, err))
 		return -1;
+	if (memcmp(&offline, &history->cpus.offline, sizeof(offline)) != 0) {
+		host_free(&history->host);
+		if (host_read(&history->host, err))
+			return -1;
+	}
 	*span = (struct history_span){
 		.from = MAX(status->standing.started, history->cpus.history_from),
 		.now = status->now,
 		.collection = status->standing.id,
 		.running = status->standing.state == TMA_STATE_RUNNING,
 		.kept = history->cpus.history_from,
+		.keys = history->standing.cache.entries[0].plan.by,
 	};
 	return 0;
 }
@@ -93,8 +101,8 @@ static double longest_held(const struct counts *counts, uint64_t span_ns)
 	return fmin(seconds, (double)span_ns / 1e9);
 }
 
-static int walk_batch(struct history *history, struct sums_query *query, history_visitor *visit,
-		      void *context, struct error *err)
+static int walk_batch(struct history *history, struct sums_query *query, int64_t boot,
+		      interval_visitor *visit, void *context, struct error *err)
 {
 	int result;
 
@@ -103,17 +111,20 @@ static int walk_batch(struct history *history, struct sums_query *query, history
 	result = sums_read(history->standing.conn, query, err);
 	for (size_t i = 0; i < query->nr_counts; i++) {
 		struct counts *counts = &query->counts[i];
+		int64_t from = boot + (int64_t)(query->from + i * query->step);
+		struct span span = { from, from + (int64_t)query->step };
 
 		counts->seconds = longest_held(counts, query->step);
 		if (!result && counts->nr_scopes)
-			result = visit(counts, context, err);
+			result = visit(&(struct interval){ span, .reading = { 1, { *counts } } },
+				       context, err);
 		counts_free(counts);
 	}
 	return result;
 }
 
 int history_walk(struct history *history, uint64_t from, uint64_t to, uint64_t step_ns,
-		 history_visitor *visit, void *context, struct error *err)
+		 int64_t boot, interval_visitor *visit, void *context, struct error *err)
 {
 	struct counts windows[WINDOWS_PER_DUMP];
 	struct sums_query query = {
@@ -127,7 +138,7 @@ int history_walk(struct history *history, uint64_t from, uint64_t to, uint64_t s
 		query.from = query.to;
 		query.nr_counts = MIN(WINDOWS_PER_DUMP, (to - query.from) / step_ns);
 		query.to = query.from + query.nr_counts * step_ns;
-		result = walk_batch(history, &query, visit, context, err);
+		result = walk_batch(history, &query, boot, visit, context, err);
 	}
 	return result;
 }
@@ -145,46 +156,40 @@ static bool smt_has_changed(const struct history *history)
 		return false;
 	fresh = host_model(&history->host, 0, 0, &ignored);
 	changed = fresh && fresh->smt != model->smt;
-	model_free(fresh);
+	model_put(fresh);
 	return changed;
 }
 
-static void note_state(struct counts *counts, const struct history *history)
+void history_note_state(const struct history *history, struct notes *notes)
 {
 	const struct module_status *status = &history->standing.status;
 	const struct cpuset *waiting = &history->cpus.waiting;
 
 	if (status->standing.state != TMA_STATE_RUNNING)
-		counts_note(counts, "The collection was %s %.0f s ago.",
-			    status->standing.state == TMA_STATE_PAUSED ? "paused" : "stopped",
-			    (double)(status->now - status->standing.changed) / 1e9);
+		notes_add(notes, "The collection was %s %.0f s ago.",
+			  status->standing.state == TMA_STATE_PAUSED ? "paused" : "stopped",
+			  (double)(status->now - status->standing.changed) / 1e9);
 	if (cpuset_count(waiting)) {
 		char *list = cpuset_format(waiting);
 
-		counts_note(counts, "Someone else has the counters of CPU%s %s at present.",
-			    cpuset_count(waiting) == 1 ? "" : "s", list);
+		notes_add(notes, "Someone else has the counters of CPU%s %s at present.",
+			  cpuset_count(waiting) == 1 ? "" : "s", list);
 		free(list);
 	}
 	if (smt_has_changed(history))
-		counts_note(counts,
-			    "SMT has been switched %s since the start, and the formulas "
-			    "depend on it: stop, and start again.",
-			    history->host.smt ? "on" : "off");
-}
-
-static void begin_total(struct counts *counts, const struct history *history)
-{
-	const struct collection *collection = &history->standing.status.standing;
-
-	begin(counts, history, collection->started);
-	counts->seconds = (double)collection->running_ns / 1e9;
+		notes_add(notes,
+			  "SMT has been switched %s since the start, and the formulas "
+			  "depend on it: stop, and start again.",
+			  history->host.smt ? "on" : "off");
 }
 
 static int read_total(struct history *history, struct counts *counts, struct error *err)
 {
+	const struct collection *collection = &history->standing.status.standing;
 	struct sums_query query = { &history->standing.cache, .counts = counts, .nr_counts = 1 };
 
-	begin_total(counts, history);
+	begin(counts, history, collection->started);
+	counts->seconds = (double)collection->running_ns / 1e9;
 	return sums_read(history->standing.conn, &query, err);
 }
 
@@ -208,86 +213,71 @@ static int read_last(struct history *history, uint64_t end, uint64_t last_ns, st
 		return -1;
 	counts->seconds = longest_held(counts, end - query.from);
 	if (cut_short && query.from - (end - last_ns) > NS_PER_S / 2)
-		counts_note(counts,
-			    "History reaches back only %.0f s; 'start --history' keeps more.",
-			    (double)(end - query.from) / 1e9);
+		notes_add(&counts->notes,
+			  "History reaches back only %.0f s; 'start --history' keeps more.",
+			  (double)(end - query.from) / 1e9);
 	return 0;
 }
 
-/* What a caller asks for: the last so long, or keys, or neither. */
-struct question {
-	uint64_t last_ns;
-	enum key_kind kind;
-	const struct key_filter *filter; /* NULL for no keys */
-};
-
-static int read_keys(struct history *history, const struct question *question,
-		     struct counts *counts, struct error *err)
+int history_read_keys(struct history *history, struct counts *counts, struct error *err)
 {
-	struct standing *standing = &history->standing;
-	struct sums_query query = { &standing->cache, .keys = question->filter, .counts = counts,
+	struct sums_query query = { &history->standing.cache, .keys = true, .counts = counts,
 				    .nr_counts = 1 };
-	bool selects = question->filter->pid || question->filter->cgroup;
 
-	if (keys_require(standing->cache.entries[0].plan.by, question->kind, question->filter, err))
-		return -1;
-	if (selects)
-		begin_total(counts, history);
-	else if (read_total(history, counts, err))
-		return -1;
-	if (sums_read(standing->conn, &query, err))
-		return -1;
-	return selects && !counts->nr_scopes ? keys_none_selected(question->filter, counts, err) :
-					       0;
+	return read_total(history, counts, err) ?: sums_read(history->standing.conn, &query, err);
 }
 
-static int answer(struct history *history, const struct question *question, struct counts *counts,
-		  struct error *err)
+/* The module has only the keys' totals, which serve if they are no older than --last asks. */
+static int read_keys(struct history *history, const struct source_spec *spec, struct counts *counts,
+		     struct error *err)
+{
+	const char *kind = key_kind_names[spec->keys];
+	uint64_t last_ns = spec->when.last_ns;
+
+	if (history->standing.cache.entries[0].plan.by != spec->keys) {
+		fail(err, ENOKEY, "the collection does not count for each %s", kind);
+		return remedy(err, "Run 'tmactl stop', and then 'tmactl start --by %s'.", kind);
+	}
+	if (!last_ns || history->standing.status.standing.running_ns <= last_ns)
+		return history_read_keys(history, counts, err);
+	fail(err, ENODATA, "the module keeps totals for each %s, but no history", kind);
+	return remedy(
+		err,
+		"Leave out --last, watch with 'tmactl top', or have 'tmactl record' keep one.");
+}
+
+static int read_asked(struct history *history, const struct source_spec *spec,
+		      struct counts *counts, struct error *err)
 {
 	const struct module_status *status = &history->standing.status;
-	uint64_t end = protocol_end(status);
+	uint64_t end = protocol_end(status), last_ns = spec->when.last_ns;
 
-	if (question->filter)
-		return read_keys(history, question, counts, err);
-	if (question->last_ns && question->last_ns < end - status->standing.started)
-		return read_last(history, end, question->last_ns, counts, err);
+	if (spec->keys)
+		return read_keys(history, spec, counts, err);
+	if (last_ns && last_ns < end - status->standing.started)
+		return read_last(history, end, last_ns, counts, err);
 	return read_total(history, counts, err);
 }
 
-static int read_once(const struct question *question, struct counts *counts, struct error *err)
+static struct source *open_once(const struct source_spec *spec, struct error *err)
 {
 	struct history *history = history_open(err);
-	int result;
+	struct reading reading = { .nr_parts = 1 };
+	struct source *source = NULL;
 
-	*counts = (struct counts){ 0 };
-	if (!history)
-		return -1;
-	result = answer(history, question, counts, err);
-	if (result) {
-		counts_free(counts);
+	if (history && !read_asked(history, spec, reading.part, err)) {
+		history_note_state(history, &reading.part->notes);
+		source = snapshot_open(&reading);
+		source->standing = true;
 	} else {
-		note_state(counts, history);
-		history->standing.cache.model = NULL;
+		reading_free(&reading);
 	}
 	history_close(history);
-	return result;
+	return source;
 }
 
 /* A second try serves if the collection was replaced in the middle of the first. */
-static int read_standing(const struct question *question, struct counts *counts, struct error *err)
+struct source *totals_open(const struct source_spec *spec, struct error *err)
 {
-	if (!read_once(question, counts, err))
-		return 0;
-	return err->code == ESTALE ? read_once(question, counts, err) : -1;
-}
-
-int module_read(uint64_t last_ns, struct counts *counts, struct error *err)
-{
-	return read_standing(&(struct question){ .last_ns = last_ns }, counts, err);
-}
-
-int module_read_keys(enum key_kind kind, const struct key_filter *filter, struct counts *counts,
-		     struct error *err)
-{
-	return read_standing(&(struct question){ .kind = kind, .filter = filter }, counts, err);
+	return open_once(spec, err) ?: err->code == ESTALE ? open_once(spec, err) : NULL;
 }

@@ -36,7 +36,7 @@ int lease_read(struct nl_conn *conn, const struct host *host, struct plan_cache 
 	plan_cache_begin_counts(counts, cache, host, &status, status.lease.started);
 	counts->seconds = (double)status.lease.running_ns / 1e9;
 	result = sums_read(conn, &query, err);
-	query.keys = &(struct key_filter){ 0 };
+	query.keys = true;
 	query.flush = false;
 	if (!result && cache->entries[0].plan.by)
 		result = sums_read(conn, &query, err);

@@ -48,8 +48,8 @@ static void announce(const struct pmu_setup *setup, const struct plans *plans)
 	char *list = cpuset_format(&setup->cpus);
 
 	for (int i = 0; i < plans->nr; i++)
-		for (size_t n = 0; n < plans->plan[i].nr_notes; n++)
-			notice("%s", plans->plan[i].notes[n]);
+		for (size_t n = 0; n < plans->plan[i].notes.nr; n++)
+			notice("%s", plans->plan[i].notes.at[n]);
 	notice("collecting on CPU%s %s (%s); 'tmactl report' shows the result",
 	       cpuset_count(&setup->cpus) == 1 ? "" : "s", list, setup->model->title);
 	free(list);
@@ -92,7 +92,7 @@ int standing_start(const struct cpuset *cpus, const struct request *request, uin
 	if (!host_require_cpus(&host, cpus, err) &&
 	    !pmu_setup_open(&setup, &host, 0, 0, request, err))
 		result = start_set_up(&setup, cpus, request, history_s, err);
-	model_free(setup.model);
+	model_put(setup.model);
 	host_free(&host);
 	return result;
 }
@@ -126,7 +126,7 @@ int standing_refresh(struct standing *standing, struct error *err)
 	if (collection->exists && collection->started == started && standing->cache.nr)
 		return 0;
 	plan_cache_clear(&standing->cache);
-	model_free(standing->cache.model);
+	model_put(standing->cache.model);
 	standing->cache.model = NULL;
 	return collection->exists ?
 		       plan_cache_load(&standing->cache, standing->conn, collection, err) :
@@ -143,6 +143,6 @@ int standing_open(struct standing *standing, struct error *err)
 void standing_close(struct standing *standing)
 {
 	plan_cache_clear(&standing->cache);
-	model_free(standing->cache.model);
+	model_put(standing->cache.model);
 	nl_conn_close(standing->conn);
 }

@@ -3,9 +3,9 @@
 #include "source/module/sums.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
-
-#include "source/common/keys.h"
 
 static int mismatch(struct error *err)
 {
@@ -86,6 +86,28 @@ static int add_set(struct scope_counts *scope, const struct plan *plan, const st
 	return 0;
 }
 
+static struct scope_counts *add_key(struct counts *counts, const struct plan *plan,
+				    const struct reply *reply)
+{
+	char own[TMA_MAX_KEY_NAME] = "", name[TMA_MAX_KEY_NAME + 32];
+	uint64_t id = attr_u64(reply->attr[TMA_A_KEY_ID]);
+
+	if (!attr_u32(reply->attr[TMA_A_KEY])) {
+		notes_add(&counts->notes,
+			  "The table is full: each %s after the first %d is counted as '%s'. "
+			  "'start --keys' makes more room.",
+			  key_kind_names[plan->by], plan->keys, SCOPE_OTHER_NAME);
+		return counts_scope(counts, OTHER_SCOPE);
+	}
+	nla_memcpy(own, reply->attr[TMA_A_KEY_NAME], sizeof(own) - 1);
+	if (plan->by == KEYS_PROCESS) {
+		snprintf(name, sizeof(name), "%s/%" PRIu64, own, id);
+		return counts_scope(counts, (struct scope){ SCOPE_PROCESS, (int)id, name });
+	}
+	snprintf(name, sizeof(name), "cgroup-%" PRIu64, id);
+	return counts_scope(counts, (struct scope){ SCOPE_CGROUP, 0, own[0] ? own : name });
+}
+
 /* Only a key's first message has its name. */
 static struct scope_counts *scope_of_key(struct sums_query *query, const struct plan *plan,
 					 const struct reply *reply)
@@ -93,16 +115,10 @@ static struct scope_counts *scope_of_key(struct sums_query *query, const struct 
 	struct counts *counts = query->counts;
 
 	if (reply->attr[TMA_A_ALWAYS]) {
-		struct key key = { .kind = plan->by,
-				   .overflow = !attr_u32(reply->attr[TMA_A_KEY]),
-				   .id = attr_u64(reply->attr[TMA_A_KEY_ID]) };
-		struct scope_counts *scope;
+		struct scope_counts *scope = add_key(counts, plan, reply);
 
-		nla_memcpy(key.name, reply->attr[TMA_A_KEY_NAME], sizeof(key.name) - 1);
-		if (key.overflow)
-			key_note_overflow(counts, plan);
-		scope = key_scope(counts, &key, query->keys);
-		query->key_scope = scope ? scope - counts->scopes + 1 : 0;
+		scope->seconds = counts->seconds;
+		query->key_scope = scope - counts->scopes + 1;
 	}
 	return query->key_scope ? &counts->scopes[query->key_scope - 1] : NULL;
 }
@@ -124,11 +140,12 @@ int sums_add_reply(const struct reply *reply, void *context, struct error *err)
 	counts = &query->counts[window];
 	plan = plan_cache_find(query->cache, attr_u32(reply->attr[TMA_A_PLAN_ID]));
 	if (!plan) {
-		counts_note(counts, "Time in which another command had the counters is left out.");
+		notes_add(&counts->notes,
+			  "Time in which another command had the counters is left out.");
 		return 0;
 	}
 	scope = query->keys ? scope_of_key(query, plan, reply) :
-			      counts_scope(counts, (int)cpu, NULL);
+			      counts_scope(counts, CPU_SCOPE((int)cpu));
 	if (!scope)
 		return 0;
 	if (reply->attr[TMA_A_ALWAYS] && add_always(scope, plan, counts->model, reply, err))

@@ -3,16 +3,13 @@
 #ifndef SOURCE_MODULE_SUMS_H
 #define SOURCE_MODULE_SUMS_H
 
-#include "source/module/history.h"
 #include "source/module/plan_cache.h"
 
 struct sums_query {
 	struct plan_cache *cache;
 	bool leased, flush;
-	const struct key_filter
-		*keys;	  /* if not NULL, the sums of these keys instead of the CPUs' */
-	size_t key_scope; /* 1 + the index of the key's source that is being read; 0 to pass it
-			      over */
+	bool keys;	  /* the sums of the keys instead of the CPUs' */
+	size_t key_scope; /* 1 + the index of the key's scope that is being read */
 	/* History, if @to is not 0: in windows of @step, or in one if that is 0. */
 	uint64_t from, to, step;
 	struct counts *counts; /* one for each window, already described */

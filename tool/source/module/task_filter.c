@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "os/process.h"
-#include "source/common/describe.h"
+#include "topdown/counts/arithmetic.h"
 #include "util/alloc.h"
 #include "util/statfile.h"
 
@@ -126,36 +126,33 @@ enum key_kind task_filter_keys(const struct task_filter *filter)
 }
 
 /* The module's paths start at the host's root cgroup, which a container may not see. */
-static bool owns(const struct task_filter *filter, const char *name)
+static bool owns(const struct task_filter *filter, const struct scope *scope)
 {
-	const char *last = strrchr(filter->own ?: name, '/'), *found;
+	const char *last, *found;
 
 	if (!filter->own)
-		return last && is_family(filter, (pid_t)strtol(last + 1, NULL, 10));
-	found = strstr(name, last);
+		return scope->kind == SCOPE_PROCESS && is_family(filter, scope->id);
+	last = strrchr(filter->own, '/');
+	found = scope->kind == SCOPE_CGROUP ? strstr(scope->name, last) : NULL;
 	return found && strchr("/", found[strlen(last)]);
 }
 
 void task_filter_extract(struct task_filter *filter, struct counts *counts)
 {
-	struct counts keys = { .scopes = counts->scopes, .nr_scopes = counts->nr_scopes };
+	struct counts own = { 0 };
+	struct scope_counts *total = counts_scope(&own, TOTAL_SCOPE);
 
-	counts->scopes = NULL;
-	counts->nr_scopes = 0;
-	counts->keys = KEYS_NONE;
+	counts_add_header(&own, counts);
+	own.keys = KEYS_NONE;
 	if (!filter->own) {
 		meet_family(filter);
-		counts_note(counts, "The module misses descendants that live only briefly; perf "
-				    "does not.");
+		notes_add(&own.notes,
+			  "The module misses descendants that live only briefly; perf does not.");
 	}
-	for (size_t i = 0; i < keys.nr_scopes; i++) {
-		struct scope_counts part = keys.scopes[i];
-
-		if (!part.name || !owns(filter, part.name))
-			continue;
-		part.name = NULL;
-		counts_add_scopes(counts, &(struct counts){ .scopes = &part, .nr_scopes = 1 }, 1);
-	}
-	counts_scope(counts, -1, NULL)->seconds = counts->seconds;
-	counts_free(&keys);
+	for (size_t i = 0; i < counts->nr_scopes; i++)
+		if (owns(filter, &counts->scopes[i].of))
+			scope_add(total, &counts->scopes[i], 1);
+	total->seconds = counts->seconds;
+	counts_free(counts);
+	*counts = own;
 }

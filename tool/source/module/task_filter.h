@@ -6,7 +6,8 @@
 #ifndef SOURCE_MODULE_TASK_FILTER_H
 #define SOURCE_MODULE_TASK_FILTER_H
 
-#include "source/measure.h"
+#include "os/target.h"
+#include "topdown/counts/counts.h"
 
 struct task_filter;
 

@@ -18,6 +18,7 @@
 #include "source/common/describe.h"
 #include "source/perf/evlist.h"
 #include "source/perf/probe.h"
+#include "topdown/counts/arithmetic.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -114,8 +115,10 @@ static bool harvest(struct perf_run *run, bool isolated_too)
 
 			if (isolated_too || !evlist->isolated)
 				whole &= evlist_harvest(
-					evlist,
-					counts_scope(&part->totals, evlist->where.cpu, NULL));
+					evlist, counts_scope(&part->totals,
+							     evlist->where.cpu < 0 ?
+								     TOTAL_SCOPE :
+								     CPU_SCOPE(evlist->where.cpu)));
 		}
 	}
 	return whole;
@@ -182,7 +185,7 @@ struct perf_run *perf_start(const struct pmu_setup *setups, int nr_setups,
 			     perf_counts_self(setups, PRIVILEGE_USER);
 	if (run->kernel_hidden)
 		allowed.privilege = PRIVILEGE_USER;
-	perf_raise_limit();
+	process_raise_file_limit();
 	while (run->nr_parts < nr_setups) {
 		struct part *part = &run->parts[run->nr_parts];
 
@@ -208,17 +211,18 @@ static void copy_part(const struct perf_run *run, const struct part *part, struc
 	counts->tsc_hz = tsc_hz_between(&run->started, &now);
 	if (part->evlists && part->evlists[0].where.cpu >= 0)
 		cpuset_for_each(cpu, &part->setup->cpus)
-			counts_scope(counts, cpu, NULL);
-	counts_add_scopes(counts, &part->totals, 1);
-	if (counts->nr_scopes && counts->scopes[0].cpu < 0)
+			counts_scope(counts, CPU_SCOPE(cpu));
+	counts_add_scopes(counts, &part->totals);
+	if (counts->nr_scopes && counts->scopes[0].of.kind == SCOPE_ALL)
 		counts->scopes[0].seconds = counts->seconds;
 	if (run->kernel_hidden)
-		counts_note(counts,
-			    "Only user mode is counted: kernel.perf_event_paranoid hides the "
-			    "kernel from this user.");
+		notes_add(&counts->notes,
+			  "Only user mode is counted: kernel.perf_event_paranoid hides the "
+			  "kernel from this user.");
 	for (size_t i = 0; i < part->nr_evlists; i++)
 		if (part->evlists[i].evicted)
-			counts_note(counts, "Someone else had the counters for part of the time.");
+			notes_add(&counts->notes,
+				  "Someone else had the counters for part of the time.");
 }
 
 void perf_read(struct perf_run *run, struct reading *reading)
@@ -232,8 +236,8 @@ void perf_read(struct perf_run *run, struct reading *reading)
 	for (int i = 0; i < run->nr_parts; i++) {
 		copy_part(run, &run->parts[i], &reading->part[i]);
 		if (tries == READ_TRIES)
-			counts_note(&reading->part[i],
-				    "The latest counts of some threads are missing.");
+			notes_add(&reading->part[i].notes,
+				  "The latest counts of some threads are missing.");
 	}
 	pthread_mutex_unlock(&run->lock);
 }

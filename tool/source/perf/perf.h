@@ -3,8 +3,8 @@
 #ifndef SOURCE_PERF_PERF_H
 #define SOURCE_PERF_PERF_H
 
+#include "os/target.h"
 #include "source/common/pmu_setup.h"
-#include "source/measure.h"
 
 struct perf_run;
 

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "topdown/plan/lanes.h"
 
@@ -54,18 +53,6 @@ int perf_explain(int code, const struct perf_target *where, struct error *err)
 			err,
 			"The kernel or the hypervisor may not know this CPU. Try '--level 1'.");
 	}
-}
-
-void perf_raise_limit(void)
-{
-	rlim_t ceiling = host_number("/proc/sys/fs/nr_open", 1 << 20);
-	struct rlimit limit = { ceiling, ceiling };
-
-	/* Root may lift the hard limit too. */
-	if (!setrlimit(RLIMIT_NOFILE, &limit) || getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static struct perf_target own_target(const struct pmu_setup *setup)

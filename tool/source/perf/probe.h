@@ -25,7 +25,4 @@ bool perf_hides_cpus(const struct pmu_setup *setup);
 /* Fills in @err for the errno @code of group_add(), and returns -1. */
 int perf_explain(int code, const struct perf_target *where, struct error *err);
 
-/* Lifts the limit on open files as far as it goes. */
-void perf_raise_limit(void);
-
 #endif

@@ -78,7 +78,7 @@ int candidate_init(struct model_fit *candidate, const char *name, unsigned int f
 		return -1;
 	}
 	if (window->core[CORE_SMALL] && !window->core[CORE_BIG]) {
-		model_free(big);
+		model_put(big);
 		candidate->models[BIG] = NULL;
 	}
 	for (int part = 0; part < READING_MAX_PARTS; part++)
@@ -90,7 +90,7 @@ int candidate_init(struct model_fit *candidate, const char *name, unsigned int f
 void candidate_free(struct model_fit *candidate)
 {
 	for (int part = 0; part < READING_MAX_PARTS; part++) {
-		model_free(candidate->models[part]);
+		model_put(candidate->models[part]);
 		free(candidate->maps[part]);
 		rows_free(&candidate->wholes[part]);
 	}
@@ -115,15 +115,15 @@ static void use_latencies(const struct stat_table *table, struct counts *counts)
 
 		if (spec->latency && sample->count > 0 &&
 		    model_set_latency(counts->model, spec->name, sample->count))
-			counts_note(counts,
-				    "Retire latencies that the file has replace the means.");
+			notes_add(&counts->notes,
+				  "Retire latencies that the file has replace the means.");
 	}
 }
 
 static void fill_counts(const struct model_fit *candidate, int part, const struct stat_table *table,
 			const struct stat_window *window, struct counts *counts)
 {
-	*counts = (struct counts){ .model = candidate->models[part],
+	*counts = (struct counts){ .model = model_get(candidate->models[part]),
 				   .privilege = window->privilege,
 				   .seconds = window->seconds,
 				   .tsc_hz = window->tsc_hz };
@@ -136,17 +136,14 @@ void candidate_evaluate(struct model_fit *candidate, const struct stat_table *ta
 {
 	for (int part = 0; part < READING_MAX_PARTS; part++) {
 		struct counts counts;
-		struct tree *tree;
 
 		if (!candidate->models[part])
 			continue;
 		fill_counts(candidate, part, table, window, &counts);
-		tree = tree_new(&counts);
-		candidate->wholes[part] = tree_rows(tree, SCOPE_ALL);
+		candidate->wholes[part] = tree_rows_of(&counts, SCOPE_ALL);
 		for (int node = 0; node < counts.model->nr_nodes; node++)
 			candidate->nr_values +=
 				candidate->wholes[part].at->values[node].state == VALUE_OK;
-		tree_free(tree);
 		counts_free(&counts);
 	}
 }
@@ -170,10 +167,8 @@ const char *candidates_differ(const struct model_fit *a, const struct model_fit 
 void candidate_take(struct model_fit *candidate, const struct stat_table *table,
 		    const struct stat_window *window, struct reading *reading)
 {
-	for (int part = 0; part < READING_MAX_PARTS; part++) {
+	for (int part = 0; part < READING_MAX_PARTS; part++)
 		if (candidate->models[part])
 			fill_counts(candidate, part, table, window,
 				    &reading->part[reading->nr_parts++]);
-		candidate->models[part] = NULL;
-	}
 }

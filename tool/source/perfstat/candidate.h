@@ -3,8 +3,8 @@
 #ifndef SOURCE_PERFSTAT_CANDIDATE_H
 #define SOURCE_PERFSTAT_CANDIDATE_H
 
-#include "source/file.h"
 #include "source/perfstat/totals.h"
+#include "source/source.h"
 #include "topdown/tree/tree.h"
 
 #define SMALL_CORE_SUFFIX "-E"
@@ -35,7 +35,7 @@ void candidate_evaluate(struct model_fit *candidate, const struct stat_table *ta
 /* A node to which two evaluated candidates give different values, or NULL. */
 const char *candidates_differ(const struct model_fit *a, const struct model_fit *b);
 
-/* Fills @reading, to which the candidate's models pass. */
+/* Fills @reading, which starts zeroed. */
 void candidate_take(struct model_fit *candidate, const struct stat_table *table,
 		    const struct stat_window *window, struct reading *reading);
 

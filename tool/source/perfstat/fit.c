@@ -17,7 +17,7 @@
 
 struct field {
 	const struct stat_table *table;
-	const struct file_options *options;
+	const struct file_hints *options;
 	struct stat_window window;
 	struct model_fit *at; /* those with the highest score */
 	size_t nr;
@@ -38,7 +38,7 @@ static void mark_known(const struct stat_table *table, const char *name, unsigne
 		spec.latency = false;
 		known[i] = known[i] || event_spec_find(&spec, model, spec.privilege, &factor);
 	}
-	model_free(model);
+	model_put(model);
 }
 
 /* Which names any model has, whatever their PMU and privilege. Returns NULL if none. */
@@ -252,40 +252,38 @@ static void note_guesses(const struct field *field, const struct model_fit *best
 
 	counts->model_guessed = list_models(field, list) > 1;
 	if (counts->model_guessed)
-		counts_note(counts,
-			    "The file names no CPU. Its events fit %s, which agree on it; "
-			    "--model picks one.",
-			    list);
+		notes_add(&counts->notes,
+			  "The file names no CPU. Its events fit %s, which agree on it; "
+			  "--model picks one.",
+			  list);
 	for (const struct model_fit *rival = field->at; rival < field->at + field->nr; rival++)
 		if (rival->name == best->name && (rival->flags ^ best->flags) & MODEL_SMT &&
 		    rival->nr_values < best->nr_values)
-			counts_note(counts,
-				    "SMT is taken to have been %s, as the events suggest; "
-				    "--smt overrides that.",
-				    best->flags & MODEL_SMT ? "on" : "off");
+			notes_add(&counts->notes,
+				  "SMT is taken to have been %s, as the events suggest; "
+				  "--smt overrides that.",
+				  best->flags & MODEL_SMT ? "on" : "off");
 }
 
 static void note_window(const struct stat_window *window, struct counts *counts)
 {
 	if (window->nr_runs > 1)
-		counts_note(counts, "The file's %d runs are added up.", window->nr_runs);
+		notes_add(&counts->notes, "The file's %d runs are added up.", window->nr_runs);
 	if (window->untimed_line)
-		counts_note(counts, "Counts outside the intervals, as in line %d, are left out.",
-			    window->untimed_line);
+		notes_add(&counts->notes,
+			  "Counts outside the intervals, as in line %d, are left out.",
+			  window->untimed_line);
 	if (window->split == PLACE_CGROUP && counts->nr_scopes > 1)
-		counts_note(counts,
-			    "The total adds up the file's cgroups, even one within another.");
+		notes_add(&counts->notes,
+			  "The total adds up the file's cgroups, even one within another.");
 	if (window->split == PLACE_CPU && counts->model->core_slots)
-		counts_note(counts, "The file does not say which CPUs share a core, so each is "
-				    "given half of its core's slots.");
+		notes_add(&counts->notes,
+			  "The file does not say which CPUs share a core, so each is "
+			  "given half of its core's slots.");
 }
 
-static int choose(struct field *field, struct saved *saved, struct error *err)
+static int choose(struct field *field, struct reading *reading, struct error *err)
 {
-	static const char *const names[PLACE_CGROUP + 1] = { [PLACE_CORE] = "core",
-							     [PLACE_SOCKET] = "socket",
-							     [PLACE_THREAD] = "process",
-							     [PLACE_CGROUP] = "cgroup" };
 	struct model_fit *best = field->at;
 
 	if (!field->nr)
@@ -301,14 +299,13 @@ static int choose(struct field *field, struct saved *saved, struct error *err)
 		return refuse_without_values(field, best, err);
 	if (refuse_rivals(field, best, err))
 		return -1;
-	candidate_take(best, field->table, &field->window, &saved->reading);
-	note_guesses(field, best, saved->reading.part);
-	note_window(&field->window, saved->reading.part);
-	saved->names = names[field->window.split];
+	candidate_take(best, field->table, &field->window, reading);
+	note_guesses(field, best, reading->part);
+	note_window(&field->window, reading->part);
 	return 0;
 }
 
-int fit(struct stat_table *table, const struct file_options *options, struct saved *saved,
+int fit(struct stat_table *table, const struct file_hints *options, struct reading *reading,
 	struct error *err)
 {
 	struct field field = { .table = table, .options = options };
@@ -328,7 +325,7 @@ int fit(struct stat_table *table, const struct file_options *options, struct sav
 	else
 		enter_all(&field);
 	if (!result)
-		result = choose(&field, saved, err);
+		result = choose(&field, reading, err);
 	clear(&field);
 	return result;
 }

@@ -3,11 +3,11 @@
 #ifndef SOURCE_PERFSTAT_FIT_H
 #define SOURCE_PERFSTAT_FIT_H
 
-#include "source/file.h"
 #include "source/perfstat/stat_table.h"
+#include "source/source.h"
 
 /* Drops samples that do not belong from @table, and sorts the rest. */
-int fit(struct stat_table *table, const struct file_options *options, struct saved *saved,
+int fit(struct stat_table *table, const struct file_hints *options, struct reading *reading,
 	struct error *err);
 
 #endif

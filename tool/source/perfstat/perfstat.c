@@ -50,17 +50,17 @@ char *perfstat_load(FILE *in, const char *head, size_t *size, const char *name, 
 }
 
 int perfstat_read(const char *bytes, size_t size, const char *name,
-		  const struct file_options *options, struct saved *saved, struct error *err)
+		  const struct file_hints *options, struct reading *reading, struct error *err)
 {
 	char *text = plain_text(bytes, size);
 	struct stat_table table;
 	int result;
 
-	*saved = (struct saved){ 0 };
+	*reading = (struct reading){ 0 };
 	stat_table_init(&table, name);
 	result = scan(text, &table, err);
 	if (!result)
-		result = fit(&table, options, saved, err);
+		result = fit(&table, options, reading, err);
 	stat_table_free(&table);
 	free(text);
 	return result;

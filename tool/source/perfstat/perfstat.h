@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-#include "source/file.h"
+#include "source/source.h"
 
 #define PERFSTAT_MAX_MIB 64
 
@@ -20,6 +20,6 @@
 char *perfstat_load(FILE *in, const char *head, size_t *size, const char *name, struct error *err);
 
 int perfstat_read(const char *bytes, size_t size, const char *name,
-		  const struct file_options *options, struct saved *saved, struct error *err);
+		  const struct file_hints *options, struct reading *reading, struct error *err);
 
 #endif

@@ -113,11 +113,24 @@ static double weight_of(const struct adder *adder)
 	return fmax(weight, 1);
 }
 
+static struct scope scope_of(const struct stat_place *place)
+{
+	static const enum scope_kind kinds[] = {
+		[PLACE_TOTAL] = SCOPE_ALL,     [PLACE_CPU] = SCOPE_OTHER,
+		[PLACE_CORE] = SCOPE_CORE,     [PLACE_SOCKET] = SCOPE_SOCKET,
+		[PLACE_OTHER] = SCOPE_OTHER,   [PLACE_THREAD] = SCOPE_PROCESS,
+		[PLACE_CGROUP] = SCOPE_CGROUP,
+	};
+
+	return place->cpu >= 0 ? CPU_SCOPE(place->cpu) :
+				 (struct scope){ kinds[place->kind], 0, place->name };
+}
+
 static void add_scope(const struct adder *adder, const struct stat_place *place,
 		      struct counts *counts)
 {
 	double weight = weight_of(adder);
-	struct scope_counts *scope = counts_scope(counts, place->cpu, place->name);
+	struct scope_counts *scope = counts_scope(counts, scope_of(place));
 
 	scope->seconds = counts->seconds;
 	scope->weight += weight;

@@ -30,7 +30,7 @@ struct body_reader {
 	size_t nr_chunks, chunks_used, left;
 };
 
-_Static_assert(BODY_MAX_SETS * sizeof(struct tally) <= CHUNK_SIZE, "a source's tallies must fit");
+_Static_assert(BODY_MAX_SETS * sizeof(struct tally) <= CHUNK_SIZE, "a scope's tallies must fit");
 
 struct body_reader *body_reader_new(void)
 {
@@ -95,7 +95,7 @@ static void get_part(struct body_reader *decoder, struct cursor *section)
 	*decoder->counts = decoder->header->blank.part[part];
 	decoder->counts->seconds = get_count(section) / 1e9;
 	decoder->counts->start_time = (double)decoder->interval.span.from / 1e9;
-	decoder->counts->notes = decoder->notes[part];
+	decoder->counts->notes.at = decoder->notes[part];
 	decoder->nr_sets = 0;
 }
 
@@ -154,21 +154,36 @@ static void get_tally(struct body_reader *decoder, struct cursor *section, struc
 		tally->products[i] = cursor_float(section);
 }
 
+/* The format has a CPU or a name, and a process's pid only at the end of its name. */
+static struct scope get_identity(struct body_reader *decoder, struct cursor *section)
+{
+	int cpu = (int)cursor_number(section, CPUSET_MAX) - 1;
+	char *name = get_text(decoder, section);
+
+	if (!name)
+		return cpu >= 0 ? CPU_SCOPE(cpu) : TOTAL_SCOPE;
+	if (cpu >= 0)
+		cursor_spoil(section);
+	if (!strcmp(name, SCOPE_OTHER_NAME))
+		return OTHER_SCOPE;
+	if (decoder->counts->keys != KEYS_PROCESS)
+		return (struct scope){ SCOPE_CGROUP, 0, name };
+	return (struct scope){ SCOPE_PROCESS, (int)strtol(basename(name), NULL, 10), name };
+}
+
 static void get_scope(struct body_reader *decoder, struct cursor *section)
 {
 	struct scope_counts **scopes = &decoder->scopes[decoder->interval.reading.nr_parts - 1];
 	struct scope_counts *scope = APPEND(*scopes, decoder->counts->nr_scopes);
 
 	decoder->counts->scopes = *scopes;
-	scope->cpu = (int)cursor_number(section, CPUSET_MAX) - 1;
-	scope->name = get_text(decoder, section);
+	scope->of = get_identity(decoder, section);
 	scope->seconds = get_count(section) / 1e9;
 	scope->weight = get_count(section);
 	scope->dropped = get_count(section);
 	scope->nr_tallies = cursor_number(section, BODY_MAX_SETS - 1);
 	decoder->nr_tallies += scope->nr_tallies;
-	if (decoder->nr_tallies > BODY_MAX_TALLIES ||
-	    decoder->counts->nr_scopes > BODY_MAX_SCOPES || (scope->cpu >= 0 && scope->name))
+	if (decoder->nr_tallies > BODY_MAX_TALLIES || decoder->counts->nr_scopes > BODY_MAX_SCOPES)
 		cursor_spoil(section);
 	scope->tallies = take(decoder, scope->nr_tallies * sizeof(*scope->tallies));
 	for (size_t i = 0; i < scope->nr_tallies && !section->bad; i++)
@@ -181,10 +196,10 @@ static void get_note(struct body_reader *decoder, struct cursor *section)
 	char *note = get_text(decoder, section), *safe;
 	struct counts *counts = decoder->counts;
 
-	if (!note || counts->nr_notes == BODY_MAX_NOTES)
+	if (!note || counts->notes.nr == BODY_MAX_NOTES)
 		return;
 	safe = escape_ascii(note);
-	counts->notes[counts->nr_notes++] =
+	counts->notes.at[counts->notes.nr++] =
 		memcpy(take(decoder, strlen(safe) + 1), safe, strlen(safe) + 1);
 	free(safe);
 }

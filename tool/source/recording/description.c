@@ -194,7 +194,7 @@ static int load_model(struct counts *counts, const char *name, unsigned int flag
 {
 	if (counts->model && !strcmp(counts->model->name, name) && counts->model->flags == flags)
 		return 0;
-	model_free(counts->model);
+	model_put(counts->model);
 	counts->model = model_load(name, flags, err);
 	return counts->model ? 0 : too_new(err, "CPU model", name);
 }
@@ -227,7 +227,7 @@ static int load_part(struct recording_header *header, int part, json_t *json, st
 static void header_clear(struct recording_header *header)
 {
 	for (int i = 0; i < READING_MAX_PARTS; i++) {
-		struct model *model = header->blank.part[i].model;
+		struct model *model = model_get(header->blank.part[i].model);
 
 		counts_free(&header->blank.part[i]);
 		header->blank.part[i].model = model;
@@ -268,7 +268,7 @@ void recording_header_free(struct recording_header *header)
 {
 	header_clear(header);
 	for (int i = 0; i < READING_MAX_PARTS; i++) {
-		model_free(header->blank.part[i].model);
+		model_put(header->blank.part[i].model);
 		header->blank.part[i].model = NULL;
 	}
 }

@@ -91,8 +91,8 @@ static void put_scope(struct encoder *encoder, const struct scope_counts *scope)
 {
 	struct bytes *section = &encoder->section;
 
-	bytes_put_number(section, scope->cpu + 1);
-	put_text(section, scope->name);
+	bytes_put_number(section, scope_cpu(&scope->of) + 1);
+	put_text(section, scope->of.name);
 	put_count(section, scope->seconds * 1e9);
 	put_count(section, scope->weight);
 	put_count(section, scope->dropped);
@@ -109,8 +109,8 @@ static void put_part(struct encoder *encoder, const struct counts *counts)
 	end_section(encoder, SECTION_PART, &encoder->section);
 	for (size_t i = 0; i < counts->nr_scopes; i++)
 		put_scope(encoder, &counts->scopes[i]);
-	for (size_t i = 0; i < counts->nr_notes && i < BODY_MAX_NOTES; i++) {
-		put_text(&encoder->section, counts->notes[i]);
+	for (size_t i = 0; i < counts->notes.nr && i < BODY_MAX_NOTES; i++) {
+		put_text(&encoder->section, counts->notes.at[i]);
 		end_section(encoder, SECTION_NOTE, &encoder->section);
 	}
 }

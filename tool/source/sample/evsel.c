@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "source/common/perf_record.h"
 #include "util/alloc.h"
 #include "util/order.h"
 

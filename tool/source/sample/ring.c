@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "source/common/perf_record.h"
 #include "source/record.h"
 #include "util/alloc.h"
 #include "util/order.h"

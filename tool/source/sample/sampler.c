@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sampler's set-up and its loop. */
+/* Opens the events and their ring buffers, drains those, and keeps the periods in step. */
 #include "source/sample/sampler.h"
 
 #include <errno.h>
@@ -7,14 +7,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "source/measure.h"
+#include "source/common/perf_record.h"
 #include "source/sample/evsel.h"
 #include "source/sample/period_ctl.h"
 #include "source/sample/rate_limit.h"
 #include "source/sample/refusal.h"
+#include "source/source.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -35,9 +36,12 @@ struct stream {
 };
 
 struct sampler {
-	const struct sampler_request *request;
-	const struct target *target;
-	struct sample_summary *summary;
+	struct source source;
+	struct host host;
+	struct target target;
+	struct sample_events events;
+	size_t memory;
+	const struct sink *sink; /* of the drain at hand */
 	struct cpuset cpus;
 	struct ring *rings;
 	struct evsel_target where;
@@ -46,29 +50,17 @@ struct sampler {
 	struct stream streams[SAMPLE_MAX_EVENTS];
 	struct rate_limit rate_limit;
 	pid_t self;
-	uint64_t checked, check_interval;
+	uint64_t started, checked, check_interval;
 	bool check_now;
 };
-
-struct sample_event sample_event_of(const struct host_pmu *pmu, const struct model_event *event)
-{
-	return (struct sample_event){
-		.name = event->name,
-		.type = pmu->type,
-		.config = event->config,
-		.config1 = event->config1,
-		.user_only = event->user_only,
-		.kernel_only = event->kernel_only,
-		.precise = event->precise,
-	};
-}
 
 /* Chooses the CPUs to sample, and those to watch: a process may map its memory on any. */
 static int choose_cpus(struct sampler *sampler, struct error *err)
 {
-	const struct host *host = sampler->request->host;
-	const struct host_pmu *pmu = sampler->request->pmu;
-	const struct target *target = sampler->target;
+	const struct host *host = &sampler->host;
+	const struct host_pmu *pmu =
+		sampler->source.samples.basis == BASIS_CLOCK ? NULL : host->pmus;
+	const struct target *target = &sampler->target;
 	struct cpuset usual =
 		target->pid ? host->online : cpuset_minus(&host->online, &host->isolated);
 
@@ -81,9 +73,10 @@ static int choose_cpus(struct sampler *sampler, struct error *err)
 		if (!cpuset_count(&sampler->cpus))
 			return fail(err, ENOTSUP, "only the big cores (%s) can be sampled",
 				    pmu->name);
-		summary_note(sampler->summary, "Only the big cores (%s) were sampled.", pmu->name);
+		notes_add(&sampler->source.samples.notes, "Only the big cores (%s) were sampled.",
+			  pmu->name);
 	}
-	sampler->summary->nr_cpus = cpuset_count(&sampler->cpus);
+	sampler->source.samples.nr_cpus = cpuset_count(&sampler->cpus);
 	return 0;
 }
 
@@ -114,9 +107,9 @@ static int open_rings(struct sampler *sampler, struct error *err)
 
 	sampler->where.rings = sampler->rings = xcalloc(nr, sizeof(*sampler->rings));
 	for (size_t size = MAX_RING; code == -ENOMEM && size >= MIN_RING_PAGES * page; size /= 2)
-		if (size * nr <= sampler->request->memory)
+		if (size * nr <= sampler->memory)
 			code = open_rings_of(sampler, size);
-	return code ? refusal_explain(-code, NULL, sampler->target, err) : 0;
+	return code ? refusal_explain(-code, NULL, &sampler->target, err) : 0;
 }
 
 static int open_tasks(struct sampler *sampler, struct error *err)
@@ -127,11 +120,11 @@ static int open_tasks(struct sampler *sampler, struct error *err)
 	*attr = evsel_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	attr->exclude_kernel = 1;
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-	attr->enable_on_exec = sampler->target->at_exec;
-	for (int i = 0; i < sampler->request->nr_events; i++)
-		attr->mmap_data |= sampler->request->events[i].addresses;
+	attr->enable_on_exec = sampler->target.at_exec;
+	for (int i = 0; i < sampler->events.nr; i++)
+		attr->mmap_data |= sampler->events.at[i].addresses;
 	code = evsel_open(&sampler->tasks, &sampler->where);
-	return code ? refusal_explain(-code, NULL, sampler->target, err) : 0;
+	return code ? refusal_explain(-code, NULL, &sampler->target, err) : 0;
 }
 
 static struct perf_event_attr attr_of(const struct sample_event *event)
@@ -183,19 +176,19 @@ static bool ask_for_less(struct perf_event_attr *attr, const struct sample_event
 
 static int open_stream(struct sampler *sampler, int index, struct error *err)
 {
-	const struct sample_event *event = &sampler->request->events[index];
-	struct event_summary *summary = &sampler->summary->events[index];
+	const struct sample_event *event = &sampler->events.at[index];
+	struct event_summary *summary = &sampler->source.samples.events[index];
 	struct stream *stream = &sampler->streams[index];
 	struct perf_event_attr *attr = &stream->evsel.attr;
 	int code;
 
 	*attr = attr_of(event);
-	attr->enable_on_exec = sampler->target->at_exec;
+	attr->enable_on_exec = sampler->target.at_exec;
 	stream->evsel.cpus = sampler->cpus;
 	stream->ctl.min_period = event->min_period;
 	stream->ctl.hz = event->hz;
-	if (!sampler->target->pid)
-		stream->ctl.hz = fmin(event->hz, MACHINE_HZ / sampler->summary->nr_cpus);
+	if (!sampler->target.pid)
+		stream->ctl.hz = fmin(event->hz, MACHINE_HZ / sampler->source.samples.nr_cpus);
 	do
 		code = evsel_open(&stream->evsel, &sampler->where);
 	while (code && ask_for_less(attr, event, -code));
@@ -204,32 +197,26 @@ static int open_stream(struct sampler *sampler, int index, struct error *err)
 	summary->precise = attr->precise_ip == EXACT_IP;
 	summary->coverage = NAN;
 	if (code)
-		return event->optional ? 0 : refusal_explain(-code, event, sampler->target, err);
+		return event->optional ? 0 : refusal_explain(-code, event, &sampler->target, err);
 	summary->opened = true;
-	sampler->summary->user_only |= attr->exclude_kernel && !event->user_only;
+	sampler->source.samples.locks |= event->raw;
+	sampler->source.samples.user_only |= attr->exclude_kernel && !event->user_only;
 	return 0;
-}
-
-static void allow_many_files(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
 }
 
 static int open_all(struct sampler *sampler, struct error *err)
 {
-	allow_many_files();
-	if (sampler->target->pid) {
-		family_init(&sampler->family, sampler->target->pid);
+	process_raise_file_limit();
+	sampler->source.samples.nr_events = sampler->events.nr;
+	if (choose_cpus(sampler, err))
+		return -1;
+	if (sampler->target.pid) {
+		family_init(&sampler->family, sampler->target.pid);
 		sampler->where.family = &sampler->family;
 	}
 	if (open_rings(sampler, err) || open_tasks(sampler, err))
 		return -1;
-	for (int i = 0; i < sampler->request->nr_events; i++)
+	for (int i = 0; i < sampler->events.nr; i++)
 		if (open_stream(sampler, i, err))
 			return -1;
 	return 0;
@@ -237,18 +224,22 @@ static int open_all(struct sampler *sampler, struct error *err)
 
 static void close_all(struct sampler *sampler)
 {
-	for (int i = 0; i < sampler->request->nr_events; i++)
+	for (int i = 0; i < sampler->events.nr; i++)
 		evsel_close(&sampler->streams[i].evsel);
 	evsel_close(&sampler->tasks);
 	close_rings(sampler);
 	free(sampler->rings);
 	family_free(&sampler->family);
+	sampler->rings = NULL;
+	memset(&sampler->family, 0, sizeof(sampler->family));
+	memset(&sampler->tasks, 0, sizeof(sampler->tasks));
+	memset(sampler->streams, 0, sizeof(sampler->streams));
 }
 
 static void enable_all(struct sampler *sampler, bool on)
 {
 	evsel_enable(&sampler->tasks, on);
-	for (int i = 0; i < sampler->request->nr_events; i++)
+	for (int i = 0; i < sampler->events.nr; i++)
 		evsel_enable(&sampler->streams[i].evsel, on);
 }
 
@@ -256,7 +247,7 @@ static struct stream *stream_of(struct sampler *sampler, const struct perf_event
 {
 	uint64_t id = record_event_id(header);
 
-	for (int i = 0; i < sampler->request->nr_events; i++)
+	for (int i = 0; i < sampler->events.nr; i++)
 		if (evsel_has_id(&sampler->streams[i].evsel, id))
 			return &sampler->streams[i];
 	return NULL;
@@ -265,21 +256,22 @@ static struct stream *stream_of(struct sampler *sampler, const struct perf_event
 static void take_sample(struct sampler *sampler, const struct stream *stream, struct record *record)
 {
 	struct sample *sample = &record->sample;
-	struct event_summary *summary;
+	const struct sample_event *event = &sampler->events.at[stream - sampler->streams];
+	struct event_summary *summary = &sampler->source.samples.events[stream - sampler->streams];
 
 	if (sampler->where.family ?
 		    !stream->evsel.per_thread && !family_has(&sampler->family, record->pid) :
 		    record->pid == sampler->self)
 		return;
-	sample->event = (int)(stream - sampler->streams);
+	sample->mem = event->mem;
 	if (!sample->period)
 		sample->period = stream->evsel.attr.sample_period;
-	summary = &sampler->summary->events[sample->event];
 	if (!summary->samples++ || sample->period < summary->min_period)
 		summary->min_period = sample->period;
 	if (sample->period > summary->max_period)
 		summary->max_period = sample->period;
-	sampler->request->handle(record, sampler->request->context);
+	if (!event->raw || lock_decode(&sampler->events.lock, record))
+		sampler->sink->record(record, sampler->sink->context);
 }
 
 static void take_record(const struct perf_event_header *header, void *context)
@@ -289,15 +281,15 @@ static void take_record(const struct perf_event_header *header, void *context)
 	struct record record;
 
 	if (!stream && header->type == PERF_RECORD_SAMPLE) {
-		sampler->summary->lost++;
+		sampler->source.samples.lost++;
 		return;
 	}
 	if (!record_parse(header, stream ? stream->evsel.attr.sample_type : 0, &record))
 		return;
 	if (record.kind == RECORD_LOST) {
-		sampler->summary->lost += record.lost;
+		sampler->source.samples.lost += record.lost;
 	} else if (record.kind == RECORD_THROTTLE) {
-		sampler->summary->throttled++;
+		sampler->source.samples.throttled++;
 		if (stream)
 			sampler->check_now = stream->throttled = true;
 	} else if (stream) {
@@ -305,7 +297,7 @@ static void take_record(const struct perf_event_header *header, void *context)
 	} else {
 		if (sampler->where.family)
 			family_update(&sampler->family, &record);
-		sampler->request->handle(&record, sampler->request->context);
+		sampler->sink->record(&record, sampler->sink->context);
 	}
 }
 
@@ -314,10 +306,10 @@ static void share_rate_limit(struct sampler *sampler)
 {
 	double affordable = rate_limit_affordable_hz(&sampler->rate_limit), wanted = 0;
 
-	for (int i = 0; i < sampler->request->nr_events; i++)
+	for (int i = 0; i < sampler->events.nr; i++)
 		if (!sampler->streams[i].idle)
 			wanted += sampler->streams[i].ctl.hz;
-	for (int i = 0; i < sampler->request->nr_events; i++) {
+	for (int i = 0; i < sampler->events.nr; i++) {
 		struct period_ctl *ctl = &sampler->streams[i].ctl;
 
 		ctl->affordable_hz = affordable * ctl->hz / fmax(wanted, ctl->hz + 1);
@@ -332,7 +324,7 @@ static void check_periods(struct sampler *sampler, uint64_t now)
 	if (elapsed < (sampler->check_now ? FIRST_CHECK_NS : sampler->check_interval))
 		return;
 	share_rate_limit(sampler);
-	for (int i = 0; i < sampler->request->nr_events; i++) {
+	for (int i = 0; i < sampler->events.nr; i++) {
 		struct stream *stream = &sampler->streams[i];
 		uint64_t period = stream->evsel.attr.sample_period, events;
 
@@ -352,82 +344,101 @@ static void check_periods(struct sampler *sampler, uint64_t now)
 		sampler->check_interval += sampler->check_interval / 2;
 }
 
-static void drain(struct sampler *sampler, uint64_t horizon)
+static void start(struct source *source)
 {
-	rings_drain(sampler->rings, sampler->where.nr_rings, horizon, take_record, sampler);
-}
-
-static void loop(struct sampler *sampler, struct workload *workload, uint64_t deadline)
-{
-	struct pollfd *fds = xcalloc(sampler->where.nr_rings, sizeof(*fds));
+	struct sampler *sampler = (struct sampler *)source;
 
 	for (size_t i = 0; i < sampler->where.nr_rings; i++)
-		fds[i] = (struct pollfd){ .fd = sampler->rings[i].fd, .events = POLLIN };
-	for (uint64_t now = clock_now(); now < deadline; now = clock_now()) {
-		uint64_t next =
-			now +
-			(sampler->check_interval < DRAIN_NS ? sampler->check_interval : DRAIN_NS);
-		enum wake event = workload_poll(workload, next < deadline ? next : deadline, fds,
-						sampler->where.nr_rings);
-
-		if (event == WAKE_ENDED || event == WAKE_INTERRUPTED)
-			break;
-		sampler->check_now |= event == WAKE_READY;
-		check_periods(sampler, clock_now());
-		drain(sampler, clock_now() - SETTLE_NS);
-		if (sampler->request->is_done &&
-		    sampler->request->is_done(sampler->request->done_context))
-			break;
-	}
-	free(fds);
+		*APPEND(source->fds, source->nr_fds) =
+			(struct pollfd){ .fd = sampler->rings[i].fd, .events = POLLIN };
+	if (!sampler->target.at_exec)
+		enable_all(sampler, true);
+	sampler->checked = sampler->started = clock_now();
+	sampler->check_interval = FIRST_CHECK_NS;
+	source->due = sampler->started + FIRST_CHECK_NS;
 }
 
-static int sample(struct sampler *sampler, struct workload *workload, struct error *err)
+static void finish(struct sampler *sampler)
 {
-	uint64_t ns = sampler->request->ns, start;
+	struct sample_summary *summary = &sampler->source.samples;
 
-	if (!sampler->target->at_exec)
-		enable_all(sampler, true);
-	if (workload_release(workload, err))
-		return -1;
-	sampler->checked = start = clock_now();
-	sampler->check_interval = FIRST_CHECK_NS;
-	loop(sampler, workload, ns < FOREVER - start ? start + ns : FOREVER);
 	enable_all(sampler, false);
-	sampler->summary->seconds = (double)(clock_now() - start) / NS_PER_S;
-	drain(sampler, UINT64_MAX);
-	for (int i = 0; i < sampler->request->nr_events; i++) {
+	summary->seconds = (double)(clock_now() - sampler->started) / NS_PER_S;
+	rings_drain(sampler->rings, sampler->where.nr_rings, UINT64_MAX, take_record, sampler);
+	for (int i = 0; i < sampler->events.nr; i++) {
 		struct evsel *evsel = &sampler->streams[i].evsel;
 
 		evsel_read(evsel);
 		if (evsel->enabled > 0)
-			sampler->summary->events[i].coverage =
-				fmin(evsel->running / evsel->enabled, 1);
+			summary->events[i].coverage = fmin(evsel->running / evsel->enabled, 1);
 	}
-	return 0;
 }
 
-int sampler_run(struct workload *workload, const struct sampler_request *request,
-		struct sample_summary *summary, struct error *err)
+static int drain(struct source *source, bool last, const struct sink *sink,
+		 struct error *err __attribute__((unused)))
 {
-	struct sampler sampler = { .request = request,
-				   .target = workload_target(workload),
-				   .summary = summary,
-				   .self = getpid() };
-	struct measure *lease = NULL;
-	int result;
+	struct sampler *sampler = (struct sampler *)source;
 
-	summary->nr_events = request->nr_events;
-	if (choose_cpus(&sampler, err))
-		return -1;
-	if (request->pmu) {
-		lease = measure_open(COLLECTOR_AUTO, sampler.target, NULL, err);
-		if (!lease)
-			return -1;
+	sampler->sink = sink;
+	if (last) {
+		finish(sampler);
+		return 0;
 	}
-	result = open_all(&sampler, err) ?: sample(&sampler, workload, err);
-	close_all(&sampler);
-	if (lease)
-		measure_close(lease);
-	return result;
+	/* Before its time, it is drained because a buffer is filling up. */
+	sampler->check_now |= clock_now() < source->due;
+	check_periods(sampler, clock_now());
+	rings_drain(sampler->rings, sampler->where.nr_rings, clock_now() - SETTLE_NS, take_record,
+		    sampler);
+	source->due = clock_now() + MIN(sampler->check_interval, DRAIN_NS);
+	return 1;
+}
+
+static void close_sampler(struct source *source)
+{
+	struct sampler *sampler = (struct sampler *)source;
+
+	close_all(sampler);
+	host_free(&sampler->host);
+	free(source->fds);
+	free(sampler);
+}
+
+/* Some virtual machines count, but cannot interrupt. */
+static int open_or_use_clock(struct sampler *sampler, int callers, struct error *err)
+{
+	struct sample_summary *summary = &sampler->source.samples;
+	int node = summary->node;
+
+	if (!open_all(sampler, err))
+		return 0;
+	if (err->code != ENOTSUP ||
+	    (summary->basis != BASIS_NODE && summary->basis != BASIS_CYCLES))
+		return -1;
+	close_all(sampler);
+	summary_free(summary);
+	summary->node = node;
+	notes_add(&summary->notes, "This is the CPU clock, because %s.", err->message);
+	events_choose_clock(&sampler->events, callers, summary);
+	return open_all(sampler, err);
+}
+
+struct source *sampler_open(const struct source_spec *spec, struct error *err)
+{
+	static const struct source_ops ops = { start, drain, .close = close_sampler };
+	struct sampler *sampler = xcalloc(1, sizeof(*sampler));
+	struct source *source = &sampler->source;
+
+	source->ops = &ops;
+	sampler->target = spec->target;
+	sampler->memory = spec->samples->memory;
+	sampler->self = getpid();
+	if (host_read(&sampler->host, err) ||
+	    events_choose(&sampler->events, &sampler->host, spec->samples, source, err) ||
+	    open_or_use_clock(sampler, spec->samples->callers, err)) {
+		source_close(source);
+		return NULL;
+	}
+	source->machine.nr_places = sampler->host.nr_places;
+	source->machine.places = sampler->host.places;
+	return source;
 }

@@ -3,6 +3,7 @@
 #include "source/usage/monitor.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "os/machine_stats.h"
 #include "os/task_stats.h"
@@ -16,20 +17,60 @@
 #define REST_FACTOR 10
 
 struct monitor {
-	struct workload *workload;
+	struct source source;
 	enum usage_scope scope;
 	struct machine_stats *machine;
 	struct task_stats *tasks;
 	struct quotas *quotas;
-	uint64_t start, next_sample;
+	uint64_t start;
 };
 
-struct monitor *monitor_open(struct workload *workload, struct error *err)
+static void sample(struct monitor *monitor)
 {
-	const struct target *target = workload_target(workload);
+	uint64_t began = clock_now(), now, rest = 0;
+	double in_io = machine_stats_sample(monitor->machine);
+
+	if (monitor->tasks)
+		rest = SAMPLE_NS_A_THREAD * task_stats_sample(monitor->tasks, in_io);
+	now = clock_now();
+	monitor->source.due = now + MAX(MAX(rest, SAMPLE_NS), REST_FACTOR * (now - began));
+}
+
+static int drain(struct source *source, bool last, const struct sink *sink,
+		 struct error *err __attribute__((unused)))
+{
+	struct monitor *monitor = (struct monitor *)source;
+	struct usage usage = { .scope = monitor->scope };
+
+	sample(monitor);
+	if (!last)
+		return 1;
+	usage.seconds = (double)(clock_now() - monitor->start) / NS_PER_S;
+	machine_stats_usage(monitor->machine, &usage);
+	if (monitor->tasks)
+		task_stats_usage(monitor->tasks, &usage);
+	quotas_throttling(monitor->quotas, usage.seconds, &usage.throttling);
+	sink->usage(&usage, sink->context);
+	return 1;
+}
+
+static void close_monitor(struct source *source)
+{
+	struct monitor *monitor = (struct monitor *)source;
+
+	machine_stats_close(monitor->machine);
+	task_stats_close(monitor->tasks);
+	quotas_close(monitor->quotas);
+	free(monitor);
+}
+
+struct source *monitor_open(const struct source_spec *spec, struct error *err)
+{
+	static const struct source_ops ops = { .drain = drain, .close = close_monitor };
+	const struct target *target = &spec->target;
 	struct monitor *monitor = xcalloc(1, sizeof(*monitor));
 
-	monitor->workload = workload;
+	monitor->source.ops = &ops;
 	monitor->quotas = quotas_open("/sys/fs/cgroup");
 	if (target->pid) {
 		monitor->scope = USAGE_PROCESS;
@@ -40,59 +81,10 @@ struct monitor *monitor_open(struct workload *workload, struct error *err)
 	}
 	monitor->machine = machine_stats_open("/proc", &target->cpus, err);
 	if (!monitor->machine) {
-		monitor_close(monitor);
+		source_close(&monitor->source);
 		return NULL;
 	}
 	monitor->start = clock_now();
-	monitor->next_sample = monitor->start + SAMPLE_NS;
-	return monitor;
-}
-
-void monitor_close(struct monitor *monitor)
-{
-	if (!monitor)
-		return;
-	machine_stats_close(monitor->machine);
-	task_stats_close(monitor->tasks);
-	quotas_close(monitor->quotas);
-	free(monitor);
-}
-
-static uint64_t longer(uint64_t a, uint64_t b)
-{
-	return a > b ? a : b;
-}
-
-static void sample(struct monitor *monitor)
-{
-	uint64_t began = clock_now(), now, rest = SAMPLE_NS;
-	double in_io = machine_stats_sample(monitor->machine);
-
-	if (monitor->tasks)
-		rest = longer(rest, SAMPLE_NS_A_THREAD * task_stats_sample(monitor->tasks, in_io));
-	now = clock_now();
-	monitor->next_sample = now + longer(rest, REST_FACTOR * (now - began));
-}
-
-enum wake monitor_wait(struct monitor *monitor, uint64_t deadline)
-{
-	while (monitor->next_sample < deadline) {
-		enum wake event = workload_wait(monitor->workload, monitor->next_sample);
-
-		if (event != WAKE_TIME)
-			return event;
-		sample(monitor);
-	}
-	return workload_wait(monitor->workload, deadline);
-}
-
-void monitor_usage(struct monitor *monitor, struct usage *usage)
-{
-	sample(monitor);
-	*usage = (struct usage){ .scope = monitor->scope,
-				 .seconds = (double)(clock_now() - monitor->start) / NS_PER_S };
-	machine_stats_usage(monitor->machine, usage);
-	if (monitor->tasks)
-		task_stats_usage(monitor->tasks, usage);
-	quotas_throttling(monitor->quotas, usage->seconds, &usage->throttling);
+	monitor->source.due = monitor->start + SAMPLE_NS;
+	return &monitor->source;
 }

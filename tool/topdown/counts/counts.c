@@ -1,36 +1,78 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Builds up and frees counts. */
+/* Builds up counts, finds their scopes, and frees them. */
 #include "topdown/counts/counts.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
+#include "topdown/model/model.h"
 #include "util/alloc.h"
 
-static bool is_scope(const struct scope_counts *scope, int cpu, const char *name)
+/* Not of a process's name, which exec changes. */
+static size_t hash_of(const struct scope *scope)
 {
-	if (scope->cpu != cpu)
-		return false;
-	return scope->name && name ? !strcmp(scope->name, name) : scope->name == name;
+	if (scope->id || !scope->name)
+		return (uint32_t)scope->id * 2654435761U;
+	return crc32(0, (const Bytef *)scope->name, strlen(scope->name));
 }
 
-struct scope_counts *counts_scope(struct counts *counts, int cpu, const char *name)
+static void update_index(struct counts *counts)
 {
-	struct scope_counts *scope;
+	if (counts->index_size <= 2 * counts->nr_scopes) {
+		counts->index_size = 4 * counts->nr_scopes + 1;
+		counts->nr_indexed = 0;
+		free(counts->index);
+		counts->index = xcalloc(counts->index_size, sizeof(*counts->index));
+	}
+	while (counts->nr_indexed < counts->nr_scopes) {
+		size_t slot = hash_of(&counts->scopes[counts->nr_indexed].of);
 
-	/* Collectors mostly add CPUs in order and without gaps. */
-	if (cpu >= 0 && (size_t)cpu < counts->nr_scopes &&
-	    is_scope(&counts->scopes[cpu], cpu, name))
-		return &counts->scopes[cpu];
-	for (size_t i = counts->nr_scopes; i--;)
-		if (is_scope(&counts->scopes[i], cpu, name))
-			return &counts->scopes[i];
-	scope = APPEND(counts->scopes, counts->nr_scopes);
-	scope->cpu = cpu;
-	scope->name = name ? xstrdup(name) : NULL;
-	return scope;
+		while (counts->index[slot % counts->index_size])
+			slot++;
+		counts->index[slot % counts->index_size] = ++counts->nr_indexed;
+	}
+}
+
+static bool is_scope(const struct scope *a, const struct scope *b, bool any_name)
+{
+	if (a->kind != b->kind || a->id != b->id)
+		return false;
+	return (any_name && a->id) || !strcmp(a->name ?: "", b->name ?: "");
+}
+
+struct scope_counts *counts_find(struct counts *counts, const struct scope *scope, bool any_name)
+{
+	size_t place = scope_cpu(scope);
+
+	/* Sources mostly add CPUs in order and without gaps. */
+	if (place < counts->nr_scopes && is_scope(&counts->scopes[place].of, scope, false))
+		return &counts->scopes[place];
+	update_index(counts);
+	for (size_t slot = hash_of(scope); (place = counts->index[slot % counts->index_size]);
+	     slot++)
+		if (is_scope(&counts->scopes[place - 1].of, scope, any_name))
+			return &counts->scopes[place - 1];
+	return NULL;
+}
+
+struct scope_counts *counts_scope(struct counts *counts, struct scope scope)
+{
+	struct scope_counts *found = counts_find(counts, &scope, false);
+
+	if (found)
+		return found;
+	found = APPEND(counts->scopes, counts->nr_scopes);
+	*found = (struct scope_counts){ .of = scope };
+	found->of.name = scope.name ? xstrdup(scope.name) : NULL;
+	return found;
+}
+
+bool counts_are_named_by(const struct counts *counts, enum scope_kind per)
+{
+	if (counts->keys)
+		return scope_keys(per) == counts->keys;
+	return counts->nr_scopes && counts->scopes->of.name && counts->scopes->of.kind == per;
 }
 
 static struct tally *tally_like(struct scope_counts *scope, const struct tally *part)
@@ -82,37 +124,38 @@ void scope_add_slice(struct scope_counts *scope, int nr_events, const int *event
 	scope_add_tally(scope, &slice);
 }
 
-void counts_note(struct counts *counts, const char *format, ...)
-{
-	char note[1024];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(note, sizeof(note), format, args);
-	va_end(args);
-	for (size_t i = 0; i < counts->nr_notes; i++)
-		if (!strcmp(counts->notes[i], note))
-			return;
-	*APPEND(counts->notes, counts->nr_notes) = xstrdup(note);
-}
-
 static void scope_free(struct scope_counts *scope)
 {
 	for (size_t i = 0; i < scope->nr_tallies; i++)
 		free(scope->tallies[i].products);
 	free(scope->tallies);
-	free(scope->name);
+	free(scope->of.name);
+}
+
+void counts_filter(struct counts *counts, bool (*keep)(const struct scope_counts *, const void *),
+		   const void *context)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < counts->nr_scopes; i++) {
+		if (keep(&counts->scopes[i], context))
+			counts->scopes[kept++] = counts->scopes[i];
+		else
+			scope_free(&counts->scopes[i]);
+	}
+	counts->nr_scopes = kept;
+	counts->index_size = 0;
 }
 
 void counts_free(struct counts *counts)
 {
 	for (size_t i = 0; i < counts->nr_scopes; i++)
 		scope_free(&counts->scopes[i]);
-	for (size_t i = 0; i < counts->nr_notes; i++)
-		free(counts->notes[i]);
+	notes_free(&counts->notes);
 	free(counts->scopes);
-	free(counts->notes);
+	free(counts->index);
 	free(counts->places);
+	model_put(counts->model);
 	free(counts->planned);
 	memset(counts, 0, sizeof(*counts));
 }
@@ -121,47 +164,4 @@ void reading_free(struct reading *reading)
 {
 	while (reading->nr_parts)
 		counts_free(&reading->part[--reading->nr_parts]);
-}
-
-static void add_tally(struct scope_counts *scope, const struct tally *tally, int sign)
-{
-	double products[TALLY_PRODUCTS(TALLY_MAX_EVENTS)];
-	struct tally signed_tally = *tally;
-
-	signed_tally.weight *= sign;
-	signed_tally.slices *= sign;
-	for (int i = 0; i < tally->nr_events; i++)
-		signed_tally.sum[i] *= sign;
-	for (int i = 0; tally->products && i < TALLY_PRODUCTS(tally->nr_events); i++)
-		products[i] = tally->products[i] * sign;
-	signed_tally.products = tally->products ? products : NULL;
-	scope_add_tally(scope, &signed_tally);
-}
-
-static void drop_empty_tallies(struct scope_counts *scope)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < scope->nr_tallies; i++) {
-		if (scope->tallies[i].slices > 0)
-			scope->tallies[kept++] = scope->tallies[i];
-		else
-			free(scope->tallies[i].products);
-	}
-	scope->nr_tallies = kept;
-}
-
-void counts_add_scopes(struct counts *counts, const struct counts *other, int sign)
-{
-	for (size_t s = 0; s < other->nr_scopes; s++) {
-		const struct scope_counts *from = &other->scopes[s];
-		struct scope_counts *scope = counts_scope(counts, from->cpu, from->name);
-
-		scope->seconds += sign * from->seconds;
-		scope->weight += sign * from->weight;
-		scope->dropped += sign * from->dropped;
-		for (size_t i = 0; i < from->nr_tallies; i++)
-			add_tally(scope, &from->tallies[i], sign);
-		drop_empty_tallies(scope);
-	}
 }

@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What every collector hands to the tree: raw sums, and the machine that they came from. */
+/* What every source hands to the tree: raw sums, and the machine that they came from. */
 #ifndef TOPDOWN_COUNTS_COUNTS_H
 #define TOPDOWN_COUNTS_COUNTS_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+#include "topdown/counts/scope.h"
+#include "util/notes.h"
 
 struct model;
 
@@ -29,8 +33,7 @@ struct tally {
 
 /* All that was counted on one CPU, or for one cgroup, process or command. */
 struct scope_counts {
-	int cpu;	/* -1 if the counts are not of one CPU */
-	char *name;	/* then the row's scope; NULL for a total that was never split */
+	struct scope of;
 	double seconds; /* for how long counters were held, idle time included, gaps not */
 	double weight;	/* of all its slices, those whose lanes were dropped included */
 	double dropped; /* slices that could not be trusted */
@@ -56,8 +59,16 @@ enum key_kind {
 	KEYS_PROCESS
 };
 
+static inline enum key_kind scope_keys(enum scope_kind kind)
+{
+	return kind == SCOPE_CGROUP  ? KEYS_CGROUP :
+	       kind == SCOPE_PROCESS ? KEYS_PROCESS :
+				       KEYS_NONE;
+}
+
+/* A copy made by assignment borrows: it is neither changed nor freed. */
 struct counts {
-	struct model *model; /* not owned */
+	struct model *model; /* a reference */
 	bool model_guessed; /* others would give the same values, and the CPU may be one of those */
 	bool *planned; /* per model event: the plan has it, whether or not it got a turn; or NULL */
 	enum privilege privilege;
@@ -69,20 +80,31 @@ struct counts {
 	struct cpu_place *places; /* by CPU number, for the whole machine */
 	size_t nr_scopes;
 	struct scope_counts *scopes;
-	size_t nr_notes;
-	char **notes; /* sentences for the reader, on what limits these counts */
+	uint32_t *index; /* a hash table of 1 + places in @scopes; it catches up at a look-up */
+	size_t index_size, nr_indexed;
+	struct notes notes; /* sentences for the reader, on what limits these counts */
 };
 
 #define READING_MAX_PARTS 2
 
-/* The counts of each core type: one part, but on a hybrid CPU. Models last until the close. */
+/* The counts of each core type: one part, but on a hybrid CPU. */
 struct reading {
 	int nr_parts;
 	struct counts part[READING_MAX_PARTS];
 };
 
-/* Finds or adds the scope of @cpu, or with @cpu -1 that of @name. Valid until the next call. */
-struct scope_counts *counts_scope(struct counts *counts, int cpu, const char *name);
+/* Finds or adds the counts of @scope, whose name is copied. Valid until the next call. */
+struct scope_counts *counts_scope(struct counts *counts, struct scope scope);
+
+/* NULL if there is none. With @any_name, a process is found by its pid alone. */
+struct scope_counts *counts_find(struct counts *counts, const struct scope *scope, bool any_name);
+
+/* Drops the scopes that @keep refuses. */
+void counts_filter(struct counts *counts, bool (*keep)(const struct scope_counts *, const void *),
+		   const void *context);
+
+/* Whether rows by @per are the named scopes, rather than groups of CPUs. */
+bool counts_are_named_by(const struct counts *counts, enum scope_kind per);
 
 /* Adds @part, which is copied, to the scope's tally of the same events, or as a new tally. */
 void scope_add_tally(struct scope_counts *scope, const struct tally *part);
@@ -90,13 +112,6 @@ void scope_add_tally(struct scope_counts *scope, const struct tally *part);
 /* Adds one slice, in which @events[i] counted @values[i], to the tally of those events. */
 void scope_add_slice(struct scope_counts *scope, int nr_events, const int *events,
 		     const double *values, double weight);
-
-/* Adds @sign, 1 or -1, times the scopes of @other. A tally that is left with no slice goes. */
-void counts_add_scopes(struct counts *counts, const struct counts *other, int sign);
-
-/* Adds a note, unless the same one is there. */
-void counts_note(struct counts *counts, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
 
 /* Frees what @counts owns, and zeroes it. */
 void counts_free(struct counts *counts);

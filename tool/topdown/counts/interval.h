@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a recording is made of: the counts of one stretch of time, or of one run of a command. */
+/* The counts of one stretch of time, or of one run of a command. */
 #ifndef TOPDOWN_COUNTS_INTERVAL_H
 #define TOPDOWN_COUNTS_INTERVAL_H
 
@@ -17,14 +17,13 @@ struct run {
 };
 
 struct interval {
-	struct span span;
+	struct span span; /* zeroes for a total that was read whole */
 	struct reading reading;
 	const struct run *run; /* NULL unless it is a command's */
 	json_t *description;   /* of its recording, as docs/format.md has it; may be NULL */
 };
 
-/* @interval and its models last until the call returns. Other than 0 ends the walk, as its result.
- */
+/* @interval is borrowed for the call. Returns 0, or -1 to end the walk. */
 typedef int interval_visitor(const struct interval *interval, void *context, struct error *err);
 
 #endif

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Arithmetic on whole readings. */
+/* Adds readings up within limits, and gathers the least busy keys when there are too many. */
 #include "topdown/counts/sum.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "topdown/counts/arithmetic.h"
 #include "topdown/model/model.h"
-#include "util/alloc.h"
+#include "util/order.h"
 
 /* No collection comes near these; a forged file could. */
 #define MAX_TALLIES (1 << 19)
 #define MAX_TALLIES_PER_SCOPE 2048
-#define MAX_NOTES 32
 
 static bool is_model(const struct model *own, const struct model *model)
 {
@@ -35,148 +35,94 @@ bool sum_fits(const struct sum *sum, const struct reading *reading)
 
 void sum_clear(struct sum *sum)
 {
-	for (int i = 0; i < READING_MAX_PARTS; i++) {
-		struct model *model = sum->reading.part[i].model;
-
-		roster_clear(&sum->rosters[i]);
-		counts_free(&sum->reading.part[i]);
-		sum->reading.part[i].model = model;
-	}
-	sum->reading.nr_parts = 0;
+	reading_free(&sum->reading);
 	sum->nr_added = sum->nr_tallies = 0;
 }
 
-void sum_free(struct sum *sum)
+static int add_scope(struct sum *sum, struct scope_counts *total, const struct scope_counts *part,
+		     struct error *err)
 {
-	sum_clear(sum);
-	for (int i = 0; i < READING_MAX_PARTS; i++)
-		model_free(sum->reading.part[i].model);
-	*sum = (struct sum){ 0 };
-}
-
-static int begin(const struct sum *sum, struct counts *total, const struct counts *part,
-		 struct error *err)
-{
-	if (!is_model(total->model, part->model)) {
-		model_free(total->model);
-		total->model = model_load(part->model->name, part->model->flags, err);
-		if (!total->model)
-			return -1;
-	}
-	total->planned = xcalloc(total->model->nr_events, sizeof(*total->planned));
-	total->privilege = part->privilege;
-	total->keys = sum->skip_names ? KEYS_NONE : part->keys;
-	total->start_time = part->start_time;
-	return 0;
-}
-
-/* A CPU that went offline is still where it was. */
-static void add_places(struct counts *total, const struct counts *part)
-{
-	if (part->nr_places > total->nr_places)
-		total->places =
-			xreallocarray(total->places, part->nr_places, sizeof(*part->places));
-	for (int cpu = 0; cpu < part->nr_places; cpu++)
-		if (cpu >= total->nr_places || part->places[cpu].socket >= 0)
-			total->places[cpu] = part->places[cpu];
-	if (part->nr_places > total->nr_places)
-		total->nr_places = part->nr_places;
-}
-
-static int add_scope(struct sum *sum, int part, const struct scope_counts *from, struct error *err)
-{
-	struct counts *total = &sum->reading.part[part];
-	struct scope_counts *scope = roster_find(&sum->rosters[part], total, from);
-
-	if (!scope) {
-		scope = APPEND(total->scopes, total->nr_scopes);
-		scope->cpu = from->cpu;
-		scope->name = from->name ? xstrdup(from->name) : NULL;
-	}
-	scope->seconds += from->seconds;
-	scope->weight += from->weight;
-	scope->dropped += from->dropped;
-	sum->nr_tallies -= scope->nr_tallies;
-	for (size_t i = 0; i < from->nr_tallies; i++)
-		scope_add_tally(scope, &from->tallies[i]);
-	sum->nr_tallies += scope->nr_tallies;
-	if (sum->nr_tallies <= MAX_TALLIES && scope->nr_tallies <= MAX_TALLIES_PER_SCOPE)
+	sum->nr_tallies -= total->nr_tallies;
+	scope_add(total, part, 1);
+	sum->nr_tallies += total->nr_tallies;
+	if (sum->nr_tallies <= MAX_TALLIES && total->nr_tallies <= MAX_TALLIES_PER_SCOPE)
 		return 0;
 	fail(err, E2BIG, "that time has too many different sets of events to add up");
 	return remedy(err, "Pick a shorter one, with --at and --last.");
 }
 
+static bool is_key(const struct scope_counts *scope)
+{
+	return scope->of.name && scope->of.kind != SCOPE_OTHER;
+}
+
 static int by_worth(const void *left, const void *right)
 {
 	const struct scope_counts *a = left, *b = right;
-	bool a_stays = !a->name || !strcmp(a->name, SUM_OTHER);
-	bool b_stays = !b->name || !strcmp(b->name, SUM_OTHER);
 
-	if (a_stays != b_stays)
-		return b_stays - a_stays;
-	return (a->weight < b->weight) - (a->weight > b->weight);
+	return is_key(a) - is_key(b) ?: ORDER(b->weight, a->weight);
 }
 
-static size_t count_names(const struct counts *counts)
+static bool is_before(const struct scope_counts *scope, const void *first_dropped)
 {
-	size_t nr = 0;
-
-	for (size_t i = 0; i < counts->nr_scopes; i++)
-		nr += counts->scopes[i].name != NULL;
-	return nr;
+	return scope < (const struct scope_counts *)first_dropped;
 }
 
-static int thin_names(struct sum *sum, int part, struct error *err)
+static int thin_names(struct sum *sum, struct counts *total, struct error *err)
 {
-	struct counts *total = &sum->reading.part[part], least = { 0 };
-	size_t names = count_names(total);
+	struct scope_counts *other, *end, *least;
+	size_t names = 0;
 	int result = 0;
 
+	for (size_t i = 0; i < total->nr_scopes; i++)
+		names += total->scopes[i].of.name != NULL;
 	if (names <= 2 * SUM_NAMES || sum->all_names)
 		return 0;
-	roster_clear(&sum->rosters[part]);
+	names -= SUM_NAMES;
+	counts_scope(total, OTHER_SCOPE);
 	qsort(total->scopes, total->nr_scopes, sizeof(*total->scopes), by_worth);
-	while (names-- > SUM_NAMES)
-		*APPEND(least.scopes, least.nr_scopes) = total->scopes[--total->nr_scopes];
-	for (size_t i = 0; i < least.nr_scopes && !result; i++) {
-		struct scope_counts other = least.scopes[i];
-
-		other.name = (char *)SUM_OTHER;
-		sum->nr_tallies -= other.nr_tallies;
-		result = add_scope(sum, part, &other, err);
+	total->index_size = 0;
+	other = counts_scope(total, OTHER_SCOPE);
+	end = total->scopes + total->nr_scopes;
+	for (least = end; least > end - names && is_key(least - 1) && !result;) {
+		sum->nr_tallies -= (--least)->nr_tallies;
+		result = add_scope(sum, other, least, err);
 	}
-	counts_free(&least);
-	counts_note(total, "There were too many rows to keep: '%s' has the least busy.", SUM_OTHER);
+	counts_filter(total, is_before, least);
+	notes_add(&total->notes, "There were too many rows to keep: '%s' has the least busy.",
+		  SCOPE_OTHER_NAME);
 	return result;
 }
 
-static int add_part(struct sum *sum, int part, const struct counts *from, struct error *err)
+static int add_part(struct sum *sum, struct counts *total, const struct counts *part,
+		    struct error *err)
 {
-	struct counts *total = &sum->reading.part[part];
+	counts_add_header(total, part);
+	if (sum->skip_names)
+		total->keys = KEYS_NONE;
+	for (size_t i = 0; i < part->nr_scopes; i++) {
+		const struct scope_counts *scope = &part->scopes[i];
 
-	total->seconds += from->seconds;
-	total->tsc_hz = from->tsc_hz;
-	add_places(total, from);
-	for (int i = 0; i < total->model->nr_events; i++)
-		total->planned[i] |= !from->planned || from->planned[i];
-	for (size_t i = 0; i < from->nr_notes && total->nr_notes < MAX_NOTES; i++)
-		counts_note(total, "%s", from->notes[i]);
-	for (size_t i = 0; i < from->nr_scopes; i++)
-		if (!(sum->skip_names && from->scopes[i].name) &&
-		    add_scope(sum, part, &from->scopes[i], err))
+		if ((sum->skip_names && scope->of.name) ||
+		    !key_filter_selects(&sum->filter, &scope->of))
+			continue;
+		if (add_scope(sum, counts_scope(total, scope->of), scope, err))
 			return -1;
-	return thin_names(sum, part, err);
+	}
+	return thin_names(sum, total, err);
 }
 
 int sum_add(struct sum *sum, const struct reading *reading, struct error *err)
 {
 	if (!sum_fits(sum, reading))
 		sum_clear(sum);
-	for (int i = 0; i < reading->nr_parts; i++)
-		if ((!sum->nr_added && begin(sum, &sum->reading.part[i], &reading->part[i], err)) ||
-		    add_part(sum, i, &reading->part[i], err))
-			return -1;
 	sum->reading.nr_parts = reading->nr_parts;
 	sum->nr_added++;
+	for (int i = 0; i < reading->nr_parts; i++) {
+		if (add_part(sum, &sum->reading.part[i], &reading->part[i], err)) {
+			sum_clear(sum);
+			return -1;
+		}
+	}
 	return 0;
 }

@@ -4,28 +4,28 @@
 #define TOPDOWN_COUNTS_SUM_H
 
 #include "topdown/counts/counts.h"
-#include "topdown/counts/roster.h"
 #include "util/error.h"
 
-/* Past twice this many cgroups or processes, all but this many of the busiest become one. */
+/* Past twice this many cgroups or processes, all but this many of the busiest become "other". */
 #define SUM_NAMES 4096
-#define SUM_OTHER "other"
 
-/* Starts zeroed. It has models of its own. */
+/* Starts zeroed. */
 struct sum {
 	struct reading reading;
-	bool skip_names; /* leave out cgroups and processes */
-	bool all_names;	 /* keep them however many they are */
+	bool skip_names;	  /* leave out cgroups and processes */
+	bool all_names;		  /* keep them however many they are */
+	struct key_filter filter; /* leave out all that it does not select */
 	size_t nr_added;
 	size_t nr_tallies;
-	struct roster rosters[READING_MAX_PARTS];
 };
 
 /* Whether @reading has the same models and modes as what was added before. */
 bool sum_fits(const struct sum *sum, const struct reading *reading);
+
 /* Starts afresh if @reading does not fit. */
 int sum_add(struct sum *sum, const struct reading *reading, struct error *err);
+
+/* Frees what was added, and keeps the settings. */
 void sum_clear(struct sum *sum);
-void sum_free(struct sum *sum);
 
 #endif

@@ -319,17 +319,24 @@ struct model *model_load_text(const char *name, const char *text, unsigned int f
 	model->program = xcalloc(1, sizeof(*model->program));
 	if (!data_read(&model->program->data, model, text, &cause) && !build(model, flags, &cause))
 		return model;
-	model_free(model);
+	model_put(model);
 	fail(err, 0, "model %s is broken: %s", name, cause.message);
 	remedy(err, "Correct its files in tool/topdown/model/data/, and build tmactl again.");
 	return NULL;
 }
 
-void model_free(struct model *model)
+struct model *model_get(struct model *model)
+{
+	if (model)
+		model->program->extra_references++;
+	return model;
+}
+
+void model_put(struct model *model)
 {
 	struct model_program *program;
 
-	if (!model)
+	if (!model || model->program->extra_references--)
 		return;
 	program = model->program;
 	for (int i = 0; i < program->nr_owned; i++)

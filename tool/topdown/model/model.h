@@ -202,7 +202,9 @@ struct model {
 /* These return NULL, with @err set, for a name (in any case) or CPU without a model. */
 struct model *model_load(const char *name, unsigned int flags, struct error *err);
 struct model *model_load_cpu(const struct model_cpu_id *id, unsigned int flags, struct error *err);
-void model_free(struct model *model);
+/* A model lives while someone has a reference; a load gives the first. Both take NULL. */
+struct model *model_get(struct model *model);
+void model_put(struct model *model);
 
 /* The built-in models' names: NULL past the last. */
 const char *model_name_at(int index);

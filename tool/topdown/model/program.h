@@ -54,8 +54,9 @@ struct model_program {
 	int nr_events;
 	struct node_program *nodes;
 	struct model_affinity *affinities;
-	void **owned; /* whatever else model_free() frees */
+	void **owned; /* whatever else model_put() frees */
 	int nr_owned;
+	int extra_references; /* beyond the first; only the main thread takes and drops them */
 };
 
 /* formula.c: compiles @symbol's formula, once, and returns its last operation, or -1. */

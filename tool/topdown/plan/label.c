@@ -43,8 +43,8 @@ char *label_write(const struct plan *plan, const struct model *model)
 
 	for (int i = 0; i < plan->nr_focus; i++)
 		json_array_append_new(focus, json_string(model->nodes[plan->focus[i]].name));
-	for (size_t i = 0; i < plan->nr_notes; i++)
-		json_array_append_new(notes, json_string(plan->notes[i]));
+	for (size_t i = 0; i < plan->notes.nr; i++)
+		json_array_append_new(notes, json_string(plan->notes.at[i]));
 	root = json_pack(
 		LABEL_FORMAT, "label", LABEL_VERSION, "model", model->name, "smt", model->smt,
 		"mode", privilege_names[plan->privilege], "level", plan->level, "focus", focus,
@@ -131,7 +131,7 @@ static bool read_request(struct plan *plan, const struct model *model, const str
 			plan->focus[plan->nr_focus++] = node->index;
 	}
 	for (size_t i = 0; i < json_array_size(label->notes); i++)
-		plan_note(plan, "%s", text_at(label->notes, i));
+		notes_add(&plan->notes, "%s", text_at(label->notes, i));
 	for (int i = 0; privilege_names[i]; i++) {
 		plan->privilege = i;
 		if (!strcmp(label->mode, privilege_names[i]))

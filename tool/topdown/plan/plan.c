@@ -31,17 +31,6 @@ struct atomic_file {
 	const struct model_event *lacking;
 };
 
-void plan_note(struct plan *plan, const char *format, ...)
-{
-	char note[512];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(note, sizeof(note), format, args);
-	va_end(args);
-	*APPEND(plan->notes, plan->nr_notes) = xstrdup(note);
-}
-
 static void add_always(struct plan *plan, const struct model *model, int event, uint32_t flags)
 {
 	struct tma_event *raw = &plan->always_raw[plan->nr_always];
@@ -241,7 +230,7 @@ static void note_losses(struct plan *plan, const struct atomic_file *text_file)
 	if (text_file->nr_lost > MAX_NAMED)
 		snprintf(names + used, sizeof(names) - used, " and %d more",
 			 text_file->nr_lost - MAX_NAMED);
-	plan_note(plan, "Not measured in full: %s. %s needs %s, and %s.", names,
+	notes_add(&plan->notes, "Not measured in full: %s. %s needs %s, and %s.", names,
 		  text_file->nr_lost > 1 ? "The first" : "It", text_file->lacking->name,
 		  why_lacking(text_file));
 }
@@ -292,9 +281,7 @@ void plan_make(struct plan *plan, const struct planning *planning, const struct 
 
 void plan_free(struct plan *plan)
 {
-	for (size_t i = 0; i < plan->nr_notes; i++)
-		free(plan->notes[i]);
-	free(plan->notes);
+	notes_free(&plan->notes);
 	free(plan->sets);
 	memset(plan, 0, sizeof(*plan));
 }

@@ -6,6 +6,7 @@
 #include "topdown/plan/grant.h"
 #include "topdown/plan/request.h"
 #include "util/cpuset.h"
+#include "util/notes.h"
 
 #define PLAN_MAX_ALWAYS 4
 #define PLAN_DEFAULT_SLICE_US 24000
@@ -45,9 +46,8 @@ struct plan {
 	struct plan_set *sets;
 
 	struct holdings holds;
-	int nr_measured; /* nodes of the tree that have all their events */
-	size_t nr_notes;
-	char **notes; /* sentences on what it cannot measure */
+	int nr_measured;    /* nodes of the tree that have all their events */
+	struct notes notes; /* sentences on what it cannot measure */
 };
 
 /* All that a plan depends on, but the grant. */
@@ -63,8 +63,6 @@ struct planning {
 void plan_make(struct plan *plan, const struct planning *planning, const struct grant *grant,
 	       bool isolated);
 void plan_free(struct plan *plan);
-
-void plan_note(struct plan *plan, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* The slices in a round. */
 int plan_round(const struct plan *plan);

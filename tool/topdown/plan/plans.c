@@ -49,13 +49,13 @@ static void address_notes(struct plan *plan)
 {
 	char *list = cpuset_format(&plan->cpus);
 
-	for (size_t i = 0; i < plan->nr_notes; i++) {
+	for (size_t i = 0; i < plan->notes.nr; i++) {
 		char *note =
 			xasprintf("On CPU%s %.100s: %s", cpuset_count(&plan->cpus) == 1 ? "" : "s",
-				  list, plan->notes[i]);
+				  list, plan->notes.at[i]);
 
-		free(plan->notes[i]);
-		plan->notes[i] = note;
+		free(plan->notes.at[i]);
+		plan->notes.at[i] = note;
 	}
 	free(list);
 }
@@ -80,12 +80,12 @@ static int add_plan(struct plans *plans, const struct planning *planning, const 
 		return refuse(planning, grant, cpus, err);
 	if (planning->model->core_slots && !(planning->model->flags & MODEL_PER_TASK) &&
 	    plan->privilege != PRIVILEGE_ALL)
-		plan_note(
-			plan,
+		notes_add(
+			&plan->notes,
 			"A core's slots count while either of its threads is in %s mode, so shares of slots are biased when the two are in different modes.",
 			privilege_names[plan->privilege]);
 	if (isolated)
-		plan_note(plan,
+		notes_add(&plan->notes,
 			  "Isolated CPUs count one fixed set of events, and keep no history.");
 	return 0;
 }

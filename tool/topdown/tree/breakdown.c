@@ -107,25 +107,21 @@ static void compare_cpus(struct breakdown *breakdown, const struct rows *cpus)
 				group_add(group_for(&breakdown->contended, node), &cpus->at[i]);
 }
 
-static void add_note(struct breakdown *breakdown, char *note)
-{
-	*APPEND(breakdown->notes, breakdown->nr_notes) = note;
-}
-
 static void note_siblings(struct breakdown *breakdown, const struct tree *tree)
 {
 	struct cpuset siblings = tree_unmeasured_siblings(tree);
 	int nr = cpuset_count(&siblings), first = cpuset_next(&siblings, 0);
 
 	if (nr == 1)
-		add_note(breakdown,
-			 xasprintf("SMT sibling CPU %d was not measured: any work of its "
-				   "own counts as backend bound.",
-				   first));
+		notes_add(&breakdown->notes,
+			  "SMT sibling CPU %d was not measured: any work of its "
+			  "own counts as backend bound.",
+			  first);
 	else if (nr)
-		add_note(breakdown, xasprintf("%d SMT siblings, from CPU %d on, were not measured: "
-					      "any work of theirs counts as backend bound.",
-					      nr, first));
+		notes_add(&breakdown->notes,
+			  "%d SMT siblings, from CPU %d on, were not measured: "
+			  "any work of theirs counts as backend bound.",
+			  nr, first);
 }
 
 /* Always-on events are counted in every slice; a dropped slice is missing from the others. */
@@ -143,9 +139,10 @@ static void note_dropped(struct breakdown *breakdown)
 				slices += scope->tallies[t].slices;
 	}
 	if (dropped > DROPPED_WORTH_A_NOTE * (slices + dropped))
-		add_note(breakdown, xasprintf("%.0f slices were dropped, as other users of perf "
-					      "moved the counters.",
-					      dropped));
+		notes_add(&breakdown->notes,
+			  "%.0f slices were dropped, as other users of perf "
+			  "moved the counters.",
+			  dropped);
 }
 
 static void gather_notes(struct breakdown *breakdown, const struct tree *tree)
@@ -153,16 +150,16 @@ static void gather_notes(struct breakdown *breakdown, const struct tree *tree)
 	const struct model *model = breakdown->model;
 
 	note_siblings(breakdown, tree);
-	for (size_t i = 0; i < breakdown->counts->nr_notes; i++)
-		add_note(breakdown, xstrdup(breakdown->counts->notes[i]));
+	notes_add_all(&breakdown->notes, &breakdown->counts->notes);
 	note_dropped(breakdown);
 	if (breakdown->whole->idle)
 		return;
 	if (model->core_slots && cpuset_count(&breakdown->whole->cpus))
-		add_note(breakdown, xstrdup("With SMT on this CPU, slots are the whole core's, not "
-					    "one thread's."));
+		notes_add(&breakdown->notes,
+			  "With SMT on this CPU, slots are the whole core's, not "
+			  "one thread's.");
 	for (int i = 0; i < model->nr_notes; i++)
-		add_note(breakdown, xstrdup(model->notes[i]));
+		notes_add(&breakdown->notes, "%s", model->notes[i]);
 }
 
 void breakdown_init(struct breakdown *breakdown, const struct counts *counts, enum scope_kind per)
@@ -185,9 +182,7 @@ void breakdown_init(struct breakdown *breakdown, const struct counts *counts, en
 
 void breakdown_free(struct breakdown *breakdown)
 {
-	for (size_t i = 0; i < breakdown->nr_notes; i++)
-		free(breakdown->notes[i]);
-	free(breakdown->notes);
+	notes_free(&breakdown->notes);
 	free(breakdown->outliers.at);
 	free(breakdown->contended.at);
 	rows_free(&breakdown->rows);

@@ -4,6 +4,7 @@
 #define TOPDOWN_TREE_BREAKDOWN_H
 
 #include "topdown/tree/verdict.h"
+#include "util/notes.h"
 
 /* CPUs that have something in common about a node. */
 struct cpu_group {
@@ -27,10 +28,9 @@ struct breakdown {
 	struct cpu_groups outliers;  /* those that have another, the busiest group first */
 	struct cpu_groups contended; /* contention nodes over threshold on any CPU, in tree order */
 	enum scope_kind per;
-	struct rows rows; /* by that scope; none for SCOPE_ALL */
-	char **notes;	  /* sentences on what limits the results, the weightiest first */
-	size_t nr_notes;
-	struct rows all; /* owns the whole */
+	struct rows rows;   /* by that scope; none for SCOPE_ALL */
+	struct notes notes; /* sentences on what limits the results, the weightiest first */
+	struct rows all;    /* owns the whole */
 };
 
 /* @counts must outlive @breakdown. */

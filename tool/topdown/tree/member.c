@@ -30,8 +30,8 @@ static struct member member_of(const struct counts *counts, const struct scope_c
 	member.estimates = xcalloc(counts->model->nr_events, sizeof(*member.estimates));
 	estimate_scope(scope, counts->model->nr_events, member.estimates);
 	member.cycles = cycles_of(counts->model, &member);
-	if (scope->cpu >= 0 && scope->cpu < counts->nr_places)
-		member.place = counts->places[scope->cpu];
+	if (scope_cpu(&scope->of) >= 0 && scope_cpu(&scope->of) < counts->nr_places)
+		member.place = counts->places[scope_cpu(&scope->of)];
 	return member;
 }
 
@@ -40,7 +40,7 @@ static void mark_idle(const struct counts *counts, struct member *members)
 	double busiest = 0;
 
 	for (size_t i = 0; i < counts->nr_scopes; i++)
-		if (members[i].scope->cpu >= 0)
+		if (scope_cpu(&members[i].scope->of) >= 0)
 			busiest = fmax(busiest, members[i].cycles);
 	for (size_t i = 0; i < counts->nr_scopes; i++) {
 		struct member *member = &members[i];
@@ -52,8 +52,8 @@ static void mark_idle(const struct counts *counts, struct member *members)
 		if (counts->model->core_slots && !counts->nr_places && member->scope->weight > 0)
 			continue;
 		/* A command or a cgroup is worth a breakdown however briefly it ran. */
-		member->idle = member->cycles == 0 ||
-			       (member->scope->cpu >= 0 && member->cycles < TREE_IDLE_SHARE * full);
+		member->idle = member->cycles == 0 || (scope_cpu(&member->scope->of) >= 0 &&
+						       member->cycles < TREE_IDLE_SHARE * full);
 	}
 }
 

@@ -6,8 +6,7 @@
 #include "topdown/counts/counts.h"
 #include "topdown/tree/breakdown.h"
 
-/* Starts zeroed, and must not be moved. It has models of its own, so it outlives the measurement.
- */
+/* Starts zeroed, and must not be moved. */
 struct topdown {
 	int nr_parts; /* as in a reading; 0 until one is added */
 	struct counts counts[READING_MAX_PARTS];
@@ -15,7 +14,7 @@ struct topdown {
 };
 
 /* Adds what was counted since the last reading, and analyses the sum afresh. */
-int topdown_add(struct topdown *topdown, const struct reading *reading, struct error *err);
+void topdown_add(struct topdown *topdown, const struct reading *reading);
 void topdown_free(struct topdown *topdown);
 
 /* The core type that did the most work, or NULL. */

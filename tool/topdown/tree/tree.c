@@ -36,7 +36,7 @@ static void row_init(struct row *row, const struct model *model)
 
 static void row_free(struct row *row)
 {
-	free(row->scope);
+	free(row->scope.name);
 	free(row->totals);
 	free(row->values);
 }
@@ -48,7 +48,7 @@ struct tree *tree_new(const struct counts *counts)
 	tree->counts = counts;
 	tree->members = members_new(counts);
 	for (size_t i = 0; i < counts->nr_scopes; i++)
-		tree->has_cpus |= counts->scopes[i].cpu >= 0;
+		tree->has_cpus |= counts->scopes[i].of.kind == SCOPE_CPU;
 	valuer_init(&tree->valuer, counts);
 	row_init(&tree->core, counts->model);
 	return tree;
@@ -75,7 +75,7 @@ static double nr_cpus(const struct tree *tree, const struct row_member *entries,
 	double seconds = 0;
 
 	for (size_t i = 0; i < nr; i++)
-		if (entries[i].member->scope->cpu >= 0)
+		if (scope_cpu(&entries[i].member->scope->of) >= 0)
 			seconds += entries[i].member->scope->seconds;
 	return seconds > 0 && tree->counts->seconds > 0 ? seconds / tree->counts->seconds : NAN;
 }
@@ -130,12 +130,12 @@ static void fill_row(struct tree *tree, struct row *row, const struct row_member
 
 		if (member->scope->weight > 0)
 			row->cycles += member->estimates[cycles].rate * member->scope->weight;
-		if (member->scope->cpu >= 0)
-			cpuset_add(&row->cpus, member->scope->cpu);
+		if (scope_cpu(&member->scope->of) >= 0)
+			cpuset_add(&row->cpus, scope_cpu(&member->scope->of));
 		if (member->idle)
 			continue;
-		if (member->scope->cpu >= 0)
-			cpuset_add(&row->busy, member->scope->cpu);
+		if (scope_cpu(&member->scope->of) >= 0)
+			cpuset_add(&row->busy, scope_cpu(&member->scope->of));
 		row->idle = false;
 		row->sliced |= is_sliced(member->scope);
 		row->weight += member->scope->weight;
@@ -182,37 +182,38 @@ static void show_core_values(struct tree *tree, struct row *row, const struct me
 
 static long row_number(const struct tree *tree, const struct member *member, enum scope_kind per)
 {
-	const struct scope_counts *scope = member->scope;
+	const struct scope *scope = &member->scope->of;
 
+	if (counts_are_named_by(tree->counts, per))
+		return scope->name ? member - tree->members : NO_ROW;
 	switch (per) {
 	case SCOPE_ALL: /* Named scopes split the CPUs' counts a second time. */
-		return scope->cpu >= 0 || !tree->has_cpus ? 0 : NO_ROW;
+		return scope->kind == SCOPE_CPU || !tree->has_cpus ? 0 : NO_ROW;
 	case SCOPE_CPU:
-		return scope->cpu;
+		return scope_cpu(scope);
 	case SCOPE_CORE:
 		return member->place.core;
 	case SCOPE_SOCKET:
 		return member->place.socket;
 	default:
-		return scope->name ? member - tree->members : NO_ROW;
+		return NO_ROW;
 	}
 }
 
-static char *scope_name(const struct model *model, enum scope_kind per,
-			const struct row_member *entry)
+static struct scope row_scope(const struct counts *counts, enum scope_kind per,
+			      const struct row_member *entry)
 {
-	switch (per) {
-	case SCOPE_ALL:
-		return xstrdup(strncmp(model->pmu, "cpu_", 4) == 0 ? model->pmu : "all");
-	case SCOPE_CPU:
-		return xasprintf("cpu%ld", entry->row);
-	case SCOPE_CORE:
-		return xasprintf("core%ld", entry->row);
-	case SCOPE_SOCKET:
-		return xasprintf("socket%ld", entry->row);
-	default:
-		return xstrdup(entry->member->scope->name);
+	const char *pmu = counts->model->pmu;
+
+	if (per == SCOPE_ALL)
+		return (struct scope){ per, 0, xstrdup(strncmp(pmu, "cpu_", 4) ? "all" : pmu) };
+	if (counts_are_named_by(counts, per)) {
+		const struct scope *own = &entry->member->scope->of;
+
+		return (struct scope){ own->kind, own->id, xstrdup(own->name) };
 	}
+	return (struct scope){ per, entry->row,
+			       xasprintf("%s%ld", scope_kind_names[per - SCOPE_CPU], entry->row) };
 }
 
 static void add_row(struct tree *tree, struct rows *rows, enum scope_kind per,
@@ -222,7 +223,7 @@ static void add_row(struct tree *tree, struct rows *rows, enum scope_kind per,
 	struct row *row = APPEND(rows->at, rows->nr);
 
 	row_init(row, model);
-	row->scope = scope_name(model, per, entries);
+	row->scope = row_scope(tree->counts, per, entries);
 	fill_row(tree, row, entries, nr);
 	if (per == SCOPE_CPU && model->core_slots && !row->idle && entries->member->place.core >= 0)
 		show_core_values(tree, row, entries->member);
@@ -243,7 +244,7 @@ static int busiest_first(const void *left, const void *right)
 
 	if (a->weight != b->weight)
 		return a->weight > b->weight ? -1 : 1;
-	return strverscmp(a->scope, b->scope);
+	return strverscmp(a->scope.name, b->scope.name);
 }
 
 struct rows tree_rows(struct tree *tree, enum scope_kind per)
@@ -266,7 +267,7 @@ struct rows tree_rows(struct tree *tree, enum scope_kind per)
 	}
 	if (per == SCOPE_ALL && !rows.nr)
 		add_row(tree, &rows, per, entries, 0);
-	if (per == SCOPE_NAME && rows.nr)
+	if (counts_are_named_by(tree->counts, per) && rows.nr)
 		qsort(rows.at, rows.nr, sizeof(*rows.at), busiest_first);
 	free(tree->with_core);
 	free(entries);
@@ -293,7 +294,7 @@ struct cpuset tree_unmeasured_siblings(const struct tree *tree)
 
 		if (member->place.core < 0)
 			continue;
-		cpuset_add(&measured, member->scope->cpu);
+		cpuset_add(&measured, scope_cpu(&member->scope->of));
 		if (!member->idle)
 			cpuset_add(&busy_cores, member->place.core);
 	}

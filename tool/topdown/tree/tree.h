@@ -35,17 +35,9 @@ struct value {
 	bool of_core;	 /* in a CPU's row: the value of its whole core */
 };
 
-enum scope_kind {
-	SCOPE_ALL,
-	SCOPE_CPU,
-	SCOPE_CORE,
-	SCOPE_SOCKET,
-	SCOPE_NAME, /* the scopes that have a name: cgroups or processes */
-};
-
 /* Idle CPUs count towards a row's utilisation and cycles, and towards nothing else. */
 struct row {
-	char *scope;	    /* "all", "cpu_core", "cpu3", "core1", "socket0", or a scope's name */
+	struct scope scope; /* always with a name: "all", "cpu_core", "cpu3", "socket0", ... */
 	struct cpuset cpus; /* empty if the counts were not split by CPU */
 	struct cpuset busy;
 	bool idle;
@@ -69,7 +61,7 @@ void tree_free(struct tree *tree);
 
 /*
  * One row for SCOPE_ALL. Otherwise as many as the counts allow, which may be none: by ascending
- * number, or for SCOPE_NAME the busiest first. The rows do not refer to the tree.
+ * number, or if they have names the busiest first. The rows do not refer to the tree.
  */
 struct rows tree_rows(struct tree *tree, enum scope_kind per);
 /* The same, for a caller that has no other use for the tree. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Parses perf records, never reading past their end. */
-#include "source/record.h"
+#include "source/common/perf_record.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Chooses the source that serves a spec, and falls back from the module to perf. */
+#include "source/source.h"
+
+#include <errno.h>
+
+#include "source/file.h"
+#include "source/measure.h"
+#include "source/module/follow.h"
+#include "source/module/history.h"
+#include "source/module/modprobe.h"
+#include "source/recording/directory.h"
+#include "source/sample/sampler.h"
+#include "source/timeline.h"
+#include "source/usage/monitor.h"
+
+int collector_require(enum collector asked, struct error *err)
+{
+	struct nl_conn *conn;
+
+	if (asked != COLLECTOR_MODULE)
+		return 0;
+	conn = nl_conn_open_loading(err);
+	nl_conn_close(conn);
+	return conn ? 0 : -1;
+}
+
+void collector_announce(enum collector asked)
+{
+	struct error absent = { 0 };
+
+	if (asked == COLLECTOR_AUTO)
+		nl_conn_close(nl_conn_open(&absent));
+	if (absent.code == ENOPKG)
+		notice("measuring through perf; %s", absent.message);
+}
+
+/* After the module failed. Taken counters and a lease that is out would hinder perf as well. */
+static bool perf_may_serve(const struct source_spec *spec, const struct error *cause)
+{
+	if (spec->collector != COLLECTOR_AUTO || !spec->counts || spec->counts->by || spec->keys)
+		return false;
+	return cause->code == ENOPKG || cause->code == EPERM || cause->code == EIO ||
+	       cause->code == ENODEV || cause->code == EOPNOTSUPP;
+}
+
+static enum collector first_choice(const struct source_spec *spec)
+{
+	if (spec->collector != COLLECTOR_AUTO)
+		return spec->collector;
+	return spec->target.pid ? COLLECTOR_PERF : COLLECTOR_MODULE;
+}
+
+/* With @module_failed, @err says why it did, and perf is tried at once. */
+static struct source *open_measure(const struct source_spec *spec, bool module_failed,
+				   struct error *err)
+{
+	struct error cause = module_failed ? *err : (struct error){ 0 };
+	struct source *source = measure_new(spec, err);
+
+	if (source && !module_failed) {
+		if (!measure_start(source, spec, first_choice(spec), err))
+			return source;
+		cause = *err;
+		module_failed = first_choice(spec) == COLLECTOR_MODULE && perf_may_serve(spec, err);
+	}
+	if (source && module_failed && !measure_start(source, spec, COLLECTOR_PERF, err)) {
+		notice("measuring through perf, since %s", cause.message);
+		return source;
+	}
+	source_close(source);
+	return NULL;
+}
+
+static struct source *open_standing(const struct source_spec *spec, struct error *err)
+{
+	struct source *source;
+
+	if (spec->collector == COLLECTOR_PERF)
+		return open_measure(spec, false, err);
+	source = spec->data == SOURCE_FOLLOW ? follow_open(spec, err) : totals_open(spec, err);
+	if (!source && spec->if_none == IF_NONE_MEASURE)
+		return open_measure(spec, false, err);
+	return source || !perf_may_serve(spec, err) ? source : open_measure(spec, true, err);
+}
+
+/* Whether "tmactl record" has some of the time that the module no longer does, or never did. */
+static bool was_recorded(const struct source_spec *spec)
+{
+	uint64_t ns = spec->when.last_ns;
+	struct history_span span;
+	struct history *history;
+	struct error ignored;
+	bool enough;
+
+	if (!ns || recording_dir_end(RECORDING_DIR_DEFAULT) <= when_now() - (int64_t)ns)
+		return false;
+	history = spec->keys ? NULL : history_open(&ignored);
+	enough = history && !history_span(history, &span, &ignored) && span.now - span.from >= ns;
+	history_close(history);
+	return !enough;
+}
+
+static struct source *open_samples(const struct source_spec *spec, struct error *err)
+{
+	struct source_spec aside = { SOURCE_MEASURE, .target = spec->target };
+	struct source *source = sampler_open(spec, err);
+
+	if (!source || source->samples.basis == BASIS_CLOCK)
+		return source;
+	source->lease = open_measure(&aside, false, err);
+	if (source->lease)
+		return source;
+	source_close(source);
+	return NULL;
+}
+
+struct source *source_open(const struct source_spec *spec, struct error *err)
+{
+	if (spec->path)
+		return file_source_open(spec, err);
+	switch (spec->data) {
+	case SOURCE_COLLECTED:
+		if (spec->when.at || was_recorded(spec))
+			return timeline_open(spec, err);
+		return open_standing(spec, err);
+	case SOURCE_HISTORY:
+		return timeline_open(spec, err);
+	case SOURCE_FOLLOW:
+		return open_standing(spec, err);
+	case SOURCE_MEASURE:
+		return open_measure(spec, false, err);
+	case SOURCE_SAMPLES:
+		return open_samples(spec, err);
+	default:
+		return monitor_open(spec, err);
+	}
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Chooses the events that serve a request for samples on this host. */
+#ifndef SOURCE_SAMPLE_EVENTS_H
+#define SOURCE_SAMPLE_EVENTS_H
+
+#include "os/host.h"
+#include "source/sample/lock_event.h"
+#include "source/source.h"
+
+struct sample_event {
+	const char *name;
+	uint32_t type;
+	uint64_t config, config1;
+	bool user_only, kernel_only;
+	bool precise;	/* if it can be had */
+	bool addresses; /* of data; this needs precise samples */
+	bool raw;	/* a tracepoint's fields */
+	bool branches;	/* the last-branch records, if they can be had */
+	enum mem_kind mem;
+	bool optional; /* the run goes on without it */
+	int callers;   /* how deep the call chains go */
+	uint64_t first_period, min_period;
+	unsigned int hz; /* samples a second on the busiest CPU; 0 keeps the first period */
+};
+
+struct sample_events {
+	struct sample_event at[SAMPLE_MAX_EVENTS];
+	int nr;
+	struct lock_format lock; /* of the raw event */
+};
+
+/* Also sets the source's model, and in its summary the basis, with notes on any fallback. */
+int events_choose(struct sample_events *events, const struct host *host,
+		  const struct sample_request *request, struct source *source, struct error *err);
+
+/* Replaces them with the CPU clock. */
+void events_choose_clock(struct sample_events *events, int callers, struct sample_summary *summary);
+
+#endif

@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The one way to counts and samples, live or from a file. A command says what it wants in a spec,
+ * source_open() chooses who serves it, and source_run() hands the data to a sink.
+ */
+#ifndef SOURCE_SOURCE_H
+#define SOURCE_SOURCE_H
+
+#include <poll.h>
+
+#include "os/usage.h"
+#include "os/workload.h"
+#include "source/record.h"
+#include "source/sample_summary.h"
+#include "topdown/counts/interval.h"
+#include "topdown/plan/request.h"
+
+enum source_data {
+	/* Counts that are there already: a file's, or this host's since the start or in @when. */
+	SOURCE_COLLECTED,
+	SOURCE_HISTORY, /* the same, but never as one total: interval by interval */
+	SOURCE_FOLLOW,	/* the standing collection's from now on, an interval each step */
+	/*
+	 * Counts of our own, from now on: an interval each step, and one at the end of each run.
+	 * The standing collection lends its counters, and gets them back even if we are killed.
+	 */
+	SOURCE_MEASURE,
+	SOURCE_SAMPLES,
+	SOURCE_USAGE, /* the kernel's statistics, at the end of each run */
+};
+
+enum collector {
+	COLLECTOR_AUTO, /* for CPUs the module if it can, else perf; for a process, perf */
+	COLLECTOR_MODULE,
+	COLLECTOR_PERF,
+};
+
+/* What SOURCE_FOLLOW does if no collection is running. */
+enum if_none {
+	IF_NONE_FAIL, /* though it waits for one that is paused or stopped */
+	IF_NONE_MEASURE,
+	IF_NONE_START,
+};
+
+enum smt {
+	SMT_UNKNOWN,
+	SMT_OFF,
+	SMT_ON,
+};
+
+/* What the user knows of the host, for files that do not say. */
+struct file_hints {
+	const char *model;
+	enum smt smt;
+	double tsc_hz;
+};
+
+struct sample_request {
+	enum sample_basis basis;
+	const char *node; /* BASIS_NODE: its name */
+	int callers;	  /* how deep the call chains go */
+	enum {
+		BRANCHES_NEVER,
+		BRANCHES_IF_TELLING, /* for a node that is about them */
+		BRANCHES_ALWAYS,
+	} branches;
+	size_t memory; /* for buffers */
+};
+
+/* All zeroes is what the standing collection has counted since its start. */
+struct source_spec {
+	enum source_data data;
+
+	const char *path; /* a file, a directory of recordings, or "-"; NULL for this host */
+	struct file_hints hints;
+	struct when when;	  /* SOURCE_FOLLOW begins when.last_ns ago */
+	enum key_kind keys;	  /* the counts must be split so */
+	struct key_filter filter; /* for window_sum_read() */
+
+	struct target target;
+	enum collector collector;
+	/*
+	 * What to count, if it comes to that; with it, perf stands in where the module cannot be
+	 * used. SOURCE_MEASURE without it counts nothing, and keeps the module off the counters.
+	 */
+	const struct request *counts;
+	const struct sample_request *samples;
+	enum if_none if_none;
+	uint64_t step_ns;
+	uint64_t for_ns; /* counts from now on end after this long; 0 is never */
+	/* SOURCE_FOLLOW, for a recorder: on whole seconds of the day, and with any keys. */
+	bool to_record;
+	int64_t resume; /* if not 0, it begins with the history since this time */
+};
+
+/* Members may be NULL. What they get is borrowed for the call; they return 0, or -1 to fail. */
+struct sink {
+	interval_visitor *interval;
+	void (*record)(const struct record *record, void *context);
+	void (*usage)(const struct usage *usage, void *context);
+	/* After each turn of the loop. It may also return SINK_ENOUGH, which ends the run. */
+	int (*turn)(bool last, void *context, struct error *err);
+	void *context;
+};
+
+#define SINK_ENOUGH 1
+
+struct source;
+
+struct source_ops {
+	/* Optional: at the start of each run, once a command has been released. */
+	void (*start)(struct source *source);
+	/*
+	 * Hands over what is complete, or with @last all that there is, and sets source->due.
+	 * Returns 1 if more can come, 0 at the end, or -1.
+	 */
+	int (*drain)(struct source *source, bool last, const struct sink *sink, struct error *err);
+	/* Optional: see source_replan() and source_yield(). */
+	int (*replan)(struct source *source, const struct request *request, struct error *err);
+	void (*yield)(struct source *source);
+	void (*close)(struct source *source);
+};
+
+/* Where samples come from. Counts carry their own model and places. */
+struct machine {
+	struct model *model; /* a reference; NULL if there is none, or no PMU */
+	int nr_places;
+	const struct cpu_place *places;
+};
+
+/* The first member of each backend's own struct. */
+struct source {
+	const struct source_ops *ops;
+	uint64_t due; /* when to drain it next, by clock_now(); or sooner, if one of these is ready
+		       */
+	struct pollfd *fds;
+	size_t nr_fds;
+	bool ended;
+	struct source *lease; /* keeps the module off its counters */
+
+	struct machine machine;
+	struct sample_summary samples; /* complete after the run; see summary_move() */
+	struct notes notes;	       /* on all its counts, as of the last drain */
+	bool recorded;	    /* its intervals are of the past, and time between them is a gap */
+	struct span window; /* then the time that was asked for, or else all that there is */
+	bool standing;	    /* it reads the collection of "tmactl start", */
+	bool paused;	    /* which is paused or stopped, */
+	bool started;	    /* or which it started itself, and stops at the close */
+};
+
+/* Of @spec, only the strings are kept. Says on standard error if perf stands in for the module. */
+struct source *source_open(const struct source_spec *spec, struct error *err);
+/* Takes NULL. */
+void source_close(struct source *source);
+
+/*
+ * Releases the workload's command, if that is held, and drains the sources until @ns have passed,
+ * the workload ends, a signal comes or all are at their end. Counting goes on between runs. Without
+ * a @workload, signals act as usual.
+ */
+int source_run(struct source *const *sources, size_t nr, struct workload *workload, uint64_t ns,
+	       const struct sink *sink, struct error *err);
+
+/* One turn of that, for a caller that does its own waiting. */
+int source_drain(struct source *source, bool last, const struct sink *sink, struct error *err);
+
+/* Has counts of our own start afresh with @request. After a failure, nothing is being counted. */
+int source_replan(struct source *source, const struct request *request, struct error *err);
+/* Hands back any counters of our own until the next source_replan(), which leaves a gap. */
+void source_yield(struct source *source);
+
+/* Fails if the module was @asked for, and cannot be had. */
+int collector_require(enum collector asked, struct error *err);
+/* Says in one line if the module is absent. For CPUs, source_open() does that itself. */
+void collector_announce(enum collector asked);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Adds and subtracts counts. Every tally has its own weight, so those of different plans add up. */
+#ifndef TOPDOWN_COUNTS_ARITHMETIC_H
+#define TOPDOWN_COUNTS_ARITHMETIC_H
+
+#include "topdown/counts/counts.h"
+
+/* Adds @sign, 1 or -1, times @part. A tally that a subtraction leaves with no slice goes. */
+void scope_add(struct scope_counts *sum, const struct scope_counts *part, int sign);
+
+/* Adds all of @part but its scopes. A @sum that is zeroed takes on its model and modes. */
+void counts_add_header(struct counts *sum, const struct counts *part);
+void counts_add_scopes(struct counts *sum, const struct counts *part);
+/* Both. Onto a zeroed @sum, this makes a copy. */
+void counts_add(struct counts *sum, const struct counts *part);
+
+/* Turns a collection's running totals into what was counted since they were @before. */
+void counts_subtract(struct counts *counts, struct counts *before);
+
+/* The same for a series of readings: @before, zeroed at first, then takes on the totals. */
+void counts_advance(struct counts *counts, struct counts *before);
+
+/* For counts_filter(): whether a key ran, or a CPU was at least held. */
+bool scope_was_active(const struct scope_counts *scope, const void *unused);
+
+#endif

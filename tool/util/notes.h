@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A list of sentences for the reader, each kept once. */
+#ifndef UTIL_NOTES_H
+#define UTIL_NOTES_H
+
+#include <stddef.h>
+
+/* Starts zeroed. */
+struct notes {
+	char **at;
+	size_t nr;
+};
+
+void notes_add(struct notes *notes, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void notes_add_all(struct notes *notes, const struct notes *more);
+/* Leaves the list empty, and ready for more. */
+void notes_free(struct notes *notes);
+
+#endif
