@@ -102,7 +102,7 @@ def main(names: list[str]) -> None:
         sys.exit(f"no tables for {unknown[0]}: name them in FILES of intel.py or linux.py")
     if set(names) & set(from_intel):
         if not intel.TABLES.is_dir():
-            sys.exit(f"{intel.ABSENT}: docs/models.md says where to get them")
+            sys.exit(f"{intel.ABSENT}: docs/internals/models.md says where to get them")
         names = [*names, golden.INTEL_CPUS]
     for name in dict.fromkeys(names):
         (golden.FOLDER / f"{name}.json").write_text(text(name))

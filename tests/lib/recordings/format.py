@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Writes and takes apart recordings by docs/format.md alone, sharing nothing with the tool."""
+"""Writes and takes apart recordings by their specification, sharing nothing with the tool."""
 
 import dataclasses
 import json

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A recording is a run of blocks: a fixed header, then a body in one zstd frame. See
- * docs/format.md. */
+ * docs/reference/recording-format.md. */
 #ifndef SOURCE_RECORDING_BLOCK_H
 #define SOURCE_RECORDING_BLOCK_H
 

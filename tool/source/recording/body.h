@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The body of an interval's block: its counts as tagged sections. See docs/format.md. */
+/* The body of an interval's block, as tagged sections. See docs/reference/recording-format.md. */
 #ifndef SOURCE_RECORDING_BODY_H
 #define SOURCE_RECORDING_BODY_H
 

@@ -20,7 +20,7 @@ struct interval {
 	struct span span; /* zeroes for a total that was read whole */
 	struct reading reading;
 	const struct run *run; /* NULL unless it is a command's */
-	json_t *description;   /* of its recording, as docs/format.md has it; may be NULL */
+	json_t *description;   /* of its recording, as its format specifies; may be NULL */
 };
 
 /* @interval is borrowed for the call. Returns 0, or -1 to end the walk. */
