@@ -340,6 +340,24 @@ TEST(a_measured_retire_latency_replaces_the_published_mean)
 	model_put(model);
 }
 
+TEST(traits_and_advice_come_from_the_data)
+{
+	struct model *model = load("SPR", 0);
+	const struct model_node *resteers = model_find_node(model, "mispredicts_resteers");
+
+	assert_int_equal(model_find_node(model, "lock_latency")->traits, TRAIT_INCONCLUSIVE);
+	assert_int_equal(model_find_node(model, "contested_accesses")->traits, 0);
+	assert_int_equal(model_find_node(model, "bad_speculation")->traits, TRAIT_BRANCHES);
+	assert_int_equal(model_find_node(model, "machine_clears")->traits, 0);
+	assert_int_equal(model_find_node(model, "assists")->traits, TRAIT_RETIRING);
+	assert_int_equal(model_find_node(model, "fp_scalar")->traits,
+			 TRAIT_RETIRING | TRAIT_UNSTALLED);
+	assert_string_equal(resteers->advice, "See tma_branch_mispredicts.");
+	assert_string_equal(resteers->full_advice,
+			    model_find_node(model, "branch_mispredicts")->advice);
+	model_put(model);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -347,6 +365,7 @@ int main(void)
 		cmocka_unit_test(smt_changes_skylakes_counters_and_events),
 		cmocka_unit_test(extras_come_last_and_move_nothing),
 		cmocka_unit_test(the_contention_nodes_and_sampled_events_are_marked),
+		cmocka_unit_test(traits_and_advice_come_from_the_data),
 		cmocka_unit_test(a_cpu_finds_its_model_and_no_other),
 		cmocka_unit_test(nodes_and_events_answer_to_perfs_names),
 		cmocka_unit_test(skylakes_level_1_is_a_share_of_the_cores_slots),

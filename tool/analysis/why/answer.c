@@ -19,13 +19,6 @@ static struct cpu_group bottleneck_of(const struct breakdown *breakdown)
 				   .value = whole->values[node].value };
 }
 
-static bool is_retiring(const struct model *model, int node)
-{
-	const struct model_node *retiring = model_find_node(model, "tma_retiring");
-
-	return retiring && node_is_within(model, node, retiring->index);
-}
-
 /*
  * A storm scatters over several branches, so it need not be the bottleneck to be the answer. Its
  * retries and polling even retire well.
@@ -42,7 +35,8 @@ static bool contention_leads(const struct breakdown *breakdown, const struct cpu
 	    (!line || line->sharing == SHARING_UNKNOWN))
 		return false;
 	return contention->value >= GRAVE_CONTENTION || bottleneck == MODEL_NONE ||
-	       model->nodes[bottleneck].contention || is_retiring(model, bottleneck) ||
+	       model->nodes[bottleneck].contention ||
+	       (model->nodes[bottleneck].traits & TRAIT_RETIRING) ||
 	       node_is_within(model, contention->node, bottleneck) ||
 	       contention->value >= breakdown->whole->values[bottleneck].value;
 }

@@ -8,7 +8,6 @@
 #include "render/words.h"
 
 #define NAME_WIDTH 48
-#define SEE "See tma_"
 
 static const struct model_node *node_of(const struct why *why)
 {
@@ -233,34 +232,6 @@ void why_verdict(struct prose *prose, const struct why *why)
 	}
 }
 
-/* A node's own advice, the one that it refers to, or else its nearest ancestor's. */
-static const char *node_advice(const struct model *model, const struct model_node *node)
-{
-	const char *advice;
-	char name[64];
-
-	while (!node->advice[0] && node->parent != MODEL_NONE)
-		node = &model->nodes[node->parent];
-	advice = node->advice;
-	if (strncmp(advice, SEE, strlen(SEE)) != 0 ||
-	    sscanf(advice + strlen(SEE), "%63[^.]", name) != 1)
-		return advice;
-	node = model_find_node(model, name);
-	return node ? node->advice : advice;
-}
-
-static void advise_on_node(struct prose *prose, const struct why *why)
-{
-	const struct model *model = topdown_main(&why->topdown)->model;
-	const struct model_node *node = node_of(why);
-	const struct model_node *light = model_find_node(model, "tma_light_operations");
-
-	/* Heavy operations retire too, but have remedies short of another algorithm. */
-	if (light && node_is_within(model, node->index, light->index))
-		prose_add(prose, "Look at the algorithm: the pipelines are not kept waiting. ");
-	prose_add(prose, "%s", node_advice(model, node));
-}
-
 static const char *sharing_advice(const struct line *line)
 {
 	if (line->memory == LINE_KERNEL && line->sharing == SHARING_FALSE)
@@ -290,7 +261,11 @@ void why_advice(struct prose *prose, const struct why *why)
 	else if (answer->line)
 		prose_add(prose, "%s", sharing_advice(answer->line));
 	else if (answer->where.node != MODEL_NONE)
-		advise_on_node(prose, why);
+		prose_add(prose, "%s%s",
+			  node_of(why)->traits & TRAIT_UNSTALLED ?
+				  "Look at the algorithm: the pipelines are not kept waiting. " :
+				  "",
+			  node_of(why)->full_advice);
 	else if (answer->kind == ANSWER_BALANCED)
 		prose_add(prose, "Look at the algorithm: only doing less work will gain much.");
 	else if (answer->kind == ANSWER_BUSY)

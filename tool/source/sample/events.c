@@ -3,7 +3,6 @@
 #include "source/sample/events.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "source/sample/period_ctl.h"
 
@@ -150,16 +149,6 @@ static void choose_for_node(const struct choice *choice, const struct model_node
 	}
 }
 
-static bool wants_branches(const struct model *model, const struct model_node *node)
-{
-	if (!strcmp(node->name, "tma_bad_speculation") ||
-	    !strcmp(node->name, "tma_branch_resteers"))
-		return true;
-	while (!strstr(node->name, "mispredicts") && node->parent != MODEL_NONE)
-		node = &model->nodes[node->parent];
-	return strstr(node->name, "mispredicts");
-}
-
 /* Even where no node can be sampled, a misspelt one is a mistake worth hearing of. */
 static int check_node_name(const char *name, struct error *err)
 {
@@ -204,7 +193,7 @@ static int choose_code(const struct choice *choice, const struct error *no_model
 	}
 	choice->events->at->branches = summary->branches =
 		request->branches == BRANCHES_ALWAYS ||
-		(request->branches && node && wants_branches(choice->model, node));
+		(request->branches && node && (node->traits & TRAIT_BRANCHES));
 	return 0;
 }
 

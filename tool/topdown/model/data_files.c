@@ -280,6 +280,10 @@ static const char **field_of_text(struct reader *reader, const char *keyword)
 		return &subject->means;
 	if (subject && !strcmp(keyword, "try"))
 		return &subject->advice;
+	if (subject && !strcmp(keyword, "see"))
+		return &subject->see;
+	if (subject && !strcmp(keyword, "traits"))
+		return &subject->traits;
 	if (!strcmp(keyword, "title"))
 		return &reader->model->title;
 	if (!strcmp(keyword, "source"))

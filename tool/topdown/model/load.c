@@ -197,12 +197,51 @@ static int read_locate(struct loader *loader, struct model_node *node)
 	return failed;
 }
 
+static int read_traits(struct loader *loader, struct model_node *node)
+{
+	static const char *const names[] = { "inconclusive", "branches", "retiring", "unstalled" };
+	const char *traits = or_else(loader->symbols[node->index]->traits, "");
+	char word[DATA_MAX_WORD];
+
+	if (node->parent != MODEL_NONE)
+		node->traits =
+			loader->nodes[node->parent].traits & (TRAIT_RETIRING | TRAIT_UNSTALLED);
+	while (data_word(&traits, word)) {
+		size_t bit = 0;
+
+		while (strcmp(word, names[bit]) != 0)
+			if (++bit == ARRAY_SIZE(names))
+				return fail(loader->err, 0, "there is no trait '%s'", word);
+		node->traits |= 1U << bit;
+	}
+	return 0;
+}
+
+static int read_advice(struct loader *loader, struct model_node *node)
+{
+	const char *see = loader->symbols[node->index]->see;
+	const struct model_symbol *other = see ? data_find(&loader->program->data, see) : NULL;
+
+	if (see && !(other && other->advice))
+		return fail(loader->err, 0, "%s refers to %s, which has no advice", node->name,
+			    see);
+	if (see)
+		node->advice = program_keep(loader->program, xasprintf("See %s.", see));
+	node->full_advice = see ? other->advice : node->advice;
+	if (!node->advice[0] && node->parent != MODEL_NONE)
+		node->full_advice = loader->nodes[node->parent].full_advice;
+	return 0;
+}
+
 static int describe_nodes(struct loader *loader)
 {
 	int nr = loader->model->nr_values;
 
 	for (int i = 0; i < nr; i++)
-		if (read_shape(loader, &loader->nodes[i]) || read_locate(loader, &loader->nodes[i]))
+		if (read_shape(loader, &loader->nodes[i]) ||
+		    read_locate(loader, &loader->nodes[i]) ||
+		    read_traits(loader, &loader->nodes[i]) ||
+		    read_advice(loader, &loader->nodes[i]))
 			return -1;
 	for (int i = 0; i < nr; i++)
 		if (list_threshold_nodes(loader, &loader->nodes[i]))

@@ -101,6 +101,16 @@ enum model_info {
 	MODEL_NR_INFO,
 };
 
+/* What a node means for a verdict, beyond its place in the tree. */
+enum model_trait {
+	/* A contention node that uncontended atomics, or data that is only read, raise too. */
+	TRAIT_INCONCLUSIVE = 1 << 0,
+	TRAIT_BRANCHES = 1 << 1, /* the last-branch records help to locate it */
+	/* These two also hold for every node below. */
+	TRAIT_RETIRING = 1 << 2,
+	TRAIT_UNSTALLED = 1 << 3, /* the pipelines are not kept waiting */
+};
+
 /* A node of the tree, valued in percent, or an info metric (level 0). */
 struct model_node {
 	int index;		 /* in model.nodes */
@@ -109,6 +119,8 @@ struct model_node {
 	const char *phrase;	 /* completes "The CPUs are ...": "waiting for ..." */
 	const char *description; /* one paragraph, not wrapped */
 	const char *advice;	 /* likewise; "" if there is none */
+	const char *full_advice; /* its own, that of the node it refers to, or its parent's */
+	unsigned int traits;
 	int level;
 	int parent; /* MODEL_NONE at level 1 and for info metrics */
 	struct model_list children;

@@ -2,8 +2,6 @@
 /* Finds the edge of what is known along the bottlenecks. */
 #include "topdown/tree/drill.h"
 
-#include <string.h>
-
 /* Groups of CPUs with a bottleneck of their own that are followed too. Each thins out the rest. */
 #define MAX_OUTLIERS 2
 /* CPUs are worth a look if they did this share of the work, or were busy for this share of time. */
@@ -87,8 +85,7 @@ int drill_next(const struct breakdown *breakdown, struct request *request)
 
 bool drill_proves_contention(const struct model_node *node)
 {
-	return node->contention && strcmp(node->name, "tma_lock_latency") != 0 &&
-	       strcmp(node->name, "tma_data_sharing") != 0;
+	return node->contention && !(node->traits & TRAIT_INCONCLUSIVE);
 }
 
 static void keep_graver(const struct model *model, struct cpu_group *gravest,

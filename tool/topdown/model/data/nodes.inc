@@ -106,6 +106,7 @@ means The share of the instruction page walks that ended at a 2 or 4 MiB page.
 try The pages are large already: look for frequent TLB flushes or context switches.
 
 about tma_branch_resteers Branch resteers
+traits branches
 phrase restarting instruction fetch after branches
 means Cycles in which the front end refilled after being sent to a new address, by a
 	mispredict, a machine clear or a branch that it had not seen. It overlaps with the cache and
@@ -114,15 +115,16 @@ try Treat the mispredicts first if bad speculation is high too; otherwise there 
 	branches than the predictor can remember.
 
 about tma_mispredicts_resteers After mispredicts
+traits branches
 phrase refilling the pipeline after mispredicted branches
 means The part of the refill time that mispredicted branches caused. It adds to their cost
 	in bad speculation.
-try See tma_branch_mispredicts.
+see tma_branch_mispredicts
 
 about tma_clears_resteers After machine clears
 phrase refilling the pipeline after machine clears
 means The part of the refill time that machine clears caused.
-try See tma_machine_clears.
+see tma_machine_clears
 
 about tma_unknown_branches Unknown branches
 phrase meeting branches that the predictor does not remember
@@ -193,7 +195,7 @@ about tma_ms Microcode delivery
 phrase held back by the microcode sequencer
 means Estimated loss while micro-operations came from the microcode sequencer, which is
 	narrower than the other sources.
-try See tma_microcode_sequencer.
+see tma_microcode_sequencer
 
 about tma_branch_detect Branch detection
 phrase meeting branches that the predictor does not remember
@@ -222,12 +224,14 @@ phrase held back by the front end in other ways
 means Front-end slots that none of the other nodes accounts for.
 
 about tma_bad_speculation Bad speculation
+traits branches
 phrase doing work that is then thrown away
 means Slots spent on micro-operations that never retired, and slots lost while the pipeline
 	recovered afterwards.
 try Level 2 tells mispredicted branches from machine clears. The first are far more common.
 
 about tma_branch_mispredicts Branch mispredicts
+traits branches
 phrase recovering from mispredicted branches
 means Slots wasted on the wrong side of a branch, and on recovering from it. Branches that
 	depend on unordered data are the usual cause.
@@ -235,28 +239,33 @@ try Find the branches, then sort or partition the data, or replace them by condi
 	moves, table look-ups or vector masks.
 
 about tma_cond_nt_mispredicts Conditional, not taken
+traits branches
 phrase mispredicting conditional branches that fall through
 means The estimated cost of conditional branches that were predicted taken and were not.
 try Make the condition regular, or compute the result without a branch.
 
 about tma_cond_tk_mispredicts Conditional, taken
+traits branches
 phrase mispredicting conditional branches that are taken
 means The estimated cost of conditional branches that were taken against the prediction.
 try Make the condition regular, or compute the result without a branch.
 
 about tma_ind_call_mispredicts Indirect calls
+traits branches
 phrase mispredicting indirect calls
 means The estimated cost of calls through pointers, virtual calls among them, whose target
 	was guessed wrongly.
 try Group objects by type, or test for the commonest target and call it directly.
 
 about tma_ind_jump_mispredicts Indirect jumps
+traits branches
 phrase mispredicting indirect jumps
 means The estimated cost of jumps through tables whose target was guessed wrongly, as in a
 	switch or an interpreter's dispatch.
 try Test for the commonest cases first, or give each handler its own dispatch jump.
 
 about tma_ret_mispredicts Returns
+traits branches
 phrase mispredicting returns
 means The estimated cost of returns to an unexpected address: after very deep calls, a
 	switch of stacks, or a retpoline.
@@ -264,6 +273,7 @@ try Flatten deep recursion, switch coroutines less often, and check which specul
 	mitigations are on.
 
 about tma_other_mispredicts Other mispredicts
+traits branches
 phrase mispredicting branches that never retire
 means Mispredict slots that no retired branch explains: branches on a path that was itself
 	wrong, or inside microcode.
@@ -362,6 +372,7 @@ means Estimated cycles spent on loads that hit L1 but needed the result of the o
 try Replace pointer chains by arrays and indices, or interleave several independent walks.
 
 about tma_lock_latency Locked operations
+traits inconclusive
 phrase waiting for atomic operations
 means Cycles spent on locked instructions: atomic updates, and the taking and releasing of
 	locks. They cost tens of cycles even without contention.
@@ -413,6 +424,7 @@ try 'tmactl lines' names the lines, and says whether the sharing is true or fals
 	unrelated fields apart; split what is really shared per thread or per CPU.
 
 about tma_data_sharing Data sharing
+traits inconclusive
 phrase reading cache lines that other cores also hold
 means Estimated cycles spent on loads that had to ask another core for a line that it had
 	not changed.
@@ -672,12 +684,12 @@ try Load wider vectors, and keep values in registers: restrict lets the compiler
 about tma_port_2 Port 2
 phrase limited by execution port 2
 means The core's cycles in which port 2 took a load or a store's address.
-try See tma_load_op_utilization.
+see tma_load_op_utilization
 
 about tma_port_3 Port 3
 phrase limited by execution port 3
 means The core's cycles in which port 3 took a load or a store's address.
-try See tma_load_op_utilization.
+see tma_load_op_utilization
 
 about tma_store_op_utilization Store ports
 phrase limited by the store ports
@@ -687,12 +699,12 @@ try Store wider vectors, and accumulate in registers instead of in memory.
 about tma_port_4 Port 4
 phrase limited by execution port 4
 means The core's cycles in which port 4 took a store's data.
-try See tma_store_op_utilization.
+see tma_store_op_utilization
 
 about tma_port_7 Port 7
 phrase limited by execution port 7
 means The core's cycles in which port 7 took a store's simple address.
-try See tma_store_op_utilization.
+see tma_store_op_utilization
 
 about tma_allocation_restriction Allocation limits
 phrase held back by limits on what can issue together
@@ -740,12 +752,15 @@ means Slots that went to the core's other hardware thread. They are not lost to 
 try If one thread's speed matters more than throughput, leave its sibling idle.
 
 about tma_retiring Retiring
+traits retiring
 phrase busy completing instructions
 means Slots filled by micro-operations that completed. A high share means that the pipeline
 	is working, not that the work is needed: scalar code and polling retire well too.
 try Only doing less will help: a better algorithm, vector instructions, or fewer copies.
 
 about tma_light_operations Light operations
+# Heavy operations retire too, but have remedies short of another algorithm.
+traits unstalled
 phrase busy completing simple instructions
 means Slots that retired instructions of a single micro-operation, or fused pairs. This is
 	where efficient code ends up.
