@@ -125,10 +125,8 @@ static int step_aside(struct measure *measure, struct error *err)
 
 static int start_perf(struct measure *measure, const struct request *request, struct error *err)
 {
-	struct error ignored;
-
 	/* If someone else has the lease, the probe shows what they have left. */
-	step_aside(measure, &ignored);
+	step_aside(measure, IGNORE_ERROR);
 	measure->perf =
 		perf_start(measure->setups, measure->nr_setups, &measure->target, request, err);
 	if (!measure->perf)
@@ -139,10 +137,8 @@ static int start_perf(struct measure *measure, const struct request *request, st
 
 static void release(struct measure *measure)
 {
-	struct error ignored;
-
 	if (measure->conn)
-		protocol_order(measure->conn, TMA_CMD_RELEASE, &ignored);
+		protocol_order(measure->conn, TMA_CMD_RELEASE, IGNORE_ERROR);
 }
 
 static void halt(struct measure *measure)

@@ -90,13 +90,13 @@ static bool was_recorded(const struct source_spec *spec)
 	uint64_t ns = spec->when.last_ns;
 	struct history_span span;
 	struct history *history;
-	struct error ignored;
 	bool enough;
 
 	if (!ns || recording_dir_end(RECORDING_DIR_DEFAULT) <= when_now() - (int64_t)ns)
 		return false;
-	history = spec->keys ? NULL : history_open(&ignored);
-	enough = history && !history_span(history, &span, &ignored) && span.now - span.from >= ns;
+	history = spec->keys ? NULL : history_open(IGNORE_ERROR);
+	enough = history && !history_span(history, &span, IGNORE_ERROR) &&
+		 span.now - span.from >= ns;
 	history_close(history);
 	return !enough;
 }

@@ -67,7 +67,6 @@ int source_drain(struct source *source, bool last, const struct sink *sink, stru
 static int drain_all(const struct loop *loop, bool *last, const struct sink *sink,
 		     struct error *err)
 {
-	struct error ignored;
 	bool more = false;
 
 	for (size_t s = 0; s < loop->nr; s++) {
@@ -76,7 +75,8 @@ static int drain_all(const struct loop *loop, bool *last, const struct sink *sin
 		if ((*last || is_due(source)) && source_drain(source, *last, sink, err)) {
 			for (size_t other = *last ? s : 0; other < loop->nr; other++)
 				if (other != s)
-					source_drain(loop->sources[other], true, sink, &ignored);
+					source_drain(loop->sources[other], true, sink,
+						     IGNORE_ERROR);
 			return -1;
 		}
 		more |= !source->ended;

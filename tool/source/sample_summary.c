@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+#include "util/strbuf.h"
+
 #define LOW_COVERAGE 0.8
 
 void summary_note_gaps(struct sample_summary *summary)
@@ -23,7 +25,7 @@ void summary_note_gaps(struct sample_summary *summary)
 			&summary->notes,
 			"The kernel throttled sampling %" PRIu64
 			" time%s (kernel.perf_event_max_sample_rate), and nothing was sampled during those pauses.",
-			summary->throttled, summary->throttled == 1 ? "" : "s");
+			summary->throttled, plural(summary->throttled));
 	if (summary->dropped)
 		notes_add(
 			&summary->notes,

@@ -3,9 +3,7 @@
 #include "util/alloc.h"
 
 #include <malloc.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define KEPT_BYTES (32 << 20) /* the most that glibc allows for M_MMAP_THRESHOLD */
@@ -40,16 +38,22 @@ char *xstrdup(const char *text)
 	return must(strdup(text));
 }
 
+char *xvasprintf(const char *format, va_list args)
+{
+	char *text;
+
+	return must(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
 char *xasprintf(const char *format, ...)
 {
 	va_list args;
 	char *text;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
+	text = xvasprintf(format, args);
 	va_end(args);
-	return must(text);
+	return text;
 }
 
 void *xgrow(void *array, size_t count, size_t size)

@@ -3,14 +3,25 @@
 #ifndef UTIL_ALLOC_H
 #define UTIL_ALLOC_H
 
-#include <stddef.h>
+#include <stdarg.h>
+#include <stdlib.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Before a pointer's declaration: it is freed when it goes out of scope. It needs a first value. */
+#define AUTO_FREE __attribute__((cleanup(free_variable)))
+
+static inline void free_variable(void *variable)
+{
+	free(*(void **)variable);
+}
 
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) __attribute__((returns_nonnull, format(printf, 1, 2)));
+char *xvasprintf(const char *format, va_list args)
+	__attribute__((returns_nonnull, format(printf, 1, 0)));
 
 /*
  * For a command that does the same work every second: has freed memory stay with the process.

@@ -12,6 +12,9 @@ struct error {
 	char remedy[512];  /* what to do next, in sentences; may be empty */
 };
 
+/* For a call whose failure nobody will read. Unlike NULL, it lets the callee look at the cause. */
+#define IGNORE_ERROR (&(struct error){ 0 })
+
 /* These fill in @err and return -1, so that a function can end in "return fail(...)". */
 int fail(struct error *err, int code, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));

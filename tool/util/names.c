@@ -3,14 +3,9 @@
 #include "util/names.h"
 
 #include <search.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "util/alloc.h"
-
-#define MAX_NAME 4096
 
 struct names {
 	void *root;
@@ -45,11 +40,11 @@ const char *names_add(struct names *names, const char *text)
 
 const char *names_format(struct names *names, const char *format, ...)
 {
-	char text[MAX_NAME];
+	AUTO_FREE char *text = NULL;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	text = xvasprintf(format, args);
 	va_end(args);
 	return names_add(names, text);
 }

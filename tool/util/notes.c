@@ -2,22 +2,17 @@
 /* Formats notes, and drops repeats. */
 #include "util/notes.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "util/alloc.h"
 
-#define NOTE_SIZE 1024
-
 void notes_add(struct notes *notes, const char *format, ...)
 {
-	char note[NOTE_SIZE];
+	AUTO_FREE char *note = NULL;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(note, sizeof(note), format, args);
+	note = xvasprintf(format, args);
 	va_end(args);
 	for (size_t i = 0; i < notes->nr; i++)
 		if (!strcmp(notes->at[i], note))

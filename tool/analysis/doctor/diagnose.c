@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/doctor/facts.h"
+#include "util/strbuf.h"
 
 static bool is_measurable(const struct facts *facts)
 {
@@ -72,7 +73,7 @@ static void check_counters(const struct facts *facts, struct findings *findings)
 		      holds->general + holds->general_left,
 		      facts->counters_ours ? "the running collection holds" :
 					     "the default plan takes",
-		      holds->general, facts->nr_sets, facts->nr_sets == 1 ? "" : "s");
+		      holds->general, facts->nr_sets, plural(facts->nr_sets));
 		if (facts->shortfall[0])
 			advise(findings,
 			       "%.400s Look for a perf session or agent that pins counters.",

@@ -8,6 +8,7 @@
 
 #include "analysis/lines/accesses.h"
 #include "util/alloc.h"
+#include "util/strbuf.h"
 
 /* Even an idle kernel passes lines around. At 100 ns a move, this many cost 0.2% of one CPU. */
 #define MIN_MOVES_PER_SECOND 20000
@@ -43,7 +44,7 @@ static const char *reason_for(const struct judgement *judgement, const struct li
 		return names_format(names,
 				    "Too little was seen of its writers (%" PRIu64
 				    " sampled store%s) to tell which bytes they write.",
-				    line->store_samples, line->store_samples == 1 ? "" : "s");
+				    line->store_samples, plural(line->store_samples));
 	if (judgement->sharing == SHARING_TRUE)
 		return names_format(names,
 				    "%.0f%% of the %s are after data that other threads write.",

@@ -82,12 +82,11 @@ static int end_with_search(bool last __attribute__((unused)), void *context,
 static int run_search(struct job *job, struct source *samples, struct error *err)
 {
 	struct sink sink = { take_interval, take_record, .turn = end_with_search, .context = job };
-	struct error ignored;
 
 	if (workload_release(job->workload, err))
 		return -1;
 	source_run((struct source *[]){ job->search.source, samples }, samples ? 2 : 1,
-		   job->workload, FOREVER, &sink, &ignored);
+		   job->workload, FOREVER, &sink, IGNORE_ERROR);
 	return 0;
 }
 

@@ -24,7 +24,6 @@ int search_open(struct search *search, const struct target *target, struct error
 void search_step(struct search *search, const struct interval *interval)
 {
 	const struct breakdown *breakdown;
-	struct error ignored;
 
 	if (search->done)
 		return;
@@ -37,7 +36,7 @@ void search_step(struct search *search, const struct interval *interval)
 	else
 		search->done =
 			(!drill_next(breakdown, &search->plan) && !breakdown->verdict.tentative) ||
-			source_replan(search->source, &search->plan, &ignored);
+			source_replan(search->source, &search->plan, IGNORE_ERROR);
 }
 
 char *search_close(struct search *search)

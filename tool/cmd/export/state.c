@@ -93,8 +93,8 @@ int export_state_advance(struct export_state *state, const struct counts *totals
 	double started = totals->start_time - (double)when_booted() / 1e9;
 	struct source_spec spec = { SOURCE_HISTORY, state->totals_path, .keys = totals->keys };
 	struct window_sum kept = { .sum.all_names = true };
-	struct error ignored;
-	bool earlier = state->lock >= 0 && !window_sum_read(&kept, &spec, NULL, NULL, &ignored) &&
+	bool earlier = state->lock >= 0 &&
+		       !window_sum_read(&kept, &spec, NULL, NULL, IGNORE_ERROR) &&
 		       is_earlier(&kept, totals, started);
 
 	counts_add(growth, totals);

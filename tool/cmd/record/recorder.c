@@ -180,15 +180,13 @@ static int tend_trigger_job(struct recorder *recorder, struct error *err)
 /* One that is cut short still saves what it has found. */
 static void end_trigger_job(struct recorder *recorder, bool at_once)
 {
-	struct error ignored;
-
 	if (!recorder->trigger_job)
 		return;
 	if (at_once)
 		kill(recorder->trigger_job, SIGTERM);
 	trigger_job_has_ended(recorder->trigger_job, true);
 	if (recorder->dir)
-		recording_dir_tidy(recorder->dir, &ignored);
+		recording_dir_tidy(recorder->dir, IGNORE_ERROR);
 }
 
 static int end_turn(bool last, void *context, struct error *err)

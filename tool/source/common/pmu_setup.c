@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "util/alloc.h"
+#include "util/strbuf.h"
 
 int pmu_setup_open(struct pmu_setup *setup, const struct host *host, int pmu,
 		   unsigned int model_flags, const struct request *request, struct error *err)
@@ -31,7 +32,7 @@ static void tell_of(const struct cpuset *cpus, const char *what)
 	char *list = cpuset_format(cpus);
 
 	if (cpuset_count(cpus))
-		notice("CPU%s %s %s", cpuset_count(cpus) == 1 ? "" : "s", list, what);
+		notice("CPU%s %s %s", plural(cpuset_count(cpus)), list, what);
 	free(list);
 }
 

@@ -52,12 +52,11 @@ static void read_keys(struct follow *follow, const struct history_span *span)
 {
 	struct key_history *keys = &follow->keys;
 	struct counts now = { 0 };
-	struct error ignored;
 
 	if (span->collection != keys->collection)
 		forget_keys(keys);
 	keys->collection = span->collection;
-	if (span->keys && !history_read_keys(follow->history, &now, &ignored)) {
+	if (span->keys && !history_read_keys(follow->history, &now, IGNORE_ERROR)) {
 		int64_t time = follow->boot + (int64_t)span->now - follow->lag;
 		bool first = !keys->totals.model;
 
@@ -150,11 +149,11 @@ static void close_follow(struct source *source)
 {
 	struct follow *follow = (struct follow *)source;
 	struct history_span span;
-	struct error ignored;
 
-	if (source->started && follow->history && !history_span(follow->history, &span, &ignored) &&
+	if (source->started && follow->history &&
+	    !history_span(follow->history, &span, IGNORE_ERROR) &&
 	    span.collection == follow->collection)
-		standing_order(TMA_CMD_STOP, &ignored);
+		standing_order(TMA_CMD_STOP, IGNORE_ERROR);
 	forget_keys(&follow->keys);
 	history_close(follow->history);
 	free(follow);

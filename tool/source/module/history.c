@@ -13,6 +13,7 @@
 #include "source/module/sums.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/strbuf.h"
 
 /* A dump goes CPU by CPU, so all of its windows are in memory before the first is whole. */
 #define WINDOWS_PER_DUMP 8
@@ -148,13 +149,12 @@ static bool smt_has_changed(const struct history *history)
 {
 	const struct model *model = history->standing.cache.model;
 	struct model *fresh;
-	struct error ignored;
 	bool changed;
 
 	if (history->host.smt == model->smt ||
 	    history->standing.status.standing.state == TMA_STATE_STOPPED)
 		return false;
-	fresh = host_model(&history->host, 0, 0, &ignored);
+	fresh = host_model(&history->host, 0, 0, IGNORE_ERROR);
 	changed = fresh && fresh->smt != model->smt;
 	model_put(fresh);
 	return changed;
@@ -173,7 +173,7 @@ void history_note_state(const struct history *history, struct notes *notes)
 		char *list = cpuset_format(waiting);
 
 		notes_add(notes, "Someone else has the counters of CPU%s %s at present.",
-			  cpuset_count(waiting) == 1 ? "" : "s", list);
+			  plural(cpuset_count(waiting)), list);
 		free(list);
 	}
 	if (smt_has_changed(history))

@@ -48,13 +48,12 @@ int lease_read(struct nl_conn *conn, const struct host *host, struct plan_cache 
 int lease_step_aside(struct nl_conn *conn, const struct cpuset *cpus, struct error *err)
 {
 	struct module_status status;
-	struct error ignored;
 
 	if (protocol_status(conn, &status, err))
 		return -1;
 	if (status.standing.exists && status.standing.state == TMA_STATE_RUNNING)
 		return protocol_lease_empty(conn, cpus, err);
 	if (status.lease.exists)
-		protocol_order(conn, TMA_CMD_RELEASE, &ignored);
+		protocol_order(conn, TMA_CMD_RELEASE, IGNORE_ERROR);
 	return 0;
 }

@@ -50,17 +50,16 @@ int plan_cache_load(struct plan_cache *cache, struct nl_conn *conn,
 static const struct cached_plan *fetch(struct plan_cache *cache, uint32_t id)
 {
 	struct cached_plan *entry;
-	struct error ignored;
 
 	/* A recorder outlives more leases than the module remembers. */
 	if (cache->nr > cache->nr_own + 2 * TMA_MAX_RETIRED)
 		forget_from(cache, cache->nr_own);
 	if (!cache->side_conn)
-		cache->side_conn = nl_conn_open(&ignored);
+		cache->side_conn = nl_conn_open(IGNORE_ERROR);
 	entry = APPEND(cache->entries, cache->nr);
 	*entry = (struct cached_plan){ .id = id };
 	if (cache->side_conn &&
-	    !protocol_plan(cache->side_conn, id, &entry->plan, &cache->model, &ignored))
+	    !protocol_plan(cache->side_conn, id, &entry->plan, &cache->model, IGNORE_ERROR))
 		entry->usable = entry->plan.privilege == cache->entries[0].plan.privilege;
 	return entry;
 }

@@ -8,6 +8,7 @@
 
 #include "source/common/pmu_setup.h"
 #include "source/module/modprobe.h"
+#include "util/strbuf.h"
 
 static int require_vacancy(struct nl_conn *conn, struct error *err)
 {
@@ -51,7 +52,7 @@ static void announce(const struct pmu_setup *setup, const struct plans *plans)
 		for (size_t n = 0; n < plans->plan[i].notes.nr; n++)
 			notice("%s", plans->plan[i].notes.at[n]);
 	notice("collecting on CPU%s %s (%s); 'tmactl report' shows the result",
-	       cpuset_count(&setup->cpus) == 1 ? "" : "s", list, setup->model->title);
+	       plural(cpuset_count(&setup->cpus)), list, setup->model->title);
 	free(list);
 }
 

@@ -28,8 +28,7 @@ static const unsigned int variant_flags[] = { 0, MODEL_SMT, MODEL_SMT | MODEL_PE
 static void mark_known(const struct stat_table *table, const char *name, unsigned int flags,
 		       bool *known)
 {
-	struct error ignored;
-	struct model *model = model_load(name, flags, &ignored);
+	struct model *model = model_load(name, flags, IGNORE_ERROR);
 	double factor;
 
 	for (size_t i = 0; model && i < table->nr_names; i++) {
@@ -155,7 +154,6 @@ static bool is_hybrid(const char *name)
 static void enter_all(struct field *field)
 {
 	static const char *const usual[] = { "SPR", "ICX", "SKX", "TGL", "SKL", "ZEN4", "N2" };
-	struct error ignored;
 	const char *name;
 
 	for (size_t rank = 0; rank <= ARRAY_SIZE(usual); rank++) {
@@ -165,7 +163,7 @@ static void enter_all(struct field *field)
 			while (own < ARRAY_SIZE(usual) && strcmp(usual[own], name) != 0)
 				own++;
 			if (own == rank && (!field->window.core[CORE_BIG] || is_hybrid(name)))
-				enter_model(field, name, &ignored);
+				enter_model(field, name, IGNORE_ERROR);
 		}
 	}
 }

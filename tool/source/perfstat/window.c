@@ -186,10 +186,9 @@ static int count_cpus(const struct stat_table *table, const char *target)
 {
 	struct cpuset cpus = { 0 };
 	char list[256];
-	struct error ignored;
 
 	if (target && sscanf(target, "'CPU(s) %255[0-9,-]", list) == 1 &&
-	    !cpuset_parse(&cpus, list, &ignored))
+	    !cpuset_parse(&cpus, list, IGNORE_ERROR))
 		return cpuset_count(&cpus);
 	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++)
 		if (table->places[sample->place].cpu >= 0)

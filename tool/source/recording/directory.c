@@ -163,12 +163,11 @@ int64_t recording_dir_end(const char *directory)
 {
 	struct reader *reader = reader_new();
 	struct span span = { 0 };
-	struct error ignored;
 	struct paths own;
 
-	list(directory, is_own, &own, &ignored);
+	list(directory, is_own, &own, IGNORE_ERROR);
 	for (size_t i = own.nr; i-- && !span.to;)
-		if (reader_span(reader, own.at[i], &span, &ignored))
+		if (reader_span(reader, own.at[i], &span, IGNORE_ERROR))
 			span.to = 0;
 	paths_free(&own);
 	reader_free(reader);

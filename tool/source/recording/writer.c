@@ -111,8 +111,6 @@ int writer_sync(struct writer *writer, struct error *err)
 
 void writer_close(struct writer *writer)
 {
-	struct error ignored;
-
 	if (!writer)
 		return;
 	/* The last block only saves readers time, so a full disk may keep it out. */
@@ -121,8 +119,8 @@ void writer_close(struct writer *writer)
 		struct block end = { .kind = BLOCK_END, .span = writer->written };
 
 		end.key = writer->file.size;
-		block_put(&writer->held, NULL, end, NULL, &ignored);
-		writer_flush(writer, &ignored);
+		block_put(&writer->held, NULL, end, NULL, IGNORE_ERROR);
+		writer_flush(writer, IGNORE_ERROR);
 	}
 	file_close(&writer->file);
 	json_decref(writer->origin);

@@ -134,14 +134,13 @@ const struct model_event *model_find_event(const struct model *model, const char
 	const struct model_symbol *symbol;
 	char base[DATA_MAX_WORD];
 	struct model_event wanted;
-	struct error ignored;
 
 	snprintf(base, sizeof(base), "%.*s", (int)(modifiers - name), name);
 	symbol = data_find_any_case(data, base);
 	if (symbol && !symbol->encoding && symbol->alias)
 		symbol = data_find(data, symbol->alias);
 	if (!symbol || !symbol->encoding ||
-	    event_encode(&wanted, symbol, modifiers, model->nr_counters, &ignored))
+	    event_encode(&wanted, symbol, modifiers, model->nr_counters, IGNORE_ERROR))
 		return NULL;
 	return find_same(model, &wanted);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/strbuf.h"
 
 static struct cpuset cpus_like(int model_cpu, const struct grant *grant, const struct cpuset *cpus,
 			       const struct grant *grants, const struct cpuset *isolated)
@@ -50,9 +51,8 @@ static void address_notes(struct plan *plan)
 	char *list = cpuset_format(&plan->cpus);
 
 	for (size_t i = 0; i < plan->notes.nr; i++) {
-		char *note =
-			xasprintf("On CPU%s %.100s: %s", cpuset_count(&plan->cpus) == 1 ? "" : "s",
-				  list, plan->notes.at[i]);
+		char *note = xasprintf("On CPU%s %.100s: %s", plural(cpuset_count(&plan->cpus)),
+				       list, plan->notes.at[i]);
 
 		free(plan->notes.at[i]);
 		plan->notes.at[i] = note;
