@@ -3,8 +3,10 @@
 
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist python3-zstandard \
 	scdoc dkms fakeroot pahole procps systemd zstd e2fsprogs mount strace \
-	tmux ncurses-base chromium g++ binutils libc6-dbg linux-perf coz-profiler
+	tmux ncurses-base chromium g++ binutils libc6-dbg coz-profiler
 LINT_PACKAGES := clang-format clang-tidy sparse shellcheck flake8 mypy
+SET_UP = tests/machine/set-up $(addprefix --kernel ,5.10 6.1 6.12 newest) \
+	$(BUILD_PACKAGES) $(TEST_PACKAGES)
 PYTHON ?= /usr/bin/python3
 # How many tests, and so how many emulated machines, run side by side.
 JOBS ?= 3
@@ -24,13 +26,13 @@ SAMPLED := $(patsubst tests/lib/%.c,$(BUILD)/%,$(wildcard tests/lib/programs/*.c
 .SECONDARY: $(UNIT_SOURCES:%.c=$(BUILD)/checked/%.o)
 
 test: ## Set up what is missing and run the tests; T='-k word' picks some
-	@scripts/need $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@$(SET_UP)
 	@echo "Building the tool and its tests" >&2
 	@$(MAKE) -s -j$$(nproc) test-programs
 	@$(PYTHON) -m pytest -n $(JOBS) --dist loadgroup $(T)
 
 stress: ## Abuse the module on a KASAN and lockdep kernel, PREEMPT_RT, 5.10 and the newest (slow)
-	@scripts/need $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@$(SET_UP)
 	@$(MAKE) -s -j$$(nproc) $(BUILD)/tmactl $(BUILD)/relay
 	@kernel=$$(tests/lib/stress/kernel) && STRESS_KERNELS="$$kernel 6.12-rt newest" \
 		$(STRESS) $(STRESS_TESTS)

@@ -72,7 +72,7 @@ $(BUILD)/examples/%: examples/%.c
 		$(EXAMPLE_FLAGS) -o $@ $<
 
 demo: ## Set up what is missing and show tmactl at work on an emulated server
-	@scripts/need $(BUILD_PACKAGES)
+	@tests/machine/set-up --kernel 6.1 $(BUILD_PACKAGES)
 	@echo "Building tmactl and the examples" >&2
 	@$(MAKE) -s -j$$(nproc) all examples
 	@scripts/demo

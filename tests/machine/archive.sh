@@ -70,12 +70,13 @@ locate_debian() {
 			"$apt_state/borrowed/usr/sbin/debootstrap")
 	fi
 	[ -n "$debian_archive" ] ||
-		die "apt's sources do not lead to Debian's archive: check the network and" \
+		die "apt's sources do not lead to Debian's archive, so check the network and" \
 			"'apt-get update', or set DEBIAN_ARCHIVE to a mirror's address."
 	: "${debian_security:=${debian_archive%/}-security}"
 	[ ! -f "$debian_keyring" ] || return 0
 	borrow debian-archive-keyring ||
-		die "Debian's signatures cannot be checked without its keys: install debian-archive-keyring."
+		die "Debian's signatures cannot be checked without its keys, so install" \
+			"debian-archive-keyring."
 	debian_keyring=$apt_state/borrowed$debian_keyring
 }
 
@@ -100,14 +101,14 @@ try_suite() {
 	return 1
 }
 
-# Why try_suite failed, in apt's words.
+# Why the last update failed, in apt's words.
 suite_error() {
 	sed -n '/^[EW]: /{s/^...//; s/\.$//; p; q}' "$apt_state/errors"
 }
 
 add_suite() {
 	try_suite "$@" ||
-		die "Debian's $1 cannot be read ($(suite_error)): check the network, or set" \
+		die "Debian's $1 cannot be read ($(suite_error)), so check the network, or set" \
 			"DEBIAN_ARCHIVE to a mirror that has it."
 }
 

@@ -48,6 +48,7 @@ class Image:
 
     def __init__(self, spec: Spec, directory: Path) -> None:
         self.directory = directory
+        output(HERE / "set-up", "--kernel", spec.kernel)
         [self.kernel] = paths(HERE / "kernel", spec.kernel)
         self.qemu, self.programs = paths(HERE / "build")
         self.release = (self.kernel / "release").read_text().strip()
@@ -66,6 +67,9 @@ class Image:
         for program in "pmu-load", "patterns":
             shutil.copy(self.programs / program, self.bin)
         shutil.copy(build_tool(), self.bin)
+        # Ubuntu's /usr/bin/perf only runs one of these, and only if it is for the running kernel.
+        if perfs := sorted(Path("/usr/lib/linux-tools").glob("*/perf")):
+            (self.bin / "perf").symlink_to(perfs[-1])
 
     def _lay_out_modules(self, extra: list[Path]) -> None:
         modules = self.directory / "lib/modules" / self.release

@@ -6,6 +6,9 @@ machine=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 root=${machine%/tests/machine}
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/tmactl
 
+# The MB of disk that building QEMU takes at its peak, a kernel with its compiler, and build/.
+qemu_mb=600 kernel_mb=500 build_mb=200
+
 say() {
 	echo "machine: $*" >&2
 }
@@ -22,6 +25,39 @@ usage_error() {
 
 need() {
 	"$root/scripts/need" "$@" >&2
+}
+
+# need_space DIRECTORY MB [DIRECTORY MB]...: directories on one file system add up.
+need_space() {
+	local -A wanted=()
+	local free mount
+	while [ $# != 0 ]; do
+		read -r free mount < <(df -B 1MB --output=avail,target "$1" | tail -n 1)
+		wanted[$mount]=$((${wanted[$mount]-0} + $2))
+		[[ $2 = 0 || $free -ge ${wanted[$mount]} ]] ||
+			die "the file system at $mount has $free MB free, and setting up needs at least" \
+				"${wanted[$mount]} MB there."
+		shift 2
+	done
+}
+
+# with_space MB COMMAND...: for a COMMAND that takes that much of the cache.
+with_space() {
+	need_space "$cache" "$1"
+	"${@:2}"
+}
+
+# Prints the suite of Debian that has the kernel of this name, and its flavour.
+kernel_origin() {
+	case $1 in
+	5.10) echo bullseye amd64 ;;
+	6.1) echo bookworm amd64 ;;
+	6.1-rt) echo bookworm rt-amd64 ;;
+	6.12) echo bookworm 6.12-amd64 ;;
+	6.12-rt) echo bookworm 6.12-rt-amd64 ;;
+	newest) echo newest amd64 ;;
+	*) return 1 ;;
+	esac
 }
 
 # A short name for the text on standard input.
