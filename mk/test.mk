@@ -2,7 +2,7 @@
 # tool, under ASan and UBSan.
 
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist python3-zstandard \
-	scdoc dkms fakeroot pahole procps systemd zstd e2fsprogs mount strace \
+	scdoc dkms fakeroot pahole procps systemd zstd e2fsprogs mount strace sqop \
 	tmux ncurses-base chromium g++ binutils libc6-dbg coz-profiler
 LINT_PACKAGES := clang-format clang-tidy sparse shellcheck flake8 mypy
 SET_UP = tests/machine/set-up $(addprefix --kernel ,5.10 6.1 6.12 newest) \

@@ -56,9 +56,10 @@ borrow() {
 # Sets debian_archive, debian_security and debian_keyring. A host that is not Debian has the address
 # in its debootstrap package, and the keys in a package too.
 locate_debian() {
+	local usual=/usr/share/keyrings/debian-archive-keyring.gpg
 	debian_archive=${DEBIAN_ARCHIVE-}
 	debian_security=${DEBIAN_SECURITY_ARCHIVE-}
-	debian_keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+	debian_keyring=${DEBIAN_KEYRING:-$usual}
 	new_lists
 	if [ -z "$debian_archive" ]; then
 		open_host_archive "${no_packages[@]}" -o Acquire::Retries=1
@@ -73,7 +74,7 @@ locate_debian() {
 		die "apt's sources do not lead to Debian's archive, so check the network and" \
 			"'apt-get update', or set DEBIAN_ARCHIVE to a mirror's address."
 	: "${debian_security:=${debian_archive%/}-security}"
-	[ ! -f "$debian_keyring" ] || return 0
+	[[ $debian_keyring = "$usual" && ! -f $usual ]] || return 0
 	borrow debian-archive-keyring ||
 		die "Debian's signatures cannot be checked without its keys, so install" \
 			"debian-archive-keyring."
