@@ -3,7 +3,8 @@
 
 PREFIX ?= /usr/local
 MODULE_SOURCE := /usr/src/tma-$(VERSION)
-KERNEL_HOOKS := /etc/kernel/postinst.d/tma /etc/kernel/header_postinst.d/tma
+KERNEL_HOOKS := /etc/kernel/postinst.d/tma /etc/kernel/header_postinst.d/tma \
+	/etc/kernel/install.d/41-tma.install
 
 # Each is MODE:FILE:PLACE.
 TOOL_FILES := 755:$(BUILD)/tmactl:$(PREFIX)/bin/tmactl \
@@ -22,7 +23,7 @@ define install-file
 
 endef
 
-.PHONY: install install-tool install-module uninstall may-install each-install deb arm64
+.PHONY: install install-tool install-module uninstall may-install each-install deb rpm arm64
 
 install: may-install ## Install the tool, and the module through DKMS (as root)
 ifeq ($(DESTDIR),)
@@ -72,6 +73,10 @@ $(BUILD)/systemd/%: packaging/systemd/% each-install
 deb: ## Build the tmactl and tma-dkms packages in build/deb, and check them
 	@scripts/need $(BUILD_PACKAGES) scdoc build-essential debhelper lintian
 	@packaging/make-deb $(BUILD)/deb $(VERSION) $(sort $(BUILD_PACKAGES))
+
+rpm: ## Build the same two packages for RPM, and their source package, in build/rpm
+	@! command -v apt-get >/dev/null || scripts/need $(BUILD_PACKAGES) scdoc rpm rpmlint
+	@packaging/make-rpm $(BUILD)/rpm $(VERSION) $(LIBRARIES)
 
 arm64: ## Cross-build build/arm64/tmactl, and try it under emulation
 	@packaging/cross-build $(BUILD)/arm64 $(sort $(filter lib%-dev zlib%-dev,$(BUILD_PACKAGES)))
