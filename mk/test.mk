@@ -3,7 +3,7 @@
 
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist python3-zstandard \
 	scdoc dkms fakeroot pahole procps systemd zstd e2fsprogs mount strace sqop \
-	tmux ncurses-base chromium g++ binutils libc6-dbg coz-profiler
+	tmux ncurses-base chromium g++ binutils libc6-dbg
 LINT_PACKAGES := clang-format clang-tidy sparse shellcheck flake8 mypy
 SET_UP = tests/machine/set-up $(addprefix --kernel ,5.10 6.1 6.12 newest) \
 	$(BUILD_PACKAGES) $(TEST_PACKAGES)
@@ -41,7 +41,7 @@ stress: ## Abuse the module on a KASAN and lockdep kernel, PREEMPT_RT, 5.10 and 
 golden: ## Compute the models' expected values from the vendors' tables; M='NAME...' picks some
 	@PYTHONPATH=tests:tests/lib $(PYTHON) -m oracle.generate $(M)
 
-lint: export TIDY_FLAGS = $(subst ',,$(TOOL_CPPFLAGS)) $(MODEL_DEFINES)
+lint: export TIDY_FLAGS = $(subst ',,$(TOOL_CPPFLAGS)) $(MODEL_DEFINES) $(COZ_FLAGS)
 lint: ## Run the linters; F='FILE...' picks files
 	@scripts/need $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
 	@scripts/lint $(F)

@@ -62,7 +62,9 @@ packages: ## Install the Debian packages that the build needs
 # the causal profiler's header, and is left out without it; that profiler reads only DWARF 3.
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 WITHOUT_COZ := $(if $(wildcard /usr/include/coz.h),,%/critical-path)
-$(BUILD)/examples/critical-path: EXAMPLE_FLAGS = -gdwarf-3
+# The tests build it all the same, with a header of their own.
+COZ_FLAGS = $(if $(WITHOUT_COZ),-isystem $(shell tests/lib/programs/coz)/usr/include)
+$(BUILD)/examples/critical-path: EXAMPLE_FLAGS = -gdwarf-3 $(COZ_FLAGS)
 
 examples: $(filter-out $(WITHOUT_COZ),$(EXAMPLES)) ## Build the example programs into build/examples/
 

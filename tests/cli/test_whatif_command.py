@@ -17,6 +17,13 @@ SOURCE = ROOT / "examples/critical-path.c"
 PROGRAM = BUILD / "examples/critical-path"
 
 
+@pytest.fixture(autouse=True)
+def coz(monkeypatch):
+    unpacked = subprocess.check_output([ROOT / "tests/lib/programs/coz"], text=True).strip()
+    monkeypatch.setenv("PATH", f"{unpacked}/bin", prepend=":")
+    monkeypatch.setenv("CPATH", f"{unpacked}/usr/include")
+
+
 def claim_cpus():
     """Where it is allowed. The program sleeps half of the time, so the other tests still run."""
     with contextlib.suppress(PermissionError):
