@@ -14,12 +14,18 @@ FRONT_END_LOAD = {0x00c0: 0.6, 0x0300: 1, 0x0400: 6, 0x8000: 0.6, 0x8100: 0.3, 0
 SCRAPED = "/run/test/tma.prom"
 
 
-def test_make_install_survives_a_failed_build_and_uninstall_leaves_nothing(guest):
-    guest.discard()
+def break_headers(guest):
+    """Makes every build fail, which is also quick."""
     release = guest.check("uname -r").strip()
     guest.check(f"""cd /lib/modules/{release} && rm build && mkdir -p build/include &&
         printf '%%:\n\tfalse\n' >build/Makefile &&
         printf 'CONFIG_NET=y\nCONFIG_PERF_EVENTS=y\n' >build/.config""")
+    return release
+
+
+def test_make_install_survives_a_failed_build_and_uninstall_leaves_nothing(guest):
+    guest.discard()
+    release = break_headers(guest)
     # The tool is built already, and checking that takes the guest long.
     installed = guest.run("make -s install MAKE='make -o build/tmactl'", timeout=1800)
     assert installed.status == 0 and "could not be built" in installed.stderr, installed
@@ -33,7 +39,27 @@ def test_make_install_survives_a_failed_build_and_uninstall_leaves_nothing(guest
     guest.check("make -s uninstall")
     assert guest.check("""ls -d /sys/module/tma /usr/local/bin/tmactl /usr/src/tma-* \
         /usr/local/share/man/man1/tmactl.1 /usr/local/share/bash-completion/completions/tmactl \
-        /etc/kernel/*/tma /var/lib/dkms/tma 2>/dev/null; true""") == ""
+        /etc/kernel/*/*tma* /var/lib/dkms/tma 2>/dev/null; true""") == ""
+
+
+def test_the_rpm_packages_install_upgrade_and_leave_nothing(guest):
+    guest.discard()
+    subprocess.run(["make", "-s", "rpm"], cwd=ROOT, check=True)
+    release = break_headers(guest)
+    # Debian's rpm knows of no installed package.
+    rpm = "rpm --force-debian --nodeps"
+    for action in "--install", "--upgrade --replacepkgs":
+        done = guest.run(f"{rpm} {action} build/rpm/*.x86_64.rpm build/rpm/*.noarch.rpm",
+                         timeout=1800)
+        assert done.status == 0 and "could not be built" in done.stderr, done
+        assert "added" in guest.check("dkms status tma")
+    assert guest.check("/usr/bin/tmactl --version").startswith("tmactl ")
+    hook = guest.run(["/usr/lib/kernel/install.d/41-tma.install", "add", release], timeout=900)
+    assert hook.status == 0 and "could not be built" in hook.stderr
+
+    guest.check(f"{rpm} --erase tmactl tma-dkms", timeout=900)
+    assert guest.check("""ls -d /sys/module/tma /usr/bin/tmactl /usr/src/tma-* /var/lib/dkms/tma \
+        /usr/libexec/tma-dkms /usr/lib/kernel/install.d/*tma* 2>/dev/null; true""") == ""
 
 
 def test_the_packages_install_and_systemd_collects_records_and_exports_from_boot(guest):

@@ -85,7 +85,7 @@ class Archive:
             f"boot/vmlinuz-{release}": boot_image(release.encode()),
             f"boot/config-{release}": b"",
             **{f"lib/modules/{release}/{name}": b"" for name in (
-                "kernel/drivers/mock.ko", "kernel/lib/README", "modules.order", "modules.builtin")}})
+                "kernel/fs/mock.ko", "kernel/lib/README", "modules.order", "modules.builtin")}})
         for part in "image", "headers":
             self.add_package(suite, f"linux-{part}-amd64", version, f"linux-{part}-{release}")
 

@@ -7,6 +7,7 @@ root=${machine%/tests/machine}
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/tmactl
 
 # The MB of disk that building QEMU takes at its peak, a kernel with its compiler, and build/.
+# shellcheck disable=SC2034 # for the scripts that source this file
 qemu_mb=600 kernel_mb=500 build_mb=200
 
 say() {
