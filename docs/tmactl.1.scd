@@ -16,10 +16,11 @@ children, down to six levels, that name a cause. The _bottleneck_ is where one
 ends by following the largest child over its threshold from the top.
 
 The kernel module *tma* counts on each CPU, and *tmactl* reads and explains the
-counts. Talking to the module takes CAP_PERFMON or CAP_SYS_ADMIN on the host.
+counts. Talking to the module needs CAP_PERFMON or CAP_SYS_ADMIN on the host.
 
 A _LIST_ of CPUs is written like *0-15* or *0,2,8-11*. A _TIME_ is a number and
-a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _NODE_ is a name such as
+a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _SIZE_ is written like *64K*,
+*500M* or *1.5G*, in powers of 1024. A _NODE_ is a name such as
 *tma_memory_bound*. *tmactl* _COMMAND_ *--help* lists all of a command's options.
 
 Several commands share two groups of options:
@@ -75,7 +76,7 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 	Report on each _TIME_ of the running collection as it ends, until
 	interrupted. This costs much less than starting a *report* each time.
 
-*report* *--for* _TIME_ [*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_COUNTING_] [_OPTION_]...
+*report* *--for* _TIME_ [*-C*|*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_COUNTING_] [_OPTION_]...
 	Measure now, and report on that. Needs no module.
 
 *report* _FILE_ [_PERF-STAT_] [_OPTION_]...
@@ -97,7 +98,7 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 	one step. The counters are kept in _DIR_ from one export to the next. With
 	*--for*, measure now, as *report --for* does.
 
-*top* [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*] [*--sort* _ORDER_] [*--interval* _TIME_] [*--last* _TIME_] [*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_COUNTING_]
+*top* [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*] [*--sort* _ORDER_] [*--interval* _TIME_] [*--last* _TIME_] [*-C*|*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_COUNTING_]
 	Show level 1 and the bottleneck of each row, live; *?* lists the keys. It
 	reads the standing collection. It measures by itself if there is none, for
 	cgroups and processes, and with *--cpus*, *--collector* or _COUNTING_.
@@ -116,20 +117,20 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 _LIST_, or the process *-p* _PID_, or a _COMMAND_ given after *--*. With *--for*
 _TIME_, a _COMMAND_ is ended when the time is up; otherwise it runs to its end.
 
-*why* [*--for* _TIME_] [*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--keep-going*] [*--all*] [*--format* *text*|*json*|*html*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
+*why* [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--keep-going*] [*--all*] [*--format* *text*|*json*|*html*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
 	In five seconds, check for waiting outside the CPUs (run queue, I/O,
 	swapping, steal, cgroup quotas), follow the top-down tree to the
 	bottleneck, name any contended cache lines, and say what to try. A running
 	collection gets its counters back afterwards. *--keep-going* goes on to
 	top-down even if the first step has the answer.
 
-*lines* [*--for* _TIME_] [*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--memory* _SIZE_] [*--format* *text*|*json*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
+*lines* [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--memory* _SIZE_] [*--format* *text*|*json*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
 	Sample the cache lines that cores take from each other. For each: its
 	symbol, who reads and writes which bytes, and whether that is true or false
 	sharing. Needs PEBS, but not the module. *--memory* limits the buffers and
 	tables; the default is *64M*.
 
-*profile* [_NODE_|*cycles*] [*--for* _TIME_] [*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--branches*] [*--flame* _FILE_] [*--folded* _FILE_] [*--memory* _SIZE_] [*--format* *text*|*json*|*folded*|*svg*] [*--* _COMMAND_]
+*profile* [_NODE_|*cycles*] [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--branches*] [*--flame* _FILE_] [*--folded* _FILE_] [*--memory* _SIZE_] [*--collector* *auto*|*module*|*perf*] [*--format* *text*|*json*|*folded*|*svg*] [*--* _COMMAND_]
 	Sample the event that locates _NODE_, by default the bottleneck, and show
 	the functions, source lines and instructions. For mispredicts, or with
 	*--branches*, list the branches too. *--flame* writes a flame graph and

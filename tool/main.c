@@ -37,14 +37,24 @@ static bool asks_for_help(int argc, char **argv)
 	return false;
 }
 
+static int execute(const struct command *command, int argc, char **argv, struct error *err)
+{
+	struct options options = { 0 };
+	int status =
+		command_parse(command, argc, argv, &options, err) ?: command->run(&options, err);
+
+	options_free(&options);
+	return status;
+}
+
 static int dispatch(int argc, char **argv, bool help, struct error *err)
 {
 	for (int i = 0; commands[i]; i++) {
 		if (strcmp(argv[0], commands[i]->name) != 0)
 			continue;
 		if (!help && !asks_for_help(argc, argv))
-			return commands[i]->run(argc, argv, err);
-		fputs(commands[i]->help, stdout);
+			return execute(commands[i], argc, argv, err);
+		command_help(commands[i]);
 		return EXIT_SUCCESS;
 	}
 	fail_usage(err, "there is no command '%.100s'", argv[0]);

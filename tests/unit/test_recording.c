@@ -400,7 +400,8 @@ TEST(forged_files_are_reported_or_refused_and_nothing_worse)
 		struct source_spec spec = { .path = path,
 					    .keys = round % 3 ? KEYS_NONE : KEYS_CGROUP };
 		struct window_sum window = { 0 };
-		struct show_options show = { .format = nrand48(seed) % 2 ? SHOW_TEXT : SHOW_JSON,
+		struct show_options show = { .format =
+						     nrand48(seed) % 2 ? FORMAT_TEXT : FORMAT_JSON,
 					     .all = nrand48(seed) % 8 == 0,
 					     .scope = nrand48(seed) % (SCOPE_CGROUP + 1),
 					     .window = &window };

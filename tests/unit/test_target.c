@@ -9,7 +9,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cmd/target_options.h"
 #include "os/process.h"
 #include "os/workload.h"
 

@@ -4,15 +4,14 @@
 
 #include <stdlib.h>
 
-#include "cmd/request_options.h"
 #include "render/checks.h"
 
-int findings_command(int argc, char **argv, int (*examine)(struct findings *, struct error *),
-		     struct error *err)
+int findings_command(const struct options *options,
+		     int (*examine)(struct findings *, struct error *), struct error *err)
 {
 	struct findings findings = { 0 };
-	bool json;
-	int result = parse_format_only(argc, argv, &json, err) ? -1 : examine(&findings, err);
+	bool json = options->format == FORMAT_JSON;
+	int result = examine(&findings, err);
 
 	if (!result) {
 		(json ? render_checks_json : render_checks_text)(&findings);

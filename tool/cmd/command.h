@@ -1,35 +1,39 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a subcommand is, and the option handling that they all share. */
+/* What a subcommand is. Its list of options gives both its parser and its help. */
 #ifndef CMD_COMMAND_H
 #define CMD_COMMAND_H
 
-#include <getopt.h>
-
-#include "util/error.h"
+#include "cmd/options.h"
 
 struct command {
 	const char *name;
-	const char *summary; /* one line of "tmactl --help" */
-	const char *help;    /* "tmactl NAME --help", from "Usage:" on; main prints it */
-	/* argv[0] is the name. Returns an exit status, or -1 with @err filled in. */
-	int (*run)(int argc, char **argv, struct error *err);
+	const char *summary;		  /* one line of "tmactl --help" */
+	const char *usage;		  /* the head of "tmactl NAME --help" */
+	const struct option_use *options; /* NULL for none */
+	int operands;			  /* at most */
+	enum {
+		RUNS_NOTHING,
+		RUNS_AFTER_DASHES, /* a command may follow "--" */
+		RUNS_THE_REST,	   /* it begins at the first operand */
+	} runs;
+	/* Returns an exit status, or -1 with @err filled in. */
+	int (*run)(const struct options *options, struct error *err);
 };
 
-#define OPTIONS_END (-1)
-#define OPTIONS_BAD (-2)
+#define OPTIONS(...) ((const struct option_use[]){ __VA_ARGS__, { 0 } })
 
-/*
- * getopt_long() with our own messages. Returns the next option's value (its argument is in
- * optarg), OPTIONS_END (operands start at optind), or OPTIONS_BAD with @err filled in.
- * A "+" at the start of @shorts stops at the first operand, as a "-- COMMAND" form needs.
+/* argv[0] is the name. @options starts zeroed; whether this fails or not, options_free() follows.
  */
-int next_option(int argc, char **argv, const char *shorts, const struct option *longs,
-		struct error *err);
+int command_parse(const struct command *command, int argc, char **argv, struct options *options,
+		  struct error *err);
+void options_free(struct options *options);
 
-/* After the options: fails if more than @allowed operands are left. */
-int limit_operands(int argc, char **argv, int allowed, struct error *err);
+void command_help(const struct command *command);
 
-/* For a subcommand that takes neither options nor operands. */
-int no_arguments(int argc, char **argv, struct error *err);
+/* Fails if more than @allowed operands were given to the command @name. */
+int limit_operands(const char *name, const struct options *options, int allowed, struct error *err);
+
+/* Fails if more than one of --cpus, -p and a command was given. */
+int target_check(const struct target_options *target, struct error *err);
 
 #endif

@@ -3,98 +3,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/file_options.h"
 #include "cmd/list.h"
 #include "render/diff.h"
 #include "render/html/html.h"
 #include "render/render.h"
 #include "util/alloc.h"
-#include "util/parse.h"
 
-enum format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_HTML,
-};
-
-struct options {
-	const char *paths[NR_SIDES];
-	struct source_spec spec;
-	const char *at[NR_SIDES];
-	struct gate *gates;
-	size_t nr_gates;
-	int format;
-	bool all;
-};
-
-static int take_option(struct options *options, int option, struct error *err)
+static int check_sides(const struct options *options, struct error *err)
 {
-	static const char *const formats[] = { "text", "json", "html", NULL };
-
-	switch (option) {
-	case 'f':
-		options->format = parse_choice("--format", optarg, formats, err);
-		return options->format;
-	case 'a':
-		options->all = true;
-		return 0;
-	case 'g':
-		return gate_parse(APPEND(options->gates, options->nr_gates), optarg, err);
-	case 't':
-		if (options->at[AFTER])
-			return fail_usage(err, "diff takes --at twice: for before, and for after");
-		options->at[options->at[BEFORE] ? AFTER : BEFORE] = optarg;
-		return when_check(optarg, err);
-	case 'l':
-		return parse_duration("--last", optarg, &options->spec.when.last_ns, err);
-	default:
-		return file_option(&options->spec.hints, option, optarg, err);
-	}
-}
-
-static int take_operands(int argc, char **argv, struct options *options, struct error *err)
-{
-	int nr = argc - optind;
-
-	if (limit_operands(argc, argv, NR_SIDES, err))
-		return -1;
-	if (options->at[BEFORE] && !options->at[AFTER])
+	if (options->at.nr && options->at.nr != NR_SIDES)
 		return fail_usage(err, "diff takes --at twice: for before, and for after");
-	if (nr < NR_SIDES && !options->at[AFTER]) {
-		fail_usage(err, "diff needs two files, or two times with --at");
-		return remedy(err, "'tmactl run -o FILE -- COMMAND' makes such a file.");
-	}
-	options->paths[BEFORE] = argv[optind];
-	options->paths[AFTER] = argv[nr ? argc - 1 : argc];
-	return 0;
+	if (options->nr_operands == NR_SIDES || options->at.nr)
+		return 0;
+	fail_usage(err, "diff needs two files, or two times with --at");
+	return remedy(err, "'tmactl run -o FILE -- COMMAND' makes such a file.");
 }
 
-static int parse_options(int argc, char **argv, struct options *options, struct error *err)
+static struct source_spec side_spec(const struct options *options, int s)
 {
-	static const struct option longs[] = {
-		{ "format", required_argument, NULL, 'f' },
-		{ "all", no_argument, NULL, 'a' },
-		{ "fail-on", required_argument, NULL, 'g' },
-		{ "at", required_argument, NULL, 't' },
-		{ "last", required_argument, NULL, 'l' },
-		FILE_LONGS,
-		{ 0 },
+	return (struct source_spec){
+		.path = options->operands[options->nr_operands == NR_SIDES ? s : 0],
+		.hints = options->hints,
+		.when = { options->at.nr ? options->at.at[s] : NULL, options->last_ns },
 	};
-	int option;
-
-	while ((option = next_option(argc, argv, "", longs, err)) != OPTIONS_END)
-		if (take_option(options, option, err) < 0)
-			return -1;
-	return take_operands(argc, argv, options, err);
 }
 
 static int read_side(const struct options *options, int s, struct window_sum *window,
 		     struct side *side, struct error *err)
 {
-	struct source_spec spec = options->spec;
+	struct source_spec spec = side_spec(options, s);
 
-	spec.path = options->paths[s];
-	spec.when.at = options->at[s];
 	side->name = spec.path ?: "this host";
 	side->window = window;
 	if (window_sum_read(window, &spec, NULL, &(struct sink){ side_add, .context = side }, err))
@@ -105,13 +43,12 @@ static int read_side(const struct options *options, int s, struct window_sum *wi
 	return 0;
 }
 
-static int announce_gates(const struct options *options)
+static int announce_gates(const struct gate *gates, size_t nr)
 {
 	int status = EXIT_SUCCESS;
 
 	fflush(stdout);
-	for (const struct gate *gate = options->gates; gate < options->gates + options->nr_gates;
-	     gate++) {
+	for (const struct gate *gate = gates; gate < gates + nr; gate++) {
 		if (gate->state == GATE_PASSED)
 			continue;
 		notice("failing on '%s': %s", gate->text, gate->finding);
@@ -126,9 +63,9 @@ static void print_html(const struct options *options, const struct diff *diff)
 	struct error err = { 0 };
 
 	for (int s = 0; s < NR_SIDES; s++) {
-		struct when when = { options->at[s], options->spec.when.last_ns };
+		struct source_spec spec = side_spec(options, s);
 
-		if (diff->side[s]->window && trend_read(&trend[s], options->paths[s], &when, &err))
+		if (diff->side[s]->window && trend_read(&trend[s], spec.path, &spec.when, &err))
 			notice("a timeline is incomplete: %s", err.message);
 	}
 	html_diff(stdout, diff, trend);
@@ -136,57 +73,65 @@ static void print_html(const struct options *options, const struct diff *diff)
 		trend_free(&trend[s]);
 }
 
-static int compare(const struct options *options, const struct side *sides, struct error *err)
+static int compare(const struct options *options, const struct side *sides, struct gate *gates,
+		   struct error *err)
 {
 	struct diff diff;
 	int result = 0;
 
 	diff_init(&diff, &sides[BEFORE], &sides[AFTER]);
-	for (size_t i = 0; i < options->nr_gates && !result; i++)
-		result = gate_judge(&options->gates[i], &diff, err);
+	for (size_t i = 0; i < options->fail_on.nr && !result; i++)
+		result = gate_judge(&gates[i], &diff, err);
 	if (!result && options->format == FORMAT_JSON)
-		render_diff_json(stdout, &diff, options->gates, options->nr_gates);
+		render_diff_json(stdout, &diff, gates, options->fail_on.nr);
 	else if (!result && options->format == FORMAT_HTML)
 		print_html(options, &diff);
 	else if (!result)
-		render_diff_text(stdout, &diff, options->all, render_wants_colour(stdout));
+		render_diff_text(stdout, &diff, options->given[OPT_ALL],
+				 render_wants_colour(stdout));
 	diff_free(&diff);
-	return result ?: announce_gates(options);
+	return result ?: announce_gates(gates, options->fail_on.nr);
 }
 
-static int run(int argc, char **argv, struct error *err)
+static int run(const struct options *options, struct error *err)
 {
 	struct window_sum windows[NR_SIDES] = { 0 };
 	struct side sides[NR_SIDES] = { 0 };
-	struct options options = { 0 };
-	int result = parse_options(argc, argv, &options, err);
+	struct gate *gates = xcalloc(options->fail_on.nr, sizeof(*gates));
+	int result = 0;
 
+	for (size_t i = 0; i < options->fail_on.nr && !result; i++)
+		result = gate_parse(&gates[i], options->fail_on.at[i], err);
+	result = result ?: check_sides(options, err);
 	for (int s = 0; s < NR_SIDES && !result; s++)
-		result = read_side(&options, s, &windows[s], &sides[s], err);
-	result = result ?: compare(&options, sides, err);
+		result = read_side(options, s, &windows[s], &sides[s], err);
+	result = result ?: compare(options, sides, gates, err);
 	for (int s = 0; s < NR_SIDES; s++) {
 		side_free(&sides[s]);
 		window_sum_free(&windows[s]);
 	}
-	free(options.gates);
+	free(gates);
 	return result;
 }
 
 const struct command cmd_diff = {
 	.name = "diff",
 	.summary = "Compare two measurements: did the change help?",
-	.help = "Usage: tmactl diff [OPTION]... BEFORE AFTER\n"
+	.usage =
+		"diff [OPTION]... BEFORE AFTER\n"
 		"       tmactl diff [OPTION]... [RECORDING] --at TIME --at TIME [--last TIME]\n"
 		"Shows how time, cycles, instructions and each node changed, whether by more than\n"
 		"the noise, and where the bottleneck moved. A side is a file of 'tmactl run -o' or\n"
-		"'tmactl record', a directory of those, or what perf stat printed.\n"
-		"\n"
-		"  --fail-on LIMIT         exit 1 past it, or without a value; may be repeated:\n"
-		"                          'tma_frontend_bound>+5' (points), 'time>+10%', 'ipc<-5%'\n"
-		"  --at TIME, --last TIME  as for 'tmactl report'; the first --at is before\n"
-		"  --all                   every node that has a value\n"
-		"  --format text|json|html\n"
-		"\n"
-		"For the output of perf stat, if its events do not tell:\n" FILE_HELP,
+		"'tmactl record', a directory of those, or what perf stat printed.\n",
+	/* clang-format off */
+	.options = OPTIONS(
+		USE(FAIL_ON, "exit 1 past it, or without a value; may be repeated: "
+		    "'tma_frontend_bound>+5' (points), 'time>+10%', 'ipc<-5%'"),
+		USE(AT, "as for 'tmactl report'; the first is before"), USE(LAST),
+		USE(ALL, "every node that has a value"), FORMATS(1 << FORMAT_HTML),
+		USE(HEADING, "For the output of perf stat, if its events do not tell:"),
+		FILE_OPTIONS),
+	/* clang-format on */
+	.operands = NR_SIDES,
 	.run = run,
 };

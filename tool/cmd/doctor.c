@@ -15,16 +15,17 @@ static int examine(struct findings *findings, struct error *err)
 	return 0;
 }
 
-static int run(int argc, char **argv, struct error *err)
+static int run(const struct options *options, struct error *err)
 {
-	return findings_command(argc, argv, examine, err);
+	return findings_command(options, examine, err);
 }
 
 const struct command cmd_doctor = {
 	.name = "doctor",
 	.summary = "Say what this host can measure, and how to mend the rest",
-	.help = "Usage: tmactl doctor [--format text|json]\n"
-		"Looks at the CPU, the kernel, permissions, free counters and the module. It\n"
-		"changes nothing, and exits with 1 if this user can measure nothing here.\n",
+	.usage = "doctor [--format text|json]\n"
+		 "Looks at the CPU, the kernel, permissions, free counters and the module. It\n"
+		 "changes nothing, and exits with 1 if this user can measure nothing here.\n",
+	.options = OPTIONS(FORMATS(0)),
 	.run = run,
 };

@@ -4,89 +4,25 @@
 #include <stdlib.h>
 
 #include "cmd/list.h"
-#include "cmd/request_options.h"
 #include "os/host.h"
 #include "render/render.h"
 #include "render/text/explain.h"
 #include "topdown/plan/perf_command.h"
 #include "util/alloc.h"
-#include "util/parse.h"
-
-#define SMT_UNSAID (-1)
-
-struct options {
-	char *node;
-	const char *model;
-	int smt;
-	bool list_models;
-	bool perf_command;
-	bool has_request;
-	struct request request;
-};
 
 /* Where to look first when the host's CPU has no model, or its model lacks the node. */
 static const char *const stand_ins[] = { "SPR", "GNR", "ICX", "CLX", "SRF", "ZEN4" };
 
-static int take_option(struct options *options, int option, struct error *err)
-{
-	static const char *const states[] = { "off", "on", NULL };
-
-	switch (option) {
-	case 'm':
-		options->model = optarg;
-		return 0;
-	case 's':
-		options->smt = parse_choice("--smt", optarg, states, err);
-		return options->smt < 0 ? -1 : 0;
-	case 'M':
-		options->list_models = true;
-		return 0;
-	case 'p':
-		options->perf_command = true;
-		return 0;
-	default:
-		options->has_request = true;
-		return request_option(&options->request, option, optarg, err);
-	}
-}
-
-static int parse_options(struct options *options, int argc, char **argv, struct error *err)
-{
-	static const struct option longs[] = {
-		{ "model", required_argument, NULL, 'm' },
-		{ "smt", required_argument, NULL, 's' },
-		{ "list-models", no_argument, NULL, 'M' },
-		{ "perf-command", no_argument, NULL, 'p' },
-		{ "level", required_argument, NULL, OPTION_LEVEL },
-		{ "focus", required_argument, NULL, OPTION_FOCUS },
-		{ "user", no_argument, NULL, OPTION_USER },
-		{ "kernel", no_argument, NULL, OPTION_KERNEL },
-		{ 0 },
-	};
-
-	for (int option; (option = next_option(argc, argv, "", longs, err)) != OPTIONS_END;)
-		if (take_option(options, option, err))
-			return -1;
-	if (limit_operands(argc, argv, options->list_models ? 0 : 1, err))
-		return -1;
-	options->node = argv[optind];
-	if (options->perf_command && options->node)
-		return request_option(&options->request, OPTION_FOCUS, options->node, err);
-	if (options->has_request && !options->perf_command)
-		return fail_usage(err, "--level, --focus, --user and --kernel need --perf-command");
-	return 0;
-}
-
 static unsigned int model_flags(const struct options *options, bool smt_by_default)
 {
-	bool smt = options->smt == SMT_UNSAID ? smt_by_default : options->smt;
+	bool smt = options->hints.smt ? options->hints.smt == SMT_ON : smt_by_default;
 
-	return (smt ? MODEL_SMT : 0) | (options->perf_command ? 0 : MODEL_EXTRAS);
+	return (smt ? MODEL_SMT : 0) | (options->given[OPT_PERF_COMMAND] ? 0 : MODEL_EXTRAS);
 }
 
 static bool serves(const struct model *model, const struct options *options)
 {
-	return !options->node || model_find_node(model, options->node);
+	return !*options->operands || model_find_node(model, *options->operands);
 }
 
 /* That of the first core type which has the node, or else of the first; NULL if there is none. */
@@ -130,12 +66,12 @@ static struct model *choose_model(const struct options *options, struct error *e
 {
 	struct model *own, *other;
 
-	if (options->model)
-		return model_load(options->model, model_flags(options, true), err);
+	if (options->hints.model)
+		return model_load(options->hints.model, model_flags(options, true), err);
 	own = load_hosts(options, err);
-	if (options->perf_command && !own)
+	if (options->given[OPT_PERF_COMMAND] && !own)
 		remedy(err, "Name the CPU of the host that is to run the command, with --model.");
-	if (options->perf_command || (own && serves(own, options)))
+	if (options->given[OPT_PERF_COMMAND] || (own && serves(own, options)))
 		return own;
 	other = load_stand_in(options, err);
 	if (!other)
@@ -164,8 +100,13 @@ static int list_models(struct error *err)
 static int print_perf_command(const struct model *model, const struct options *options,
 			      struct error *err)
 {
-	char *command = plan_perf_command(model, &options->request, err);
+	const struct option_kind *focus = &option_kinds[OPT_FOCUS];
+	struct request request = options->request;
+	char *command;
 
+	if (*options->operands && focus->parse(focus, *options->operands, &request, err))
+		return -1;
+	command = plan_perf_command(model, &request, err);
 	if (!command)
 		return -1;
 	printf("# Then, on any host: tmactl report perf-stat.csv --model %s --smt %s\n%s",
@@ -189,23 +130,22 @@ static int print_text(const struct model *model, const char *name, struct error 
 	return 0;
 }
 
-static int run(int argc, char **argv, struct error *err)
+static int run(const struct options *options, struct error *err)
 {
-	struct options options = { .smt = SMT_UNSAID };
 	struct model *model;
 	int status;
 
-	if (parse_options(&options, argc, argv, err))
-		return -1;
-	if (options.list_models)
-		return list_models(err);
-	model = choose_model(&options, err);
+	if (options_have_plan(options) && !options->given[OPT_PERF_COMMAND])
+		return fail_usage(err, "--level, --focus, --user and --kernel need --perf-command");
+	if (options->given[OPT_LIST_MODELS])
+		return limit_operands("explain", options, 0, err) ?: list_models(err);
+	model = choose_model(options, err);
 	if (!model)
 		return -1;
-	if (options.perf_command)
-		status = print_perf_command(model, &options, err);
+	if (options->given[OPT_PERF_COMMAND])
+		status = print_perf_command(model, options, err);
 	else
-		status = print_text(model, options.node, err);
+		status = print_text(model, *options->operands, err);
 	model_put(model);
 	return status;
 }
@@ -213,21 +153,22 @@ static int run(int argc, char **argv, struct error *err)
 const struct command cmd_explain = {
 	.name = "explain",
 	.summary = "Say what a node means and what to try, or list the nodes",
-	.help = "Usage: tmactl explain [NODE] [--model NAME] [--smt on|off]\n"
-		"       tmactl explain --perf-command [--model NAME] [--smt on|off]\n"
-		"                      [--level N] [--focus NODE]... [--user|--kernel]\n"
-		"       tmactl explain --list-models\n"
-		"Says what NODE means, what to try, and how it is computed. Without NODE, lists\n"
-		"the tree. Needs neither the module nor privilege.\n"
-		"\n"
-		"  --model NAME    for that CPU, such as SPR or ZEN4, and not this host's\n"
-		"  --smt on|off    default: this host's state, or on with --model\n"
-		"  --list-models   list the CPUs that have a model\n"
-		"  --perf-command  print the perf command that counts the same events on a host\n"
-		"                  where nothing can be installed\n"
-		"  --level N       for that command: count the tree down to level N, 1 to 6\n"
-		"  --focus NODE    for that command: count NODE and its children\n"
-		"  --user          for that command: count in user mode only\n"
-		"  --kernel        for that command: count in kernel mode only\n",
+	.usage = "explain [NODE] [--model NAME] [--smt on|off]\n"
+		 "       tmactl explain --perf-command [--model NAME] [--smt on|off]\n"
+		 "                      [--level N] [--focus NODE]... [--user|--kernel]\n"
+		 "       tmactl explain --list-models\n"
+		 "Says what NODE means, what to try, and how it is computed. Without NODE, lists\n"
+		 "the tree. Needs neither the module nor privilege.\n",
+	/* clang-format off */
+	.options = OPTIONS(
+		USE(MODEL, "for that CPU, such as SPR or ZEN4, and not this host's"),
+		USE(SMT, "default: this host's state, or on with --model"),
+		USE(LIST_MODELS, "list the CPUs that have a model"),
+		USE(PERF_COMMAND, "print the perf command that counts the same events on a host "
+		    "where nothing can be installed"),
+		USE(HEADING, "What that command counts:"),
+		USE(LEVEL), USE(FOCUS), USE(USER), USE(KERNEL)),
+	/* clang-format on */
+	.operands = 1,
 	.run = run,
 };

@@ -1,136 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tmactl profile: where in the code a node's events happen. */
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "analysis/profile/folded.h"
 #include "cmd/list.h"
-#include "cmd/sample_options.h"
+#include "cmd/output.h"
 #include "render/profile.h"
 #include "render/render.h"
 #include "render/sampled.h"
 #include "render/svg/flame.h"
-#include "util/alloc.h"
-#include "util/parse.h"
 
 #define ANNOTATED 3
 #define DIFF_MEMORY ((size_t)512 << 20) /* only what is used of it is ever touched */
 
-enum format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_FOLDED,
-	FORMAT_SVG
-};
-
-struct options {
-	struct sample_options common;
-	int format;
-	const char *flame, *folded;
-	bool branches, diff;
-	char **operands;
-	int nr_operands;
-};
-
-static int take_option(struct options *options, int option, struct error *err)
-{
-	static const char *const formats[] = { "text", "json", "folded", "svg", NULL };
-
-	switch (option) {
-	case 'f':
-		options->format = parse_choice("--format", optarg, formats, err);
-		return options->format < 0 ? -1 : 0;
-	case 'g':
-		options->flame = optarg;
-		return 0;
-	case 's':
-		options->folded = optarg;
-		return 0;
-	case 'b':
-		options->branches = true;
-		return 0;
-	case 'd':
-		options->diff = true;
-		return 0;
-	default:
-		return sample_option(&options->common, option, optarg, err);
-	}
-}
-
 static int check_diff(const struct options *options, struct error *err)
 {
-	const struct target_options *target = &options->common.target;
+	const struct target_options *target = &options->target;
 
 	if (options->nr_operands != 2)
 		return fail_usage(err, "--diff takes two files of folded stacks: BEFORE and AFTER");
 	if (target->for_ns || target->pid || target->command || cpuset_count(&target->cpus) ||
-	    options->branches)
+	    options->given[OPT_BRANCHES])
 		return fail_usage(err, "--diff compares two files, and samples nothing");
 	if (options->folded || options->format == FORMAT_FOLDED)
 		return fail_usage(err, "--diff writes text, json or svg, but no folded stacks");
 	return 0;
 }
 
-static int parse(int argc, char **argv, struct options *options, struct error *err)
-{
-	static const struct option longs[] = {
-		SAMPLE_LONGS,
-		{ "format", required_argument, NULL, 'f' },
-		{ "flame", required_argument, NULL, 'g' },
-		{ "folded", required_argument, NULL, 's' },
-		{ "branches", no_argument, NULL, 'b' },
-		{ "diff", no_argument, NULL, 'd' },
-		{ 0 },
-	};
-	int option;
+struct titled {
+	const struct stacks *stacks;
+	const char *title;
+};
 
-	argc = target_split(&options->common.target, argc, argv, err);
-	if (argc < 0)
-		return -1;
-	while ((option = next_option(argc, argv, TARGET_SHORTS, longs, err)) != OPTIONS_END)
-		if (take_option(options, option, err))
-			return -1;
-	options->operands = argv + optind;
-	options->nr_operands = argc - optind;
-	if (options->diff)
-		return check_diff(options, err);
-	return limit_operands(argc, argv, 1, err) ?: target_check(&options->common.target, err);
+static void put_flame(FILE *out, const void *what)
+{
+	const struct titled *titled = what;
+
+	render_flame(out, titled->stacks, titled->title);
 }
 
-static void put_stacks(FILE *out, enum format format, const struct stacks *stacks,
-		       const char *title)
+static void put_folded(FILE *out, const void *stacks)
 {
-	if (format == FORMAT_SVG)
-		render_flame(out, stacks, title);
-	else
-		folded_write(out, stacks);
-}
-
-static int save(const char *path, enum format format, const struct stacks *stacks,
-		const char *title, struct error *err)
-{
-	FILE *file;
-
-	if (!path)
-		return 0;
-	file = fopen(path, "we");
-	if (file) {
-		bool failed;
-
-		put_stacks(file, format, stacks, title);
-		failed = ferror(file);
-		if (!fclose(file) && !failed)
-			return 0;
-	}
-	return fail(err, errno, "cannot write %.300s: %s", path, strerror(errno));
+	folded_write(out, stacks);
 }
 
 static int compare(const struct options *options, struct error *err)
 {
-	struct stacks *stacks = stacks_new(options->common.memory ?: DIFF_MEMORY);
+	struct stacks *stacks = stacks_new(options->memory ?: DIFF_MEMORY);
 	struct names *names = names_new();
 	char **paths = options->operands;
 	const char *title =
@@ -143,10 +60,10 @@ static int compare(const struct options *options, struct error *err)
 		if (options->format == FORMAT_SVG)
 			render_flame(stdout, stacks, title);
 		else
-			render_profile_changes(stdout, stacks,
-					       options->common.top ?: PROFILE_DEFAULT_TOP,
+			render_profile_changes(stdout, stacks, options->top ?: PROFILE_DEFAULT_TOP,
 					       options->format == FORMAT_JSON);
-		result = save(options->flame, FORMAT_SVG, stacks, title, err);
+		result = output_write(options->flame, put_flame, &(struct titled){ stacks, title },
+				      err);
 	}
 	stacks_free(stacks);
 	names_free(names);
@@ -160,92 +77,80 @@ static int report(const struct options *options, const struct profile *profile, 
 		(unsigned long long)profile->samples, profile->summary.seconds);
 
 	if (options->format == FORMAT_TEXT) {
-		render_profile_text(stdout, profile, options->common.all,
+		render_profile_text(stdout, profile, options->given[OPT_ALL],
 				    render_wants_colour(stdout));
 	} else if (options->format == FORMAT_JSON) {
 		sampled_print(stdout, render_profile_json(profile));
 	} else {
-		put_stacks(stdout, options->format, profile->stacks, title);
+		if (options->format == FORMAT_SVG)
+			render_flame(stdout, profile->stacks, title);
+		else
+			folded_write(stdout, profile->stacks);
 		sampled_mention_notes(&profile->summary);
 	}
 	fflush(stdout);
-	return save(options->folded, FORMAT_FOLDED, profile->stacks, title, err) ?:
-		       save(options->flame, FORMAT_SVG, profile->stacks, title, err);
-}
-
-/* Before the run, which may be long. The file's old contents last until there are new ones. */
-static int check_writable(const char *path, struct error *err)
-{
-	char *copy, *slash;
-	int failed;
-
-	if (!path || !access(path, W_OK))
-		return 0;
-	copy = xstrdup(path);
-	slash = strrchr(copy, '/');
-	if (slash)
-		slash[1] = '\0';
-	failed = errno != ENOENT || access(slash ? copy : ".", W_OK);
-	if (failed)
-		fail(err, errno, "cannot write %.300s: %s", path, strerror(errno));
-	free(copy);
-	return -failed;
+	return output_write(options->folded, put_folded, profile->stacks, err) ?:
+		       output_write(options->flame, put_flame,
+				    &(struct titled){ profile->stacks, title }, err);
 }
 
 static int sample(const struct options *options, struct error *err)
 {
-	const struct sample_options *common = &options->common;
 	struct profile_request request = {
 		.node = options->nr_operands ? options->operands[0] : NULL,
-		.ns = sample_duration(common),
-		.memory = common->memory,
-		.top = common->top,
-		.annotate = common->all ? INT_MAX : ANNOTATED,
+		.ns = options_sample_time(options),
+		.memory = options->memory,
+		.top = options->top,
+		.annotate = options->given[OPT_ALL] ? INT_MAX : ANNOTATED,
 		.stacks = options->flame || options->folded || options->format >= FORMAT_FOLDED,
-		.branches = options->branches,
+		.branches = options->given[OPT_BRANCHES],
 	};
 	struct profile profile;
 	struct workload *workload;
 	int result;
 
-	if (check_writable(options->flame, err) || check_writable(options->folded, err))
+	if (output_check(options->flame, err) || output_check(options->folded, err) ||
+	    collector_require(options->collector, err))
 		return -1;
-	workload = workload_open(&common->target,
-				 options->format == FORMAT_TEXT ? 0 : WORKLOAD_DIVERT_OUTPUT, err);
+	workload = options_workload(options, err);
 	if (!workload)
 		return -1;
 	result = profile_sample(workload, &request, &profile, err);
 	if (!result) {
 		result = report(options, &profile, err);
 		profile_free(&profile);
-		workload_end(workload, &common->target);
+		workload_end(workload, &options->target);
 	}
 	workload_close(workload);
 	return result;
 }
 
-static int run(int argc, char **argv, struct error *err)
+static int run(const struct options *options, struct error *err)
 {
-	struct options options = { 0 };
-
-	if (parse(argc, argv, &options, err))
-		return -1;
-	return options.diff ? compare(&options, err) : sample(&options, err);
+	if (options->given[OPT_DIFF])
+		return check_diff(options, err) ?: compare(options, err);
+	return limit_operands("profile", options, 1, err) ?: sample(options, err);
 }
 
 const struct command cmd_profile = {
 	.name = "profile",
 	.summary = "Show the functions, lines and instructions behind a node",
-	.help = "Usage: tmactl profile [NODE|cycles] [OPTION]... [-- COMMAND [ARG]...]\n"
-		"       tmactl profile --diff BEFORE AFTER [--flame FILE]\n"
-		"Samples the event that locates NODE. Without NODE it first looks for the\n"
-		"bottleneck, for up to two seconds. Without a PMU it samples the CPU clock.\n\n" SAMPLE_TARGET_HELP
-		"  --top N          list this many functions, lines and branches (default 10)\n"
-		"  --all            show every instruction of the listed functions\n"
-		"  --branches       list mispredicted branches, whatever the node\n"
-		"  --flame FILE     also write a flame graph, as SVG\n"
-		"  --folded FILE    also write folded stacks\n"
-		"  --diff           compare two files of folded stacks\n"
-		"  --format text|json|folded|svg\n",
+	.usage = "profile [NODE|cycles] [OPTION]... [-- COMMAND [ARG]...]\n"
+		 "       tmactl profile --diff BEFORE AFTER [--flame FILE]\n"
+		 "Samples the event that locates NODE. Without NODE it first looks for the\n"
+		 "bottleneck, for up to two seconds. Without a PMU it samples the CPU clock.\n",
+	/* clang-format off */
+	.options = OPTIONS(
+		SAMPLE_OPTIONS,
+		USE(TOP, "list this many functions, lines and branches (default: 10)"),
+		USE(ALL, "show every instruction of the listed functions"),
+		USE(BRANCHES, "list mispredicted branches, whatever the node"),
+		USE(FLAME, "also write a flame graph, as SVG"),
+		USE(FOLDED, "also write folded stacks"),
+		USE(DIFF, "compare two files of folded stacks"),
+		FORMATS(1 << FORMAT_FOLDED | 1 << FORMAT_SVG)),
+	/* clang-format on */
+	.operands = INT_MAX, /* the limit depends on --diff */
+	.runs = RUNS_AFTER_DASHES,
 	.run = run,
 };

@@ -7,28 +7,16 @@
 #include <sys/wait.h>
 
 #include "cmd/list.h"
-#include "cmd/request_options.h"
 #include "cmd/show.h"
 #include "os/workload.h"
 #include "source/recording/description.h"
 #include "source/recording/writer.h"
 #include "source/source.h"
-#include "util/parse.h"
 
-#define MAX_REPEATS 100000
 /* As a shell has them. */
 #define EXIT_NOT_RUNNABLE 126
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNALLED 128
-
-struct options {
-	struct target_options target;
-	struct request request;
-	enum collector collector;
-	int repeats;
-	const char *output;
-	struct show_options show;
-};
 
 struct session {
 	const struct options *options;
@@ -39,46 +27,6 @@ struct session {
 	int status; /* the last run's, from wait() */
 	bool interrupted;
 };
-
-static int take_option(struct options *options, int option, struct error *err)
-{
-	switch (option) {
-	case 'r':
-		return parse_int("-r", optarg, 1, MAX_REPEATS, &options->repeats, err);
-	case 'o':
-		options->output = optarg;
-		return 0;
-	case 'c':
-		return collector_parse(optarg, &options->collector, err);
-	case SHOW_OPTION_FORMAT:
-	case SHOW_OPTION_ALL:
-		return show_option(&options->show, option, optarg, err);
-	default:
-		return request_option(&options->request, option, optarg, err);
-	}
-}
-
-static int parse_options(int argc, char **argv, struct options *options, struct error *err)
-{
-	static const struct option longs[] = {
-		{ "repeat", required_argument, NULL, 'r' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "collector", required_argument, NULL, 'c' },
-		SHOW_LONGS,
-		REQUEST_OPTIONS,
-		{ 0 },
-	};
-	int option;
-
-	while ((option = next_option(argc, argv, "+r:o:", longs, err)) != OPTIONS_END)
-		if (take_option(options, option, err) < 0)
-			return -1;
-	options->target.command = argv + optind;
-	if (optind < argc)
-		return 0;
-	fail_usage(err, "run needs a command");
-	return remedy(err, "Name it last: tmactl run -- ./program argument");
-}
 
 static uint64_t ns_of(struct timeval time)
 {
@@ -163,31 +111,32 @@ static int run_once(struct session *session, struct error *err)
 
 static int run_all(struct session *session, struct error *err)
 {
-	const struct options *options = session->options;
-	int done = 0;
+	int repeats = session->options->repeat ?: 1, done = 0;
 
-	while (done < options->repeats && !session->status && !session->interrupted) {
+	while (done < repeats && !session->status && !session->interrupted) {
 		if (run_once(session, err))
 			return -1;
 		done++;
 	}
-	if (done < options->repeats)
-		notice("stopping after run %d of %d, which %s", done, options->repeats,
+	if (done < repeats)
+		notice("stopping after run %d of %d, which %s", done, repeats,
 		       session->interrupted ? "was interrupted" : "failed");
 	return 0;
 }
 
-static int run(int argc, char **argv, struct error *err)
+static int run(const struct options *options, struct error *err)
 {
-	struct options options = { .repeats = 1 };
-	struct session session = { .options = &options };
+	struct show_options show = { options->format, .all = options->given[OPT_ALL] };
+	struct session session = { .options = options };
 	int result = 0;
 
-	if (parse_options(argc, argv, &options, err))
-		return -1;
-	session.origin = description_origin(options.target.command);
-	if (options.output) {
-		session.writer = writer_open(options.output, WRITER_REPLACE, session.origin, err);
+	if (!options->target.command) {
+		fail_usage(err, "run needs a command");
+		return remedy(err, "Name it last: tmactl run -- ./program argument");
+	}
+	session.origin = description_origin(options->target.command);
+	if (options->output) {
+		session.writer = writer_open(options->output, WRITER_REPLACE, session.origin, err);
 		result = session.writer ? 0 : -1;
 	}
 	result = result ?: run_all(&session, err);
@@ -195,8 +144,8 @@ static int run(int argc, char **argv, struct error *err)
 	/* Also if they could not be saved: the runs may have taken hours. */
 	if (session.window.sum.nr_added) {
 		window_sum_finish(&session.window, SPAN_ALL);
-		options.show.window = &session.window;
-		show_reading(stderr, &session.window.sum.reading, &options.show);
+		show.window = &session.window;
+		show_reading(stderr, &session.window.sum.reading, &show);
 	}
 	window_sum_free(&session.window);
 	json_decref(session.origin);
@@ -208,14 +157,17 @@ static int run(int argc, char **argv, struct error *err)
 const struct command cmd_run = {
 	.name = "run",
 	.summary = "Run a command, and show its breakdown",
-	.help = "Usage: tmactl run [OPTION]... -- COMMAND [ARG]...\n"
+	.usage =
+		"run [OPTION]... -- COMMAND [ARG]...\n"
 		"Measures COMMAND and its children, and nothing else. The report goes to standard\n"
-		"error; standard output, signals and the exit status are the command's.\n"
-		"\n"
-		"  -r, --repeat N    run it N times, or until it fails; 'diff' then knows the noise\n"
-		"  -o, --output FILE save the counts, for 'tmactl report' and 'tmactl diff'\n"
-		"  --all             hide no node, and say why some have no value\n"
-		"  --collector auto|module|perf  perf by default\n"
-		"  --format text|json|csv|html\n" REQUEST_HELP,
+		"error; standard output, signals and the exit status are the command's.\n",
+	/* clang-format off */
+	.options = OPTIONS(
+		USE(REPEAT, "run it N times, or until it fails; 'diff' then knows the noise"),
+		USE(OUTPUT, "save the counts, for 'tmactl report' and 'tmactl diff'"),
+		USE(ALL), FORMATS(1 << FORMAT_CSV | 1 << FORMAT_HTML),
+		USE(COLLECTOR), COUNTING_OPTIONS),
+	/* clang-format on */
+	.runs = RUNS_THE_REST,
 	.run = run,
 };

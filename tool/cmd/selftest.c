@@ -79,17 +79,18 @@ static int examine(struct findings *findings, struct error *err)
 	return result;
 }
 
-static int run(int argc, char **argv, struct error *err)
+static int run(const struct options *options, struct error *err)
 {
-	return findings_command(argc, argv, examine, err);
+	return findings_command(options, examine, err);
 }
 
 const struct command cmd_selftest = {
 	.name = "selftest",
 	.summary = "Check this machine's counters against loads that are known",
-	.help = "Usage: tmactl selftest [--format text|json]\n"
-		"Keeps one or two CPUs busy for about ten seconds, and checks that known loops\n"
-		"are counted rightly, that five loads show in their own nodes, and that the\n"
-		"module, which it loads if it can, agrees with perf. Exits with 1 if not.\n",
+	.usage = "selftest [--format text|json]\n"
+		 "Keeps one or two CPUs busy for about ten seconds, and checks that known loops\n"
+		 "are counted rightly, that five loads show in their own nodes, and that the\n"
+		 "module, which it loads if it can, agrees with perf. Exits with 1 if not.\n",
+	.options = OPTIONS(FORMATS(0)),
 	.run = run,
 };

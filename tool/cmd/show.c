@@ -7,21 +7,6 @@
 #include "render/html/html.h"
 #include "render/render.h"
 #include "render/window.h"
-#include "util/parse.h"
-
-int show_option(struct show_options *options, int option, const char *value, struct error *err)
-{
-	static const char *const formats[] = { "text", "json", "csv", "html", NULL };
-	int format;
-
-	if (option == SHOW_OPTION_ALL) {
-		options->all = true;
-		return 0;
-	}
-	format = parse_choice("--format", value, formats, err);
-	options->format = format < 0 ? SHOW_TEXT : format;
-	return format < 0 ? -1 : 0;
-}
 
 static void print_json(FILE *out, const struct report *report, const struct window_sum *window)
 {
@@ -67,11 +52,11 @@ void show_reading(FILE *out, const struct reading *reading, const struct show_op
 
 	for (int i = 0; i < reading->nr_parts; i++)
 		breakdown_init(&parts[i], &reading->part[i], options->scope);
-	if (options->format == SHOW_JSON)
+	if (options->format == FORMAT_JSON)
 		print_json(out, &report, options->window);
-	else if (options->format == SHOW_CSV)
+	else if (options->format == FORMAT_CSV)
 		print_csv(out, &report, options->window);
-	else if (options->format == SHOW_HTML)
+	else if (options->format == FORMAT_HTML)
 		print_html(out, &report, &style, options);
 	else
 		render_text(out, &report, &style);

@@ -6,7 +6,6 @@
 #include <time.h>
 
 #include "cmd/list.h"
-#include "cmd/request_options.h"
 #include "source/module/standing.h"
 
 #define ROW "%-9s"
@@ -261,18 +260,17 @@ static int show(bool json, struct error *err)
 	return result;
 }
 
-static int run(int argc, char **argv, struct error *err)
+static int run(const struct options *options, struct error *err)
 {
-	bool json;
-
-	return parse_format_only(argc, argv, &json, err) ? -1 : show(json, err);
+	return show(options->format == FORMAT_JSON, err);
 }
 
 const struct command cmd_status = {
 	.name = "status",
 	.summary = "Show what is being collected, what that holds, and what it costs",
-	.help = "Usage: tmactl status [--format text|json]\n"
-		"Shows the collection's state, CPUs and plan, the counters that it holds and\n"
-		"leaves for others, and its cost in time and memory.\n",
+	.usage = "status [--format text|json]\n"
+		 "Shows the collection's state, CPUs and plan, the counters that it holds and\n"
+		 "leaves for others, and its cost in time and memory.\n",
+	.options = OPTIONS(FORMATS(0)),
 	.run = run,
 };

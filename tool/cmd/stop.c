@@ -3,16 +3,16 @@
 #include "cmd/list.h"
 #include "source/module/standing.h"
 
-static int run(int argc, char **argv, struct error *err)
+static int run(const struct options *options __attribute__((unused)), struct error *err)
 {
-	return no_arguments(argc, argv, err) ? -1 : standing_order(TMA_CMD_STOP, err);
+	return standing_order(TMA_CMD_STOP, err);
 }
 
 const struct command cmd_stop = {
 	.name = "stop",
 	.summary = "Stop collecting; the result can still be reported",
-	.help = "Usage: tmactl stop\n"
-		"Ends the collection, and hands every counter back. 'tmactl report' shows what\n"
-		"was collected until the next 'tmactl start'.\n",
+	.usage = "stop\n"
+		 "Ends the collection, and hands every counter back. 'tmactl report' shows what\n"
+		 "was collected until the next 'tmactl start'.\n",
 	.run = run,
 };

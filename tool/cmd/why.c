@@ -3,69 +3,9 @@
 #include <stdlib.h>
 
 #include "cmd/list.h"
-#include "cmd/request_options.h"
-#include "cmd/target_options.h"
 #include "render/html/html.h"
 #include "render/render.h"
 #include "render/why.h"
-#include "util/parse.h"
-
-enum format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_HTML,
-};
-
-struct options {
-	struct target_options target;
-	struct why_request request;
-	int format;
-	bool all;
-};
-
-static int take_option(struct options *options, int option, struct error *err)
-{
-	static const char *const formats[] = { "text", "json", "html", NULL };
-
-	switch (option) {
-	case 'f':
-		options->format = parse_choice("--format", optarg, formats, err);
-		return options->format;
-	case 'c':
-		return collector_parse(optarg, &options->request.collector, err);
-	case 'k':
-		options->request.keep_going = true;
-		return 0;
-	case 'a':
-		options->all = true;
-		return 0;
-	default:
-		return target_option(&options->target, option, optarg, err);
-	}
-}
-
-static int parse_options(int argc, char **argv, struct options *options, struct error *err)
-{
-	static const struct option longs[] = {
-		TARGET_LONGS,
-		{ "format", required_argument, NULL, 'f' },
-		{ "collector", required_argument, NULL, 'c' },
-		{ "keep-going", no_argument, NULL, 'k' },
-		{ "all", no_argument, NULL, 'a' },
-		{ 0 },
-	};
-	int option;
-
-	argc = target_split(&options->target, argc, argv, err);
-	if (argc < 0)
-		return -1;
-	while ((option = next_option(argc, argv, TARGET_SHORTS, longs, err)) != OPTIONS_END)
-		if (take_option(options, option, err) < 0)
-			return -1;
-	options->request.with_trend = options->format == FORMAT_HTML;
-	options->request.ns = options->target.for_ns;
-	return limit_operands(argc, argv, 0, err) ? -1 : target_check(&options->target, err);
-}
 
 static void print(const struct why *why, const struct options *options)
 {
@@ -74,30 +14,27 @@ static void print(const struct why *why, const struct options *options)
 	else if (options->format == FORMAT_HTML)
 		html_why(stdout, why);
 	else
-		render_why_text(stdout, why, options->all, render_wants_colour(stdout));
+		render_why_text(stdout, why, options->given[OPT_ALL], render_wants_colour(stdout));
 	fflush(stdout);
 }
 
-static int run(int argc, char **argv, struct error *err)
+static int run(const struct options *options, struct error *err)
 {
-	struct options options = { 0 };
-	struct workload *workload;
-	struct why *why;
+	struct why_request request = { options->target.for_ns, options->collector,
+				       options->format == FORMAT_HTML,
+				       options->given[OPT_KEEP_GOING] };
+	struct workload *workload = options_workload(options, err);
+	struct why *why = workload ? why_investigate(workload, &request, err) : NULL;
 
-	if (parse_options(argc, argv, &options, err))
-		return -1;
-	workload = workload_open(&options.target,
-				 options.format == FORMAT_TEXT ? 0 : WORKLOAD_DIVERT_OUTPUT, err);
-	why = workload ? why_investigate(workload, &options.request, err) : NULL;
 	if (!why) {
 		workload_close(workload);
 		return -1;
 	}
 	if (why->target.pid && why->steps[STEP_TOP_DOWN].state == STEP_DONE)
-		collector_announce(options.request.collector);
-	print(why, &options);
+		collector_announce(options->collector);
+	print(why, options);
 	why_free(why);
-	workload_end(workload, &options.target);
+	workload_end(workload, &options->target);
 	workload_close(workload);
 	return EXIT_SUCCESS;
 }
@@ -105,16 +42,17 @@ static int run(int argc, char **argv, struct error *err)
 const struct command cmd_why = {
 	.name = "why",
 	.summary = "Find out why the machine or a process is slow",
-	.help = "Usage: tmactl why [OPTION]... [-- COMMAND [ARG]...]\n"
+	.usage =
+		"why [OPTION]... [-- COMMAND [ARG]...]\n"
 		"Checks whether the CPUs are the trouble at all, follows the top-down tree to the\n"
-		"bottleneck, names any contended cache lines, and says what to try.\n"
-		"\n"
-		"  --for TIME               for how long (5s); COMMAND is then ended\n"
-		"  --cpus LIST              only these CPUs, such as 0-3,8\n"
-		"  -p, --pid PID            only this process, with its threads and descendants\n"
-		"  --keep-going             go on to top-down even if the answer lies elsewhere\n"
-		"  --all                    all that was measured, not just one screen\n"
-		"  --format text|json|html\n"
-		"  --collector module|perf  by default the module for CPUs, and perf for a process\n",
+		"bottleneck, names any contended cache lines, and says what to try.\n",
+	/* clang-format off */
+	.options = OPTIONS(
+		USE(FOR, "for how long (default: 5s); COMMAND is then ended"), USE(CPUS), USE(PID),
+		USE(KEEP_GOING, "go on to top-down even if the answer lies elsewhere"),
+		USE(ALL, "all that was measured, not just one screen"),
+		FORMATS(1 << FORMAT_HTML), USE(COLLECTOR)),
+	/* clang-format on */
+	.runs = RUNS_AFTER_DASHES,
 	.run = run,
 };

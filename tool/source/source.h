@@ -93,12 +93,16 @@ struct source_spec {
 	int64_t resume; /* if not 0, it begins with the history since this time */
 };
 
-/* Members may be NULL. What they get is borrowed for the call; they return 0, or -1 to fail. */
+/*
+ * It needs a member for each kind of data that its sources give. What they get is borrowed for the
+ * call; they return 0, or -1 to fail.
+ */
 struct sink {
 	interval_visitor *interval;
 	void (*record)(const struct record *record, void *context);
 	void (*usage)(const struct usage *usage, void *context);
-	/* After each turn of the loop. It may also return SINK_ENOUGH, which ends the run. */
+	/* Optional: after each turn of the loop. It may also return SINK_ENOUGH, which ends the
+	 * run. */
 	int (*turn)(bool last, void *context, struct error *err);
 	void *context;
 };

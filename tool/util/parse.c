@@ -2,6 +2,9 @@
 /* Parses the values of command-line options. */
 #include "util/parse.h"
 
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +50,38 @@ int parse_duration(const char *option, const char *text, uint64_t *ns, struct er
 		return remedy(err, "Give a number above 0 and a unit: 24ms, 1.5s, 5m, 2h or 1d.");
 	}
 	*ns = (uint64_t)(value + 0.5);
+	return 0;
+}
+
+static const char size_units[] = "KMGTPE";
+
+/* For a message. @size is a whole number of some unit. */
+static const char *size_text(uint64_t size, char text[24])
+{
+	int unit = __builtin_ctzll(size) / 10;
+
+	snprintf(text, 24, "%" PRIu64 "%c", size >> 10 * unit, unit ? size_units[unit - 1] : 'B');
+	return text;
+}
+
+int parse_size(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *size,
+	       struct error *err)
+{
+	char *end, least[24], most[24];
+	double value = strtod(text, &end);
+	const char *unit = *end ? strchr(size_units, toupper((unsigned char)*end)) : NULL;
+	bool plain = end == text + strspn(text, "0123456789.");
+
+	if (unit) {
+		value *= (double)(1ULL << 10 * (unit - size_units + 1));
+		end += 1 + (end[1] == 'i');
+	}
+	if (!plain || end[*end == 'B'] || !(value >= (double)min && value <= (double)max)) {
+		fail_usage(err, "%s takes a size from %s to %s, not '%.100s'", option,
+			   size_text(min, least), size_text(max, most), text);
+		return remedy(err, "Give a number and K, M, G or T, such as 500M.");
+	}
+	*size = (uint64_t)value;
 	return 0;
 }
 

@@ -14,6 +14,10 @@ int parse_int(const char *option, const char *text, int min, int max, int *value
 /* A positive time such as 24ms, 1.5s, 5m, 2h or 1d. A bare number is seconds. */
 int parse_duration(const char *option, const char *text, uint64_t *ns, struct error *err);
 
+/* A size such as 500M, 1.5G or 64KiB, in powers of 1024. A bare number is bytes. */
+int parse_size(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *size,
+	       struct error *err);
+
 /* Returns the index of @text in @choices, which ends in NULL, or -1. */
 int parse_choice(const char *option, const char *text, const char *const *choices,
 		 struct error *err);

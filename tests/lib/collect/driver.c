@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Lets a test drive the collectors. Each line of input is a call, and is answered by a line of
- * JSON: open [--collector C] [--cpus LIST] [--pid PID [--at-exec]] [--empty] [REQUEST_OPTIONS]
- *   replan [--empty] [REQUEST_OPTIONS]
+ * JSON: open [--collector C] [--cpus LIST] [--pid PID [--at-exec]] [--empty] [COUNTING_OPTIONS]
+ *   replan [--empty] [COUNTING_OPTIONS]
  *   total | delta | history | standing [--last TIME] [--by WHAT [--pid PID] [--cgroup PATH]]
  */
 #include <jansson.h>
@@ -11,71 +11,37 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "cmd/request_options.h"
 #include "source/module/history.h"
 #include "source/window_sum.h"
-#include "util/parse.h"
+#include "util/clock.h"
 
 #define MAX_WORDS 32
 #define WINDOW_NS (100 * NS_PER_MS)
 
 struct call {
-	enum collector collector;
-	struct target target;
-	struct request request;
-	bool empty;
-	uint64_t last_ns;
-	const char *cgroup;
+	struct options options;
+	bool empty, at_exec;
 };
-
-static int take_option(struct call *call, int option, struct error *err)
-{
-	call->empty |= option == 'e';
-	call->target.at_exec |= option == 'x';
-	switch (option) {
-	case 'e':
-	case 'x':
-		return 0;
-	case 'c':
-		return collector_parse(optarg, &call->collector, err);
-	case 'C':
-		return parse_cpus(optarg, &call->target.cpus, err);
-	case 'p':
-		return parse_int("--pid", optarg, 1, INT32_MAX, &call->target.pid, err);
-	case 'g':
-		call->cgroup = optarg;
-		return 0;
-	case 'l':
-		return parse_duration("--last", optarg, &call->last_ns, err);
-	default:
-		return request_option(&call->request, option, optarg, err);
-	}
-}
 
 static int parse_call(char *line, struct call *call, struct error *err)
 {
-	static const struct option longs[] = {
-		{ "collector", required_argument, NULL, 'c' },
-		{ "cpus", required_argument, NULL, 'C' },
-		{ "pid", required_argument, NULL, 'p' },
-		{ "last", required_argument, NULL, 'l' },
-		{ "at-exec", no_argument, NULL, 'x' },
-		{ "empty", no_argument, NULL, 'e' },
-		{ "cgroup", required_argument, NULL, 'g' },
-		REQUEST_OPTIONS,
-		KEY_OPTIONS,
-		{ 0 },
+	const struct command command = {
+		"driver", .options = OPTIONS(USE(COLLECTOR), USE(CPUS), USE(PID), USE(CGROUP),
+					     USE(LAST), COUNTING_OPTIONS, USE(BY), USE(KEYS))
 	};
 	char *argv[MAX_WORDS + 1] = { 0 };
-	int argc = 0, option;
+	int argc = 0;
 
-	for (char *word = strtok(line, " \n"); word && argc < MAX_WORDS; word = strtok(NULL, " \n"))
-		argv[argc++] = word;
-	optind = 0;
-	while ((option = next_option(argc, argv, "", longs, err)) != OPTIONS_END)
-		if (take_option(call, option, err))
-			return -1;
-	return 0;
+	for (char *word = strtok(line, " \n"); word && argc < MAX_WORDS;
+	     word = strtok(NULL, " \n")) {
+		if (!strcmp(word, "--empty"))
+			call->empty = true;
+		else if (!strcmp(word, "--at-exec"))
+			call->at_exec = true;
+		else
+			argv[argc++] = word;
+	}
+	return command_parse(&command, argc, argv, &call->options, err);
 }
 
 static json_t *tally_json(const struct tally *tally, const struct model *model)
@@ -157,7 +123,7 @@ static int read_own(struct session *session, bool delta, json_t *list, struct er
 			     delta ? NULL : list, err);
 }
 
-static int read_standing(const struct call *call, json_t *list, struct error *err)
+static int read_standing(const struct options *call, json_t *list, struct error *err)
 {
 	struct source_spec spec = { .when.last_ns = call->last_ns,
 				    .keys = call->request.by,
@@ -191,11 +157,12 @@ static int answer(char *line, struct session *session, json_t *list, struct erro
 
 	if (parse_call(line, &call, err))
 		return -1;
-	spec.counts = call.empty ? NULL : &call.request;
-	spec.collector = call.collector;
-	spec.target = call.target;
+	spec.counts = call.empty ? NULL : &call.options.request;
+	spec.collector = call.options.collector;
+	spec.target =
+		(struct target){ call.options.target.cpus, call.options.target.pid, call.at_exec };
 	if (!strcmp(line, "standing"))
-		return read_standing(&call, list, err);
+		return read_standing(&call.options, list, err);
 	if (!strcmp(line, "history"))
 		return read_history(list, err);
 	if (!strcmp(line, "open") || !strcmp(line, "replan"))

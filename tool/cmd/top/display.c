@@ -287,7 +287,7 @@ static void put_heading(int y, struct columns columns, const struct row_list *li
 	char text[512], range[64] = "";
 
 	snprintf(text, sizeof(text), "  %-*s  busy  IPC %-*s  bottleneck", columns.name,
-		 view_names[list->view], columns.bar, "level 1");
+		 scope_kind_names[list->view], columns.bar, "level 1");
 	put_band(y, A_UNDERLINE, text);
 	if (nr > (size_t)room)
 		snprintf(range, sizeof(range), " %zu-%zu of %zu", first + 1, first + room, nr);

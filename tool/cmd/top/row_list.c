@@ -11,7 +11,6 @@
 /* Rows that are about equally busy keep their places, instead of swapping at every update. */
 #define BUSY_STEP 5
 
-const char *const view_names[] = { "cpu", "core", "socket", "cgroup", "process", NULL };
 const char *const order_names[] = { "busy",	  "frontend", "speculation", "backend", "retiring",
 				    "contention", "ipc",      "name",	     NULL };
 

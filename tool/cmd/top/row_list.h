@@ -28,8 +28,8 @@ enum order {
 	NR_ORDERS
 };
 
-/* Each ends in NULL. */
-extern const char *const view_names[], *const order_names[];
+/* Ends in NULL. */
+extern const char *const order_names[];
 
 struct row_item {
 	const struct breakdown *part;

@@ -3,8 +3,6 @@
 #include "cmd/top/loop.h"
 
 #include "cmd/list.h"
-#include "cmd/request_options.h"
-#include "util/parse.h"
 
 #define DEFAULT_INTERVAL NS_PER_S
 #define MIN_INTERVAL (100 * NS_PER_MS)
@@ -12,36 +10,6 @@
 /* Long enough for each set of the default plan to have had several turns. */
 #define DEFAULT_WINDOW (3 * NS_PER_S)
 #define MAX_INTERVALS 60
-
-struct options {
-	struct feed_options feed;
-	int view, order;
-};
-
-static int take_option(struct options *options, int option, struct error *err)
-{
-	struct feed_options *feed = &options->feed;
-
-	switch (option) {
-	case 'p':
-		options->view = parse_choice("--per", optarg, view_names, err);
-		return options->view;
-	case 's':
-		options->order = parse_choice("--sort", optarg, order_names, err);
-		return options->order;
-	case 'i':
-		return parse_duration("--interval", optarg, &feed->interval_ns, err);
-	case 'l':
-		return parse_duration("--last", optarg, &feed->window_ns, err);
-	default:
-		feed->own = true;
-	}
-	if (option == 'c')
-		return parse_cpus(optarg, &feed->target.cpus, err);
-	if (option == 'C')
-		return collector_parse(optarg, &feed->collector, err);
-	return request_option(&feed->request, option, optarg, err);
-}
 
 static int settle_times(struct feed_options *feed, struct error *err)
 {
@@ -57,44 +25,35 @@ static int settle_times(struct feed_options *feed, struct error *err)
 	return 0;
 }
 
-static int run(int argc, char **argv, struct error *err)
+static int run(const struct options *options, struct error *err)
 {
-	static const struct option longs[] = {
-		{ "per", required_argument, NULL, 'p' },
-		{ "sort", required_argument, NULL, 's' },
-		{ "interval", required_argument, NULL, 'i' },
-		{ "last", required_argument, NULL, 'l' },
-		{ "cpus", required_argument, NULL, 'c' },
-		{ "collector", required_argument, NULL, 'C' },
-		REQUEST_OPTIONS,
-		{ 0 },
+	struct feed_options feed = {
+		.interval_ns = options->interval_ns ?: DEFAULT_INTERVAL,
+		.window_ns = options->last_ns,
+		.own = options_have_plan(options) || options->given[OPT_COLLECTOR],
+		.collector = options->collector,
+		.target.cpus = options->target.cpus,
+		.request = options->request,
 	};
-	struct options options = { .feed.interval_ns = DEFAULT_INTERVAL };
-	int option;
+	enum view view = options->per ? (enum view)(options->per - SCOPE_CPU) : VIEW_CPU;
 
-	while ((option = next_option(argc, argv, "", longs, err)) != OPTIONS_END)
-		if (take_option(&options, option, err) < 0)
-			return -1;
-	if (limit_operands(argc, argv, 0, err) || settle_times(&options.feed, err))
-		return -1;
-	return top_run(&options.feed, options.view, options.order, err);
+	return settle_times(&feed, err) ?: top_run(&feed, view, options->sort, err);
 }
 
 const struct command cmd_top = {
 	.name = "top",
 	.summary = "Watch each CPU, socket, cgroup or process live",
-	.help = "Usage: tmactl top [OPTION]...\n"
-		"Shows level 1 as a bar for each row, with its bottleneck. Enter opens a row's\n"
-		"tree, l samples the contended cache lines, ? lists the keys.\n"
-		"\n"
-		"  --per cpu|core|socket|cgroup|process\n"
-		"  --sort busy|frontend|speculation|backend|retiring|contention|ipc|name\n"
-		"  --interval TIME   between updates (default: 1s)\n"
-		"  --last TIME       that each update covers (default: 3s)\n"
-		"\n"
-		"It shows what 'tmactl start' collects. It measures by itself if that is not\n"
-		"running, for cgroups and processes, or with any of:\n"
-		"  --cpus LIST       only these CPUs\n"
-		"  --collector auto|module|perf\n" REQUEST_HELP,
+	.usage = "top [OPTION]...\n"
+		 "Shows level 1 as a bar for each row, with its bottleneck. Enter opens a row's\n"
+		 "tree, l samples the contended cache lines, ? lists the keys.\n",
+	/* clang-format off */
+	.options = OPTIONS(
+		USE(PER, .choices = PER_ANY_PART), USE(SORT),
+		USE(INTERVAL, "between updates (default: 1s)"),
+		USE(LAST, "that each update covers (default: 3s)"),
+		USE(HEADING, "It shows what 'tmactl start' collects. It measures by itself if that "
+		    "is not\nrunning, for cgroups and processes, or with any of:"),
+		USE(CPUS), USE(COLLECTOR), COUNTING_OPTIONS),
+	/* clang-format on */
 	.run = run,
 };

@@ -78,7 +78,7 @@ static int choose_accesses(const struct choice *choice, struct error *err)
 	if (!choice->host->nr_pmus)
 		return remedy(
 			err,
-			"Finding cache lines takes an Intel CPU's PEBS, on bare metal or in a virtual machine\nthat is given it.");
+			"Finding cache lines needs an Intel CPU's PEBS, on bare metal or in a virtual machine\nthat is given it.");
 	if (!model)
 		return -1;
 	if (!model->sampled[MODEL_SAMPLED_LOCAL_HITM] || !model->sampled[MODEL_SAMPLED_STORES]) {
@@ -86,7 +86,7 @@ static int choose_accesses(const struct choice *choice, struct error *err)
 		     model->title);
 		return remedy(
 			err,
-			"That takes an Intel CPU's PEBS. 'perf c2c' may work with this CPU's own means.");
+			"That needs an Intel CPU's PEBS. 'perf c2c' may work with this CPU's own means.");
 	}
 	add_access(choice, MODEL_SAMPLED_LOCAL_HITM, MEM_LOCAL_HITM);
 	add_access(choice, MODEL_SAMPLED_REMOTE_HITM, MEM_REMOTE_HITM);
