@@ -121,8 +121,8 @@ const struct command cmd_diff = {
 		"diff [OPTION]... BEFORE AFTER\n"
 		"       tmactl diff [OPTION]... [RECORDING] --at TIME --at TIME [--last TIME]\n"
 		"Shows how time, cycles, instructions and each node changed, whether by more than\n"
-		"the noise, and where the bottleneck moved. A side is a file of 'tmactl run -o' or\n"
-		"'tmactl record', a directory of those, or what perf stat printed.\n",
+		"the noise, and where the bottleneck moved. A side is a file of 'tmactl run -o'\n"
+		"or 'tmactl record', a directory of those, or what perf stat printed.\n",
 	/* clang-format off */
 	.options = OPTIONS(
 		USE(FAIL_ON, "exit 1 past it, or without a value; may be repeated: "
