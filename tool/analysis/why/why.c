@@ -255,6 +255,9 @@ static void take_step(struct why_ctx *ctx, const struct step_rule *rule, struct 
 	step->name = rule->name;
 	if (why->ended_by != WAKE_TIME || (rule->is_wanted && !rule->is_wanted(ctx)))
 		return;
+	/* The target may have ended while the step before was naming its symbols. */
+	if (rule != step_rules && workload_wait(ctx->workload, 0) != WAKE_TIME)
+		return;
 	step->state = rule->take(ctx, step_time(ctx, rule), &step->error);
 	why->ended_by = workload_state(ctx->workload);
 	why->answer = answer_of(&why->usage, &why->troubles, topdown_main(&why->topdown),
