@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/trend.h"
 #include "analysis/why/why.h"
-#include "render/html/html.h"
+#include "render/render.h"
 #include "scene.h"
 #include "unit.h"
 #include "util/clock.h"
@@ -44,7 +45,7 @@ static char *page_of(const struct why *why)
 	size_t size;
 	FILE *out = open_memstream(&page, &size);
 
-	html_why(out, why);
+	render_why_html(out, why);
 	fclose(out);
 	out = getenv("SHOW") ? fopen(getenv("SHOW"), "w") : NULL;
 	if (out) {

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The verdict, the ledger and the reports of "lines", on made-up samples. */
+#include "analysis/lines/lines.h"
+#include "render/json/sampled.h"
+#include "render/render.h"
+#include "render/text/sections.h"
 #include "unit.h"
 
 #include <stdlib.h>
@@ -7,7 +11,6 @@
 
 #include "analysis/lines/describe.h"
 #include "analysis/lines/sharing.h"
-#include "render/lines.h"
 #include "source/sample/lock_event.h"
 
 #define BASE 0xffff888000001000ULL
@@ -265,7 +268,7 @@ TEST(names_stay_text_and_the_page_stays_within_80_columns)
 	FILE *out = open_memstream(&text, &size);
 
 	render_lines_text(out, &lines, true, false);
-	render_lines_brief(&screen, &lines, 3, "Lines");
+	section_lines(&screen, &lines, 3);
 	screen_flush(&screen, out, false);
 	fclose(out);
 	assert_null(strchr(text, '\033'));
@@ -284,7 +287,7 @@ TEST(json_takes_any_name_and_lists_an_update_among_the_writers)
 	int inferred;
 
 	lines.at->accesses->modifies = true;
-	report = render_lines_json(&lines);
+	report = lines_json(&lines);
 	assert_int_equal(json_unpack(report, "{s:[{s:n, s:[{s:s, s:s}, {s:s, s:b}]}]}", "lines",
 				     "symbol", "accesses", "kind", &first, "process", &process,
 				     "kind", &second, "inferred", &inferred),
@@ -297,6 +300,39 @@ TEST(json_takes_any_name_and_lists_an_update_among_the_writers)
 	lines_free(&lines);
 }
 
+TEST(the_main_writer_is_the_function_with_most_writes_and_heads_the_list)
+{
+	struct line_access accesses[] = {
+		{ .store = true, .code.function = "spread", .field = "a", .samples = 30 },
+		{ .store = true, .code.function = "single", .field = "b", .samples = 50 },
+		{ .modifies = true, .code.function = "spread", .field = "c", .samples = 40 },
+		{ .code.function = "reader", .field = "a", .samples = 900 },
+	};
+	struct line line = { .accesses = accesses, .nr_accesses = 4 };
+	const struct line_access *actors[4];
+
+	assert_ptr_equal(line_main_actor(&line, true), &accesses[2]);
+	assert_ptr_equal(line_main_actor(&line, false), &accesses[3]);
+	assert_int_equal(line_actors(&line, true, actors, 4), 3);
+	assert_ptr_equal(actors[0], &accesses[2]);
+	assert_ptr_equal(actors[1], &accesses[1]);
+	assert_ptr_equal(actors[2], &accesses[0]);
+}
+
+TEST(a_locks_caller_stands_in_for_it_but_a_clocks_does_not)
+{
+	struct line_access access = { .nr_paths = 1, .paths = { { 9, 1, { "caller" } } } };
+
+	access.code.function = "pthread_mutex_lock";
+	assert_string_equal(line_lock_caller(&access), "caller");
+	access.code.function = "sched_clock";
+	assert_null(line_lock_caller(&access));
+	access.code = (struct code){ .function = "take_lock", .source.file = "own.c" };
+	assert_null(line_lock_caller(&access));
+	access.code.function = "_raw_spin_lock";
+	assert_string_equal(line_lock_caller(&access), "caller");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -306,6 +342,9 @@ int main(void)
 		cmocka_unit_test(a_shared_and_an_own_counter_in_one_line_are_mixed),
 		cmocka_unit_test(reading_a_mutex_type_on_the_way_to_locking_it_is_true_sharing),
 		cmocka_unit_test(atomic_updates_prove_true_sharing_without_any_store),
+		cmocka_unit_test(
+			the_main_writer_is_the_function_with_most_writes_and_heads_the_list),
+		cmocka_unit_test(a_locks_caller_stands_in_for_it_but_a_clocks_does_not),
 		cmocka_unit_test(missed_writers_leave_it_unknown),
 		cmocka_unit_test(
 			a_write_of_unknown_width_that_may_reach_the_read_leaves_it_unknown),

@@ -324,8 +324,7 @@ TEST(a_long_list_of_every_other_cpu_is_short)
 
 	for (int cpu = 1; cpu < 96; cpu += 2)
 		cpuset_add(&cpus, cpu);
-	output = words_cpus(&cpus);
-	assert_string_equal(output, "odd CPUs 1-95");
+	assert_string_equal(cell_cpus(&cpus).text, "odd CPUs 1-95");
 }
 
 TEST(decimals_are_rounded_and_never_minus_zero)

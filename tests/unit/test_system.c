@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel's statistics, from files laid out as it has them, and what is concluded from them. */
+#include "analysis/why/why.h"
+#include "render/render.h"
+#include "render/text/sections.h"
 #include "unit.h"
 
 #include <ftw.h>
@@ -11,7 +14,6 @@
 
 #include "os/cgroups.h"
 #include "os/machine_stats.h"
-#include "render/why.h"
 #include "util/alloc.h"
 
 #define assert_near(a, b) assert_true(fabs((a) - (b)) < 1e-9)
@@ -189,19 +191,19 @@ TEST(what_was_not_measured_is_not_ruled_out)
 		.seconds = 1, .nr_cpus = 2, .running = 1, .busiest = 1, .swapped = NAN
 	};
 	struct troubles troubles = troubles_of(&usage);
-	struct prose prose = { 0 };
+	STRBUF(buf);
 
-	usage_summary(&prose, &usage, &troubles);
-	assert_non_null(strstr(prose.text, "No notable I/O wait or steal."));
+	usage_summary(&buf, &usage, &troubles);
+	assert_non_null(strstr(buf.text, "No notable I/O wait or steal."));
 }
 
 TEST(a_cgroups_name_cannot_drive_the_terminal)
 {
 	struct usage usage = { .throttling.cgroup = "/\033[2J" };
-	struct prose prose = { 0 };
+	STRBUF(buf);
 
-	usage_trouble(&prose, &usage, TROUBLE_THROTTLED);
-	assert_non_null(strstr(prose.text, "/\\x1b[2J"));
+	usage_trouble(&buf, &usage, TROUBLE_THROTTLED);
+	assert_non_null(strstr(buf.text, "/\\x1b[2J"));
 }
 
 #define IN_A_FOLDER(test) cmocka_unit_test_setup_teardown(test, make_root, remove_root)

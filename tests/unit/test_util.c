@@ -8,6 +8,7 @@
 #include "util/alloc.h"
 #include "util/cpuset.h"
 #include "util/parse.h"
+#include "util/strbuf.h"
 
 TEST(cpu_lists_come_back_in_their_shortest_form)
 {
@@ -71,11 +72,24 @@ TEST(a_wrong_choice_lists_the_right_ones)
 	assert_string_equal(err.message, "--format takes text, json or csv, not 'xml'");
 }
 
+TEST(a_string_grows_as_far_as_it_must)
+{
+	STRBUF(buf);
+
+	assert_string_equal(buf.text, "");
+	strbuf_join(&buf, ", ", "%05000d", 1);
+	strbuf_join(&buf, ", ", "two");
+	strbuf_add(&buf, "%c", '.');
+	assert_int_equal(buf.length, 5006);
+	assert_string_equal(buf.text + 4998, "01, two.");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(cpu_lists_come_back_in_their_shortest_form),
 		cmocka_unit_test(a_bad_cpu_list_is_a_usage_error_that_quotes_it),
+		cmocka_unit_test(a_string_grows_as_far_as_it_must),
 		cmocka_unit_test(times_take_units_and_must_be_positive),
 		cmocka_unit_test(a_wrong_choice_lists_the_right_ones),
 	};

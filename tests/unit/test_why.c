@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What why counts next, and which of its findings it gives as the answer. */
+#include "analysis/why/why.h"
+#include "render/text/sections.h"
 #include "unit.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/screen.h"
-#include "render/why.h"
 #include "scene.h"
 #include "topdown/tree/drill.h"
 #include "util/alloc.h"
@@ -35,21 +35,21 @@ static struct why *busy_machine(void)
 	return why;
 }
 
-static const char *verdict(struct why *why, struct prose *prose)
+static const char *verdict(struct why *why, struct strbuf *buf)
 {
 	why->troubles = troubles_of(&why->usage);
 	why->answer =
 		answer_of(&why->usage, &why->troubles, topdown_main(&why->topdown), &why->lines);
-	*prose = (struct prose){ 0 };
-	why_verdict(prose, why);
-	return prose->text;
+	strbuf_free(buf);
+	why_verdict(buf, why);
+	return buf->text;
 }
 
 TEST(the_next_round_opens_each_sockets_branch_and_adds_to_the_last)
 {
 	struct why *why = busy_machine();
 	struct request request = { 0 };
-	struct prose prose;
+	STRBUF(buf);
 
 	add_round(why, 1, load_dram, load_icache, 1);
 	assert_int_equal(drill_next(topdown_main(&why->topdown), &request), 5);
@@ -58,30 +58,30 @@ TEST(the_next_round_opens_each_sockets_branch_and_adds_to_the_last)
 	add_round(why, 6, load_dram, load_icache, 1);
 	assert_int_equal(drill_next(topdown_main(&why->topdown), &request), 0);
 	assert_true(why->topdown.counts[0].seconds == 10);
-	assert_non_null(strstr(verdict(why, &prose), "Socket 0 (CPUs 0-3) is waiting"));
+	assert_non_null(strstr(verdict(why, &buf), "Socket 0 (CPUs 0-3) is waiting"));
 	why_free(why);
 }
 
 TEST(contention_on_cpus_that_hardly_ran_is_not_the_answer)
 {
 	struct why *why = busy_machine();
-	struct prose prose;
+	STRBUF(buf);
 
 	add_round(why, 6, load_icache, load_contended, 0.04);
-	assert_non_null(strstr(verdict(why, &prose), "the bottleneck is tma_code_l2_hit"));
+	assert_non_null(strstr(verdict(why, &buf), "the bottleneck is tma_code_l2_hit"));
 	why_free(why);
 }
 
 TEST(contention_outranks_a_full_run_queue_but_not_a_quota)
 {
 	struct why *why = busy_machine();
-	struct prose prose;
+	STRBUF(buf);
 
 	add_round(why, 6, load_icache, load_contended, 1);
 	why->usage.queued = 100;
-	assert_non_null(strstr(verdict(why, &prose), "Socket 1 (CPUs 4-7) is waiting for cache"));
+	assert_non_null(strstr(verdict(why, &buf), "Socket 1 (CPUs 4-7) is waiting for cache"));
 	why->usage.throttling = (struct throttling){ .cgroup = "/pod", .quota = 8, .denied = 20 };
-	assert_non_null(strstr(verdict(why, &prose), "/pod is throttled"));
+	assert_non_null(strstr(verdict(why, &buf), "/pod is throttled"));
 	why_free(why);
 }
 
@@ -93,10 +93,10 @@ TEST(contention_is_the_answer_when_the_rest_of_the_time_only_retires)
 						{ "CPU_CLK_UNHALTED.PAUSE", 0.08 },
 						{ 0 } };
 	struct why *why = busy_machine();
-	struct prose prose;
+	STRBUF(buf);
 
 	add_round(why, 6, retrying, retrying, 1);
-	assert_non_null(strstr(verdict(why, &prose), "contention, with tma_slow_pause at 8%"));
+	assert_non_null(strstr(verdict(why, &buf), "contention, with tma_slow_pause at 8%"));
 	why_free(why);
 }
 
@@ -105,13 +105,13 @@ TEST(writers_that_were_not_sampled_are_called_unknown)
 	struct line_access load = { .code.function = "peek", .process = "app", .samples = 90 };
 	struct line line = { .title = "flag", .share = 1, .accesses = &load, .nr_accesses = 1 };
 	struct why *why = busy_machine();
-	struct prose prose;
+	STRBUF(buf);
 
 	add_round(why, 6, load_contended, load_contended, 1);
 	why->lines = (struct lines){ .at = &line, .nr = 1 };
-	assert_non_null(strstr(verdict(why, &prose), "CPUs 0-7, on 2 sockets, are fighting"));
-	assert_non_null(strstr(prose.text, "read by peek (in app); its writers are unknown."));
-	assert_null(strstr(prose.text, "sharing"));
+	assert_non_null(strstr(verdict(why, &buf), "CPUs 0-7, on 2 sockets, are fighting"));
+	assert_non_null(strstr(buf.text, "read by peek (in app); its writers are unknown."));
+	assert_null(strstr(buf.text, "sharing"));
 	why_free(why);
 }
 
@@ -121,10 +121,11 @@ TEST(high_retiring_points_to_the_algorithm)
 		{ "slots", 6 }, { "topdown-retiring", 5.4 }, { "topdown-be-bound", 0.6 }, { 0 }
 	};
 	struct why *why = busy_machine();
-	struct prose prose, advice = { 0 };
+	STRBUF(buf);
+	STRBUF(advice);
 
 	add_round(why, 6, working, working, 1);
-	verdict(why, &prose);
+	verdict(why, &buf);
 	why_advice(&advice, why);
 	assert_int_equal(why->answer.kind, ANSWER_BOTTLENECK);
 	assert_non_null(strstr(advice.text, "Look at the algorithm"));
@@ -138,7 +139,7 @@ TEST(an_indented_paragraph_wraps_under_its_first_word)
 	size_t size;
 	FILE *out = open_memstream(&output, &size);
 
-	screen_text(&screen, RANK_ALWAYS, INK_PLAIN, NULL, "\a\a%070d wrapped next", 0);
+	screen_say(&screen, NULL, "\a\a%070d wrapped next", 0);
 	screen_flush(&screen, out, false);
 	fclose(out);
 	assert_string_equal(output + 72, " wrapped\n  next\n");
@@ -157,13 +158,13 @@ TEST(every_node_of_every_model_has_advice_that_stands_alone)
 
 		why->topdown.breakdowns[0].model = model;
 		for (int i = 0; i < model->nr_nodes; i++) {
-			struct prose prose = { 0 };
+			STRBUF(buf);
 
 			why->answer.where.node = i;
-			why_advice(&prose, why);
-			if (!prose.text[0] || !strncmp(prose.text, "See tma_", 8))
+			why_advice(&buf, why);
+			if (!buf.text[0] || !strncmp(buf.text, "See tma_", 8))
 				fail_msg("%s of %s: '%s'\n", model->nodes[i].name, model->name,
-					 prose.text);
+					 buf.text);
 		}
 		model_put(model);
 	}

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-#include "render/checks.h"
+#include "analysis/doctor/findings.h"
+#include "render/render.h"
 
 int findings_command(const struct options *options,
 		     int (*examine)(struct findings *, struct error *), struct error *err)

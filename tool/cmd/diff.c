@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/diff/gate.h"
+#include "analysis/trend.h"
 #include "cmd/list.h"
-#include "render/diff.h"
-#include "render/html/html.h"
 #include "render/render.h"
 #include "util/alloc.h"
 
@@ -68,7 +68,7 @@ static void print_html(const struct options *options, const struct diff *diff)
 		if (diff->side[s]->window && trend_read(&trend[s], spec.path, &spec.when, &err))
 			notice("a timeline is incomplete: %s", err.message);
 	}
-	html_diff(stdout, diff, trend);
+	render_diff_html(stdout, diff, trend);
 	for (int s = 0; s < NR_SIDES; s++)
 		trend_free(&trend[s]);
 }

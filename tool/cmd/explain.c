@@ -6,7 +6,7 @@
 #include "cmd/list.h"
 #include "os/host.h"
 #include "render/render.h"
-#include "render/text/explain.h"
+#include "render/text/sections.h"
 #include "topdown/plan/perf_command.h"
 #include "util/alloc.h"
 

@@ -2,10 +2,9 @@
 /* tmactl lines: the cache lines that cores fight over. */
 #include <stdlib.h>
 
+#include "analysis/lines/lines.h"
 #include "cmd/list.h"
-#include "render/lines.h"
 #include "render/render.h"
-#include "render/sampled.h"
 #include "source/source.h"
 
 static int run(const struct options *options, struct error *err)
@@ -25,7 +24,7 @@ static int run(const struct options *options, struct error *err)
 	}
 	collector_announce(options->collector);
 	if (options->format == FORMAT_JSON)
-		sampled_print(stdout, render_lines_json(&lines));
+		render_lines_json(stdout, &lines);
 	else
 		render_lines_text(stdout, &lines, options->given[OPT_ALL],
 				  render_wants_colour(stdout));

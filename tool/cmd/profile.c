@@ -4,12 +4,10 @@
 #include <stdlib.h>
 
 #include "analysis/profile/folded.h"
+#include "analysis/profile/profile.h"
 #include "cmd/list.h"
 #include "cmd/output.h"
-#include "render/profile.h"
 #include "render/render.h"
-#include "render/sampled.h"
-#include "render/svg/flame.h"
 
 #define ANNOTATED 3
 #define DIFF_MEMORY ((size_t)512 << 20) /* only what is used of it is ever touched */
@@ -56,12 +54,17 @@ static int compare(const struct options *options, struct error *err)
 			     folded_read(paths[1], RUN_AFTER, stacks, names, err);
 
 	if (!result) {
+		struct profile_changes changes;
+
 		stacks_finish(stacks);
+		changes = profile_changes_of(stacks, options->top ?: PROFILE_DEFAULT_TOP);
 		if (options->format == FORMAT_SVG)
 			render_flame(stdout, stacks, title);
+		else if (options->format == FORMAT_JSON)
+			render_changes_json(stdout, &changes);
 		else
-			render_profile_changes(stdout, stacks, options->top ?: PROFILE_DEFAULT_TOP,
-					       options->format == FORMAT_JSON);
+			render_changes_text(stdout, &changes);
+		free(changes.at);
 		result = output_write(options->flame, put_flame, &(struct titled){ stacks, title },
 				      err);
 	}
@@ -80,13 +83,13 @@ static int report(const struct options *options, const struct profile *profile, 
 		render_profile_text(stdout, profile, options->given[OPT_ALL],
 				    render_wants_colour(stdout));
 	} else if (options->format == FORMAT_JSON) {
-		sampled_print(stdout, render_profile_json(profile));
+		render_profile_json(stdout, profile);
 	} else {
 		if (options->format == FORMAT_SVG)
 			render_flame(stdout, profile->stacks, title);
 		else
 			folded_write(stdout, profile->stacks);
-		sampled_mention_notes(&profile->summary);
+		render_sampling_notes(&profile->summary);
 	}
 	fflush(stdout);
 	return output_write(options->folded, put_folded, profile->stacks, err) ?:

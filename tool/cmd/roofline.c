@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/roofline/roofline.h"
 #include "cmd/list.h"
 #include "cmd/output.h"
 #include "render/render.h"
-#include "render/roofline.h"
 
 /* A command that keeps 1.1 CPUs busy has one thread that matters. */
 #define SPARE_CPU 0.2

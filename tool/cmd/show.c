@@ -4,9 +4,10 @@
 
 #include <errno.h>
 
-#include "render/html/html.h"
+#include "analysis/trend.h"
 #include "render/render.h"
-#include "render/window.h"
+#include "render/text/sections.h"
+#include "source/window_sum.h"
 
 static void print_json(FILE *out, const struct report *report, const struct window_sum *window)
 {
@@ -37,7 +38,7 @@ static void print_html(FILE *out, const struct report *report, const struct text
 	if (options->when && trend_read(&past, options->path, options->when, &err) &&
 	    err.code != ENODATA)
 		notice("the timeline is incomplete: %s", err.message);
-	html_report(out, report, style, options->trend ? options->trend : &past);
+	render_html(out, report, style, options->trend ? options->trend : &past);
 	trend_free(&past);
 }
 

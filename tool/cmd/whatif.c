@@ -2,9 +2,9 @@
 /* tmactl whatif: which line is worth making faster. */
 #include <stdlib.h>
 
+#include "analysis/whatif/whatif.h"
 #include "cmd/list.h"
 #include "render/render.h"
-#include "render/whatif.h"
 
 #define DEFAULT_NS (60 * NS_PER_S)
 #define SHORTEST_NS (5 * NS_PER_S)

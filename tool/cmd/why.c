@@ -2,17 +2,17 @@
 /* tmactl why: from "it is slow" to the cause, in one run. */
 #include <stdlib.h>
 
+#include "analysis/trend.h"
+#include "analysis/why/why.h"
 #include "cmd/list.h"
-#include "render/html/html.h"
 #include "render/render.h"
-#include "render/why.h"
 
 static void print(const struct why *why, const struct options *options)
 {
 	if (options->format == FORMAT_JSON)
 		render_why_json(stdout, why);
 	else if (options->format == FORMAT_HTML)
-		html_why(stdout, why);
+		render_why_html(stdout, why);
 	else
 		render_why_text(stdout, why, options->given[OPT_ALL], render_wants_colour(stdout));
 	fflush(stdout);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Prints breakdowns as text, JSON or CSV. Nothing that they print depends on the locale. */
+/*
+ * Prints what the analyses found: text/, json/, html/ and svg/ have a file for each kind of report.
+ * Renderers decide nothing, and nothing that they print depends on the locale.
+ */
 #ifndef RENDER_RENDER_H
 #define RENDER_RENDER_H
 
@@ -14,6 +17,18 @@ struct report {
 	size_t nr_parts;
 };
 
+struct diff;
+struct findings;
+struct gate;
+struct lines;
+struct profile;
+struct profile_changes;
+struct roofline;
+struct sample_summary;
+struct stacks;
+struct trend;
+struct whatif;
+struct why;
 struct window_sum;
 
 struct text_style {
@@ -33,5 +48,50 @@ void render_text(FILE *out, const struct report *report, const struct text_style
 void render_json(FILE *out, const struct report *report, json_t *extra);
 
 void render_csv(FILE *out, const struct report *report);
+
+/* The members "window" and, where they apply, "host", "command" and "runs". */
+json_t *window_json(const struct window_sum *window);
+
+/* A page is one file, which has no script and loads nothing. A trend may be empty. */
+void render_html(FILE *out, const struct report *report, const struct text_style *style,
+		 const struct trend *trend);
+
+/* Unless @all, only level 1, the nodes over threshold, and those that really changed. */
+void render_diff_text(FILE *out, const struct diff *diff, bool all, bool colour);
+void render_diff_json(FILE *out, const struct diff *diff, const struct gate *gates,
+		      size_t nr_gates);
+/* With a trend for each side. */
+void render_diff_html(FILE *out, const struct diff *diff, const struct trend *trend);
+
+/* One screen, unless @all. */
+void render_why_text(FILE *out, const struct why *why, bool all, bool colour);
+/* A report's object, with the members "verdict", "system", "steps" and "lines" besides. */
+void render_why_json(FILE *out, const struct why *why);
+void render_why_html(FILE *out, const struct why *why);
+
+/* Unless @all, each line's rarer accesses and call paths are left out. */
+void render_lines_text(FILE *out, const struct lines *lines, bool all, bool colour);
+void render_lines_json(FILE *out, const struct lines *lines);
+
+/* Unless @all, only the hot stretches of the first function's instructions are shown. */
+void render_profile_text(FILE *out, const struct profile *profile, bool all, bool colour);
+void render_profile_json(FILE *out, const struct profile *profile);
+void render_changes_text(FILE *out, const struct profile_changes *changes);
+void render_changes_json(FILE *out, const struct profile_changes *changes);
+/* SVG. Stacks of two runs give two graphs, coloured by how each frame's own share changed. */
+void render_flame(FILE *out, const struct stacks *stacks, const char *title);
+/* On standard error, for a format that has no place for them. */
+void render_sampling_notes(const struct sample_summary *summary);
+
+void render_roofline_text(FILE *out, const struct roofline *roofline, bool colour);
+void render_roofline_json(FILE *out, const struct roofline *roofline);
+void render_roofline_svg(FILE *out, const struct roofline *roofline);
+
+void render_whatif_text(FILE *out, const struct whatif *whatif, bool colour);
+void render_whatif_json(FILE *out, const struct whatif *whatif);
+
+/* The findings of doctor and selftest, on standard output. */
+void render_checks_text(const struct findings *findings);
+void render_checks_json(const struct findings *findings);
 
 #endif

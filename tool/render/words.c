@@ -2,14 +2,121 @@
 /* Names, CPU lists and times, as a reader wants them. */
 #include "render/words.h"
 
+#include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "util/alloc.h"
+#include "util/escape.h"
+#include "util/names.h"
 
 #define MAX_LIST 24
+#define DOTS 3
+
+enum cut {
+	CUT_END,
+	CUT_START,
+	CUT_MIDDLE
+};
+
+static struct cell cut(const char *text, int width, enum cut where)
+{
+	AUTO_FREE char *plain = escape_ascii(text);
+	int length = (int)strlen(plain), kept = MAX(MIN(width, CELL_WIDTH) - DOTS, 0);
+	int tail = where == CUT_END ? 0 : where == CUT_START ? kept : kept / 2;
+	struct cell cell;
+
+	if (length <= kept + DOTS)
+		snprintf(cell.text, sizeof(cell.text), "%s", plain);
+	else
+		snprintf(cell.text, sizeof(cell.text), "%.*s...%s",
+			 where == CUT_MIDDLE ? tail : kept - tail, plain, plain + length - tail);
+	return cell;
+}
+
+struct cell cell_format(const char *format, ...)
+{
+	struct cell cell;
+	va_list args;
+
+	va_start(args, format);
+	if (vsnprintf(cell.text, sizeof(cell.text), format, args) > CELL_WIDTH)
+		memset(cell.text + CELL_WIDTH - DOTS, '.', DOTS);
+	va_end(args);
+	return cell;
+}
+
+struct cell cell_name(const char *text, int width)
+{
+	return cut(text, width, CUT_END);
+}
+
+struct cell cell_path(const char *text, int width)
+{
+	return cut(text, width, CUT_START);
+}
+
+struct cell cell_phrase(const char *text, int width)
+{
+	return cut(text, width, CUT_MIDDLE);
+}
+
+struct cell cell_function(const struct code *code, int width)
+{
+	AUTO_FREE char *text = NULL;
+
+	if (code->function)
+		return cell_name(code->function, width);
+	text = xasprintf("%s+0x%" PRIx64, names_base(code->object), code->address);
+	return cell_path(text, width);
+}
+
+struct cell cell_source(const struct source_line *source, int width)
+{
+	struct cell line = cell_format(":%d", source->line);
+
+	if (!source->file)
+		return (struct cell){ "" };
+	return cell_format("%s%s",
+			   cell_name(names_base(source->file), width - (int)strlen(line.text)).text,
+			   line.text);
+}
+
+struct cell cell_count(double count, bool fine)
+{
+	static const char *const prefixes[] = { "", " k", " M", " G", " T", " P", " E" };
+	size_t step = 0;
+
+	for (; count >= (fine ? 999.95 : 999.5) && step + 1 < ARRAY_SIZE(prefixes); step++)
+		count /= 1000;
+	return fine ? cell_format("%.4g%s", count, prefixes[step]) :
+		      cell_format("%.*f%s", step && count < 99.95, count, prefixes[step]);
+}
+
+struct cell cell_duration(double seconds)
+{
+	double minutes = round(seconds / 60);
+
+	if (seconds < 0.9995)
+		return cell_format("%.*f ms", seconds < 0.01, seconds * 1000);
+	if (seconds < 600)
+		return cell_format("%.*f s", seconds < 100, seconds);
+	if (minutes < 120)
+		return cell_format("%.0f min", minutes);
+	return cell_format("%.0f h %02.0f min", floor(minutes / 60), fmod(minutes, 60));
+}
+
+struct cell cell_elapsed(double seconds)
+{
+	if (seconds >= 9999.5)
+		return cell_format("%.0f s", seconds);
+	return seconds < 0.99995 ? cell_format("%.4g ms", seconds * 1000) :
+				   cell_format("%#.4g s", seconds);
+}
 
 /* Many two-socket servers deal their CPU numbers out to the sockets in turn. */
 static bool is_every_other(const struct cpuset *cpus, int *last)
@@ -23,21 +130,17 @@ static bool is_every_other(const struct cpuset *cpus, int *last)
 	return true;
 }
 
-char *words_cpus(const struct cpuset *cpus)
+struct cell cell_cpus(const struct cpuset *cpus)
 {
 	int nr = cpuset_count(cpus), first = cpuset_next(cpus, 0), last;
-	char *list = cpuset_format(cpus), *text;
+	AUTO_FREE char *list = cpuset_format(cpus);
 
-	if (strlen(list) <= MAX_LIST) {
-		text = xasprintf("CPU%s %s", nr == 1 ? "" : "s", list);
-	} else if (is_every_other(cpus, &last)) {
-		text = xasprintf("%s CPUs %d-%d", first % 2 ? "odd" : "even", first, last);
-	} else {
-		*(char *)memrchr(list, ',', MAX_LIST - strlen(",...)")) = '\0';
-		text = xasprintf("%d CPUs (%s,...)", nr, list);
-	}
-	free(list);
-	return text;
+	if (strlen(list) <= MAX_LIST)
+		return cell_format("CPU%s %s", plural(nr), list);
+	if (is_every_other(cpus, &last))
+		return cell_format("%s CPUs %d-%d", first % 2 ? "odd" : "even", first, last);
+	*(char *)memrchr(list, ',', MAX_LIST - strlen(",...)")) = '\0';
+	return cell_format("%d CPUs (%s,...)", nr, list);
 }
 
 static int socket_of(const struct counts *counts, int cpu)
@@ -45,37 +148,38 @@ static int socket_of(const struct counts *counts, int cpu)
 	return cpu >= 0 && cpu < counts->nr_places ? counts->places[cpu].socket : -1;
 }
 
-char *words_place(const struct breakdown *breakdown, const struct cpuset *cpus)
+/* The socket among several of which @cpus are all that were measured, or -1. */
+static int whole_socket(const struct breakdown *breakdown, const struct cpuset *cpus)
 {
 	int socket = socket_of(breakdown->counts, cpuset_next(cpus, 0));
-	char *list = words_cpus(cpus), *text;
 	bool others = false;
 
 	cpuset_for_each(cpu, &breakdown->whole->cpus) {
 		bool inside = socket_of(breakdown->counts, cpu) == socket;
 
 		if (inside != cpuset_has(cpus, cpu))
-			return list;
+			return -1;
 		others |= !inside;
 	}
-	if (socket < 0 || !others)
-		return list;
-	text = xasprintf("socket %d (%s)", socket, list);
-	free(list);
-	return text;
+	return others ? socket : -1;
 }
 
-char *words_duration(double seconds)
+struct cell cell_place(const struct breakdown *breakdown, const struct cpuset *cpus)
 {
-	double minutes = round(seconds / 60);
+	int socket = whole_socket(breakdown, cpus);
 
-	if (seconds < 0.9995)
-		return xasprintf("%.*f ms", seconds < 0.01, seconds * 1000);
-	if (seconds < 600)
-		return xasprintf("%.*f s", seconds < 100, seconds);
-	if (minutes < 120)
-		return xasprintf("%.0f min", minutes);
-	return xasprintf("%.0f h %02.0f min", floor(minutes / 60), fmod(minutes, 60));
+	return socket < 0 ? cell_cpus(cpus) :
+			    cell_format("socket %d (%s)", socket, cell_cpus(cpus).text);
+}
+
+struct cell cell_subject(const struct breakdown *breakdown, const struct cpuset *cpus,
+			 const char *aside)
+{
+	bool one = cpuset_count(cpus) == 1 || whole_socket(breakdown, cpus) >= 0;
+	struct cell place = cell_place(breakdown, cpus);
+
+	return cell_format("%c%s%s %s", toupper(place.text[0]), place.text + 1, aside,
+			   one ? "is" : "are");
 }
 
 const char *words_model(const struct breakdown *parts, size_t nr_parts)
@@ -97,3 +201,5 @@ const char *words_verdict(enum verdict_kind kind)
 
 	return names[kind];
 }
+
+const char *const grade_names[] = { "ok", "note", "skipped", "warning", "failed" };

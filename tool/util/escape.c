@@ -3,8 +3,6 @@
 #include "util/escape.h"
 
 #include <jansson.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "util/alloc.h"
@@ -52,4 +50,22 @@ char *escape_ascii(const char *text)
 char *escape_utf8(const char *text)
 {
 	return escape(text, true);
+}
+
+void escape_xml(FILE *out, const char *text, bool quotes)
+{
+	char *plain = escape_utf8(text);
+
+	for (const char *at = plain; *at; at++) {
+		/* U+FFFE and U+FFFF are good UTF-8, but not XML. */
+		if (!strncmp(at, "\xef\xbf\xbe", 3) || !strncmp(at, "\xef\xbf\xbf", 3)) {
+			fputc('?', out);
+			at += 2;
+		} else if (strchr(quotes ? "<>&\"'" : "<>&", *at)) {
+			fprintf(out, "&#%d;", *at);
+		} else {
+			fputc(*at, out);
+		}
+	}
+	free(plain);
 }

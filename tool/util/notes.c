@@ -6,7 +6,7 @@
 
 #include "util/alloc.h"
 
-void notes_add(struct notes *notes, const char *format, ...)
+bool notes_add(struct notes *notes, const char *format, ...)
 {
 	AUTO_FREE char *note = NULL;
 	va_list args;
@@ -16,8 +16,9 @@ void notes_add(struct notes *notes, const char *format, ...)
 	va_end(args);
 	for (size_t i = 0; i < notes->nr; i++)
 		if (!strcmp(notes->at[i], note))
-			return;
+			return false;
 	*APPEND(notes->at, notes->nr) = xstrdup(note);
+	return true;
 }
 
 void notes_add_all(struct notes *notes, const struct notes *more)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What changed between two sides, and whether by more than the noise. render/diff.h prints it. */
+/* What changed between two sides, and whether by more than the noise. */
 #ifndef ANALYSIS_DIFF_DIFF_H
 #define ANALYSIS_DIFF_DIFF_H
 

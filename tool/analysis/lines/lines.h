@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Finds the cache lines that cores take from each other, who reads and writes them, and whether
- * they share the data or only the line. render/lines.h prints the result.
+ * they share the data or only the line.
  *
- * Names in the result are other people's text: escape them (render/words.h) before printing.
+ * Names in the result are other people's text: escape them (util/escape.h) before printing.
  */
 #ifndef ANALYSIS_LINES_LINES_H
 #define ANALYSIS_LINES_LINES_H
@@ -110,5 +110,19 @@ void lines_free(struct lines *lines);
 
 /* "true", "false", "mixed" or "unknown". */
 const char *sharing_name(enum sharing sharing);
+
+static inline bool line_access_writes(const struct line_access *access)
+{
+	return access->store || access->modifies;
+}
+
+/* The busiest access of the named function that has most samples of reads, or writes; or NULL. */
+const struct line_access *line_main_actor(const struct line *line, bool writers);
+/* Up to @most: that one, and then the busiest for each other function and field. */
+int line_actors(const struct line *line, bool writers, const struct line_access **actors, int most);
+/* A lock's own function says little. For an access by one, its caller; else NULL. */
+const char *line_lock_caller(const struct line_access *access);
+/* Whether @access is a load that also writes, and no store of its own was sampled. */
+bool line_implies_store(const struct line *line, const struct line_access *access);
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Finds where in the code a node's events happen: functions, source lines, instructions, branches
- * and call stacks. render/profile.h prints the result.
+ * and call stacks.
  *
  * Names in the result are other people's text. Shares go from 0 to 1, and are of all events.
  */
@@ -16,6 +16,11 @@
 
 #define PROFILE_DEFAULT_TOP 10
 #define PROFILE_CYCLES "cycles" /* in place of a node */
+
+#define PROFILE_FEW_SAMPLES 100 /* below this, shares are not to be trusted */
+/* What a function needs to be named as the cause. */
+#define PROFILE_MIN_SAMPLES 10
+#define PROFILE_WORTH_NAMING 0.1
 
 struct workload;
 
@@ -79,5 +84,14 @@ struct profile_request {
 int profile_sample(struct workload *workload, const struct profile_request *request,
 		   struct profile *profile, struct error *err);
 void profile_free(struct profile *profile);
+
+/* What was sampled: a node's name, "cycles" or "CPU clock". */
+const char *profile_subject(const struct profile *profile);
+bool profile_stands_out(const struct hot_code *function);
+/* The hottest function; NULL if there are too few samples to say, or none stands out. */
+const struct hot_code *profile_leader(const struct profile *profile);
+/* The hottest of the listed source lines in @function, or else that of its hottest instruction. */
+const struct source_line *profile_hottest_line(const struct profile *profile,
+					       const struct hot_code *function);
 
 #endif

@@ -243,3 +243,32 @@ void rank_branches(const struct hits *hits, struct symbols *symbols, size_t top,
 	}
 	free(sorted);
 }
+
+const char *profile_subject(const struct profile *profile)
+{
+	return profile->summary.basis == BASIS_NODE   ? profile->node :
+	       profile->summary.basis == BASIS_CYCLES ? "cycles" :
+							"CPU clock";
+}
+
+bool profile_stands_out(const struct hot_code *function)
+{
+	return function->samples >= PROFILE_MIN_SAMPLES && function->share >= PROFILE_WORTH_NAMING;
+}
+
+const struct hot_code *profile_leader(const struct profile *profile)
+{
+	return profile->nr_functions && profile_stands_out(profile->functions) ?
+		       profile->functions :
+		       NULL;
+}
+
+const struct source_line *profile_hottest_line(const struct profile *profile,
+					       const struct hot_code *function)
+{
+	for (size_t i = 0; i < profile->nr_lines; i++)
+		if (profile->lines[i].label == function->label &&
+		    profile->lines[i].code.object == function->code.object)
+			return &profile->lines[i].code.source;
+	return &function->code.source;
+}

@@ -43,4 +43,18 @@ void stacks_finish(struct stacks *stacks);
 /* The frame after @frame in pre-order, or NULL. Unless @descend, its children are passed over. */
 const struct frame *frame_next(const struct frame *frame, bool descend);
 
+struct share_change {
+	const char *name;
+	double share[NR_RUNS]; /* of the function itself, in each run's total */
+};
+
+struct profile_changes {
+	const double *totals;	 /* by run */
+	struct share_change *at; /* the caller frees it */
+	size_t nr;
+};
+
+/* The @top functions whose own share changed most between the two runs. */
+struct profile_changes profile_changes_of(const struct stacks *stacks, size_t top);
+
 #endif

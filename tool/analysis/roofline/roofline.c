@@ -4,6 +4,40 @@
 
 #include <math.h>
 
+#define AT_THE_ROOF 1.25
+#define FAR_BELOW 4
+#define CROWDED 0.2
+#define AS_LINES                                                                          \
+	", as lines read from beyond the last cache. That misses write-backs, streaming " \
+	"stores and some prefetches, so the true intensity may be lower."
+
+static const char *advice_for(const struct roofline *roofline)
+{
+	if (roofline->bound == BOUND_UNKNOWN)
+		return "If you know the totals, give them with --flops and --bytes.";
+	if (roofline->bound == BOUND_NO_FLOPS)
+		return "'tmactl why' also explains integer work.";
+	if (roofline->headroom > FAR_BELOW)
+		return "It is far below its roof, so something else holds it back first: latency, "
+		       "scalar code or waiting. 'tmactl why' says which.";
+	if (roofline->bound == BOUND_MEMORY)
+		return "Move fewer bytes: keep what is used together, use smaller types, and block "
+		       "loops so that data is reused while it is cached.";
+	if (roofline->headroom > AT_THE_ROOF)
+		return "Use the widest vectors, fused multiply-adds, and several independent sums.";
+	return "Only fewer operations, a lower precision or more cores will make it faster.";
+}
+
+static const char *method_of(const struct work *work)
+{
+	if (isnan(work->bytes[LEVEL_MEMORY].total))
+		return NULL;
+	if (work->bytes[LEVEL_MEMORY].given)
+		return "As given with --bytes; nothing checks it.";
+	return work->user_only ? "Counted at the cores, in user mode only" AS_LINES :
+				 "Counted at the cores" AS_LINES;
+}
+
 static void place(struct roofline *roofline)
 {
 	const struct ceilings *ceilings = roofline->ceilings;
@@ -39,6 +73,8 @@ struct roofline roofline_of(const struct ceilings *ceilings, const struct work *
 		.roof = NAN,
 		.headroom = NAN,
 		.tighter_cache = -1,
+		.crowded = ceilings->crowding > CROWDED,
+		.method = work ? method_of(work) : NULL,
 	};
 
 	for (int level = 0; level < NR_LEVELS; level++)
@@ -47,5 +83,6 @@ struct roofline roofline_of(const struct ceilings *ceilings, const struct work *
 		roofline.bound = BOUND_NO_FLOPS;
 	else if (!isnan(roofline.intensity))
 		place(&roofline);
+	roofline.advice = work ? advice_for(&roofline) : NULL;
 	return roofline;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Places a command's work under the host's ceilings. render/roofline.h prints the result. */
+/* Places a command's work under the host's ceilings. */
 #ifndef ANALYSIS_ROOFLINE_ROOFLINE_H
 #define ANALYSIS_ROOFLINE_ROOFLINE_H
 
@@ -26,7 +26,10 @@ struct roofline {
 	double roof;	  /* what this intensity allows */
 	double headroom;  /* the roof over what was achieved */
 	double bandwidth[NR_LEVELS];
-	int tighter_cache; /* one whose roof is lower still, or -1 */
+	int tighter_cache;  /* one whose roof is lower still, or -1 */
+	bool crowded;	    /* others had the CPUs, so the ceilings are too low */
+	const char *method; /* how memory traffic was counted, and what that misses; or NULL */
+	const char *advice; /* NULL without a command */
 };
 
 struct roofline roofline_of(const struct ceilings *ceilings, const struct work *work,

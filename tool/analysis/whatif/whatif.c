@@ -11,6 +11,7 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
+#define CROWDED 0.2
 #define SURVEY_SHARE 0.1 /* of the time */
 #define SURVEY_LINES 100
 #define SMALLEST_SHARE 0.01
@@ -193,6 +194,22 @@ static int try_lines(struct study *study, struct error *err)
 	return 0;
 }
 
+void whatif_judge(struct whatif *whatif)
+{
+	const struct candidate *hottest = whatif->candidates;
+
+	for (int i = whatif->nr_candidates; i--;) {
+		struct candidate *candidate = &whatif->candidates[i];
+
+		candidate->pays = candidate->gain.low > 0;
+		whatif->best = candidate->pays ? candidate : whatif->best;
+		hottest = candidate->hottest ? candidate : hottest;
+	}
+	if (whatif->best && hottest->gain.high < whatif->best->gain.low)
+		whatif->decoy = hottest;
+	whatif->crowded = whatif->crowding > CROWDED;
+}
+
 int whatif_run(const struct whatif_request *request, struct whatif *whatif, struct error *err)
 {
 	struct study study = { .request = request, .whatif = whatif };
@@ -205,6 +222,7 @@ int whatif_run(const struct whatif_request *request, struct whatif *whatif, stru
 		return -1;
 	}
 	whatif->seconds = (double)(clock_now() - start) / NS_PER_S;
+	whatif_judge(whatif);
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The investigation behind "tmactl why": the kernel's statistics, top-down, the contended lines,
- * and an answer. render/why.h prints the result.
+ * and an answer.
  */
 #ifndef ANALYSIS_WHY_WHY_H
 #define ANALYSIS_WHY_WHY_H

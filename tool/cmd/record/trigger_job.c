@@ -10,7 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "render/why.h"
+#include "analysis/why/why.h"
+#include "render/render.h"
 #include "util/alloc.h"
 #include "util/file.h"
 

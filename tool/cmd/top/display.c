@@ -333,17 +333,15 @@ void display_list(struct display *display, const struct display_frame *frame,
 	put_frame(frame);
 }
 
-static attr_t look_of_line(const struct display *display, const char *line)
+static attr_t look_of(const struct display *display, enum ink ink)
 {
-	static const char mark[] = "<- bottleneck";
-
-	if (memmem(line, strcspn(line, "\n"), mark, strlen(mark)))
+	if (ink == INK_ALARM)
 		return A_BOLD | ink_of(display, BRANCH_CONTENTION);
-	return line[0] == '*' ? A_BOLD : A_NORMAL;
+	return ink == INK_WARNING ? A_BOLD : A_NORMAL;
 }
 
 void display_page(struct display *display, const struct display_frame *frame, const char *text,
-		  long *first)
+		  const enum ink *inks, long *first)
 {
 	long nr = 0, number = 0;
 	char range[64];
@@ -355,7 +353,8 @@ void display_page(struct display *display, const struct display_frame *frame, co
 	erase();
 	for (; number < nr && number < *first + display->room; number++) {
 		if (number >= *first)
-			put((int)(2 + number - *first), 0, look_of_line(display, text), text);
+			put((int)(2 + number - *first), 0,
+			    look_of(display, inks ? inks[number] : INK_PLAIN), text);
 		text = strchr(text, '\n') + 1;
 	}
 	snprintf(range, sizeof(range), "%ld-%ld of %ld", *first + 1, number, nr);

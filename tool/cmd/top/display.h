@@ -4,6 +4,7 @@
 #define CMD_TOP_DISPLAY_H
 
 #include "cmd/top/row_list.h"
+#include "render/text/screen.h"
 
 enum press {
 	/* Below these are the characters themselves. */
@@ -45,8 +46,8 @@ int display_room(const struct display *display);
 void display_list(struct display *display, const struct display_frame *frame,
 		  const struct row_list *list, bool map);
 
-/* Shows @text from line @first on, which is corrected if it is out of range. */
+/* Shows @text from line @first on, which is corrected if it is out of range. @inks may be NULL. */
 void display_page(struct display *display, const struct display_frame *frame, const char *text,
-		  long *first);
+		  const enum ink *inks, long *first);
 
 #endif

@@ -83,7 +83,8 @@ static char *title_of(const struct top *top)
 {
 	const struct row_list *list = &top->list;
 	int busy = 0, cpus = 0;
-	char *time, *title;
+	struct cell time;
+	char *title;
 
 	if (top->page == PAGE_HELP || top->page == PAGE_LINES)
 		return xstrdup(top->page == PAGE_HELP ? "tmactl top: keys" : "tmactl top: lines");
@@ -93,20 +94,19 @@ static char *title_of(const struct top *top)
 		busy += cpuset_count(&list->parts[i].whole->busy);
 		cpus += cpuset_count(&list->parts[i].whole->cpus);
 	}
-	time = words_duration(list->parts->counts->seconds);
+	time = cell_duration(list->parts->counts->seconds);
 	if (top->page == PAGE_TREE) {
 		char *scope = escape_ascii(list->followed.name ?: "");
 
-		title = xasprintf("%slast %s of %s", top->held ? "HELD, " : "tmactl top: ", time,
-				  scope);
+		title = xasprintf("%slast %s of %s",
+				  top->held ? "HELD, " : "tmactl top: ", time.text, scope);
 		free(scope);
 	} else {
 		title = xasprintf("%s%s, last %s, %d of %d CPUs busy, sorted by %s%s",
 				  top->held ? "HELD, " : "tmactl top: ",
-				  words_model(list->parts, list->nr_parts), time, busy, cpus,
+				  words_model(list->parts, list->nr_parts), time.text, busy, cpus,
 				  order_names[list->order], list->reversed ? " reversed" : "");
 	}
-	free(time);
 	return title;
 }
 
@@ -121,14 +121,15 @@ static void draw(struct top *top)
 	};
 	const char *message = top->refusal ? top->refusal : top->trouble;
 	char *title = title_of(top), *tree = NULL;
+	AUTO_FREE enum ink *inks = NULL;
 	struct display_frame frame = { title, message ? message : "", keys[top->page] };
 
 	if (top->page == PAGE_TREE)
-		tree = tree_page(row_list_selected(&top->list), top->all_nodes);
+		tree = tree_page(row_list_selected(&top->list), top->all_nodes, &inks);
 	if (top->page == PAGE_LIST)
 		display_list(top->display, &frame, &top->list, top->map);
 	else
-		display_page(top->display, &frame, tree ? tree : top->text, &top->first_line);
+		display_page(top->display, &frame, tree ? tree : top->text, inks, &top->first_line);
 	free(tree);
 	free(title);
 }

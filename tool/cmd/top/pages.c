@@ -4,12 +4,13 @@
 
 #include <stdlib.h>
 
+#include "analysis/lines/lines.h"
 #include "os/workload.h"
-#include "render/lines.h"
-#include "render/prose.h"
+#include "render/render.h"
 #include "render/text/sections.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/escape.h"
 
 #define LINES_NS (3 * NS_PER_S)
 
@@ -35,11 +36,11 @@ static void list_contention(struct screen *screen, const struct row_item *item)
 
 	for (int i = 0; i < model->nr_nodes; i++)
 		if (verdict_contended(model, item->row, i))
-			screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Contention", "%s %.0f%%",
-				    model->nodes[i].name, item->row->values[i].value);
+			screen_say(screen, "Contention", "%s %.0f%%", model->nodes[i].name,
+				   item->row->values[i].value);
 }
 
-char *tree_page(const struct row_item *item, bool all)
+char *tree_page(const struct row_item *item, bool all, enum ink **inks)
 {
 	struct screen screen = { 0 };
 	int bottleneck;
@@ -48,24 +49,22 @@ char *tree_page(const struct row_item *item, bool all)
 		return xstrdup("There are no counts for it at the moment.\n");
 	bottleneck = item->summary.verdict.bottleneck;
 	section_tree(&screen, item->part, item->row, all ? DETAIL_ALL : DETAIL_OPENED);
-	screen_line(&screen, RANK_ALWAYS, INK_PLAIN, " ");
+	screen_blank(&screen, RANK_ALWAYS);
 	list_contention(&screen, item);
 	section_vitals(&screen, item->part, item->row, false);
 	if (bottleneck != MODEL_NONE && item->part->model->nodes[bottleneck].advice[0])
-		screen_text(&screen, RANK_ALWAYS, INK_PLAIN, "Try", "%s",
-			    item->part->model->nodes[bottleneck].advice);
+		screen_say(&screen, "Try", "%s", item->part->model->nodes[bottleneck].advice);
 	section_notes(&screen, item->part);
+	*inks = screen_inks(&screen);
 	return text_of(&screen, NULL);
 }
 
 static char *failure_page(const struct error *err)
 {
 	struct screen screen = { 0 };
-	struct prose prose = { 0 };
+	AUTO_FREE char *message = escape_ascii(err->message);
 
-	prose_name(&prose, err->message, sizeof(err->message));
-	prose_add(&prose, ". %s", err->remedy);
-	screen_text(&screen, RANK_ALWAYS, INK_PLAIN, NULL, "Not available: %s", prose.text);
+	screen_say(&screen, NULL, "Not available: %s. %s", message, err->remedy);
 	return text_of(&screen, NULL);
 }
 

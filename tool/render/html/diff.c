@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page of "tmactl diff". */
-#include "render/diff.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "render/html/html.h"
 #include "render/html/page.h"
-#include "render/window.h"
+#include "render/text/diff.h"
 
 static const char *const side_names[NR_SIDES] = { "Before", "After" };
 
@@ -34,14 +32,9 @@ static void put_amount(FILE *out, const struct diff *diff, enum amount amount)
 	const struct change *change = &diff->amounts[amount];
 
 	open_line(out, change, diff_amount_name(diff, amount), 0);
-	for (int s = 0; s < NR_SIDES; s++) {
-		char *text = amount == AMOUNT_TIME ? words_elapsed(change->value[s]) :
-						     words_count(change->value[s]);
-
+	for (int s = 0; s < NR_SIDES; s++)
 		fprintf(out, "<span class=\"figure\">%s</span> ",
-			isnan(change->value[s]) ? "&ndash;" : text);
-		free(text);
-	}
+			isnan(change->value[s]) ? "&ndash;" : diff_amount(diff, amount, s).text);
 	if (amount != AMOUNT_TIME || !diff->per_second) {
 		put_number(out, "", "+", change_percent(change, change->delta), 1, "%");
 		put_number(out, " small", "&plusmn;", change_percent(change, change->noise), 1,
@@ -55,19 +48,15 @@ static void put_bars(FILE *out, const struct pairing *pairing, const struct node
 	static const char *const marks[] = { "", "<span class=\"small\">was the bottleneck</span>",
 					     "<span class=\"tag\">bottleneck now</span>",
 					     "<span class=\"tag\">still the bottleneck</span>" };
-	int where = 0;
 
 	fputs("<span class=\"pair\">", out);
-	for (int s = 0; s < NR_SIDES; s++) {
-		if (!node->node[s]) {
+	for (int s = 0; s < NR_SIDES; s++)
+		if (node->node[s])
+			page_bar(out, pairing->counts[s]->model, node->node[s]->index,
+				 node->change.value[s]);
+		else
 			fputs("<span class=\"track\"></span>", out);
-			continue;
-		}
-		page_bar(out, pairing->counts[s]->model, node->node[s]->index,
-			 node->change.value[s]);
-		where |= (node->node[s]->index == pairing->verdict[s].bottleneck) << s;
-	}
-	fprintf(out, "</span> <span>%s</span>", marks[where]);
+	fprintf(out, "</span> <span>%s</span>", marks[diff_bottleneck_sides(pairing, node)]);
 }
 
 static void put_node(FILE *out, const struct pairing *pairing, const struct node_change *node)
@@ -149,7 +138,7 @@ static void put_pairing(FILE *out, const struct diff *diff, const struct pairing
 	}
 }
 
-void html_diff(FILE *out, const struct diff *diff, const struct trend trend[NR_SIDES])
+void render_diff_html(FILE *out, const struct diff *diff, const struct trend *trend)
 {
 	struct screen screen = { 0 };
 

@@ -25,15 +25,7 @@ __asm__(".pushsection .rodata\n"
 
 void page_text(FILE *out, const char *text)
 {
-	char *printable = escape_utf8(text ? text : "");
-
-	for (const char *c = printable; *c; c++) {
-		if (strchr("<>&\"'", *c))
-			fprintf(out, "&#%d;", *c);
-		else
-			fputc(*c, out);
-	}
-	free(printable);
+	escape_xml(out, text ?: "", true);
 }
 
 /* The policy is a second fence: were a name ever to get past page_text(), it could do nothing. */

@@ -4,7 +4,7 @@
 #define RENDER_HTML_PAGE_H
 
 #include "analysis/trend.h"
-#include "render/screen.h"
+#include "render/text/screen.h"
 #include "topdown/tree/breakdown.h"
 
 /* The width of every picture's own coordinates, and what its labels take of that. */

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page of "tmactl report". */
-#include "render/html/html.h"
 #include "render/html/page.h"
 #include "render/text/sections.h"
-#include "render/window.h"
+#include "source/window_sum.h"
 
 static void put_summary(FILE *out, const struct breakdown *breakdown,
 			const struct text_style *style)
@@ -39,7 +38,7 @@ void page_pictures(FILE *out, const struct breakdown *breakdown, const struct tr
 	page_heat_map(out, breakdown->counts);
 }
 
-void html_report(FILE *out, const struct report *report, const struct text_style *style,
+void render_html(FILE *out, const struct report *report, const struct text_style *style,
 		 const struct trend *trend)
 {
 	page_open(out, "tmactl report");

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page of "tmactl why". */
-#include "render/why.h"
 
 #include <inttypes.h>
 
-#include "render/html/html.h"
+#include "analysis/why/why.h"
 #include "render/html/page.h"
+#include "render/text/sections.h"
 
 #define MAX_ACCESSES 24
 #define LINES_OPEN 3
@@ -36,7 +36,7 @@ static void put_access(FILE *out, const struct line_access *access)
 	if (access->size > 1)
 		fprintf(out, "&ndash;%d", access->offset + access->size - 1);
 	fprintf(out, "</span> <span>%s</span> <code>",
-		access->store || access->modifies ? "<b>writes</b>" : "reads");
+		line_access_writes(access) ? "<b>writes</b>" : "reads");
 	page_text(out, access->field);
 	fputs("</code> ", out);
 	put_code(out, access);
@@ -85,7 +85,7 @@ static void put_line(FILE *out, const struct line *line, bool open)
 	fputs("</details>\n", out);
 }
 
-void html_why(FILE *out, const struct why *why)
+void render_why_html(FILE *out, const struct why *why)
 {
 	struct screen screen = { 0 };
 

@@ -4,25 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/diff.h"
-#include "render/window.h"
+#include "analysis/diff/gate.h"
+#include "render/json/sampled.h"
+#include "source/window_sum.h"
 #include "util/escape.h"
-
-#define SCHEMA 1
-
-static json_t *number(double value)
-{
-	return isfinite(value) ? json_real(value + 0.0) : json_null();
-}
-
-static json_t *foreign(const char *text)
-{
-	char *escaped = escape_utf8(text);
-	json_t *string = json_string(escaped);
-
-	free(escaped);
-	return string;
-}
 
 static json_t *change_json(const struct change *change)
 {
@@ -30,16 +15,18 @@ static json_t *change_json(const struct change *change)
 				      json_null() :
 				      json_boolean(change->significance == CHANGE_REAL);
 
-	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "before", number(change->value[BEFORE]),
-			 "after", number(change->value[AFTER]), "change", number(change->delta),
-			 "noise", number(change->noise), "significant", significant);
+	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "before",
+			 json_of_number(change->value[BEFORE]), "after",
+			 json_of_number(change->value[AFTER]), "change",
+			 json_of_number(change->delta), "noise", json_of_number(change->noise),
+			 "significant", significant);
 }
 
 static json_t *side_json(const struct side *side)
 {
-	json_t *json = json_pack("{s:o, s:s, s:o}", "file", foreign(side->name), "model",
+	json_t *json = json_pack("{s:o, s:s, s:o}", "file", json_of_text(side->name), "model",
 				 side->reading->part[0].model->name, "formulas",
-				 foreign(side_formulas(side, 0)));
+				 json_of_text(side_formulas(side, 0)));
 
 	if (side->window)
 		json_object_update_new(json, window_json(side->window));
@@ -79,30 +66,27 @@ static json_t *gates_json(const struct gate *gates, size_t nr)
 	for (size_t i = 0; i < nr; i++)
 		json_array_append_new(list, json_pack("{s:s, s:s, s:o}", "condition", gates[i].text,
 						      "result", results[gates[i].state], "change",
-						      number(gates[i].change)));
+						      json_of_number(gates[i].change)));
 	return list;
 }
 
 void render_diff_json(FILE *out, const struct diff *diff, const struct gate *gates, size_t nr_gates)
 {
-	json_t *warnings = json_array(), *rows = json_array(), *amounts = json_object(), *json;
+	json_t *rows = json_array(), *amounts = json_object(), *json;
 
-	for (size_t i = 0; i < diff->warnings.nr; i++)
-		json_array_append_new(warnings, json_string(diff->warnings.at[i]));
 	for (int i = 0; i < NR_AMOUNTS; i++) {
 		const struct change *change = &diff->amounts[i];
 
 		json = change_json(change);
-		json_object_set_new(json, "percent", number(change_percent(change, change->delta)));
+		json_object_set_new(json, "percent",
+				    json_of_number(change_percent(change, change->delta)));
 		json_object_set_new(amounts, amount_names[i], json);
 	}
 	for (int i = 0; i < diff->nr_pairings; i++)
 		json_array_append_new(rows, pairing_json(&diff->pairings[i]));
-	json = json_pack("{s:i, s:o, s:o, s:o, s:b, s:o, s:o, s:o}", "schema", SCHEMA, "before",
+	json = json_pack("{s:o, s:o, s:o, s:b, s:o, s:o, s:o}", "before",
 			 side_json(diff->side[BEFORE]), "after", side_json(diff->side[AFTER]),
-			 "warnings", warnings, "per_second", diff->per_second, "amounts", amounts,
-			 "fail_on", gates_json(gates, nr_gates), "rows", rows);
-	json_dumpf(json, out, JSON_REAL_PRECISION(12));
-	fputc('\n', out);
-	json_decref(json);
+			 "warnings", json_of_notes(&diff->warnings), "per_second", diff->per_second,
+			 "amounts", amounts, "fail_on", gates_json(gates, nr_gates), "rows", rows);
+	json_print_report(out, json, JSON_REAL_PRECISION(12));
 }

@@ -2,8 +2,8 @@
 /* Contended cache lines as JSON. */
 #include <math.h>
 
-#include "render/lines.h"
-#include "render/sampled.h"
+#include "analysis/lines/lines.h"
+#include "render/json/sampled.h"
 
 static json_t *paths_json(const struct line_access *access)
 {
@@ -14,7 +14,7 @@ static json_t *paths_json(const struct line_access *access)
 		json_t *callers = json_array();
 
 		for (int i = 0; i < path->depth; i++)
-			json_array_append_new(callers, sampled_string(path->callers[i]));
+			json_array_append_new(callers, json_of_text(path->callers[i]));
 		json_array_append_new(paths,
 				      json_pack("{s:I, s:o}", "samples", (json_int_t)path->samples,
 						"callers", callers));
@@ -29,27 +29,15 @@ static json_t *access_json(const struct line_access *access, bool inferred)
 			  "size", access->size ? json_integer(access->size) : NULL, "kind",
 			  access->store || inferred ? "store" : "load", "modifies",
 			  access->modifies && !inferred, "inferred", inferred, "field",
-			  sampled_string(access->field), "samples", (json_int_t)access->samples,
+			  json_of_text(access->field), "samples", (json_int_t)access->samples,
 			  "remote_samples", (json_int_t)(inferred ? 0 : access->remote_samples));
 
 	json_object_update_new(sampled_add_code(object, &access->code),
 			       json_pack("{s:o, s:i, s:i, s:i, s:o}", "process",
-					 sampled_string(access->process), "pid", access->pid,
+					 json_of_text(access->process), "pid", access->pid,
 					 "processes", access->nr_processes, "threads",
 					 access->nr_threads, "paths", paths_json(access)));
 	return object;
-}
-
-static bool has_store_like(const struct line *line, const struct line_access *load)
-{
-	for (size_t i = 0; i < line->nr_accesses; i++) {
-		const struct line_access *other = &line->accesses[i];
-
-		if (other->store && other->offset == load->offset &&
-		    other->code.function == load->code.function)
-			return true;
-	}
-	return false;
 }
 
 static json_t *accesses_json(const struct line *line)
@@ -61,7 +49,7 @@ static json_t *accesses_json(const struct line *line)
 
 		json_array_append_new(accesses, access_json(access, false));
 		/* A reader that looks for the writers must find this one too. */
-		if (access->modifies && !has_store_like(line, access))
+		if (line_implies_store(line, access))
 			json_array_append_new(accesses, access_json(access, true));
 	}
 	return accesses;
@@ -75,12 +63,12 @@ static json_t *place_json(const struct line *line)
 
 	return json_pack(
 		"{s:o, s:o?, s:s, s:o, s:o, s:o?, s:o, s:o?, s:o?}", "title",
-		sampled_string(line->title), "symbol_offset",
+		json_of_text(line->title), "symbol_offset",
 		line->symbol ? json_integer(line->symbol_offset) : NULL, "memory",
 		memories[line->memory], "address", sampled_address(line->address), "mapping",
-		sampled_string(line->mapping), "mapping_offset",
+		json_of_text(line->mapping), "mapping_offset",
 		line->memory == LINE_SHARED ? json_integer((json_int_t)line->file_offset) : NULL,
-		"process", sampled_string(line->process), "pid",
+		"process", json_of_text(line->process), "pid",
 		line->process ? json_integer(line->pid) : NULL, "lock",
 		line->lock ?
 			json_pack("{s:s, s:i}", "kind", line->lock, "offset", line->lock_offset) :
@@ -89,7 +77,7 @@ static json_t *place_json(const struct line *line)
 
 static json_t *line_json(const struct line *line)
 {
-	json_t *object = json_pack("{s:o, s:s, s:s, s:I}", "symbol", sampled_string(line->symbol),
+	json_t *object = json_pack("{s:o, s:s, s:s, s:I}", "symbol", json_of_text(line->symbol),
 				   "sharing", sharing_name(line->sharing), "reason", line->reason,
 				   "samples", (json_int_t)line->samples);
 
@@ -100,14 +88,14 @@ static json_t *line_json(const struct line *line)
 			  (json_int_t)line->local_samples, "remote_samples",
 			  (json_int_t)line->remote_samples, "store_samples",
 			  (json_int_t)line->store_samples, "moves",
-			  (json_int_t)llround(line->moves), "share", sampled_percent(line->share),
-			  "local_share", sampled_percent(1 - line->remote_share), "remote_share",
-			  sampled_percent(line->remote_share), "processes", line->nr_processes,
+			  (json_int_t)llround(line->moves), "share", json_of_percent(line->share),
+			  "local_share", json_of_percent(1 - line->remote_share), "remote_share",
+			  json_of_percent(line->remote_share), "processes", line->nr_processes,
 			  "threads", line->nr_threads, "accesses", accesses_json(line)));
 	return object;
 }
 
-json_t *render_lines_json(const struct lines *lines)
+json_t *lines_json(const struct lines *lines)
 {
 	json_t *report = sampled_head(lines->model, &lines->summary), *array = json_array();
 
@@ -117,4 +105,9 @@ json_t *render_lines_json(const struct lines *lines)
 						 (json_int_t)lines->contended_samples, "unlisted",
 						 (json_int_t)lines->nr_unlisted, "lines", array));
 	return report;
+}
+
+void render_lines_json(FILE *out, const struct lines *lines)
+{
+	json_print_report(out, lines_json(lines), SAMPLED_LAYOUT);
 }

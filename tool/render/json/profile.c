@@ -2,13 +2,13 @@
 /* A profile as JSON. */
 #include <math.h>
 
-#include "render/profile.h"
-#include "render/sampled.h"
+#include "analysis/profile/profile.h"
+#include "render/json/sampled.h"
 
 static json_t *weight_json(uint64_t samples, double share)
 {
 	return json_pack("{s:I, s:o}", "samples", (json_int_t)samples, "share",
-			 sampled_percent(share));
+			 json_of_percent(share));
 }
 
 static json_t *instructions_json(const struct hot_code *function)
@@ -19,7 +19,7 @@ static json_t *instructions_json(const struct hot_code *function)
 		const struct hot_instruction *row = &function->instructions[i];
 		json_t *object = json_pack(
 			"{s:o, s:o, s:o, s:o?}", "address", sampled_address(row->address), "text",
-			sampled_string(row->text), "file", sampled_string(row->source.file), "line",
+			json_of_text(row->text), "file", json_of_text(row->source.file), "line",
 			row->source.file ? json_integer(row->source.line) : NULL);
 
 		json_object_update_new(object, weight_json(row->samples, row->share));
@@ -52,7 +52,7 @@ static json_t *branches_json(const struct profile *profile)
 
 		json_array_append_new(
 			rows, json_pack("{s:o, s:I, s:I, s:o, s:o}", "share",
-					sampled_percent(branch->share), "taken",
+					json_of_percent(branch->share), "taken",
 					(json_int_t)branch->taken, "mispredicted",
 					(json_int_t)branch->mispredicted, "from",
 					sampled_add_code(json_object(), &branch->from), "to",
@@ -61,7 +61,7 @@ static json_t *branches_json(const struct profile *profile)
 	return rows;
 }
 
-json_t *render_profile_json(const struct profile *profile)
+json_t *profile_json(const struct profile *profile)
 {
 	static const char *const bases[] = {
 		[BASIS_NODE] = "node", [BASIS_CYCLES] = "cycles", [BASIS_CLOCK] = "clock"
@@ -77,4 +77,24 @@ json_t *render_profile_json(const struct profile *profile)
 				  "source_lines", code_json(profile->lines, profile->nr_lines),
 				  "branches", branches_json(profile)));
 	return report;
+}
+
+void render_profile_json(FILE *out, const struct profile *profile)
+{
+	json_print_report(out, profile_json(profile), SAMPLED_LAYOUT);
+}
+
+void render_changes_json(FILE *out, const struct profile_changes *changes)
+{
+	json_t *rows = json_array();
+
+	for (const struct share_change *at = changes->at; at < changes->at + changes->nr; at++)
+		json_array_append_new(
+			rows, json_pack("{s:o, s:o, s:o}", "function", json_of_text(at->name),
+					"before", json_of_percent(at->share[RUN_BEFORE]), "after",
+					json_of_percent(at->share[RUN_AFTER])));
+	json_print_report(out,
+			  json_pack("{s:f, s:f, s:o}", "events_before", changes->totals[RUN_BEFORE],
+				    "events_after", changes->totals[RUN_AFTER], "functions", rows),
+			  SAMPLED_LAYOUT);
 }

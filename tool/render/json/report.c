@@ -12,28 +12,10 @@
 #include "render/words.h"
 #include "util/alloc.h"
 #include "util/escape.h"
+#include "util/json.h"
 
-#define SCHEMA 1
 /* Of a node's member, less its name: the rest is under 200 bytes of our own words. */
 #define MAX_MEMBER (REASON_SIZE + 3 * DECIMAL_SIZE + 256)
-
-static json_t *foreign_string(const char *text)
-{
-	char *escaped = escape_utf8(text);
-	json_t *string = json_string(escaped);
-
-	free(escaped);
-	return string;
-}
-
-static json_t *cpu_list(const struct cpuset *cpus)
-{
-	char *list = cpuset_format(cpus);
-	json_t *string = json_string(list);
-
-	free(list);
-	return string;
-}
 
 static const char *node_name(const struct model *model, int node)
 {
@@ -102,13 +84,12 @@ static json_t *group_list(const struct model *model, const struct cpu_groups *gr
 	json_t *list = json_array();
 
 	for (const struct cpu_group *group = groups->at; group < groups->at + groups->nr; group++) {
-		json_t *value = group->node == MODEL_NONE ?
-					json_null() :
-					json_real(round(group->value * 1e4) / 1e4);
+		double value = group->node == MODEL_NONE ? NAN : group->value;
 
-		json_array_append_new(list, json_pack("{s:s?, s:o, s:o?}", "node",
+		json_array_append_new(list, json_pack("{s:s?, s:o, s:o}", "node",
 						      node_name(model, group->node), "cpus",
-						      cpu_list(&group->cpus), "value", value));
+						      json_of_cpus(&group->cpus), "value",
+						      json_of_rounded(value)));
 	}
 	return list;
 }
@@ -121,21 +102,21 @@ static json_t *row_head(const struct breakdown *part, const struct row *row)
 	for (int i = 0; i < part->model->nr_nodes; i++)
 		if (verdict_contended(part->model, row, i))
 			json_array_append_new(contention, json_string(node_name(part->model, i)));
-	head = json_pack(
-		"{s:o, s:s?, s:s, s:b, s:o, s:o, s:o}", "scope", foreign_string(row->scope.name),
-		"bottleneck", node_name(part->model, verdict.bottleneck), "verdict",
-		words_verdict(verdict.kind), "tentative", verdict.tentative, "contention",
-		contention, "cpus", cpu_list(&row->cpus), "busy_cpus", cpu_list(&row->busy));
-	json_object_set_new(head, "cycles",
-			    isfinite(row->cycles) ? json_real(round(row->cycles)) : json_null());
+	head = json_pack("{s:o, s:s?, s:s, s:b, s:o, s:o, s:o}", "scope",
+			 json_of_text(row->scope.name), "bottleneck",
+			 node_name(part->model, verdict.bottleneck), "verdict",
+			 words_verdict(verdict.kind), "tentative", verdict.tentative, "contention",
+			 contention, "cpus", json_of_cpus(&row->cpus), "busy_cpus",
+			 json_of_cpus(&row->busy));
+	json_object_set_new(head, "cycles", json_of_number(round(row->cycles)));
 	if (row == part->whole)
 		json_object_update_new(
 			head,
 			json_pack("{s:s, s:s, s:o, s:o, s:o}", "model", part->model->name,
 				  "formulas", part->model->credit, "bottleneck_cpus",
-				  cpu_list(verdict.kind == VERDICT_BOTTLENECK ?
-						   &part->carriers.cpus :
-						   &(struct cpuset){ 0 }),
+				  json_of_cpus(verdict.kind == VERDICT_BOTTLENECK ?
+						       &part->carriers.cpus :
+						       &(struct cpuset){ 0 }),
 				  "stand_out", group_list(part->model, &part->outliers),
 				  "contended_cpus", group_list(part->model, &part->contended)));
 	return head;
@@ -152,37 +133,25 @@ static void put_row(FILE *out, const struct breakdown *part, const struct row *r
 	fputs("}}", out);
 }
 
-static void append_unique(json_t *list, json_t *item)
-{
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		if (json_equal(json_array_get(list, i), item)) {
-			json_decref(item);
-			return;
-		}
-	}
-	json_array_append_new(list, item);
-}
-
 static json_t *report_head(const struct report *report)
 {
 	static const char *const privileges[] = { "all", "user", "kernel" };
 	const struct counts *counts = report->parts->counts;
-	json_t *notes = json_array();
+	__attribute__((cleanup(notes_free))) struct notes notes = { 0 };
 
 	for (size_t i = 0; i < report->nr_parts; i++)
-		for (size_t n = 0; n < report->parts[i].notes.nr; n++)
-			append_unique(notes, foreign_string(report->parts[i].notes.at[n]));
-	return json_pack("{s:i, s:s, s:o?, s:o*, s:b, s:s, s:o}", "schema", SCHEMA, "model",
+		notes_add_all(&notes, &report->parts[i].notes);
+	return json_pack("{s:s, s:o?, s:o*, s:b, s:s, s:o}", "model",
 			 words_model(report->parts, report->nr_parts), "seconds",
 			 counts->seconds > 0 ? json_real(counts->seconds) : NULL, "start_time",
 			 counts->start_time > 0 ? json_real(counts->start_time) : NULL, "smt",
 			 report->parts->model->smt, "privilege", privileges[counts->privilege],
-			 "notes", notes);
+			 "notes", json_of_notes(&notes));
 }
 
 void render_json(FILE *out, const struct report *report, json_t *extra)
 {
-	json_t *head = report_head(report);
+	json_t *head = json_with_schema(report_head(report));
 
 	if (extra)
 		json_object_update_missing(head, extra);

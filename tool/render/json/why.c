@@ -3,41 +3,24 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "render/lines.h"
-#include "render/profile.h"
-#include "render/render.h"
-#include "render/why.h"
+#include "analysis/lines/lines.h"
+#include "analysis/profile/profile.h"
+#include "analysis/why/why.h"
+#include "render/json/sampled.h"
+#include "render/text/sections.h"
 #include "util/escape.h"
 
-static json_t *number(double value)
+static json_t *unless_empty(const char *text)
 {
-	return isfinite(value) ? json_real(round(value * 1e4) / 1e4) : json_null();
+	return json_of_text(text && text[0] ? text : NULL);
 }
 
-static json_t *foreign(const char *text)
+static json_t *paragraph(void (*say)(struct strbuf *, const struct why *), const struct why *why)
 {
-	char *escaped = text && text[0] ? escape_utf8(text) : NULL;
-	json_t *string = escaped ? json_string(escaped) : json_null();
+	STRBUF(buf);
 
-	free(escaped);
-	return string;
-}
-
-static json_t *cpu_list(const struct cpuset *cpus)
-{
-	char *list = cpuset_format(cpus);
-	json_t *string = foreign(list);
-
-	free(list);
-	return string;
-}
-
-static json_t *paragraph(void (*say)(struct prose *, const struct why *), const struct why *why)
-{
-	struct prose prose = { 0 };
-
-	say(&prose, why);
-	return foreign(prose.text);
+	say(&buf, why);
+	return unless_empty(buf.text);
 }
 
 static json_t *verdict_json(const struct why *why)
@@ -51,9 +34,11 @@ static json_t *verdict_json(const struct why *why)
 	return json_pack("{s:s, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:s?}", "kind",
 			 answer_name(answer), "summary", paragraph(why_verdict, why), "advice",
 			 paragraph(why_advice, why), "next", paragraph(why_next, why), "node", node,
-			 "value", number(node ? answer->where.value : NAN), "cpus",
-			 cpu_list(&answer->where.cpus), "line", foreign(line ? line->title : NULL),
-			 "sharing", line ? sharing_name(line->sharing) : NULL);
+			 "value", json_of_rounded(node ? answer->where.value : NAN), "cpus",
+			 cpuset_count(&answer->where.cpus) ? json_of_cpus(&answer->where.cpus) :
+							     json_null(),
+			 "line", unless_empty(line ? line->title : NULL), "sharing",
+			 line ? sharing_name(line->sharing) : NULL);
 }
 
 static json_t *throttling_json(const struct throttling *throttling)
@@ -62,10 +47,11 @@ static json_t *throttling_json(const struct throttling *throttling)
 
 	if (!throttling->known)
 		return json_null();
-	return json_pack("{s:o, s:o, s:o, s:o, s:b}", "cgroup", foreign(throttling->cgroup),
-			 "quota_cpus", number(any ? throttling->quota : NAN), "periods_percent",
-			 number(100 * throttling->periods), "denied_cpus",
-			 number(throttling->denied), "complete", !throttling->partial);
+	return json_pack("{s:o, s:o, s:o, s:o, s:b}", "cgroup", unless_empty(throttling->cgroup),
+			 "quota_cpus", json_of_rounded(any ? throttling->quota : NAN),
+			 "periods_percent", json_of_rounded(100 * throttling->periods),
+			 "denied_cpus", json_of_rounded(throttling->denied), "complete",
+			 !throttling->partial);
 }
 
 static json_t *system_json(const struct usage *usage, const struct troubles *troubles)
@@ -89,7 +75,7 @@ static json_t *system_json(const struct usage *usage, const struct troubles *tro
 	};
 	json_t *found = json_array();
 	json_t *object = json_pack("{s:o, s:o, s:i}", "troubles", found, "seconds",
-				   number(usage->seconds), "nr_cpus", usage->nr_cpus);
+				   json_of_rounded(usage->seconds), "nr_cpus", usage->nr_cpus);
 
 	for (enum trouble trouble = 0; trouble < NR_TROUBLES; trouble++)
 		if (troubles->gravity[trouble])
@@ -97,8 +83,8 @@ static json_t *system_json(const struct usage *usage, const struct troubles *tro
 	for (size_t i = 0; i < sizeof(figures) / sizeof(figures[0]); i++)
 		json_object_set_new(
 			object, figures[i].key,
-			number(usage->seconds < USAGE_SHORTEST ? NAN : figures[i].value));
-	json_object_set_new(object, "waits_in", foreign(usage->waits_in));
+			json_of_rounded(usage->seconds < USAGE_SHORTEST ? NAN : figures[i].value));
+	json_object_set_new(object, "waits_in", unless_empty(usage->waits_in));
 	json_object_set_new(object, "throttling", throttling_json(&usage->throttling));
 	return object;
 }
@@ -108,7 +94,7 @@ static json_t *step_json(const struct step *step)
 	static const char *const states[] = { "skipped", "done", "failed" };
 
 	return json_pack("{s:s, s:o*}", "state", states[step->state], "reason",
-			 step->state == STEP_FAILED ? foreign(step->error.message) : NULL);
+			 step->state == STEP_FAILED ? unless_empty(step->error.message) : NULL);
 }
 
 static json_t *investigation_json(const struct why *why)
@@ -123,19 +109,19 @@ static json_t *investigation_json(const struct why *why)
 	json_object_set_new(json_object_get(steps, why->steps[STEP_TOP_DOWN].name), "plans",
 			    json_integer(why->nr_plans));
 	if (why->steps[STEP_LINES].state == STEP_DONE) {
-		json_t *all = render_lines_json(&why->lines);
+		json_t *all = lines_json(&why->lines);
 
 		lines = json_incref(json_object_get(all, "lines"));
 		json_object_del(all, "lines");
-		json_object_del(all, "schema");
 		json_object_update_new(json_object_get(steps, why->steps[STEP_LINES].name), all);
 	}
 	return json_pack(
 		"{s:o, s:{s:o?, s:o, s:o}, s:o, s:s, s:o, s:o, s:o}", "verdict", verdict_json(why),
 		"target", "pid", why->target.pid ? json_integer(why->target.pid) : NULL, "process",
-		foreign(why->process), "cpus", cpu_list(&why->target.cpus), "total_seconds",
-		number(why->seconds), "ended_by", ends[why->ended_by], "system",
-		system_json(&why->usage, &why->troubles), "steps", steps, "lines", lines);
+		unless_empty(why->process), "cpus",
+		cpuset_count(&why->target.cpus) ? json_of_cpus(&why->target.cpus) : json_null(),
+		"total_seconds", json_of_rounded(why->seconds), "ended_by", ends[why->ended_by],
+		"system", system_json(&why->usage, &why->troubles), "steps", steps, "lines", lines);
 }
 
 void render_why_json(FILE *out, const struct why *why)
@@ -144,7 +130,7 @@ void render_why_json(FILE *out, const struct why *why)
 
 	json_object_set_new(members, "profile",
 			    why->steps[STEP_PROFILE].state == STEP_DONE ?
-				    render_profile_json(&why->profile) :
+				    json_with_schema(profile_json(&why->profile)) :
 				    json_null());
 	if (why->topdown.nr_parts) {
 		render_json(out, &(struct report){ why->topdown.breakdowns, why->topdown.nr_parts },
@@ -152,10 +138,8 @@ void render_why_json(FILE *out, const struct why *why)
 		json_decref(members);
 		return;
 	}
-	report = json_pack("{s:i, s:n, s:o, s:f, s:[]}", "schema", 1, "model", "seconds",
-			   number(why->seconds), "start_time", why->start_time, "rows");
+	report = json_pack("{s:n, s:o, s:f, s:[]}", "model", "seconds",
+			   json_of_rounded(why->seconds), "start_time", why->start_time, "rows");
 	json_object_update_new(report, members);
-	json_dumpf(report, out, JSON_REAL_PRECISION(15));
-	fputc('\n', out);
-	json_decref(report);
+	json_print_report(out, report, JSON_REAL_PRECISION(15));
 }

@@ -3,13 +3,13 @@
  * The picture is complete without its script, which adds zoom and search. Each frame is a nested
  * <svg>, which clips its label; names reach the script only as the text of elements.
  */
-#include "render/svg/flame.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/sampled.h"
+#include "analysis/profile/stacks.h"
+#include "render/text/sections.h"
 #include "util/alloc.h"
 #include "util/escape.h"
 
@@ -54,24 +54,6 @@ struct picture {
 	double strongest; /* change of share */
 	int depth;	  /* of the highest frame that is drawn */
 };
-
-static void put_text(FILE *out, const char *text)
-{
-	char *plain = escape_utf8(text);
-
-	for (const char *at = plain; *at; at++) {
-		/* U+FFFE and U+FFFF are good UTF-8, but not XML. */
-		if (!strncmp(at, "\xef\xbf\xbe", 3) || !strncmp(at, "\xef\xbf\xbf", 3)) {
-			fputc('?', out);
-			at += 2;
-		} else if (strchr("<>&", *at)) {
-			fprintf(out, "&#%d;", *at);
-		} else {
-			fputc(*at, out);
-		}
-	}
-	free(plain);
-}
 
 static double share_of(const struct picture *picture, const double *weights, enum run_index run)
 {
@@ -120,7 +102,7 @@ static void put_frame(const struct picture *picture, const struct frame *frame, 
 		"<svg class=\"frame\" x=\"%.4f%%\" y=\"%d\" width=\"%.4f%%\" height=\"%d\"><title>",
 		100 * left, (picture->depth - frame->depth) * ROW,
 		100 * share_of(picture, frame->total, run), ROW);
-	put_text(out, frame->name);
+	escape_xml(out, frame->name, false);
 	fprintf(out, "\n%.2f%% with its callees, %.2f%% itself",
 		100 * share_of(picture, frame->total, run),
 		100 * share_of(picture, frame->self, run));
@@ -130,7 +112,7 @@ static void put_frame(const struct picture *picture, const struct frame *frame, 
 	fputs("</title><rect width=\"100%\" height=\"100%\" fill=\"", out);
 	put_colour(picture, frame);
 	fputs("\"/><text x=\"4\" y=\"13\">", out);
-	put_text(out, frame->name);
+	escape_xml(out, frame->name, false);
 	fputs("</text></svg>\n", out);
 }
 
@@ -144,7 +126,7 @@ static int put_graph(const struct picture *picture, enum run_index run, int top)
 	if (picture->differential) {
 		fprintf(picture->out, "<text x=\"%d\" y=\"%d\">%s: %s in all</text>\n", MARGIN,
 			top + CAPTION - 6, run == RUN_BEFORE ? "Before" : "After",
-			cell_count(picture->stacks->root.total[run]).text);
+			cell_count(picture->stacks->root.total[run], false).text);
 		top += CAPTION;
 	}
 	fprintf(picture->out, "<svg x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\">\n", MARGIN, top,
@@ -199,7 +181,7 @@ void render_flame(FILE *out, const struct stacks *stacks, const char *title)
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">\n%s"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n<text id=\"title\" x=\"%d\" y=\"24\">",
 		WIDTH, height, WIDTH, height, style, MARGIN);
-	put_text(out, title);
+	escape_xml(out, title, false);
 	fprintf(out,
 		"</text>\n<text class=\"note\" x=\"%d\" y=\"44\">%s</text>\n"
 		"<text id=\"search\" x=\"%d\" y=\"44\" text-anchor=\"end\">Search</text>\n",

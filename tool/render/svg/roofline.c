@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "render/roofline.h"
+#include "analysis/roofline/roofline.h"
+#include "render/text/sections.h"
+#include "util/escape.h"
 
 #define WIDTH 860
 #define HEIGHT 540
@@ -124,7 +126,6 @@ static void draw_command(const struct plot *plot, const struct roofline *rooflin
 {
 	double x = x_of(plot, roofline->intensity), y = y_of(plot, roofline->flops);
 	bool leftwards = x > WIDTH * 0.6;
-	struct prose name = { 0 };
 
 	line(plot, "guide", x, y, x, y_of(plot, roofline->roof));
 	fprintf(plot->out,
@@ -132,9 +133,7 @@ static void draw_command(const struct plot *plot, const struct roofline *rooflin
 		"<text class=\"point\" x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">",
 		x, y, leftwards ? x - 10 : x + 10, fmin(y + 16, BOTTOM - 24),
 		leftwards ? "end" : "start");
-	prose_name(&name, roofline->command, 24);
-	for (const char *at = name.text; *at; at++)
-		fprintf(plot->out, strchr("<>&", *at) ? "&#%d;" : "%c", *at);
+	escape_xml(plot->out, cell_phrase(roofline->command, 24).text, false);
 	fprintf(plot->out, ": %s bound, %.3g GFLOP/s, headroom %.1fx</text>\n",
 		roofline->bound == BOUND_MEMORY ? "memory" : "compute", roofline->flops / GIGA,
 		roofline->headroom);
@@ -143,9 +142,7 @@ static void draw_command(const struct plot *plot, const struct roofline *rooflin
 void render_roofline_svg(FILE *out, const struct roofline *roofline)
 {
 	struct plot plot = frame(out, roofline);
-	struct prose setting = { 0 };
 
-	roofline_setting(&setting, roofline->ceilings);
 	fprintf(out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" width=\"%d\" "
 		"font-family=\"sans-serif\" font-size=\"13\">\n"
@@ -155,7 +152,7 @@ void render_roofline_svg(FILE *out, const struct roofline *roofline)
 		"circle,.point{fill:#b3261e;font-weight:bold}</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
 		"<text x=\"%d\" y=\"34\" font-size=\"17\">Roofline: %s</text>\n",
-		WIDTH, HEIGHT, WIDTH, LEFT, setting.text);
+		WIDTH, HEIGHT, WIDTH, LEFT, cell_ceilings(roofline).text);
 	draw_axes(&plot);
 	draw_roofs(&plot, roofline);
 	if (is_placed(roofline))

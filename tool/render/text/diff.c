@@ -4,29 +4,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/diff.h"
-#include "render/window.h"
+#include "render/text/diff.h"
 #include "util/alloc.h"
 #include "util/escape.h"
 
 #define NAME_WIDTH 35
 #define ROW_FORMAT "%c %*s%-*s %8s %8s %8s %8s %s"
-#define CELL 24
 /* The least change, in points, for which a node under threshold gets a line. */
 #define WORTH_A_LINE 1.0
 
 struct line {
 	int indent;
 	const char *name;
-	char value[NR_SIDES][CELL], delta[CELL], noise[CELL];
+	struct cell value[NR_SIDES], delta, noise;
 	enum significance significance;
 	const char *remark;
 };
-
-static void blank_line(struct screen *screen)
-{
-	screen_line(screen, RANK_ALWAYS, INK_PLAIN, " ");
-}
 
 static void put_line(struct screen *screen, const struct line *line)
 {
@@ -34,8 +27,8 @@ static void put_line(struct screen *screen, const struct line *line)
 
 	screen_line(screen, RANK_ALWAYS, real ? INK_WARNING : INK_PLAIN, ROW_FORMAT,
 		    real ? '!' : ' ', line->indent, "", NAME_WIDTH - line->indent, line->name,
-		    line->value[BEFORE], line->value[AFTER], line->delta, line->noise,
-		    line->remark ?: "");
+		    line->value[BEFORE].text, line->value[AFTER].text, line->delta.text,
+		    line->noise.text, line->remark ?: "");
 }
 
 static bool rounds_to_zero(double value, int decimals)
@@ -44,16 +37,15 @@ static bool rounds_to_zero(double value, int decimals)
 }
 
 /* @unknown stands for NaN. No zero gets a minus. */
-static void put_cell(char cell[CELL], const char *prefix, double value, int decimals,
-		     const char *suffix, const char *unknown)
+static struct cell figure(const char *prefix, double value, int decimals, const char *suffix,
+			  const char *unknown)
 {
 	if (rounds_to_zero(value, decimals))
 		value = 0;
 	if (isnan(value))
-		snprintf(cell, CELL, "%s", unknown);
-	else
-		snprintf(cell, CELL, "%s%.*f%s", value < 0 ? "" : prefix,
-			 fabs(value) < 1000 ? decimals : 0, value, suffix);
+		return cell_format("%s", unknown);
+	return cell_format("%s%.*f%s", value < 0 ? "" : prefix, fabs(value) < 1000 ? decimals : 0,
+			   value, suffix);
 }
 
 static void put_change(struct line *line, const struct change *change, bool relative, int decimals)
@@ -61,8 +53,8 @@ static void put_change(struct line *line, const struct change *change, bool rela
 	double delta = relative ? change_percent(change, change->delta) : change->delta;
 	double noise = relative ? change_percent(change, change->noise) : change->noise;
 
-	put_cell(line->delta, "+", delta, decimals, relative ? "%" : "", "-");
-	put_cell(line->noise, "+-", noise, decimals, relative ? "%" : "", isnan(delta) ? "" : "?");
+	line->delta = figure("+", delta, decimals, relative ? "%" : "", "-");
+	line->noise = figure("+-", noise, decimals, relative ? "%" : "", isnan(delta) ? "" : "?");
 	/* Exact counts have no noise to exceed, but a mark beside +0.00 would only puzzle. */
 	line->significance =
 		rounds_to_zero(delta, decimals) ? CHANGE_WITHIN_NOISE : change->significance;
@@ -76,49 +68,52 @@ const char *diff_amount_name(const struct diff *diff, enum amount amount)
 	return diff->per_second ? rates[amount] : amount_names[amount];
 }
 
+struct cell diff_amount(const struct diff *diff, enum amount amount, int side)
+{
+	double value = diff->amounts[amount].value[side];
+
+	return amount == AMOUNT_TIME ? cell_elapsed(value) : cell_count(value, true);
+}
+
 static void put_amount(struct screen *screen, const struct diff *diff, enum amount amount)
 {
 	const struct change *change = &diff->amounts[amount];
 	struct line line = { .name = diff_amount_name(diff, amount) };
 
-	for (int s = 0; s < NR_SIDES; s++) {
-		char *text = amount == AMOUNT_TIME ? words_elapsed(change->value[s]) :
-						     words_count(change->value[s]);
-
-		snprintf(line.value[s], CELL, "%s", isnan(change->value[s]) ? "-" : text);
-		free(text);
-	}
+	for (int s = 0; s < NR_SIDES; s++)
+		line.value[s] = isnan(change->value[s]) ? (struct cell){ "-" } :
+							  diff_amount(diff, amount, s);
 	if (amount != AMOUNT_TIME || !diff->per_second)
 		put_change(&line, change, true, 1);
 	put_line(screen, &line);
 }
 
-static const char *remark_on(const struct pairing *pairing, const struct node_change *node)
+int diff_bottleneck_sides(const struct pairing *pairing, const struct node_change *node)
 {
-	static const char *const marks[] = { NULL, "<- was", "<- is", "<- is" };
 	int where = 0;
 
 	for (int s = 0; s < NR_SIDES; s++)
 		if (node->node[s] && node->node[s]->index == pairing->verdict[s].bottleneck)
 			where |= 1 << s;
-	return marks[where];
+	return where;
 }
 
 static void put_node(struct screen *screen, const struct pairing *pairing,
 		     const struct node_change *node)
 {
+	static const char *const marks[] = { NULL, "<- was", "<- is", "<- is" };
 	const struct model_node *own = node_change_node(node);
 	bool percent = own->level || own->unit == MODEL_UNIT_PERCENT;
 	struct line line = { .indent = own->level ? own->level - 1 : 0,
 			     .name = own->name,
-			     .remark = remark_on(pairing, node) };
+			     .remark = marks[diff_bottleneck_sides(pairing, node)] };
 
 	for (int s = 0; s < NR_SIDES; s++)
-		put_cell(line.value[s], "", node->change.value[s], percent ? 1 : 2,
-			 !percent			   ? "" :
-			 model_unit_is_estimate(own->unit) ? "%~" :
-							     "%",
-			 "-");
+		line.value[s] = figure("", node->change.value[s], percent ? 1 : 2,
+				       !percent				 ? "" :
+				       model_unit_is_estimate(own->unit) ? "%~" :
+									   "%",
+				       "-");
 	put_change(&line, &node->change, false, percent ? 1 : 2);
 	put_line(screen, &line);
 }
@@ -169,23 +164,12 @@ static int put_tree(struct screen *screen, const struct pairing *pairing, bool a
 			put_node(screen, pairing, node);
 		hidden += node_change_node(node)->level && has_value(node) && !shown[i];
 	}
-	blank_line(screen);
+	screen_blank(screen, RANK_ALWAYS);
 	for (size_t i = 0; i < pairing->nr_nodes; i++)
 		if (shown[i])
 			put_node(screen, pairing, &pairing->nodes[i]);
 	free(shown);
 	return hidden;
-}
-
-char *diff_side_title(const struct side *side)
-{
-	char *name = escape_ascii(side->name), *title, *what;
-
-	what = side->window ? window_title(side->window) : xstrdup("perf stat");
-	title = xasprintf("%s: %s, on %s", name, what, side->reading->part[0].model->name);
-	free(name);
-	free(what);
-	return title;
 }
 
 static const char *without_bottleneck(const struct verdict *verdict)
@@ -195,7 +179,7 @@ static const char *without_bottleneck(const struct verdict *verdict)
 	return verdict->kind == VERDICT_IDLE ? "no load" : "too little data for a verdict";
 }
 
-char *diff_movement(const struct pairing *pairing)
+static char *movement_of(const struct pairing *pairing)
 {
 	const char *before = pairing_bottleneck(pairing, BEFORE);
 	const char *after = pairing_bottleneck(pairing, AFTER);
@@ -237,18 +221,19 @@ static void say_speed(struct screen *screen, const struct diff *diff)
 void section_diff_summary(struct screen *screen, const struct diff *diff)
 {
 	for (int s = 0; s < NR_SIDES; s++) {
-		char *title = diff_side_title(diff->side[s]);
+		const struct side *side = diff->side[s];
+		AUTO_FREE char *name = escape_ascii(side->name);
 
-		screen_text(screen, RANK_ALWAYS, INK_PLAIN, s == BEFORE ? "Before" : "After", "%s",
-			    title);
-		free(title);
+		screen_say(screen, s == BEFORE ? "Before" : "After", "%s: %s, on %s", name,
+			   side->window ? cell_window(side->window).text : "perf stat",
+			   side->reading->part[0].model->name);
 	}
 	for (size_t i = 0; i < diff->warnings.nr; i++)
 		screen_text(screen, RANK_ALWAYS, INK_ALARM, "Warning", "%s", diff->warnings.at[i]);
-	blank_line(screen);
+	screen_blank(screen, RANK_ALWAYS);
 	say_speed(screen, diff);
 	for (int i = 0; i < diff->nr_pairings; i++) {
-		char *movement = diff_movement(&diff->pairings[i]);
+		char *movement = movement_of(&diff->pairings[i]);
 
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s%s%s",
 			    diff->nr_pairings > 1 ? diff->pairings[i].whole[AFTER]->scope.name : "",
@@ -266,7 +251,7 @@ static void say_legend(struct screen *screen, const struct diff *diff, int hidde
 		screen_text(
 			screen, RANK_ALWAYS, INK_FAINT, NULL,
 			"%d more node%s changed by under a point or within the noise: see --all.",
-			hidden, hidden == 1 ? "" : "s");
+			hidden, plural(hidden));
 	if (isnan(diff->amounts[AMOUNT_TIME].noise))
 		screen_text(
 			screen, RANK_ALWAYS, INK_FAINT, NULL,
@@ -280,20 +265,20 @@ void render_diff_text(FILE *out, const struct diff *diff, bool all, bool colour)
 	int hidden = 0;
 
 	section_diff_summary(&screen, diff);
-	blank_line(&screen);
+	screen_blank(&screen, RANK_ALWAYS);
 	screen_line(&screen, RANK_ALWAYS, INK_FAINT, ROW_FORMAT, '!', 0, "", NAME_WIDTH,
 		    "= exceeds the noise (95%)", "before", "after", "change", "noise", "");
 	for (int i = 0; i < NR_AMOUNTS; i++)
 		put_amount(&screen, diff, i);
 	for (int i = 0; i < diff->nr_pairings; i++) {
 		if (diff->nr_pairings > 1) {
-			blank_line(&screen);
+			screen_blank(&screen, RANK_ALWAYS);
 			screen_line(&screen, RANK_ALWAYS, INK_STRONG, "%s",
 				    diff->pairings[i].whole[AFTER]->scope.name);
 		}
 		hidden += put_tree(&screen, &diff->pairings[i], all);
 	}
-	blank_line(&screen);
+	screen_blank(&screen, RANK_ALWAYS);
 	say_legend(&screen, diff, hidden);
 	screen_flush(&screen, out, colour);
 }

@@ -1,82 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Describes one node, or lists all of a model's. */
-#include "render/text/explain.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/text/sections.h"
 #include "util/alloc.h"
 
-#define SAY(screen, label, ...) screen_text(screen, RANK_ALWAYS, INK_PLAIN, label, __VA_ARGS__)
-
-struct words {
-	char **at;
-	int nr;
-};
-
-static void blank_line(struct screen *screen)
-{
-	screen_line(screen, RANK_ALWAYS, INK_PLAIN, "%s", "");
-}
-
-static void add_word(struct words *words, const char *word)
-{
-	*APPEND(words->at, words->nr) = xstrdup(word);
-}
-
-static bool has_word(const struct words *words, const char *word)
-{
-	for (int i = 0; i < words->nr; i++)
-		if (!strcmp(words->at[i], word))
-			return true;
-	return false;
-}
-
-static void free_words(struct words *words)
-{
-	for (int i = 0; i < words->nr; i++)
-		free(words->at[i]);
-	free(words->at);
-}
-
-/* Says @words, if there are any, and frees them. */
-static void say_joined(struct screen *screen, const char *label, struct words *words,
-		       const char *between)
-{
-	char *text = xstrdup("");
-
-	for (int i = 0; i < words->nr; i++) {
-		char *longer = xasprintf("%s%s%s", text, i ? between : "", words->at[i]);
-
-		free(text);
-		text = longer;
-	}
-	if (words->nr)
-		SAY(screen, label, "%s", text);
-	free(text);
-	free_words(words);
-}
-
-static void add_ancestors(struct words *words, const struct model *model, int node)
+static void add_ancestors(struct strbuf *path, const struct model *model, int node)
 {
 	if (node == MODEL_NONE)
 		return;
-	add_ancestors(words, model, model->nodes[node].parent);
-	add_word(words, model->nodes[node].name);
+	add_ancestors(path, model, model->nodes[node].parent);
+	strbuf_join(path, " > ", "%s", model->nodes[node].name);
 }
 
 static void say_place(struct screen *screen, const struct model *model,
 		      const struct model_node *node)
 {
-	struct words above = { 0 }, below = { 0 };
+	STRBUF(above);
+	STRBUF(below);
 
 	add_ancestors(&above, model, node->parent);
-	say_joined(screen, "Under", &above, " > ");
+	if (above.length)
+		screen_say(screen, "Under", "%s", above.text);
 	for (int i = 0; i < node->children.nr; i++)
-		add_word(&below, model->nodes[node->children.at[i]].name);
-	say_joined(screen, "Children", &below, ", ");
+		strbuf_join(&below, ", ", "%s", model->nodes[node->children.at[i]].name);
+	if (below.length)
+		screen_say(screen, "Children", "%s", below.text);
 }
 
 static const char *unit_caveat(const struct model_node *node)
@@ -90,30 +43,32 @@ static const char *unit_caveat(const struct model_node *node)
 
 static void say_scale(struct screen *screen, const struct model_node *node)
 {
-	SAY(screen, "Unit", "%s%s", model_unit_text(node->unit), unit_caveat(node));
+	screen_say(screen, "Unit", "%s%s", model_unit_text(node->unit), unit_caveat(node));
 	if (node->core_scoped)
-		SAY(screen, "Unit", "With SMT on, read it for a whole core, not for one thread.");
+		screen_say(screen, "Unit",
+			   "With SMT on, read it for a whole core, not for one thread.");
 	if (*node->threshold_text)
-		SAY(screen, "Threshold", "%s", node->threshold_text);
+		screen_say(screen, "Threshold", "%s", node->threshold_text);
 	if (node->contention)
-		SAY(screen, "Threshold",
-		    "As a contention node it is flagged above %g%% whatever its parents show.",
-		    node->threshold);
+		screen_say(
+			screen, "Threshold",
+			"As a contention node it is flagged above %g%% whatever its parents show.",
+			node->threshold);
 }
 
 /* Defines each named term of @formula, and those that they use in turn, once. */
 static void say_terms(struct screen *screen, const struct model *model, const char *formula,
-		      struct words *said)
+		      struct notes *said)
 {
-	char *copy = xstrdup(formula), *rest = copy;
+	char *copy = xstrdup(formula);
+	char *rest = copy;
 
 	for (const char *name; (name = strsep(&rest, MODEL_FORMULA_MARKS));) {
 		const char *text = model_find_term(model, name);
 
-		if (!text || has_word(said, name))
+		if (!text || !notes_add(said, "%s", name))
 			continue;
-		add_word(said, name);
-		SAY(screen, "Where", "%s = %s", name, text);
+		screen_say(screen, "Where", "%s = %s", name, text);
 		say_terms(screen, model, text, said);
 	}
 	free(copy);
@@ -125,18 +80,18 @@ static void say_event(struct screen *screen, const char *label, const struct mod
 
 	if (event->config1)
 		snprintf(extra, sizeof(extra), ",\a%#" PRIx64, event->config1);
-	SAY(screen, label, "%s (%#" PRIx64 "%s%s)", event->name, event->config, extra,
-	    event->index == MODEL_NONE && event->precise ? ",\aprecise" : "");
+	screen_say(screen, label, "%s (%#" PRIx64 "%s%s)", event->name, event->config, extra,
+		   event->index == MODEL_NONE && event->precise ? ",\aprecise" : "");
 }
 
 static void say_method(struct screen *screen, const struct model *model,
 		       const struct model_node *node)
 {
-	struct words said = { 0 };
+	struct notes said = { 0 };
 
-	SAY(screen, "Formula", "%s", node->formula_text);
+	screen_say(screen, "Formula", "%s", node->formula_text);
 	say_terms(screen, model, node->formula_text, &said);
-	free_words(&said);
+	notes_free(&said);
 	for (int i = 0; i < node->events.nr; i++)
 		say_event(screen, "Events", &model->events[node->events.at[i]]);
 	for (int i = 0; i < node->nr_locate; i++)
@@ -145,10 +100,10 @@ static void say_method(struct screen *screen, const struct model *model,
 
 static void say_model(struct screen *screen, const struct model *model)
 {
-	SAY(screen, "Model", "%s (%s), SMT %s; formulas from %s", model->title, model->name,
-	    model->smt ? "on" : "off", model->credit);
+	screen_say(screen, "Model", "%s (%s), SMT %s; formulas from %s", model->title, model->name,
+		   model->smt ? "on" : "off", model->credit);
 	for (int i = 0; i < model->nr_notes; i++)
-		SAY(screen, "Model", "%s", model->notes[i]);
+		screen_say(screen, "Model", "%s", model->notes[i]);
 }
 
 void render_node_entry(struct screen *screen, const struct model *model,
@@ -159,14 +114,14 @@ void render_node_entry(struct screen *screen, const struct model *model,
 			    node->title, node->level);
 	else
 		screen_line(screen, RANK_ALWAYS, INK_STRONG, "%s: %s", node->name, node->title);
-	blank_line(screen);
-	SAY(screen, "Meaning", "%s", node->description);
+	screen_blank(screen, RANK_ALWAYS);
+	screen_say(screen, "Meaning", "%s", node->description);
 	if (*node->advice)
-		SAY(screen, "Try", "%s", node->advice);
-	blank_line(screen);
+		screen_say(screen, "Try", "%s", node->advice);
+	screen_blank(screen, RANK_ALWAYS);
 	say_place(screen, model, node);
 	say_scale(screen, node);
-	blank_line(screen);
+	screen_blank(screen, RANK_ALWAYS);
 	say_method(screen, model, node);
 	say_model(screen, model);
 }
@@ -189,11 +144,12 @@ void render_node_list(struct screen *screen, const struct model *model)
 		    "Unit");
 	for (int i = 0; i < model->nr_nodes; i++)
 		list_node(screen, &model->nodes[i]);
-	blank_line(screen);
+	screen_blank(screen, RANK_ALWAYS);
 	for (int i = model->nr_nodes; i < model->nr_values; i++)
 		screen_line(screen, RANK_ALWAYS, INK_PLAIN, "%-34s%s", model->nodes[i].name,
 			    model->nodes[i].title);
-	blank_line(screen);
+	screen_blank(screen, RANK_ALWAYS);
 	say_model(screen, model);
-	SAY(screen, "Next", "'tmactl explain NODE' says what a node means, and what to try.");
+	screen_say(screen, "Next",
+		   "'tmactl explain NODE' says what a node means, and what to try.");
 }

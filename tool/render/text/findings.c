@@ -6,30 +6,10 @@
 #include <string.h>
 
 #include "render/text/sections.h"
-#include "render/words.h"
 #include "util/alloc.h"
 #include "util/escape.h"
 
 #define MAX_OUTLIER_LINES 4
-
-/* Phrases with commas between them. */
-struct list {
-	char text[1024];
-	int nr;
-};
-
-__attribute__((format(printf, 2, 3))) static void list_add(struct list *list, const char *format,
-							   ...)
-{
-	size_t length = strlen(list->text);
-	va_list args;
-
-	if (list->nr++ && length + 2 < sizeof(list->text))
-		length = stpcpy(list->text + length, ", ") - list->text;
-	va_start(args, format);
-	vsnprintf(list->text + length, sizeof(list->text) - length, format, args);
-	va_end(args);
-}
 
 static const char *about(const struct model_node *node)
 {
@@ -45,7 +25,7 @@ static const struct cpu_group *contended_cpus(const struct breakdown *breakdown,
 }
 
 /* Returns false if @node is over its threshold neither as a whole nor on any CPU. */
-static bool list_contended(struct list *list, const struct breakdown *breakdown,
+static bool list_contended(struct strbuf *list, const struct breakdown *breakdown,
 			   const struct model_node *node, const struct cpuset *place)
 {
 	const struct cpu_group *group = contended_cpus(breakdown, node->index);
@@ -55,7 +35,7 @@ static bool list_contended(struct list *list, const struct breakdown *breakdown,
 		    cpuset_count(place) ||
 			    !verdict_contended(breakdown->model, breakdown->whole, node->index))
 		return false;
-	list_add(list, "%s\a%s%.0f%%", node->name, about(node), value);
+	strbuf_join(list, ", ", "%s\a%s%.0f%%", node->name, about(node), value);
 	return true;
 }
 
@@ -64,25 +44,25 @@ static void say_contended(struct screen *screen, const struct breakdown *breakdo
 			  const struct cpuset *place, bool *said, int *nr_said)
 {
 	const struct model *model = breakdown->model;
-	struct list list = { 0 };
-	char *where;
+	STRBUF(list);
+	struct cell where = { "" };
 
 	for (int i = 0; i < model->nr_nodes; i++)
 		if (model->nodes[i].contention && !said[i])
 			said[i] = list_contended(&list, breakdown, &model->nodes[i], place);
-	if (!list.nr)
+	if (!list.length)
 		return;
-	where = cpuset_count(place) ? words_place(breakdown, place) : xstrdup("");
+	if (cpuset_count(place))
+		where = cell_format("%s: ", cell_place(breakdown, place).text);
 	screen_text(screen, (*nr_said)++ ? RANK_FIRST_NOTE : RANK_FIRST_FINDING, INK_WARNING,
-		    "Contention", "%s%s%s", where, where[0] ? ": " : "", list.text);
-	free(where);
+		    "Contention", "%s%s", where.text, list.text);
 }
 
 static void say_uncontended(struct screen *screen, const struct breakdown *breakdown,
 			    const bool *said, int nr_said)
 {
 	const struct model *model = breakdown->model;
-	struct list under = { 0 };
+	STRBUF(under);
 	int unseen = 0;
 
 	for (int i = 0; i < model->nr_nodes; i++) {
@@ -91,19 +71,19 @@ static void say_uncontended(struct screen *screen, const struct breakdown *break
 		if (!model->nodes[i].contention || said[i])
 			continue;
 		if (value->state == VALUE_OK)
-			list_add(&under, "%s\a%.0f%%", model->nodes[i].name + strlen("tma_"),
-				 fmax(value->value, 0));
+			strbuf_join(&under, ", ", "%s\a%.0f%%",
+				    model->nodes[i].name + strlen("tma_"), fmax(value->value, 0));
 		else
 			unseen++;
 	}
-	if (!under.nr) {
+	if (!under.length) {
 		if (unseen && !nr_said)
 			screen_text(screen, RANK_FIRST_FINDING, INK_PLAIN, "Contention",
 				    "not measured");
 		return;
 	}
 	if (unseen)
-		list_add(&under, "%d\anot\ameasured", unseen);
+		strbuf_join(&under, ", ", "%d\anot\ameasured", unseen);
 	screen_text(screen, nr_said ? RANK_DETAIL : RANK_FIRST_FINDING, INK_PLAIN, "Contention",
 		    "%s: %s", nr_said ? "low" : "none flagged", under.text);
 }
@@ -123,20 +103,20 @@ void section_contention(struct screen *screen, const struct breakdown *breakdown
 static void say_outlier(struct screen *screen, const struct breakdown *breakdown,
 			const struct cpu_group *group, int rank, size_t more)
 {
-	char *where = words_place(breakdown, &group->cpus), rest[64] = "";
+	struct cell where = cell_place(breakdown, &group->cpus);
+	char rest[64] = "";
 
 	if (more)
 		snprintf(rest, sizeof(rest), "; --per\acpu\ashows\a%zu\amore", more);
 	if (group->node == MODEL_NONE) {
-		screen_text(screen, rank, INK_PLAIN, "Stand out", "%s: no bottleneck%s", where,
+		screen_text(screen, rank, INK_PLAIN, "Stand out", "%s: no bottleneck%s", where.text,
 			    rest);
 	} else {
 		const struct model_node *node = &breakdown->model->nodes[group->node];
 
-		screen_text(screen, rank, INK_PLAIN, "Stand out", "%s: %s\a%s%.0f%%%s", where,
+		screen_text(screen, rank, INK_PLAIN, "Stand out", "%s: %s\a%s%.0f%%%s", where.text,
 			    node->name, about(node), group->value, rest);
 	}
-	free(where);
 }
 
 void section_outliers(struct screen *screen, const struct breakdown *breakdown)
@@ -167,15 +147,15 @@ void section_vitals(struct screen *screen, const struct breakdown *breakdown, co
 		[MODEL_INFO_DTLB_MPKI] = { "dTLB\a", "\aMPKI", 2 },
 	};
 	const struct model *model = breakdown->model;
-	struct list list = { 0 };
+	STRBUF(list);
 	char reason[REASON_SIZE];
 
 	for (int i = 0; i < MODEL_NR_INFO; i++)
 		if (model->info[i] != MODEL_NONE && row->values[model->info[i]].state == VALUE_OK)
-			list_add(&list, "%s%.*f%s", forms[i].before, forms[i].decimals,
-				 row->values[model->info[i]].value, forms[i].after);
-	if (list.nr)
-		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Vitals", "%s", list.text);
+			strbuf_join(&list, ", ", "%s%.*f%s", forms[i].before, forms[i].decimals,
+				    row->values[model->info[i]].value, forms[i].after);
+	if (list.length)
+		screen_say(screen, "Vitals", "%s", list.text);
 	for (int i = model->nr_nodes; all && i < model->nr_values; i++)
 		if (row->values[i].state != VALUE_OK)
 			screen_text(screen, RANK_ALWAYS, INK_FAINT, "Vitals", "%s: %s",
@@ -185,10 +165,6 @@ void section_vitals(struct screen *screen, const struct breakdown *breakdown, co
 
 void section_notes(struct screen *screen, const struct breakdown *breakdown)
 {
-	for (size_t i = 0; i < breakdown->notes.nr; i++) {
-		char *note = escape_ascii(breakdown->notes.at[i]);
-
-		screen_text(screen, i ? RANK_NOTE : RANK_FIRST_NOTE, INK_PLAIN, "Note", "%s", note);
-		free(note);
-	}
+	for (size_t i = 0; i < breakdown->notes.nr; i++)
+		screen_note(screen, i ? RANK_NOTE : RANK_FIRST_NOTE, breakdown->notes.at[i]);
 }

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "render/text/sections.h"
-#include "render/words.h"
 #include "util/alloc.h"
 
 void section_heading(struct screen *screen, const struct breakdown *breakdown)
@@ -13,35 +12,25 @@ void section_heading(struct screen *screen, const struct breakdown *breakdown)
 	static const char *const modes[] = { "", ", user mode only", ", kernel mode only" };
 	const struct counts *counts = breakdown->counts;
 	int nr = cpuset_count(&breakdown->whole->cpus);
-	char *time = words_duration(counts->seconds), busy[64] = "";
+	char busy[64] = "";
 
 	if (nr)
 		snprintf(busy, sizeof(busy), ", %d of %d CPU%s busy",
-			 cpuset_count(&breakdown->whole->busy), nr, nr == 1 ? "" : "s");
+			 cpuset_count(&breakdown->whole->busy), nr, plural(nr));
 	screen_text(screen, RANK_ALWAYS, INK_FAINT, NULL, "%s%s (%s)%s%s%s%s",
 		    counts->model_guessed ? "Read as " : "", breakdown->model->title,
 		    breakdown->model->name, counts->seconds > 0 ? ", " : "",
-		    counts->seconds > 0 ? time : "", busy, modes[counts->privilege]);
-	free(time);
+		    counts->seconds > 0 ? cell_duration(counts->seconds).text : "", busy,
+		    modes[counts->privilege]);
 }
 
 /* "CPUs 0-3 are", to go before a node's phrase. */
-static char *subject(const struct breakdown *breakdown)
+static struct cell subject(const struct breakdown *breakdown)
 {
-	const struct cpuset *cpus = &breakdown->carriers.cpus;
-	int nr = cpuset_count(cpus);
-	char *place, *text;
-
-	if (!nr)
-		return xstrdup(cpuset_count(&breakdown->whole->cpus) ?
-				       "Taken together, the CPUs are" :
-				       "The CPUs are");
-	place = words_place(breakdown, cpus);
-	text = xasprintf("%s %s", place, nr == 1 || place[0] == 's' ? "is" : "are");
-	if (text[0] >= 'a' && text[0] <= 'z')
-		text[0] += 'A' - 'a';
-	free(place);
-	return text;
+	if (cpuset_count(&breakdown->carriers.cpus))
+		return cell_subject(breakdown, &breakdown->carriers.cpus, "");
+	return cell_format("%s CPUs are",
+			   cpuset_count(&breakdown->whole->cpus) ? "Taken together, the" : "The");
 }
 
 static const char *unit_noun(enum model_unit unit)
@@ -74,15 +63,14 @@ static void say_bottleneck(struct screen *screen, const struct breakdown *breakd
 	bool some = carriers && carriers < cpuset_count(&breakdown->whole->busy);
 	double value =
 		some ? breakdown->carriers.value : breakdown->whole->values[node->index].value;
-	char *who = subject(breakdown);
 
 	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
-		    "%s %s: the bottleneck is %s%s, at %s%.0f%%\aof %s%s%s.", who, node->phrase,
+		    "%s %s: the bottleneck is %s%s, at %s%.0f%%\aof %s%s%s.",
+		    subject(breakdown).text, node->phrase,
 		    breakdown->verdict.tentative ? "probably " : "", node->name,
 		    model_unit_is_estimate(node->unit) ? "an estimated " : "", value,
 		    unit_noun(node->unit), some ? " there" : "",
 		    caveat(&breakdown->whole->values[node->index]));
-	free(who);
 }
 
 static void say_idle(struct screen *screen, const struct breakdown *breakdown)
@@ -115,7 +103,7 @@ void section_verdict(struct screen *screen, const struct breakdown *breakdown)
 			    breakdown->model->nodes[verdict->unseen].name);
 }
 
-#define say_next(screen, ...) screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Next", __VA_ARGS__)
+#define say_next(screen, ...) screen_say(screen, "Next", __VA_ARGS__)
 
 static void next_without_level_1(struct screen *screen, const struct breakdown *breakdown)
 {
@@ -177,8 +165,8 @@ void section_next(struct screen *screen, const struct breakdown *breakdown, bool
 	if (node == MODEL_NONE)
 		return;
 	say_next(screen, "What to try: tmactl\aexplain\a%s%s%s", breakdown->model->nodes[node].name,
-		 breakdown->counts->planned ? "" : " --model\a",
-		 breakdown->counts->planned ? "" : breakdown->model->name);
+		 breakdown->counts->imported ? " --model\a" : "",
+		 breakdown->counts->imported ? breakdown->model->name : "");
 	if (!next_to_see_more(screen, breakdown, standing) && verdict->tentative)
 		say_next(screen, "To be sure of it, measure for longer.");
 }

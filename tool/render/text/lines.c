@@ -5,9 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/lines.h"
-#include "render/sampled.h"
-#include "render/words.h"
+#include "analysis/lines/lines.h"
+#include "render/text/sections.h"
 
 #define DETAILED_LINES 3
 #define DETAILED_SHARE 0.05
@@ -43,11 +42,6 @@ static const char *advice_for(const struct line *line)
 	return advice[line->sharing];
 }
 
-static void blank(struct screen *screen)
-{
-	screen_line(screen, RANK_SPACING, INK_PLAIN, "%s", "");
-}
-
 static void overview(struct screen *screen, const struct lines *lines)
 {
 	screen_line(screen, RANK_ALWAYS, INK_FAINT, "%3s %6s %8s %6s  %-13s  %s", "#", "Share",
@@ -60,7 +54,7 @@ static void overview(struct screen *screen, const struct lines *lines)
 			snprintf(remote, sizeof(remote), "%.0f%%", 100 * line->remote_share);
 		screen_line(screen, RANK_ALWAYS, i ? INK_PLAIN : INK_STRONG,
 			    "%3zu %5.1f%% %8s %6s  %-13s  %s", i + 1, 100 * line->share,
-			    cell_count(line->moves / lines->summary.seconds).text, remote,
+			    cell_count(line->moves / lines->summary.seconds, false).text, remote,
 			    verdict_text(line), cell_name(line->title, 37).text);
 	}
 	if (lines->nr_unlisted)
@@ -73,40 +67,32 @@ static void whereabouts(struct screen *screen, const struct line *line)
 	struct cell mapping = cell_path(line->mapping, TEXT_WIDTH);
 
 	if (line->memory == LINE_KERNEL)
-		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Where", "0x%" PRIx64 " in %s",
-			    line->address, mapping.text);
+		screen_say(screen, "Where", "0x%" PRIx64 " in %s", line->address, mapping.text);
 	else if (line->memory == LINE_SHARED)
-		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Where",
-			    "offset 0x%" PRIx64 " of shared %s", line->file_offset, mapping.text);
+		screen_say(screen, "Where", "offset 0x%" PRIx64 " of shared %s", line->file_offset,
+			   mapping.text);
 	else
-		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Where",
-			    "0x%" PRIx64 " of %s/%d, in %s", line->address,
-			    cell_name(line->process, TEXT_WIDTH).text, line->pid, mapping.text);
+		screen_say(screen, "Where", "0x%" PRIx64 " of %s/%d, in %s", line->address,
+			   cell_name(line->process, TEXT_WIDTH).text, line->pid, mapping.text);
 	if (line->lock)
-		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Lock",
-			    "The kernel waited for the %s at byte %d.", line->lock,
-			    line->lock_offset);
-	screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Samples",
-		    "%" PRIu64 " local and %" PRIu64 " remote loads, %" PRIu64
-		    " store%s, by %d\athread%s",
-		    line->local_samples, line->remote_samples, line->store_samples,
-		    line->store_samples == 1 ? "" : "s", line->nr_threads,
-		    line->nr_threads == 1 ? "" : "s");
+		screen_say(screen, "Lock", "The kernel waited for the %s at byte %d.", line->lock,
+			   line->lock_offset);
+	screen_say(screen, "Samples",
+		   "%" PRIu64 " local and %" PRIu64 " remote loads, %" PRIu64
+		   " store%s, by %d\athread%s",
+		   line->local_samples, line->remote_samples, line->store_samples,
+		   plural(line->store_samples), line->nr_threads, plural(line->nr_threads));
 }
 
 /* "name/pid", or "name (12)" for that many processes. */
 static struct cell who_of(const struct line_access *access, int width)
 {
-	char suffix[16];
-	struct cell who;
+	struct cell suffix = access->nr_processes > 1 ? cell_format(" (%d)", access->nr_processes) :
+							cell_format("/%d", access->pid);
 
-	if (access->nr_processes > 1)
-		snprintf(suffix, sizeof(suffix), " (%d)", access->nr_processes);
-	else
-		snprintf(suffix, sizeof(suffix), "/%d", access->pid);
-	who = cell_name(access->process, width - (int)strlen(suffix));
-	snprintf(who.text + strlen(who.text), sizeof(suffix), "%s", suffix);
-	return who;
+	return cell_format("%s%s",
+			   cell_name(access->process, width - (int)strlen(suffix.text)).text,
+			   suffix.text);
 }
 
 static void path_row(struct screen *screen, const struct line_path *path)
@@ -191,12 +177,12 @@ static void access_table(struct screen *screen, const struct line *line, bool al
 
 static void detail(struct screen *screen, const struct line *line, size_t number, bool all)
 {
-	blank(screen);
+	screen_blank(screen, RANK_SPACING);
 	screen_line(screen, RANK_ALWAYS, line->sharing == SHARING_UNKNOWN ? INK_STRONG : INK_ALARM,
 		    "%zu. %s: %s", number, cell_name(line->title, 58).text, verdict_text(line));
 	whereabouts(screen, line);
-	screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Evidence", "%s", line->reason);
-	screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Try", "%s", advice_for(line));
+	screen_say(screen, "Evidence", "%s", line->reason);
+	screen_say(screen, "Try", "%s", advice_for(line));
 	access_table(screen, line, all);
 }
 
@@ -212,109 +198,59 @@ void render_lines_text(FILE *out, const struct lines *lines, bool all, bool colo
 {
 	bool blind = !has_samples(&lines->summary);
 	const char *nothing = blind ? "No samples" : "No contention found";
-	char *duration = words_duration(lines->summary.seconds);
 	struct screen screen = { 0 };
 
 	screen_line(&screen, RANK_ALWAYS, INK_STRONG, "%s: %s, %d CPU%s, %s",
 		    lines->nr ? "Contended cache lines" : nothing, lines->model,
-		    lines->summary.nr_cpus, lines->summary.nr_cpus == 1 ? "" : "s", duration);
-	free(duration);
-	blank(&screen);
+		    lines->summary.nr_cpus, plural(lines->summary.nr_cpus),
+		    cell_duration(lines->summary.seconds).text);
+	screen_blank(&screen, RANK_SPACING);
 	if (lines->nr)
 		overview(&screen, lines);
 	else if (blind)
-		screen_text(&screen, RANK_ALWAYS, INK_PLAIN, NULL,
-			    "Not even a store was sampled, so nothing can be said. Either next to "
-			    "nothing ran, or precise sampling does not work here.");
+		screen_say(&screen, NULL,
+			   "Not even a store was sampled, so nothing can be said. Either next to "
+			   "nothing ran, or precise sampling does not work here.");
 	else
-		screen_text(&screen, RANK_ALWAYS, INK_PLAIN, NULL,
-			    "No cache line was seen to move between cores often enough to matter.");
+		screen_say(&screen, NULL,
+			   "No cache line was seen to move between cores often enough to matter.");
 	for (size_t i = 0; i < lines->nr; i++)
 		if (all || !i || (i < DETAILED_LINES && lines->at[i].share >= DETAILED_SHARE))
 			detail(&screen, &lines->at[i], i + 1, all);
-	sampled_footer(&screen, &lines->summary);
+	section_sampling(&screen, &lines->summary);
 	screen_flush(&screen, out, colour);
 }
 
-/* Samples of @access's function, among the line's readers or writers; 0 if it came before. */
-static uint64_t function_samples(const struct line *line, const struct line_access *access,
-				 bool writers)
-{
-	uint64_t samples = 0;
-
-	for (const struct line_access *other = line->accesses;
-	     other < line->accesses + line->nr_accesses; other++) {
-		if ((other->store || other->modifies) != writers ||
-		    other->code.function != access->code.function || other->field != access->field)
-			continue;
-		if (other < access)
-			return 0;
-		samples += other->samples;
-	}
-	return samples;
-}
-
-static const struct line_access *next_busiest(const struct line *line, bool writers,
-					      const struct line_access **taken, int nr_taken)
-{
-	const struct line_access *best = NULL;
-	uint64_t most = 0;
-
-	for (const struct line_access *access = line->accesses;
-	     access < line->accesses + line->nr_accesses; access++) {
-		uint64_t samples = (access->store || access->modifies) == writers ?
-					   function_samples(line, access, writers) :
-					   0;
-
-		for (int i = 0; i < nr_taken; i++)
-			if (taken[i] == access)
-				samples = 0;
-		if (samples > most) {
-			most = samples;
-			best = access;
-		}
-	}
-	return best;
-}
-
-/* "bump (counters.a, pair.c:12)". A lock's own function says little, so its caller follows. */
-static void put_who(FILE *row, const struct line *line, const struct line_access *access)
+/* "bump (counters.a, pair.c:12)". */
+static void say_actor(struct strbuf *text, const struct line *line,
+		      const struct line_access *access)
 {
 	struct cell source = cell_source(&access->code.source, 30);
 	bool field = access->field && strcmp(access->field, line->title) != 0;
 
-	fputs(cell_function(&access->code, 40).text, row);
-	if (!source.text[0] && access->nr_paths && access->code.function &&
-	    strstr(access->code.function, "lock"))
-		fprintf(row, " in %s", cell_name(access->paths[0].callers[0], 30).text);
+	strbuf_join(text, ", ", "%s", cell_function(&access->code, 40).text);
+	if (line_lock_caller(access))
+		strbuf_add(text, " in %s", cell_name(line_lock_caller(access), 30).text);
 	if (field || source.text[0])
-		fprintf(row, " (%s%s%s)", field ? cell_name(access->field, 40).text : "",
-			field && source.text[0] ? ", " : "", source.text);
+		strbuf_add(text, " (%s%s%s)", field ? cell_name(access->field, 40).text : "",
+			   field && source.text[0] ? ", " : "", source.text);
 }
 
-static void brief_who(struct screen *screen, const struct line *line, bool writers, int rank,
-		      const char *label)
+static void brief_who(struct screen *screen, const struct line *line, bool writers, int rank)
 {
-	const struct line_access *taken[BRIEF_WHO];
-	char text[1024] = "";
-	FILE *row = fmemopen(text, sizeof(text), "w");
+	const struct line_access *actors[BRIEF_WHO];
+	int nr = line_actors(line, writers, actors, BRIEF_WHO);
+	STRBUF(who);
 
-	if (!row)
-		return;
-	for (int nr = 0; nr < BRIEF_WHO && (taken[nr] = next_busiest(line, writers, taken, nr));
-	     nr++) {
-		fputs(nr ? ", " : "", row);
-		put_who(row, line, taken[nr]);
-	}
-	fclose(row);
-	if (text[0] || writers)
-		screen_text(screen, rank, INK_PLAIN, label, "\a\a%s by %s",
+	for (int i = 0; i < nr; i++)
+		say_actor(&who, line, actors[i]);
+	if (nr || writers)
+		screen_text(screen, rank, INK_PLAIN, "Lines", "\a\a%s by %s",
 			    writers ? "written" : "read",
-			    text[0] ? text : "code that was not sampled");
+			    nr ? who.text : "code that was not sampled");
 }
 
-void render_lines_brief(struct screen *screen, const struct lines *lines, size_t top,
-			const char *label)
+void section_lines(struct screen *screen, const struct lines *lines, size_t top)
 {
 	for (size_t i = 0; i < lines->nr && i < top; i++) {
 		const struct line *line = &lines->at[i];
@@ -323,12 +259,12 @@ void render_lines_brief(struct screen *screen, const struct lines *lines, size_t
 		if (line->remote_samples)
 			snprintf(remote, sizeof(remote), ", %.0f%%\aacross\asockets",
 				 100 * line->remote_share);
-		screen_text(screen, i ? RANK_FINDING : RANK_ALWAYS, INK_STRONG, label,
+		screen_text(screen, i ? RANK_FINDING : RANK_ALWAYS, INK_STRONG, "Lines",
 			    "%s: %s, %.0f%% of moves%s", cell_name(line->title, TEXT_WIDTH).text,
 			    line->sharing == SHARING_UNKNOWN ? "sharing unknown" :
 							       verdict_text(line),
 			    100 * line->share, remote);
-		brief_who(screen, line, false, i ? RANK_FINDING : RANK_ALWAYS, label);
-		brief_who(screen, line, true, i ? RANK_FINDING : RANK_ALWAYS, label);
+		brief_who(screen, line, false, i ? RANK_FINDING : RANK_ALWAYS);
+		brief_who(screen, line, true, i ? RANK_FINDING : RANK_ALWAYS);
 	}
 }

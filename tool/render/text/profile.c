@@ -4,47 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/profile.h"
-#include "render/sampled.h"
-#include "render/words.h"
+#include "analysis/profile/profile.h"
+#include "render/text/sections.h"
 
-#define FEW_SAMPLES 100
-#define MIN_SAMPLES 10 /* of a function that is named as the cause */
 #define HOT_IN_FUNCTION 0.03
 #define ROWS_BEFORE 2 /* where the cause is, if the event is not precise */
 #define ROWS_AFTER 1
-#define WORTH_NAMING 0.1
-
-const char *profile_subject(const struct profile *profile)
-{
-	return profile->summary.basis == BASIS_NODE   ? profile->node :
-	       profile->summary.basis == BASIS_CYCLES ? "cycles" :
-							"CPU clock";
-}
-
-static bool stands_out(const struct hot_code *function)
-{
-	return function->samples >= MIN_SAMPLES && function->share >= WORTH_NAMING;
-}
-
-const struct hot_code *profile_leader(const struct profile *profile)
-{
-	return profile->nr_functions && stands_out(profile->functions) ? profile->functions : NULL;
-}
-
-const struct source_line *profile_hottest_line(const struct profile *profile,
-					       const struct hot_code *function)
-{
-	for (size_t i = 0; i < profile->nr_lines; i++)
-		if (profile->lines[i].label == function->label &&
-		    profile->lines[i].code.object == function->code.object)
-			return &profile->lines[i].code.source;
-	return &function->code.source;
-}
 
 static void heading(struct screen *screen, const char *first, const char *second)
 {
-	screen_line(screen, RANK_SPACING, INK_PLAIN, "%s", "");
+	screen_blank(screen, RANK_SPACING);
 	screen_line(screen, RANK_ALWAYS, INK_FAINT, "%6s %8s  %-40s %s", "Share", "Samples", first,
 		    second);
 }
@@ -65,9 +34,9 @@ static void functions(struct screen *screen, const struct profile *profile)
 static void lines(struct screen *screen, const struct profile *profile)
 {
 	if (!profile->nr_lines) {
-		screen_line(screen, RANK_SPACING, INK_PLAIN, "%s", "");
-		screen_text(
-			screen, RANK_ALWAYS, INK_PLAIN, NULL,
+		screen_blank(screen, RANK_SPACING);
+		screen_say(
+			screen, NULL,
 			"Source lines take debug information: build with -g, or install the debug package.");
 		return;
 	}
@@ -88,23 +57,21 @@ static void lines(struct screen *screen, const struct profile *profile)
 /* "sort+0x1c sort.c:40" */
 static struct cell branch_end(const struct code *code)
 {
-	struct cell source = cell_source(&code->source, 14), cell;
-	char tail[24] = "";
+	struct cell tail = { "" };
 
-	if (source.text[0])
-		snprintf(tail, sizeof(tail), " %.14s", source.text);
+	if (code->source.file)
+		tail = cell_format(" %.14s", cell_source(&code->source, 14).text);
 	else if (code->function)
-		snprintf(tail, sizeof(tail), "+0x%" PRIx64, code->address - code->start);
-	cell = cell_function(code, 31 - (int)strlen(tail));
-	snprintf(cell.text + strlen(cell.text), sizeof(tail), "%s", tail);
-	return cell;
+		tail = cell_format("+0x%" PRIx64, code->address - code->start);
+	return cell_format("%s%s", cell_function(code, 31 - (int)strlen(tail.text)).text,
+			   tail.text);
 }
 
 static void branches(struct screen *screen, const struct profile *profile)
 {
 	if (!profile->nr_branches)
 		return;
-	screen_line(screen, RANK_SPACING, INK_PLAIN, "%s", "");
+	screen_blank(screen, RANK_SPACING);
 	screen_line(screen, RANK_ALWAYS, INK_FAINT, "%6s %8s  %-31s %s", "Share", "Missed",
 		    "Mispredicted branch, from", "To");
 	for (size_t i = 0; i < profile->nr_branches; i++) {
@@ -158,7 +125,7 @@ static void instructions(struct screen *screen, const struct hot_code *function,
 			continue;
 		}
 		if (!above) {
-			screen_line(screen, RANK_SPACING, INK_PLAIN, "%s", "");
+			screen_blank(screen, RANK_SPACING);
 			screen_line(screen, RANK_ALWAYS, INK_FAINT, "%6s %8s  Instructions of %s",
 				    "Share", "Address", cell_name(function->label, 47).text);
 		} else if (skipped) {
@@ -175,19 +142,17 @@ static void instructions(struct screen *screen, const struct hot_code *function,
 static void title(struct screen *screen, const struct profile *profile)
 {
 	const struct sample_summary *summary = &profile->summary;
-	char *duration = words_duration(summary->seconds);
 
 	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
 		    "Profile of %s%s: %" PRIu64 "\asample%s in %s", profile_subject(profile),
 		    profile->is_bottleneck && profile->summary.basis == BASIS_NODE ?
 			    ", the bottleneck" :
 			    "",
-		    profile->samples, profile->samples == 1 ? "" : "s", duration);
-	free(duration);
+		    profile->samples, plural(profile->samples),
+		    cell_duration(summary->seconds).text);
 	if (!profile->samples)
-		screen_text(screen, RANK_ALWAYS, INK_PLAIN, NULL,
-			    "Nothing ran, or it caused too few of these events.");
-	else if (profile->samples < FEW_SAMPLES)
+		screen_say(screen, NULL, "Nothing ran, or it caused too few of these events.");
+	else if (profile->samples < PROFILE_FEW_SAMPLES)
 		screen_text(screen, RANK_ALWAYS, INK_WARNING, NULL,
 			    "That is too few for the shares to be trusted.");
 }
@@ -203,33 +168,48 @@ void render_profile_text(FILE *out, const struct profile *profile, bool all, boo
 		branches(&screen, profile);
 	}
 	for (size_t i = 0; i < profile->nr_functions; i++)
-		if (all || !i || profile->functions[i].share >= 2 * WORTH_NAMING)
+		if (all || !i || profile->functions[i].share >= 2 * PROFILE_WORTH_NAMING)
 			instructions(&screen, &profile->functions[i], all);
-	sampled_footer(&screen, &profile->summary);
+	section_sampling(&screen, &profile->summary);
 	screen_flush(&screen, out, colour);
 }
 
-void render_profile_brief(struct screen *screen, const struct profile *profile, size_t top,
-			  const char *label)
+void section_profile(struct screen *screen, const struct profile *profile, size_t top)
 {
 	const char *what = profile->summary.basis == BASIS_NODE	  ? "its events" :
 			   profile->summary.basis == BASIS_CYCLES ? "cycles" :
 								    "the time";
 
 	if (!profile_leader(profile))
-		screen_text(screen, RANK_FIRST_NOTE, INK_PLAIN, label, "%s",
-			    profile->samples < FEW_SAMPLES ?
+		screen_text(screen, RANK_FIRST_NOTE, INK_PLAIN, "Code", "%s",
+			    profile->samples < PROFILE_FEW_SAMPLES ?
 				    "There were too few samples to name a function." :
 				    "No function has even a tenth of it.");
 	for (size_t i = 0; i < profile->nr_functions && i < top; i++) {
 		const struct hot_code *hot = &profile->functions[i];
 		struct cell source = cell_source(profile_hottest_line(profile, hot), 24);
 
-		if (!stands_out(hot))
+		if (!profile_stands_out(hot))
 			break;
-		screen_text(screen, i ? RANK_FINDING : RANK_FIRST_FINDING, INK_PLAIN, label,
+		screen_text(screen, i ? RANK_FINDING : RANK_FIRST_FINDING, INK_PLAIN, "Code",
 			    "%.0f%% of %s in %s%s%s", 100 * hot->share, what,
 			    cell_name(hot->label, 34).text, source.text[0] ? ", " : "",
 			    source.text);
 	}
+}
+
+void render_changes_text(FILE *out, const struct profile_changes *changes)
+{
+	const double *totals = changes->totals;
+
+	fprintf(out, "Total: %s before, %s after (%+.1f%%). Shares are of each run's own.\n\n",
+		cell_count(totals[RUN_BEFORE], false).text,
+		cell_count(totals[RUN_AFTER], false).text,
+		100 * (totals[RUN_AFTER] / totals[RUN_BEFORE] - 1));
+	fprintf(out, "%7s %7s %7s  %s\n", "Before", "After", "Change", "Function");
+	for (const struct share_change *at = changes->at; at < changes->at + changes->nr; at++)
+		fprintf(out, "%6.1f%% %6.1f%% %+7.1f  %s\n", 100 * at->share[RUN_BEFORE],
+			100 * at->share[RUN_AFTER],
+			100 * (at->share[RUN_AFTER] - at->share[RUN_BEFORE]),
+			cell_name(at->name, 55).text);
 }

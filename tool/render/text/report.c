@@ -2,22 +2,16 @@
 /* Lays out the text report from its sections. */
 #include <stdlib.h>
 
-#include "render/render.h"
 #include "render/text/sections.h"
-#include "render/window.h"
+#include "source/window_sum.h"
 #include "util/escape.h"
-
-static void blank_line(struct screen *screen, int rank)
-{
-	screen_line(screen, rank, INK_PLAIN, " ");
-}
 
 /* Saved counts cannot be asked for more, so all that they allow is shown. */
 static enum detail detail_for(const struct breakdown *breakdown, const struct text_style *style)
 {
 	if (style->all)
 		return DETAIL_ALL;
-	return breakdown->counts->planned ? DETAIL_OPENED : DETAIL_MEASURED;
+	return breakdown->counts->imported ? DETAIL_MEASURED : DETAIL_OPENED;
 }
 
 /* Leaves the last line to the shell's prompt, unless a finding needs it. */
@@ -37,10 +31,10 @@ static void lay_out_summary(struct screen *screen, const struct breakdown *break
 	enum detail detail = detail_for(breakdown, style);
 	const struct row *whole = breakdown->whole;
 
-	blank_line(screen, RANK_SPACING);
+	screen_blank(screen, RANK_SPACING);
 	if (!whole->idle || detail == DETAIL_ALL) {
 		section_tree(screen, breakdown, whole, detail);
-		blank_line(screen, RANK_SPACING);
+		screen_blank(screen, RANK_SPACING);
 	}
 	if (!whole->idle)
 		section_contention(screen, breakdown);
@@ -57,7 +51,7 @@ static void lay_out_whole_tree(struct screen *screen, const struct breakdown *br
 {
 	char *scope = escape_ascii(row->scope.name);
 
-	blank_line(screen, RANK_ALWAYS);
+	screen_blank(screen, RANK_ALWAYS);
 	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s", scope);
 	section_tree(screen, breakdown, row, DETAIL_ALL);
 	section_vitals(screen, breakdown, row, true);
@@ -66,7 +60,7 @@ static void lay_out_whole_tree(struct screen *screen, const struct breakdown *br
 
 static void lay_out_rows(struct screen *screen, const struct breakdown *breakdown, bool all)
 {
-	blank_line(screen, RANK_ALWAYS);
+	screen_blank(screen, RANK_ALWAYS);
 	section_table(screen, breakdown, all);
 	section_notes(screen, breakdown);
 	if (!all)

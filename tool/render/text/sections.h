@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of the text report, for whoever lays out a screen. */
+/* The parts of the text reports, for whoever lays out a screen or needs the same sentences. */
 #ifndef RENDER_TEXT_SECTIONS_H
 #define RENDER_TEXT_SECTIONS_H
 
-#include "render/screen.h"
-#include "topdown/tree/breakdown.h"
+#include "analysis/why/trouble.h"
+#include "render/render.h"
+#include "render/text/screen.h"
+#include "render/words.h"
 
 /* The CPU model, the window, and how many CPUs were busy. */
 void section_heading(struct screen *screen, const struct breakdown *breakdown);
@@ -32,5 +34,43 @@ void section_outliers(struct screen *screen, const struct breakdown *breakdown);
 void section_vitals(struct screen *screen, const struct breakdown *breakdown, const struct row *row,
 		    bool all);
 void section_notes(struct screen *screen, const struct breakdown *breakdown);
+
+/* What a report is of: when, with which gaps (all of them with @all), or which command's runs. */
+void section_window(struct screen *screen, const struct window_sum *window, bool all);
+/* "./sort big.txt, 3 runs", or the window's times. */
+struct cell cell_window(const struct window_sum *window);
+
+/* A model in words, without any counts. */
+void render_node_entry(struct screen *screen, const struct model *model,
+		       const struct model_node *node);
+void render_node_list(struct screen *screen, const struct model *model);
+
+/* The periods and the notes. */
+void section_sampling(struct screen *screen, const struct sample_summary *summary);
+/* The first @top lines, in three or four rows each. */
+void section_lines(struct screen *screen, const struct lines *lines, size_t top);
+/* The first @top functions, each with its hottest line. */
+void section_profile(struct screen *screen, const struct profile *profile, size_t top);
+/* All its sentences, for a page that draws the tree and the lines by itself. */
+void section_why_summary(struct screen *screen, const struct why *why);
+
+/* Each of these adds printable ASCII, or nothing if there is nothing to say. */
+
+/* What is slow, where, by how much, and in whose code. */
+void why_verdict(struct strbuf *buf, const struct why *why);
+/* What to change. */
+void why_advice(struct strbuf *buf, const struct why *why);
+/* The command that would tell more. */
+void why_next(struct strbuf *buf, const struct why *why);
+
+/* The figures of the first step, and the troubles that they rule out. */
+void usage_summary(struct strbuf *buf, const struct usage *usage, const struct troubles *troubles);
+/* A sentence on one trouble. */
+void usage_trouble(struct strbuf *buf, const struct usage *usage, enum trouble trouble);
+const char *usage_advice(const struct usage *usage, enum trouble trouble);
+
+void whatif_verdict(struct strbuf *text, const struct whatif *whatif);
+/* What the ceilings are those of: "2 threads, AVX-512, double precision". */
+struct cell cell_ceilings(const struct roofline *roofline);
 
 #endif

@@ -133,7 +133,7 @@ static void add_idle(struct table *table, const struct cpuset *cpus, size_t nr_r
 
 	if (list[0])
 		screen_text(table->screen, RANK_ALWAYS, INK_FAINT, "Idle", "CPU%s %s",
-			    cpuset_count(cpus) == 1 ? "" : "s", list);
+			    plural(cpuset_count(cpus)), list);
 	else if (nr_rows)
 		screen_text(table->screen, RANK_ALWAYS, INK_FAINT, "Idle", "%zu more", nr_rows);
 	free(list);
@@ -159,7 +159,7 @@ void section_table(struct screen *screen, const struct breakdown *breakdown, boo
 		idle = cpuset_or(&idle, &row->cpus);
 		nr_idle++;
 	}
-	screen_line(screen, RANK_ALWAYS, INK_PLAIN, " ");
+	screen_blank(screen, RANK_ALWAYS);
 	add_idle(&table, &idle, nr_idle);
 	screen_text(screen, RANK_ALWAYS, INK_FAINT, "Columns",
 		    "%sFrontend bound, bad speculation, backend bound and retiring are %% of %s. "

@@ -4,73 +4,66 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/lines.h"
-#include "render/profile.h"
+#include "analysis/lines/lines.h"
+#include "analysis/profile/profile.h"
+#include "analysis/why/why.h"
 #include "render/text/sections.h"
-#include "render/why.h"
-#include "render/words.h"
+#include "util/alloc.h"
 #include "util/escape.h"
 
 #define BRIEF_LINES 3
 #define MINOR_LINE 0.15 /* of all moves */
 #define BRIEF_FUNCTIONS 3
+#define RANK_GAP (RANK_FINDING - 1)
 
-typedef void paragraph(struct prose *prose, const struct why *why);
-
-static void blank_line(struct screen *screen)
-{
-	screen_line(screen, RANK_FINDING - 1, INK_PLAIN, " ");
-}
+typedef void paragraph(struct strbuf *buf, const struct why *why);
 
 static void put(struct screen *screen, enum ink ink, const char *label, paragraph *say,
 		const struct why *why)
 {
-	struct prose prose = { 0 };
+	STRBUF(buf);
 
-	say(&prose, why);
-	if (prose.text[0])
-		screen_text(screen, RANK_ALWAYS, ink, label, "%s", prose.text);
+	say(&buf, why);
+	if (buf.text[0])
+		screen_text(screen, RANK_ALWAYS, ink, label, "%s", buf.text);
 }
 
-static void heading(struct prose *prose, const struct why *why)
+static void heading(struct strbuf *buf, const struct why *why)
 {
 	const struct breakdown *breakdown = topdown_main(&why->topdown);
 
-	if (why->target.pid) {
-		prose_add(prose, "Process %d (", why->target.pid);
-		prose_name(prose, why->process ? why->process : "?", 24);
-		prose_add(prose, ")");
-	} else if (cpuset_count(&why->target.cpus)) {
-		prose_take(prose, words_cpus(&why->target.cpus));
-	} else {
-		prose_add(prose, "Whole machine");
-	}
-	prose_add(prose, ", ");
-	prose_take(prose, words_duration(why->seconds));
+	if (why->target.pid)
+		strbuf_add(buf, "Process %d (%s)", why->target.pid,
+			   cell_phrase(why->process ?: "?", 24).text);
+	else if (cpuset_count(&why->target.cpus))
+		strbuf_add(buf, "%s", cell_cpus(&why->target.cpus).text);
+	else
+		strbuf_add(buf, "Whole machine");
+	strbuf_add(buf, ", %s", cell_duration(why->seconds).text);
 	if (why->ended_by != WAKE_TIME)
-		prose_add(prose,
-			  why->ended_by == WAKE_ENDED ? " to its end" : " until interrupted");
+		strbuf_add(buf, why->ended_by == WAKE_ENDED ? " to its end" : " until interrupted");
 	if (breakdown)
-		prose_add(prose, ", %s (%s)%s", breakdown->model->title, breakdown->model->name,
-			  breakdown->counts->privilege == PRIVILEGE_USER ? ", user mode only" : "");
+		strbuf_add(buf, ", %s (%s)%s", breakdown->model->title, breakdown->model->name,
+			   breakdown->counts->privilege == PRIVILEGE_USER ? ", user mode only" :
+									    "");
 }
 
-static void load(struct prose *prose, const struct why *why)
+static void load(struct strbuf *buf, const struct why *why)
 {
-	usage_summary(prose, &why->usage, &why->troubles);
+	usage_summary(buf, &why->usage, &why->troubles);
 }
 
 static void put_other_troubles(struct screen *screen, const struct why *why)
 {
 	for (enum trouble trouble = 0; trouble < NR_TROUBLES; trouble++) {
-		struct prose prose = { 0 };
+		STRBUF(buf);
 
 		if (!why->troubles.gravity[trouble] || trouble == why->answer.trouble)
 			continue;
-		usage_trouble(&prose, &why->usage, trouble);
+		usage_trouble(&buf, &why->usage, trouble);
 		/* The line above has the length of the queue. */
 		screen_text(screen, trouble == TROUBLE_RUN_QUEUE ? RANK_NOTE : RANK_FIRST_NOTE,
-			    INK_WARNING, "Load", "%s", prose.text);
+			    INK_WARNING, "Load", "%s", buf.text);
 	}
 	if (why->usage.throttling.partial)
 		screen_text(
@@ -78,17 +71,18 @@ static void put_other_troubles(struct screen *screen, const struct why *why)
 			"There was no time to check every cgroup's quota; -p checks a process's.");
 }
 
-static void say_value(struct prose *prose, const struct breakdown *breakdown, int index)
+static void say_value(struct strbuf *buf, const char *between, const struct breakdown *breakdown,
+		      int index)
 {
 	const struct model_node *node = &breakdown->model->nodes[index];
 	const struct value *value = &breakdown->whole->values[index];
 
-	prose_add(prose, "%s\a", node->name + strlen("tma_"));
+	strbuf_join(buf, between, "%s\a", node->name + strlen("tma_"));
 	if (value->state == VALUE_OK)
-		prose_add(prose, "%s%.0f%%", model_unit_is_estimate(node->unit) ? "~" : "",
-			  fmax(value->value, 0));
+		strbuf_add(buf, "%s%.0f%%", model_unit_is_estimate(node->unit) ? "~" : "",
+			   fmax(value->value, 0));
 	else
-		prose_add(prose, "unknown");
+		strbuf_add(buf, "unknown");
 }
 
 /* When the lines need the room: the way down to the bottleneck, then the rest of level 1. */
@@ -96,20 +90,17 @@ static void put_path(struct screen *screen, const struct breakdown *breakdown)
 {
 	const struct model *model = breakdown->model;
 	int bottleneck = breakdown->verdict.bottleneck;
-	struct prose path = { 0 }, rest = { 0 };
+	STRBUF(path);
+	STRBUF(rest);
 
 	for (int i = 0; i < model->nr_nodes; i++) {
 		bool on_path = node_is_within(model, bottleneck, i);
-		struct prose *prose = on_path ? &path : &rest;
 
-		if (!on_path && model->nodes[i].level > 1)
-			continue;
-		if (prose->text[0])
-			prose_add(prose, on_path ? " >\a" : ", ");
-		say_value(prose, breakdown, i);
+		if (on_path || model->nodes[i].level == 1)
+			say_value(on_path ? &path : &rest, on_path ? " >\a" : ", ", breakdown, i);
 	}
 	if (path.text[0])
-		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Top-down", "%s", path.text);
+		screen_say(screen, "Top-down", "%s", path.text);
 	screen_text(screen, path.text[0] ? RANK_FIRST_NOTE : RANK_ALWAYS, INK_PLAIN, "Top-down",
 		    "%s", rest.text);
 }
@@ -117,14 +108,11 @@ static void put_path(struct screen *screen, const struct breakdown *breakdown)
 /* Likewise: the contention nodes of all CPUs together, the verdict having said which. */
 static void put_flagged(struct screen *screen, const struct breakdown *breakdown)
 {
-	struct prose flagged = { 0 };
+	STRBUF(flagged);
 
-	for (int i = 0; i < breakdown->model->nr_nodes; i++) {
-		if (!verdict_contended(breakdown->model, breakdown->whole, i))
-			continue;
-		prose_add(&flagged, "%s", flagged.text[0] ? ", " : "");
-		say_value(&flagged, breakdown, i);
-	}
+	for (int i = 0; i < breakdown->model->nr_nodes; i++)
+		if (verdict_contended(breakdown->model, breakdown->whole, i))
+			say_value(&flagged, ", ", breakdown, i);
 	if (flagged.text[0])
 		screen_text(screen, RANK_ALWAYS, INK_WARNING, "Contention", "%s", flagged.text);
 	else
@@ -133,10 +121,9 @@ static void put_flagged(struct screen *screen, const struct breakdown *breakdown
 
 static void put_failure(struct screen *screen, const char *label, const struct error *err)
 {
-	struct prose prose = { 0 };
+	AUTO_FREE char *message = escape_ascii(err->message);
 
-	prose_name(&prose, err->message, sizeof(err->message));
-	screen_text(screen, RANK_ALWAYS, INK_PLAIN, label, "Not available: %s.", prose.text);
+	screen_say(screen, label, "Not available: %s.", message);
 }
 
 static void put_topdown(struct screen *screen, const struct why *why, bool all)
@@ -159,9 +146,9 @@ static void put_topdown(struct screen *screen, const struct why *why, bool all)
 		put_flagged(screen, breakdown);
 		return;
 	}
-	blank_line(screen);
+	screen_blank(screen, RANK_GAP);
 	section_tree(screen, breakdown, breakdown->whole, all ? DETAIL_MEASURED : DETAIL_OPENED);
-	blank_line(screen);
+	screen_blank(screen, RANK_GAP);
 	section_contention(screen, breakdown);
 	section_outliers(screen, breakdown);
 	if (all)
@@ -182,14 +169,12 @@ static void put_lines(struct screen *screen, const struct why *why, bool all)
 	if (why->steps[STEP_LINES].state == STEP_FAILED)
 		put_failure(screen, "Lines", &why->steps[STEP_LINES].error);
 	else if (why->steps[STEP_LINES].state == STEP_DONE && !why->lines.nr)
-		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Lines",
-			    "No line was seen going back and forth between cores.");
+		screen_say(screen, "Lines", "No line was seen going back and forth between cores.");
 	else if (why->steps[STEP_LINES].state == STEP_DONE)
-		render_lines_brief(screen, &why->lines,
-				   all ? why->lines.nr : lines_worth_room(&why->lines), "Lines");
+		section_lines(screen, &why->lines,
+			      all ? why->lines.nr : lines_worth_room(&why->lines));
 	else if (why->answer.kind == ANSWER_CONTENTION)
-		screen_text(screen, RANK_ALWAYS, INK_PLAIN, "Lines",
-			    "Not sampled: the run ended first.");
+		screen_say(screen, "Lines", "Not sampled: the run ended first.");
 }
 
 static void put_code(struct screen *screen, const struct why *why)
@@ -197,7 +182,7 @@ static void put_code(struct screen *screen, const struct why *why)
 	if (why->steps[STEP_PROFILE].state == STEP_FAILED)
 		put_failure(screen, "Code", &why->steps[STEP_PROFILE].error);
 	else if (why->steps[STEP_PROFILE].state == STEP_DONE)
-		render_profile_brief(screen, &why->profile, BRIEF_FUNCTIONS, "Code");
+		section_profile(screen, &why->profile, BRIEF_FUNCTIONS);
 }
 
 static void put_notes(struct screen *screen, const struct why *why)
@@ -210,12 +195,8 @@ static void put_notes(struct screen *screen, const struct why *why)
 		screen_text(screen, RANK_FIRST_NOTE, INK_PLAIN, "Note",
 			    "This is of the %s cores, which did most of the work.",
 			    breakdown->model->pmu);
-	for (size_t i = 0; i < why->lines.summary.notes.nr; i++) {
-		char *note = escape_ascii(why->lines.summary.notes.at[i]);
-
-		screen_text(screen, RANK_NOTE, INK_PLAIN, "Note", "%s", note);
-		free(note);
-	}
+	for (size_t i = 0; i < why->lines.summary.notes.nr; i++)
+		screen_note(screen, RANK_NOTE, why->lines.summary.notes.at[i]);
 	section_notes(screen, breakdown);
 }
 
@@ -248,14 +229,14 @@ void render_why_text(FILE *out, const struct why *why, bool all, bool colour)
 
 	put(&screen, INK_FAINT, NULL, heading, why);
 	put(&screen, INK_STRONG, NULL, why_verdict, why);
-	blank_line(&screen);
+	screen_blank(&screen, RANK_GAP);
 	put(&screen, INK_PLAIN, "Load", load, why);
 	put_other_troubles(&screen, why);
 	put_topdown(&screen, why, all);
 	put_lines(&screen, why, all);
 	put_code(&screen, why);
 	put_notes(&screen, why);
-	blank_line(&screen);
+	screen_blank(&screen, RANK_GAP);
 	put(&screen, INK_STRONG, "Try", why_advice, why);
 	put(&screen, INK_PLAIN, "Next", why_next, why);
 	if (!all)

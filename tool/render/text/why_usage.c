@@ -2,36 +2,37 @@
 /* Words for what the kernel's statistics show. */
 #include <math.h>
 
-#include "render/why.h"
+#include "analysis/why/why.h"
+#include "render/text/sections.h"
 
 #define MIB (1 << 20)
 
-static void say_running(struct prose *prose, const struct usage *usage)
+static void say_running(struct strbuf *buf, const struct usage *usage)
 {
 	if (usage->scope == USAGE_PROCESS)
-		prose_add(prose, "%.1f CPUs busy", usage->running);
+		strbuf_add(buf, "%.1f CPUs busy", usage->running);
 	else
-		prose_add(prose, "%.1f of %d CPU%s busy", usage->running, usage->nr_cpus,
-			  usage->nr_cpus == 1 ? "" : "s");
+		strbuf_add(buf, "%.1f of %d CPU%s busy", usage->running, usage->nr_cpus,
+			   plural(usage->nr_cpus));
 	if (usage->running >= USAGE_NOTABLE && !isnan(usage->kernel))
-		prose_add(prose, " (%.0f%% in the kernel)", 100 * usage->kernel / usage->running);
+		strbuf_add(buf, " (%.0f%% in the kernel)", 100 * usage->kernel / usage->running);
 	if (!isnan(usage->queued))
-		prose_add(prose, ", %.1f tasks queued", usage->queued);
-	prose_add(prose, ".");
+		strbuf_add(buf, ", %.1f tasks queued", usage->queued);
+	strbuf_add(buf, ".");
 }
 
 /* A figure that the kernel lacks rules nothing out. */
-void usage_summary(struct prose *prose, const struct usage *usage, const struct troubles *troubles)
+void usage_summary(struct strbuf *buf, const struct usage *usage, const struct troubles *troubles)
 {
 	const enum gravity *gravity = troubles->gravity;
 	const char *absent[NR_TROUBLES];
 	int nr = 0;
 
 	if (usage->seconds < USAGE_SHORTEST) {
-		prose_add(prose, "Too short a time for the kernel's statistics.");
+		strbuf_add(buf, "Too short a time for the kernel's statistics.");
 		return;
 	}
-	say_running(prose, usage);
+	say_running(buf, usage);
 	if (!gravity[TROUBLE_IO] && !isnan(usage->io_wait))
 		absent[nr++] = "I/O wait";
 	if (!gravity[TROUBLE_MEMORY] && !isnan(usage->swapped))
@@ -40,109 +41,109 @@ void usage_summary(struct prose *prose, const struct usage *usage, const struct 
 		absent[nr++] = "steal";
 	if (!gravity[TROUBLE_THROTTLED] && usage->throttling.known && !usage->throttling.partial)
 		absent[nr++] = "throttling";
-	for (int i = 0; i < nr; i++) {
-		prose_separate(prose, i, nr, "or");
-		prose_add(prose, "%s%s%s", i ? "" : " No notable ", absent[i],
-			  i == nr - 1 ? "." : "");
-	}
+	for (int i = 0; i < nr; i++)
+		strbuf_add(buf, "%s%s%s",
+			   !i	      ? " No notable " :
+			   i < nr - 1 ? ", " :
+					" or ",
+			   absent[i], i == nr - 1 ? "." : "");
 }
 
-static void say_throttled(struct prose *prose, const struct throttling *throttling)
+static void say_throttled(struct strbuf *buf, const struct throttling *throttling)
 {
-	prose_add(prose, "The cgroup ");
-	prose_name(prose, throttling->cgroup, 100);
-	prose_add(prose,
-		  " is throttled: it used up its quota of %.3g CPU%s in %.0f%% of the periods, and "
-		  "was denied %.2f CPUs more.",
-		  throttling->quota, throttling->quota == 1 ? "" : "s", 100 * throttling->periods,
-		  throttling->denied);
+	strbuf_add(
+		buf,
+		"The cgroup %s is throttled: it used up its quota of %.3g CPU%s in %.0f%% of the periods, and "
+		"was denied %.2f CPUs more.",
+		cell_phrase(throttling->cgroup, 100).text, throttling->quota,
+		plural(throttling->quota), 100 * throttling->periods, throttling->denied);
 }
 
-static void say_memory(struct prose *prose, const struct usage *usage)
+static void say_memory(struct strbuf *buf, const struct usage *usage)
 {
 	if (usage->swapped > 0)
-		prose_add(prose, "Memory is short: the machine is swapping %.1f MiB/s",
-			  usage->swapped / MIB);
+		strbuf_add(buf, "Memory is short: the machine is swapping %.1f MiB/s",
+			   usage->swapped / MIB);
 	else
-		prose_add(prose, "Memory is short: %.0f pages a second are read back from disk",
-			  usage->major_faults);
+		strbuf_add(buf, "Memory is short: %.0f pages a second are read back from disk",
+			   usage->major_faults);
 	if (!isnan(usage->pressure[PRESSURE_MEMORY]))
-		prose_add(prose, ", and tasks stall on it for %.0f%% of the time",
-			  100 * usage->pressure[PRESSURE_MEMORY]);
-	prose_add(prose, ".");
+		strbuf_add(buf, ", and tasks stall on it for %.0f%% of the time",
+			   100 * usage->pressure[PRESSURE_MEMORY]);
+	strbuf_add(buf, ".");
 	if (usage->oom_kills > 0)
-		prose_add(prose, " The OOM killer ended %.0f process%s.", usage->oom_kills,
-			  usage->oom_kills == 1 ? "" : "es");
+		strbuf_add(buf, " The OOM killer ended %.0f process%s.", usage->oom_kills,
+			   usage->oom_kills == 1 ? "" : "es");
 }
 
-static void say_io(struct prose *prose, const struct usage *usage)
+static void say_io(struct strbuf *buf, const struct usage *usage)
 {
-	prose_add(prose,
-		  "The load is waiting on I/O: on average %.1f tasks wait for a disk, and %.1f run",
-		  usage->io_wait, usage->running);
+	strbuf_add(
+		buf,
+		"The load is waiting on I/O: on average %.1f tasks wait for a disk, and %.1f run",
+		usage->io_wait, usage->running);
 	if (!isnan(usage->pressure[PRESSURE_IO]))
-		prose_add(prose, " (I/O pressure %.0f%%)", 100 * usage->pressure[PRESSURE_IO]);
-	prose_add(prose, ".");
+		strbuf_add(buf, " (I/O pressure %.0f%%)", 100 * usage->pressure[PRESSURE_IO]);
+	strbuf_add(buf, ".");
 }
 
-static void say_place(struct prose *prose, const struct usage *usage)
+static void say_place(struct strbuf *buf, const struct usage *usage)
 {
-	if (usage->waits_in[0]) {
-		prose_add(prose, ", mostly in ");
-		prose_name(prose, usage->waits_in, 40);
-	}
-	prose_add(prose, ".");
+	if (usage->waits_in[0])
+		strbuf_add(buf, ", mostly in %s", cell_phrase(usage->waits_in, 40).text);
+	strbuf_add(buf, ".");
 }
 
-static void say_queue(struct prose *prose, const struct usage *usage)
+static void say_queue(struct strbuf *buf, const struct usage *usage)
 {
-	prose_add(prose, "The run queue is %s: on average %.1f tasks wait for a CPU, and %.1f run",
-		  usage->queued >= TROUBLE_GRAVE_QUEUE * usage->running ? "saturated" : "backed up",
-		  usage->queued, usage->running);
+	strbuf_add(buf, "The run queue is %s: on average %.1f tasks wait for a CPU, and %.1f run",
+		   usage->queued >= TROUBLE_GRAVE_QUEUE * usage->running ? "saturated" :
+									   "backed up",
+		   usage->queued, usage->running);
 	if (!isnan(usage->pressure[PRESSURE_CPU]))
-		prose_add(prose, " (CPU pressure %.0f%%)", 100 * usage->pressure[PRESSURE_CPU]);
-	prose_add(prose, ".");
+		strbuf_add(buf, " (CPU pressure %.0f%%)", 100 * usage->pressure[PRESSURE_CPU]);
+	strbuf_add(buf, ".");
 }
 
-static void say_idle(struct prose *prose, const struct usage *usage)
+static void say_idle(struct strbuf *buf, const struct usage *usage)
 {
 	if (usage->scope != USAGE_PROCESS) {
-		prose_add(prose, "The CPUs are idle: the busiest ran for %.0f%% of the time.",
-			  100 * usage->busiest);
+		strbuf_add(buf, "The CPUs are idle: the busiest ran for %.0f%% of the time.",
+			   100 * usage->busiest);
 		return;
 	}
-	prose_add(prose, "The process is idle: it ran for %.0f%% of the time, and otherwise slept",
-		  100 * usage->running);
-	say_place(prose, usage);
+	strbuf_add(buf, "The process is idle: it ran for %.0f%% of the time, and otherwise slept",
+		   100 * usage->running);
+	say_place(buf, usage);
 }
 
-void usage_trouble(struct prose *prose, const struct usage *usage, enum trouble trouble)
+void usage_trouble(struct strbuf *buf, const struct usage *usage, enum trouble trouble)
 {
 	switch (trouble) {
 	case TROUBLE_THROTTLED:
-		say_throttled(prose, &usage->throttling);
+		say_throttled(buf, &usage->throttling);
 		break;
 	case TROUBLE_MEMORY:
-		say_memory(prose, usage);
+		say_memory(buf, usage);
 		break;
 	case TROUBLE_IO:
-		say_io(prose, usage);
+		say_io(buf, usage);
 		break;
 	case TROUBLE_STEAL:
-		prose_add(prose,
-			  "The hypervisor steals %.0f%% of the CPU time that this machine wants.",
-			  100 * usage->steal);
+		strbuf_add(buf,
+			   "The hypervisor steals %.0f%% of the CPU time that this machine wants.",
+			   100 * usage->steal);
 		break;
 	case TROUBLE_BLOCKED:
-		prose_add(prose, "On average %.1f threads are blocked in the kernel",
-			  usage->blocked);
-		say_place(prose, usage);
+		strbuf_add(buf, "On average %.1f threads are blocked in the kernel",
+			   usage->blocked);
+		say_place(buf, usage);
 		break;
 	case TROUBLE_RUN_QUEUE:
-		say_queue(prose, usage);
+		say_queue(buf, usage);
 		break;
 	default:
-		say_idle(prose, usage);
+		say_idle(buf, usage);
 	}
 }
 

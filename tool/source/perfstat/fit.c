@@ -298,6 +298,8 @@ static int choose(struct field *field, struct reading *reading, struct error *er
 	if (refuse_rivals(field, best, err))
 		return -1;
 	candidate_take(best, field->table, &field->window, reading);
+	for (int i = 0; i < reading->nr_parts; i++)
+		reading->part[i].imported = true;
 	note_guesses(field, best, reading->part);
 	note_window(&field->window, reading->part);
 	return 0;

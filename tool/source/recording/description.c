@@ -13,19 +13,11 @@
 #include "util/alloc.h"
 #include "util/cpuset.h"
 #include "util/escape.h"
+#include "util/json.h"
 #include "util/when.h"
 
 #define MAX_WORDS 64 /* of a command; it only has to be recognised */
 #define MAX_TSC_HZ 1e12
-
-static json_t *foreign(const char *text)
-{
-	char *escaped = escape_utf8(text);
-	json_t *string = json_string(escaped);
-
-	free(escaped);
-	return string;
-}
 
 json_t *description_origin(char *const *command)
 {
@@ -35,10 +27,10 @@ json_t *description_origin(char *const *command)
 
 	uname(&host);
 	for (int i = 0; command && command[i] && i < MAX_WORDS; i++)
-		json_array_append_new(words, foreign(command[i]));
+		json_array_append_new(words, json_of_text(command[i]));
 	return json_pack("{s:s, s:o, s:o, s:s, s:o*}", "writer", "tmactl " VERSION, "host",
-			 foreign(host.nodename), "kernel", foreign(host.release), "utc_offset",
-			 when_offset(when_now(), offset), "command", words);
+			 json_of_text(host.nodename), "kernel", json_of_text(host.release),
+			 "utc_offset", when_offset(when_now(), offset), "command", words);
 }
 
 static enum privilege mode_of(const struct model_event *event)

@@ -65,6 +65,7 @@ void counts_add_header(struct counts *sum, const struct counts *part)
 {
 	if (!sum->model) {
 		sum->model = model_get(part->model);
+		sum->imported = part->imported;
 		sum->model_guessed = part->model_guessed;
 		sum->privilege = part->privilege;
 		sum->keys = part->keys;

@@ -69,6 +69,8 @@ static inline enum key_kind scope_keys(enum scope_kind kind)
 /* A copy made by assignment borrows: it is neither changed nor freed. */
 struct counts {
 	struct model *model; /* a reference */
+	bool imported; /* from another tool's output: its host may differ, and no more can be asked
+			  for */
 	bool model_guessed; /* others would give the same values, and the CPU may be one of those */
 	bool *planned; /* per model event: the plan has it, whether or not it got a turn; or NULL */
 	enum privilege privilege;

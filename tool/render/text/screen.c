@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Wrapping, fitting and colour. */
-#include "render/screen.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -9,9 +8,10 @@
 #include <unistd.h>
 
 #include "render/render.h"
+#include "render/text/screen.h"
 #include "util/alloc.h"
+#include "util/escape.h"
 
-#define MAX_TEXT 4096
 #define HARD_SPACE '\a'
 #define SPACES " \a"
 
@@ -32,18 +32,22 @@ bool render_wants_colour(FILE *out)
 
 void screen_line(struct screen *screen, int rank, enum ink ink, const char *format, ...)
 {
-	char text[MAX_TEXT];
 	va_list args;
-	size_t length;
+	char *text;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	text = xvasprintf(format, args);
 	va_end(args);
-	for (length = strlen(text); length && text[length - 1] == ' '; length--)
+	for (size_t length = strlen(text); length && text[length - 1] == ' '; length--)
 		text[length - 1] = '\0';
-	*APPEND(screen->items, screen->nr_items) = (struct screen_item){
-		.text = xstrdup(text), .height = 1, .rank = rank, .ink = ink
-	};
+	*APPEND(screen->items, screen->nr_items) =
+		(struct screen_item){ .text = text, .height = 1, .rank = rank, .ink = ink };
+}
+
+void unwrap(char *text)
+{
+	while ((text = strchr(text, '\n')))
+		*text = ' ';
 }
 
 /* How much of @text goes on a line of @width columns. */
@@ -81,14 +85,33 @@ void screen_text(struct screen *screen, int rank, enum ink ink, const char *labe
 		 const char *format, ...)
 {
 	struct screen_item *item = APPEND(screen->items, screen->nr_items);
-	char text[MAX_TEXT];
+	AUTO_FREE char *text = NULL;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	text = xvasprintf(format, args);
 	va_end(args);
 	*item = (struct screen_item){ .label = label, .rank = rank, .ink = ink };
+	unwrap(text);
 	wrap(item, text, SCREEN_WIDTH - (label ? SCREEN_LABEL : 0));
+}
+
+void screen_note(struct screen *screen, int rank, const char *note)
+{
+	AUTO_FREE char *plain = escape_ascii(note);
+
+	screen_text(screen, rank, INK_PLAIN, "Note", "%s", plain);
+}
+
+enum ink *screen_inks(const struct screen *screen)
+{
+	enum ink *inks = NULL;
+	size_t nr = 0;
+
+	for (size_t i = 0; i < screen->nr_items; i++)
+		for (int line = 0; line < screen->items[i].height; line++)
+			*APPEND(inks, nr) = screen->items[i].ink;
+	return inks;
 }
 
 int screen_fit(struct screen *screen, int height)
@@ -159,8 +182,7 @@ void screen_drain(struct screen *screen,
 	for (size_t i = 0; i < screen->nr_items; i++) {
 		struct screen_item *item = &screen->items[i];
 
-		for (char *newline = item->text; (newline = strchr(newline, '\n'));)
-			*newline = ' ';
+		unwrap(item->text);
 		if (item->height && item->text[0])
 			visit(&(struct screen_paragraph){ label_of(screen, i), item->text,
 							  item->ink },

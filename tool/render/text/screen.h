@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A page of text 80 columns wide, which gives up its least important parts to fit a terminal. */
-#ifndef RENDER_SCREEN_H
-#define RENDER_SCREEN_H
+#ifndef RENDER_TEXT_SCREEN_H
+#define RENDER_TEXT_SCREEN_H
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -49,6 +49,19 @@ void screen_line(struct screen *screen, int rank, enum ink ink, const char *form
  */
 void screen_text(struct screen *screen, int rank, enum ink ink, const char *label,
 		 const char *format, ...) __attribute__((format(printf, 5, 6)));
+
+#define screen_say(screen, label, ...) \
+	screen_text(screen, RANK_ALWAYS, INK_PLAIN, label, __VA_ARGS__)
+#define screen_blank(screen, rank) screen_line(screen, rank, INK_PLAIN, " ")
+
+/* Adds a note, which may hold other people's text. */
+void screen_note(struct screen *screen, int rank, const char *note);
+
+/* The ink of each line that a flush would print. The caller frees the array. */
+enum ink *screen_inks(const struct screen *screen);
+
+/* Turns line breaks into spaces. */
+void unwrap(char *text);
 
 /* Drops items until @height lines are left. Returns the first rank that lost one, or -1. */
 int screen_fit(struct screen *screen, int height);

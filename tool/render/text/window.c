@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The lines above a report of the past. */
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/text/sections.h"
+#include "source/recording/description.h"
+#include "source/window_sum.h"
+#include "util/alloc.h"
+#include "util/escape.h"
+#include "util/noise.h"
+
+#define STRIP 60
+#define FEW_GAPS 3
+#define MAX_COMMAND 56
+
+struct cell cell_window(const struct window_sum *window)
+{
+	json_t *words = json_object_get(window->description, "command"), *word;
+	char times[2 * WHEN_SIZE];
+	STRBUF(command);
+	size_t i;
+
+	if (!window->nr_runs)
+		return cell_format("%s", when_span(window->span, times));
+	json_array_foreach(words, i, word)
+		strbuf_add(&command, "%s%s", i ? " " : "", json_string_value(word) ?: "");
+	return cell_format("%s, %zu run%s",
+			   cell_name(command.length ? command.text : "a command", MAX_COMMAND).text,
+			   window->nr_runs, plural(window->nr_runs));
+}
+
+static void say_times(struct screen *screen, const struct window_sum *window)
+{
+	struct spread elapsed = { 0 }, user = { 0 }, system = { 0 };
+	char error[32] = "";
+
+	for (size_t i = 0; i < window->nr_runs; i++) {
+		spread_add(&elapsed, (double)window->runs[i].elapsed_ns / 1e9);
+		spread_add(&user, (double)window->runs[i].user_ns / 1e9);
+		spread_add(&system, (double)window->runs[i].system_ns / 1e9);
+	}
+	if (window->nr_runs > 1 && elapsed.mean > 0)
+		snprintf(error, sizeof(error), " +-%.1f%% a run",
+			 100 * spread_error(&elapsed) / elapsed.mean);
+	screen_say(screen, "Time", "%s%s (user %s, system %s)", cell_elapsed(elapsed.mean).text,
+		   error, cell_elapsed(user.mean).text, cell_elapsed(system.mean).text);
+}
+
+static void say_runs(struct screen *screen, const struct window_sum *window)
+{
+	int status = window->runs[window->nr_runs - 1].status;
+
+	screen_say(screen, "Command", "%s%s", cell_window(window).text,
+		   status ? cell_format("; it failed with status %d", status).text : "");
+	say_times(screen, window);
+}
+
+static void say_when(struct screen *screen, const struct window_sum *window)
+{
+	const char *offset = description_text(window->description, "utc_offset");
+	const char *host = description_text(window->description, "host");
+	char times[2 * WHEN_SIZE], here[WHEN_SIZE];
+
+	when_span(window->span, times);
+	if (!host || !offset)
+		screen_say(screen, "When", "%s", times);
+	else if (strcmp(offset, when_offset(window->span.to, here)) != 0)
+		screen_say(screen, "When", "%s, on %s, whose own zone was UTC%s", times,
+			   cell_name(host, 64).text, cell_name(offset, 6).text);
+	else
+		screen_say(screen, "When", "%s, on %s", times, cell_name(host, 64).text);
+}
+
+static int column_of(const struct window_sum *window, int64_t time)
+{
+	double share =
+		(double)(time - window->span.from) / (double)(window->span.to - window->span.from);
+
+	return (int)fmin(fmax(round(share * STRIP), 0), STRIP);
+}
+
+/* The shortest gap gets a column. */
+static void draw_strip(struct screen *screen, const struct window_sum *window)
+{
+	char strip[STRIP + 1] = "";
+	double missing = 0;
+
+	memset(strip, '#', STRIP);
+	for (size_t i = 0; i < window->gaps.nr; i++) {
+		struct span gap = window->gaps.at[i];
+		int from = (int)fmin(column_of(window, gap.from), STRIP - 1);
+
+		memset(strip + from, '.', (int)fmax(column_of(window, gap.to) - from, 1));
+		missing += span_seconds(gap);
+	}
+	screen_say(screen, "Gaps",
+		   "%zu, with no data for %s (%.0f%% of the time):", window->gaps.nr,
+		   cell_duration(missing).text, 100 * missing / span_seconds(window->span));
+	screen_text(screen, RANK_NOTE, INK_PLAIN, "Gaps", "[%s]", strip);
+}
+
+static void say_gaps(struct screen *screen, const struct window_sum *window, bool all)
+{
+	size_t shown = all || window->gaps.nr <= FEW_GAPS ? window->gaps.nr : FEW_GAPS - 1;
+	char from[WHEN_SIZE], to[WHEN_SIZE];
+
+	draw_strip(screen, window);
+	for (size_t i = 0; i < shown; i++) {
+		struct span gap = window->gaps.at[i];
+
+		screen_say(screen, "Gaps", "%s to %s",
+			   when_clock(gap.from, window->span.from, from),
+			   when_clock(gap.to, gap.from, to));
+	}
+	if (shown < window->gaps.nr)
+		screen_say(screen, "Gaps", "and %zu more, which --all lists",
+			   window->gaps.nr - shown);
+}
+
+void section_window(struct screen *screen, const struct window_sum *window, bool all)
+{
+	if (window->nr_runs)
+		say_runs(screen, window);
+	else
+		say_when(screen, window);
+	if (window->gaps.nr)
+		say_gaps(screen, window, all);
+}
