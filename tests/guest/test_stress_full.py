@@ -11,6 +11,11 @@ from stress.checks import assert_counts_rightly, assert_sound
 from stress.scale import CPU, DEBUG_KERNELS, KERNELS
 
 pytestmark = pytest.mark.stress
+# With or without our module, Linux 7.3 does not reconnect the agent's port after a resume.
+REVIVE_PORT = """sleep 2; cd /sys/bus/virtio/drivers/virtio_console; device=$(echo virtio*)
+    if grep -q 'host_connected: 0' /sys/kernel/debug/virtio-ports/*; then
+        echo $device >unbind; echo $device >bind
+    fi"""
 
 
 @pytest.mark.skipif(not DEBUG_KERNELS, reason="needs the kernel with fault injection")
@@ -64,7 +69,7 @@ def test_counting_goes_on_after_a_suspend(guest, depth):
     client.call(Cmd.START, plan([0, 1]))
     guest.check(f"""set -e; echo 1 >/sys/module/suspend/parameters/pm_test_delay
         echo {depth} >/sys/power/pm_test; echo deep >/sys/power/mem_sleep
-        echo mem >/sys/power/state""")
+        echo mem >/sys/power/state; {REVIVE_PORT}""")
     assert guest.check("cat /sys/power/suspend_stats/success") == "1\n"
     assert [cpu[A.CPU_STATE] for cpu in client.cpus().values()] == [wire.COUNTING] * 2
     guest.load(RATES, [1])

@@ -31,15 +31,25 @@ struct job {
 static struct job jobs[MAX_JOBS];
 static int nr_slots;
 static int port;
+static int (*open_port)(void);
 
-/* The port reads as closed for a moment after a resume from suspend. */
+/* The port reads as closed for a moment after a resume, and is gone if its driver was rebound. */
+static void await_port(ssize_t result)
+{
+	if (result < 0 && errno == ENODEV) {
+		close(port);
+		port = open_port();
+	}
+	usleep(1000);
+}
+
 static void transfer(bool out, void *data, size_t size)
 {
 	while (size) {
 		ssize_t done = out ? write(port, data, size) : read(port, data, size);
 
 		if (done <= 0) {
-			usleep(1000);
+			await_port(done);
 			continue;
 		}
 		data = (char *)data + done;
@@ -182,7 +192,7 @@ static void receive(void)
 	char *data;
 
 	if (got <= 0) {
-		usleep(1000);
+		await_port(got);
 		return;
 	}
 	transfer(false, (char *)&header + got, sizeof(header) - got);
@@ -265,12 +275,13 @@ static void serve_once(int signals)
 		receive();
 }
 
-void agent_serve(int port_fd)
+void agent_serve(int (*opener)(void))
 {
 	sigset_t blocked;
 	int signals;
 
-	port = port_fd;
+	open_port = opener;
+	port = open_port();
 	sigemptyset(&blocked);
 	sigaddset(&blocked, SIGCHLD);
 	signals = signalfd(-1, &blocked, SFD_CLOEXEC);

@@ -25,6 +25,6 @@ enum message {
 	EXITED, /* int32_t, as a shell gives it; all that the job itself wrote came before */
 };
 
-_Noreturn void agent_serve(int port);
+_Noreturn void agent_serve(int (*opener)(void));
 
 #endif

@@ -127,5 +127,5 @@ int main(void)
 	try_writing("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
 	try_writing("/proc/sys/kernel/hostname", "emulated");
 	raise_loopback();
-	agent_serve(open_port());
+	agent_serve(open_port);
 }
