@@ -42,7 +42,8 @@ class Host:
         self.directory = directory
         self.cache = directory / "cache/tmactl"
         self.bin = directory / "bin"
-        for name in "bin", "etc/apt.conf.d", "etc/preferences.d", "lists/partial":
+        for name in ("bin", "lists/partial", "etc/apt.conf.d", "etc/preferences.d",
+                     "etc/sources.list.d", "etc/trusted.gpg.d"):
             (directory / name).mkdir(parents=True)
         (directory / "apt.conf").write_text(
             f'Dir::Etc "{directory}/etc"; Dir::State::Lists "{directory}/lists";'
@@ -60,8 +61,9 @@ class Host:
             exec /usr/bin/apt-get "$@" """)
 
     def use(self, archive, suite):
-        (self.directory / "etc/sources.list").write_text(
-            f"deb [signed-by={archive.keyring}] {archive.address} {suite} main\n")
+        shutil.copy(archive.keyring, self.directory / "etc/trusted.gpg.d")
+        (self.directory / "etc/sources.list.d/host.list").write_text(
+            f"deb {archive.address} {suite} main\n")
 
     def program(self, name, script):
         (self.bin / name).write_text(f"#!/bin/sh\n{script}\n")
