@@ -20,6 +20,7 @@ enum metric {
 	FIRST_GAUGE,
 	NODE_RATIO = FIRST_GAUGE,
 	BOTTLENECK,
+	IMPLAUSIBLE,
 	DERIVED,
 	WINDOW,
 	INFO,
@@ -39,6 +40,8 @@ static const struct {
 	[NODE_RATIO] = { "tma_node_ratio",
 			 "A node's share in the last window; an estimate can pass 1." },
 	[BOTTLENECK] = { "tma_bottleneck", "1 for the bottleneck of the last window." },
+	[IMPLAUSIBLE] = { "tma_implausible",
+			  "1 if all or part of the last window's counts were left out as impossible." },
 	[DERIVED] = { "tma_derived", "IPC, frequency and the like in the last window." },
 	[WINDOW] = { "tma_window_seconds",
 		     "The time measured since the export before; 0 if nothing is collected." },
@@ -111,6 +114,8 @@ static void add_row(json_t *scope, const struct model *model, const struct row *
 	for (int i = 0; i < model->nr_values; i++)
 		if (row->values[i].state == VALUE_OK)
 			add_node(scope, &model->nodes[i], row->values[i].value, cycles);
+	if (row->flaw.kind || row->left_out.nr)
+		add(scope, IMPLAUSIBLE, row->flaw.kind ? "extent=\"all\"" : "extent=\"part\"", 1);
 	if (bottleneck != MODEL_NONE) {
 		char *labels = label("node", model->nodes[bottleneck].name);
 

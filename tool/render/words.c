@@ -197,6 +197,7 @@ const char *words_verdict(enum verdict_kind kind)
 		[VERDICT_BALANCED] = "balanced",
 		[VERDICT_IDLE] = "idle",
 		[VERDICT_TOO_LITTLE] = "too_little_data",
+		[VERDICT_IMPLAUSIBLE] = "implausible",
 	};
 
 	return names[kind];

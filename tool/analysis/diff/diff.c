@@ -115,6 +115,20 @@ static void warn_of_setting(struct diff *diff, const struct counts *before,
 			  modes[before->privilege], modes[after->privilege]);
 }
 
+static void warn_of_flaws(struct diff *diff, const struct pairing *pairing, int side)
+{
+	const char *when = side == BEFORE ? "before" : "after";
+	const struct model *model = pairing->counts[side]->model;
+	const struct row *whole = pairing->whole[side];
+	char text[REASON_SIZE];
+
+	if (whole->flaw.kind)
+		notes_add(&diff->warnings, "The counts %s are implausible: %s.", when,
+			  flaw_text(model, &whole->flaw, text));
+	if (row_left_out(model, whole, text))
+		notes_add(&diff->warnings, "In the counts %s, %s", when, text);
+}
+
 static void pair(struct diff *diff, const int part[NR_SIDES])
 {
 	struct pairing *pairing = &diff->pairings[diff->nr_pairings++];
@@ -124,6 +138,7 @@ static void pair(struct diff *diff, const int part[NR_SIDES])
 		pairing->counts[s] = &diff->side[s]->reading->part[part[s]];
 		pairing->whole[s] = diff->side[s]->wholes[part[s]].at;
 		pairing->verdict[s] = verdict_of(pairing->counts[s]->model, pairing->whole[s]);
+		warn_of_flaws(diff, pairing, s);
 	}
 	before = pairing->counts[BEFORE]->model;
 	after = pairing->counts[AFTER]->model;

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+static const struct change no_change = { .delta = NAN };
+
 static int amount_named(const char *name)
 {
 	for (int i = 0; i < NR_AMOUNTS; i++)
@@ -56,21 +58,34 @@ static void judge(struct gate *gate, const char *name, const struct change *chan
 
 static void judge_amount(struct gate *gate, const struct diff *diff, int amount)
 {
-	static const struct change none = { .delta = NAN };
 	const struct change *change = &diff->amounts[amount];
 
 	if (amount == AMOUNT_TIME && diff->per_second)
-		judge(gate, "time", &none, "",
+		judge(gate, "time", &no_change, "",
 		      "it is only the length of a recording, not of a run");
 	else
 		judge(gate, amount_names[amount], change, "",
 		      isnan(change->delta) ? "one side does not have it" : NULL);
 }
 
+/* Unlike an idle core type, one whose counts cannot be true may hide a failure. */
+static bool is_withheld(const struct pairing *pairing, const struct node_change *node)
+{
+	for (int s = 0; s < NR_SIDES; s++) {
+		const struct value *value =
+			node->node[s] ? &pairing->whole[s]->values[node->node[s]->index] : NULL;
+
+		if (value &&
+		    (value->state == VALUE_IMPLAUSIBLE || value->state == VALUE_IMPOSSIBLE))
+			return true;
+	}
+	return false;
+}
+
 int gate_judge(struct gate *gate, const struct diff *diff, struct error *err)
 {
 	const char *name = gate->comparison.name;
-	char reason[REASON_SIZE];
+	char reason[REASON_SIZE], doubt[REASON_SIZE] = "";
 
 	if (amount_named(name) >= 0) {
 		judge_amount(gate, diff, amount_named(name));
@@ -89,6 +104,13 @@ int gate_judge(struct gate *gate, const struct diff *diff, struct error *err)
 		}
 		judge(gate, node->name, &found->change, node->level ? " points" : "",
 		      pairing_reason(&diff->pairings[i], found, reason));
+		if (is_withheld(&diff->pairings[i], found))
+			pairing_reason(&diff->pairings[i], found, doubt);
+	}
+	if (doubt[0] && gate->state == GATE_PASSED) {
+		gate->state = GATE_BLIND;
+		gate->change = NAN;
+		judge(gate, name, &no_change, "", doubt);
 	}
 	if (gate->finding[0] || model_require_node(diff->pairings->counts[AFTER]->model, name, err))
 		return 0;

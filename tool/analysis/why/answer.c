@@ -61,6 +61,8 @@ struct answer answer_of(const struct usage *usage, const struct troubles *troubl
 		answer.trouble = troubles->worst;
 	} else if (!breakdown) {
 		answer.kind = ANSWER_BUSY;
+	} else if (breakdown->verdict.kind == VERDICT_IMPLAUSIBLE) {
+		answer.kind = ANSWER_IMPLAUSIBLE;
 	} else if (breakdown->verdict.kind == VERDICT_BOTTLENECK) {
 		answer.kind = ANSWER_BOTTLENECK;
 		answer.where = bottleneck_of(breakdown);
@@ -76,7 +78,7 @@ const char *answer_name(const struct answer *answer)
 	static const char *const names[] = {
 		[ANSWER_CONTENTION] = "contention",	 [ANSWER_BOTTLENECK] = "bottleneck",
 		[ANSWER_BALANCED] = "balanced",		 [ANSWER_BUSY] = "busy",
-		[ANSWER_TOO_LITTLE] = "too_little_data",
+		[ANSWER_TOO_LITTLE] = "too_little_data", [ANSWER_IMPLAUSIBLE] = "implausible",
 	};
 
 	return answer->kind == ANSWER_TROUBLE ? trouble_name(answer->trouble) : names[answer->kind];

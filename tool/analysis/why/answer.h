@@ -14,6 +14,7 @@ enum answer_kind {
 	ANSWER_BALANCED,
 	ANSWER_BUSY, /* and there are no counters to say with what */
 	ANSWER_TOO_LITTLE,
+	ANSWER_IMPLAUSIBLE,
 };
 
 struct answer {

@@ -13,7 +13,7 @@ static void put_summary(FILE *out, const struct breakdown *breakdown,
 	section_heading(&screen, breakdown);
 	section_verdict(&screen, breakdown);
 	page_screen(out, &screen);
-	if (!breakdown->whole->idle) {
+	if (!breakdown->whole->idle && !breakdown->whole->flaw.kind) {
 		page_stack(out, summary.shares, true);
 		page_legend(out, LEGEND_LEVEL_1);
 		section_contention(&screen, breakdown);

@@ -38,6 +38,7 @@ static json_t *pairing_json(const struct pairing *pairing)
 	const char *before = pairing_bottleneck(pairing, BEFORE);
 	const char *after = pairing_bottleneck(pairing, AFTER);
 	json_t *metrics = json_object(), *info = json_object();
+	bool judged = !pairing->whole[BEFORE]->flaw.kind && !pairing->whole[AFTER]->flaw.kind;
 	char buffer[REASON_SIZE];
 
 	for (size_t i = 0; i < pairing->nr_nodes; i++) {
@@ -52,8 +53,8 @@ static json_t *pairing_json(const struct pairing *pairing)
 	}
 	return json_pack("{s:s, s:{s:s?, s:s?, s:b}, s:o, s:o}", "scope",
 			 pairing->whole[AFTER]->scope.name, "bottleneck", "before", before, "after",
-			 after, "moved", strcmp(before ?: "", after ?: "") != 0, "metrics", metrics,
-			 "info", info);
+			 after, "moved", judged && strcmp(before ?: "", after ?: "") != 0,
+			 "metrics", metrics, "info", info);
 }
 
 static json_t *gates_json(const struct gate *gates, size_t nr)

@@ -98,6 +98,7 @@ static json_t *row_head(const struct breakdown *part, const struct row *row)
 {
 	struct verdict verdict = verdict_of(part->model, row);
 	json_t *contention = json_array(), *head;
+	char text[REASON_SIZE];
 
 	for (int i = 0; i < part->model->nr_nodes; i++)
 		if (verdict_contended(part->model, row, i))
@@ -109,6 +110,11 @@ static json_t *row_head(const struct breakdown *part, const struct row *row)
 			 contention, "cpus", json_of_cpus(&row->cpus), "busy_cpus",
 			 json_of_cpus(&row->busy));
 	json_object_set_new(head, "cycles", json_of_number(round(row->cycles)));
+	if (row->flaw.kind)
+		json_object_set_new(head, "reason",
+				    json_string(flaw_text(part->model, &row->flaw, text)));
+	if (cpuset_count(&row->left_out.cpus))
+		json_object_set_new(head, "implausible_cpus", json_of_cpus(&row->left_out.cpus));
 	if (row == part->whole)
 		json_object_update_new(
 			head,

@@ -58,7 +58,8 @@ static void rank_nodes(struct drawing *drawing)
 					    RANK_ALWAYS :
 					    opened_rank(drawing, &model->nodes[i]);
 	for (int i = 0; drawing->detail == DETAIL_MEASURED && i < model->nr_nodes; i++)
-		if (drawing->row->values[i].state == VALUE_OK)
+		if (drawing->row->values[i].state == VALUE_OK ||
+		    drawing->row->values[i].state == VALUE_IMPOSSIBLE)
 			for (int node = i; node != MODEL_NONE; node = model->nodes[node].parent)
 				drawing->ranks[node] = RANK_ALWAYS;
 }

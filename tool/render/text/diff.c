@@ -174,6 +174,8 @@ static int put_tree(struct screen *screen, const struct pairing *pairing, bool a
 
 static const char *without_bottleneck(const struct verdict *verdict)
 {
+	if (verdict->kind == VERDICT_IMPLAUSIBLE)
+		return "no verdict (implausible counts)";
 	if (verdict->kind == VERDICT_BALANCED)
 		return "no bottleneck";
 	return verdict->kind == VERDICT_IDLE ? "no load" : "too little data for a verdict";

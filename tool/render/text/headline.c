@@ -77,7 +77,11 @@ static void say_idle(struct screen *screen, const struct breakdown *breakdown)
 {
 	int nr = cpuset_count(&breakdown->whole->cpus);
 
-	if (!nr)
+	if (!nr && breakdown->counts->whole_cpus && breakdown->whole->cycles != 0)
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
+			    "No verdict: the CPUs were idle, running for under %.0f%% of the time.",
+			    100 * TREE_IDLE_SHARE);
+	else if (!nr)
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
 			    "No verdict: not one cycle was counted.");
 	else
@@ -89,8 +93,13 @@ static void say_idle(struct screen *screen, const struct breakdown *breakdown)
 void section_verdict(struct screen *screen, const struct breakdown *breakdown)
 {
 	const struct verdict *verdict = &breakdown->verdict;
+	char flaw[REASON_SIZE];
 
-	if (verdict->kind == VERDICT_BOTTLENECK)
+	if (verdict->kind == VERDICT_IMPLAUSIBLE)
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
+			    "No verdict, as the counts are implausible: %s.",
+			    flaw_text(breakdown->model, &breakdown->whole->flaw, flaw));
+	else if (verdict->kind == VERDICT_BOTTLENECK)
 		say_bottleneck(screen, breakdown);
 	else if (verdict->kind == VERDICT_IDLE)
 		say_idle(screen, breakdown);
@@ -158,6 +167,8 @@ void section_next(struct screen *screen, const struct breakdown *breakdown, bool
 	if (verdict->kind == VERDICT_IDLE && standing)
 		say_next(screen, "Report under load. 'tmactl\areport\a--last\a10s' leaves out the "
 				 "quiet time before it.");
+	if (verdict->kind == VERDICT_IMPLAUSIBLE)
+		say_next(screen, "%s", flaw_advice(breakdown->counts, &breakdown->whole->flaw));
 	if (verdict->kind == VERDICT_TOO_LITTLE)
 		next_without_level_1(screen, breakdown);
 	if (verdict->kind == VERDICT_BALANCED && breakdown->contended.nr)

@@ -30,13 +30,14 @@ static void lay_out_summary(struct screen *screen, const struct breakdown *break
 {
 	enum detail detail = detail_for(breakdown, style);
 	const struct row *whole = breakdown->whole;
+	bool has_tree = !whole->idle && !whole->flaw.kind;
 
 	screen_blank(screen, RANK_SPACING);
-	if (!whole->idle || detail == DETAIL_ALL) {
+	if (has_tree || detail == DETAIL_ALL) {
 		section_tree(screen, breakdown, whole, detail);
 		screen_blank(screen, RANK_SPACING);
 	}
-	if (!whole->idle)
+	if (has_tree || breakdown->contended.nr)
 		section_contention(screen, breakdown);
 	section_outliers(screen, breakdown);
 	section_vitals(screen, breakdown, whole, detail == DETAIL_ALL);

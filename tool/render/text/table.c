@@ -59,6 +59,7 @@ static void format_verdict(char *text, size_t size, const struct model *model,
 		[VERDICT_BALANCED] = "none",
 		[VERDICT_IDLE] = "idle",
 		[VERDICT_TOO_LITTLE] = "too little data",
+		[VERDICT_IMPLAUSIBLE] = "implausible",
 	};
 	struct verdict verdict = verdict_of(model, row);
 

@@ -139,7 +139,8 @@ static void put_topdown(struct screen *screen, const struct why *why, bool all)
 			    "Skipped: the time is not lost in the CPUs' pipelines.");
 		return;
 	}
-	if (why->answer.kind == ANSWER_TOO_LITTLE && !all)
+	if ((why->answer.kind == ANSWER_TOO_LITTLE || why->answer.kind == ANSWER_IMPLAUSIBLE) &&
+	    !all)
 		return;
 	if (why->lines.nr && !all) {
 		put_path(screen, breakdown);

@@ -161,7 +161,14 @@ static void say_too_little(struct strbuf *buf, const struct why *why)
 
 void why_verdict(struct strbuf *buf, const struct why *why)
 {
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
+	char flaw[REASON_SIZE];
+
 	switch (why->answer.kind) {
+	case ANSWER_IMPLAUSIBLE:
+		strbuf_add(buf, "There is no verdict, as the counts are implausible: %s.",
+			   flaw_text(breakdown->model, &breakdown->whole->flaw, flaw));
+		break;
 	case ANSWER_TROUBLE:
 		usage_trouble(buf, &why->usage, why->answer.trouble);
 		break;
@@ -206,9 +213,12 @@ static const char *sharing_advice(const struct line *line)
 
 void why_advice(struct strbuf *buf, const struct why *why)
 {
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
 	const struct answer *answer = &why->answer;
 
-	if (answer->kind == ANSWER_TROUBLE)
+	if (answer->kind == ANSWER_IMPLAUSIBLE)
+		strbuf_add(buf, "%s", flaw_advice(breakdown->counts, &breakdown->whole->flaw));
+	else if (answer->kind == ANSWER_TROUBLE)
 		strbuf_add(buf, "%s", usage_advice(&why->usage, answer->trouble));
 	else if (answer->line)
 		strbuf_add(buf, "%s", sharing_advice(answer->line));

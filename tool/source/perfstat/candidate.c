@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "util/alloc.h"
 
@@ -126,24 +127,36 @@ static void fill_counts(const struct model_fit *candidate, int part, const struc
 	*counts = (struct counts){ .model = model_get(candidate->models[part]),
 				   .privilege = window->privilege,
 				   .seconds = window->seconds,
+				   .cpu_seconds = window->cpu_seconds,
 				   .tsc_hz = window->tsc_hz };
 	use_latencies(table, counts);
 	totals_add(table, candidate->maps[part], counts);
+}
+
+static bool was_worked_out(const struct value *value)
+{
+	if (value->state == VALUE_IMPLAUSIBLE || value->state == VALUE_IMPOSSIBLE)
+		return !isnan(value->withheld);
+	return value->state == VALUE_OK;
 }
 
 void candidate_evaluate(struct model_fit *candidate, const struct stat_table *table,
 			const struct stat_window *window)
 {
 	for (int part = 0; part < READING_MAX_PARTS; part++) {
+		const struct row *whole;
 		struct counts counts;
 
 		if (!candidate->models[part])
 			continue;
 		fill_counts(candidate, part, table, window, &counts);
 		candidate->wholes[part] = tree_rows_of(&counts, SCOPE_ALL);
+		whole = candidate->wholes[part].at;
+		candidate->implausible |= whole->flaw.kind != FLAW_NONE;
 		for (int node = 0; node < counts.model->nr_nodes; node++)
-			candidate->nr_values +=
-				candidate->wholes[part].at->values[node].state == VALUE_OK;
+			candidate->nr_values += was_worked_out(&whole->values[node]);
+		/* A level 1 whose events are all zero may be undefined. */
+		candidate->nr_values = MAX(candidate->nr_values, candidate->implausible);
 		counts_free(&counts);
 	}
 }
@@ -167,8 +180,15 @@ const char *candidates_differ(const struct model_fit *a, const struct model_fit 
 void candidate_take(struct model_fit *candidate, const struct stat_table *table,
 		    const struct stat_window *window, struct reading *reading)
 {
-	for (int part = 0; part < READING_MAX_PARTS; part++)
-		if (candidate->models[part])
-			fill_counts(candidate, part, table, window,
-				    &reading->part[reading->nr_parts++]);
+	for (int part = 0; part < READING_MAX_PARTS; part++) {
+		struct counts *counts = &reading->part[reading->nr_parts];
+
+		if (!candidate->models[part])
+			continue;
+		fill_counts(candidate, part, table, window, counts);
+		/* Only now, since an idle machine has no values to tell the candidates apart by. */
+		counts->whole_cpus = window->follows_cpus && window->split != PLACE_CGROUP &&
+				     window->split != PLACE_THREAD;
+		reading->nr_parts++;
+	}
 }

@@ -17,7 +17,8 @@ struct model_fit {
 	struct event_map *maps[READING_MAX_PARTS];
 	/* Once it is evaluated: */
 	struct rows wholes[READING_MAX_PARTS];
-	int nr_values;
+	int nr_values; /* those that are withheld included */
+	bool implausible;
 };
 
 /* Fails if the model does not exist, or has no small core for the events of one. */

@@ -280,17 +280,38 @@ static void note_window(const struct stat_window *window, struct counts *counts)
 			  "given half of its core's slots.");
 }
 
+/* A reading that makes sense rules out an implausible one, unless it only has fewer values. */
+static bool drop_implausible(struct field *field)
+{
+	size_t before = field->nr;
+	int most = 0;
+
+	for (size_t i = 0; i < before; i++)
+		if (!field->at[i].implausible)
+			most = MAX(most, field->at[i].nr_values);
+	field->nr = 0;
+	for (size_t i = 0; i < before; i++) {
+		if (field->at[i].implausible && field->at[i].nr_values <= most)
+			candidate_free(&field->at[i]);
+		else
+			field->at[field->nr++] = field->at[i];
+	}
+	return field->nr < before;
+}
+
 static int choose(struct field *field, struct reading *reading, struct error *err)
 {
 	struct model_fit *best = field->at;
+	bool by_sense;
 
 	if (!field->nr)
 		return refuse_without_counts(field->table, err);
-	for (size_t i = 0; i < field->nr; i++) {
+	for (size_t i = 0; i < field->nr; i++)
 		candidate_evaluate(&field->at[i], field->table, &field->window);
+	by_sense = drop_implausible(field);
+	for (size_t i = 0; i < field->nr; i++)
 		if (is_better(field, &field->at[i], best))
 			best = &field->at[i];
-	}
 	if (!best->nr_values && field->table->hides_counts)
 		return refuse_percentages(field->table, err);
 	if (!best->nr_values && !(field->options->model && best->score))
@@ -301,6 +322,9 @@ static int choose(struct field *field, struct reading *reading, struct error *er
 	for (int i = 0; i < reading->nr_parts; i++)
 		reading->part[i].imported = true;
 	note_guesses(field, best, reading->part);
+	if (by_sense)
+		notes_add(&reading->part->notes,
+			  "Read by another model or SMT setting, the counts would be implausible.");
 	note_window(&field->window, reading->part);
 	return 0;
 }

@@ -11,6 +11,8 @@
 #include "util/alloc.h"
 #include "util/cpuset.h"
 
+#define SHORTEST_CLOCK 0.01 /* seconds */
+
 static struct stat_value *end_of(const struct stat_table *table)
 {
 	return table->samples + table->nr_samples;
@@ -210,6 +212,20 @@ static double tsc_rate(const struct stat_table *table, const char *target, doubl
 	return ns > 0 ? tsc.count / ns * 1e9 : 0;
 }
 
+/* An old perf prints its clocks in milliseconds without saying so, which reads as next to none. */
+static double cpu_seconds(const struct stat_table *table, const char *target,
+			  const struct stat_window *window)
+{
+	double clock = fmax(clock_total(table, "task-clock").count,
+			    clock_total(table, "cpu-clock").count) /
+		       1e9;
+
+	if (window->split == PLACE_CGROUP || window->split == PLACE_THREAD ||
+	    clock < fmax(SHORTEST_CLOCK, window->seconds / 1000))
+		return window->seconds * count_cpus(table, target);
+	return clock;
+}
+
 static void survey_events(const struct stat_table *table, const bool *known,
 			  struct stat_window *window)
 {
@@ -264,6 +280,7 @@ int window_find(struct stat_table *table, const bool *known, struct stat_window 
 	if (!(window->seconds > 0))
 		window->seconds = elapsed_seconds(table);
 	window->tsc_hz = tsc_rate(table, target, window->seconds);
+	window->cpu_seconds = cpu_seconds(table, target, window);
 	window->follows_cpus =
 		(window->split >= PLACE_CPU && window->split <= PLACE_OTHER) ||
 		(target && (strstr(target, "'system wide'") || strstr(target, "'CPU(s) ")));

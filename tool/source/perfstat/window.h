@@ -7,8 +7,9 @@
 #include "source/perfstat/stat_table.h"
 
 struct stat_window {
-	double seconds; /* 0 if not known */
-	double tsc_hz;	/* likewise */
+	double seconds;	    /* 0 if not known */
+	double cpu_seconds; /* the time counted, added over CPUs; 0 if not known */
+	double tsc_hz;	    /* likewise */
 	enum privilege privilege;
 	enum place_kind split;
 	bool follows_task;    /* as its header says */

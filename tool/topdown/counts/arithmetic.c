@@ -69,11 +69,13 @@ void counts_add_header(struct counts *sum, const struct counts *part)
 		sum->model_guessed = part->model_guessed;
 		sum->privilege = part->privilege;
 		sum->keys = part->keys;
+		sum->whole_cpus = part->whole_cpus;
 		sum->start_time = part->start_time;
 		if (part->planned)
 			sum->planned = xcalloc(sum->model->nr_events, sizeof(*sum->planned));
 	}
 	sum->seconds += part->seconds;
+	sum->cpu_seconds += part->cpu_seconds;
 	if (part->tsc_hz > 0)
 		sum->tsc_hz = part->tsc_hz;
 	add_places(sum, part);

@@ -78,6 +78,9 @@ struct counts {
 	double seconds;	   /* the length of the window, less any time paused */
 	double start_time; /* seconds since the epoch; 0 if not known */
 	double tsc_hz;	   /* 0 if not known */
+	/* Of perf's saved output: the time that it covers, added over CPUs; 0 if not known. */
+	double cpu_seconds;
+	bool whole_cpus; /* that time includes the CPUs' idle time */
 	int nr_places;
 	struct cpu_place *places; /* by CPU number, for the whole machine */
 	size_t nr_scopes;

@@ -67,7 +67,7 @@ static void place_cpu(struct breakdown *breakdown, const struct row *cpu)
 	int own = verdict.bottleneck, common = breakdown->verdict.bottleneck;
 	bool shares;
 
-	if (verdict.kind == VERDICT_IDLE || verdict.kind == VERDICT_TOO_LITTLE)
+	if (verdict.kind != VERDICT_BOTTLENECK && verdict.kind != VERDICT_BALANCED)
 		return;
 	shares = shares_bottleneck(model, cpu, own, common);
 	if (shares)
@@ -145,10 +145,31 @@ static void note_dropped(struct breakdown *breakdown)
 			  dropped);
 }
 
+static void note_withheld(struct breakdown *breakdown)
+{
+	const struct model *model = breakdown->model;
+	int first = MODEL_NONE, nr = 0;
+	char text[REASON_SIZE];
+
+	if (row_left_out(model, breakdown->whole, text))
+		notes_add(&breakdown->notes, "%s", text);
+	for (int i = 0; i < model->nr_values; i++)
+		if (breakdown->whole->values[i].state == VALUE_IMPOSSIBLE && !nr++)
+			first = i;
+	if (nr)
+		notes_add(&breakdown->notes, "%s is withheld as %s.%s", model->nodes[first].name,
+			  row_reason(breakdown->counts, breakdown->whole, first, text),
+			  nr > 1 ? " It is not the only one: see --all." : "");
+}
+
 static void gather_notes(struct breakdown *breakdown, const struct tree *tree)
 {
 	const struct model *model = breakdown->model;
 
+	note_withheld(breakdown);
+	if (!breakdown->whole->idle && tree_mostly_idle(tree))
+		notes_add(&breakdown->notes,
+			  "On average the CPUs were idle: this is of the little that ran.");
 	note_siblings(breakdown, tree);
 	notes_add_all(&breakdown->notes, &breakdown->counts->notes);
 	note_dropped(breakdown);

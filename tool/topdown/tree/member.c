@@ -5,11 +5,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "topdown/tree/tree.h"
+#include "topdown/tree/sense.h"
 #include "util/alloc.h"
 
 /* Intel's SMT formulas halve AnyThread counts, expecting to be given both threads' copies. */
 #define THREADS_PER_CORE 2
+/* A whole machine is called idle only if it would be so even at the lowest frequency. */
+#define SLOWEST_HZ 400e6
+/* A total may hide one busy CPU among idle ones, unless it is under this share of one's time. */
+#define IDLE_TOTAL_SHARE 0.25
 
 /* Not reference cycles: perf's saved output often lacks them, and sometimes has only slots. */
 static double cycles_of(const struct model *model, const struct member *member)
@@ -30,26 +34,55 @@ static struct member member_of(const struct counts *counts, const struct scope_c
 	member.estimates = xcalloc(counts->model->nr_events, sizeof(*member.estimates));
 	estimate_scope(scope, counts->model->nr_events, member.estimates);
 	member.cycles = cycles_of(counts->model, &member);
+	member.flaw = sense_of_cycles(counts, scope, member.cycles);
 	if (scope_cpu(&scope->of) >= 0 && scope_cpu(&scope->of) < counts->nr_places)
 		member.place = counts->places[scope_cpu(&scope->of)];
 	return member;
 }
 
+double members_most_busy(const struct counts *counts, const struct member *members)
+{
+	double cycles = 0;
+
+	if (!counts->whole_cpus || !(counts->cpu_seconds > 0))
+		return NAN;
+	for (size_t i = 0; i < counts->nr_scopes; i++)
+		cycles += members[i].cycles;
+	return cycles / SLOWEST_HZ / counts->cpu_seconds;
+}
+
+/* Whether saved counts show that no CPU was busy. @busiest is 0 unless they are split by CPU. */
+static bool machine_is_idle(const struct counts *counts, const struct member *members,
+			    double busiest)
+{
+	double share = members_most_busy(counts, members);
+
+	if (!(share < TREE_IDLE_SHARE))
+		return false;
+	if (busiest > 0)
+		return busiest < TREE_IDLE_SHARE * SLOWEST_HZ * counts->seconds;
+	return share * counts->cpu_seconds < IDLE_TOTAL_SHARE * counts->seconds;
+}
+
 static void mark_idle(const struct counts *counts, struct member *members)
 {
 	double busiest = 0;
+	bool all_idle;
 
 	for (size_t i = 0; i < counts->nr_scopes; i++)
-		if (scope_cpu(&members[i].scope->of) >= 0)
+		if (scope_cpu(&members[i].scope->of) >= 0 && !members[i].flaw.kind)
 			busiest = fmax(busiest, members[i].cycles);
+	all_idle = machine_is_idle(counts, members, busiest);
 	for (size_t i = 0; i < counts->nr_scopes; i++) {
 		struct member *member = &members[i];
 		/* Without a clock, the busiest CPU stands in for one that never slept. */
 		double full =
 			counts->tsc_hz > 0 ? counts->tsc_hz * member->scope->seconds : busiest;
 
+		member->idle = all_idle;
 		/* Without a topology, an idle thread is all that holds its core's other half. */
-		if (counts->model->core_slots && !counts->nr_places && member->scope->weight > 0)
+		if (all_idle ||
+		    (counts->model->core_slots && !counts->nr_places && member->scope->weight > 0))
 			continue;
 		/* A command or a cgroup is worth a breakdown however briefly it ran. */
 		member->idle = member->cycles == 0 || (scope_cpu(&member->scope->of) >= 0 &&

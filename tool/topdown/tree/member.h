@@ -4,8 +4,8 @@
 #ifndef TOPDOWN_TREE_MEMBER_H
 #define TOPDOWN_TREE_MEMBER_H
 
-#include "topdown/counts/counts.h"
 #include "topdown/tree/estimate.h"
+#include "topdown/tree/tree.h"
 
 struct member {
 	const struct scope_counts *scope;
@@ -13,6 +13,7 @@ struct member {
 	struct cpu_place place;
 	double cycles; /* NaN if not known */
 	bool idle;
+	struct flaw flaw;
 	double any_thread; /* how many times over its AnyThread events count */
 	/* The next busy thread with which it shares slots, in a ring; itself if there is none. */
 	struct member *sibling;
@@ -20,6 +21,10 @@ struct member {
 
 /* One for each of the scopes, in their order. */
 struct member *members_new(const struct counts *counts);
+
+/* The most of their time that CPUs counted as a total can have run; NaN if that is not known. */
+double members_most_busy(const struct counts *counts, const struct member *members);
+
 void members_free(struct member *members, size_t nr);
 
 #endif

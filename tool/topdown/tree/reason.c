@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Puts into words why a node has no value. */
+/* Puts into words why a node has no value, or a row no verdict. */
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "topdown/tree/tree.h"
@@ -37,10 +39,62 @@ static const char *suggest_level(int level, char *buffer)
 	return buffer;
 }
 
+const char *flaw_text(const struct model *model, const struct flaw *flaw, char buffer[REASON_SIZE])
+{
+	const char *node = flaw->node == MODEL_NONE ? NULL : model->nodes[flaw->node].name;
+
+	if (flaw->kind == FLAW_CYCLES)
+		snprintf(buffer, REASON_SIZE,
+			 "there are more cycles than the time allows, at least %.6g GHz",
+			 floor(flaw->figure));
+	else if (flaw->kind == FLAW_ZERO)
+		snprintf(buffer, REASON_SIZE, "%s %s zero, though %s",
+			 node ?: "the events of level 1", node ? "is" : "are",
+			 flaw->figure > 0 ? "instructions retired" : "the CPU ran");
+	else if (flaw->kind == FLAW_RANGE)
+		snprintf(buffer, REASON_SIZE, "%s comes to an impossible %.6g%%", node,
+			 round(flaw->figure));
+	else
+		snprintf(buffer, REASON_SIZE, "level 1 adds up to %.6g%% of the slots",
+			 round(flaw->figure));
+	return buffer;
+}
+
+const char *flaw_advice(const struct counts *counts, const struct flaw *flaw)
+{
+	if (flaw->kind == FLAW_ZERO)
+		return "A hypervisor may filter these events. Run 'tmactl selftest' on that host.";
+	if (counts->planned)
+		return "Another tool may write the counters' registers. 'tmactl selftest' checks them.";
+	return "Check --model and --smt, and that the counts are of one run. Then count again.";
+}
+
+const char *row_left_out(const struct model *model, const struct row *row, char buffer[REASON_SIZE])
+{
+	const struct left_out *left_out = &row->left_out;
+	bool one = left_out->nr == 1;
+	char who[128], flaw[REASON_SIZE], *cpus;
+
+	if (!left_out->nr)
+		return NULL;
+	cpus = cpuset_format(&left_out->cpus);
+	if (cpus[0] && strlen(cpus) < sizeof(who) / 2)
+		snprintf(who, sizeof(who), "CPU%s %s", one ? "" : "s", cpus);
+	else
+		snprintf(who, sizeof(who), "%zu %s", left_out->nr,
+			 cpus[0] ? "CPUs" : "of the rows");
+	free(cpus);
+	snprintf(buffer, REASON_SIZE, "%s %s left out of the total, as implausible: %s%.256s.", who,
+		 one ? "is" : "are", one ? "" : "in the first, ",
+		 flaw_text(model, &left_out->flaw, flaw));
+	return buffer;
+}
+
 const char *row_reason(const struct counts *counts, const struct row *row, int node,
 		       char buffer[REASON_SIZE])
 {
 	const struct model_node *about = &counts->model->nodes[node];
+	char flaw[REASON_SIZE];
 
 	switch (row->values[node].state) {
 	case VALUE_IDLE:
@@ -57,6 +111,15 @@ const char *row_reason(const struct counts *counts, const struct row *row, int n
 		return counts->planned ? "needs the TSC's frequency" : "needs --tsc-ghz";
 	case VALUE_UNDEFINED:
 		return "undefined: it divides by a count of 0";
+	case VALUE_IMPLAUSIBLE:
+		snprintf(buffer, REASON_SIZE, "implausible: %.256s",
+			 flaw_text(counts->model, &row->flaw, flaw));
+		return buffer;
+	case VALUE_IMPOSSIBLE:
+		snprintf(buffer, REASON_SIZE, "impossible: its counts come to %.4g%s",
+			 row->values[node].withheld,
+			 model_unit_text(about->unit)[0] == '%' ? "%" : "");
+		return buffer;
 	default:
 		return "";
 	}

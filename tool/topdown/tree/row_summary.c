@@ -50,7 +50,8 @@ struct row_summary row_summary_of(const struct model *model, const struct row *r
 {
 	static const enum branch without_bottleneck[] = { [VERDICT_BALANCED] = BRANCH_BALANCED,
 							  [VERDICT_IDLE] = BRANCH_IDLE,
-							  [VERDICT_TOO_LITTLE] = BRANCH_UNKNOWN };
+							  [VERDICT_TOO_LITTLE] = BRANCH_UNKNOWN,
+							  [VERDICT_IMPLAUSIBLE] = BRANCH_UNKNOWN };
 	struct row_summary summary = {
 		.verdict = verdict_of(model, row),
 		.contention = worst_contention(model, row),
@@ -78,7 +79,10 @@ char *row_summary_finding(const struct model *model, const struct row *row,
 	int first = summary->verdict.bottleneck, second = summary->contention;
 	const char *doubt = summary->verdict.tentative ? "?" : "";
 	size_t prefix = strlen("tma_");
+	char flaw[REASON_SIZE];
 
+	if (row->flaw.kind)
+		return xasprintf("implausible: %s", flaw_text(model, &row->flaw, flaw));
 	if (first == MODEL_NONE)
 		first = second;
 	if (first == MODEL_NONE)

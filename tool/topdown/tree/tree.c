@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "topdown/tree/member.h"
+#include "topdown/tree/sense.h"
 #include "topdown/tree/valuer.h"
 #include "util/alloc.h"
 
@@ -41,6 +42,57 @@ static void row_free(struct row *row)
 	free(row->values);
 }
 
+static void pool_member(struct tree *tree, const struct member *member)
+{
+	pool_add(tree->valuer.pool, member->scope, member->estimates, member->any_thread);
+}
+
+static bool is_sliced(const struct scope_counts *scope)
+{
+	for (size_t i = 0; i < scope->nr_tallies; i++)
+		if (scope->tallies[i].products)
+			return true;
+	return false;
+}
+
+static void pool_core(struct tree *tree, const struct member *thread)
+{
+	pool_clear(tree->valuer.pool);
+	pool_member(tree, thread);
+	for (const struct member *other = thread->sibling; other != thread; other = other->sibling)
+		pool_member(tree, other);
+}
+
+/* Threads that share slots are judged together. Without a topology, their shares mean little. */
+static void judge_member(struct tree *tree, struct member *member)
+{
+	const struct model *model = tree->counts->model;
+	bool part_of_core =
+		model->core_slots && member->place.core < 0 && scope_cpu(&member->scope->of) >= 0;
+
+	if (!member->flaw.kind) {
+		pool_core(tree, member);
+		valuer_level_1(&tree->valuer, &tree->core);
+		tree->core.sliced = is_sliced(member->scope);
+		member->flaw =
+			(part_of_core ? sense_of_events : sense_of_level_1)(model, &tree->core);
+	}
+	for (struct member *other = member->sibling; member->flaw.kind && other != member;
+	     other = other->sibling)
+		other->flaw = member->flaw;
+}
+
+/* Those that are added to others are judged first, each by itself. Any other is judged as a row. */
+static void judge_members(struct tree *tree)
+{
+	for (size_t i = 0; tree->counts->nr_scopes > 1 && i < tree->counts->nr_scopes; i++) {
+		struct member *member = &tree->members[i];
+
+		if (!member->idle && (member->scope->of.kind == SCOPE_CPU || !tree->has_cpus))
+			judge_member(tree, member);
+	}
+}
+
 struct tree *tree_new(const struct counts *counts)
 {
 	struct tree *tree = xcalloc(1, sizeof(*tree));
@@ -51,6 +103,7 @@ struct tree *tree_new(const struct counts *counts)
 		tree->has_cpus |= counts->scopes[i].of.kind == SCOPE_CPU;
 	valuer_init(&tree->valuer, counts);
 	row_init(&tree->core, counts->model);
+	judge_members(tree);
 	return tree;
 }
 
@@ -64,18 +117,20 @@ void tree_free(struct tree *tree)
 	free(tree);
 }
 
-static void pool_member(struct tree *tree, const struct member *member)
+static bool is_left_out(const struct row *row, const struct member *member)
 {
-	pool_add(tree->valuer.pool, member->scope, member->estimates, member->any_thread);
+	return member->flaw.kind && !row->flaw.kind;
 }
 
 /* A CPU that was held for half the window counts as half a CPU. */
-static double nr_cpus(const struct tree *tree, const struct row_member *entries, size_t nr)
+static double nr_cpus(const struct tree *tree, const struct row *row,
+		      const struct row_member *entries, size_t nr)
 {
 	double seconds = 0;
 
 	for (size_t i = 0; i < nr; i++)
-		if (scope_cpu(&entries[i].member->scope->of) >= 0)
+		if (scope_cpu(&entries[i].member->scope->of) >= 0 &&
+		    !is_left_out(row, entries[i].member))
 			seconds += entries[i].member->scope->seconds;
 	return seconds > 0 && tree->counts->seconds > 0 ? seconds / tree->counts->seconds : NAN;
 }
@@ -102,19 +157,52 @@ static void add_idle_to_utilisation(struct tree *tree, struct row *row,
 		any_idle = true;
 	}
 	if (any_idle && node != MODEL_NONE) {
-		struct value value = valuer_one(&tree->valuer, node, nr_cpus(tree, entries, nr));
+		struct value value =
+			valuer_one(&tree->valuer, node, nr_cpus(tree, row, entries, nr));
 
 		if (value.state == VALUE_OK || !row->idle)
 			row->values[node] = value;
 	}
 }
 
-static bool is_sliced(const struct scope_counts *scope)
+/*
+ * A row has its members' flaw if those with one outweigh the others. Too many cycles say nothing of
+ * a member's size, so it weighs as much as the largest sound one.
+ */
+static struct flaw prevailing_flaw(const struct row_member *entries, size_t nr)
 {
-	for (size_t i = 0; i < scope->nr_tallies; i++)
-		if (scope->tallies[i].products)
-			return true;
-	return false;
+	double sound = 0, flawed = 0, largest = 0;
+	struct flaw flaw = { FLAW_NONE };
+	int oversized = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		const struct member *member = entries[i].member;
+
+		if (member->idle)
+			continue;
+		if (!member->flaw.kind) {
+			sound += member->scope->weight;
+			largest = fmax(largest, member->scope->weight);
+			continue;
+		}
+		if (member->flaw.kind == FLAW_CYCLES)
+			oversized++;
+		else
+			flawed += member->scope->weight;
+		/* FLAW_ZERO withholds the least. */
+		if (!flaw.kind || flaw.kind == FLAW_ZERO || member->flaw.kind == FLAW_CYCLES)
+			flaw = member->flaw;
+	}
+	return sound > 0 && flawed + oversized * largest <= sound ? (struct flaw){ FLAW_NONE } :
+								    flaw;
+}
+
+static void leave_out(struct left_out *left_out, const struct member *member)
+{
+	if (!left_out->nr++)
+		left_out->flaw = member->flaw;
+	if (scope_cpu(&member->scope->of) >= 0)
+		cpuset_add(&left_out->cpus, scope_cpu(&member->scope->of));
 }
 
 static void fill_row(struct tree *tree, struct row *row, const struct row_member *entries,
@@ -123,12 +211,13 @@ static void fill_row(struct tree *tree, struct row *row, const struct row_member
 	int cycles = tree->counts->model->cycles;
 
 	row->idle = true;
-	row->cycles = 0;
+	row->flaw = prevailing_flaw(entries, nr);
+	row->cycles = row->flaw.kind == FLAW_CYCLES ? NAN : 0;
 	pool_clear(tree->valuer.pool);
 	for (size_t i = 0; i < nr; i++) {
 		const struct member *member = entries[i].member;
 
-		if (member->scope->weight > 0)
+		if (member->scope->weight > 0 && member->flaw.kind != FLAW_CYCLES)
 			row->cycles += member->estimates[cycles].rate * member->scope->weight;
 		if (scope_cpu(&member->scope->of) >= 0)
 			cpuset_add(&row->cpus, scope_cpu(&member->scope->of));
@@ -136,6 +225,10 @@ static void fill_row(struct tree *tree, struct row *row, const struct row_member
 			continue;
 		if (scope_cpu(&member->scope->of) >= 0)
 			cpuset_add(&row->busy, scope_cpu(&member->scope->of));
+		if (is_left_out(row, member)) {
+			leave_out(&row->left_out, member);
+			continue;
+		}
 		row->idle = false;
 		row->sliced |= is_sliced(member->scope);
 		row->weight += member->scope->weight;
@@ -144,7 +237,7 @@ static void fill_row(struct tree *tree, struct row *row, const struct row_member
 	if (row->idle)
 		fill_idle(tree->counts->model, row);
 	else
-		valuer_fill(&tree->valuer, row, nr_cpus(tree, entries, nr));
+		valuer_fill(&tree->valuer, row, nr_cpus(tree, row, entries, nr));
 	add_idle_to_utilisation(tree, row, entries, nr);
 }
 
@@ -152,10 +245,7 @@ static const struct value *core_values(struct tree *tree, const struct member *t
 {
 	if (tree->with_core[thread->sibling - tree->members])
 		return tree->with_core[thread->sibling - tree->members];
-	pool_clear(tree->valuer.pool);
-	pool_member(tree, thread);
-	for (const struct member *other = thread->sibling; other != thread; other = other->sibling)
-		pool_member(tree, other);
+	pool_core(tree, thread);
 	valuer_fill(&tree->valuer, &tree->core, NAN);
 	return tree->core.values;
 }
@@ -267,6 +357,8 @@ struct rows tree_rows(struct tree *tree, enum scope_kind per)
 	}
 	if (per == SCOPE_ALL && !rows.nr)
 		add_row(tree, &rows, per, entries, 0);
+	for (size_t i = 0; i < rows.nr; i++)
+		sense_apply(tree->counts->model, &rows.at[i]);
 	if (counts_are_named_by(tree->counts, per) && rows.nr)
 		qsort(rows.at, rows.nr, sizeof(*rows.at), busiest_first);
 	free(tree->with_core);
@@ -305,6 +397,11 @@ struct cpuset tree_unmeasured_siblings(const struct tree *tree)
 			cpuset_add(&siblings, cpu);
 	}
 	return siblings;
+}
+
+bool tree_mostly_idle(const struct tree *tree)
+{
+	return !tree->has_cpus && members_most_busy(tree->counts, tree->members) < TREE_IDLE_SHARE;
 }
 
 struct rows tree_rows_of(const struct counts *counts, enum scope_kind per)

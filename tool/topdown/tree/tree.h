@@ -21,12 +21,15 @@ enum value_state {
 	VALUE_UNCOUNTED,   /* an event is missing from counts that have no plan */
 	VALUE_NO_CONSTANT, /* the TSC's rate, the window's length or its CPUs are not known */
 	VALUE_UNDEFINED,   /* its formula divides by zero */
+	VALUE_IMPLAUSIBLE, /* its row has a flaw */
+	VALUE_IMPOSSIBLE,  /* it alone is far outside its range */
 };
 
 struct value {
 	double value;	 /* in the node's unit; NaN unless VALUE_OK */
 	double error;	 /* half the width of the 95% interval; NaN if that is not known */
 	double coverage; /* the share of cycles in which its scarcest event was counted */
+	double withheld; /* what an implausible or impossible one came to; for messages only */
 	enum value_state state;
 	bool over;	 /* its full threshold, which mostly includes its parent's */
 	bool over_own;	 /* its own threshold, whatever its parent shows */
@@ -35,12 +38,34 @@ struct value {
 	bool of_core;	 /* in a CPU's row: the value of its whole core */
 };
 
+/* Why counts cannot be true. */
+struct flaw {
+	enum {
+		FLAW_NONE,
+		FLAW_CYCLES, /* more than the time allows: the figure is in GHz */
+		FLAW_ZERO,   /* the node, or all of level 1, beside the figure's instructions */
+		FLAW_RANGE,  /* the node of level 1 comes to the figure */
+		FLAW_SUM,    /* level 1 adds up to the figure */
+	} kind;
+	int node;
+	double figure;
+};
+
+/* The scopes of a row that have a flaw, where the others outweigh them. */
+struct left_out {
+	size_t nr;
+	struct cpuset cpus;
+	struct flaw flaw; /* of one of them */
+};
+
 /* Idle CPUs count towards a row's utilisation and cycles, and towards nothing else. */
 struct row {
 	struct scope scope; /* always with a name: "all", "cpu_core", "cpu3", "socket0", ... */
 	struct cpuset cpus; /* empty if the counts were not split by CPU */
 	struct cpuset busy;
 	bool idle;
+	struct flaw flaw; /* with one, no node has a value */
+	struct left_out left_out;
 	bool sliced;	/* its counts came slice by slice, so more time would give them intervals */
 	double weight;	/* of its busy scopes; compares rows by size */
 	double cycles;	/* of all its scopes, so that rows add up; NaN if not known */
@@ -71,10 +96,21 @@ void rows_free(struct rows *rows);
 /* Online CPUs that were not measured, though they share their slots with a busy one that was. */
 struct cpuset tree_unmeasured_siblings(const struct tree *tree);
 
+/* Whether a saved total is of CPUs that were idle on average, though one may have been busy. */
+bool tree_mostly_idle(const struct tree *tree);
+
 #define REASON_SIZE 512
 
 /* Says why @node has no value in @row, and what would give it one. May use @buffer. */
 const char *row_reason(const struct counts *counts, const struct row *row, int node,
 		       char buffer[REASON_SIZE]);
+
+/* A clause on what is wrong: "level 1 adds up to 75% of the slots". Returns @buffer. */
+const char *flaw_text(const struct model *model, const struct flaw *flaw, char buffer[REASON_SIZE]);
+/* A sentence on what to do about a flaw. */
+const char *flaw_advice(const struct counts *counts, const struct flaw *flaw);
+/* A sentence on the scopes that @row leaves out, in @buffer; NULL if there are none. */
+const char *row_left_out(const struct model *model, const struct row *row,
+			 char buffer[REASON_SIZE]);
 
 #endif

@@ -50,7 +50,7 @@ static double rounding_error(const struct model *model, const struct model_node 
 		if (event->kind != MODEL_EVENT_METRIC || isnan(totals[event->index]))
 			continue;
 		slope = fmax(slope, fabs(gradient[event->index]));
-		if (event->metric_field < 4) /* level 1, which adds up to all slots */
+		if (event->metric_field < LEVEL_1_FIELDS)
 			slots += totals[event->index];
 	}
 	if (!slope)
@@ -128,6 +128,19 @@ void valuer_fill(struct valuer *valuer, struct row *row, double nr_cpus)
 		/* A term of its threshold that was not measured must not end the descent. */
 		if (results[i].over == MODEL_UNKNOWN && node->parent != MODEL_NONE)
 			value->over = value->over_own && row->values[node->parent].over;
+	}
+}
+
+void valuer_level_1(struct valuer *valuer, struct row *row)
+{
+	const struct model_value *results = run(valuer, row->totals, NAN);
+	const struct model *model = valuer->counts->model;
+
+	for (int r = 0; r < model->roots.nr; r++) {
+		int root = model->roots.at[r];
+
+		row->values[root] =
+			value_of(valuer, &model->nodes[root], &results[root], row->totals);
 	}
 }
 

@@ -9,7 +9,8 @@ enum verdict_kind {
 	VERDICT_BOTTLENECK,
 	VERDICT_BALANCED, /* no node of level 1 is over its threshold */
 	VERDICT_IDLE,
-	VERDICT_TOO_LITTLE, /* too much of level 1 has no value */
+	VERDICT_TOO_LITTLE,  /* too much of level 1 has no value */
+	VERDICT_IMPLAUSIBLE, /* the row's flaw says why */
 };
 
 struct verdict {
