@@ -71,7 +71,7 @@ IMPOSSIBLE = {
     "cycles of any host": (stat(times(METRICS, 2**16), "system wide"), [], "cycles", "GHz"),
     "filtered": (stat(FILTERED), [], "zero", "instructions"),
     "no retiring": (stat(SKYLAKE | {"uops_retired.retire_slots": 0}), [], "tma_retiring", "zero"),
-    "no slots": (stat(METRICS | times(FIELDS, 0) | {"slots": 0}), [], "zero", "instructions"),
+    "no fields": (stat(METRICS | times(FIELDS, 0)), [], "zero", "instructions"),
 }
 
 

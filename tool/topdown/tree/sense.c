@@ -104,16 +104,20 @@ static bool is_own_event(const struct model_event *event)
 	return event->kind == MODEL_EVENT_GENERAL || event->kind == MODEL_EVENT_METRIC;
 }
 
-/* Whether a node of level 1 was counted in full, and no event but the clocks counted anything. */
+/*
+ * Whether all of level 1 was counted, and no event but the clocks counted anything. Without slots
+ * there are no shares to doubt: that is too little data.
+ */
 static bool counts_nothing(const struct model *model, const struct row *row)
 {
+	bool has_slots = model->slots != MODEL_NONE && row->totals[model->slots] > 0;
 	int nr_counted = 0;
 
 	for (int r = 0; r < model->roots.nr; r++) {
 		const struct model_node *root = &model->nodes[model->roots.at[r]];
 		const struct value *value = &row->values[root->index];
 
-		if (value->state != VALUE_OK && value->state != VALUE_UNDEFINED)
+		if (value->state != VALUE_OK && !(value->state == VALUE_UNDEFINED && has_slots))
 			continue;
 		for (int i = 0; i < root->inputs.nr; i++)
 			if (is_own_event(&model->events[root->inputs.at[i]]) &&
