@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from collect.client import pin
+from collect.client import RATES, pin
 
 NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
 
@@ -39,6 +39,7 @@ def test_doctor_gives_remedies_for_permission_and_taken_counters(guest):
         guest.check(f"echo {paranoid} >/proc/sys/kernel/perf_event_paranoid")
         found = checks(guest, f"{NOBODY} /run/test/tmactl doctor", status)
         assert found["permission"]["grade"] == grade and "sudo" in found["permission"]["remedy"]
+    assert "CAP_SYS_ADMIN" in found["permission"]["remedy"]
     pin(guest, 1, ["r00c4:D"] * 8)
     assert "CPU 1 are taken" in checks(guest, "tmactl doctor", 1)["counters"]["text"]
     guest.check("! test -e /sys/module/tma")
@@ -56,7 +57,8 @@ def test_doctor_names_what_rules_a_host_out(guest):
 def test_selftest_passes_the_counters_of_an_honest_machine(guest):
     found = checks(guest, "tmactl selftest")
     # The other checks need the emulator's CPUs to run side by side and evenly, as on a quiet host.
-    for topic in "instructions", "branches", "cycles", "modes", "slots", "memory", "frontend":
+    for topic in ("instructions", "branches", "cycles", "modes", "slots", "memory", "frontend",
+                  "sampling"):
         assert found[topic]["grade"] == "ok", found[topic]
     assert found.keys() >= {"retiring", "mispredict", "sharing"}
     assert found["module"]["text"].startswith("counted 10")
@@ -68,3 +70,25 @@ def test_selftest_fails_a_machine_whose_pmu_lies(guest):
     assert found["instructions"]["grade"] == "ok"
     assert ("branches" in failures(found)) == (guest.spec.lie == "double")
     assert "the module refused" in found["module"]["text"]
+
+
+@pytest.mark.machine(lie=["double", "sticky"])
+def test_perf_stands_in_for_the_module_only_if_its_own_counts_are_right(guest):
+    result = guest.run("tmactl report --for 100ms")
+    served = result.status == 0, "through perf" in result.stderr
+    assert served == (guest.spec.lie == "sticky",) * 2, result
+
+
+@pytest.mark.machine(cpu="clx", lie="dead")
+def test_dead_counters_are_neither_ready_nor_recommended_nor_judged(guest):
+    found = checks(guest, "tmactl doctor", 1)
+    assert "faulty" in found["counters"]["text"] and "ready" not in found["result"]["text"]
+    for command in "start", "report --for 1s":
+        result = guest.run(f"tmactl {command}")
+        assert result.status == 1 and "check failed" in result.stderr, result
+        assert "perf" not in result.stderr
+    guest.load(RATES["clx"], cpus=[1])
+    row = guest.json("tmactl report --for 1s --cpus 1 --collector perf --format json")["rows"][0]
+    assert (row["verdict"], row["bottleneck"]) == ("implausible", None)
+    verdict = guest.json("tmactl why --for 1s --cpus 1 --collector perf --format json")["verdict"]
+    assert verdict["kind"] == "implausible" and "zero" in verdict["summary"]

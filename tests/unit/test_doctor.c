@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* doctor's advice on hosts that the emulated machine cannot be. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,6 +67,52 @@ TEST(a_virtual_pmu_is_sent_to_selftest)
 	expect(&facts, "pmu", GRADE_WARNING, "selftest");
 }
 
+TEST(a_virtual_pmu_is_said_to_trap)
+{
+	struct facts facts = without_module;
+
+	facts.host.virtual_machine = true;
+	expect(&facts, "pmu", GRADE_WARNING, "trap");
+}
+
+TEST(the_kernel_is_blamed_only_for_what_the_cpu_has)
+{
+	struct facts facts = without_module;
+
+	facts.lacks_slots = true;
+	expect(&facts, "kernel", GRADE_WARNING, "does not offer this CPU's SLOTS");
+	facts.host.virtual_machine = true;
+	expect(&facts, "kernel", GRADE_OK, "Linux");
+	fail(&facts.no_pmu, ENODEV, "this virtual machine has none");
+	expect(&facts, "pmu", GRADE_FAILED, "this virtual machine has none");
+	facts.host.nr_counters = 8;
+	expect(&facts, "pmu", GRADE_FAILED, "this kernel does not drive them");
+}
+
+TEST(lines_needs_both_precise_samples_and_the_events)
+{
+	struct facts facts = without_module;
+
+	facts.precise = true;
+	expect(&facts, "sampling", GRADE_WARNING, "no event");
+	facts.has_line_events = true;
+	expect(&facts, "sampling", GRADE_OK, "can find");
+	facts.precise = false;
+	expect(&facts, "sampling", GRADE_WARNING, "not precise");
+}
+
+TEST(debians_paranoid_3_takes_more_than_cap_perfmon)
+{
+	struct facts facts = without_module;
+
+	facts.reach = REACH_OWN_USER_MODE;
+	facts.paranoid = 2;
+	expect(&facts, "permission", GRADE_WARNING, "CAP_PERFMON");
+	facts.reach = REACH_NOTHING;
+	facts.paranoid = 3;
+	expect(&facts, "permission", GRADE_FAILED, "CAP_SYS_ADMIN");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -73,6 +120,10 @@ int main(void)
 		cmocka_unit_test(each_step_that_dkms_lacks_has_its_remedy),
 		cmocka_unit_test(secure_boot_is_a_warning_until_the_module_has_loaded),
 		cmocka_unit_test(a_virtual_pmu_is_sent_to_selftest),
+		cmocka_unit_test(a_virtual_pmu_is_said_to_trap),
+		cmocka_unit_test(the_kernel_is_blamed_only_for_what_the_cpu_has),
+		cmocka_unit_test(lines_needs_both_precise_samples_and_the_events),
+		cmocka_unit_test(debians_paranoid_3_takes_more_than_cap_perfmon),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

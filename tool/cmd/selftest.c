@@ -51,6 +51,7 @@ static int run_trials(const struct pmu_setup *setup, struct findings *findings, 
 	if (choose_cpus(&bench, err) || try_counters(&bench, err))
 		return -1;
 	try_buckets(&bench);
+	try_sampling(&bench);
 	try_module(&bench);
 	failed = findings_count(findings, GRADE_FAILED);
 	found(findings, "result", failed ? GRADE_FAILED : GRADE_OK,

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "source/counter_check.h"
 #include "source/file.h"
 #include "source/measure.h"
 #include "source/module/follow.h"
@@ -35,13 +36,18 @@ void collector_announce(enum collector asked)
 		notice("measuring through perf; %s", absent.message);
 }
 
-/* After the module failed. Taken counters and a lease that is out would hinder perf as well. */
+/*
+ * After the module failed. Taken counters and a lease that is out would hinder perf as well. If the
+ * module's check of the counters failed, perf's use of them has to pass one.
+ */
 static bool perf_may_serve(const struct source_spec *spec, const struct error *cause)
 {
 	if (spec->collector != COLLECTOR_AUTO || !spec->counts || spec->counts->by || spec->keys)
 		return false;
-	return cause->code == ENOPKG || cause->code == EPERM || cause->code == EIO ||
-	       cause->code == ENODEV || cause->code == EOPNOTSUPP;
+	if (cause->code == EIO)
+		return !counter_check_host(IGNORE_ERROR);
+	return cause->code == ENOPKG || cause->code == EPERM || cause->code == ENODEV ||
+	       cause->code == EOPNOTSUPP;
 }
 
 static enum collector first_choice(const struct source_spec *spec)

@@ -40,6 +40,7 @@ struct outcome {
 	const struct request *request;
 	double steps;			/* that the load took */
 	struct value values[MAX_NODES]; /* of the nodes that were asked for */
+	char reason[REASON_SIZE];	/* why the counts are implausible, if they are */
 	double counted; /* instructions, over those that LOAD_RETIRING would have run */
 };
 
@@ -55,6 +56,9 @@ static int evaluate(const struct interval *interval, void *context,
 	for (int i = 0; i < request->nr_focus; i++)
 		outcome->values[i] =
 			rows.at->values[model_find_node(counts->model, request->focus[i])->index];
+	outcome->reason[0] = '\0';
+	if (rows.at->flaw.kind)
+		flaw_text(counts->model, &rows.at->flaw, outcome->reason);
 	outcome->counted = rows.at->totals[counts->model->instructions] /
 			   (outcome->steps * LOAD_INSTRUCTIONS_PER_STEP);
 	rows_free(&rows);
@@ -88,8 +92,8 @@ static void judge_bucket(struct findings *findings, const struct bucket *bucket,
 		if (isnan(values[best].value) || values[i].value > values[best].value)
 			best = i;
 	if (isnan(values[best].value))
-		found(findings, bucket->topic, GRADE_FAILED, "%s has no value",
-		      request->focus[best]);
+		found(findings, bucket->topic, GRADE_FAILED, "%s has no value%s%s",
+		      request->focus[best], outcome->reason[0] ? ": " : "", outcome->reason);
 	else
 		found(findings, bucket->topic,
 		      values[best].value >= bucket->floor ? GRADE_OK : GRADE_FAILED,

@@ -110,7 +110,9 @@ static int try_slots(const struct bench *bench, struct trial *trial, struct erro
 	if (!model->perf_metrics)
 		return 0;
 	if (!bench->setup->pmu->has_slots) {
-		found(bench->findings, "slots", GRADE_FAILED, "the kernel offers no SLOTS counter");
+		found(bench->findings, "slots", GRADE_SKIPPED,
+		      "the %s offers no SLOTS counter, so level 1 is from general ones",
+		      bench->setup->host->virtual_machine ? "hypervisor" : "kernel");
 		return 0;
 	}
 	if (count(trial, event_in(model, model->slots, PRIVILEGE_USER),

@@ -5,6 +5,9 @@
 #include "analysis/doctor/facts.h"
 #include "util/strbuf.h"
 
+/* From here on, Debian's and Ubuntu's kernels allow perf_event_open() only with CAP_SYS_ADMIN. */
+#define PARANOID_ADMIN_ONLY 3
+
 static bool is_measurable(const struct facts *facts)
 {
 	return !facts->no_model.status && !facts->no_pmu.status && !facts->old_kernel.status;
@@ -15,6 +18,13 @@ static bool module_applies(const struct facts *facts)
 	return is_measurable(facts) && facts->host.id.vendor != MODEL_VENDOR_ARM;
 }
 
+static void blame_kernel_for_slots(const struct facts *facts, struct findings *findings)
+{
+	found(findings, "kernel", GRADE_WARNING, "Linux %s does not offer this CPU's SLOTS counter",
+	      facts->release);
+	advise(findings, "Level 1 then takes turns on general counters. A newer kernel has it.");
+}
+
 static void check_hardware(const struct facts *facts, struct findings *findings)
 {
 	if (facts->no_model.status)
@@ -22,18 +32,30 @@ static void check_hardware(const struct facts *facts, struct findings *findings)
 	else
 		found(findings, "cpu", GRADE_OK, "%s; %s", facts->models, facts->host.identity);
 
-	if (facts->no_pmu.status) {
+	if (facts->no_pmu.status && facts->host.nr_counters) {
+		found(findings, "pmu", GRADE_FAILED,
+		      "the CPU offers %d counters, but this kernel does not drive them",
+		      facts->host.nr_counters);
+		advise(findings,
+		       "'dmesg | grep -i \"performance events\"' says why. The kernel may "
+		       "lack CONFIG_PERF_EVENTS, or have found them broken or taken.");
+	} else if (facts->no_pmu.status) {
 		found_error(findings, "pmu", GRADE_FAILED, &facts->no_pmu);
 	} else if (facts->host.virtual_machine) {
 		found(findings, "pmu", GRADE_WARNING,
 		      "a virtual one, which may hide or miscount events");
-		advise(findings, "'tmactl selftest' shows whether it can be trusted.");
+		advise(findings,
+		       "'tmactl selftest' shows whether it can be trusted. Each access to "
+		       "a counter's register may trap to the hypervisor, so collecting "
+		       "costs more, and --by far more: see 'tmactl status'.");
 	} else {
 		found(findings, "pmu", GRADE_OK, "present, and this is no virtual machine");
 	}
 
 	if (facts->old_kernel.status)
 		found_error(findings, "kernel", GRADE_FAILED, &facts->old_kernel);
+	else if (facts->lacks_slots && !facts->host.virtual_machine)
+		blame_kernel_for_slots(facts, findings);
 	else
 		found(findings, "kernel", is_measurable(facts) ? GRADE_OK : GRADE_NOTE,
 		      "Linux %s%s", facts->release,
@@ -50,14 +72,18 @@ static void check_permission(const struct facts *facts, struct findings *finding
 	};
 	enum grade grade = facts->reach == REACH_CPUS ? GRADE_OK : GRADE_WARNING;
 
+	/* perf refuses for another cause, which the counters' finding names. */
+	if (!facts->reach && facts->no_counters.status)
+		return;
 	if (!facts->reach && facts->no_module.status)
 		grade = GRADE_FAILED;
 	found(findings, "permission", grade, "through perf, this user may measure %s",
 	      reaches[facts->reach]);
 	if (grade != GRADE_OK)
 		advise(findings,
-		       "Use sudo, or have CAP_PERFMON. kernel.perf_event_paranoid is %ld; "
+		       "Use sudo, or have %s. kernel.perf_event_paranoid is %ld; "
 		       "2 allows one's own processes, and 0 whole CPUs.",
+		       facts->paranoid >= PARANOID_ADMIN_ONLY ? "CAP_SYS_ADMIN" : "CAP_PERFMON",
 		       facts->paranoid);
 }
 
@@ -84,7 +110,15 @@ static void check_counters(const struct facts *facts, struct findings *findings)
 		      "on; it takes a counter, and can stay (kernel.nmi_watchdog)");
 	else
 		found(findings, "watchdog", GRADE_OK, "off");
-	if (facts->can_sample) {
+}
+
+static void check_sampling(const struct facts *facts, struct findings *findings)
+{
+	if (!facts->has_line_events) {
+		found(findings, "sampling", GRADE_WARNING,
+		      "this CPU has no event that samples contended loads, so 'tmactl lines' cannot work");
+		advise(findings, "'perf c2c' may work with this CPU's own means.");
+	} else if (facts->precise) {
 		found(findings, "sampling", GRADE_OK,
 		      "precise, so 'tmactl lines' can find addresses");
 	} else {
@@ -173,6 +207,7 @@ void facts_diagnose(const struct facts *facts, struct findings *findings)
 	if (is_measurable(facts)) {
 		check_permission(facts, findings);
 		check_counters(facts, findings);
+		check_sampling(facts, findings);
 	}
 	check_neighbours(&facts->host, findings);
 	if (module_applies(facts)) {

@@ -2,11 +2,13 @@
 /* Gathers the facts from the CPU, perf, the module and a few files. */
 #include "analysis/doctor/facts.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "source/counter_check.h"
 #include "source/module/standing.h"
 #include "source/perf/probe.h"
 #include "util/alloc.h"
@@ -107,15 +109,24 @@ static void examine_pmu(struct facts *facts, struct pmu_setup *setup)
 	char *precise =
 		xasprintf("/sys/bus/event_source/devices/%s/caps/max_precise", setup->pmu->name);
 
-	facts->can_sample = host_number(precise, 0) > 0;
+	facts->precise = host_number(precise, 0) > 0;
+	facts->has_line_events = setup->model->sampled[MODEL_SAMPLED_LOCAL_HITM] &&
+				 setup->model->sampled[MODEL_SAMPLED_STORES];
+	facts->lacks_slots = setup->model->perf_metrics && !setup->pmu->has_slots;
 	free(precise);
 	setup->cpus = cpuset_and(&ordinary, &setup->pmu->cpus);
 	if (host_require_kernel(setup->pmu, setup->model, &facts->old_kernel) ||
 	    !cpuset_count(&setup->cpus))
 		return;
 	facts->reach = find_reach(setup);
-	if (facts->reach && !facts->counters_ours)
-		try_planning(facts, setup);
+	if (facts->counters_ours)
+		return;
+	/* With no reach, this finds out whether permission is what lacks. */
+	try_planning(facts, setup);
+	if (!facts->reach && facts->no_counters.code == EPERM)
+		facts->no_counters = (struct error){ 0 };
+	else if (!facts->no_counters.status)
+		counter_check(setup, &facts->no_counters);
 }
 
 static void examine_models(struct facts *facts)

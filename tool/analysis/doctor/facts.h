@@ -23,14 +23,17 @@ struct facts {
 
 	enum reach reach; /* through perf */
 	long paranoid;
-	bool watchdog, can_sample;
+	bool watchdog;
+	bool precise;	      /* the PMU can sample precisely */
+	bool has_line_events; /* the model has events for that, which show contended lines */
+	bool lacks_slots;     /* the CPU has SLOTS, but perf offers none */
 
 	/* On the CPU that has the fewest; if our own collection runs, as it found them. */
 	bool counters_known, counters_ours;
 	struct holdings holds;
 	int nr_sets;
-	struct error no_counters;
-	char shortfall[512]; /* what the default plan cannot measure */
+	struct error no_counters; /* they are taken, refused or faulty */
+	char shortfall[512];	  /* what the default plan cannot measure */
 
 	struct error no_module; /* why this user cannot talk to it */
 	char module_version[32];

@@ -194,6 +194,11 @@ struct load *load_prepare(enum load_kind kind, int partner_cpu, struct error *er
 	return NULL;
 }
 
+bool load_owns(const struct load *load, uint64_t address)
+{
+	return address - (uintptr_t)load->memory < load->size;
+}
+
 void load_free(struct load *load)
 {
 	if (load->memory != MAP_FAILED)

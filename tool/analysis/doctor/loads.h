@@ -25,6 +25,8 @@ struct load;
 struct load *load_prepare(enum load_kind kind, int partner_cpu, struct error *err);
 /* Runs until the calling thread has had @cpu_ns of CPU time. Returns how many steps it took. */
 uint64_t load_run(struct load *load, uint64_t cpu_ns);
+/* Whether @address is in the data that @load works on. */
+bool load_owns(const struct load *load, uint64_t address);
 void load_free(struct load *load);
 
 /* Keeps the calling thread on @cpu. */

@@ -17,6 +17,8 @@ struct bench {
 int try_counters(const struct bench *bench, struct error *err);
 /* Each load must show in the node that it was written for. */
 void try_buckets(const struct bench *bench);
+/* Precise samples must name the line that two cores fight over. */
+void try_sampling(const struct bench *bench);
 /* The module against the perf collector. */
 void try_module(const struct bench *bench);
 

@@ -190,6 +190,8 @@ static int call_claiming(struct nl_conn *conn, struct nl_msg *request, reply_han
 		return remedy(err,
 			      "Ask for less: a shorter --history, fewer --keys or fewer CPUs.");
 	case EIO:
+		return remedy(err,
+			      "'tmactl doctor' shows whether the counters themselves are faulty.");
 	case ENODEV:
 	case EOPNOTSUPP:
 		return remedy(

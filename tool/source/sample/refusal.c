@@ -11,7 +11,7 @@ static int not_permitted(const struct target *target, struct error *err)
 		fail(err, EACCES, "sampling whole CPUs is not permitted");
 		return remedy(
 			err,
-			"Run it as root or with CAP_PERFMON, or sample a process of your own with -p PID or\n-- COMMAND.");
+			"Run it as root. With kernel.perf_event_paranoid at 2 or below, CAP_PERFMON will do,\nand anyone may sample a process of their own with -p PID or -- COMMAND.");
 	}
 	fail(err, EACCES, "sampling process %d is not permitted", target->pid);
 	return remedy(
