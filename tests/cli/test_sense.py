@@ -60,7 +60,7 @@ def value(row, node):
 
 
 IMPOSSIBLE = {
-    "above": (stat(SKYLAKE | {"idq_uops_not_delivered.core": 16 * G}), [], "frontend_bound", "200%"),
+    "above": (stat(SKYLAKE | {"idq_uops_not_delivered.core": 16 * G}), [], "frontend", "200%"),
     "below": (stat(SKYLAKE | {"uops_issued.any": 8.4 * G}), [], "backend_bound", "-30%"),
     "short sum": (stat(ZEN, share="(50.00%)"), ["--model", "ZEN5"], "adds up", "75%"),
     "long sum": (stat(ZEN | {"de_no_dispatch_per_slot.smt_contention": 6 * G}),
@@ -145,7 +145,7 @@ def test_one_impossible_node_is_withheld_and_the_rest_kept():
 def test_one_impossible_cpu_is_named_and_left_out_of_the_whole(bad):
     found = report(stat([SKYLAKE, SKYLAKE, bad, SKYLAKE], "system wide"), "--per", "cpu")
     total, *cpus = found["rows"]
-    assert [value(total, node) for node in ("frontend_bound", "bad_speculation")] == approx([20, 10])
+    assert (value(total, "frontend_bound"), value(total, "bad_speculation")) == approx((20, 10))
     assert (total["implausible_cpus"], total["bottleneck_cpus"]) == ("2", "0-1,3")
     assert [row["verdict"] == "implausible" for row in cpus] == [False, False, True, False]
     assert "CPU 2 is left out" in found["notes"][0]
