@@ -86,6 +86,25 @@ TEST(zeroed_counters_on_one_cpu_leave_the_others_their_verdict)
 	assert_non_null(strstr(breakdown.notes.at[0], "CPU 0 is left out"));
 }
 
+TEST(where_threads_share_slots_the_whole_core_is_left_out)
+{
+	static const struct rate half[] = { { "CPU_CLK_UNHALTED.THREAD_ANY", 1 },
+					    { "UOPS_RETIRED.RETIRE_SLOTS", 0.6 },
+					    { "UOPS_ISSUED.ANY", 0.6 },
+					    { 0 } };
+	double rates[MODEL_MAX_EVENTS];
+
+	scene_init(&scene, "SKX", MODEL_SMT, 1, SECONDS);
+	scene_topology(&scene, 6, 1, 2);
+	scene_run(&scene, 0, 5, half, 1, 0);
+	scene_rates(&scene, too_many_slots, rates);
+	for (int set = 0; set < scene.nr_sets; set++)
+		scene_slice(&scene, 1, rates, ZEROED);
+	breakdown_init(&breakdown, &scene.counts, SCOPE_ALL);
+	assert_true(fabs(value_of(breakdown.whole, "retiring") - 30) < 0.01);
+	assert_non_null(strstr(breakdown.notes.at[0], "CPUs 0-1 are left out"));
+}
+
 TEST(the_exporter_gives_no_values_and_says_so)
 {
 	char *text;
@@ -164,6 +183,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(zeroed_counters_on_one_cpu_leave_the_others_their_verdict,
+					  clean_up),
+		cmocka_unit_test_teardown(where_threads_share_slots_the_whole_core_is_left_out,
 					  clean_up),
 		cmocka_unit_test_teardown(the_exporter_gives_no_values_and_says_so, clean_up),
 		cmocka_unit_test_teardown(a_trigger_does_not_fire, clean_up),

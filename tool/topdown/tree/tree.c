@@ -79,7 +79,8 @@ static void judge_member(struct tree *tree, struct member *member)
 	}
 	for (struct member *other = member->sibling; member->flaw.kind && other != member;
 	     other = other->sibling)
-		other->flaw = member->flaw;
+		if (!other->flaw.kind)
+			other->flaw = member->flaw;
 }
 
 /* Those that are added to others are judged first, each by itself. Any other is judged as a row. */
