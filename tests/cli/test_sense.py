@@ -69,6 +69,7 @@ IMPOSSIBLE = {
     "cycles of a CPU": (stat(times(METRICS, 10)), [], "cycles", "20 GHz"),
     "cycles of a task": (stat(times(METRICS, 40), "./db", clock=4), [], "cycles", "20 GHz"),
     "cycles of any host": (stat(times(METRICS, 2**16), "system wide"), [], "cycles", "GHz"),
+    "no cycles": (stat(FILTERED | {"cycles": 0}), [], "cycles are zero"),
     "filtered": (stat(FILTERED), [], "zero", "instructions"),
     "no retiring": (stat(SKYLAKE | {"uops_retired.retire_slots": 0}), [], "tma_retiring", "zero"),
     "no fields": (stat(METRICS | times(FIELDS, 0)), [], "zero", "instructions"),

@@ -79,6 +79,8 @@ static void mark_idle(const struct counts *counts, struct member *members)
 		double full =
 			counts->tsc_hz > 0 ? counts->tsc_hz * member->scope->seconds : busiest;
 
+		if (member->flaw.kind)
+			continue;
 		member->idle = all_idle;
 		/* Without a topology, an idle thread is all that holds its core's other half. */
 		if (all_idle ||

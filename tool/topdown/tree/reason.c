@@ -43,7 +43,9 @@ const char *flaw_text(const struct model *model, const struct flaw *flaw, char b
 {
 	const char *node = flaw->node == MODEL_NONE ? NULL : model->nodes[flaw->node].name;
 
-	if (flaw->kind == FLAW_CYCLES)
+	if (flaw->kind == FLAW_CYCLES && !flaw->figure)
+		snprintf(buffer, REASON_SIZE, "the cycles are zero, though instructions retired");
+	else if (flaw->kind == FLAW_CYCLES)
 		snprintf(buffer, REASON_SIZE,
 			 "there are more cycles than the time allows, at least %.6g GHz",
 			 floor(flaw->figure));
@@ -62,7 +64,7 @@ const char *flaw_text(const struct model *model, const struct flaw *flaw, char b
 
 const char *flaw_advice(const struct counts *counts, const struct flaw *flaw)
 {
-	if (flaw->kind == FLAW_ZERO)
+	if (flaw->kind == FLAW_ZERO || (flaw->kind == FLAW_CYCLES && !flaw->figure))
 		return "A hypervisor may filter these events. Run 'tmactl selftest' on that host.";
 	if (counts->planned)
 		return "Another tool may write the counters' registers. 'tmactl selftest' checks them.";

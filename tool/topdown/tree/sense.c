@@ -28,11 +28,25 @@
 
 static const struct flaw no_flaw = { FLAW_NONE, MODEL_NONE, NAN };
 
+/* As counted, since without cycles nothing can be scaled. */
+static double raw_instructions(const struct model *model, const struct scope_counts *scope)
+{
+	double sum = 0;
+
+	for (size_t t = 0; model->instructions != MODEL_NONE && t < scope->nr_tallies; t++)
+		for (int i = 0; i < scope->tallies[t].nr_events; i++)
+			if (scope->tallies[t].event[i] == model->instructions)
+				sum += scope->tallies[t].sum[i];
+	return sum;
+}
+
 struct flaw sense_of_cycles(const struct counts *counts, const struct scope_counts *scope,
 			    double cycles)
 {
 	double seconds = fmax(counts->seconds, scope->seconds), cpu_seconds;
 
+	if (cycles == 0 && raw_instructions(counts->model, scope) >= TELLING_CYCLES)
+		return (struct flaw){ FLAW_CYCLES, MODEL_NONE, 0 };
 	if (scope_cpu(&scope->of) >= 0)
 		cpu_seconds = seconds;
 	else if (counts->cpu_seconds > 0)

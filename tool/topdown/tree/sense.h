@@ -8,7 +8,7 @@
 /* No CPU is sold that runs at this clock. */
 #define SENSE_MAX_GHZ 8
 
-/* Whether the time of @scope allows that many @cycles. */
+/* Whether the time and the instructions of @scope allow that number of @cycles. */
 struct flaw sense_of_cycles(const struct counts *counts, const struct scope_counts *scope,
 			    double cycles);
 

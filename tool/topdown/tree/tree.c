@@ -167,7 +167,7 @@ static void add_idle_to_utilisation(struct tree *tree, struct row *row,
 }
 
 /*
- * A row has its members' flaw if those with one outweigh the others. Too many cycles say nothing of
+ * A row has its members' flaw if those with one outweigh the others. Wrong cycles say nothing of
  * a member's size, so it weighs as much as the largest sound one.
  */
 static struct flaw prevailing_flaw(const struct row_member *entries, size_t nr)

@@ -42,7 +42,7 @@ struct value {
 struct flaw {
 	enum {
 		FLAW_NONE,
-		FLAW_CYCLES, /* more than the time allows: the figure is in GHz */
+		FLAW_CYCLES, /* none, or too many for the time: the figure is in GHz */
 		FLAW_ZERO,   /* the node, or all of level 1, beside the figure's instructions */
 		FLAW_RANGE,  /* the node of level 1 comes to the figure */
 		FLAW_SUM,    /* level 1 adds up to the figure */
