@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The verdict, the ledger and the reports of "lines", on made-up samples. */
+#include "analysis/lines/accesses.h"
 #include "analysis/lines/lines.h"
 #include "render/json/sampled.h"
 #include "render/render.h"
@@ -9,7 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/lines/describe.h"
 #include "analysis/lines/sharing.h"
 #include "source/sample/lock_event.h"
 

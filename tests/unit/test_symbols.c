@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Symbols, on this very program and on hand-written lists. */
+#include "symbols/object.h"
 #include "unit.h"
 
 #include <elf.h>
@@ -7,8 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "symbols/jit.h"
-#include "symbols/kallsyms.h"
 #include "symbols/maps.h"
 #include "symbols/spaces.h"
 

@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "analysis/profile/folded.h"
 #include "analysis/profile/profile.h"
+#include "analysis/profile/stacks.h"
 #include "cmd/list.h"
 #include "cmd/output.h"
 #include "render/render.h"

@@ -80,13 +80,12 @@ void machine_stats_close(struct machine_stats *stats)
 
 double machine_stats_sample(struct machine_stats *stats)
 {
-	char *text = statfile_reread(stats->fds[FILE_STAT]);
+	AUTO_FREE char *text = statfile_reread(stats->fds[FILE_STAT]);
 	double in_io = text_keyed(text, "procs_blocked");
 
 	stats->samples++;
 	stats->runnable += text_keyed(text, "procs_running") - 1; /* less ourselves */
 	stats->in_io += in_io;
-	free(text);
 	return in_io;
 }
 

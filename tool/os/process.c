@@ -3,43 +3,30 @@
 #include "os/process.h"
 
 #include <dirent.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
-#include "os/host.h"
 #include "util/alloc.h"
-
-#define PATH_SIZE 64
+#include "util/statfile.h"
 
 /* What follows @key in the thread's status file, or NULL. The caller frees it. */
 static char *status_field(pid_t tid, const char *key)
 {
-	char path[PATH_SIZE], *line = NULL, *value = NULL;
-	size_t size = 0;
-	FILE *file;
+	AUTO_FREE char *status = statfile_read("/proc/%d/status", tid);
+	size_t skip = strlen(key);
 
-	snprintf(path, sizeof(path), "/proc/%d/status", tid);
-	file = fopen(path, "re");
-	if (!file)
-		return NULL;
-	while (!value && getline(&line, &size, file) > 0) {
-		line[strcspn(line, "\n")] = '\0';
-		if (!strncmp(line, key, strlen(key)))
-			value = xstrdup(line + strlen(key));
-	}
-	free(line);
-	fclose(file);
-	return value;
+	for (const char *line = status; line; line = text_next_line(line))
+		if (!strncmp(line, key, skip))
+			return xasprintf("%.*s", (int)strcspn(line + skip, "\n"), line + skip);
+	return NULL;
 }
 
 static int status_number(pid_t tid, const char *key)
 {
-	char *text = status_field(tid, key);
+	AUTO_FREE char *text = status_field(tid, key);
 	int number = text ? (int)strtol(text, NULL, 10) : 0;
 
-	free(text);
 	return number;
 }
 
@@ -55,22 +42,19 @@ char *process_name(pid_t pid)
 
 bool process_has_ended(pid_t pid)
 {
-	char *state = status_field(pid, "State:\t");
+	AUTO_FREE char *state = status_field(pid, "State:\t");
 	bool dead = !state || state[0] == 'Z' || state[0] == 'X';
 
-	free(state);
 	/* A main thread that has left before the others is a zombie too. */
 	return dead && status_number(pid, "Threads:\t") <= 1;
 }
 
 static void add_threads(struct threads *threads, pid_t pid)
 {
-	char path[PATH_SIZE];
+	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+	DIR *tasks = opendir(path);
 	struct dirent *entry;
-	DIR *tasks;
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	tasks = opendir(path);
 	if (!tasks)
 		return;
 	while ((entry = readdir(tasks))) {
@@ -84,18 +68,11 @@ static void add_threads(struct threads *threads, pid_t pid)
 
 static void add_children(struct threads *threads, struct thread_id parent)
 {
-	char path[PATH_SIZE], *word = NULL;
-	size_t size = 0;
-	FILE *file;
+	AUTO_FREE char *list = statfile_read("/proc/%d/task/%d/children", parent.pid, parent.tid);
+	pid_t child;
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", parent.pid, parent.tid);
-	file = fopen(path, "re");
-	if (!file)
-		return;
-	while (getdelim(&word, &size, ' ', file) > 0)
-		add_threads(threads, (pid_t)strtol(word, NULL, 10));
-	free(word);
-	fclose(file);
+	for (char *at = list; at && (child = (pid_t)strtol(at, &at, 10)) > 0;)
+		add_threads(threads, child);
 }
 
 struct threads process_threads(pid_t pid, bool descendants)
@@ -114,7 +91,7 @@ static struct rlimit inherited_limit;
 
 void process_raise_file_limit(void)
 {
-	rlim_t ceiling = host_number("/proc/sys/fs/nr_open", 1 << 20);
+	rlim_t ceiling = statfile_number("/proc/sys/fs/nr_open", 1 << 20);
 	struct rlimit limit = { ceiling, ceiling };
 
 	if (inherited_limit.rlim_max || getrlimit(RLIMIT_NOFILE, &inherited_limit))

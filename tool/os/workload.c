@@ -128,7 +128,7 @@ static bool must_look_again(const struct workload *workload)
 /* Sleeps until anything at all happens, and takes note. Returns whether one of @fds is ready. */
 static bool sleep_once(struct workload *workload, uint64_t deadline, struct pollfd *fds, size_t nr)
 {
-	struct pollfd *all = xcalloc(OWN_FDS + nr, sizeof(*all));
+	AUTO_FREE struct pollfd *all = xcalloc(OWN_FDS + nr, sizeof(*all));
 	uint64_t left = clock_until(deadline);
 	struct timespec timeout;
 	bool ready = false;
@@ -150,7 +150,6 @@ static bool sleep_once(struct workload *workload, uint64_t deadline, struct poll
 	if (all[1].revents || (workload->child.pid && child_has_ended(&workload->child)) ||
 	    (must_look_again(workload) && process_has_ended(workload->target.pid)))
 		workload->ended = true;
-	free(all);
 	return ready;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The places where gdb would look. A file counts only if its build id or checksum is the right one.
  */
-#include "symbols/debugfile.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include <zlib.h>
 
 #include "symbols/files.h"
+#include "symbols/object.h"
 #include "util/alloc.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each line of a perf map is "START SIZE NAME", with the numbers in hex. */
-#include "symbols/jit.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "symbols/files.h"
+#include "symbols/object.h"
 
 /* The last number of "NSpid:" is the one that the process knows itself by. */
 static pid_t inner_pid(pid_t pid)

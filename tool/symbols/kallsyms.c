@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The list has no sizes, so a symbol ends where the next begins, within reason. */
-#include "symbols/kallsyms.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "source/record.h"
+#include "symbols/object.h"
 
 #define PAGE 4096
 #define MAX_MODULE_SYMBOL (256 << 10)

@@ -6,10 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "symbols/debugfile.h"
 #include "symbols/files.h"
-#include "symbols/jit.h"
-#include "symbols/kallsyms.h"
 
 #define MAX_ATTEMPTS 16
 

@@ -4,11 +4,17 @@
 #define SYMBOLS_OBJECT_H
 
 #include <elfutils/libdw.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/types.h>
 
+#include "symbols/code.h"
 #include "symbols/decode.h"
 #include "symbols/fields.h"
 #include "symbols/image.h"
 #include "symbols/symbols.h"
+#include "symbols/symtab.h"
+#include "util/names.h"
 
 struct object {
 	enum object_kind kind;
@@ -36,5 +42,34 @@ void object_load(struct object *object);
 /* NULL without debug information. */
 Dwarf *object_dwarf(struct object *object);
 void object_free(struct object *object);
+
+/* jit.c */
+
+/* As process @pid sees it, in its own root and by its own number. -1 if there is none to trust. */
+int jit_open(pid_t pid);
+void jit_read(struct symtab *symtab, FILE *file);
+
+/* The running kernel's symbols, its modules' included. */
+struct kallsyms {
+	struct symtab symtab; /* a module's symbol is named "name\t[module]" */
+	uint64_t text;	      /* where the kernel's code starts */
+	bool hidden;	      /* the addresses are withheld from this user */
+};
+
+/* Parses /proc/kallsyms; @file may be NULL. */
+void kallsyms_read(struct kallsyms *kallsyms, FILE *file);
+
+/* debugfile.c */
+
+/* For @image, which process @pid knows as @path. Looks in that process's root, and in ours. */
+struct image debugfile_find(const struct image *image, const char *path, pid_t pid);
+
+/* The running kernel's vmlinux. */
+struct image debugfile_find_kernel(void);
+
+/* source_lines.c */
+
+/* Fills in code->source and code->inlined for @address. code->function is already set. */
+void source_locate(Dwarf *dwarf, uint64_t address, struct names *names, struct code *code);
 
 #endif

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Walks from the compilation unit down to the innermost function that covers an address. */
-#include "symbols/source_lines.h"
 
 #include <dwarf.h>
 #include <stdbool.h>
 #include <string.h>
 
+#include "symbols/object.h"
 #include "util/alloc.h"
 
 #define MAX_DEPTH 64

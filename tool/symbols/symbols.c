@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "symbols/object.h"
-#include "symbols/source_lines.h"
 #include "util/alloc.h"
 #include "util/hashmap.h"
 

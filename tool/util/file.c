@@ -109,14 +109,13 @@ int file_append(struct file *file, const void *data, size_t size, struct error *
 /* Some file systems cannot, and a directory need not be readable: the data is synced anyway. */
 static void sync_directory(const char *path)
 {
-	char *copy = xstrdup(path);
+	AUTO_FREE char *copy = xstrdup(path);
 	int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd >= 0) {
 		fsync(fd);
 		close(fd);
 	}
-	free(copy);
 }
 
 int file_sync(struct file *file, struct error *err)

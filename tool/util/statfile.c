@@ -69,6 +69,13 @@ char *statfile_read(const char *format, ...)
 	return text;
 }
 
+long statfile_number(const char *path, long otherwise)
+{
+	AUTO_FREE char *text = statfile_read("%s", path);
+
+	return text && text[0] ? strtol(text, NULL, 10) : otherwise;
+}
+
 const char *text_next_line(const char *line)
 {
 	line = strchr(line, '\n');

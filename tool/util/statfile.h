@@ -10,6 +10,9 @@ int statfile_open(const char *format, ...) __attribute__((format(printf, 1, 2)))
 char *statfile_reread(int fd);
 char *statfile_read(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* The number that the file starts with, or @otherwise. */
+long statfile_number(const char *path, long otherwise);
+
 /* The line after the one that @line points into, or NULL. */
 const char *text_next_line(const char *line);
 

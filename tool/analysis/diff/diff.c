@@ -86,14 +86,12 @@ static const struct model_node *namesake(const struct model *model, const struct
 
 static void warn_of_formulas(struct diff *diff, const int part[NR_SIDES])
 {
-	char *before = escape_ascii(side_formulas(diff->side[BEFORE], part[BEFORE]));
-	char *after = escape_ascii(side_formulas(diff->side[AFTER], part[AFTER]));
+	AUTO_FREE char *before = escape_ascii(side_formulas(diff->side[BEFORE], part[BEFORE]));
+	AUTO_FREE char *after = escape_ascii(side_formulas(diff->side[AFTER], part[AFTER]));
 
 	if (strcmp(before, after) != 0)
 		notes_add(&diff->warnings,
 			  "The formula versions differ: %.60s before, %.60s after.", before, after);
-	free(before);
-	free(after);
 }
 
 static void warn_of_setting(struct diff *diff, const struct counts *before,

@@ -12,6 +12,7 @@
 #include "source/module/standing.h"
 #include "source/perf/probe.h"
 #include "util/alloc.h"
+#include "util/statfile.h"
 
 static bool exists(const char *path)
 {
@@ -109,7 +110,7 @@ static void examine_pmu(struct facts *facts, struct pmu_setup *setup)
 	char *precise =
 		xasprintf("/sys/bus/event_source/devices/%s/caps/max_precise", setup->pmu->name);
 
-	facts->precise = host_number(precise, 0) > 0;
+	facts->precise = statfile_number(precise, 0) > 0;
 	facts->has_line_events = setup->model->sampled[MODEL_SAMPLED_LOCAL_HITM] &&
 				 setup->model->sampled[MODEL_SAMPLED_STORES];
 	facts->lacks_slots = setup->model->perf_metrics && !setup->pmu->has_slots;
@@ -157,8 +158,8 @@ int facts_read(struct facts *facts, struct error *err)
 		return -1;
 	uname(&names);
 	snprintf(facts->release, sizeof(facts->release), "%s", names.release);
-	facts->paranoid = host_number("/proc/sys/kernel/perf_event_paranoid", 2);
-	facts->watchdog = host_number("/proc/sys/kernel/nmi_watchdog", 0);
+	facts->paranoid = statfile_number("/proc/sys/kernel/perf_event_paranoid", 2);
+	facts->watchdog = statfile_number("/proc/sys/kernel/nmi_watchdog", 0);
 	host_require_pmu(&facts->host, &facts->no_pmu);
 	read_installation(facts);
 	ask_module(facts);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Chooses the lines worth listing, and says what each of them is. */
-#include "analysis/lines/describe.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -63,13 +62,13 @@ static const char *reason_for(const struct judgement *judgement, const struct li
 static void judge(const struct cacheline *entry, const struct named_access *accesses,
 		  struct names *names, struct line *line)
 {
-	struct sized_access *sized_accesses = xcalloc(entry->nr_accesses, sizeof(*sized_accesses));
+	AUTO_FREE struct sized_access *sized_accesses =
+		xcalloc(entry->nr_accesses, sizeof(*sized_accesses));
 	struct judgement judgement;
 
 	for (size_t i = 0; i < entry->nr_accesses; i++)
 		sized_accesses[i] = accesses[i].sized;
 	judgement = sharing_judge(entry, sized_accesses, entry->nr_accesses);
-	free(sized_accesses);
 	line->sharing = judgement.sharing;
 	line->reason = reason_for(&judgement, line, names);
 }

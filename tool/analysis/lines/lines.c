@@ -2,9 +2,7 @@
 /* Runs a source of memory samples, and feeds the table of cache lines. */
 #include "analysis/lines/lines.h"
 
-#include <errno.h>
-
-#include "analysis/lines/describe.h"
+#include "analysis/lines/accesses.h"
 #include "source/source.h"
 
 struct lines_ctx {

@@ -2,8 +2,6 @@
 /* Keeps the lock that was most waited for in each line. */
 #include "analysis/lines/locks.h"
 
-#include <stdio.h>
-
 #include "analysis/lines/lines.h"
 
 /* The kernel's LCB_F_ flags. */

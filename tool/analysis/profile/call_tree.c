@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the call tree by address to stacks by name, in which inlined functions are frames too. */
-#include <stdlib.h>
 
-#include "analysis/profile/rank.h"
+#include "analysis/profile/hits.h"
 #include "util/alloc.h"
 
 /* The frames that one address stands for, the outermost first. */
@@ -43,7 +42,7 @@ static void enter_all(struct stacks *stacks, const struct expansion *expansion,
 
 struct stacks *rank_stacks(const struct hits *hits, struct symbols *symbols, size_t memory)
 {
-	struct frame **frames = xcalloc(hits->calls.nr, sizeof(*frames));
+	AUTO_FREE struct frame **frames = xcalloc(hits->calls.nr, sizeof(*frames));
 	const char *truncated = names_add(hits->names, "[truncated]");
 	struct stacks *stacks = stacks_new(memory - memory / 8);
 	struct hashmap known;
@@ -64,7 +63,6 @@ struct stacks *rank_stacks(const struct hits *hits, struct symbols *symbols, siz
 				   RUN_AFTER, call->cut);
 	}
 	hashmap_free(&known);
-	free(frames);
 	stacks_finish(stacks);
 	return stacks;
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writes and reads folded stacks. */
-#include "analysis/profile/folded.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/profile/stacks.h"
 #include "util/alloc.h"
 #include "util/escape.h"
 

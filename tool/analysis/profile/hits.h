@@ -3,6 +3,7 @@
 #ifndef ANALYSIS_PROFILE_HITS_H
 #define ANALYSIS_PROFILE_HITS_H
 
+#include "analysis/profile/profile.h"
 #include "symbols/spaces.h"
 #include "util/hashmap.h"
 
@@ -46,5 +47,14 @@ void hits_free(struct hits *hits);
 
 /* The sampler's handler. */
 void hits_take(const struct record *record, void *context);
+
+/* rank.c */
+
+/* Fills in the functions, with their instructions, and the source lines. request->top is set. */
+void rank_code(const struct hits *hits, struct symbols *symbols,
+	       const struct profile_request *request, struct profile *profile);
+void rank_branches(const struct hits *hits, struct symbols *symbols, size_t top,
+		   struct profile *profile);
+struct stacks *rank_stacks(const struct hits *hits, struct symbols *symbols, size_t memory);
 
 #endif

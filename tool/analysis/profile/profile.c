@@ -2,12 +2,11 @@
 /* Finds the node to sample, unless it is named, and runs a source of samples. */
 #include "analysis/profile/profile.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/profile/rank.h"
+#include "analysis/profile/hits.h"
 #include "analysis/profile/search.h"
 
 struct job {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From sums by instruction to functions, source lines and annotated code. */
-#include "analysis/profile/rank.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/profile/hits.h"
 #include "util/alloc.h"
 #include "util/order.h"
 
@@ -201,7 +201,7 @@ void rank_code(const struct hits *hits, struct symbols *symbols,
 	       const struct profile_request *request, struct profile *profile)
 {
 	size_t nr = hits->spots.nr;
-	struct hit *sorted =
+	AUTO_FREE struct hit *sorted =
 		memcpy(xcalloc(nr, sizeof(*sorted)), hits->spots.entries, nr * sizeof(*sorted));
 
 	profile->samples = hits->samples;
@@ -211,7 +211,6 @@ void rank_code(const struct hits *hits, struct symbols *symbols,
 	rank_functions(sorted, nr, symbols, request->top, request->annotate, profile);
 	qsort(sorted, nr, sizeof(*sorted), by_events);
 	rank_lines(sorted, nr, symbols, request->top, profile);
-	free(sorted);
 }
 
 static int by_mispredicts(const void *left, const void *right)
@@ -225,7 +224,7 @@ void rank_branches(const struct hits *hits, struct symbols *symbols, size_t top,
 		   struct profile *profile)
 {
 	size_t nr = hits->jumps.nr;
-	struct jump *sorted =
+	AUTO_FREE struct jump *sorted =
 		memcpy(xcalloc(nr, sizeof(*sorted)), hits->jumps.entries, nr * sizeof(*sorted));
 	double all = 0;
 
@@ -241,7 +240,6 @@ void rank_branches(const struct hits *hits, struct symbols *symbols, size_t top,
 		branch->mispredicted = sorted[i].mispredicted;
 		branch->share = sorted[i].mispredicted / all;
 	}
-	free(sorted);
 }
 
 const char *profile_subject(const struct profile *profile)

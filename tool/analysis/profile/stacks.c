@@ -51,7 +51,7 @@ static int by_name_backwards(const void *a, const void *b)
 void stacks_finish(struct stacks *stacks)
 {
 	size_t nr = stacks->frames.nr;
-	struct frame **sorted = xcalloc(nr, sizeof(*sorted));
+	AUTO_FREE struct frame **sorted = xcalloc(nr, sizeof(*sorted));
 
 	for (size_t i = 0; i < nr; i++)
 		sorted[i] = hashmap_at(&stacks->frames, i);
@@ -60,7 +60,6 @@ void stacks_finish(struct stacks *stacks)
 		sorted[i]->sibling = sorted[i]->parent->child;
 		sorted[i]->parent->child = sorted[i];
 	}
-	free(sorted);
 }
 
 const struct frame *frame_next(const struct frame *frame, bool descend)

@@ -57,4 +57,11 @@ struct profile_changes {
 /* The @top functions whose own share changed most between the two runs. */
 struct profile_changes profile_changes_of(const struct stacks *stacks, size_t top);
 
+/* Folded stacks, the text that flame graph tools exchange: "process;main;work 1234" a line. */
+void folded_write(FILE *out, const struct stacks *stacks);
+
+/* Adds the file at @path to @stacks as @run. */
+int folded_read(const char *path, enum run_index run, struct stacks *stacks, struct names *names,
+		struct error *err);
+
 #endif

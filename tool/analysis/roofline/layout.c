@@ -51,8 +51,8 @@ struct cpuset layout_cpus(const struct cpu_place *places, const struct cpuset *a
 static void read_cache(const char *folder, const struct cpuset *cpus, size_t shares[LEVEL_MEMORY])
 {
 	char *level = statfile_read("%s/level", folder), *type = statfile_read("%s/type", folder);
-	char *size = statfile_read("%s/size", folder);
-	char *list = statfile_read("%s/shared_cpu_list", folder);
+	AUTO_FREE char *size = statfile_read("%s/size", folder);
+	AUTO_FREE char *list = statfile_read("%s/shared_cpu_list", folder);
 	double number = text_column(level, 0), kib = text_column(size, 0);
 	struct cpuset users;
 	struct error err;
@@ -64,19 +64,16 @@ static void read_cache(const char *folder, const struct cpuset *cpus, size_t sha
 	}
 	free(level);
 	free(type);
-	free(size);
-	free(list);
 }
 
 void layout_cache_shares(const char *sysfs, const struct cpuset *cpus, size_t shares[LEVEL_MEMORY])
 {
 	memset(shares, 0, LEVEL_MEMORY * sizeof(*shares));
 	for (int i = 0; i < MAX_CACHES; i++) {
-		char *folder = xasprintf("%s/devices/system/cpu/cpu%d/cache/index%d", sysfs,
-					 cpuset_next(cpus, 0), i);
+		AUTO_FREE char *folder = xasprintf("%s/devices/system/cpu/cpu%d/cache/index%d",
+						   sysfs, cpuset_next(cpus, 0), i);
 
 		read_cache(folder, cpus, shares);
-		free(folder);
 	}
 }
 

@@ -110,12 +110,11 @@ static int explain_log(const char *log, const struct code *code, int status, str
 
 static int explain_failure(int log, const struct code *code, int status, struct error *err)
 {
-	char *text = xcalloc(LOG_BYTES + 1, 1);
+	AUTO_FREE char *text = xcalloc(LOG_BYTES + 1, 1);
 
 	if (pread(log, text, LOG_BYTES, 0) < 0)
 		text[0] = '\0';
 	explain_log(text, code, status, err);
-	free(text);
 	return -1;
 }
 

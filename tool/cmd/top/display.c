@@ -255,7 +255,7 @@ static void put_item(const struct display *display, int y, struct columns column
 		     const struct row_item *item, bool selected)
 {
 	const struct row_summary *summary = &item->summary;
-	char *finding = row_summary_finding(item->part->model, item->row, summary);
+	AUTO_FREE char *finding = row_summary_finding(item->part->model, item->row, summary);
 	attr_t look = selected ? A_BOLD : item->row->idle ? A_DIM : A_NORMAL;
 	char busy[16], ipc[16], figures[40];
 	int x;
@@ -277,7 +277,6 @@ static void put_item(const struct display *display, int y, struct columns column
 		put(y, x + 1, look, finding);
 	put(y, x, A_BOLD | ink_of(display, BRANCH_CONTENTION),
 	    summary->branch == BRANCH_CONTENTION ? "!" : "");
-	free(finding);
 }
 
 static void put_heading(int y, struct columns columns, const struct row_list *list, size_t first,

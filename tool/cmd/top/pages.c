@@ -2,8 +2,6 @@
 /* The same text as "report" and "lines" print, caught in memory. */
 #include "cmd/top/pages.h"
 
-#include <stdlib.h>
-
 #include "analysis/lines/lines.h"
 #include "os/workload.h"
 #include "render/render.h"

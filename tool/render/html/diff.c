@@ -2,10 +2,10 @@
 /* The page of "tmactl diff". */
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "render/html/page.h"
 #include "render/text/diff.h"
+#include "util/alloc.h"
 
 static const char *const side_names[NR_SIDES] = { "Before", "After" };
 
@@ -86,14 +86,13 @@ static void open_table(FILE *out)
 
 static void put_nodes(FILE *out, const struct pairing *pairing, bool all)
 {
-	bool *shown = diff_choose_nodes(pairing, all);
+	AUTO_FREE bool *shown = diff_choose_nodes(pairing, all);
 
 	open_table(out);
 	for (size_t i = 0; i < pairing->nr_nodes; i++)
 		if (shown[i])
 			put_node(out, pairing, &pairing->nodes[i]);
 	fputs("</div></div>\n", out);
-	free(shown);
 }
 
 static void put_level_1(FILE *out, const struct pairing *pairing)

@@ -67,7 +67,7 @@ static void place_columns(struct map *map, const struct counts *counts, const st
 static void choose_nodes(struct map *map)
 {
 	const struct model *model = map->model;
-	bool *matters = xcalloc(model->nr_nodes, sizeof(*matters));
+	AUTO_FREE bool *matters = xcalloc(model->nr_nodes, sizeof(*matters));
 
 	for (size_t c = 0; c < map->nr_columns; c++) {
 		int bottleneck = verdict_of(model, map->columns[c].row).bottleneck;
@@ -85,7 +85,6 @@ static void choose_nodes(struct map *map)
 			if (matters[i] && model->nodes[i].level > 1 &&
 			    model->nodes[i].contention == contention)
 				map->nodes[map->nr_nodes++] = i;
-	free(matters);
 }
 
 static void put_header(FILE *out, const struct map *map)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tree that folds, and the table of rows. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "render/html/page.h"
+#include "util/alloc.h"
 
 static void put_remarks(FILE *out, const struct model_node *node, const struct value *value,
 			bool bottleneck)
@@ -109,7 +109,7 @@ static void put_flagged(FILE *out, const struct model *model, const struct row *
 static void put_row(FILE *out, const struct model *model, const struct row *row)
 {
 	struct row_summary summary = row_summary_of(model, row);
-	char *finding = row_summary_finding(model, row, &summary);
+	AUTO_FREE char *finding = row_summary_finding(model, row, &summary);
 	bool opens = summary.branch < BRANCH_BALANCED;
 
 	fputs(opens ? "<details><summary class=\"line\">" : "<div class=\"line\">", out);
@@ -126,7 +126,6 @@ static void put_row(FILE *out, const struct model *model, const struct row *row)
 		put_flagged(out, model, row);
 		fputs("</details>\n", out);
 	}
-	free(finding);
 }
 
 void page_rows(FILE *out, const struct breakdown *breakdown)

@@ -3,7 +3,6 @@
 #include "render/html/page.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "util/escape.h"

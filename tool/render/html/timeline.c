@@ -139,7 +139,7 @@ static void put_cpu(struct chart *chart, int cpu, double y, size_t *next)
 
 static void put_cpus(struct chart *chart)
 {
-	size_t *next = xcalloc(chart->nr, sizeof(*next));
+	AUTO_FREE size_t *next = xcalloc(chart->nr, sizeof(*next));
 	double y = CPUS_TOP, free_from = 0;
 	char label[16];
 
@@ -152,7 +152,6 @@ static void put_cpus(struct chart *chart)
 		}
 		y += chart->cpu_height;
 	}
-	free(next);
 }
 
 static void put_gap(const struct chart *chart, struct span gap)

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A diff for programs, with every node. */
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/diff/gate.h"
 #include "render/json/sampled.h"
 #include "source/window_sum.h"
-#include "util/escape.h"
 
 static json_t *change_json(const struct change *change)
 {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A profile as JSON. */
-#include <math.h>
 
 #include "analysis/profile/profile.h"
 #include "render/json/sampled.h"

@@ -11,7 +11,6 @@
 #include "render/render.h"
 #include "render/words.h"
 #include "util/alloc.h"
-#include "util/escape.h"
 #include "util/json.h"
 
 /* Of a node's member, less its name: the rest is under 200 bytes of our own words. */

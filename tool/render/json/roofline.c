@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A roofline as JSON. */
-#include <math.h>
-#include <stdlib.h>
 
 #include "analysis/roofline/roofline.h"
 #include "render/json/sampled.h"

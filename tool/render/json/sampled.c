@@ -3,14 +3,8 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "render/json/sampled.h"
-#include "util/alloc.h"
-#include "util/error.h"
-#include "util/escape.h"
-#include "util/names.h"
 
 json_t *sampled_address(uint64_t address)
 {

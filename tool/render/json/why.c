@@ -8,7 +8,6 @@
 #include "analysis/why/why.h"
 #include "render/json/sampled.h"
 #include "render/text/sections.h"
-#include "util/escape.h"
 
 static json_t *unless_empty(const char *text)
 {

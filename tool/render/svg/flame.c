@@ -5,8 +5,6 @@
  */
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "analysis/profile/stacks.h"
 #include "render/text/sections.h"
@@ -119,7 +117,8 @@ static void put_frame(const struct picture *picture, const struct frame *frame, 
 /* Returns where it ends. */
 static int put_graph(const struct picture *picture, enum run_index run, int top)
 {
-	double *next_left = xcalloc(picture->depth + 2, sizeof(*next_left)); /* by depth */
+	AUTO_FREE double *next_left =
+		xcalloc(picture->depth + 2, sizeof(*next_left)); /* by depth */
 	int height = (picture->depth + 1) * ROW;
 	bool drawn = true;
 
@@ -143,7 +142,6 @@ static int put_graph(const struct picture *picture, enum run_index run, int top)
 		}
 	}
 	fputs("</svg>\n", picture->out);
-	free(next_left);
 	return top + height;
 }
 

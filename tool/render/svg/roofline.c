@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Plots the roofs and the command, on logarithmic axes. */
 #include <math.h>
-#include <string.h>
 
 #include "analysis/roofline/roofline.h"
 #include "render/text/sections.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A diff for people: a sentence, then a table of the amounts and the tree. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "render/text/diff.h"
@@ -152,7 +151,7 @@ bool *diff_choose_nodes(const struct pairing *pairing, bool all)
 static int put_tree(struct screen *screen, const struct pairing *pairing, bool all)
 {
 	const struct model *model = pairing->counts[AFTER]->model;
-	bool *shown = diff_choose_nodes(pairing, all);
+	AUTO_FREE bool *shown = diff_choose_nodes(pairing, all);
 	int hidden = 0;
 
 	for (size_t i = 0; i < pairing->nr_nodes; i++) {
@@ -168,7 +167,6 @@ static int put_tree(struct screen *screen, const struct pairing *pairing, bool a
 	for (size_t i = 0; i < pairing->nr_nodes; i++)
 		if (shown[i])
 			put_node(screen, pairing, &pairing->nodes[i]);
-	free(shown);
 	return hidden;
 }
 
@@ -235,12 +233,11 @@ void section_diff_summary(struct screen *screen, const struct diff *diff)
 	screen_blank(screen, RANK_ALWAYS);
 	say_speed(screen, diff);
 	for (int i = 0; i < diff->nr_pairings; i++) {
-		char *movement = movement_of(&diff->pairings[i]);
+		AUTO_FREE char *movement = movement_of(&diff->pairings[i]);
 
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s%s%s",
 			    diff->nr_pairings > 1 ? diff->pairings[i].whole[AFTER]->scope.name : "",
 			    diff->nr_pairings > 1 ? ": " : "", movement);
-		free(movement);
 	}
 }
 

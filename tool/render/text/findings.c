@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The labelled lines below the tree: contention, CPUs that stand out, vital signs and notes. */
 #include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "render/text/sections.h"
 #include "util/alloc.h"
-#include "util/escape.h"
 
 #define MAX_OUTLIER_LINES 4
 
@@ -90,32 +87,30 @@ static void say_uncontended(struct screen *screen, const struct breakdown *break
 
 void section_contention(struct screen *screen, const struct breakdown *breakdown)
 {
-	bool *said = xcalloc(breakdown->model->nr_nodes, sizeof(*said));
+	AUTO_FREE bool *said = xcalloc(breakdown->model->nr_nodes, sizeof(*said));
 	int nr_said = 0;
 
 	for (size_t i = 0; i < breakdown->contended.nr; i++)
 		say_contended(screen, breakdown, &breakdown->contended.at[i].cpus, said, &nr_said);
 	say_contended(screen, breakdown, &(struct cpuset){ 0 }, said, &nr_said);
 	say_uncontended(screen, breakdown, said, nr_said);
-	free(said);
 }
 
 static void say_outlier(struct screen *screen, const struct breakdown *breakdown,
 			const struct cpu_group *group, int rank, size_t more)
 {
 	struct cell where = cell_place(breakdown, &group->cpus);
-	char rest[64] = "";
+	struct cell rest =
+		more ? cell_format("; --per\acpu\ashows\a%zu\amore", more) : (struct cell){ "" };
 
-	if (more)
-		snprintf(rest, sizeof(rest), "; --per\acpu\ashows\a%zu\amore", more);
 	if (group->node == MODEL_NONE) {
 		screen_text(screen, rank, INK_PLAIN, "Stand out", "%s: no bottleneck%s", where.text,
-			    rest);
+			    rest.text);
 	} else {
 		const struct model_node *node = &breakdown->model->nodes[group->node];
 
 		screen_text(screen, rank, INK_PLAIN, "Stand out", "%s: %s\a%s%.0f%%%s", where.text,
-			    node->name, about(node), group->value, rest);
+			    node->name, about(node), group->value, rest.text);
 	}
 }
 

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sentences of the text report: its heading, its verdict and its next step. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "render/text/sections.h"
-#include "util/alloc.h"
 
 void section_heading(struct screen *screen, const struct breakdown *breakdown)
 {

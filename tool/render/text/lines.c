@@ -2,7 +2,6 @@
 /* Contended cache lines as text. */
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/lines/lines.h"

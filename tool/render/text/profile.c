@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A profile as text: functions, source lines, branches, instructions. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/profile/profile.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Lays out the text report from its sections. */
-#include <stdlib.h>
 
 #include "render/text/sections.h"
 #include "source/window_sum.h"
+#include "util/alloc.h"
 #include "util/escape.h"
 
 /* Saved counts cannot be asked for more, so all that they allow is shown. */
@@ -50,13 +50,12 @@ static void lay_out_summary(struct screen *screen, const struct breakdown *break
 static void lay_out_whole_tree(struct screen *screen, const struct breakdown *breakdown,
 			       const struct row *row)
 {
-	char *scope = escape_ascii(row->scope.name);
+	AUTO_FREE char *scope = escape_ascii(row->scope.name);
 
 	screen_blank(screen, RANK_ALWAYS);
 	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s", scope);
 	section_tree(screen, breakdown, row, DETAIL_ALL);
 	section_vitals(screen, breakdown, row, true);
-	free(scope);
 }
 
 static void lay_out_rows(struct screen *screen, const struct breakdown *breakdown, bool all)

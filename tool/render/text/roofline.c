@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A roofline on one screen: the verdict, each ceiling beside its use, and what to try. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "analysis/roofline/roofline.h"
 #include "render/text/sections.h"

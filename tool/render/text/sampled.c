@@ -4,6 +4,7 @@
 
 #include "render/text/sections.h"
 #include "source/sample_summary.h"
+#include "util/alloc.h"
 #include "util/escape.h"
 
 static void event_row(struct screen *screen, const struct event_summary *event)
@@ -32,9 +33,8 @@ void section_sampling(struct screen *screen, const struct sample_summary *summar
 void render_sampling_notes(const struct sample_summary *summary)
 {
 	for (size_t i = 0; i < summary->notes.nr; i++) {
-		char *note = escape_ascii(summary->notes.at[i]);
+		AUTO_FREE char *note = escape_ascii(summary->notes.at[i]);
 
 		notice("%s", note);
-		free(note);
 	}
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "util/alloc.h"
 #include "util/strbuf.h"
 
 #define ROW "%-9s"
@@ -23,11 +24,10 @@ static void print_span(double seconds)
 
 static void print_cpus(const char *heading, const struct cpuset *cpus, const char *remark)
 {
-	char *list = cpuset_format(cpus);
+	AUTO_FREE char *list = cpuset_format(cpus);
 
 	if (*list)
 		printf(ROW "%s%s\n", heading, list, remark);
-	free(list);
 }
 
 static void print_state(const struct status_view *view)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of --per: level 1 and the bottleneck of each row, on one line. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "render/text/sections.h"
+#include "util/alloc.h"
 #include "util/escape.h"
 
 #define MIN_SCOPE 5
@@ -84,7 +84,7 @@ static void add_row(struct table *table, const struct row *row)
 	const struct model *model = table->breakdown->model;
 	char cells[NR_COLUMNS * COLUMN_WIDTH + 1], verdict[SCREEN_WIDTH];
 	bool contended = is_contended(model, row);
-	char *scope = escape_ascii(row->scope.name);
+	AUTO_FREE char *scope = escape_ascii(row->scope.name);
 
 	if (table->by_name)
 		format_share(cells, row, table->breakdown->whole);
@@ -104,7 +104,6 @@ static void add_row(struct table *table, const struct row *row)
 		    "%-*s%s %c%s", table->scope_width, scope, cells, contended ? '!' : ' ',
 		    verdict);
 	table->contention |= contended;
-	free(scope);
 }
 
 static void add_heading(struct table *table)
@@ -130,14 +129,13 @@ static void add_heading(struct table *table)
 
 static void add_idle(struct table *table, const struct cpuset *cpus, size_t nr_rows)
 {
-	char *list = cpuset_format(cpus);
+	AUTO_FREE char *list = cpuset_format(cpus);
 
 	if (list[0])
 		screen_text(table->screen, RANK_ALWAYS, INK_FAINT, "Idle", "CPU%s %s",
 			    plural(cpuset_count(cpus)), list);
 	else if (nr_rows)
 		screen_text(table->screen, RANK_ALWAYS, INK_FAINT, "Idle", "%zu more", nr_rows);
-	free(list);
 }
 
 void section_table(struct screen *screen, const struct breakdown *breakdown, bool all)

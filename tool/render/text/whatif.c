@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The lines, ranked by what making them faster would gain. */
 
-#include <math.h>
-
 #include "analysis/whatif/whatif.h"
 #include "render/text/sections.h"
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Lays an investigation out on one screen: the answer, then the evidence step by step. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/lines/lines.h"

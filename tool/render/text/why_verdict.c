@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The answer in plain words, what to try, and what to run next. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/profile/profile.h"

@@ -2,14 +2,11 @@
 /* The lines above a report of the past. */
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "render/text/sections.h"
 #include "source/recording/description.h"
 #include "source/window_sum.h"
-#include "util/alloc.h"
-#include "util/escape.h"
 #include "util/noise.h"
 
 #define STRIP 60

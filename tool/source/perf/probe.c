@@ -7,10 +7,11 @@
 #include <string.h>
 
 #include "topdown/plan/lanes.h"
+#include "util/statfile.h"
 
 static int explain_denial(int code, const struct perf_target *where, struct error *err)
 {
-	long paranoid = host_number("/proc/sys/kernel/perf_event_paranoid", 2);
+	long paranoid = statfile_number("/proc/sys/kernel/perf_event_paranoid", 2);
 	int needed = where->cpu >= 0 ? 0 : 2;
 
 	if (where->tid > 0 && paranoid <= needed) {

@@ -36,4 +36,10 @@ int events_choose(struct sample_events *events, const struct host *host,
 /* Replaces them with the CPU clock. */
 void events_choose_clock(struct sample_events *events, int callers, struct sample_summary *summary);
 
+/* refusal.c */
+
+/* @event is NULL if the refusal was not about a particular one. Returns -1. */
+int refusal_explain(int code, const struct sample_event *event, const struct target *target,
+		    struct error *err);
+
 #endif

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From perf_event_open's errno to a cause and a remedy. */
-#include "source/sample/refusal.h"
 
 #include <errno.h>
 #include <string.h>
+
+#include "source/sample/events.h"
 
 static int not_permitted(const struct target *target, struct error *err)
 {

@@ -67,7 +67,7 @@ static int by_time(const void *left, const void *right)
 void rings_drain(const struct ring *rings, size_t nr, uint64_t horizon, ring_reader *reader,
 		 void *context)
 {
-	uint64_t *tails = xcalloc(nr, sizeof(*tails));
+	AUTO_FREE uint64_t *tails = xcalloc(nr, sizeof(*tails));
 	struct round round;
 
 	round.pending = NULL;
@@ -82,5 +82,4 @@ void rings_drain(const struct ring *rings, size_t nr, uint64_t horizon, ring_rea
 	for (size_t i = 0; i < nr; i++)
 		__atomic_store_n(&rings[i].control->data_tail, tails[i], __ATOMIC_RELEASE);
 	free(round.pending);
-	free(tails);
 }

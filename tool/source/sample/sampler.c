@@ -11,10 +11,10 @@
 #include <unistd.h>
 
 #include "source/common/perf_record.h"
+#include "source/sample/events.h"
 #include "source/sample/evsel.h"
 #include "source/sample/period_ctl.h"
 #include "source/sample/rate_limit.h"
-#include "source/sample/refusal.h"
 #include "source/source.h"
 #include "util/alloc.h"
 #include "util/clock.h"
