@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks precise sampling, by taking the samples that "lines" would on a line that is known. */
 #include <errno.h>
+#include <pthread.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "analysis/doctor/loads.h"
@@ -9,8 +11,7 @@
 #include "util/clock.h"
 
 #define SAMPLING_NS (2 * NS_PER_S)
-#define TURN_NS (20 * NS_PER_MS)
-#define ENOUGH_SAMPLES 20
+#define START_US 50000
 
 struct hits {
 	struct load *load;
@@ -33,26 +34,29 @@ static void take_record(const struct record *record, void *context)
 		hits->loads++;
 }
 
-static int run_load(bool last, void *context, struct error *err __attribute__((unused)))
+static void *run_load(void *load)
 {
-	struct hits *hits = context;
-
-	if (hits->loads >= ENOUGH_SAMPLES && hits->stores >= ENOUGH_SAMPLES)
-		return SINK_ENOUGH;
-	if (!last)
-		load_run(hits->load, TURN_NS);
-	return 0;
+	load_run(load, SAMPLING_NS);
+	return NULL;
 }
 
+/* The load has threads of its own, which start first: a later thread's periods are not adapted. */
 static int sample(struct hits *hits, struct error *err)
 {
 	struct sample_request request = { BASIS_ACCESSES, .memory = SAMPLE_DEFAULT_MEMORY / 4 };
 	struct source_spec spec = { SOURCE_SAMPLES, .target.pid = getpid(), .samples = &request };
-	struct sink sink = { .record = take_record, .turn = run_load, .context = hits };
-	struct source *source = source_open(&spec, err);
-	int result = source ? source_run(&source, 1, NULL, SAMPLING_NS, &sink, err) : -1;
+	struct sink sink = { .record = take_record, .context = hits };
+	struct source *source;
+	pthread_t thread;
+	int result = pthread_create(&thread, NULL, run_load, hits->load);
 
+	if (result)
+		return fail(err, result, "cannot start a thread: %s", strerror(result));
+	usleep(START_US);
+	source = source_open(&spec, err);
+	result = source ? source_run(&source, 1, NULL, SAMPLING_NS, &sink, err) : -1;
 	source_close(source);
+	pthread_join(thread, NULL);
 	return result;
 }
 
