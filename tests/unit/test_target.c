@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cmd/list.h"
 #include "os/process.h"
 #include "os/workload.h"
 
@@ -28,16 +29,15 @@ static struct workload *run(char *script)
 TEST(the_command_is_all_that_follows_the_first_double_dash)
 {
 	char *argv[] = { "why", "--for", "1", "--", "ls", "--", "-l", NULL };
-	struct target_options options = { 0 };
+	char *both[] = { "why", "-p", "12", "--", "ls", NULL };
+	struct options options = { 0 };
 	struct error err;
 
-	assert_int_equal(target_split(&options, 7, argv, &err), 3);
-	assert_ptr_equal(options.command, argv + 4);
-	assert_int_equal(target_check(&options, &err), 0);
-	assert_int_equal(target_option(&options, 'p', "12", &err), 0);
-	assert_int_equal(target_check(&options, &err), -1);
+	assert_int_equal(command_parse(&cmd_why, 7, argv, &options, &err), 0);
+	assert_ptr_equal(options.target.command, argv + 4);
+	assert_int_equal(command_parse(&cmd_why, 5, both, &(struct options){ 0 }, &err), -1);
 	assert_int_equal(err.status, EXIT_USAGE);
-	assert_int_equal(target_split(&options, 4, argv, &err), -1);
+	assert_int_equal(command_parse(&cmd_why, 4, argv, &(struct options){ 0 }, &err), -1);
 }
 
 TEST(a_command_that_is_never_released_never_runs)

@@ -54,7 +54,8 @@ int coz_check(struct error *err)
 	if (!result || err->code != ENOENT)
 		return result;
 	fail(err, ENOPKG, "the causal profiler coz is not installed");
-	return remedy(err, "On Debian and Ubuntu: apt install coz-profiler");
+	return remedy(err, "On Debian 12 and Ubuntu: apt install coz-profiler. Debian 13 has no "
+			   "such package, so build coz from its source.");
 }
 
 /* coz knows files by their canonical path, and matches on its end. */
