@@ -167,6 +167,38 @@ TEST(a_folded_branch_leaves_no_event_behind)
 	model_put(off);
 }
 
+static bool reads(const char *statements, unsigned int flags, const char *event)
+{
+	struct model *model = load(statements, flags);
+	bool found = model_find_event(model, event);
+
+	model_put(model);
+	return found;
+}
+
+TEST(a_formula_for_a_pmu_without_a_part_stands_in_until_its_name_is_defined_anew)
+{
+	static const char event[] = "tma_top = A\nwithout offcore A = B";
+	static const char anew[] = "tma_top = A\nwithout offcore tma_top = B\ntma_top = C";
+	struct error err;
+
+	assert_true(reads(event, MODEL_NO_METRICS, "A") && !reads(event, MODEL_NO_METRICS, "B"));
+	assert_true(reads(event, MODEL_NO_OFFCORE, "B") && !reads(event, MODEL_NO_OFFCORE, "A"));
+	assert_true(reads(anew, MODEL_NO_OFFCORE, "C") && !reads(anew, MODEL_NO_OFFCORE, "B"));
+	assert_null(try_load("tma_top = A\nwithout wings A = B", 0, &err));
+	assert_null(try_load("tma_top = A\nwithout offcore E = B", 0, &err));
+	assert_null(try_load("tma_top = A\nwithout offcore A B", 0, &err));
+}
+
+TEST(a_simplified_term_is_marked_and_keeps_its_gradient)
+{
+	struct outcome outcome =
+		run_node("tma_top = simplified(3 * A) + B", 0, (double[]){ 2, 1, 0, 0 });
+
+	assert_true(outcome.value.simplified);
+	assert_true(fabs(outcome.value.value - 7) < 1e-9 && fabs(outcome.slope[0] - 3) < 1e-9);
+}
+
 TEST(events_that_are_subtracted_or_divided_have_an_affinity)
 {
 	struct model *model = load("tma_top = (A - B) / CYCLES + C / (C + D)", 0);
@@ -377,6 +409,9 @@ int main(void)
 		cmocka_unit_test(a_clamp_is_reported_by_its_own_node_and_keeps_its_gradient),
 		cmocka_unit_test(a_threshold_is_unknown_only_if_the_missing_side_could_change_it),
 		cmocka_unit_test(a_folded_branch_leaves_no_event_behind),
+		cmocka_unit_test(
+			a_formula_for_a_pmu_without_a_part_stands_in_until_its_name_is_defined_anew),
+		cmocka_unit_test(a_simplified_term_is_marked_and_keeps_its_gradient),
 		cmocka_unit_test(events_that_are_subtracted_or_divided_have_an_affinity),
 		cmocka_unit_test(a_broken_file_is_refused_with_its_cause),
 		cmocka_unit_test(random_formulas_have_the_values_and_gradients_of_calculus),

@@ -141,6 +141,35 @@ TEST(kvm_guests_show_in_the_references_to_its_module)
 	host_free(&host);
 }
 
+TEST(a_mediated_pmu_shows_in_kvms_parameter)
+{
+	for (int on = 0; on < 2; on++) {
+		struct host host = host_with(
+			143, (const char *[]){ "module/kvm_intel/parameters/enable_mediated_pmu",
+					       on ? "Y" : "N", NULL });
+
+		assert_int_equal(host.mediated_pmu, on);
+		host_free(&host);
+	}
+}
+
+TEST(without_offcore_registers_only_a_generic_driver_is_called_too_old)
+{
+	for (int generic = 0; generic < 2; generic++) {
+		struct host host = host_with(
+			143,
+			(const char *[]){ PMUS "cpu/type", "4", PMUS "cpu/caps/pmu_name",
+					  generic ? "generic_arch_v2+" : "sapphire_rapids", NULL });
+		struct error err = { 0 };
+		struct model *model = host_model(&host, 0, 0, &err);
+
+		assert_int_equal(host_require_kernel(host.pmus, model, &err), -generic);
+		assert_int_equal(!!strstr(err.message, "kernel is too old"), generic);
+		model_put(model);
+		host_free(&host);
+	}
+}
+
 TEST(a_hybrid_has_a_model_for_each_core_type)
 {
 	struct host host =
@@ -191,6 +220,8 @@ int main(void)
 		cmocka_unit_test(isolated_and_offline_cpus_are_not_chosen_by_default),
 		cmocka_unit_test(an_absent_cpu_is_bad_usage_and_an_offline_one_a_failure),
 		cmocka_unit_test(kvm_guests_show_in_the_references_to_its_module),
+		cmocka_unit_test(a_mediated_pmu_shows_in_kvms_parameter),
+		cmocka_unit_test(without_offcore_registers_only_a_generic_driver_is_called_too_old),
 		cmocka_unit_test(a_hybrid_has_a_model_for_each_core_type),
 		cmocka_unit_test(arm_is_known_by_its_identification_register),
 		cmocka_unit_test(without_sysfs_the_error_says_so),

@@ -237,7 +237,7 @@ static int lower_bound(const struct example *e)
 		frontend += event->extra_reg == MODEL_EXTRA_FRONTEND && is_first_of_value(e, event);
 	}
 	for (int lane = 0; lane < e->plan.nr_lanes; lane++)
-		low += e->plan.lanes[lane].counters == classes.low;
+		low += !(e->plan.lanes[lane].counters & ~classes.low);
 	bound = MAX(frontend, howmany(events, MAX(1, e->plan.nr_lanes)));
 	bound = MAX(bound, howmany(restricted, MAX(1, low)));
 	return MAX(bound, howmany(offcore, MAX(1, e->plan.holds.offcore)));
@@ -329,6 +329,64 @@ TEST(random_plans_are_legal_complete_and_within_one_set_of_the_bound)
 		model_put(e.model);
 	}
 	assert_true(complete > 1000);
+}
+
+TEST(plans_without_parts_of_the_pmu_are_legal_and_their_labels_name_the_formulas)
+{
+	unsigned int seed = 2;
+
+	for (int m = 0; model_name_at(m); m++) {
+		struct example e = { load(model_name_at(m), MODEL_SMT | MODEL_WITHOUT),
+				     .groups = 0 };
+		struct model *read_model = NULL;
+		struct error err;
+		struct plan read;
+		char *label;
+
+		assert_false(e.model->perf_metrics);
+		for (int i = 0; i < CASES_PER_MODEL; i++) {
+			plan_free(&e.plan);
+			draw(&e, &seed);
+			make(&e);
+			check_legal(&e);
+			check_label(&e);
+		}
+		label = label_write(&e.plan, e.model);
+		assert_int_equal(label_read(&read, &read_model, label, strlen(label), &err), 0);
+		assert_int_equal(read_model->flags, e.model->flags);
+		plan_free(&read);
+		model_put(read_model);
+		free(label);
+		finish(&e);
+	}
+}
+
+TEST(in_a_guest_every_big_core_has_levels_1_and_2_and_contested_accesses)
+{
+	for (int m = 0; model_name_at(m / 2); m++) {
+		struct example e = { load(model_name_at(m / 2), MODEL_SMT | MODEL_WITHOUT),
+				     .groups = m % 2 };
+
+		e.grant = grant_typical(e.model);
+		e.grant.offcore[0] = e.grant.offcore[1] = e.grant.frontend = 0;
+		make(&e);
+		for (int i = 0; e.model->flags & MODEL_WITHOUT && i < e.model->nr_nodes; i++)
+			if (e.model->nodes[i].level <= 2 ||
+			    !strcmp(e.model->nodes[i].name, "tma_contested_accesses"))
+				assert_true(covers(&e, &e.model->nodes[i]));
+		if (e.model->flags & MODEL_NO_METRICS) {
+			const struct model_list *events =
+				&model_find_node(e.model, "tma_bad_speculation")->events;
+
+			for (int i = 1; i < events->nr; i++)
+				assert_int_equal(set_of(&e.plan, events->at[i]),
+						 set_of(&e.plan, events->at[0]));
+		}
+		for (int i = 0; i < e.model->nr_events; i++)
+			assert_false(e.model->vendor == MODEL_VENDOR_INTEL &&
+				     e.model->events[i].any_thread);
+		finish(&e);
+	}
 }
 
 TEST(the_whole_tree_of_every_server_can_be_measured_beside_the_watchdog)
@@ -527,6 +585,7 @@ TEST(foreign_and_damaged_labels_are_refused)
 					      "[]",
 					      "{\"label\":1}",
 					      LABEL("2", "[]"),
+					      LABEL("1", "[],\"without\":\"a_later_part\""),
 					      LABEL("1", "[[]]"),
 					      LABEL("1", "[[1,1,1,1,1,1,1,1,1,1]]") };
 
@@ -560,6 +619,10 @@ int main(void)
 		cmocka_unit_test(random_plans_are_legal_complete_and_within_one_set_of_the_bound),
 		cmocka_unit_test(
 			the_whole_tree_of_every_server_can_be_measured_beside_the_watchdog),
+		cmocka_unit_test(
+			plans_without_parts_of_the_pmu_are_legal_and_their_labels_name_the_formulas),
+		cmocka_unit_test(
+			in_a_guest_every_big_core_has_levels_1_and_2_and_contested_accesses),
 		cmocka_unit_test(on_skylake_any_busy_second_has_every_contention_node),
 		cmocka_unit_test(the_default_leaves_a_low_counter_and_an_offcore_register),
 		cmocka_unit_test(a_taken_offcore_register_changes_the_event_code),

@@ -52,8 +52,12 @@ int host_require_pmu(const struct host *host, struct error *err)
 
 int host_require_kernel(const struct host_pmu *pmu, const struct model *model, struct error *err)
 {
-	/* A driver that does not know the CPU accepts offcore events, and ignores their value. */
-	if (!model->nr_offcore || pmu->knows_offcore)
+	/*
+	 * A driver that does not know the CPU puts events on counters that cannot count them, and
+	 * ignores an offcore event's value. One that does may still have been given no such
+	 * register.
+	 */
+	if (!model->nr_offcore || pmu->knows_offcore || pmu->knows_cpu)
 		return 0;
 	fail(err, EOPNOTSUPP, "this kernel is too old for %s: it would count some events wrongly",
 	     model->title);

@@ -16,7 +16,8 @@ struct host_pmu {
 	struct cpuset cpus;
 	struct model_cpu_id id; /* but for its name, which host_model() adds */
 	bool knows_offcore;	/* the kernel has this CPU's table of extra registers */
-	bool has_slots;
+	bool knows_cpu;		/* its driver is this CPU's, and not the generic one */
+	bool has_slots;		/* and PERF_METRICS */
 };
 
 struct host {
@@ -34,6 +35,7 @@ struct host {
 	bool smt;		/* some core has two threads online */
 	bool smt_switched_off;	/* the second threads are present, but kept offline */
 	bool kvm_guests;
+	bool mediated_pmu; /* KVM would hand a guest all the counters */
 	int nr_places;
 	struct cpu_place *places;
 };

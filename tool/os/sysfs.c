@@ -138,7 +138,10 @@ static struct host_pmu *add_pmu(struct sysfs *sysfs, struct host *host, const ch
 	pmu->id = host->id;
 	pmu->cpus = read_text(sysfs, PMU_DIR "%s/cpus", name) ? text_as_cpus(sysfs) : host->present;
 	pmu->knows_offcore = read_text(sysfs, PMU_DIR "%s/format/offcore_rsp", name);
-	pmu->has_slots = read_text(sysfs, PMU_DIR "%s/events/slots", name);
+	pmu->has_slots = read_text(sysfs, PMU_DIR "%s/events/slots", name) &&
+			 read_text(sysfs, PMU_DIR "%s/events/topdown-retiring", name);
+	pmu->knows_cpu = read_text(sysfs, PMU_DIR "%s/caps/pmu_name", name) &&
+			 !strstr(sysfs->text, "generic");
 	return pmu;
 }
 
@@ -179,6 +182,13 @@ static bool has_kvm_guests(struct sysfs *sysfs, const struct host *host)
 	return strtol(sysfs->text, NULL, 10) > 0;
 }
 
+static bool has_mediated_pmu(struct sysfs *sysfs, const struct host *host)
+{
+	read_text(sysfs, "module/kvm_%s/parameters/enable_mediated_pmu",
+		  host->id.vendor == MODEL_VENDOR_INTEL ? "intel" : "amd");
+	return sysfs->text[0] == 'Y';
+}
+
 static void read_all(struct sysfs *sysfs, struct host *host)
 {
 	struct cpuset present = read_cpu_list(sysfs, "present");
@@ -191,6 +201,7 @@ static void read_all(struct sysfs *sysfs, struct host *host)
 	read_topology(sysfs, host);
 	read_pmus(sysfs, host);
 	host->kvm_guests = has_kvm_guests(sysfs, host);
+	host->mediated_pmu = has_mediated_pmu(sysfs, host);
 }
 
 int host_read_sysfs(struct host *host, const char *path, struct error *err)

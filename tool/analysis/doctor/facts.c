@@ -91,7 +91,7 @@ static enum reach find_reach(const struct pmu_setup *setup)
 }
 
 /* Plans as 'tmactl start' would, but asks perf and not the module, which may be absent. */
-static void try_planning(struct facts *facts, const struct pmu_setup *setup)
+static void try_planning(struct facts *facts, struct pmu_setup *setup)
 {
 	struct perf_probing probing = { setup, facts->reach != REACH_CPUS, PRIVILEGE_USER };
 	struct prober prober = { perf_probe, &probing, .per_task = probing.per_task };

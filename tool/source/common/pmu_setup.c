@@ -66,51 +66,121 @@ int pmu_setup_choose_cpus(struct pmu_setup *setup, const struct cpuset *named, s
 	return 0;
 }
 
+/* Without a name in sysfs, perf would take an event's code for that of some other event. */
+static unsigned int unnamed_parts(const struct host_pmu *pmu)
+{
+	return (pmu->has_slots ? 0 : MODEL_NO_METRICS) |
+	       (pmu->knows_offcore ? 0 : MODEL_NO_OFFCORE | MODEL_NO_FRONTEND);
+}
+
+/* Each part is asked for alone, since the module refuses a whole probe for one event. */
+static int find_absent(const struct pmu_setup *setup, const struct prober *prober,
+		       struct classes *classes, struct error *err)
+{
+	static const unsigned int parts[] = { MODEL_NO_METRICS, MODEL_NO_ANY_THREAD,
+					      MODEL_NO_OFFCORE, MODEL_NO_FRONTEND };
+	struct cpuset first = { 0 };
+
+	cpuset_add(&first, cpuset_next(&setup->cpus, 0));
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		struct error refusal = { 0 };
+		uint16_t granted = 0;
+		struct probe probe;
+		bool refused;
+
+		if (!grant_probe_part(setup->model, classes, parts[i], &probe))
+			continue;
+		refused = unnamed_parts(setup->pmu) & parts[i] ||
+			  prober->probe(prober->context, &first, &probe, &granted, &refusal);
+		if (refusal.code && refusal.code != EINVAL && refusal.code != EOPNOTSUPP) {
+			*err = refusal;
+			return -1;
+		}
+		/* Where one offcore register is taken, the other may be free. */
+		if (refused || (!granted && parts[i] != MODEL_NO_OFFCORE))
+			classes->absent |= parts[i];
+	}
+	return 0;
+}
+
 static int find_grants(const struct pmu_setup *setup, const struct classes *classes,
 		       const struct prober *prober, struct grant *grants, struct error *err)
 {
 	int count = cpuset_count(&setup->cpus), result = 0;
 	uint16_t *granted = xcalloc(GRANT_PROBES * count, sizeof(*granted));
-	struct model model = *setup->model;
 	struct probe probes[GRANT_PROBES];
 
-	/* Where a hypervisor hides SLOTS, perf would accept its code as some general event. */
-	model.perf_metrics &= setup->pmu->has_slots;
-	grant_probes(&model, classes, probes);
+	grant_probes(setup->model, classes, probes);
 	for (int p = 0; !result && p < GRANT_PROBES; p++)
 		result = prober->probe(prober->context, &setup->cpus, &probes[p],
 				       &granted[p * count], err);
 	for (int i = 0; !result && i < count; i++)
 		grants[i] =
-			grant_decode(&model, classes,
+			grant_decode(setup->model, classes,
 				     (uint16_t[GRANT_PROBES]){ granted[i], granted[count + i] });
 	free(granted);
 	return result;
 }
 
-int pmu_setup_plan(const struct pmu_setup *setup, const struct request *request,
+static int settle_model(struct pmu_setup *setup, unsigned int absent, struct grant *grants,
+			struct error *err)
+{
+	unsigned int without = setup->without | absent;
+	int count = cpuset_count(&setup->cpus);
+	struct model *model;
+
+	for (int i = 0; i < count; i++)
+		without |= grant_lacks(setup->model, &grants[i]);
+	if (!(without & ~setup->model->flags))
+		return 0;
+	model = model_load(setup->model->name, setup->model->flags | without, err);
+	if (!model)
+		return -1;
+	model_put(setup->model);
+	setup->model = model;
+	/* CPUs that differ only in a part that is not used share a plan. */
+	for (int i = 0; i < count; i++)
+		grants[i].slots &= model->perf_metrics;
+	return 0;
+}
+
+int pmu_setup_plan(struct pmu_setup *setup, const struct request *request,
 		   const struct prober *prober, struct plans *plans, struct error *err)
 {
 	struct grant *grants = xcalloc(cpuset_count(&setup->cpus), sizeof(*grants));
 	struct planning planning = {
-		.model = setup->model,
 		.request = request,
 		.classes = model_classes(setup->model, setup->host->nr_counters),
 		.groups = prober->groups,
-		.own_thread_only = prober->own_thread_only,
 	};
 	const struct cpuset none = { 0 };
-	int result = find_grants(setup, &planning.classes, prober, grants, err);
+	int result = find_absent(setup, prober, &planning.classes, err) ?:
+			     find_grants(setup, &planning.classes, prober, grants, err);
 
+	if (!result && !setup->planned)
+		result = settle_model(setup, planning.classes.absent, grants, err);
+	planning.model = setup->model;
 	if (!result)
 		result = plans_make(plans, &planning, &setup->cpus, grants,
 				    prober->per_task ? &none : &setup->host->isolated, err);
+	setup->planned |= !result;
 	free(grants);
 	return result;
 }
 
+int pmu_setup_advise_mediated(struct error *err)
+{
+	return remedy(
+		err,
+		"The module and perf are both shut out while that guest runs. Run tmactl in\n"
+		"the guest, or load KVM with enable_mediated_pmu=0 and start the guest again.");
+}
+
 void pmu_setup_warn_of_guests(const struct host *host)
 {
+	if (host->mediated_pmu)
+		notice("warning: KVM has enable_mediated_pmu set, so a guest with a PMU cannot start\n"
+		       "while tmactl counts");
 	if (host->kvm_guests)
 		notice("warning: KVM guests are running. Their own counters rank below ours, so profilers\n"
 		       "in them may count nothing meanwhile; --counters leaves them more");

@@ -4,7 +4,25 @@
 
 #include "source/module/sums.h"
 
-int lease_start(struct nl_conn *conn, const struct pmu_setup *setup, const struct request *request,
+/* A lease's counts fill the standing collection's history, so both need the same level 1. */
+static void follow_standing(struct nl_conn *conn, struct pmu_setup *setup)
+{
+	struct module_status status;
+	struct model *model = NULL;
+	struct plan plan = { 0 };
+
+	if (setup->planned || !setup->model->perf_metrics ||
+	    protocol_status(conn, &status, IGNORE_ERROR) || !status.standing.exists ||
+	    status.standing.state != TMA_STATE_RUNNING)
+		return;
+	if (!protocol_plan(conn, status.standing.plan_id[0], &plan, &model, IGNORE_ERROR)) {
+		setup->without |= model->flags & MODEL_NO_METRICS;
+		plan_free(&plan);
+	}
+	model_put(model);
+}
+
+int lease_start(struct nl_conn *conn, struct pmu_setup *setup, const struct request *request,
 		struct plan_cache *cache, struct error *err)
 {
 	struct prober prober = { .probe = protocol_probe, .context = conn };
@@ -12,6 +30,7 @@ int lease_start(struct nl_conn *conn, const struct pmu_setup *setup, const struc
 	struct plans plans;
 	int result;
 
+	follow_standing(conn, setup);
 	if (protocol_lease_empty(conn, &setup->cpus, err) ||
 	    pmu_setup_plan(setup, request, &prober, &plans, err))
 		return -1;

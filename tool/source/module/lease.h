@@ -7,7 +7,7 @@
 #include "source/module/plan_cache.h"
 
 /* Replaces the connection's lease. @cache then has its plans, until plan_cache_clear(). */
-int lease_start(struct nl_conn *conn, const struct pmu_setup *setup, const struct request *request,
+int lease_start(struct nl_conn *conn, struct pmu_setup *setup, const struct request *request,
 		struct plan_cache *cache, struct error *err);
 
 /* All since the start. With @flush, that includes the open slices, at the cost of an IPI each. */

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "source/common/pmu_setup.h"
 #include "topdown/plan/label.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -175,6 +176,9 @@ static int call_claiming(struct nl_conn *conn, struct nl_msg *request, reply_han
 {
 	if (!nl_conn_call(conn, request, handle, context, err))
 		return 0;
+	/* Only the module's sentence tells this from the refusals that perf would get around. */
+	if (err->code == EOPNOTSUPP && strstr(err->message, "enable_mediated_pmu"))
+		return pmu_setup_advise_mediated(err);
 	switch (err->code) {
 	case EBUSY:
 		return remedy(err,

@@ -44,6 +44,16 @@ static void await_offline_cpus(struct plans *plans, const struct host *host)
 		plans->plan[0].cpus = cpuset_or(&plans->plan[0].cpus, &offline);
 }
 
+static void warn_of_traps(const struct host *host, const struct request *request)
+{
+	if (host->virtual_machine)
+		notice("warning: in a virtual machine each access to a counter may trap to the hypervisor,\n"
+		       "%s. 'tmactl status' shows the cost; %s",
+		       request->by ? "and --by reads them at task switches" :
+				     "which makes every swap dearer",
+		       request->by ? "leaving --by out lowers it" : "a longer --slice lowers it");
+}
+
 static void announce(const struct pmu_setup *setup, const struct plans *plans)
 {
 	char *list = cpuset_format(&setup->cpus);
@@ -74,6 +84,7 @@ static int start_set_up(struct pmu_setup *setup, const struct cpuset *cpus,
 		if (setup->host->nr_pmus > 1)
 			notice("the module counts on the big cores only; 'report --for' has both types");
 		pmu_setup_warn_of_guests(setup->host);
+		warn_of_traps(setup->host, request);
 		announce(setup, &plans);
 	}
 	plans_free(&plans);

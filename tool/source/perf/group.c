@@ -25,6 +25,7 @@ int group_add(struct group *group, const struct perf_target *where, const struct
 		.exclude_user = !!(raw->flags & TMA_EVENT_F_KERNEL_ONLY),
 		.exclude_kernel = user_only,
 		.exclude_hv = user_only,
+		.exclude_guest = where->host_only,
 	};
 	int fd;
 

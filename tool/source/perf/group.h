@@ -15,6 +15,7 @@ struct perf_target {
 	int cpu;   /* -1 for a thread */
 	pid_t tid; /* -1 for a CPU; 0 for the caller */
 	bool at_exec;
+	bool host_only; /* not while a guest runs */
 };
 
 struct group_reading {

@@ -27,7 +27,7 @@
 #define READ_TRIES 20
 
 struct part {
-	const struct pmu_setup *setup;
+	struct pmu_setup *setup;
 	struct plans plans;
 	size_t nr_evlists;
 	struct evlist *evlists;
@@ -98,7 +98,6 @@ static int open_part(struct part *part, const struct target *target, const struc
 	struct perf_probing probing = { part->setup, target->pid, request->privilege };
 	struct prober prober = { perf_probe, &probing, .groups = true, .per_task = target->pid };
 
-	prober.own_thread_only = target->pid && perf_hides_cpus(part->setup);
 	if (pmu_setup_plan(part->setup, request, &prober, &part->plans, err))
 		return -1;
 	return target->pid ? open_threads(part, target, err) : open_cpus(part, err);
@@ -171,9 +170,8 @@ static void begin_counting(struct perf_run *run)
 	start_harvester(run);
 }
 
-struct perf_run *perf_start(const struct pmu_setup *setups, int nr_setups,
-			    const struct target *target, const struct request *request,
-			    struct error *err)
+struct perf_run *perf_start(struct pmu_setup *setups, int nr_setups, const struct target *target,
+			    const struct request *request, struct error *err)
 {
 	struct perf_run *run = xcalloc(1, sizeof(*run));
 	struct request allowed = *request;

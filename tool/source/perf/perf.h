@@ -9,9 +9,8 @@
 struct perf_run;
 
 /* Has a part for each of @setups, which must outlast it. */
-struct perf_run *perf_start(const struct pmu_setup *setups, int nr_setups,
-			    const struct target *target, const struct request *request,
-			    struct error *err);
+struct perf_run *perf_start(struct pmu_setup *setups, int nr_setups, const struct target *target,
+			    const struct request *request, struct error *err);
 /* All since the start. */
 void perf_read(struct perf_run *run, struct reading *reading);
 void perf_stop(struct perf_run *run);

@@ -9,6 +9,9 @@
 #include "topdown/plan/lanes.h"
 #include "util/statfile.h"
 
+#define X86_INSTRUCTIONS 0x00c0
+#define INTEL_METRIC_RETIRING 0x8000
+
 static int explain_denial(int code, const struct perf_target *where, struct error *err)
 {
 	long paranoid = statfile_number("/proc/sys/kernel/perf_event_paranoid", 2);
@@ -30,8 +33,29 @@ static int explain_denial(int code, const struct perf_target *where, struct erro
 		      "kernel mode without it needs a kernel.perf_event_paranoid of 1 or less.");
 }
 
+/* While a guest has a mediated PMU, perf takes only the events that leave guests out. */
+static bool only_host_may_count(const struct perf_target *where)
+{
+	struct tma_event instructions = { .config = X86_INSTRUCTIONS,
+					  .flags = TMA_EVENT_F_USER_ONLY };
+	struct perf_target host = *where;
+	struct group group = { 0 };
+	bool mediated;
+
+	host.host_only = true;
+	mediated = group_add(&group, where, &instructions, MODEL_NONE) == EOPNOTSUPP &&
+		   !group_add(&group, &host, &instructions, MODEL_NONE);
+	group_close(&group);
+	return mediated;
+}
+
 int perf_explain(int code, const struct perf_target *where, struct error *err)
 {
+	if (code == EOPNOTSUPP && only_host_may_count(where)) {
+		fail(err, code,
+		     "a KVM guest has a mediated PMU (enable_mediated_pmu), which shuts out counters that include guests");
+		return pmu_setup_advise_mediated(err);
+	}
 	switch (code) {
 	case EACCES:
 	case EPERM:
@@ -105,6 +129,10 @@ static uint16_t probe_target(const struct perf_target *where, const struct probe
 		held[i].pinned = true;
 		if (group_add(&held[i], where, &raw, MODEL_NONE))
 			continue;
+		raw.config = INTEL_METRIC_RETIRING;
+		if (probe->events[i].flags & TMA_EVENT_F_METRICS &&
+		    group_add(&held[i], where, &raw, MODEL_NONE))
+			continue;
 		group_enable(&held[i]);
 		if (group_read(&held[i], &reading) == GROUP_READ)
 			granted |= 1U << i;
@@ -116,18 +144,60 @@ static uint16_t probe_target(const struct perf_target *where, const struct probe
 	return granted;
 }
 
-/* On a hybrid CPU, our own events are tried only while we are on a core of their type. */
-static uint16_t probe_self(const struct pmu_setup *setup, const struct probe *probe, uint32_t flags)
+/* Probes for this thread, which meanwhile runs on one of @cpus, if there are any and it may. */
+static uint16_t probe_self(const struct pmu_setup *setup, const struct cpuset *cpus,
+			   const struct probe *probe, uint32_t flags)
 {
 	struct perf_target where = own_target(setup);
 	struct cpuset before;
-	bool moved = setup->host->nr_pmus > 1 &&
-		     !sched_getaffinity(0, sizeof(before), (cpu_set_t *)&before) &&
-		     !sched_setaffinity(0, sizeof(before), (const cpu_set_t *)&setup->pmu->cpus);
+	bool moved = cpus && !sched_getaffinity(0, sizeof(before), (cpu_set_t *)&before) &&
+		     !sched_setaffinity(0, sizeof(before), (const cpu_set_t *)cpus);
 	uint16_t granted = probe_target(&where, probe, flags);
 
 	if (moved)
 		sched_setaffinity(0, sizeof(before), (cpu_set_t *)&before);
+	return granted;
+}
+
+/* The group is not pinned, which would evict the SLOTS of whichever task runs there. */
+static bool slots_may_be_taken(const struct pmu_setup *setup, int cpu,
+			       const struct tma_event *slots)
+{
+	struct perf_target where = { setup->pmu->type, cpu, .tid = -1 };
+	struct group_reading reading;
+	struct group group = { 0 };
+	bool silent = false;
+
+	if (!group_add(&group, &where, slots, MODEL_NONE) &&
+	    !open_cycles(&group, setup, &where, PRIVILEGE_ALL)) {
+		group_enable(&group);
+		silent = group_read(&group, &reading) != GROUP_READ || !reading.value[1];
+	}
+	group_close(&group);
+	return silent;
+}
+
+/*
+ * A task loses all its counts on a CPU where someone else has SLOTS, so that is looked for on every
+ * CPU. Moving to a busy one takes a while, and is done only to make sure.
+ */
+static uint16_t probe_tasks(const struct pmu_setup *setup, const struct probe *probe,
+			    uint32_t flags)
+{
+	/* On a hybrid CPU, our own events are tried only while we are on a core of their type. */
+	const struct cpuset *own_type = setup->host->nr_pmus > 1 ? &setup->pmu->cpus : NULL;
+	struct cpuset ordinary = cpuset_minus(&setup->cpus, &setup->host->isolated);
+	uint16_t granted = probe_self(setup, own_type, probe, flags);
+
+	if (!(probe->events[0].flags & TMA_EVENT_F_METRICS) || perf_hides_cpus(setup))
+		return granted;
+	cpuset_for_each(cpu, &ordinary) {
+		struct cpuset one = { 0 };
+
+		cpuset_add(&one, cpu);
+		if (granted && slots_may_be_taken(setup, cpu, probe->events))
+			granted &= probe_self(setup, &one, probe, flags);
+	}
 	return granted;
 }
 
@@ -148,7 +218,7 @@ int perf_probe(void *context, const struct cpuset *cpus, const struct probe *pro
 	code = open_cycles(&anchor, probing->setup, &where, probing->privilege);
 	if (code)
 		return perf_explain(code, &where, err);
-	own = probing->per_task ? probe_self(probing->setup, probe, flags) : 0;
+	own = probing->per_task ? probe_tasks(probing->setup, probe, flags) : 0;
 	cpuset_for_each(cpu, cpus) {
 		where.cpu = cpu;
 		*granted++ = probing->per_task ? own : probe_target(&where, probe, flags);

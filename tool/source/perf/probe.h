@@ -19,7 +19,7 @@ int perf_probe(void *context, const struct cpuset *cpus, const struct probe *pro
 /* Whether this user may count their own processes in those modes. */
 bool perf_counts_self(const struct pmu_setup *setup, enum privilege privilege);
 
-/* Whether this user may not count whole CPUs, and so not for both threads of a core either. */
+/* Whether this user may not count whole CPUs. */
 bool perf_hides_cpus(const struct pmu_setup *setup);
 
 /* Fills in @err for the errno @code of group_add(), and returns -1. */

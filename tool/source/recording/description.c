@@ -60,17 +60,25 @@ static json_t *describe_events(const struct counts *counts)
 static json_t *describe_part(const struct counts *counts)
 {
 	const struct model *model = counts->model;
-	json_t *cpus = json_array();
+	json_t *cpus = json_array(), *part;
 
 	for (int i = 0; i < counts->nr_places; i++)
 		json_array_append_new(cpus, json_pack("[i, i]", counts->places[i].socket,
 						      counts->places[i].core));
-	return json_pack("{s:s, s:s, s:b, s:b, s:s, s:s, s:I, s:o, s:o}", "model", model->name,
+	part = json_pack("{s:s, s:s, s:b, s:b, s:s, s:s, s:I, s:o, s:o}", "model", model->name,
 			 "formulas", model->credit, "smt", model->smt, "per_task",
 			 !!(model->flags & MODEL_PER_TASK), "mode",
 			 privilege_names[counts->privilege], "keys", key_kind_names[counts->keys],
 			 "tsc_hz", (json_int_t)counts->tsc_hz, "cpus", cpus, "events",
 			 describe_events(counts));
+	/* A reader that passes over this finds the usual formulas' events missing. */
+	if (model->flags & MODEL_WITHOUT) {
+		char *without = model_without_format(model->flags);
+
+		json_object_set_new(part, "without", json_string(without));
+		free(without);
+	}
+	return part;
 }
 
 json_t *description_of(const struct reading *reading, json_t *origin)
@@ -195,7 +203,8 @@ static int load_part(struct recording_header *header, int part, json_t *json, st
 {
 	struct counts *counts = &header->blank.part[part];
 	int smt, per_task, privilege;
-	const char *model, *mode;
+	const char *model, *mode, *without = description_text(json, "without") ?: "";
+	unsigned int flags;
 	json_t *cpus, *events;
 
 	if (json_unpack(json, "{s:s, s:b, s:b, s:s, s:F, s:o, s:o}", "model", &model, "smt", &smt,
@@ -210,7 +219,10 @@ static int load_part(struct recording_header *header, int part, json_t *json, st
 	/* Named sources of a kind that came later are then never asked for. */
 	counts->keys =
 		MAX(find_name(key_kind_names, description_text(json, "keys") ?: ""), KEYS_NONE);
-	if (load_model(counts, model, (smt ? MODEL_SMT : 0) | (per_task ? MODEL_PER_TASK : 0), err))
+	flags = (smt ? MODEL_SMT : 0) | (per_task ? MODEL_PER_TASK : 0);
+	if (!model_without_parse(without, &flags))
+		return too_new(err, "formulas for a PMU without", without);
+	if (load_model(counts, model, flags, err))
 		return -1;
 	return load_places(counts, cpus, err) ?: load_events(header, part, events, err);
 }

@@ -245,6 +245,24 @@ static int read_drop(struct reader *reader, char *rest)
 	return 0;
 }
 
+/* "without PART NAME = FORMULA", after the event or formula that it stands in for. */
+static int read_without(struct reader *reader, char *rest)
+{
+	const char *part = cut_word(&rest), *name = cut_word(&rest);
+	struct model_symbol *symbol = data_find(reader->data, name);
+	unsigned int flag = 0;
+
+	if (!model_without_parse(part, &flag) || !flag)
+		return fail(reader->err, 0, "a PMU has no part '%s' to do without", part);
+	if (!symbol || (!symbol->formula && !symbol->encoding))
+		return fail(reader->err, 0, "there is no formula or event '%s' to replace", name);
+	if (*rest != '=')
+		return fail(reader->err, 0, "'=' is expected after 'without %s %s'", part, name);
+	symbol->without = flag;
+	symbol->fallback = rest + 1 + strspn(rest + 1, " ");
+	return 0;
+}
+
 static int read_width(struct reader *reader, char *rest)
 {
 	return read_count(reader, rest, 1, 64, &reader->model->width);
@@ -306,6 +324,7 @@ static int read_keyword(struct reader *reader, const char *keyword, char *rest)
 		{ "include", read_include },   { "vendor", read_vendor },
 		{ "kernel", read_kernel },     { "width", read_width },
 		{ "counters", read_counters }, { "offcore_registers", read_offcore },
+		{ "without", read_without },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(statements); i++)
@@ -328,9 +347,11 @@ static int read_statement(struct reader *reader, char *rest)
 
 	if (*rest == '=') {
 		symbol = intern(reader, first);
-		if (symbol)
-			symbol->formula = rest + 1 + strspn(rest + 1, " ");
-		return symbol ? 0 : -1;
+		if (!symbol)
+			return -1;
+		symbol->formula = rest + 1 + strspn(rest + 1, " ");
+		symbol->without = 0; /* the fallback was for the formula that this one replaces */
+		return 0;
 	}
 	if (field_of_name(&any, first)) {
 		symbol = intern(reader, cut_word(&rest));

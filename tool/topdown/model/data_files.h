@@ -13,6 +13,8 @@
 struct model_symbol {
 	const char *name;
 	const char *formula;
+	const char *fallback; /* takes the place of the formula or event, given the flag @without */
+	unsigned int without;
 	const char *encoding; /* of an event */
 	const char *latency;
 	const char *alias; /* the name that this one stands for */
@@ -74,6 +76,9 @@ int event_find(const struct model_event *events, int nr, const struct model_even
 /* load.c: a model from @text, which may include built-in files. @name must outlive it. */
 struct model *model_load_text(const char *name, const char *text, unsigned int flags,
 			      struct error *err);
+
+/* without.c: puts in the fallbacks that @flags call for, and returns the flags that had one. */
+unsigned int without_apply(struct model_data *data, unsigned int flags);
 
 /* unit.c: the enum model_unit that @name names, or -1; and what a fraction is multiplied by. */
 int unit_by_name(const char *name);

@@ -171,6 +171,8 @@ static struct cell step(const struct model_eval *eval, const struct op *op, cons
 		return input(constants->nr_cpus, MODEL_NONE);
 	case OP_NODE:
 		return operand(eval, op, 0);
+	case OP_SIMPLIFIED:
+		return marked(operand(eval, op, 0), SIMPLIFIED);
 	default:
 		return combine(eval, op);
 	}
@@ -260,7 +262,7 @@ static void slopes(const struct model_eval *eval, const struct op *op, double *s
 	case OP_IF:
 		slope[a->value != 0 ? 1 : 2] = 1;
 		break;
-	default: /* a node; or a clamp, which is looked through */
+	default: /* a node or a mark; or a clamp, which is looked through */
 		slope[0] = 1;
 	}
 }

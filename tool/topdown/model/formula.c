@@ -199,6 +199,7 @@ static int parse_call(struct parser *parser, const char *name)
 		{ "if_missing", { .code = OP_IF_MISSING, .nr_operands = 2 } },
 		{ "if_undefined", { .code = OP_IF_UNDEFINED, .nr_operands = 2 } },
 		{ "if", { .code = OP_IF, .nr_operands = 3 } },
+		{ "simplified", { .code = OP_SIMPLIFIED, .nr_operands = 1 } },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)

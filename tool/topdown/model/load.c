@@ -311,11 +311,18 @@ static int find_sampled(struct model *model, struct error *err)
 
 static void apply_flags(struct model *model, unsigned int flags)
 {
-	const struct model_data *data = &model->program->data;
+	struct model_data *data = &model->program->data;
 
 	model->smt = (flags & MODEL_SMT) && !data->no_smt;
 	model->core_slots &= model->smt;
 	model->flags = flags & (model->core_slots ? MODEL_EXTRAS | MODEL_PER_TASK : MODEL_EXTRAS);
+	model->flags |=
+		without_apply(data, model->core_slots ? flags : flags & ~MODEL_NO_ANY_THREAD);
+	/* Each thread is then given its own share of the core's slots. */
+	if (model->flags & MODEL_NO_ANY_THREAD) {
+		model->flags |= MODEL_PER_TASK;
+		model->core_slots = false;
+	}
 	if (model->smt) {
 		model->flags |= MODEL_SMT;
 		model->nr_counters = data->smt_counters;

@@ -170,7 +170,19 @@ enum model_flags {
 	 * the CPU has them: flops_per_cycle, and l2_, l3_ and memory_bytes_per_cycle.
 	 */
 	MODEL_EXTRAS = 1 << 2,
+	/* The PMU lacks a part, or someone else has it: the data's "without" formulas apply. */
+	MODEL_NO_METRICS = 1 << 8,    /* SLOTS and PERF_METRICS */
+	MODEL_NO_ANY_THREAD = 1 << 9, /* brings MODEL_PER_TASK with it */
+	MODEL_NO_OFFCORE = 1 << 10,
+	MODEL_NO_FRONTEND = 1 << 11,
+	MODEL_WITHOUT =
+		MODEL_NO_METRICS | MODEL_NO_ANY_THREAD | MODEL_NO_OFFCORE | MODEL_NO_FRONTEND,
 };
+
+/* The MODEL_WITHOUT flags among @flags as words, such as "perf_metrics offcore". To be freed. */
+char *model_without_format(unsigned int flags);
+/* Adds the flags that @words name to *@flags. False if one is unknown. */
+bool model_without_parse(const char *words, unsigned int *flags);
 
 struct model_program;
 

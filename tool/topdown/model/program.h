@@ -25,6 +25,7 @@ enum op_code {
 	OP_IF_MISSING,
 	OP_IF_UNDEFINED,
 	OP_IF,
+	OP_SIMPLIFIED, /* its operand, marked as simplified */
 };
 
 #define OP_MAX_OPERANDS 3

@@ -22,7 +22,7 @@ struct questions {
 
 struct classes model_classes(const struct model *model, int nr_counters)
 {
-	struct classes classes;
+	struct classes classes = { 0 };
 
 	if (!nr_counters || nr_counters > model->nr_counters)
 		nr_counters = model->nr_counters;
@@ -55,6 +55,51 @@ struct tma_event encode_event(const struct model_event *event, int reg, uint32_t
 	};
 }
 
+static unsigned int part_for(const struct model_event *event)
+{
+	if (event->kind == MODEL_EVENT_SLOTS)
+		return MODEL_NO_METRICS;
+	if (event->extra_reg == MODEL_EXTRA_OFFCORE)
+		return MODEL_NO_OFFCORE;
+	if (event->extra_reg == MODEL_EXTRA_FRONTEND)
+		return MODEL_NO_FRONTEND;
+	return event->any_thread ? MODEL_NO_ANY_THREAD : 0;
+}
+
+static const struct model_event *first_needing(const struct model *model, unsigned int part)
+{
+	for (int i = 0; model->vendor == MODEL_VENDOR_INTEL && i < model->nr_events; i++)
+		if (part_for(&model->events[i]) == part)
+			return &model->events[i];
+	return NULL;
+}
+
+bool grant_probe_part(const struct model *model, const struct classes *classes, unsigned int part,
+		      struct probe *probe)
+{
+	const struct model_event *event = first_needing(model, part);
+
+	if (!event)
+		return false;
+	*probe = (struct probe){ 1, { encode_event(event, 0, classes->wide) } };
+	if (part == MODEL_NO_METRICS)
+		probe->events[0].flags = TMA_EVENT_F_METRICS;
+	return true;
+}
+
+unsigned int grant_lacks(const struct model *model, const struct grant *grant)
+{
+	unsigned int lacks = 0;
+
+	if (!grant->slots && model->perf_metrics)
+		lacks |= MODEL_NO_METRICS;
+	if (!grant->offcore[0] && !grant->offcore[1] && first_needing(model, MODEL_NO_OFFCORE))
+		lacks |= MODEL_NO_OFFCORE;
+	if (!grant->frontend && first_needing(model, MODEL_NO_FRONTEND))
+		lacks |= MODEL_NO_FRONTEND;
+	return lacks;
+}
+
 static void ask(struct questions *questions, struct tma_event event, int *answer)
 {
 	int at = questions->probe.nr_events;
@@ -83,7 +128,8 @@ static void ask_extra(struct questions *questions, const struct model *model,
 			&model->events[reg ? model->nr_events - 1 - i : i];
 
 		if (event->extra_reg == kind && (!reg || event->config_alt)) {
-			ask(questions, encode_event(event, reg, classes->wide), answer);
+			if (!(classes->absent & part_for(event)))
+				ask(questions, encode_event(event, reg, classes->wide), answer);
 			return;
 		}
 	}
@@ -110,7 +156,7 @@ static void make_questions(struct questions questions[GRANT_PROBES], const struc
 		ask_always(first, model, model->instructions, &grant->instructions);
 		ask_always(first, model, model->ref_cycles, &grant->ref_cycles);
 	}
-	if (model->perf_metrics)
+	if (model->perf_metrics && !(classes->absent & MODEL_NO_METRICS))
 		ask_always(first, model, model->slots, &grant->slots);
 	ask_lanes(first, model, classes, &grant->low, &grant->wide);
 

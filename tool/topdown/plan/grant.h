@@ -19,9 +19,10 @@ struct grant {
 	int frontend;
 };
 
-/* The counters that a lane of each class can be on. The same, where no event is restricted. */
+/* The counters that a lane of each class can be on: the same, where no event is restricted. */
 struct classes {
 	uint32_t low, wide;
+	unsigned int absent; /* MODEL_WITHOUT flags: the parts that are not to be asked for */
 };
 
 struct probe {
@@ -36,6 +37,15 @@ struct classes model_classes(const struct model *model, int nr_counters);
 struct tma_event class_event(const struct model *model, const struct classes *classes, bool low);
 /* @event, to use extra register @reg: 0, or 1 for the second offcore register. */
 struct tma_event encode_event(const struct model_event *event, int reg, uint32_t counters);
+
+/*
+ * Makes a probe of one event that needs the @part of the PMU that a MODEL_WITHOUT flag names.
+ * False if @model has no such event.
+ */
+bool grant_probe_part(const struct model *model, const struct classes *classes, unsigned int part,
+		      struct probe *probe);
+/* The MODEL_WITHOUT flags for the parts that @model could use and @grant does not have. */
+unsigned int grant_lacks(const struct model *model, const struct grant *grant);
 
 void grant_probes(const struct model *model, const struct classes *classes,
 		  struct probe probes[GRANT_PROBES]);

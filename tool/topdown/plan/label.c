@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/alloc.h"
@@ -57,6 +58,11 @@ char *label_write(const struct plan *plan, const struct model *model)
 		json_object_update_new(root, json_pack("{s:s, s:i}", "by", key_kind_names[plan->by],
 						       "keys", plan->keys));
 	json_object_set_new(root, "per_task", json_boolean(model->flags & MODEL_PER_TASK));
+	if (model->flags & MODEL_WITHOUT) {
+		text = model_without_format(model->flags);
+		json_object_set_new(root, "without", json_string(text));
+		free(text);
+	}
 	text = json_dumps(root, JSON_COMPACT);
 	json_decref(root);
 	return text ? text : xstrdup("");
@@ -64,8 +70,8 @@ char *label_write(const struct plan *plan, const struct model *model)
 
 struct label {
 	int version, smt, level;
-	int per_task, keys; /* these and @by may be absent */
-	const char *model, *mode, *by;
+	int per_task, keys; /* these, @by and @without may be absent */
+	const char *model, *mode, *by, *without;
 	json_t *focus, *always, *sets, *notes, *holds;
 };
 
@@ -162,20 +168,20 @@ static int unreadable(struct error *err)
 
 static int read_root(struct plan *plan, struct model **model, json_t *root, struct error *err)
 {
-	struct label label = { .by = "" };
+	struct label label = { .by = "", .without = "" };
+	unsigned int flags = 0;
 
 	if (json_unpack(root, LABEL_FORMAT, "label", &label.version, "model", &label.model, "smt",
 			&label.smt, "mode", &label.mode, "level", &label.level, "focus",
 			&label.focus, "always", &label.always, "sets", &label.sets, "notes",
 			&label.notes, "holds", &label.holds) ||
-	    json_unpack(root, "{s?b, s?s, s?i}", "per_task", &label.per_task, "by", &label.by,
-			"keys", &label.keys) ||
-	    label.version != LABEL_VERSION)
+	    json_unpack(root, "{s?b, s?s, s?i, s?s}", "per_task", &label.per_task, "by", &label.by,
+			"keys", &label.keys, "without", &label.without) ||
+	    label.version != LABEL_VERSION || !model_without_parse(label.without, &flags))
 		return unreadable(err);
+	flags |= (label.smt ? MODEL_SMT : 0) | (label.per_task ? MODEL_PER_TASK : 0);
 	if (!*model)
-		*model = model_load(
-			label.model,
-			(label.smt ? MODEL_SMT : 0) | (label.per_task ? MODEL_PER_TASK : 0), err);
+		*model = model_load(label.model, flags, err);
 	if (!*model)
 		return unreadable(err);
 	if (strcmp((*model)->name, label.model) != 0 || (*model)->smt != label.smt)

@@ -9,7 +9,6 @@
 #define EVENT_AND_UMASK 0xffffULL
 #define COUNTER_MASK(n) ((uint64_t)(n) << 24)
 #define EDGE_INVERT_AND_MASK (1ULL << 18 | 1ULL << 23 | COUNTER_MASK(0xff))
-#define INTEL_ANY_THREAD (1ULL << 21)
 #define AMD_EVENT_CODE 0xf000000ffULL
 #define AMD_FLOPS 0x003
 #define INTEL_CYCLES 0x003c
@@ -36,6 +35,23 @@ static bool is_restricted(const struct classes *classes, const struct model_even
 	return (event->counters & classes->wide) != classes->wide;
 }
 
+/* Only one of the low counters can count such an event, so a lane is claimed for it by name. */
+static bool needs_own_lane(const struct classes *classes, const struct model_event *event)
+{
+	return event->kind == MODEL_EVENT_GENERAL && !event->extra_reg &&
+	       __builtin_popcount(event->counters) == 1 && event->counters & classes->low &&
+	       event->counters != classes->low;
+}
+
+static int count_own_lanes(const struct planning *planning)
+{
+	int count = 0;
+
+	for (int i = 0; i < planning->model->nr_events; i++)
+		count += needs_own_lane(&planning->classes, &planning->model->events[i]);
+	return count;
+}
+
 static bool takes_two_counters(const struct model *model, const struct model_event *event)
 {
 	return model->vendor == MODEL_VENDOR_AMD && (event->config & AMD_EVENT_CODE) == AMD_FLOPS;
@@ -51,7 +67,8 @@ static bool drifts(const struct planning *planning, uint64_t config)
 		return false;
 	/* Before Ice Lake, no fixed counter has the crystal's cycles. */
 	if (code == INTEL_CRYSTAL_CYCLES)
-		return !planning->model->core_slots;
+		return !planning->model->core_slots &&
+		       !(planning->model->flags & MODEL_NO_ANY_THREAD);
 	return code == INTEL_CYCLES || code == INTEL_INSTRUCTIONS ||
 	       code == INTEL_PRECISE_INSTRUCTIONS;
 }
@@ -94,7 +111,8 @@ static void limit_counters(struct room *room, const struct planning *planning,
 static void limit_registers(struct room *room, const struct planning *planning,
 			    const struct model_event *offcore, const struct model_event *frontend)
 {
-	int spare = room->lanes, spare_low = room->low;
+	int own = MIN(count_own_lanes(planning), room->low);
+	int spare = room->lanes - own, spare_low = room->low - own;
 
 	if (planning->groups)
 		return;
@@ -147,11 +165,6 @@ struct room lanes_room(const struct planning *planning, const struct grant *gran
 	return room;
 }
 
-bool lanes_deny(const struct planning *planning, const struct model_event *event)
-{
-	return planning->own_thread_only && event->any_thread && event->config & INTEL_ANY_THREAD;
-}
-
 bool lanes_take(const struct planning *planning, const struct grant *grant, const struct room *room,
 		const struct model_event *event, struct pack_item *item)
 {
@@ -162,11 +175,13 @@ bool lanes_take(const struct planning *planning, const struct grant *grant, cons
 				    .restricted = is_restricted(&planning->classes, event) };
 	if (event->kind != MODEL_EVENT_GENERAL && event->kind != MODEL_EVENT_INSTRUCTIONS)
 		return false;
-	if ((event->counters & low) != low || event_flags(planning, event) == neither_mode ||
+	if (needs_own_lane(&planning->classes, event) ? room->low < count_own_lanes(planning) :
+							(event->counters & low) != low)
+		return false;
+	if (event_flags(planning, event) == neither_mode ||
 	    drifts(planning, lane_config(planning, event->config)))
 		return false;
-	if (lanes_deny(planning, event) ||
-	    (!planning->groups && takes_two_counters(planning->model, event)))
+	if (!planning->groups && takes_two_counters(planning->model, event))
 		return false;
 	if (event->extra_reg == MODEL_EXTRA_OFFCORE && !grant->offcore[0] && !event->config_alt)
 		return false;
@@ -194,9 +209,12 @@ struct needs {
 	int offcore;
 	struct values values;
 	const struct pack_item *frontend;
+	int nr_own; /* the first lanes are these events' own */
+	const struct pack_item *own[TMA_MAX_LANES];
 };
 
-static void find_needs(struct needs *needs, const struct packing *packing)
+static void find_needs(struct needs *needs, const struct planning *planning,
+		       const struct packing *packing)
 {
 	int size[MODEL_MAX_EVENTS] = { 0 }, low[MODEL_MAX_EVENTS] = { 0 };
 
@@ -211,6 +229,8 @@ static void find_needs(struct needs *needs, const struct packing *packing)
 			value_index(&needs->values, item);
 		else if (item->event->extra_reg == MODEL_EXTRA_FRONTEND)
 			needs->frontend = item;
+		else if (needs_own_lane(&planning->classes, item->event))
+			needs->own[needs->nr_own++] = item;
 	}
 	needs->offcore = MIN(needs->values.nr, packing->room.offcore);
 }
@@ -244,11 +264,15 @@ static void claim(struct plan *plan, const struct planning *planning, const stru
 			encode_event(item->event, reg, 0);
 	}
 	/* Wide lanes are taken before low ones, which others may need more. */
-	low = MAX(MAX(needs->low, nr_holders[true]), needs->lanes - (room->lanes - room->low));
+	low = MAX(needs->low, needs->nr_own + nr_holders[true]);
+	low = MAX(low, needs->lanes - (room->lanes - room->low));
 	if (planning->classes.low == planning->classes.wide)
-		low = 0;
+		low = needs->nr_own;
 	wide = MAX(needs->lanes - low, nr_holders[false]);
-	claim_class(plan, planning, true, low, holders[true], nr_holders[true]);
+	for (int i = 0; i < needs->nr_own; i++)
+		plan->lanes[plan->nr_lanes++] =
+			encode_event(needs->own[i]->event, 0, planning->classes.wide);
+	claim_class(plan, planning, true, low - needs->nr_own, holders[true], nr_holders[true]);
 	claim_class(plan, planning, false, wide, holders[false], nr_holders[false]);
 }
 
@@ -278,21 +302,34 @@ static void put_on_lane(struct plan_set *set, int lane, const struct planning *p
 }
 
 /* Restricted events fill the lanes from the low end, and the others from the wide end. */
+static int free_lane(const struct plan *plan, const struct plan_set *set, bool restricted)
+{
+	int lane = restricted ? 0 : plan->nr_lanes - 1;
+
+	while (set->used[lane])
+		lane += restricted ? 1 : -1;
+	return lane;
+}
+
 static void fill_set(struct plan *plan, int s, const struct planning *planning,
 		     const struct packing *packing, struct needs *needs, int first_reg)
 {
-	int next_low = 0, next_wide = plan->nr_lanes - 1, held[MAX_OFFCORE] = { 0 };
+	struct plan_set *set = &plan->sets[s];
+	int held[MAX_OFFCORE] = { 0 };
 
+	for (int lane = 0; lane < needs->nr_own; lane++)
+		if (needs->own[lane]->set == s)
+			put_on_lane(set, lane, planning, needs->own[lane]->event, 0);
 	for (int i = 0; i < packing->nr_items; i++) {
 		const struct pack_item *item = &packing->items[i];
 		int reg = 0;
 
-		if (item->set != s)
+		if (item->set != s || needs_own_lane(&planning->classes, item->event))
 			continue;
 		if (item->event->extra_reg == MODEL_EXTRA_OFFCORE && !planning->groups)
 			reg = first_reg + choose_register(needs, held, item);
-		put_on_lane(&plan->sets[s], item->restricted ? next_low++ : next_wide--, planning,
-			    item->event, reg);
+		put_on_lane(set, free_lane(plan, set, item->restricted), planning, item->event,
+			    reg);
 	}
 }
 
@@ -302,7 +339,7 @@ void lanes_fill(struct plan *plan, const struct planning *planning, const struct
 	int first_reg = !grant->offcore[0];
 	struct needs needs = { 0 };
 
-	find_needs(&needs, packing);
+	find_needs(&needs, planning, packing);
 	claim(plan, planning, &packing->room, &needs, first_reg);
 	plan->check = class_event(planning->model, &planning->classes, false);
 	plan->nr_sets = packing->nr_sets;
@@ -316,6 +353,7 @@ void lanes_fill(struct plan *plan, const struct planning *planning, const struct
 	 * beside it.
 	 */
 	if (planning->groups && plan->nr_sets > 1 && !planning->model->perf_metrics &&
+	    !(planning->model->flags & MODEL_NO_METRICS) &&
 	    planning->classes.low != planning->classes.wide)
 		plan->padded_lanes = grant->low + grant->wide - 1;
 

@@ -10,9 +10,6 @@
 struct room lanes_room(const struct planning *planning, const struct grant *grant,
 		       const bool *needed);
 
-/* Whether this user may not count @event at all. */
-bool lanes_deny(const struct planning *planning, const struct model_event *event);
-
 /* Whether some lane of @room can count @event, and then as which @item. */
 bool lanes_take(const struct planning *planning, const struct grant *grant, const struct room *room,
 		const struct model_event *event, struct pack_item *item);

@@ -116,12 +116,32 @@ static bool deal_one(struct packing *packing, struct set *sets, int item)
 	return best >= 0;
 }
 
+/* The bundle goes with the hot items if it has one, and then in the first set; else in the last. */
+static bool deal_bundle(struct packing *packing, struct set *sets, bool hot)
+{
+	int s = hot ? 0 : packing->nr_sets - 1;
+	bool has_hot = false;
+
+	for (int i = 0; i < packing->nr_items; i++)
+		has_hot |= packing->items[i].bundled && packing->items[i].hot;
+	for (int i = 0; has_hot == hot && i < packing->nr_items; i++) {
+		if (!packing->items[i].bundled)
+			continue;
+		if (!packing->nr_sets || !admits(packing, sets, s, i, NO_ITEM))
+			return false;
+		put(packing, sets, s, i);
+	}
+	return true;
+}
+
 static bool deal_kind(struct packing *packing, struct set *sets, bool hot)
 {
+	if (!deal_bundle(packing, sets, hot))
+		return false;
 	for (enum rank rank = 0; rank < NR_RANKS; rank++)
 		for (int i = 0; i < packing->nr_items; i++)
 			if (packing->items[i].hot == hot && rank_of(&packing->items[i]) == rank &&
-			    !deal_one(packing, sets, i))
+			    !packing->items[i].bundled && !deal_one(packing, sets, i))
 				return false;
 	return true;
 }
@@ -163,6 +183,8 @@ static bool try_move(struct packing *packing, struct set *sets, int a, int to, i
 	int from = packing->items[a].set;
 	int gain = worth(packing, &sets[to], a, b) - worth(packing, &sets[from], a, NO_ITEM);
 
+	if (packing->items[a].bundled || (b != NO_ITEM && packing->items[b].bundled))
+		return false;
 	if (b != NO_ITEM)
 		gain += worth(packing, &sets[from], b, a) - worth(packing, &sets[to], b, NO_ITEM);
 	if (gain <= 0 || !admits(packing, sets, to, a, b))

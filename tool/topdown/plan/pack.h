@@ -17,6 +17,7 @@ struct pack_item {
 	const struct model_event *event;
 	bool restricted; /* it needs a low lane */
 	bool hot;	 /* it goes in the sets that are given more turns */
+	bool bundled;	 /* all such share one set, which they must fit */
 	int set;	 /* the result */
 };
 

@@ -18,7 +18,7 @@
 #define MAX_GROUP_WEIGHT 4 /* there, each turn costs descriptors */
 #define MAX_NAMED 3
 
-struct atomic_file {
+struct draft {
 	const struct planning *planning;
 	const struct grant *grant;
 	bool isolated;
@@ -47,20 +47,20 @@ static void choose_always(struct plan *plan, const struct model *model, const st
 		add_always(plan, model, model->instructions, 0);
 	if (grant->ref_cycles)
 		add_always(plan, model, model->ref_cycles, 0);
-	if (grant->slots)
+	plan->holds.slots = grant->slots && model->slots != MODEL_NONE;
+	if (plan->holds.slots)
 		add_always(plan, model, model->slots, TMA_EVENT_F_METRICS);
-	plan->holds.slots = grant->slots;
 }
 
-static struct room find_room(const struct atomic_file *text_file)
+static struct room find_room(const struct draft *draft)
 {
-	const struct model *model = text_file->planning->model;
+	const struct model *model = draft->planning->model;
 	bool needed[MODEL_MAX_EVENTS] = { 0 };
 
 	for (int i = 0; i < model->nr_values; i++)
-		for (int j = 0; text_file->wants[i] && j < model->nodes[i].events.nr; j++)
+		for (int j = 0; draft->wants[i] && j < model->nodes[i].events.nr; j++)
 			needed[model->nodes[i].events.at[j]] = true;
-	return lanes_room(text_file->planning, text_file->grant, needed);
+	return lanes_room(draft->planning, draft->grant, needed);
 }
 
 static bool is_packed(const struct packing *packing, int event)
@@ -71,77 +71,63 @@ static bool is_packed(const struct packing *packing, int event)
 	return false;
 }
 
-static void lose(struct atomic_file *text_file, const struct model_node *node,
+static void lose(struct draft *draft, const struct model_node *node,
 		 const struct model_event *event)
 {
-	if (text_file->nr_lost < MAX_NAMED)
-		text_file->lost[text_file->nr_lost] = node;
-	if (!text_file->nr_lost++)
-		text_file->lacking = event;
-}
-
-/* Where the sibling's counts are denied, a simplified formula may do with the thread's own. */
-static const struct model_list *events_for(const struct planning *planning,
-					   const struct model_node *node)
-{
-	for (int i = 0; i < node->events.nr; i++)
-		if (lanes_deny(planning, &planning->model->events[node->events.at[i]]))
-			return node->inputs.nr > node->events.nr ? &node->inputs : &node->events;
-	return &node->events;
+	if (draft->nr_lost < MAX_NAMED)
+		draft->lost[draft->nr_lost] = node;
+	if (!draft->nr_lost++)
+		draft->lacking = event;
 }
 
 /* All of a node's events, or none: half of them would only take turns from other nodes. */
-static bool add_node(struct atomic_file *text_file, const struct model_node *node)
+static bool add_node(struct draft *draft, const struct model_node *node)
 {
-	struct packing *packing = &text_file->packing;
-	const struct model_list *events = events_for(text_file->planning, node);
+	struct packing *packing = &draft->packing;
+	const struct model_list *events = &node->events;
 	int before = packing->nr_items;
 
 	for (int i = 0; i < events->nr; i++) {
-		const struct model_event *event =
-			&text_file->planning->model->events[events->at[i]];
+		const struct model_event *event = &draft->planning->model->events[events->at[i]];
 		struct pack_item *item = &packing->items[packing->nr_items];
 
-		if (text_file->always[event->index] || is_packed(packing, event->index))
+		if (draft->always[event->index] || is_packed(packing, event->index))
 			continue;
-		if (events == &node->inputs && lanes_deny(text_file->planning, event))
-			continue;
-		if (!lanes_take(text_file->planning, text_file->grant, &packing->room, event,
-				item)) {
-			lose(text_file, node, event);
+		if (!lanes_take(draft->planning, draft->grant, &packing->room, event, item)) {
+			lose(draft, node, event);
 			packing->nr_items = before;
 			return false;
 		}
-		item->hot = text_file->wants[node->index] == WANT_FOCUS;
+		item->hot = draft->wants[node->index] == WANT_FOCUS;
 		packing->nr_items++;
 	}
-	if (!text_file->isolated || pack_fits(&packing->room, packing->items, packing->nr_items))
+	if (!draft->isolated || pack_fits(&packing->room, packing->items, packing->nr_items))
 		return true;
 	packing->nr_items = before;
 	return false;
 }
 
 /* Focus nodes come first, then the tree from the top, then the info metrics. */
-static int turn_of(const struct atomic_file *text_file, const struct model_node *node)
+static int turn_of(const struct draft *draft, const struct model_node *node)
 {
-	if (text_file->wants[node->index] == WANT_FOCUS)
+	if (draft->wants[node->index] == WANT_FOCUS)
 		return 0;
 	return node->level ? node->level : MODEL_MAX_LEVEL + 1;
 }
 
-static int choose_nodes(struct atomic_file *text_file)
+static int choose_nodes(struct draft *draft)
 {
-	const struct model *model = text_file->planning->model;
+	const struct model *model = draft->planning->model;
 	int nr_measured = 0;
 
 	for (int turn = 0; turn <= MODEL_MAX_LEVEL + 1; turn++) {
 		for (int i = 0; i < model->nr_values; i++) {
-			if (!text_file->wants[i] || turn_of(text_file, &model->nodes[i]) != turn)
+			if (!draft->wants[i] || turn_of(draft, &model->nodes[i]) != turn)
 				continue;
-			if (add_node(text_file, &model->nodes[i]))
+			if (add_node(draft, &model->nodes[i]))
 				nr_measured += i < model->nr_nodes;
 			else
-				text_file->wants[i] = WANT_NOT;
+				draft->wants[i] = WANT_NOT;
 		}
 	}
 	return nr_measured;
@@ -154,18 +140,50 @@ static void relate(struct packing *packing, int a, int b, int worth)
 }
 
 /* A split difference hurts most, and more so near the top, where every verdict passes. */
-static void relate_events(struct atomic_file *text_file)
+static void relate_events(struct draft *draft)
 {
-	const struct model *model = text_file->planning->model;
+	const struct model *model = draft->planning->model;
 
 	for (int i = 0; i < model->nr_affinities; i++) {
 		const struct model_affinity *pair = &model->affinities[i];
-		int turn = turn_of(text_file, &model->nodes[pair->node]);
+		int turn = turn_of(draft, &model->nodes[pair->node]);
 
-		if (text_file->wants[pair->node])
-			relate(&text_file->packing, pair->a, pair->b,
+		if (draft->wants[pair->node])
+			relate(&draft->packing, pair->a, pair->b,
 			       (pair->subtracts ? 4 : 2) * (MODEL_MAX_LEVEL + 2 - turn));
 	}
+}
+
+static bool serves_level_1(const struct model *model, const struct model_event *event)
+{
+	for (int r = 0; r < model->roots.nr; r++) {
+		const struct model_list *events = &model->nodes[model->roots.at[r]].events;
+
+		for (int i = 0; i < events->nr; i++)
+			if (events->at[i] == event->index)
+				return true;
+	}
+	return false;
+}
+
+/*
+ * In place of PERF_METRICS, bad speculation is what the other three leave of the slots. Counted at
+ * different times, every change in the load would show up as that.
+ */
+static void bundle_level_1(struct packing *packing, const struct model *model)
+{
+	struct pack_item bundle[MODEL_MAX_EVENTS];
+	int nr = 0;
+
+	if (!(model->flags & MODEL_NO_METRICS))
+		return;
+	for (int i = 0; i < packing->nr_items; i++)
+		if (serves_level_1(model, packing->items[i].event))
+			bundle[nr++] = packing->items[i];
+	if (!nr || !pack_fits(&packing->room, bundle, nr))
+		return;
+	for (int i = 0; i < packing->nr_items; i++)
+		packing->items[i].bundled = serves_level_1(model, packing->items[i].event);
 }
 
 /* The focus gets three quarters of the slices, or half of them beside a level. */
@@ -199,40 +217,61 @@ static uint32_t choose_slice(const struct plan *plan, const struct request *requ
 						MIN(fitting, PLAN_DEFAULT_SLICE_US);
 }
 
-static const char *why_lacking(const struct atomic_file *text_file)
+static const char *why_lacking(const struct draft *draft)
 {
-	const struct model_event *event = text_file->lacking;
-	const struct room *room = &text_file->packing.room;
-	const struct room ample = { .lanes = 1, .low = 1, .offcore = 1, .frontend = 1 };
+	const struct model_event *event = draft->lacking;
+	const struct room *room = &draft->packing.room;
+	const struct room ample = { TMA_MAX_LANES, TMA_MAX_LANES, .offcore = 1, .frontend = 1 };
 	struct pack_item item;
 
-	if (lanes_deny(text_file->planning, event))
-		return "only root may count for both threads of a core";
 	if (event->kind != MODEL_EVENT_GENERAL)
 		return "its counter is not to be had";
-	if (!lanes_take(text_file->planning, text_file->grant, &ample, event, &item))
+	if (!lanes_take(draft->planning, draft->grant, &ample, event, &item))
 		return "this plan cannot count it";
 	if (!room->lanes || (item.restricted && !room->low))
 		return "no counter is left for it";
+	if (!event->extra_reg)
+		return "the one counter that can count it is not to be had";
+	if (draft->planning->model->flags &
+	    (event->extra_reg == MODEL_EXTRA_OFFCORE ? MODEL_NO_OFFCORE : MODEL_NO_FRONTEND))
+		return "its extra register is missing or taken";
 	return "no extra register is left for it";
 }
 
-static void note_losses(struct plan *plan, const struct atomic_file *text_file)
+static void note_losses(struct plan *plan, const struct draft *draft)
 {
 	char names[256] = "";
 	size_t used = 0;
 
-	if (!text_file->nr_lost)
+	if (!draft->nr_lost)
 		return;
-	for (int i = 0; i < MIN(text_file->nr_lost, MAX_NAMED); i++)
+	for (int i = 0; i < MIN(draft->nr_lost, MAX_NAMED); i++)
 		used += snprintf(names + used, sizeof(names) - used, "%s%.60s", i ? ", " : "",
-				 text_file->lost[i]->name);
-	if (text_file->nr_lost > MAX_NAMED)
+				 draft->lost[i]->name);
+	if (draft->nr_lost > MAX_NAMED)
 		snprintf(names + used, sizeof(names) - used, " and %d more",
-			 text_file->nr_lost - MAX_NAMED);
+			 draft->nr_lost - MAX_NAMED);
 	notes_add(&plan->notes, "Not measured in full: %s. %s needs %s, and %s.", names,
-		  text_file->nr_lost > 1 ? "The first" : "It", text_file->lacking->name,
-		  why_lacking(text_file));
+		  draft->nr_lost > 1 ? "The first" : "It", draft->lacking->name,
+		  why_lacking(draft));
+}
+
+static void note_fallbacks(struct plan *plan, const struct model *model)
+{
+	if (model->flags & MODEL_NO_METRICS)
+		notes_add(&plan->notes,
+			  "SLOTS and PERF_METRICS were missing or taken, so the top of the tree "
+			  "comes from general counters.");
+	if (model->flags & MODEL_NO_ANY_THREAD)
+		notes_add(
+			&plan->notes,
+			"Counting for both threads of a core (AnyThread) was refused, so a thread "
+			"is given half its core's slots while its sibling runs, and all otherwise.");
+	if (model->flags & MODEL_NO_OFFCORE)
+		notes_add(
+			&plan->notes,
+			"The offcore registers were missing or taken, so each line that another "
+			"core forwards counts as modified, and stores that take a line are not seen.");
 }
 
 static void record_request(struct plan *plan, const struct planning *planning)
@@ -255,28 +294,28 @@ static void record_request(struct plan *plan, const struct planning *planning)
 void plan_make(struct plan *plan, const struct planning *planning, const struct grant *grant,
 	       bool isolated)
 {
-	struct atomic_file text_file = { .planning = planning,
-					 .grant = grant,
-					 .isolated = isolated };
+	struct draft draft = { .planning = planning, .grant = grant, .isolated = isolated };
 
 	memset(plan, 0, sizeof(*plan));
 	record_request(plan, planning);
 	choose_always(plan, planning->model, grant);
-	plan_mark_events(plan, planning->model, text_file.always);
+	plan_mark_events(plan, planning->model, draft.always);
 
-	text_file.wants = request_nodes(planning->request, planning->model);
-	text_file.packing.room = find_room(&text_file);
-	plan->nr_measured = choose_nodes(&text_file);
-	note_losses(plan, &text_file);
+	draft.wants = request_nodes(planning->request, planning->model);
+	draft.packing.room = find_room(&draft);
+	plan->nr_measured = choose_nodes(&draft);
+	note_losses(plan, &draft);
+	note_fallbacks(plan, planning->model);
 
-	text_file.packing.affinity = xcalloc(MODEL_MAX_EVENTS, sizeof(*text_file.packing.affinity));
-	relate_events(&text_file);
-	pack(&text_file.packing);
-	lanes_fill(plan, planning, grant, &text_file.packing);
-	weigh_sets(plan, planning, text_file.packing.nr_hot_sets);
+	draft.packing.affinity = xcalloc(MODEL_MAX_EVENTS, sizeof(*draft.packing.affinity));
+	relate_events(&draft);
+	bundle_level_1(&draft.packing, planning->model);
+	pack(&draft.packing);
+	lanes_fill(plan, planning, grant, &draft.packing);
+	weigh_sets(plan, planning, draft.packing.nr_hot_sets);
 	plan->slice_us = isolated ? 0 : choose_slice(plan, planning->request);
-	free(text_file.packing.affinity);
-	free(text_file.wants);
+	free(draft.packing.affinity);
+	free(draft.wants);
 }
 
 void plan_free(struct plan *plan)

@@ -56,7 +56,6 @@ struct planning {
 	const struct request *request;
 	struct classes classes;
 	bool groups; /* for perf to rotate: each set then also needs a counter for its cycles */
-	bool own_thread_only; /* the user may not count what a sibling does */
 };
 
 /* @grant must include cycles. With @isolated, the plan has the first nodes that fit in one set. */

@@ -15,7 +15,7 @@ int request_level(const struct request *request, const struct model *model)
 	if (!level && request->nr_focus)
 		level = 1;
 	else if (!level)
-		level = model->perf_metrics ? 3 : 2;
+		level = model->perf_metrics || model->flags & MODEL_NO_METRICS ? 3 : 2;
 	return level < model->depth ? level : model->depth;
 }
 

@@ -118,6 +118,8 @@ snoops_modified = OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HITM
 snoops_forwarded = OCR.DEMAND_DATA_RD.L3_HIT.SNOOP_HIT_WITH_FWD
 forwarded_loads = MEM_LOAD_L3_HIT_RETIRED.XSNP_HITM
 clean_snoop_loads = MEM_LOAD_L3_HIT_RETIRED.XSNP_HIT
+# Only offcore events tell a modified line from a clean one that another core forwarded.
+without offcore modified_share = simplified(1)
 tma_l3_bound = (l2_miss_stalls - l3_miss_stalls) / clks
 tma_contested_accesses = (hitm_cost * forwarded_loads * modified_share +
 	snoop_cost * MEM_LOAD_L3_HIT_RETIRED.XSNP_MISS) * fb_factor / clks

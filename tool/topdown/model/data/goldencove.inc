@@ -71,6 +71,17 @@ tma_page_faults = 99 * ASSISTS.PAGE_FAULT / slots
 tma_fp_assists = 30 * ASSISTS.FP / slots
 tma_avx_assists = 63 * ASSISTS.SSE_AVX_MIX / slots
 
+without perf_metrics PERF_METRICS.HEAVY_OPERATIONS = UOPS_RETIRED.HEAVY
+without perf_metrics PERF_METRICS.BRANCH_MISPREDICTS = TOPDOWN.BR_MISPREDICT_SLOTS
+without perf_metrics PERF_METRICS.FETCH_LATENCY = 6 * IDQ_UOPS_NOT_DELIVERED.CORE:c6
+without perf_metrics PERF_METRICS.MEMORY_BOUND = TOPDOWN.MEMORY_BOUND_SLOTS
+
+# Ice Lake's formulas need no FRONTEND register.
+without frontend tma_unknown_branches = simplified(10 * BACLEARS.ANY / clks)
+without frontend tma_ms_switches = simplified(ms_switch_cycles * IDQ.MS_SWITCHES / clks)
+without frontend tma_ms = simplified(IDQ.MS_CYCLES_ANY / core_clks / 2.4)
+without frontend tma_microcode_sequencer = simplified(retired_per_issued * IDQ.MS_UOPS / slots)
+
 drop tma_4k_aliasing
 
 locate tma_unknown_branches FRONTEND_RETIRED.UNKNOWN_BRANCH

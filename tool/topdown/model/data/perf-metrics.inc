@@ -32,6 +32,16 @@ tma_frontend_bound = PERF_METRICS.FRONTEND_BOUND / metrics_sum - dropped_share
 tma_bad_speculation = at_least(1 - (tma_frontend_bound + tma_backend_bound + tma_retiring), 0)
 tma_retiring = PERF_METRICS.RETIRING / metrics_sum
 
+# General counters give the same slots, at the price of taking turns.
+event TOPDOWN.SLOTS_P             0x01a4
+event IDQ_UOPS_NOT_DELIVERED.CORE 0x019c
+
+without perf_metrics slots = TOPDOWN.SLOTS_P
+without perf_metrics metrics_sum = slots
+without perf_metrics PERF_METRICS.RETIRING = UOPS_RETIRED.SLOTS
+without perf_metrics PERF_METRICS.FRONTEND_BOUND = IDQ_UOPS_NOT_DELIVERED.CORE
+without perf_metrics PERF_METRICS.BACKEND_BOUND = TOPDOWN.BACKEND_BOUND_SLOTS
+
 locate tma_backend_bound TOPDOWN.BACKEND_BOUND_SLOTS
 locate tma_ports_utilized_1 EXE_ACTIVITY.1_PORTS_UTIL
 locate tma_ports_utilized_2 EXE_ACTIVITY.2_PORTS_UTIL

@@ -28,6 +28,7 @@ slots = 4 * core_clks
 # AnyThread takes privilege. Without it, a task's own recovery costs its share of the slots.
 core_recovery = INT_MISC.RECOVERY_CYCLES_ANY / 2
 task_recovery = if_missing(core_recovery, INT_MISC.RECOVERY_CYCLES * core_clks / clks)
+without any_thread task_recovery = simplified(INT_MISC.RECOVERY_CYCLES * core_clks / clks)
 recovery_slots = 4 * if(smt, if(per_task, task_recovery, core_recovery), INT_MISC.RECOVERY_CYCLES)
 retired_slots = UOPS_RETIRED.RETIRE_SLOTS
 
