@@ -42,7 +42,8 @@ def slow_rotation(guest):
 def with_general_events(rates):
     """A load that has the same breakdown whichever counters take it."""
     by_config = {code[0]: rate for code, rate in rates.items()}
-    more = {general: by_config[field] for field, general in SAME_SLOTS.items() if field in by_config}
+    more = {general: by_config[field] for field, general in SAME_SLOTS.items()
+            if field in by_config}
     if FETCH_LATENCY in by_config:
         more[CYCLES_WITHOUT_UOPS] = by_config[FETCH_LATENCY] / 6
     if CORE_RECOVERY in by_config:
