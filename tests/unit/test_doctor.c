@@ -12,8 +12,8 @@ static const struct facts without_module = { .reach = REACH_CPUS,
 					     .release = "6.1.0-9-amd64",
 					     .no_module.status = 1 };
 
-static void expect(const struct facts *facts, const char *topic, enum grade grade,
-		   const char *words)
+static int matches_of(const struct facts *facts, const char *topic, enum grade grade,
+		      const char *words)
 {
 	struct findings findings = { 0 };
 	int matches = 0;
@@ -26,7 +26,13 @@ static void expect(const struct facts *facts, const char *topic, enum grade grad
 			   (strstr(finding->text, words) || strstr(finding->remedy, words));
 	}
 	free(findings.at);
-	if (matches != 1)
+	return matches;
+}
+
+static void expect(const struct facts *facts, const char *topic, enum grade grade,
+		   const char *words)
+{
+	if (matches_of(facts, topic, grade, words) != 1)
 		fail_msg("no finding on %s says '%s'", topic, words);
 }
 
@@ -113,6 +119,18 @@ TEST(debians_paranoid_3_takes_more_than_cap_perfmon)
 	expect(&facts, "permission", GRADE_FAILED, "CAP_SYS_ADMIN");
 }
 
+TEST(a_mediated_pmu_is_explained_and_not_blamed_on_permission)
+{
+	struct facts facts = without_module;
+
+	facts.host.mediated_pmu = true;
+	expect(&facts, "guests", GRADE_WARNING, "enable_mediated_pmu");
+	facts.reach = REACH_NOTHING;
+	fail(&facts.no_counters, EOPNOTSUPP, "a guest has the counters");
+	expect(&facts, "counters", GRADE_FAILED, "a guest has the counters");
+	assert_int_equal(matches_of(&facts, "permission", GRADE_FAILED, ""), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -120,6 +138,7 @@ int main(void)
 		cmocka_unit_test(each_step_that_dkms_lacks_has_its_remedy),
 		cmocka_unit_test(secure_boot_is_a_warning_until_the_module_has_loaded),
 		cmocka_unit_test(a_virtual_pmu_is_sent_to_selftest),
+		cmocka_unit_test(a_mediated_pmu_is_explained_and_not_blamed_on_permission),
 		cmocka_unit_test(a_virtual_pmu_is_said_to_trap),
 		cmocka_unit_test(the_kernel_is_blamed_only_for_what_the_cpu_has),
 		cmocka_unit_test(lines_needs_both_precise_samples_and_the_events),

@@ -141,7 +141,13 @@ static void check_neighbours(const struct host *host, struct findings *findings)
 		found(findings, "isolated", GRADE_OK, "no CPU is");
 	}
 	free(isolated);
-	if (host->kvm_guests) {
+	if (host->mediated_pmu) {
+		found(findings, "guests", GRADE_WARNING,
+		      "KVM hands guests a mediated PMU: while one runs nothing can be measured, and "
+		      "while tmactl measures none can start");
+		advise(findings, "Measure inside the guests, or load kvm_intel or kvm_amd with "
+				 "enable_mediated_pmu=N.");
+	} else if (host->kvm_guests) {
 		found(findings, "guests", GRADE_WARNING,
 		      "KVM guests run here, and their own counters rank below ours");
 		advise(findings, "If they profile themselves, leave them more with --counters.");
