@@ -64,6 +64,18 @@ def test_selftest_passes_the_counters_of_an_honest_machine(guest):
     assert found["module"]["text"].startswith("counted 10")
 
 
+@pytest.mark.machine(virtual=True, coherence=True)
+@pytest.mark.tolerance
+def test_a_guests_pmu_passes_selftest_without_slots_or_samples(guest):
+    found = checks(guest, "tmactl doctor", 0)
+    assert "trap" in found["pmu"]["remedy"] and "cannot work" in found["sampling"]["text"]
+    found = checks(guest, "tmactl selftest")
+    assert [found[topic]["grade"] for topic in ("slots", "sampling")] == ["skipped"] * 2
+    for topic in "instructions", "branches", "cycles", "memory", "frontend":
+        assert found[topic]["grade"] == "ok", found[topic]
+    assert found["module"]["text"].startswith("counted 10"), found
+
+
 @pytest.mark.machine(lie=["double", "sticky"])
 def test_selftest_fails_a_machine_whose_pmu_lies(guest):
     found = checks(guest, "tmactl selftest", 1)
