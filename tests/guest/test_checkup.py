@@ -45,9 +45,9 @@ def test_doctor_gives_remedies_for_permission_and_taken_counters(guest):
     guest.check("! test -e /sys/module/tma")
 
 
-@pytest.mark.machine(cpu=["vm", "unknown", "gnr"])
+@pytest.mark.machine(cpu=["vm", "gnr"])
 def test_doctor_names_what_rules_a_host_out(guest):
-    topic = {"vm": "pmu", "unknown": "cpu", "gnr": "kernel"}[guest.spec.cpu]
+    topic = {"vm": "pmu", "gnr": "kernel"}[guest.spec.cpu]
     found = checks(guest, "tmactl doctor", 1)
     assert topic in failures(found) and found[topic]["remedy"]
 

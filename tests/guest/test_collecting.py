@@ -120,9 +120,9 @@ def test_kvm_guests_get_a_warning(guest):
     assert "KVM" not in guest.run("tmactl stop && tmactl start").stderr
 
 
-@pytest.mark.machine(cpu=["vm", "unknown", "gnr"])
+@pytest.mark.machine(cpu=["vm", "gnr"])
 def test_a_machine_that_cannot_be_measured_says_why(guest):
-    message, remedy = {"vm": ("no PMU", "bare-metal"), "unknown": ("no model", "newer tmactl"),
+    message, remedy = {"vm": ("no PMU", "bare-metal"),
                        "gnr": ("too old for Granite Rapids", "Boot Linux 6.")}[guest.spec.cpu]
     refused(guest, "tmactl start", message, remedy)
 

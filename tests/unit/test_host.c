@@ -203,6 +203,34 @@ TEST(arm_is_known_by_its_identification_register)
 	host_free(&host);
 }
 
+static void expect_generic(struct host host, int pmu, const char *name)
+{
+	struct pmu_setup setup;
+	struct error err;
+
+	assert_int_equal(pmu_setup_open(&setup, &host, pmu, 0, &(struct request){ 0 }, &err), 0);
+	assert_string_equal(setup.model->name, name);
+	model_put(setup.model);
+	host_free(&host);
+}
+
+TEST(a_cpu_without_a_model_gets_its_vendors_generic_one)
+{
+	static const char *const hybrid[] = { PMUS "cpu_core/type", "4", PMUS "cpu_atom/type", "10",
+					      NULL };
+	static const char *const arm[] = { PMUS "armv8_pmuv3_0/type", "8",
+					   CPUS "cpu0/regs/identification/midr_el1",
+					   "0x00000000c00fac30", NULL };
+	struct host amd = host_with(1, known_pmu);
+
+	amd.id.vendor = amd.pmus[0].id.vendor = MODEL_VENDOR_AMD;
+	expect_generic(amd, 0, "GENERIC-AMD");
+	expect_generic(host_with(250, known_pmu), 0, "GENERIC");
+	expect_generic(host_with(250, hybrid), 0, "GENERIC-P");
+	expect_generic(host_with(250, hybrid), 1, "GENERIC-E");
+	expect_generic(host_with(0, arm), 0, "GENERIC-ARM");
+}
+
 TEST(without_sysfs_the_error_says_so)
 {
 	struct host host = { 0 };
@@ -224,6 +252,7 @@ int main(void)
 		cmocka_unit_test(without_offcore_registers_only_a_generic_driver_is_called_too_old),
 		cmocka_unit_test(a_hybrid_has_a_model_for_each_core_type),
 		cmocka_unit_test(arm_is_known_by_its_identification_register),
+		cmocka_unit_test(a_cpu_without_a_model_gets_its_vendors_generic_one),
 		cmocka_unit_test(without_sysfs_the_error_says_so),
 	};
 

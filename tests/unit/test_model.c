@@ -166,7 +166,7 @@ TEST(a_cpu_finds_its_model_and_no_other)
 	assert_string_equal(name_for(MODEL_VENDOR_INTEL, 6, 0xaa, 4), "MTL");
 	assert_string_equal(model_name_for_cpu(&small), "MTL-E");
 	assert_string_equal(name_for(MODEL_VENDOR_AMD, 25, 17, 1), "ZEN4");
-	assert_string_equal(name_for(MODEL_VENDOR_AMD, 25, 1, 1), "none");
+	assert_string_equal(name_for(MODEL_VENDOR_AMD, 25, 1, 1), "ZEN3");
 	assert_string_equal(name_for(MODEL_VENDOR_AMD, 26, 2, 1), "ZEN5");
 	assert_string_equal(name_for(MODEL_VENDOR_AMD, 6, 85, 4), "none");
 	assert_string_equal(name_for(MODEL_VENDOR_ARM, 0x41, 0xd49, 0), "N2");

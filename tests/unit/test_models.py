@@ -13,6 +13,7 @@ from oracle.reference import Code, Host
 from paths import CHECKED, TOOL
 
 EXTRAS = 4  # MODEL_EXTRAS
+NO_METRICS = 256  # MODEL_NO_METRICS
 REGISTERS = ["", "offcore", "frontend"]
 
 pytestmark = pytest.mark.xdist_group("oracle")
@@ -135,11 +136,61 @@ def test_cpus_get_the_model_that_intels_map_gives_them():
     seen = set()
     for cpu, models in golden.section(golden.INTEL_CPUS, "cpus").items():
         family, model, stepping, role = cpu.split()
-        name = probe("cpu", 0, family, int(model, 16), stepping,
-                     "cpu_atom" if role.endswith("Atom") else "cpu_core")
+        pmu = "cpu_atom" if role.endswith("Atom") else "cpu_core"
+        # Linux gives the low-power cores a PMU of their own on Arrow Lake H alone.
+        if (model, role) == ("0xc5", "LowPower_Atom"):
+            pmu = "cpu_lowpower"
+        name = probe("cpu", 0, family, int(model, 16), stepping, pmu)
         assert name in (models or [None]), cpu
         seen.add(name)
     assert seen - {None} == set(intel.FILES)
+
+
+@pytest.mark.parametrize("model", ["LNL", "ARL"])
+def test_lion_cove_has_levels_1_and_2_from_general_counters(model):
+    # Intel's encodings, and for each cycle of eight slots what they count.
+    rates = {0x3c: 1, 0x01a4: 8, 0x019c: 2, 0x049c: 0.125, 0x02a4: 3.2, 0x10a4: 2.4, 0x02c2: 1.6,
+             0x01c2: 0.4, 0x08a4: 0.8}
+    totals = [1e9 * rates.get(event["config"], 0) * (not event["config1"])
+              for event in describe(model, NO_METRICS)["events"]]
+    [values] = probe("evaluate", model, NO_METRICS, stdin=[[*totals, 2e9, 1, 1]])
+    expected = dict(frontend_bound=25, fetch_latency=12.5, backend_bound=40, memory_bound=30,
+                    retiring=20, heavy_operations=5, bad_speculation=15, branch_mispredicts=10)
+    assert {name: values[f"tma_{name}"][0] for name in expected} == approx(expected)
+
+
+# From Linux's arch/x86/kernel/cpu/amd.c: by family, the first model of each range, and its core.
+ZENS = {
+    0x17: {0x00: None, 0x30: "ZEN2", 0x50: None, 0x60: "ZEN2", 0x80: None, 0x90: "ZEN2", 0x92: None,
+           0xa0: "ZEN2", 0xb0: None},
+    0x19: {0x00: "ZEN3", 0x10: "ZEN4", 0x20: "ZEN3", 0x60: "ZEN4", 0xb0: None},
+    0x1a: {0x00: "ZEN5", 0x30: None, 0x40: "ZEN5", 0x50: "ZEN6", 0x60: "ZEN5", 0x80: "ZEN6",
+           0xb0: None, 0xc0: "ZEN6", 0xd0: "ZEN5", 0xd8: "ZEN6", 0xf0: None},
+}
+# From its arch/arm64/include/asm/cputype.h. 0xd83 is the V3AE, and 0xd82 the Cortex-X4.
+NEOVERSES = {0xd0c: "N1", 0xd40: "V1", 0xd49: "N2", 0xd4f: "V2", 0xd82: None, 0xd83: "V3",
+             0xd84: "V3", 0xd8e: "N3"}
+
+
+def test_amds_and_arms_cpus_get_the_model_of_the_core_that_linux_names():
+    for family, ranges in ZENS.items():
+        for (first, name), end in zip(ranges.items(), [*list(ranges)[1:], 0x100]):
+            for model in first, end - 1:
+                assert probe("cpu", 1, family, model, 0, "cpu") == name, (family, model)
+    assert {part: probe("cpu", 2, 0x41, part, 0, "armv8_pmuv3") for part in NEOVERSES} == NEOVERSES
+
+
+@pytest.mark.parametrize("model, cycles, instructions", [
+    ("GENERIC", 0x3c, 0xc0), ("GENERIC-P", 0x3c, 0xc0), ("GENERIC-E", 0x3c, 0xc0),
+    ("GENERIC-AMD", 0x76, 0xc0), ("GENERIC-ARM", 0x11, 0x08)])
+def test_a_generic_model_has_no_tree_and_only_architectural_events(model, cycles, instructions):
+    counts = {cycles: 12e9, instructions: 18e9, **({0x300: 8e9} if cycles == 0x3c else {})}
+    events = describe(model, 0)["events"]
+    assert not tree(model, 0) and {event["config"] for event in events} == counts.keys()
+    [values] = probe("evaluate", model, 0,
+                     stdin=[[*(counts[event["config"]] for event in events), 2e9, 2, 2]])
+    assert values["ipc"][0] == approx(1.5)
+    assert values["frequency" if 0x300 in counts else "cycle_rate"][0] == approx(3)
 
 
 def stale(names):

@@ -34,6 +34,19 @@ struct model *host_model(const struct host *host, int pmu, unsigned int flags, s
 	return NULL;
 }
 
+struct model *host_generic_model(const struct host *host, int pmu, struct error *err)
+{
+	const char *name = "GENERIC";
+
+	if (!host->known_vendor)
+		return NULL;
+	if (host->id.vendor != MODEL_VENDOR_INTEL)
+		name = host->id.vendor == MODEL_VENDOR_AMD ? "GENERIC-AMD" : "GENERIC-ARM";
+	else if (host->nr_pmus > 1)
+		name = pmu ? "GENERIC-E" : "GENERIC-P";
+	return model_load(name, host->smt ? MODEL_SMT : 0, err);
+}
+
 int host_require_pmu(const struct host *host, struct error *err)
 {
 	if (host->nr_pmus)

@@ -52,6 +52,11 @@ int host_read_sysfs(struct host *host, const char *path, struct error *err);
  * @flags. Fails with ENOTSUP if there is none.
  */
 struct model *host_model(const struct host *host, int pmu, unsigned int flags, struct error *err);
+/*
+ * Where that fails: a model without nodes, of the vendor's architectural events. For an unknown
+ * vendor it returns NULL, and leaves @err as it is.
+ */
+struct model *host_generic_model(const struct host *host, int pmu, struct error *err);
 
 /* Fails with ENODEV if the kernel drives no core PMU. */
 int host_require_pmu(const struct host *host, struct error *err);

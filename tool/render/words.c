@@ -192,11 +192,9 @@ const char *words_model(const struct breakdown *parts, size_t nr_parts)
 const char *words_verdict(enum verdict_kind kind)
 {
 	static const char *const names[] = {
-		[VERDICT_BOTTLENECK] = "bottleneck",
-		[VERDICT_BALANCED] = "balanced",
-		[VERDICT_IDLE] = "idle",
-		[VERDICT_TOO_LITTLE] = "too_little_data",
-		[VERDICT_IMPLAUSIBLE] = "implausible",
+		[VERDICT_BOTTLENECK] = "bottleneck",	  [VERDICT_BALANCED] = "balanced",
+		[VERDICT_NO_MODEL] = "no_model",	  [VERDICT_IDLE] = "idle",
+		[VERDICT_TOO_LITTLE] = "too_little_data", [VERDICT_IMPLAUSIBLE] = "implausible",
 	};
 
 	return names[kind];

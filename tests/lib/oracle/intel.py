@@ -5,6 +5,7 @@ import csv
 import functools
 import json
 import re
+import string
 from pathlib import Path
 from typing import Any, Callable
 
@@ -32,6 +33,12 @@ FILES = {
     "ADL-E": ("ADL/alderlake_gracemont_core", "GRT"),
     "ADL-N": ("ADL/alderlake_gracemont_core", "GRT"),
     "MTL-E": ("MTL/meteorlake_crestmont_core", "CMT"),
+    "LNL": ("LNL/lunarlake_lioncove_core", "LNL/lunarlake_metrics_lioncove_core"),
+    "ARL": ("ARL/arrowlake_lioncove_core", "ARL/arrowlake_metrics_lioncove_core"),
+    "LNL-E": ("LNL/lunarlake_skymont_core", "LNL-SKT"),
+    "ARL-E": ("ARL/arrowlake_skymont_core", "ARL-SKT"),
+    # The tables have no formulas for Darkmont.
+    "CWF": ("CWF/clearwaterforest_core", "ARL-SKT"),
 }
 
 # perf's encodings of what the tables list under a fixed counter, or not at all.
@@ -42,6 +49,14 @@ FIXED = {
     **{f"PERF_METRICS.{name}": 0x8000 + 0x100 * byte for byte, name in enumerate([
         "RETIRING", "BAD_SPECULATION", "FRONTEND_BOUND", "BACKEND_BOUND",
         "HEAVY_OPERATIONS", "BRANCH_MISPREDICTS", "FETCH_LATENCY", "MEMORY_BOUND"])},
+}
+
+# Lion Cove has no published retire latencies. These events take those of Granite Rapids' nearest.
+NEAREST = {
+    "BR_MISP_RETIRED.COND_TAKEN_BWD_COST": "BR_MISP_RETIRED.COND_TAKEN_COST",
+    "BR_MISP_RETIRED.COND_TAKEN_FWD_COST": "BR_MISP_RETIRED.COND_TAKEN_COST",
+    "MEM_LOAD_L3_HIT_RETIRED.XSNP_HITM": "MEM_LOAD_L3_HIT_RETIRED.XSNP_FWD",
+    "MEM_LOAD_RETIRED.L1_HIT_L1": "MEM_LOAD_RETIRED.L2_HIT",
 }
 
 CONSTANTS: dict[str, Callable[[Host], float]] = {
@@ -82,7 +97,8 @@ def node_name(name: str) -> str:
 def encode(row: dict[str, str], modifiers: list[str], smt: bool) -> Event:
     umasks = [int(mask, 16) for mask in row["UMask"].split(",")]
     codes = [int(code, 16) for code in row["EventCode"].split(",")]
-    fields = {"c": int(row["CounterMask"]), "e": int(row["EdgeDetect"]), "i": int(row["Invert"])}
+    fields = {"c": int(row["CounterMask"]), "e": int(row["EdgeDetect"]), "i": int(row["Invert"]),
+              "eq": int(row.get("Equal", 0))}
     register = {"0x1a6": "offcore", "0x3f7": "frontend"}.get(row["MSRIndex"].lower()[:5], "")
     config1 = int(row["MSRValue"], 16) if register else 0
     for modifier in modifiers:
@@ -91,10 +107,13 @@ def encode(row: dict[str, str], modifiers: list[str], smt: bool) -> Event:
         elif modifier[0] == "u":
             umasks = [int(modifier[1:], 16)]
         elif modifier.upper() != "SUP":
-            fields[modifier[0]] = int(modifier[1:])
+            fields[modifier.rstrip(string.digits)] = int(modifier.lstrip(string.ascii_lowercase))
     upper = (fields["c"] << 24 | fields["i"] << 23 | int(row.get("AnyThread", 0)) << 21
-             | fields["e"] << 18)
+             | fields["e"] << 18 | fields["eq"] << 36 | int(row.get("UMaskExt", "0"), 16) << 40)
     counters = row["Counter"] if smt else row.get("CounterHTOff", row["Counter"])
+    # Linux keeps the big cores' offcore events on four counters, whatever Lion Cove's table says.
+    if register == "offcore" and codes[0] == 0x2a:
+        counters = "0,1,2,3"
     return Event(
         Code(upper | umasks[0] << 8 | codes[0], config1, "SUP" in map(str.upper, modifiers)),
         upper | umasks[-1] << 8 | codes[-1] if register == "offcore" else 0,
@@ -109,7 +128,11 @@ def event_table(file: str) -> Callable[[str, bool], Event]:
     @functools.cache
     def event(name: str, smt: bool) -> Event:
         base, *modifiers = name.split(":")
-        return Event(Code(FIXED[base])) if base in FIXED else encode(rows[base], modifiers, smt)
+        if base in FIXED:
+            return Event(Code(FIXED[base]))
+        # perf asks for Skymont's fixed top-down counters by the codes of their general twins.
+        return encode(rows[base + "_P" if "Fixed" in rows[base]["Counter"] and
+                           base.startswith("TOPDOWN_") else base], modifiers, smt)
     return event
 
 
@@ -125,7 +148,7 @@ def read_formula(metric: Any, prefix: str = "") -> Node:
     for event in metric["Events"]:
         base, _, modifier = event["Name"].partition(":")
         if modifier == "retire_latency":
-            node.constants[prefix + event["Alias"]] = fixed(means[base]["MEAN"])
+            node.constants[prefix + event["Alias"]] = fixed(means[NEAREST.get(base, base)]["MEAN"])
         else:
             node.events[prefix + event["Alias"]] = event["Name"]
     for constant in metric["Constants"]:

@@ -1,4 +1,4 @@
-"""Reads AMD's and Arm's formulas from perf's tables in the source of Linux 6.12."""
+"""Reads AMD's and Arm's formulas from perf's tables in Debian's kernel sources."""
 from __future__ import annotations
 
 import functools
@@ -19,14 +19,22 @@ class Source(NamedTuple):
 
 
 FILES = {
+    "ZEN2": Source("newest", "x86/amdzen2"),
+    "ZEN3": Source("newest", "x86/amdzen3"),
     "ZEN4": Source("6.12", "x86/amdzen4"),
     "ZEN5": Source("6.12", "x86/amdzen5"),
+    "ZEN6": Source("newest", "x86/amdzen6"),
     "N1": Source("6.12", "arm64/arm/neoverse-n1", 0, 0x410fd0c0),
     "N2": Source("6.12", "arm64/arm/neoverse-n2-v2", 5, 0x410fd490),
     "N2-R0P3": Source("6.12", "arm64/arm/neoverse-n2-v2", 5, 0x410fd493),
     "V1": Source("6.12", "arm64/arm/neoverse-v1", 8, 0x410fd400),
     "V2": Source("6.12", "arm64/arm/neoverse-n2-v2", 8, 0x410fd4f0),
+    "N3": Source("newest", "arm64/arm/neoverse-n3", 5, 0x410fd8e0),
+    "V3": Source("newest", "arm64/arm/neoverse-v3", 10, 0x410fd830),
 }
+# AMD has no formulas for these, so estimates() restates ours: the cycles that a mispredict costs,
+# and the table's name for retired operations.
+ESTIMATED = {"ZEN2": (16, "ex_ret_cops"), "ZEN3": (13, "ex_ret_ops")}
 
 LEVEL_1 = ["frontend_bound", "bad_speculation", "backend_bound", "smt_contention", "retiring"]
 # By the last word of AMD's names.
@@ -38,7 +46,8 @@ LEVEL_2 = {
 WITHOUT_SLOTS = {"frontend_stalled_cycles": "frontend_bound",
                  "backend_stalled_cycles": "backend_bound"}
 INFO = ["ipc", "itlb_mpki", "dtlb_mpki"]
-AMD_OTHERS = ["ex_ret_instr", "bp_l1_tlb_miss_l2_tlb_miss.all", "ls_l1_d_tlb_miss.all_l2_miss"]
+AMD_OTHERS = ["ex_ret_instr", "bp_l1_tlb_miss_l2_tlb_miss.all", "ls_l1_d_tlb_miss.all_l2_miss",
+              "ls_l1_d_tlb_miss.l2_miss_all"]
 ARM_OTHERS = ["ll_cache_miss_rd", "ll_cache_rd"]
 SCRIPT = Path(__file__).with_name("linux-tables")
 
@@ -60,10 +69,12 @@ def read_rows(release: str, folder: str) -> list[Any]:
     return [row for file in files for row in json.loads(file.read_text())]
 
 
-def encode(rows: list[Any], name: str) -> Event:
+def encode(rows: list[Any], name: str, arm: bool = False) -> Event:
     base, _, cmask = name.partition(":c")
     row = next(row for row in rows if row.get("EventName", "").lower() == base)
     code, umask = int(row["EventCode"], 16), int(row.get("UMask", "0"), 16)
+    if arm:
+        return Event(Code(code))
     return Event(Code(code >> 8 << 32 | int(cmask or 0) << 24 | umask << 8 | code & 0xff))
 
 
@@ -92,10 +103,42 @@ def read_formula(formulas: dict[str, str], name: str, slots: int, midr: int) -> 
     return Node(1, None, expand(formulas[name]), events)
 
 
+def any_stall(rows: list[Any], code: int) -> Event:
+    """Cycles with any of the dispatch stalls that the table lists under an event code."""
+    masks = sum(int(row["UMask"], 16) for row in rows if "token_stalls" in row.get("EventName", "")
+                and int(row["EventCode"], 16) == code and "flush" not in row["EventName"])
+    return Event(Code(1 << 24 | masks << 8 | code))
+
+
+def estimates(rows: list[Any], penalty: int, retired: str) -> Reference:
+    names = {"clks": "ls_not_halted_cyc", "empty": "de_dis_uop_queue_empty_di0", "ops": retired,
+             "missed": "ex_ret_brn_misp", "insns": "ex_ret_instr", "code": "l2_itlb_misses",
+             "data": "l2_dtlb_misses", "first": "stalls.ae", "second": "stalls.af"}
+
+    def node(formula: str, domain: str = "Clocks_Estimated") -> Node:
+        return Node(1, None, formula, {word: names[word] for word in names if word in formula},
+                    domain=domain)
+
+    def event(name: str, smt: bool) -> Event:
+        group, _, code = name.partition(".")
+        return any_stall(rows, int(code, 16)) if group == "stalls" else encode(rows, name)
+
+    nodes = {"tma_frontend_bound": node("100 * empty / clks"),
+             "tma_bad_speculation": node(f"100 * {penalty} * missed / clks"),
+             "tma_backend_bound": node("100 * max(first, second) / clks"),
+             "tma_retiring": node("100 * ops / 6 / clks", "Slots_Estimated")}
+    nodes["tma_bad_speculation"].locate = ["ex_ret_brn_misp"]
+    return Reference(nodes, event, {"ipc": node("insns / clks"),
+                                    "itlb_mpki": node("1000 * code / insns"),
+                                    "dtlb_mpki": node("1000 * data / insns")})
+
+
 @functools.cache
 def reference(model: str) -> Reference:
     release, folder, slots, midr = FILES[model]
     rows = read_rows(release, folder)
+    if model in ESTIMATED:
+        return estimates(rows, *ESTIMATED[model])
     formulas = {row.get("MetricName") or row["ArchStdEvent"]: row["MetricExpr"]
                 for row in rows if "MetricExpr" in row}
     nodes = {}
@@ -115,5 +158,6 @@ def reference(model: str) -> Reference:
                         else ("tma_branch_mispredicts", "ex_ret_brn_misp"))
     if node_name in nodes:
         nodes[node_name].locate = [event]
-    return Reference(nodes, functools.cache(lambda name, smt: encode(rows, name)), info,
-                     ARM_OTHERS if midr else AMD_OTHERS)
+    listed = {row.get("EventName", "").lower() for row in rows}
+    return Reference(nodes, functools.cache(lambda name, smt: encode(rows, name, midr > 0)), info,
+                     [name for name in (ARM_OTHERS if midr else AMD_OTHERS) if name in listed])

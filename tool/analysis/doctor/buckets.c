@@ -154,7 +154,9 @@ static void judge_agreement(struct findings *findings, const struct request *req
 		widest = fmax(widest, gap);
 	}
 	found(findings, "module", agree ? GRADE_OK : GRADE_FAILED,
-	      "counted %.1f%% of a loop's instructions; level 1 is within %.1f points of perf's",
+	      request->nr_focus ?
+		      "counted %.1f%% of a loop's instructions; level 1 is within %.1f points of perf's" :
+		      "counted %.1f%% of a loop's instructions",
 	      100 * module->counted, widest);
 	if (!agree)
 		advise(findings,

@@ -10,7 +10,8 @@
 
 static bool is_measurable(const struct facts *facts)
 {
-	return !facts->no_model.status && !facts->no_pmu.status && !facts->old_kernel.status;
+	return (!facts->no_model.status || facts->generic) && !facts->no_pmu.status &&
+	       !facts->old_kernel.status;
 }
 
 static bool module_applies(const struct facts *facts)
@@ -28,7 +29,8 @@ static void blame_kernel_for_slots(const struct facts *facts, struct findings *f
 static void check_hardware(const struct facts *facts, struct findings *findings)
 {
 	if (facts->no_model.status)
-		found_error(findings, "cpu", GRADE_FAILED, &facts->no_model);
+		found_error(findings, "cpu", facts->generic ? GRADE_WARNING : GRADE_FAILED,
+			    &facts->no_model);
 	else
 		found(findings, "cpu", GRADE_OK, "%s; %s", facts->models, facts->host.identity);
 
@@ -59,7 +61,7 @@ static void check_hardware(const struct facts *facts, struct findings *findings)
 	else
 		found(findings, "kernel", is_measurable(facts) ? GRADE_OK : GRADE_NOTE,
 		      "Linux %s%s", facts->release,
-		      is_measurable(facts) ? ", which knows this CPU" : "");
+		      is_measurable(facts) && !facts->generic ? ", which knows this CPU" : "");
 }
 
 static void check_permission(const struct facts *facts, struct findings *findings)

@@ -139,6 +139,10 @@ static void examine_models(struct facts *facts)
 		size_t used = strlen(facts->models);
 
 		setup.model = host_model(host, pmu, 0, &facts->no_model);
+		if (!setup.model) {
+			setup.model = host_generic_model(host, pmu, &facts->no_model);
+			facts->generic = setup.model;
+		}
 		if (!setup.model)
 			return;
 		snprintf(facts->models + used, sizeof(facts->models) - used, "%s%s (%s)",

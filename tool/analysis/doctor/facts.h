@@ -20,6 +20,7 @@ struct facts {
 	char release[72];
 	char models[192]; /* their titles and names */
 	struct error no_model, no_pmu, old_kernel;
+	bool generic; /* with no_model: cycles and instructions can still be counted */
 
 	enum reach reach; /* through perf */
 	long paranoid;

@@ -59,7 +59,7 @@ struct answer answer_of(const struct usage *usage, const struct troubles *troubl
 	} else if (gravity >= GRAVITY_GRAVE) {
 		answer.kind = ANSWER_TROUBLE;
 		answer.trouble = troubles->worst;
-	} else if (!breakdown) {
+	} else if (!breakdown || breakdown->verdict.kind == VERDICT_NO_MODEL) {
 		answer.kind = ANSWER_BUSY;
 	} else if (breakdown->verdict.kind == VERDICT_IMPLAUSIBLE) {
 		answer.kind = ANSWER_IMPLAUSIBLE;

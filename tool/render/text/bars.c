@@ -200,8 +200,9 @@ void section_tree(struct screen *screen, const struct breakdown *breakdown, cons
 
 	rank_nodes(&drawing);
 	set_widths(&drawing);
-	screen_line(screen, RANK_ALWAYS, INK_FAINT, "* %-*s  share 95%% CI  unit    0%*s",
-		    drawing.name_width, "= over threshold", drawing.bar_width, "100%");
+	if (model->nr_nodes)
+		screen_line(screen, RANK_ALWAYS, INK_FAINT, "* %-*s  share 95%% CI  unit    0%*s",
+			    drawing.name_width, "= over threshold", drawing.bar_width, "100%");
 	for (int i = 0; i < model->nr_nodes; i++) {
 		if (drawing.ranks[i] == HIDDEN)
 			continue;

@@ -176,6 +176,8 @@ static const char *without_bottleneck(const struct verdict *verdict)
 		return "no verdict (implausible counts)";
 	if (verdict->kind == VERDICT_BALANCED)
 		return "no bottleneck";
+	if (verdict->kind == VERDICT_NO_MODEL)
+		return "no model of the CPU";
 	return verdict->kind == VERDICT_IDLE ? "no load" : "too little data for a verdict";
 }
 

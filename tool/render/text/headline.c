@@ -99,6 +99,10 @@ void section_verdict(struct screen *screen, const struct breakdown *breakdown)
 		say_bottleneck(screen, breakdown);
 	else if (verdict->kind == VERDICT_IDLE)
 		say_idle(screen, breakdown);
+	else if (verdict->kind == VERDICT_NO_MODEL)
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
+			    "No verdict: without a model of this CPU, only its cycles and "
+			    "instructions can be counted.");
 	else if (verdict->kind == VERDICT_BALANCED)
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
 			    "No bottleneck: no node of level 1 is over its threshold.");

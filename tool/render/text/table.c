@@ -57,6 +57,7 @@ static void format_verdict(char *text, size_t size, const struct model *model,
 {
 	static const char *const words[] = {
 		[VERDICT_BALANCED] = "none",
+		[VERDICT_NO_MODEL] = "no model",
 		[VERDICT_IDLE] = "idle",
 		[VERDICT_TOO_LITTLE] = "too little data",
 		[VERDICT_IMPLAUSIBLE] = "implausible",

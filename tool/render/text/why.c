@@ -151,7 +151,7 @@ static void put_topdown(struct screen *screen, const struct why *why, bool all)
 	screen_blank(screen, RANK_GAP);
 	section_contention(screen, breakdown);
 	section_outliers(screen, breakdown);
-	if (all)
+	if (all || !breakdown->model->nr_nodes)
 		section_vitals(screen, breakdown, breakdown->whole, false);
 }
 

@@ -182,8 +182,10 @@ void why_verdict(struct strbuf *buf, const struct why *why)
 			   "The work is on the CPUs, but no kind of stall is over its threshold.");
 		break;
 	case ANSWER_BUSY:
-		strbuf_add(buf, "Most of the time goes into running on the CPUs. Without counters, "
-				"what their pipelines wait for cannot be seen.");
+		strbuf_add(buf,
+			   "Most of the time goes into running on the CPUs. Without %s, "
+			   "what their pipelines wait for cannot be seen.",
+			   topdown_main(&why->topdown) ? "a model of this CPU" : "counters");
 		break;
 	default:
 		say_too_little(buf, why);
@@ -229,6 +231,8 @@ void why_advice(struct strbuf *buf, const struct why *why)
 			   node_of(why)->full_advice);
 	else if (answer->kind == ANSWER_BALANCED)
 		strbuf_add(buf, "Look at the algorithm: only doing less work will gain much.");
+	else if (answer->kind == ANSWER_BUSY && topdown_main(&why->topdown))
+		strbuf_add(buf, "'tmactl profile' shows where the cycles go.");
 	else if (answer->kind == ANSWER_BUSY)
 		strbuf_add(buf, "%s", why->steps[STEP_TOP_DOWN].error.remedy);
 	else

@@ -14,6 +14,8 @@ int pmu_setup_open(struct pmu_setup *setup, const struct host *host, int pmu,
 	*setup = (struct pmu_setup){ .host = host, .pmu = &host->pmus[pmu] };
 	model_flags |= (request->extras ? MODEL_EXTRAS : 0) | (request->by ? MODEL_PER_TASK : 0);
 	setup->model = host_model(host, pmu, model_flags, err);
+	if (!setup->model && !request->nr_focus)
+		setup->model = host_generic_model(host, pmu, err);
 	/* Bad usage is told first. A node may be one that only the big cores have. */
 	if (setup->model && !pmu && request_check(request, setup->model, err))
 		return -1;

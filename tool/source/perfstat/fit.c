@@ -21,6 +21,7 @@ struct field {
 	struct stat_window window;
 	struct model_fit *at; /* those with the highest score */
 	size_t nr;
+	char passed_over[LIST_SIZE]; /* rare models that fit too, and give other values */
 };
 
 static const unsigned int variant_flags[] = { 0, MODEL_SMT, MODEL_SMT | MODEL_PER_TASK };
@@ -186,6 +187,53 @@ static bool is_better(const struct field *field, const struct model_fit *a,
 	       !contradicts_header(field, a);
 }
 
+/* These share the names of their events with far commoner CPUs, but not all of the formulas. */
+static bool is_rare(const struct model_fit *candidate)
+{
+	static const char *const names[] = { "ARL", "ARL-E", "CWF",  "LNL",  "LNL-E",
+					     "N3",  "V3",    "ZEN2", "ZEN3", "ZEN6" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(candidate->name, names[i]))
+			return true;
+	return false;
+}
+
+static void pass_over(struct field *field, const char *name)
+{
+	size_t used = strlen(field->passed_over), length = strlen(name);
+
+	/* A model's variants come one after another. */
+	if (used < length || strcmp(field->passed_over + used - length, name) != 0)
+		snprintf(field->passed_over + used, LIST_SIZE - used, "%s%s", used ? ", " : "",
+			 name);
+}
+
+/* Where a common model makes sense of the file, a rare one must not make it ambiguous. */
+static void drop_rare_rivals(struct field *field)
+{
+	struct model_fit common = { 0 };
+	size_t nr = 0;
+
+	for (const struct model_fit *at = field->at; at < field->at + field->nr; at++)
+		if (!is_rare(at) && !at->implausible &&
+		    (!common.name || is_better(field, at, &common)))
+			common = *at;
+	if (!common.name)
+		return;
+	for (struct model_fit *at = field->at; at < field->at + field->nr; at++) {
+		if (!is_rare(at) || (!at->implausible && at->nr_values <= common.nr_values &&
+				     !candidates_differ(&common, at))) {
+			field->at[nr++] = *at;
+			continue;
+		}
+		if (!at->implausible)
+			pass_over(field, at->name);
+		candidate_free(at);
+	}
+	field->nr = nr;
+}
+
 /* Returns how many different models there are in the field. */
 static int list_models(const struct field *field, char list[LIST_SIZE])
 {
@@ -254,6 +302,10 @@ static void note_guesses(const struct field *field, const struct model_fit *best
 			  "The file names no CPU. Its events fit %s, which agree on it; "
 			  "--model picks one.",
 			  list);
+	if (field->passed_over[0])
+		notes_add(&counts->notes,
+			  "The file's events also fit %s, with other values; --model picks one.",
+			  field->passed_over);
 	for (const struct model_fit *rival = field->at; rival < field->at + field->nr; rival++)
 		if (rival->name == best->name && (rival->flags ^ best->flags) & MODEL_SMT &&
 		    rival->nr_values < best->nr_values)
@@ -308,6 +360,7 @@ static int choose(struct field *field, struct reading *reading, struct error *er
 		return refuse_without_counts(field->table, err);
 	for (size_t i = 0; i < field->nr; i++)
 		candidate_evaluate(&field->at[i], field->table, &field->window);
+	drop_rare_rivals(field);
 	by_sense = drop_implausible(field);
 	for (size_t i = 0; i < field->nr; i++)
 		if (is_better(field, &field->at[i], best))

@@ -45,6 +45,11 @@ static bool is_model(const char *name)
 	return *name && !strchr(name, '.');
 }
 
+bool builtin_is_generic(const char *name)
+{
+	return !strncmp(name, "GENERIC", strlen("GENERIC"));
+}
+
 const char *builtin_text(const char *name)
 {
 	for (const char *file = model_files; *file; file = next_file(file))
@@ -56,7 +61,7 @@ const char *builtin_text(const char *name)
 const char *model_name_at(int index)
 {
 	for (const char *name = model_files; is_model(name); name = next_file(name))
-		if (index-- == 0)
+		if (!builtin_is_generic(name) && index-- == 0)
 			return name;
 	return NULL;
 }
@@ -80,11 +85,10 @@ static bool line_covers(const char *line, const struct model_cpu_id *id)
 	while (data_word(&line, word)) {
 		const char *steppings = data_value(word, "steppings");
 		const char *pmu = data_value(word, "pmu");
-		bool small = id->pmu && !strcmp(id->pmu, "cpu_atom");
 
 		if (steppings && !in_range(steppings, id->stepping))
 			return false;
-		if (pmu && strcmp(pmu, small ? "cpu_atom" : "cpu_core") != 0)
+		if (pmu && strcmp(pmu, id->pmu ?: "cpu_core") != 0)
 			return false;
 		listed |= in_range(word, id->model);
 	}
@@ -116,9 +120,10 @@ const char *model_name_for_cpu(const struct model_cpu_id *id)
 
 static void list_models(char *list, size_t size)
 {
+	const char *name;
 	size_t used = 0;
 
-	for (const char *name = model_files; is_model(name) && used < size; name = next_file(name))
+	for (int i = 0; (name = model_name_at(i)) && used < size; i++)
 		used += snprintf(list + used, size - used, "%s%s", used ? ", " : "", name);
 }
 

@@ -66,6 +66,8 @@ int data_vendor(const char *word);
 
 /* builtin.c: a data file's text, or NULL. A model goes by its name, without ".model". */
 const char *builtin_text(const char *name);
+/* A generic model has no tree. It is in no list, and so is never guessed for a file. */
+bool builtin_is_generic(const char *name);
 
 /* event.c: fills in @event, but for its index and name, from @symbol and ":c1:e1" or "". */
 int event_encode(struct model_event *event, const struct model_symbol *symbol,

@@ -347,7 +347,7 @@ static int build(struct model *model, unsigned int flags, struct error *err)
 	if (add_nodes(&loader, true))
 		return -1;
 	model->nr_nodes = model->nr_values;
-	if (!model->nr_nodes)
+	if (!model->nr_nodes && !builtin_is_generic(model->name))
 		return fail(err, 0, "it has no nodes");
 	if (add_nodes(&loader, false) || describe_nodes(&loader) ||
 	    program_link(model, loader.nodes, err) || find_sampled(model, err))

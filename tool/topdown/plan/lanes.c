@@ -11,6 +11,7 @@
 #define EDGE_INVERT_AND_MASK (1ULL << 18 | 1ULL << 23 | COUNTER_MASK(0xff))
 #define AMD_EVENT_CODE 0xf000000ffULL
 #define AMD_FLOPS 0x003
+#define INTEL_TOPDOWN 0xa4
 #define INTEL_CYCLES 0x003c
 #define INTEL_CRYSTAL_CYCLES 0x013c
 #define INTEL_INSTRUCTIONS 0x00c0
@@ -35,10 +36,13 @@ static bool is_restricted(const struct classes *classes, const struct model_even
 	return (event->counters & classes->wide) != classes->wide;
 }
 
-/* Only one of the low counters can count such an event, so a lane is claimed for it by name. */
+/*
+ * Only one of the low counters can count such an event, so a lane is claimed for it by name. Only
+ * level 2's slots are worth that: Lion Cove has more such events than low counters to spare.
+ */
 static bool needs_own_lane(const struct classes *classes, const struct model_event *event)
 {
-	return event->kind == MODEL_EVENT_GENERAL && !event->extra_reg &&
+	return event->kind == MODEL_EVENT_GENERAL && (event->config & 0xff) == INTEL_TOPDOWN &&
 	       __builtin_popcount(event->counters) == 1 && event->counters & classes->low &&
 	       event->counters != classes->low;
 }
@@ -181,6 +185,10 @@ bool lanes_take(const struct planning *planning, const struct grant *grant, cons
 	if (event_flags(planning, event) == neither_mode ||
 	    drifts(planning, lane_config(planning, event->config)))
 		return false;
+	/* The module takes neither the second unit mask nor the equality flag of Lion Cove. */
+	if (!planning->groups && planning->model->vendor == MODEL_VENDOR_INTEL &&
+	    event->config >> 32)
+		return false;
 	if (!planning->groups && takes_two_counters(planning->model, event))
 		return false;
 	if (event->extra_reg == MODEL_EXTRA_OFFCORE && !grant->offcore[0] && !event->config_alt)
@@ -213,6 +221,16 @@ struct needs {
 	const struct pack_item *own[TMA_MAX_LANES];
 };
 
+/* Lanes are claimed in the order of their counters. */
+static void add_own(struct needs *needs, const struct pack_item *item)
+{
+	int at = needs->nr_own++;
+
+	for (; at && needs->own[at - 1]->event->counters > item->event->counters; at--)
+		needs->own[at] = needs->own[at - 1];
+	needs->own[at] = item;
+}
+
 static void find_needs(struct needs *needs, const struct planning *planning,
 		       const struct packing *packing)
 {
@@ -230,7 +248,7 @@ static void find_needs(struct needs *needs, const struct planning *planning,
 		else if (item->event->extra_reg == MODEL_EXTRA_FRONTEND)
 			needs->frontend = item;
 		else if (needs_own_lane(&planning->classes, item->event))
-			needs->own[needs->nr_own++] = item;
+			add_own(needs, item);
 	}
 	needs->offcore = MIN(needs->values.nr, packing->room.offcore);
 }

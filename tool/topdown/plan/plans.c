@@ -76,7 +76,7 @@ static int add_plan(struct plans *plans, const struct planning *planning, const 
 	plans->nr++;
 	plan->cpus = *cpus;
 	/* One set may be too small for any node, and still give cycles and instructions. */
-	if (!plan->nr_measured && !isolated)
+	if (!plan->nr_measured && !isolated && planning->model->nr_nodes)
 		return refuse(planning, grant, cpus, err);
 	if (planning->model->core_slots && !(planning->model->flags & MODEL_PER_TASK) &&
 	    plan->privilege != PRIVILEGE_ALL)

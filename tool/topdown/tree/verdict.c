@@ -67,6 +67,10 @@ struct verdict verdict_of(const struct model *model, const struct row *row)
 		verdict.kind = VERDICT_IMPLAUSIBLE;
 		return verdict;
 	}
+	if (!model->nr_nodes) {
+		verdict.kind = VERDICT_NO_MODEL;
+		return verdict;
+	}
 	verdict.unseen = gap_in_level_1(model, row, node);
 	if (verdict.unseen != MODEL_NONE || node == MODEL_NONE) {
 		verdict.kind = verdict.unseen != MODEL_NONE ? VERDICT_TOO_LITTLE : VERDICT_BALANCED;

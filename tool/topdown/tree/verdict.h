@@ -11,6 +11,7 @@ enum verdict_kind {
 	VERDICT_IDLE,
 	VERDICT_TOO_LITTLE,  /* too much of level 1 has no value */
 	VERDICT_IMPLAUSIBLE, /* the row's flaw says why */
+	VERDICT_NO_MODEL,    /* the model is a generic one, without nodes */
 };
 
 struct verdict {

@@ -31,6 +31,8 @@ node 1 tma_bad_speculation                 slots            > 15
 node 2   tma_branch_mispredicts            slots            > 10 and parent
 node 3     tma_cond_nt_mispredicts         cycles_estimate  > 5 and parent
 node 3     tma_cond_tk_mispredicts         cycles_estimate  > 5 and parent
+node 3     tma_cond_tk_bwd_mispredicts     cycles_estimate  > 5 and parent
+node 3     tma_cond_tk_fwd_mispredicts     cycles_estimate  > 5 and parent
 node 3     tma_ind_call_mispredicts        cycles_estimate  > 5 and parent
 node 3     tma_ind_jump_mispredicts        cycles_estimate  > 5 and parent
 node 3     tma_ret_mispredicts             cycles_estimate  > 5 and parent
@@ -49,8 +51,10 @@ node 6           tma_load_stlb_miss_2m     cycles_estimate  > 5 and parent
 node 6           tma_load_stlb_miss_1g     cycles_estimate  > 5 and parent
 node 4       tma_store_fwd_blk             cycles_estimate  > 10 and parent
 node 4       tma_l1_latency_dependency     cycles_estimate  > 10 and parent
+node 4       tma_l1_latency_capacity       cycles_estimate  > 10 and parent
 node 4       tma_lock_latency              cycles           > 20 and parent contention
 node 4       tma_split_loads               cycles_estimate  > 30
+node 4       tma_store_early_blk           cycles_estimate  > 20
 node 4       tma_4k_aliasing               cycles_estimate  > 20 and parent
 node 4       tma_fb_full                   cycles_estimate  > 30
 node 3     tma_l2_bound                    stalls           > 5 and parent

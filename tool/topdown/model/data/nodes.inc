@@ -9,6 +9,10 @@ about frequency Frequency
 means The average clock while the CPU was not halted. A value under the nominal one points
 	at power or thermal limits, or at wide vector instructions.
 
+about cycle_rate Cycles per second
+means Each CPU's cycles over the whole window, on a CPU that has no reference cycles. It is the
+	frequency of a CPU that was never idle, and is lower by the share of time that it was.
+
 about utilisation Utilisation
 means The share of the time that the CPUs were not halted. The tree describes only that
 	share.
@@ -250,6 +254,20 @@ phrase mispredicting conditional branches that are taken
 means The estimated cost of conditional branches that were taken against the prediction.
 try Make the condition regular, or compute the result without a branch.
 
+about tma_cond_tk_bwd_mispredicts Conditional, backward
+traits branches
+phrase mispredicting branches that jump backward
+means The estimated cost of conditional branches that jumped back against the prediction: mostly
+	loops that went on for longer than last time.
+try Give short loops a steady number of rounds, or sort the work by its length.
+
+about tma_cond_tk_fwd_mispredicts Conditional, forward
+traits branches
+phrase mispredicting branches that jump forward
+means The estimated cost of conditional branches that skipped ahead against the prediction: tests
+	whose outcome follows the data.
+try Make the condition regular, or compute the result without a branch.
+
 about tma_ind_call_mispredicts Indirect calls
 traits branches
 phrase mispredicting indirect calls
@@ -370,6 +388,18 @@ phrase following chains of loads through the L1 cache
 means Estimated cycles spent on loads that hit L1 but needed the result of the one before,
 	as in a walk along a list.
 try Replace pointer chains by arrays and indices, or interleave several independent walks.
+
+about tma_l1_latency_capacity Outer L1 hits
+phrase waiting for the slower part of the L1 cache
+means Estimated cycles of loads that missed the small, fast part of the L1 data cache and hit
+	its larger part.
+try Work on smaller blocks, so that the hottest data stays in the fast part.
+
+about tma_store_early_blk Early store conflicts
+phrase holding loads back for earlier stores
+means Estimated cycles in which a load was held because an earlier store, still under way, might
+	write the same place.
+try Keep a value in a register instead of storing it and reading it straight back.
 
 about tma_lock_latency Locked operations
 traits inconclusive
