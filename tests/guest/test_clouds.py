@@ -107,6 +107,7 @@ def test_a_guests_tree_has_the_values_of_intels_formulas_for_bare_metal(guest, c
     assert all(metrics[name].get("simplified") for name in simpler)
     assert cpu == "clx" or not any(metrics[name].get("simplified") for name in expected)
     assert "tma_false_sharing" in " ".join(report["notes"])
+    assert "offcore register" in metrics["tma_false_sharing"]["reason"]
 
 
 @GUESTS

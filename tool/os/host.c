@@ -117,14 +117,3 @@ struct cpuset host_whole_cores(const struct host *host, const struct cpuset *cpu
 			cpuset_add(&whole, cpu);
 	return whole;
 }
-
-long host_number(const char *path, long otherwise)
-{
-	FILE *file = fopen(path, "re");
-	char text[32];
-	bool read = file && fgets(text, sizeof(text), file);
-
-	if (file)
-		fclose(file);
-	return read ? strtol(text, NULL, 10) : otherwise;
-}

@@ -68,7 +68,4 @@ int host_require_cpus(const struct host *host, const struct cpuset *cpus, struct
 /* @cpus, and the other threads of their cores. */
 struct cpuset host_whole_cores(const struct host *host, const struct cpuset *cpus);
 
-/* The number in a file such as a sysctl's. */
-long host_number(const char *path, long otherwise);
-
 #endif

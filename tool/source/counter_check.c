@@ -13,10 +13,11 @@
 #define TOLERANCE 0.25
 #define ATTEMPTS 3 /* someone else may take the counter half way */
 
+/* Unsigned, or a sanitised build would add a branch that checks for overflow. */
 static void branch(void)
 {
 #pragma GCC unroll 1
-	for (int i = 0; i < BRANCHES; i++)
+	for (unsigned int i = 0; i < BRANCHES; i++)
 		__asm__ volatile("");
 }
 

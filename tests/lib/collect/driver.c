@@ -115,12 +115,14 @@ static int take_interval(const struct interval *interval, void *context, struct 
 
 static int read_own(struct session *session, bool delta, json_t *list, struct error *err)
 {
+	struct sink sink = { take_interval, .context = session };
+
 	session->delta = delta ? list : NULL;
-	if (source_drain(session->source, true, &(struct sink){ take_interval, .context = session },
-			 err))
+	if (source_drain(session->source, true, &sink, err))
 		return -1;
-	return list_interval(&(struct interval){ .reading = session->total.reading },
-			     delta ? NULL : list, err);
+	for (int i = 0; !delta && i < session->total.reading.nr_parts; i++)
+		add_counts(&session->total.reading.part[i], list);
+	return 0;
 }
 
 static int read_standing(const struct options *call, json_t *list, struct error *err)

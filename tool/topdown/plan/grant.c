@@ -84,6 +84,9 @@ bool grant_probe_part(const struct model *model, const struct classes *classes, 
 	*probe = (struct probe){ 1, { encode_event(event, 0, classes->wide) } };
 	if (part == MODEL_NO_METRICS)
 		probe->events[0].flags = TMA_EVENT_F_METRICS;
+	/* As on a lane: without a counter mask, the module refuses the core's cycles. */
+	if (part == MODEL_NO_ANY_THREAD)
+		probe->events[0].config |= COUNTER_MASK(1);
 	return true;
 }
 

@@ -8,6 +8,7 @@
 
 #define GRANT_PROBES 2
 #define MAX_OFFCORE 2
+#define COUNTER_MASK(n) ((uint64_t)(n) << 24) /* in an Intel event's config */
 
 /* Only ints, so that two grants can be compared as memory. */
 struct grant {

@@ -7,7 +7,6 @@
 #include "util/alloc.h"
 
 #define EVENT_AND_UMASK 0xffffULL
-#define COUNTER_MASK(n) ((uint64_t)(n) << 24)
 #define EDGE_INVERT_AND_MASK (1ULL << 18 | 1ULL << 23 | COUNTER_MASK(0xff))
 #define AMD_EVENT_CODE 0xf000000ffULL
 #define AMD_FLOPS 0x003

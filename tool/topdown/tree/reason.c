@@ -92,6 +92,14 @@ const char *row_left_out(const struct model *model, const struct row *row, char 
 	return buffer;
 }
 
+static bool lacks_offcore(const struct model *model, const struct model_node *node)
+{
+	for (int i = 0; model->flags & MODEL_NO_OFFCORE && i < node->events.nr; i++)
+		if (model->events[node->events.at[i]].extra_reg == MODEL_EXTRA_OFFCORE)
+			return true;
+	return false;
+}
+
 const char *row_reason(const struct counts *counts, const struct row *row, int node,
 		       char buffer[REASON_SIZE])
 {
@@ -102,6 +110,8 @@ const char *row_reason(const struct counts *counts, const struct row *row, int n
 	case VALUE_IDLE:
 		return "idle";
 	case VALUE_UNPLANNED:
+		if (lacks_offcore(counts->model, about))
+			return "needs an offcore register, and none could be had";
 		return about->level ? suggest_level(about->level, buffer) : "not in the plan";
 	case VALUE_NO_TURN:
 		return "no turn on the counters yet";
