@@ -3,10 +3,9 @@ import subprocess
 
 import pytest
 
-from machine.image import ROOT
-from stress.scale import FULL
+from paths import ROOT
 
-__test__ = FULL
+pytestmark = pytest.mark.stress
 
 # Sapphire Rapids' slots: 10% retiring, 5% bad speculation, 65% front end.
 FRONT_END_LOAD = {0x00c0: 0.6, 0x0300: 1, 0x0400: 6, 0x8000: 0.6, 0x8100: 0.3, 0x8200: 3.9,
