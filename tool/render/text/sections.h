@@ -69,7 +69,7 @@ void usage_summary(struct strbuf *buf, const struct usage *usage, const struct t
 void usage_trouble(struct strbuf *buf, const struct usage *usage, enum trouble trouble);
 const char *usage_advice(const struct usage *usage, enum trouble trouble);
 
-void whatif_verdict(struct strbuf *text, const struct whatif *whatif);
+void whatif_verdict(struct strbuf *buf, const struct whatif *whatif);
 /* What the ceilings are those of: "2 threads, AVX-512, double precision". */
 struct cell cell_ceilings(const struct roofline *roofline);
 
