@@ -55,7 +55,7 @@ still installs.
 %install
 %{__make} install-tool DESTDIR=%{buildroot} PREFIX=%{_prefix}
 gzip -9n %{buildroot}%{_mandir}/man1/*.1
-%{__install} -m 644 README.md docs/*.md %{buildroot}%{_datadir}/doc/%{name}
+cp -r README.md docs/*.md docs/*/ %{buildroot}%{_datadir}/doc/%{name}
 %ifarch x86_64
 %{__make} install-module DESTDIR=%{buildroot} KERNEL_HOOKS=%{hook}
 %{__install} -D packaging/register %{buildroot}%{register}

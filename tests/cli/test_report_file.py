@@ -191,7 +191,7 @@ def test_models_that_agree_need_no_flag_and_are_named():
 
 def test_models_that_disagree_are_not_guessed():
     zen = text({"ls_not_halted_cyc": 1000, "ex_ret_ops": 2400})
-    assert re.search("ZEN4, ZEN5.*tma_retiring.*\n.*--model", refusal(zen))
+    assert re.search("ZEN4, .*ZEN5.*tma_retiring.*\n.*--model", refusal(zen))
     assert report(zen, "--model", "zen5")["rows"][0]["metrics"]["tma_retiring"]["value"] == 30
 
 

@@ -42,11 +42,11 @@ def test_every_reports_on_each_interval_alone(guest):
 def test_every_hands_no_memory_back_between_reports(guest):
     """Each time that it did, the kernel's RCU would wake idle CPUs."""
     guest.check("tmactl start")
-    job = guest.start("exec strace -o /run/test/calls -e trace=brk,munmap,clock_nanosleep "
+    job = guest.start("exec strace -o /run/test/calls -e trace=brk,munmap,ppoll "
                       "tmactl report --every 500ms --per cpu --format json >/dev/null")
-    guest.wait_until("[ $(grep -c sleep /run/test/calls) -gt 6 ]")
+    guest.wait_until("[ $(grep -c ppoll /run/test/calls) -gt 6 ]")
     job.stop()
-    _, steady = guest.check("cat /run/test/calls").split("clock_nanosleep", 1)
+    _, steady = guest.check("cat /run/test/calls").split("ppoll", 1)
     ends = [int(end, 16) for end in re.findall(r"brk\((0x\w+)", steady)]
     assert ends == sorted(ends) and "munmap" not in steady
 

@@ -22,8 +22,9 @@ enum sample_basis {
 
 struct event_summary {
 	char name[80];
-	bool opened;  /* an optional event may not be */
-	bool precise; /* the samples name the very instruction */
+	bool opened;	/* an optional event may not be */
+	bool precise;	/* the samples name the very instruction */
+	bool addresses; /* they are of loads or stores */
 	uint64_t samples;
 	uint64_t min_period, max_period; /* the period follows the event's rate in steps */
 	double coverage;		 /* the share of the time for which it had a counter */

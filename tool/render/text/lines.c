@@ -188,7 +188,7 @@ static void detail(struct screen *screen, const struct line *line, size_t number
 static bool has_samples(const struct sample_summary *summary)
 {
 	for (int i = 0; i < summary->nr_events; i++)
-		if (summary->events[i].samples)
+		if (summary->events[i].addresses && summary->events[i].samples)
 			return true;
 	return false;
 }

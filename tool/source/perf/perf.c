@@ -202,6 +202,10 @@ static void copy_part(const struct perf_run *run, const struct part *part, struc
 	struct tsc_mark now = tsc_mark();
 
 	counts_begin(counts, part->setup->host, part->setup->model);
+	if (run->kernel_hidden)
+		notes_add(&counts->notes,
+			  "Only user mode is counted: kernel.perf_event_paranoid hides the "
+			  "kernel from this user.");
 	for (int i = 0; i < part->plans.nr; i++)
 		counts_describe_plan(counts, &part->plans.plan[i]);
 	counts->seconds = (double)(now.ns - run->started.ns) / 1e9;
@@ -213,10 +217,6 @@ static void copy_part(const struct perf_run *run, const struct part *part, struc
 	counts_add_scopes(counts, &part->totals);
 	if (counts->nr_scopes && counts->scopes[0].of.kind == SCOPE_ALL)
 		counts->scopes[0].seconds = counts->seconds;
-	if (run->kernel_hidden)
-		notes_add(&counts->notes,
-			  "Only user mode is counted: kernel.perf_event_paranoid hides the "
-			  "kernel from this user.");
 	for (size_t i = 0; i < part->nr_evlists; i++)
 		if (part->evlists[i].evicted)
 			notes_add(&counts->notes,

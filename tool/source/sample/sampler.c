@@ -195,6 +195,7 @@ static int open_stream(struct sampler *sampler, int index, struct error *err)
 
 	snprintf(summary->name, sizeof(summary->name), "%s", event->name);
 	summary->precise = attr->precise_ip == EXACT_IP;
+	summary->addresses = event->addresses;
 	summary->coverage = NAN;
 	if (code)
 		return event->optional ? 0 : refusal_explain(-code, event, &sampler->target, err);
