@@ -135,7 +135,7 @@ class Lab:
             cpus = [cpu for cpu, there in enumerate(scene.loads) if there == load]
             self.guest.load(load.text(self.chip, self._background), cpus, seconds=1e6)
         if scene.cgroups:
-            file = self.guest.write("tenant", STEADY.text(self.chip, self._background))
+            file = self.guest.write("background", STEADY.text(self.chip, self._background))
             self._sh(f"for n in $(seq {scene.cgroups}); do mkdir /sys/fs/cgroup/c$n;"
                      f" taskset -c {self.guest.cpus[-1]} pmu-load --announce {file} 1e6"
                      f" >>{SCRATCH}/up 2>&1 & echo $! >/sys/fs/cgroup/c$n/cgroup.procs; done")

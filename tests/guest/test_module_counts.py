@@ -113,18 +113,18 @@ def test_a_pause_hands_every_counter_back_and_keeps_the_sums(client):
 def test_a_lease_runs_until_its_process_is_killed_and_shows_in_history(guest, client):
     client.call(Cmd.START, plan([0, 1]))
     standing = client.collection()[CollectionA.PLAN_IDS]
-    tenant = Client(guest, ON_CPU_0)
-    tenant.call(Cmd.LEASE, plan([1], sets=sample.SETS[1:2]))
+    borrower = Client(guest, ON_CPU_0)
+    borrower.call(Cmd.LEASE, plan([1], sets=sample.SETS[1:2]))
     leased = client.collection(A.LEASE)[CollectionA.PLAN_IDS]
     before = client.sums()[1]
 
-    assert wrong_rates(tenant.sums_after(40, 1, wire.attr(A.LEASED)), sample.SETS[1:2]) == []
+    assert wrong_rates(borrower.sums_after(40, 1, wire.attr(A.LEASED)), sample.SETS[1:2]) == []
     assert client.sums()[1] == before
     assert {cpu: got[A.PLAN_ID] for cpu, got in client.cpus().items()} == {0: standing, 1: leased}
     assert client.refusal(Cmd.LEASE, plan([0])).errno == errno.EAGAIN
     assert client.refusal(Cmd.RELEASE).errno == errno.ENOENT
 
-    tenant.job.stop()
+    borrower.job.stop()
     assert client.collection(A.LEASE) == {}
     assert wrong_rates(client.sums_after(60, 1)) == []
     by_plan = {sums.plan: sums for sums in client.sums(wire.u64(A.FROM, 0)) if sums.cpu == 1}
