@@ -20,7 +20,8 @@ counts. Talking to the module needs CAP_PERFMON or CAP_SYS_ADMIN on the host.
 
 A _LIST_ of CPUs is written like *0-15* or *0,2,8-11*. A _TIME_ is a number and
 a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _SIZE_ is written like *64K*,
-*500M* or *1.5G*, in powers of 1024. A _NODE_ is a name such as
+*500M* or *1.5G*, in powers of 1024; a bare number is bytes, or for *--memory*
+MiB if it is at most 65536. A _NODE_ is a name such as
 *tma_memory_bound*. *tmactl* _COMMAND_ *--help* lists all of a command's options.
 
 Several commands share two groups of options:

@@ -66,6 +66,9 @@ IMPOSSIBLE = {
     "long sum": (stat(ZEN | {"de_no_dispatch_per_slot.smt_contention": 6 * G}),
                  ["--model", "ZEN4"], "adds up", "150%"),
     "fields": (stat(METRICS | times(FIELDS, 3)), [], "adds up", "300%"),
+    "slots": (stat(METRICS | times(FIELDS | {"slots": 12 * G}, 100)), [], "600 slots"),
+    "estimate": (stat({"ls_not_halted_cyc": 2 * G, "ex_ret_ops": 90 * G}), ["--model", "ZEN3"],
+                 "tma_retiring", "750%"),
     "cycles of a CPU": (stat(times(METRICS, 10)), [], "cycles", "20 GHz"),
     "cycles of a task": (stat(times(METRICS, 40), "./db", clock=4), [], "cycles", "20 GHz"),
     "cycles of any host": (stat(times(METRICS, 2**16), "system wide"), [], "cycles", "GHz"),
@@ -210,3 +213,10 @@ def test_output_from_real_cpus(case, options, verdict):
     if not capture.exists():
         pytest.skip("the public captures are not here")
     assert whole(capture.read_text(), *options)["verdict"] == verdict
+
+
+@pytest.mark.parametrize("memory_bound", [11.5 * G, 40 * G])
+def test_a_half_of_level_2_beyond_its_parent_is_withheld_with_the_other_half(memory_bound):
+    row = whole(stat(METRICS | {"topdown-mem-bound": memory_bound}), "--model", "SPR")
+    assert (value(row, "memory_bound"), value(row, "core_bound")) == (None, None)
+    assert row["bottleneck"] == "tma_backend_bound"

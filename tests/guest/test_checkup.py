@@ -102,5 +102,6 @@ def test_dead_counters_are_neither_ready_nor_recommended_nor_judged(guest):
     guest.load(RATES["clx"], cpus=[1])
     row = guest.json("tmactl report --for 1s --cpus 1 --collector perf --format json")["rows"][0]
     assert (row["verdict"], row["bottleneck"]) == ("implausible", None)
+    assert "counters are faulty" in guest.run("tmactl run -- true").stderr
     verdict = guest.json("tmactl why --for 1s --cpus 1 --collector perf --format json")["verdict"]
     assert verdict["kind"] == "implausible" and "zero" in verdict["summary"]

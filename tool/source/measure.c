@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "source/counter_check.h"
 #include "source/module/lease.h"
 #include "source/module/modprobe.h"
 #include "source/module/task_filter.h"
@@ -31,6 +32,8 @@ struct measure {
 	/* At most one of these counts. */
 	struct plan_cache leased;
 	struct perf_run *perf;
+	bool checked;	     /* perf's counters have been tried, */
+	struct error faulty; /* with this result */
 	bool yields;
 	struct reading previous; /* the totals at the last drain */
 
@@ -127,6 +130,10 @@ static int start_perf(struct measure *measure, const struct request *request, st
 {
 	/* If someone else has the lease, the probe shows what they have left. */
 	step_aside(measure, IGNORE_ERROR);
+	/* No refusal: the fixed counters may still be right, and a command has to run. */
+	if (!measure->checked && counter_check(measure->setups, &measure->faulty))
+		notice("%s; 'tmactl doctor' says more", measure->faulty.message);
+	measure->checked = true;
 	measure->perf =
 		perf_start(measure->setups, measure->nr_setups, &measure->target, request, err);
 	if (!measure->perf)
@@ -204,6 +211,9 @@ static int read_counts(struct measure *measure, bool flush, struct reading *read
 {
 	if (measure->perf) {
 		perf_read(measure->perf, reading);
+		if (measure->faulty.code)
+			notes_add(&reading->part->notes, "Do not trust this, as %s.",
+				  measure->faulty.message);
 	} else if (measure->leased.nr) {
 		if (lease_read(measure->conn, &measure->host, &measure->leased, flush,
 			       &reading->part[0], err))

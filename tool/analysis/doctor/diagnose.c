@@ -97,15 +97,16 @@ static void check_counters(const struct facts *facts, struct findings *findings)
 		found_error(findings, "counters", GRADE_FAILED, &facts->no_counters);
 	} else if (facts->counters_known) {
 		found(findings, "counters", facts->shortfall[0] ? GRADE_WARNING : GRADE_OK,
-		      "%d general ones are to be had; %s %d, for %d set%s",
+		      "%d general ones are available; %s %d, for %d set%s",
 		      holds->general + holds->general_left,
 		      facts->counters_ours ? "the running collection holds" :
 					     "the default plan takes",
 		      holds->general, facts->nr_sets, plural(facts->nr_sets));
 		if (facts->shortfall[0])
-			advise(findings,
-			       "%.400s Look for a perf session or agent that pins counters.",
-			       facts->shortfall);
+			advise(findings, "%.400s %s", facts->shortfall,
+			       facts->host.virtual_machine ?
+				       "A hypervisor often withholds these." :
+				       "Look for a perf session or agent that pins counters.");
 	}
 	if (facts->watchdog)
 		found(findings, "watchdog", GRADE_OK,
@@ -140,7 +141,7 @@ static void check_neighbours(const struct host *host, struct findings *findings)
 		found(findings, "isolated", GRADE_NOTE, "CPUs %.400s are left out", isolated);
 		advise(findings, "Name them with --cpus to give them one fixed set and no timer.");
 	} else {
-		found(findings, "isolated", GRADE_OK, "no CPU is");
+		found(findings, "isolated", GRADE_OK, "none");
 	}
 	free(isolated);
 	if (host->mediated_pmu) {

@@ -189,7 +189,7 @@ struct load *load_prepare(enum load_kind kind, int partner_cpu, struct error *er
 		mmap(NULL, load->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (load->memory != MAP_FAILED && !fill(load))
 		return load;
-	fail(err, errno, "the load's memory is not to be had: %s", strerror(errno));
+	fail(err, errno, "cannot allocate the load's memory: %s", strerror(errno));
 	load_free(load);
 	return NULL;
 }

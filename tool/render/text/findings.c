@@ -32,7 +32,8 @@ static bool list_contended(struct strbuf *list, const struct breakdown *breakdow
 		    cpuset_count(place) ||
 			    !verdict_contended(breakdown->model, breakdown->whole, node->index))
 		return false;
-	strbuf_join(list, ", ", "%s\a%s%.0f%%", node->name, about(node), value);
+	strbuf_join(list, ", ", "%s\a%s%.0f%%%s", node->name, about(node), value,
+		    breakdown->whole->values[node->index].simplified ? "\a(simplified)" : "");
 	return true;
 }
 

@@ -51,6 +51,8 @@ static void say_cost(struct strbuf *buf, const struct why *why)
 			   "% of pipeline slots" :
 		   node->unit == MODEL_UNIT_UOPS ? "% of micro-operations" :
 						   "% of cycles");
+	if (topdown_main(&why->topdown)->whole->values[node->index].simplified)
+		strbuf_add(buf, " (by a simplified formula)");
 }
 
 static void say_function(struct strbuf *buf, const struct profile *profile)

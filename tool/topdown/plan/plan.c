@@ -225,13 +225,13 @@ static const char *why_lacking(const struct draft *draft)
 	struct pack_item item;
 
 	if (event->kind != MODEL_EVENT_GENERAL)
-		return "its counter is not to be had";
+		return "its counter is unavailable";
 	if (!lanes_take(draft->planning, draft->grant, &ample, event, &item))
 		return "this plan cannot count it";
 	if (!room->lanes || (item.restricted && !room->low))
 		return "no counter is left for it";
 	if (!event->extra_reg)
-		return "the one counter that can count it is not to be had";
+		return "the one counter that can count it is unavailable";
 	if (draft->planning->model->flags &
 	    (event->extra_reg == MODEL_EXTRA_OFFCORE ? MODEL_NO_OFFCORE : MODEL_NO_FRONTEND))
 		return "its extra register is missing or taken";

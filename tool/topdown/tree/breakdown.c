@@ -148,17 +148,19 @@ static void note_dropped(struct breakdown *breakdown)
 static void note_withheld(struct breakdown *breakdown)
 {
 	const struct model *model = breakdown->model;
-	int first = MODEL_NONE, nr = 0;
+	const struct value *values = breakdown->whole->values;
+	int worst = MODEL_NONE, nr = 0;
 	char text[REASON_SIZE];
 
 	if (row_left_out(model, breakdown->whole, text))
 		notes_add(&breakdown->notes, "%s", text);
 	for (int i = 0; i < model->nr_values; i++)
-		if (breakdown->whole->values[i].state == VALUE_IMPOSSIBLE && !nr++)
-			first = i;
+		if (values[i].state == VALUE_IMPOSSIBLE &&
+		    (!nr++ || values[i].withheld > values[worst].withheld))
+			worst = i;
 	if (nr)
-		notes_add(&breakdown->notes, "%s is withheld as %s.%s", model->nodes[first].name,
-			  row_reason(breakdown->counts, breakdown->whole, first, text),
+		notes_add(&breakdown->notes, "%s is withheld as %s.%s", model->nodes[worst].name,
+			  row_reason(breakdown->counts, breakdown->whole, worst, text),
 			  nr > 1 ? " It is not the only one: see --all." : "");
 }
 

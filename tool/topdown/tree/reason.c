@@ -49,6 +49,9 @@ const char *flaw_text(const struct model *model, const struct flaw *flaw, char b
 		snprintf(buffer, REASON_SIZE,
 			 "there are more cycles than the time allows, at least %.6g GHz",
 			 floor(flaw->figure));
+	else if (flaw->kind == FLAW_SLOTS)
+		snprintf(buffer, REASON_SIZE, "there are %.6g slots for each cycle",
+			 round(flaw->figure));
 	else if (flaw->kind == FLAW_ZERO)
 		snprintf(buffer, REASON_SIZE, "%s %s zero, though %s",
 			 node ?: "the events of level 1", node ? "is" : "are",
@@ -65,7 +68,7 @@ const char *flaw_text(const struct model *model, const struct flaw *flaw, char b
 const char *flaw_advice(const struct counts *counts, const struct flaw *flaw)
 {
 	if (flaw->kind == FLAW_ZERO || (flaw->kind == FLAW_CYCLES && !flaw->figure))
-		return "A hypervisor may filter these events. Run 'tmactl selftest' on that host.";
+		return "The counters may be faulty, or a hypervisor may filter these events. 'tmactl selftest' checks them.";
 	if (counts->planned)
 		return "Another tool may write the counters' registers. 'tmactl selftest' checks them.";
 	return "Check --model and --smt, and that the counts are of one run. Then count again.";
@@ -128,7 +131,7 @@ const char *row_reason(const struct counts *counts, const struct row *row, int n
 			 flaw_text(counts->model, &row->flaw, flaw));
 		return buffer;
 	case VALUE_IMPOSSIBLE:
-		snprintf(buffer, REASON_SIZE, "impossible: its counts come to %.4g%s",
+		snprintf(buffer, REASON_SIZE, "impossible: it comes to %.4g%s",
 			 row->values[node].withheld,
 			 model_unit_text(about->unit)[0] == '%' ? "%" : "");
 		return buffer;

@@ -10,6 +10,9 @@
 /* Counters and the clock are not read at the same moment. */
 #define SKEW_SECONDS 0.05
 #define MAX_IPC 32
+#define MAX_SLOTS_PER_CYCLE 32
+/* Estimates of level 1 rest on ratios of counts more than on assumed costs. */
+#define MAX_LEVEL_1_ESTIMATE 250
 
 /*
  * The points by which a share may leave its range. Vendors' formulas are approximate, events that
@@ -82,18 +85,34 @@ static double margin_of(const struct model *model, const struct row *row, const 
 						  MARGIN_MULTIPLEXED + 2 * fmax(value->error, 0);
 }
 
-/* An estimate is a count times an assumed cost, and has no range. */
+/* Level 2 divides its parent's slots. */
+static bool exceeds_parent(const struct model *model, const struct row *row,
+			   const struct model_node *node)
+{
+	const struct value *value = &row->values[node->index];
+
+	return node->level == 2 && node->unit == MODEL_UNIT_SLOTS &&
+	       model->nodes[node->parent].unit == MODEL_UNIT_SLOTS &&
+	       value->value > row->values[node->parent].value + margin_of(model, row, value);
+}
+
+/* A deeper estimate is a count times an assumed cost, and has no range. */
 static bool is_in_range(const struct model *model, const struct row *row,
 			const struct model_node *node)
 {
 	const struct value *value = &row->values[node->index];
 	double most = 100;
 
-	if (value->state != VALUE_OK || model_unit_is_estimate(node->unit))
+	if (value->state != VALUE_OK)
 		return true;
+	if (model_unit_is_estimate(node->unit))
+		return node->level != 1 ||
+		       value->value <= MAX_LEVEL_1_ESTIMATE + margin_of(model, row, value);
 	/* Below level 1, formulas divide the events of one turn by those of another. */
 	if (node->level != 1 && had_few_turns(model, row, value))
 		return true;
+	if (exceeds_parent(model, row, node))
+		return false;
 	switch (node->unit) {
 	case MODEL_UNIT_GHZ:
 		return value->value <= SENSE_MAX_GHZ;
@@ -210,7 +229,11 @@ static struct flaw sense_of_sum(const struct model *model, const struct row *row
 struct flaw sense_of_level_1(const struct model *model, const struct row *row)
 {
 	struct flaw flaw = sense_of_events(model, row);
+	double slots = model->slots == MODEL_NONE ? NAN : row->totals[model->slots];
+	double cycles = row->totals[model->cycles];
 
+	if (cycles >= TELLING_CYCLES && slots > MAX_SLOTS_PER_CYCLE * cycles)
+		return (struct flaw){ FLAW_SLOTS, MODEL_NONE, slots / cycles };
 	for (int r = 0; !flaw.kind && r < model->roots.nr; r++) {
 		int root = model->roots.at[r];
 
@@ -259,6 +282,20 @@ static bool rests_on_withheld(const struct row *row, const struct model_node *no
 	return false;
 }
 
+/* The other half of level 2 is what the withheld half leaves of their parent. */
+static void withhold_remainder(const struct model *model, struct row *row,
+			       const struct model_node *node)
+{
+	const struct model_list *siblings = &model->nodes[node->parent].children;
+
+	for (int i = 0; i < siblings->nr; i++)
+		if (row->values[siblings->at[i]].clamped) {
+			withhold(&row->values[siblings->at[i]], VALUE_IMPOSSIBLE);
+			row->values[siblings->at[i]].withheld =
+				row->values[node->parent].value - row->values[node->index].withheld;
+		}
+}
+
 void sense_apply(const struct model *model, struct row *row)
 {
 	bool any = false;
@@ -273,6 +310,8 @@ void sense_apply(const struct model *model, struct row *row)
 		if (is_in_range(model, row, &model->nodes[i]))
 			continue;
 		withhold(&row->values[i], VALUE_IMPOSSIBLE);
+		if (model->nodes[i].level == 2)
+			withhold_remainder(model, row, &model->nodes[i]);
 		any = true;
 	}
 	/* A value that is withheld puts no other node over its threshold. */

@@ -43,6 +43,7 @@ struct flaw {
 	enum {
 		FLAW_NONE,
 		FLAW_CYCLES, /* none, or too many for the time: the figure is in GHz */
+		FLAW_SLOTS,  /* the figure is how many a cycle had */
 		FLAW_ZERO,   /* the node, or all of level 1, beside the figure's instructions */
 		FLAW_RANGE,  /* the node of level 1 comes to the figure */
 		FLAW_SUM,    /* level 1 adds up to the figure */
