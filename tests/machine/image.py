@@ -64,7 +64,7 @@ class Image:
 
     def _lay_out_programs(self) -> None:
         self.bin.mkdir()
-        for program in "pmu-load", "patterns":
+        for program in "pmu-load", "patterns", "watch-writes":
             shutil.copy(self.programs / program, self.bin)
         shutil.copy(build_tool(), self.bin)
         # Ubuntu's /usr/bin/perf only runs one of these, and only if it is for the running kernel.

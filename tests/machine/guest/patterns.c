@@ -10,13 +10,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define MAX_THREADS 8
+#define MAX_THREADS 64
 #define BIG (48 << 20)
+#define TABLE (4 << 20) /* more than L2, and less than L3 */
 #define LINE_WORDS 8
 
 static _Alignas(64) volatile uint64_t neighbours[MAX_THREADS];
 static _Alignas(64) volatile uint64_t apart[MAX_THREADS][LINE_WORDS];
 static _Alignas(64) uint64_t lock[LINE_WORDS];
+static _Alignas(64) uint32_t total[2 * LINE_WORDS];
+static _Alignas(64) volatile uint64_t guarded[LINE_WORDS]; /* the first is the sequence number */
+static _Alignas(64) volatile uint64_t table[TABLE / sizeof(uint64_t)];
 
 static void ready(void)
 {
@@ -44,6 +48,43 @@ static void take_lock(int thread)
 		apart[thread][0]++;
 		__atomic_store_n(lock, 0, __ATOMIC_RELEASE);
 	}
+}
+
+static void add_atomically(int thread)
+{
+	for (ready();; apart[thread][0]++)
+		__atomic_fetch_add(total, 1, __ATOMIC_RELAXED);
+}
+
+static void write_sequence(void)
+{
+	for (ready();;) {
+		guarded[0]++;
+		guarded[1] = guarded[0];
+		for (int i = 0; i < 1000; i++)
+			apart[0][0]++;
+		guarded[0]++;
+	}
+}
+
+/* The first thread writes, and the others spin until it has finished. */
+static void use_seqlock(int thread)
+{
+	if (!thread)
+		write_sequence();
+	for (ready();; apart[thread][0] += guarded[1])
+		while (guarded[0] & 1)
+			__builtin_ia32_pause();
+}
+
+/* A round is one pause and some 960 other instructions. */
+static void work_and_pause(int thread)
+{
+	for (ready();; apart[thread][0]++)
+		__asm__ volatile("mov $480, %%ecx; 1: dec %%ecx; jnz 1b; the_pause: pause"
+				 :
+				 :
+				 : "ecx", "cc");
 }
 
 static volatile uint64_t *big_array(void)
@@ -80,6 +121,20 @@ static void scatter(int thread)
 		state += array[next_random(&state) % (BIG / sizeof(*array))];
 }
 
+/* All threads read both ends of lines of one table. */
+static void look_up(int thread)
+{
+	uint64_t state = thread;
+
+	for (size_t i = 0; !thread && i < TABLE / sizeof(*table); i += LINE_WORDS)
+		table[i] = i;
+	for (ready();;) {
+		size_t first = next_random(&state) % (TABLE / 64) * LINE_WORDS;
+
+		state += table[first] + table[first + LINE_WORDS - 1];
+	}
+}
+
 static void toss_coins(int thread)
 {
 	uint64_t state = thread;
@@ -110,9 +165,19 @@ static const struct pattern {
 	const char *name;
 	void (*run)(int thread);
 } patterns[] = {
-	{ "share", share_line },   { "pad", pad_lines },   { "lock", take_lock },
-	{ "stream", stream },	   { "scatter", scatter }, { "coins", toss_coins },
-	{ "code", run_long_code }, { "float", calculate }, { NULL, NULL },
+	{ "share", share_line },
+	{ "pad", pad_lines },
+	{ "lock", take_lock },
+	{ "stream", stream },
+	{ "scatter", scatter },
+	{ "coins", toss_coins },
+	{ "code", run_long_code },
+	{ "float", calculate },
+	{ "atomic", add_atomically },
+	{ "seqlock", use_seqlock },
+	{ "pause", work_and_pause },
+	{ "table", look_up },
+	{ NULL, NULL },
 };
 
 struct worker {

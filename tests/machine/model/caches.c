@@ -12,6 +12,7 @@
 #define L2_LINES (L2_BYTES / 64)
 #define L3_LINES (L3_BYTES / 64)
 #define MAX_SOCKETS 4
+#define SILENT_DROPS 4 /* one clean line in this many leaves L2 unannounced */
 #define GIB BIT(30)
 
 /* A line stays in L1 or L3 until as many others as that cache holds have come in. */
@@ -20,6 +21,7 @@ struct line {
 	u32 entered_l3[MAX_SOCKETS]; /* 0: not there */
 	bool modified;		     /* by its one holder */
 	bool contested;
+	u8 dropped_by; /* a core, plus one, that the snoop filter still lists */
 };
 
 struct way {
@@ -84,6 +86,8 @@ static struct way *touch(const struct cpu *cpu, struct private_cache *cache, u64
 
 		if (victim && victim->holders & BIT(cpu->core->index)) {
 			victim->holders &= ~BIT(cpu->core->index);
+			if (!victim->modified && !(pipeline_random(cpu->pipeline) % SILENT_DROPS))
+				victim->dropped_by = cpu->core->index + 1;
 			victim->modified = false;
 			put_in_l3(victim, cpu->socket);
 		}
@@ -95,6 +99,12 @@ static struct way *touch(const struct cpu *cpu, struct private_cache *cache, u64
 	return set;
 }
 
+static bool snoops_in_vain(const struct cpu *cpu, const struct line *line)
+{
+	return line->dropped_by &&
+	       BIT(line->dropped_by - 1) & cores_of(cpu->socket) & ~BIT(cpu->core->index);
+}
+
 static enum source find_elsewhere(const struct cpu *cpu, const struct line *line, u64 number,
 				  bool write)
 {
@@ -102,10 +112,14 @@ static enum source find_elsewhere(const struct cpu *cpu, const struct line *line
 
 	if (others && line->modified)
 		return near ? FROM_CORE_MODIFIED : FROM_REMOTE_MODIFIED;
+	if (others && write && others != near)
+		return FROM_REMOTE_CLEAN;
 	if (others && write)
-		return others == near ? FROM_CORE_CLEAN : FROM_REMOTE_CLEAN;
+		return line->holders == others ? FROM_CORE_CLEAN : FROM_SNOOP_HIT;
+	if (near && line->contested)
+		return FROM_CORE_CLEAN;
 	if (in_l3(line, cpu->socket))
-		return FROM_L3;
+		return snoops_in_vain(cpu, line) ? FROM_SNOOP_MISS : FROM_L3;
 	if (others)
 		return near ? FROM_CORE_CLEAN : FROM_REMOTE_CLEAN;
 	return home_of(number) == cpu->socket ? FROM_LOCAL_MEMORY : FROM_REMOTE_MEMORY;
@@ -130,31 +144,32 @@ static enum source acquire(const struct cpu *cpu, struct line *line, u64 number,
 		line->holders |= own;
 	}
 	line->modified = write;
+	line->dropped_by = 0;
 	return source;
 }
 
-enum source caches_access(struct cpu *cpu, u64 physical, bool write)
+struct fill caches_access(struct cpu *cpu, u64 physical, bool write)
 {
 	struct private_cache *cache = &private_caches[cpu->core->index];
 	u64 number = physical / 64, own = BIT(cpu->core->index);
-	enum source source;
+	struct fill fill = { .source = FROM_L1 };
 	struct line *line;
 	struct way *way;
 
 	if (number >= nr_lines)
-		return FROM_L1;
+		return fill;
 	line = &lines[number];
 	way = touch(cpu, cache, number);
 	if (write ? line->holders == own : line->holders & own) {
-		source = cache->l1_fills - way->entered_l1 < L1_LINES ? FROM_L1 : FROM_L2;
+		fill.source = cache->l1_fills - way->entered_l1 < L1_LINES ? FROM_L1 : FROM_L2;
 		if (write && !line->modified)
 			line->modified = true;
 	} else {
-		source = acquire(cpu, line, number, write);
+		fill.source = acquire(cpu, line, number, write);
 	}
-	if (source != FROM_L1)
+	if (fill.source != FROM_L1)
 		way->entered_l1 = cache->l1_fills++;
-	if (line->contested && !contest_join(cpu, number, write, &source))
+	if (line->contested && !contest_join(cpu, number, write, &fill))
 		line->contested = false;
-	return source;
+	return fill;
 }

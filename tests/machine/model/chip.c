@@ -12,11 +12,16 @@
 #define EVERY_UMASK (-1)
 
 static const struct chip chips[] = {
-	{ "skx", SKYLAKE, 4, 0 },	  { "clx", SKYLAKE, 4, 0 },
-	{ "icx", ICE_LAKE, 5, 4 },	  { "spr", GOLDEN_COVE, 6, 8 },
-	{ "emr", GOLDEN_COVE, 6, 8 },	  { "gnr", GOLDEN_COVE, 6, 8 },
-	{ "zen3", ZEN3, 6, 0 },		  { "zen4", ZEN4, 6, 0 },
-	{ "unknown", GOLDEN_COVE, 6, 8 }, { "vm", NO_PMU, 6, 0 },
+	{ "skx", SKYLAKE, 4, 0, 140 },
+	{ "clx", SKYLAKE, 4, 0, 40 },
+	{ "icx", ICE_LAKE, 5, 4, 40 },
+	{ "spr", GOLDEN_COVE, 6, 8, 160 },
+	{ "emr", GOLDEN_COVE, 6, 8, 160 },
+	{ "gnr", GOLDEN_COVE, 6, 8, 160 },
+	{ "zen3", ZEN3, 6, 0, 65 },
+	{ "zen4", ZEN4, 6, 0, 65 },
+	{ "unknown", GOLDEN_COVE, 6, 8, 160 },
+	{ "vm", NO_PMU, 6, 0, 160 },
 };
 
 /* The first match decides; without one, any counter will do. */
@@ -106,7 +111,7 @@ const u64 *chip_extra_register(const struct controls *controls, u64 config)
 		return &controls->offcore[1];
 	if ((u8)event == 0xc6 || (golden_cove && (event == 0x40ad || event == 0x04c2)))
 		return &controls->frontend;
-	return event == 0x01cd ? &controls->load_latency : NULL;
+	return event == EVENT_LOAD_LATENCY ? &controls->load_latency : NULL;
 }
 
 /* One spelling for each event, without the bits that say when it counts. */

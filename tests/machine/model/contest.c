@@ -3,14 +3,26 @@
  * Makes CPUs fight over a line as if they ran at once, which on a small or busy host they seldom
  * do. For a line that has changed hands, each CPU's pace of reading and writing it is kept in that
  * CPU's modelled time. One that the host has stopped in the act is taken to keep up its pace; one
- * that has halted, changed task or moved on is not. Like the caches, this takes no locks.
+ * that has halted, changed task or moved on is not.
+ *
+ * The line serves one transfer at a time. A miss finds each rival ahead of it for the fraction of
+ * its time that the rival spends waiting for this line. Like the caches, this takes no locks.
  */
 #include <stdlib.h>
 
 #include "tally.h"
 
 #define CONTESTS 32768
-#define STEADY 4 /* accesses before a pace is believed */
+#define STEADY 4		/* accesses before a pace is believed */
+#define MEMORY 16		/* values in a moving average */
+#define SURVEY_INSTRUCTIONS 512 /* for which a CPU trusts what it knows of its rivals */
+#define SPIN_INSTRUCTIONS 32	/* at most, in a round of a spin loop */
+
+enum distance {
+	NEAR, /* on the same socket */
+	FAR,
+	DISTANCES
+};
 
 struct pace {
 	double last; /* on the CPU's modelled clock */
@@ -18,11 +30,29 @@ struct pace {
 	u32 count;
 };
 
+/* What the other CPUs do to the line, per modelled cycle. */
+struct rivals {
+	float reads[DISTANCES];
+	float writes[DISTANCES];
+	float read_misses[DISTANCES]; /* but for those of the line's last writer */
+	float write_misses;
+	float queue; /* cycles for which a miss waits behind them */
+};
+
 struct party {
 	u64 task;
 	bool user;
 	struct pace accesses;
 	struct pace writes;
+	struct pace misses;
+	/* Moving averages over its misses. */
+	float writing; /* the fraction that are writes */
+	float service; /* cycles */
+	float wait;    /* the same, with the queue */
+	/* On the CPU's count of instructions. */
+	u64 accessed;
+	u64 surveyed;
+	struct rivals rivals;
 };
 
 struct contest {
@@ -55,59 +85,128 @@ void contest_begin(u64 line)
 	}
 }
 
+static void average(float *mean, double value, unsigned int count)
+{
+	*mean += (value - *mean) / count;
+}
+
 static void step(struct pace *pace, double now)
 {
 	if (pace->count)
-		pace->gap += (now - pace->last - pace->gap) / MIN(pace->count, 16);
-	pace->count += pace->count < 16;
+		average(&pace->gap, now - pace->last, pace->count);
+	pace->count += pace->count < MEMORY;
 	pace->last = now;
 }
 
 /* Per modelled cycle. */
 static double rate(const struct pace *pace, double now)
 {
-	return 1 / (MAX(pace->gap, now - pace->last) + 1);
+	return pace->count < STEADY ? 0 : 1 / (MAX(pace->gap, now - pace->last) + 1);
 }
 
-/* The CPU, if any, that took the line in the @elapsed cycles since @cpu last had it. */
-static const struct cpu *taker(struct cpu *cpu, const struct contest *contest, double elapsed,
-			       bool writers)
+static double both(const float rates[DISTANCES])
 {
-	const struct cpu *chosen = NULL;
-	double odds = 1;
+	return rates[NEAR] + rates[FAR];
+}
+
+static struct rivals survey(const struct cpu *cpu, const struct contest *contest)
+{
+	double writers_reads[DISTANCES] = { 0 };
+	struct rivals rivals = { 0 };
 
 	for (u64 left = contest->members; left; left &= left - 1) {
 		const struct cpu *rival = &machine.cpus[__builtin_ctzll(left)];
 		const struct party *party = &contest->parties[rival->index];
-		const struct pace *pace = writers ? &party->writes : &party->accesses;
-		double expected;
+		enum distance distance = rival->socket == cpu->socket ? NEAR : FAR;
+		double now, writes, misses;
 
-		if (pace->count < STEADY || rival->core == cpu->core || rival->halted ||
-		    rival->task != party->task)
+		if (rival->core == cpu->core || rival->halted || rival->task != party->task)
 			continue;
-		expected = elapsed * rate(pace, pipeline_clock(rival, party->user));
-		odds += expected;
-		if (pipeline_random(cpu->pipeline) * 0x1p-32 * odds < expected)
-			chosen = rival;
+		now = pipeline_clock(rival, party->user);
+		writes = rate(&party->writes, now);
+		misses = rate(&party->misses, now);
+		rivals.reads[distance] += MAX(rate(&party->accesses, now) - writes, 0);
+		rivals.writes[distance] += writes;
+		rivals.write_misses += misses * party->writing;
+		rivals.read_misses[distance] += misses * (1 - party->writing);
+		writers_reads[distance] += writes * misses * (1 - party->writing);
+		rivals.queue += MIN(misses * party->wait, 1) * party->service;
 	}
-	return chosen;
+	for (int i = 0; i < DISTANCES && both(rivals.writes); i++)
+		rivals.read_misses[i] -= writers_reads[i] / both(rivals.writes);
+	return rivals;
 }
 
-static enum source fight(struct cpu *cpu, const struct contest *contest, double elapsed, bool write,
-			 enum source source)
+/* Whether a rival came in the @elapsed cycles that have passed, and from where. */
+static bool came(struct cpu *cpu, const float rates[DISTANCES], double elapsed, enum distance *from)
 {
-	const struct cpu *rival = taker(cpu, contest, elapsed, true);
+	double draw = pipeline_chance(cpu->pipeline) * (1 + elapsed * both(rates));
 
-	if (rival)
-		return rival->socket == cpu->socket ? FROM_CORE_MODIFIED : FROM_REMOTE_MODIFIED;
-	rival = write ? taker(cpu, contest, elapsed, false) : NULL;
-	if (rival)
-		return rival->socket == cpu->socket ? FROM_CORE_CLEAN : FROM_REMOTE_CLEAN;
-	return source;
+	*from = draw < elapsed * rates[NEAR] ? NEAR : FAR;
+	return draw < elapsed * both(rates);
 }
 
-/* Notes an access, and may turn a hit into a miss. False if the line has lost its contest. */
-bool contest_join(struct cpu *cpu, u64 line, bool write, enum source *source)
+/* Only the first to ask after a write finds the line modified, and only a socket's first goes far.
+ */
+static enum source after_write(struct cpu *cpu, const struct rivals *rivals, enum distance writer)
+{
+	double draw = pipeline_chance(cpu->pipeline), writes = rivals->write_misses + 1e-9;
+
+	if (draw * (writes + both(rivals->read_misses)) < writes)
+		return writer == NEAR ? FROM_CORE_MODIFIED : FROM_REMOTE_MODIFIED;
+	if (writer == FAR && draw * (writes + rivals->read_misses[NEAR]) < writes)
+		return FROM_REMOTE_CLEAN;
+	return FROM_CORE_CLEAN;
+}
+
+/* A writer's own read does not take the line back from those who read it after its last write. */
+static enum source fight(struct cpu *cpu, const struct party *party, double now, bool write,
+			 enum source hit)
+{
+	enum distance from;
+
+	if (came(cpu, party->rivals.writes, now - party->accesses.last, &from))
+		return after_write(cpu, &party->rivals, from);
+	if (write && came(cpu, party->rivals.reads, now - party->writes.last, &from))
+		return from == NEAR ? FROM_SNOOP_HIT : FROM_REMOTE_CLEAN;
+	return hit;
+}
+
+static enum source contend(struct cpu *cpu, const struct contest *contest, struct party *party,
+			   double now, bool write, enum source source)
+{
+	const struct pipeline *pipeline = cpu->pipeline;
+	u64 instructions = cpu->retired->instructions;
+	bool spinning = !write && pipeline->clock - pipeline->paused < now - party->accesses.last &&
+			instructions - party->accessed <= SPIN_INSTRUCTIONS;
+
+	if (source > FROM_L2 || instructions - party->surveyed > SURVEY_INSTRUCTIONS) {
+		party->rivals = survey(cpu, contest);
+		party->surveyed = instructions;
+	}
+	/* A pause gives the others a whole turn, in which they write far more than its cost allows.
+	 */
+	if (spinning && both(party->rivals.writes))
+		source = FROM_L1;
+	return source > FROM_L2 ? source : fight(cpu, party, now, write, source);
+}
+
+static void queue(struct party *party, double now, bool write, struct fill *fill)
+{
+	double service = costs_latency(fill->source);
+
+	fill->queued = party->rivals.queue;
+	step(&party->misses, now);
+	average(&party->writing, write, party->misses.count);
+	average(&party->service, service, party->misses.count);
+	average(&party->wait, service + fill->queued, party->misses.count);
+}
+
+/*
+ * Notes an access. That may turn a hit into a miss, and make a miss wait. False if the line has
+ * lost its contest.
+ */
+bool contest_join(struct cpu *cpu, u64 line, bool write, struct fill *fill)
 {
 	struct contest *contest = contest_for(line);
 	struct party *party = &contest->parties[cpu->index];
@@ -118,10 +217,15 @@ bool contest_join(struct cpu *cpu, u64 line, bool write, enum source *source)
 	if (!(contest->members & BIT(cpu->index)) || party->task != cpu->task ||
 	    party->user != cpu->user) {
 		*party = (struct party){ .task = cpu->task, .user = cpu->user };
+		party->accesses.last = party->writes.last = now;
 		contest->members |= BIT(cpu->index);
-	} else if (*source <= FROM_L2 && contest->members != BIT(cpu->index)) {
-		*source = fight(cpu, contest, now - party->accesses.last, write, *source);
 	}
+	if (contest->members != BIT(cpu->index)) {
+		fill->source = contend(cpu, contest, party, now, write, fill->source);
+		if (fill->source > FROM_L2)
+			queue(party, now, write, fill);
+	}
+	party->accessed = cpu->retired->instructions;
 	step(&party->accesses, now);
 	if (write)
 		step(&party->writes, now);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What each thing costs in modelled cycles. Latencies are near those that Intel's formulas assume,
- * so that a node that estimates from a count agrees with one that measures stalls.
+ * What each thing costs in modelled cycles. As on a real server, the latencies are tens of percent
+ * above or below the constants in Intel's formulas.
  */
 #include "tally.h"
 
@@ -13,15 +13,17 @@ double costs[TALLIES];
 unsigned int costs_latency(enum source source)
 {
 	static const u16 cycles[SOURCES][2] = {
-		[FROM_L2] = { 6, 6 },
-		[FROM_L3] = { 34, 64 },
-		[FROM_CORE_CLEAN] = { 88, 150 },
-		[FROM_CORE_MODIFIED] = { 90, 154 },
+		[FROM_L2] = { 9, 11 },
+		[FROM_L3] = { 46, 50 },
+		[FROM_SNOOP_MISS] = { 60, 84 },
+		[FROM_SNOOP_HIT] = { 62, 90 },
+		[FROM_CORE_CLEAN] = { 66, 104 },
+		[FROM_CORE_MODIFIED] = { 118, 120 },
 		[FROM_PREFETCH] = { 24, 24 },
-		[FROM_LOCAL_MEMORY] = { 130, 160 },
-		[FROM_REMOTE_MEMORY] = { 250, 300 },
-		[FROM_REMOTE_CLEAN] = { 180, 266 },
-		[FROM_REMOTE_MODIFIED] = { 184, 270 },
+		[FROM_LOCAL_MEMORY] = { 160, 210 },
+		[FROM_REMOTE_MEMORY] = { 210, 380 },
+		[FROM_REMOTE_CLEAN] = { 220, 320 },
+		[FROM_REMOTE_MODIFIED] = { 250, 350 },
 	};
 
 	return cycles[source][machine.chip->family == GOLDEN_COVE];
@@ -30,7 +32,7 @@ unsigned int costs_latency(enum source source)
 /* The store buffer hides most of a miss, but not a fight over the line. */
 static double store_cost(enum source source)
 {
-	bool shared = source == FROM_CORE_CLEAN || source == FROM_CORE_MODIFIED ||
+	bool shared = (source >= FROM_SNOOP_HIT && source <= FROM_CORE_MODIFIED) ||
 		      source >= FROM_REMOTE_CLEAN;
 
 	return costs_latency(source) / (shared ? 1.0 : 3.0);
@@ -48,7 +50,7 @@ void costs_choose(void)
 	costs[TALLY_RETIRE] = slot;
 	costs[TALLY_FETCH_BUBBLE] = 0.05 * slot;
 	costs[TALLY_PORT_WAIT] = 0.1 * slot;
-	costs[TALLY_PAUSE] = 40;
+	costs[TALLY_PAUSE] = machine.chip->pause;
 	costs[TALLY_DIVISION] = 12;
 	costs[TALLY_CODE_MISS] = 6;
 	for (int huge = 0; huge < 2; huge++) {

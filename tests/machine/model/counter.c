@@ -5,6 +5,8 @@
 #include "tally.h"
 
 #define METRICS_ENABLE BIT(48)
+#define MOST_WITHHELD (16000ULL * CYCLES_PER_US)
+#define SHORTEST_PERIOD 64 /* less is the rest of a period, from before a change of task */
 
 /* Its bit in the global control and status registers. */
 u64 counter_bit(const struct cpu *cpu, const struct counter *counter)
@@ -24,8 +26,12 @@ bool counter_sees(const struct counter *counter, const struct cpu *thread)
 
 void counter_set(struct counter *counter, u64 value)
 {
+	u64 left = -value & MASK(machine.counter_bits);
+
 	counter->value = value & MASK(machine.counter_bits);
 	counter->armed = false;
+	if (left >= SHORTEST_PERIOD)
+		counter->period = left;
 }
 
 /* A write to a general counter's event select. */
@@ -53,6 +59,21 @@ static void overflow(struct cpu *cpu, struct counter *counter)
 		cpu->wants_pmi = true;
 }
 
+/*
+ * The record of a precise cycle may be up to a period away. Until then the counter stays one short
+ * of its overflow, so that the sample is not lost if Linux saves and restores the counter.
+ */
+static void add_withholding(struct cpu *cpu, struct counter *counter, u64 cycles)
+{
+	u64 owed = counter->withheld + cycles;
+	u64 given = MIN(owed, MASK(machine.counter_bits) - counter->value);
+
+	counter->value += given;
+	counter->withheld = MIN(owed - given, MOST_WITHHELD);
+	if (counter->withheld && !counter->armed)
+		overflow(cpu, counter);
+}
+
 void counter_add(struct cpu *cpu, struct counter *counter, double amount)
 {
 	bool general = counter < &cpu->counters[MAX_GENERAL];
@@ -65,6 +86,10 @@ void counter_add(struct cpu *cpu, struct counter *counter, double amount)
 	if (counter == &cpu->counters[FIXED(3)] && machine.lie == LIE_SLOTS)
 		amount *= 64;
 	counter->fraction = modf(counter->fraction + amount, &whole);
+	if (pebs_waits_for_cycle(cpu, counter)) {
+		add_withholding(cpu, counter, whole);
+		return;
+	}
 	counter->value += (u64)MIN(whole, 0x1p62);
 	if (counter->value >> machine.counter_bits) {
 		counter->value &= MASK(machine.counter_bits);
@@ -90,6 +115,8 @@ static void configure(struct cpu *cpu, struct counter *counter)
 	else
 		counter->recipe = (struct recipe){ 0 };
 	counter->fraction = 0;
+	counter->credited = 0;
+	counter->withheld = 0;
 	counter->armed = false;
 	for (int i = 0; i < MAX_THREADS; i++)
 		counter->lookup[i].load = NULL;

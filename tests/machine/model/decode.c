@@ -118,12 +118,16 @@ static void count_arithmetic(union block *block, const struct instruction *in)
 		bool single = in->prefix == PREFIX_NONE || in->prefix == PREFIX_F3;
 
 		block->arithmetic[arithmetic_kind(in, in->prefix >= PREFIX_F3, single)]++;
-		block->divisions += in->opcode == 0x51 || in->opcode == 0x5e;
 	} else if (in->map == MAP_0F38 && row >= 9 && row <= 11 && column >= 6) {
 		block->arithmetic[arithmetic_kind(in, column >= 9 && column & 1, !in->wide)] += 2;
-	} else if (in->map == MAP_ONE_BYTE && (in->opcode & 0xfe) == 0xf6) {
-		block->divisions += extension(in) >= 6;
 	}
+}
+
+static bool divides(const struct instruction *in)
+{
+	if (in->map == MAP_0F)
+		return in->opcode == 0x51 || in->opcode == 0x5e;
+	return in->map == MAP_ONE_BYTE && (in->opcode & 0xfe) == 0xf6 && extension(in) >= 6;
 }
 
 static bool repeats(const struct instruction *in)
@@ -151,12 +155,17 @@ bool decode(struct translation *translation, const u8 *bytes, unsigned int lengt
 	block.last = offset;
 	block.instructions++;
 	block.branch = branch_of(&in);
-	block.pauses += in.map == MAP_ONE_BYTE && in.prefix == PREFIX_F3 && in.opcode == 0x90;
+	block.pauses = in.map == MAP_ONE_BYTE && in.prefix == PREFIX_F3 && in.opcode == 0x90;
+	if (divides(&in)) {
+		block.divisions++;
+		block.division = offset;
+	}
 	count_arithmetic(&block, &in);
 	memcpy(translation->summary, block.summary, sizeof(block.summary));
 
 	/* QEMU runs each further round of a string instruction as a block of its own. */
 	translation->retired.instructions += offset || !repeats(&in);
 	translation->retired.branches += block.branch != NOT_A_BRANCH;
-	return changes_context(&in) || block.instructions == LONGEST_BLOCK;
+	/* On counted time QEMU leaves the block at a pause, so nothing may follow one. */
+	return changes_context(&in) || block.pauses || block.instructions == LONGEST_BLOCK;
 }

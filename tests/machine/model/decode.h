@@ -36,8 +36,9 @@ union block {
 		u8 instructions;
 		u8 branch; /* enum branch: the last instruction's */
 		u8 divisions;
-		u8 pauses;
+		bool pauses;			 /* in the last instruction */
 		u8 arithmetic[ARITHMETIC_KINDS]; /* a fused multiply-add counts twice */
+		u16 division;			 /* the offset of the last one */
 	};
 };
 

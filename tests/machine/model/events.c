@@ -15,14 +15,14 @@
 #define DEMANDED(sources) ((sources) & ~BIT(FROM_PREFETCH))
 
 /* Sets of tallies. */
-#define OF(kind, sources) ((sources) << TALLY_ACCESS(kind, 0))
+#define OF(kind, sources) ((u128)(sources) << TALLY_ACCESS(kind, 0))
 #define LOADS(sources) (OF(ACCESS_LOAD, sources) | OF(ACCESS_LOCKED, sources))
 #define STORES(sources) (OF(ACCESS_STORE, sources) | OF(ACCESS_LOCKED, sources))
 #define ACCESSES(sources) (LOADS(sources) | STORES(sources))
-#define T(name) BIT(TALLY_##name)
-#define BRANCHES(kind) BIT(TALLY_BRANCH + BRANCH_##kind)
+#define T(name) TALLY_BIT(TALLY_##name)
+#define BRANCHES(kind) TALLY_BIT(TALLY_BRANCH + BRANCH_##kind)
 #define NOT_TAKEN T(BRANCH)
-#define TAKEN (MASK(BRANCH_FAR - 1) << (TALLY_BRANCH + 1))
+#define TAKEN ((u128)MASK(BRANCH_FAR - 1) << (TALLY_BRANCH + 1))
 #define CALLS (BRANCHES(CALL) | BRANCHES(INDIRECT_CALL))
 #define MISPREDICTS (T(MISPREDICT_TAKEN) | T(MISPREDICT_NOT_TAKEN) | T(MISPREDICT_INDIRECT))
 #define LOAD_WALKS (3 * T(LOAD_WALK))
@@ -135,6 +135,7 @@ static const struct row {
 	{ INTEL, 0x81d0, { UNIT_SCALED, LOADS(ANYWHERE) } },
 	{ INTEL, 0x82d0, { UNIT_SCALED, STORES(ANYWHERE) } },
 	{ INTEL, 0x83d0, { UNIT_SCALED, ACCESSES(ANYWHERE) } },
+	{ INTEL, EVENT_LOAD_LATENCY, { UNIT_SCALED, T(SLOW_LOAD) } },
 	{ GOLDEN_COVE, 0x02cd, { UNIT_SCALED, STORES(ANYWHERE) } },
 	{ GOLDEN_COVE, 0x03e5, { UNIT_SCALED, ACCESSES(ANYWHERE) } },
 	{ GOLDEN_COVE, 0xfd43, { UNIT_SCALED, LOADS(BEYOND(FROM_L1)) } },
@@ -178,13 +179,26 @@ static u64 select_sources(u64 bits, const u64 *table, size_t count)
 	return sources;
 }
 
-/* MEM_LOAD_RETIRED, MEM_LOAD_L3_HIT_RETIRED and MEM_LOAD_L3_MISS_RETIRED. */
-static u64 retired_loads(u8 code, u8 umask)
+/* The clean lines that count as forwarded. Skylake's XSNP_HIT has them, and later XSNP_FWD. */
+static u64 forwarded(void)
 {
-	static const u64 tables[][7] = {
+	return machine.chip->family == SKYLAKE ? 0 : BIT(FROM_CORE_CLEAN);
+}
+
+static u64 not_forwarded(void)
+{
+	return (BIT(FROM_SNOOP_HIT) | BIT(FROM_CORE_CLEAN)) & ~forwarded();
+}
+
+/* MEM_LOAD_RETIRED, MEM_LOAD_L3_HIT_RETIRED and MEM_LOAD_L3_MISS_RETIRED. */
+static u128 retired_loads(u8 code, u8 umask)
+{
+	const u64 tables[][7] = {
 		{ BIT(FROM_L1), BIT(FROM_L2), BIT(FROM_L3), DEMANDED(BEYOND(FROM_L1)),
-		  DEMANDED(BEYOND(FROM_L2)), DEMANDED(L3_MISS), 0 },
-		{ 0, BIT(FROM_CORE_CLEAN), BIT(FROM_CORE_MODIFIED), BIT(FROM_L3) },
+		  DEMANDED(BEYOND(FROM_L2)), DEMANDED(L3_MISS),
+		  BIT(FROM_FILL_BUFFER) | BIT(FROM_PREFETCH) },
+		{ BIT(FROM_SNOOP_MISS), not_forwarded(), BIT(FROM_CORE_MODIFIED) | forwarded(),
+		  BIT(FROM_L3) },
 		{ BIT(FROM_LOCAL_MEMORY), BIT(FROM_REMOTE_MEMORY), BIT(FROM_REMOTE_MODIFIED),
 		  BIT(FROM_REMOTE_CLEAN) },
 	};
@@ -193,15 +207,17 @@ static u64 retired_loads(u8 code, u8 umask)
 }
 
 /* A request must match, and then either "any response", or both a supplier and a snoop result. */
-static u64 offcore_response(u64 value)
+static u128 offcore_response(u64 value)
 {
 	static const u64 memory = BIT(FROM_LOCAL_MEMORY) | BIT(FROM_PREFETCH);
 	static const u64 remote = BEYOND(FROM_LOCAL_MEMORY);
 	static const u64 unsnooped = BIT(FROM_L3) | memory | BIT(FROM_REMOTE_MEMORY);
-	static const u64 clean = BIT(FROM_CORE_CLEAN) | BIT(FROM_REMOTE_CLEAN);
 	u64 suppliers = (value & 0x3c0000 ? L3_HIT : 0) | (value & 0x4000000 ? memory : 0) |
 			(value & 0x3b800000 ? remote : 0);
-	u64 snoops = (value & 0x380000000 ? unsnooped : 0) | (value & BIT(34) ? clean : 0) |
+	u64 snoops = (value & 0x380000000 ? unsnooped : 0) |
+		     (value & BIT(33) ? BIT(FROM_SNOOP_MISS) : 0) |
+		     (value & BIT(34) ? not_forwarded() : 0) |
+		     (value & BIT(35) ? forwarded() | BIT(FROM_REMOTE_CLEAN) : 0) |
 		     (value & BIT(36) ? MODIFIED : 0);
 	u64 sources = value & BIT(16) ? BEYOND(FROM_L2) : suppliers & snoops;
 
@@ -209,17 +225,8 @@ static u64 offcore_response(u64 value)
 	       (value & BIT(1) ? STORES(sources) : 0);
 }
 
-static u64 loads_slower_than(u64 threshold)
-{
-	u64 sources = 0;
-
-	for (int source = 0; source < SOURCES; source++)
-		sources |= L1_LATENCY + costs_latency(source) > threshold ? BIT(source) : 0;
-	return LOADS(sources);
-}
-
 /* FRONTEND_RETIRED: a miss in the instruction cache or the decoded one, or a gap no longer. */
-static u64 front_end_retired(u64 value)
+static u128 front_end_retired(u64 value)
 {
 	u8 kind = value;
 	bool gap = kind == 0x06 && (value >> 8 & 0xfff) <= 16;
@@ -239,8 +246,6 @@ static struct recipe intel_recipe(u64 config, u64 extra)
 		return (struct recipe){ UNIT_SCALED, retired_loads(code, umask) };
 	if (config == (golden_cove ? 0x012a : 0x01b7))
 		return (struct recipe){ UNIT_SCALED, offcore_response(extra) };
-	if (config == 0x01cd)
-		return (struct recipe){ UNIT_SCALED, loads_slower_than(extra) };
 	if (code == 0xc6)
 		return (struct recipe){ UNIT_SCALED, front_end_retired(extra) };
 	if (code == 0xc7)
@@ -267,8 +272,8 @@ struct recipe event_recipe(struct event event)
 /* The fields of PERF_METRICS. */
 struct recipe metric_recipe(unsigned int metric)
 {
-	static const u64 fields[METRICS] = { T(RETIRE), MISPREDICTS, FRONTEND,	    BACKEND,
-					     0,		MISPREDICTS, FETCH_LATENCY, MEMORY_BOUND };
+	static const u128 fields[METRICS] = { T(RETIRE), MISPREDICTS, FRONTEND,	     BACKEND,
+					      0,	 MISPREDICTS, FETCH_LATENCY, MEMORY_BOUND };
 
 	return (struct recipe){ UNIT_SLOTS, fields[metric] };
 }

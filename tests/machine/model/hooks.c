@@ -149,7 +149,7 @@ static void interrupt(struct cpu *cpu, unsigned int vector)
 
 static void alarm_rang(struct cpu *cpu)
 {
-	cpu_enter(cpu);
+	cpu_enter_unchanged(cpu);
 	cpu->alarm = 0;
 	cpu_leave(cpu);
 }

@@ -11,6 +11,7 @@ typedef uint8_t u8;
 typedef uint16_t u16;
 typedef uint32_t u32;
 typedef uint64_t u64;
+typedef unsigned __int128 u128;
 
 #define BIT(n) (1ULL << (n))
 #define MASK(bits) (BIT(bits) - 1)
@@ -41,6 +42,7 @@ typedef uint64_t u64;
 #define STATUS_LBR_FROZEN BIT(58)
 #define DEBUG_FREEZE_LBR BIT(11)
 
+#define EVENT_LOAD_LATENCY 0x01cd
 #define EVENT_REFERENCE 0x0300
 #define EVENT_SLOTS 0x0400
 #define EVENT_METRIC(n) (0x8000 + ((n) << 8))
@@ -60,6 +62,7 @@ struct chip {
 	enum family family;
 	unsigned int width;   /* slots per cycle */
 	unsigned int metrics; /* fields in PERF_METRICS */
+	unsigned int pause;   /* cycles */
 };
 
 /* Ways in which the PMU can be made to miscount. */
@@ -117,7 +120,7 @@ enum unit {
 /* What an event counts under the coherence model; see tally.h. */
 struct recipe {
 	enum unit unit;
-	u64 tallies;
+	u128 tallies;
 };
 
 /* Where an event was last looked up in a load. */
@@ -129,7 +132,10 @@ struct lookup {
 struct counter {
 	u64 value;
 	double fraction;
-	u64 select; /* for a fixed counter, the equivalent */
+	double credited; /* of the current interval; see credit.c */
+	u64 period;	 /* from the value last written to the overflow */
+	u64 withheld;	 /* cycles that wait for a PEBS record; see counter.c */
+	u64 select;	 /* for a fixed counter, the equivalent */
 	struct event event;
 	enum basic basic;
 	struct recipe recipe;
@@ -263,6 +269,7 @@ bool metrics_running(const struct cpu *cpu);
 /* time.c */
 void core_settle(struct core *core);
 void cpu_enter(struct cpu *cpu);
+void cpu_enter_unchanged(struct cpu *cpu);
 void cpu_leave(struct cpu *cpu);
 
 /* load.c */
@@ -292,6 +299,7 @@ struct sample {
 void pebs_record(struct cpu *cpu, struct counter *counter, const struct sample *sample);
 void pebs_record_here(struct cpu *cpu);
 bool pebs_waits_for_instruction(const struct cpu *cpu, const struct counter *counter);
+bool pebs_waits_for_cycle(const struct cpu *cpu, const struct counter *counter);
 
 /* decode.c */
 bool decode(struct translation *block, const u8 *bytes, unsigned int length, unsigned int offset);

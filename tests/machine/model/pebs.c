@@ -60,12 +60,18 @@ static void put_branches(struct record *record, const struct cpu *cpu, unsigned 
 	}
 }
 
+/* Golden Cove has 16 bits for the whole instruction's latency, and 16 for its cache access. */
+static u64 latency_field(u64 latency)
+{
+	if (machine.chip->family != GOLDEN_COVE)
+		return latency;
+	return MIN(latency, MASK(16)) | MIN(latency, MASK(16)) << 32;
+}
+
 static void fill_adaptive(struct record *record, const struct cpu *cpu, u64 counters,
 			  const struct registers *registers, const struct sample *sample,
 			  u64 groups)
 {
-	bool two_latencies = machine.chip->family == GOLDEN_COVE;
-
 	put(record, groups);
 	put(record, sample->ip);
 	put(record, counters);
@@ -73,7 +79,7 @@ static void fill_adaptive(struct record *record, const struct cpu *cpu, u64 coun
 	if (groups & GROUP_MEMORY) {
 		put(record, sample->address);
 		put(record, sample->source);
-		put(record, sample->latency | (two_latencies ? sample->latency << 32 : 0));
+		put(record, latency_field(sample->latency));
 		put(record, 0);
 	}
 	if (groups & GROUP_REGISTERS) {
@@ -140,6 +146,13 @@ void pebs_record(struct cpu *cpu, struct counter *counter, const struct sample *
 			      counter->select & SELECT_ADAPTIVE ? cpu->controls.pebs_groups : 0);
 	append(cpu, &store, &record);
 	reload(counter, store.reset[counter - cpu->counters]);
+	/* The cycle that overflowed is spent, and the next one brings in the rest. */
+	if (counter->withheld > 1) {
+		counter->withheld -= 2;
+		counter_add(cpu, counter, 1);
+	} else {
+		counter->withheld = 0;
+	}
 }
 
 bool pebs_waits_for_instruction(const struct cpu *cpu, const struct counter *counter)
@@ -149,6 +162,12 @@ bool pebs_waits_for_instruction(const struct cpu *cpu, const struct counter *cou
 	return !cpu->load && (unit == UNIT_REAL || unit == UNIT_SCALED);
 }
 
+bool pebs_waits_for_cycle(const struct cpu *cpu, const struct counter *counter)
+{
+	return counter->precise && counter->basic == BASIC_CYCLES && !cpu->load && cpu->pipeline &&
+	       cpu->pipeline->tracing;
+}
+
 /* Events that belong to no one instruction are sampled wherever the CPU is. */
 void pebs_record_here(struct cpu *cpu)
 {
@@ -156,7 +175,7 @@ void pebs_record_here(struct cpu *cpu)
 		struct registers registers;
 
 		if (!counter->armed || !counter->precise || !counter_sees(counter, cpu) ||
-		    pebs_waits_for_instruction(cpu, counter))
+		    pebs_waits_for_instruction(cpu, counter) || pebs_waits_for_cycle(cpu, counter))
 			continue;
 		machine.emulator->get_registers(cpu->vcpu, &registers);
 		pebs_record(cpu, counter, &(struct sample){ .ip = registers.ip });

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Follows ordinary code block by block and access by access, and tallies what it would cost. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "tally.h"
@@ -7,11 +8,23 @@
 #define HISTORY_BITS 10
 #define CODE_CACHE_LINES 512
 #define SETTLE_CYCLES 2048 /* modelled ones, on average, while a counter samples */
+#define SETTLE_MISSES 16   /* more, in a long queue */
+#define FILL_CYCLES 4	   /* of work after a miss, whose loads began before the line came */
+#define FOLLOWED_LOADS 4   /* the load-latency facility follows one in this many */
 #define TRACING_LINGERS (400000ULL * CYCLES_PER_US)
 #define LONG_AGO 1e7
 
 #define SOURCE_TLB_MISS BIT(4)
 #define SOURCE_LOCKED BIT(5)
+
+/* What a PEBS record can tell. All but the first are for accesses. */
+struct occurrence {
+	u64 ip;
+	u64 address;
+	enum source source;
+	unsigned int flags;
+	unsigned int latency;
+};
 
 void pipelines_create(void)
 {
@@ -21,6 +34,7 @@ void pipelines_create(void)
 	for (struct cpu *cpu = machine.cpus; cpu < machine.cpus + machine.nr_cpus; cpu++) {
 		cpu->pipeline = calloc(1, sizeof(*cpu->pipeline));
 		cpu->pipeline->random = cpu->index;
+		cpu->pipeline->due = INFINITY;
 	}
 }
 
@@ -30,13 +44,16 @@ static void add(struct pipeline *pipeline, enum tally tally, unsigned int count)
 	pipeline->clock += count * costs[tally];
 }
 
-/* Skylake's and Ice Lake's precise stores only say whether they hit L1. */
-static u64 data_source(const struct counter *counter, enum tally tally, u64 flags)
+/* Only the two latency events have a data source. Precise stores say whether they hit L1. */
+static u64 data_source(const struct counter *counter, const struct occurrence *what)
 {
 	static const u8 codes[SOURCES] = {
+		[FROM_FILL_BUFFER] = 0x2,
 		[FROM_L1] = 0x1,
 		[FROM_L2] = 0x3,
 		[FROM_L3] = 0x4,
+		[FROM_SNOOP_MISS] = 0x5,
+		[FROM_SNOOP_HIT] = 0x6,
 		[FROM_CORE_CLEAN] = 0x6,
 		[FROM_CORE_MODIFIED] = 0x7,
 		[FROM_PREFETCH] = 0x2,
@@ -46,36 +63,57 @@ static u64 data_source(const struct counter *counter, enum tally tally, u64 flag
 		[FROM_REMOTE_MODIFIED] = 0xd,
 	};
 
-	if ((u8)counter->event.config == 0xcd)
-		return codes[tally % SOURCES] | flags;
-	return tally % SOURCES == FROM_L1;
+	if ((u8)counter->event.config == (u8)EVENT_LOAD_LATENCY)
+		return codes[what->source % SOURCES] | what->flags;
+	return what->source == FROM_L1;
 }
 
-static void take_sample(struct cpu *cpu, enum tally tally, u64 ip, u64 address, u64 flags)
+static void take_sample(struct cpu *cpu, enum tally tally, const struct occurrence *what)
 {
 	for_each_running(counter, cpu) {
-		struct sample sample = { .ip = ip, .address = address };
+		struct sample sample = { .ip = what->ip, .address = what->address };
 
-		if (!counter->armed || !(counter->recipe.tallies & BIT(tally)) ||
+		if (!counter->armed || !(counter->recipe.tallies & TALLY_BIT(tally)) ||
 		    !pebs_waits_for_instruction(cpu, counter) || !counter_sees(counter, cpu) ||
 		    counter->skip--)
 			continue;
-		if (tally < TALLY_RETIRE) {
-			sample.source = data_source(counter, tally, flags);
-			sample.latency = L1_LATENCY + costs_latency(tally % SOURCES);
-		}
-		cpu_enter(cpu);
+		sample.source = data_source(counter, what);
+		sample.latency = tally == TALLY_SLOW_LOAD ? what->latency : 0;
+		cpu_enter_unchanged(cpu);
 		pebs_record(cpu, counter, &sample);
 		counter->skip = pipeline_random(cpu->pipeline) % 8;
 		cpu_leave(cpu);
 	}
 }
 
-static inline void occur(struct cpu *cpu, enum tally tally, u64 ip, u64 address, u64 flags)
+static void sample_cycle(struct cpu *cpu, u64 ip)
 {
-	add(cpu->pipeline, tally, 1);
-	if (cpu->pipeline->armed & BIT(tally))
-		take_sample(cpu, tally, ip, address, flags);
+	cpu_enter_unchanged(cpu);
+	for_each_running(counter, cpu)
+		if (counter->armed && pebs_waits_for_cycle(cpu, counter) &&
+		    counter_sees(counter, cpu))
+			pebs_record(cpu, counter, &(struct sample){ .ip = ip });
+	cpu_leave(cpu);
+}
+
+/* The instruction at @ip takes the time, and with it any sample of cycles that falls due. */
+static inline void spend(struct cpu *cpu, enum tally tally, unsigned int count, u64 ip)
+{
+	add(cpu->pipeline, tally, count);
+	if (cpu->pipeline->clock > cpu->pipeline->due)
+		sample_cycle(cpu, ip);
+}
+
+static inline void occur(struct cpu *cpu, enum tally tally, const struct occurrence *what)
+{
+	spend(cpu, tally, 1, what->ip);
+	if (cpu->pipeline->armed && cpu->pipeline->armed & TALLY_BIT(tally))
+		take_sample(cpu, tally, what);
+}
+
+static inline void occur_at(struct cpu *cpu, enum tally tally, u64 ip)
+{
+	occur(cpu, tally, &(struct occurrence){ .ip = ip });
 }
 
 /* Two-bit counters, by address and by the history of the last few. */
@@ -119,10 +157,10 @@ static void resolve_branch(struct cpu *cpu, u64 to)
 		miss = TALLY_MISPREDICT_INDIRECT;
 	if (taken && cpu->lbr)
 		lbr_add(cpu, kind, from, to, miss);
-	occur(cpu, TALLY_BRANCH + (taken ? kind : 0), from, 0, 0);
+	occur_at(cpu, TALLY_BRANCH + (taken ? kind : 0), from);
 	if (miss) {
 		add(pipeline, TALLY_RESTEER, 1);
-		occur(cpu, miss, from, 0, 0);
+		occur_at(cpu, miss, from);
 	}
 }
 
@@ -196,16 +234,20 @@ static void fetch(struct cpu *cpu, u64 ip, unsigned int size)
 			continue;
 		slot->line = line;
 		slot->filled = pipeline->code_fills++;
-		occur(cpu, TALLY_CODE_MISS, MAX(ip, line * 64), 0, 0);
+		occur_at(cpu, TALLY_CODE_MISS, MAX(ip, line * 64));
 	}
 }
 
-static void execute(struct pipeline *pipeline, const union block *block)
+static void execute(struct cpu *cpu, u64 ip, const union block *block)
 {
-	add(pipeline, TALLY_RETIRE, block->instructions);
-	if (block->pauses | block->divisions) {
-		add(pipeline, TALLY_PAUSE, block->pauses);
-		add(pipeline, TALLY_DIVISION, block->divisions);
+	struct pipeline *pipeline = cpu->pipeline;
+
+	spend(cpu, TALLY_RETIRE, block->instructions, ip);
+	if (block->divisions)
+		spend(cpu, TALLY_DIVISION, block->divisions, ip + block->division);
+	if (block->pauses) {
+		occur_at(cpu, TALLY_PAUSE, ip + block->last);
+		pipeline->paused = pipeline->clock;
 	}
 	for (int i = 0; block->summary[1] && i < ARITHMETIC_KINDS; i++)
 		pipeline->tallies[TALLY_ARITHMETIC + i] += block->arithmetic[i];
@@ -219,15 +261,17 @@ void pipeline_block(struct cpu *cpu, u64 ip, u64 summary0, u64 summary1)
 		return;
 	resolve_branch(cpu, ip);
 	if (pipeline->sampling && pipeline->clock > pipeline->next_settle) {
-		pipeline->next_settle =
-			pipeline->clock + pipeline_random(pipeline) % (2 * SETTLE_CYCLES);
-		cpu_enter(cpu);
+		double mean = SETTLE_CYCLES + SETTLE_MISSES * pipeline->last_queued;
+
+		pipeline->next_settle = pipeline->clock + 2 * mean * pipeline_chance(pipeline);
+		pipeline->last_queued = 0;
+		cpu_enter_unchanged(cpu);
 		cpu_leave(cpu);
 	}
 	pipeline->ip = ip;
 	pipeline->block = (union block){ .summary = { summary0, summary1 } };
 	fetch(cpu, ip, pipeline->block.size);
-	execute(pipeline, &pipeline->block);
+	execute(cpu, ip, &pipeline->block);
 }
 
 static bool tlb_hit(struct pipeline *pipeline, const struct access *access)
@@ -253,24 +297,71 @@ static bool prefetched(struct pipeline *pipeline, u64 line)
 	return false;
 }
 
+/*
+ * A load close behind one that missed the same line finds a fill buffer. It waits as long as that
+ * one, at no further cost.
+ */
+static void use_fill_buffer(struct pipeline *pipeline, const struct access *access,
+			    struct occurrence *what)
+{
+	u64 line = access->physical / 64;
+
+	if (access->kind != ACCESS_LOAD) {
+		if (line == pipeline->filling.line)
+			pipeline->filling.until = 0;
+	} else if (what->source != FROM_L1) {
+		pipeline->filling.line = line;
+		pipeline->filling.until =
+			pipeline->clock + costs_latency(what->source) + FILL_CYCLES;
+		pipeline->filling.latency = what->latency;
+	} else if (line == pipeline->filling.line && pipeline->clock < pipeline->filling.until) {
+		what->source = FROM_FILL_BUFFER;
+		what->latency = pipeline->filling.latency;
+	}
+}
+
+static void walk_page_tables(struct cpu *cpu, const struct access *access, struct occurrence *what)
+{
+	enum tally walk = access->kind == ACCESS_STORE ? TALLY_STORE_WALK : TALLY_LOAD_WALK;
+
+	what->flags |= SOURCE_TLB_MISS;
+	what->latency += costs[walk];
+	occur(cpu, walk + (access->page_shift > 12), what);
+}
+
+static void wait_in_queue(struct pipeline *pipeline, enum tally tally, double cycles)
+{
+	pipeline->queued[tally] += cycles;
+	pipeline->clock += cycles;
+	pipeline->last_queued = cycles;
+}
+
 void pipeline_access(struct cpu *cpu, const struct access *access)
 {
 	struct pipeline *pipeline = cpu->pipeline;
-	u64 ip = pipeline->ip + access->offset;
-	u64 flags = access->kind == ACCESS_LOCKED ? SOURCE_LOCKED : 0;
-	enum source source;
+	struct occurrence what = {
+		.ip = pipeline->ip + access->offset,
+		.address = access->address,
+		.flags = access->kind == ACCESS_LOCKED ? SOURCE_LOCKED : 0,
+	};
+	struct fill fill;
 
 	if (cpu->load)
 		return;
-	source = caches_access(cpu, access->physical, access->kind != ACCESS_LOAD);
-	if ((source == FROM_LOCAL_MEMORY || source == FROM_REMOTE_MEMORY) &&
+	fill = caches_access(cpu, access->physical, access->kind != ACCESS_LOAD);
+	if ((fill.source == FROM_LOCAL_MEMORY || fill.source == FROM_REMOTE_MEMORY) &&
 	    prefetched(pipeline, access->physical / 64))
-		source = FROM_PREFETCH;
-	if (source != FROM_L1 && !tlb_hit(pipeline, access)) {
-		enum tally walk = access->kind == ACCESS_STORE ? TALLY_STORE_WALK : TALLY_LOAD_WALK;
-
-		flags |= SOURCE_TLB_MISS;
-		occur(cpu, walk + (access->page_shift > 12), ip, access->address, 0);
-	}
-	occur(cpu, TALLY_ACCESS(access->kind, source), ip, access->address, flags);
+		fill.source = FROM_PREFETCH;
+	what.source = fill.source;
+	what.latency = L1_LATENCY + costs[TALLY_ACCESS(access->kind, fill.source)] + fill.queued;
+	if (fill.source != FROM_L1 && !tlb_hit(pipeline, access))
+		walk_page_tables(cpu, access, &what);
+	if (fill.queued)
+		wait_in_queue(pipeline, TALLY_ACCESS(access->kind, fill.source), fill.queued);
+	use_fill_buffer(pipeline, access, &what);
+	occur(cpu, TALLY_ACCESS(access->kind, what.source), &what);
+	if (pipeline->timing_loads && access->kind != ACCESS_STORE &&
+	    what.latency > cpu->controls.load_latency &&
+	    !(pipeline_random(pipeline) % FOLLOWED_LOADS))
+		occur(cpu, TALLY_SLOW_LOAD, &what);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The coherence model. Each thing that code does adds one to a tally, each tally costs a fixed
- * number of modelled cycles, and each event is a weighted sum of tallies.
+ * number of modelled cycles and any time spent in a queue, and each event is a sum of tallies.
  */
 #ifndef MACHINE_TALLY_H
 #define MACHINE_TALLY_H
@@ -12,9 +12,12 @@
 
 /* Where an access found its line. */
 enum source {
+	FROM_FILL_BUFFER, /* an earlier load is fetching it */
 	FROM_L1,
 	FROM_L2,
 	FROM_L3,
+	FROM_SNOOP_MISS, /* L3, after asking a core that had dropped it */
+	FROM_SNOOP_HIT,	 /* no data from another core, which only gave up its copy */
 	FROM_CORE_CLEAN, /* another core of this socket */
 	FROM_CORE_MODIFIED,
 	FROM_PREFETCH, /* memory, and already on its way */
@@ -25,6 +28,12 @@ enum source {
 	SOURCES,
 };
 
+struct fill {
+	enum source source;
+	double queued; /* cycles behind other CPUs' transfers of the line */
+};
+
+#define TALLY_BIT(tally) ((u128)1 << (tally))
 #define TALLY_ACCESS(kind, source) ((kind)*SOURCES + (source))
 
 enum tally {
@@ -43,7 +52,8 @@ enum tally {
 	TALLY_MISPREDICT_TAKEN = TALLY_BRANCH + BRANCH_FAR,
 	TALLY_MISPREDICT_NOT_TAKEN,
 	TALLY_MISPREDICT_INDIRECT,
-	TALLY_RESTEER, /* each mispredict adds to this too */
+	TALLY_RESTEER,	 /* each mispredict adds to this too */
+	TALLY_SLOW_LOAD, /* one that the load-latency facility followed, above its threshold */
 
 	/* Elapsed time, which costs nothing. */
 	TALLY_CORE_CYCLES, /* half of those in which the sibling ran too */
@@ -53,7 +63,7 @@ enum tally {
 	TALLIES,
 };
 
-_Static_assert(TALLIES <= 64, "sets of tallies are masks");
+_Static_assert(TALLIES < 128, "sets of tallies are masks");
 
 /* pipeline.c */
 void pipelines_create(void);
@@ -65,7 +75,7 @@ void pipeline_divert(struct cpu *cpu, bool branch_completed);
 
 /* credit.c; with the core's lock */
 void credit_time(struct cpu *cpu, u64 cycles);
-void credit_counters(struct cpu *cpu);
+void credit_counters(struct cpu *cpu, bool ends_interval);
 void credit_watch_counters(struct cpu *cpu);
 
 /* costs.c */
@@ -79,12 +89,12 @@ struct recipe metric_recipe(unsigned int metric);
 
 /* caches.c */
 void caches_create(void);
-enum source caches_access(struct cpu *cpu, u64 physical, bool write);
+struct fill caches_access(struct cpu *cpu, u64 physical, bool write);
 
 /* contest.c */
 void contests_create(void);
 void contest_begin(u64 line);
-bool contest_join(struct cpu *cpu, u64 line, bool write, enum source *source);
+bool contest_join(struct cpu *cpu, u64 line, bool write, struct fill *fill);
 
 /* lbr.c */
 struct branch_record {
@@ -109,14 +119,24 @@ struct pipeline {
 	double kernel_clock; /* the part of it in the kernel, up to the last return to user mode */
 	double entered_kernel;
 	double next_settle;
-	u64 tallies[TALLIES]; /* since the last credit */
-	u64 armed;	      /* the tallies whose next occurrence may make a PEBS record */
+	double paused; /* the clock at the last pause */
+	double last_queued;
+	u64 tallies[TALLIES];	     /* in this interval; see credit.c */
+	double queued[TALLY_RETIRE]; /* cycles, beyond the costs of those tallies */
+	struct {
+		double elapsed, modelled;
+	} lately[2]; /* cycles, in the kernel and in user mode */
+
+	u128 armed;	   /* the tallies whose next occurrence may make a PEBS record */
+	double drawn;	   /* the clock at which to sample cycles */
+	double due;	   /* the same, or infinity while no counter waits for it */
+	bool timing_loads; /* for the load-latency event */
 	bool sampling;
 	bool wanted; /* by one of its own counters */
 	bool tracing;
 	u64 random;
 
-	/* Not yet credited; under the core's lock. */
+	/* In this interval; under the core's lock. */
 	u64 cycles;
 	u64 cycles_alone;
 
@@ -124,6 +144,11 @@ struct pipeline {
 	union block block;
 	u32 history;
 	u32 code_fills;
+	struct {
+		u64 line;
+		double until; /* on the clock */
+		unsigned int latency;
+	} filling;	 /* the last load that missed L1 */
 	u64 streams[16]; /* lines that lately came from memory */
 	unsigned int next_stream;
 	u8 predictor[PREDICTOR_SIZE];
@@ -139,6 +164,12 @@ static inline u32 pipeline_random(struct pipeline *pipeline)
 {
 	pipeline->random = pipeline->random * 6364136223846793005 + 1442695040888963407;
 	return pipeline->random >> 32;
+}
+
+/* From 0 up to 1. */
+static inline double pipeline_chance(struct pipeline *pipeline)
+{
+	return pipeline_random(pipeline) * 0x1p-32;
 }
 
 #endif

@@ -173,6 +173,8 @@ static void set_alarm(struct cpu *cpu)
 
 		if (!counter->precise && !(counter->select & SELECT_INTERRUPT))
 			continue;
+		if (counter->armed && pebs_waits_for_cycle(cpu, counter))
+			continue;
 		rate = peak_rate(cpu, counter);
 		if (left < soonest * rate)
 			soonest = left / rate;
@@ -184,15 +186,26 @@ static void set_alarm(struct cpu *cpu)
 	}
 }
 
-/* A CPU's own thread brackets each change to its state with these two. */
-void cpu_enter(struct cpu *cpu)
+static void enter(struct cpu *cpu, bool changes)
 {
 	pthread_mutex_lock(&cpu->core->lock);
 	core_settle(cpu->core);
 	if (cpu->pipeline)
-		credit_counters(cpu);
+		credit_counters(cpu, changes);
 	if (cpu->controls.pebs_enable)
 		pebs_record_here(cpu);
+}
+
+/* A CPU's own thread brackets each change to its state with this and cpu_leave(). */
+void cpu_enter(struct cpu *cpu)
+{
+	enter(cpu, true);
+}
+
+/* The same, only to look for overflows or to write a PEBS record. */
+void cpu_enter_unchanged(struct cpu *cpu)
+{
+	enter(cpu, false);
 }
 
 void cpu_leave(struct cpu *cpu)
