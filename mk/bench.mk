@@ -2,7 +2,7 @@
 
 BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,pace report_scale record_day)
 
-.PHONY: bench bench-report bench-recording bench-roofline
+.PHONY: bench bench-report bench-recording bench-roofline bench-why
 .SECONDARY: $(BENCH_PROGRAMS:$(BUILD)/bench/%=$(BUILD)/obj/tests/bench/%.o) $(BUILD)/obj/tests/unit/scene.o
 
 bench: $(BUILD)/bench/pace $(BUILD)/bench/report_scale ## Compare cost and error with perf's; B='--help' lists the rows
@@ -17,6 +17,19 @@ bench-recording: $(BUILD)/bench/record_day $(BUILD)/tmactl ## Record a day of 12
 bench-roofline: $(BUILD)/tmactl ## Compare the roofline's ceilings with likwid-bench's
 	@scripts/need likwid python3
 	@$(PYTHON) tests/bench/roofline.py $<
+
+bench-why: $(addprefix $(BUILD)/,bench/why-load bench/make-way examples/contend examples/mount-storm) ## Score why on planted and healthy loads; B='--help' lists the options
+	@scripts/need xz-utils sqlite3
+	@PYTHONPATH=tests:tests/lib $(PYTHON) -m bench.why $(B)
+
+$(BUILD)/bench/why-load: $(wildcard tests/bench/why/program/*.[ch])
+	@mkdir -p $(@D)
+	$(BRIEFLY) $(CC) -O2 -g -fno-omit-frame-pointer -pthread -D_GNU_SOURCE $(WARNINGS) $(WERROR) \
+		-o $@ $(filter %.c,$^)
+
+$(BUILD)/bench/make-way: tests/bench/why/make_way.c tests/machine/hypercall.h
+	@mkdir -p $(@D)
+	$(BRIEFLY) $(CC) -D_GNU_SOURCE -I. $(WARNINGS) $(WERROR) $(CFLAGS) -static -o $@ $<
 
 $(BUILD)/bench/pace: tests/bench/pace.c tests/machine/hypercall.h
 	@mkdir -p $(@D)
