@@ -17,6 +17,7 @@ from .trials import DEFAULT_SECONDS, RESULTS, Record, Trials
 MODELS = ("skx", "clx", "spr", "gnr")
 # why's --for, by the number of CPUs. They share a billion instructions a second.
 SECONDS = {4: 0.3, 32: 0.6}
+NO_VERDICT = ("too_little_data", "implausible", "busy")
 COST = "cost"
 COST_CPUS = 4
 
@@ -64,6 +65,8 @@ def judge(machine: str, load: Load, record: Record) -> Outcome:
     if "error" in record:
         return Outcome(machine, load, one_line(record["error"]), "")
     verdict = Verdict.of(record["why"])
+    if not load.truth and verdict.kind in NO_VERDICT:
+        return Outcome(machine, load, f"{verdict.kind}, which clears no load", "")
     wrong = fault(load.truth, verdict)
     return Outcome(machine, load, "", wrong and f'{wrong}: "{one_line(verdict.summary)}"')
 
