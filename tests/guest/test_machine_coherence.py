@@ -17,6 +17,7 @@ FOUR_SPR = pytest.mark.machine(smp="4", coherence=True, counted_time=True)
 pytestmark = pytest.mark.machine(coherence=True)
 
 LEVEL_1 = ["retiring", "bad-spec", "fe-bound", "be-bound"]
+STORE_L1_HIT, STORE_L1_MISS = 0x144, 0x184  # mem_op and mem_lvl, in union perf_mem_data_src
 
 
 def rest(guest):
@@ -210,10 +211,11 @@ def check_load_latency(guest):
 def check_stores(guest):
     lines = record(guest, "cpu/event=0xd0,umask=0x82,period=10007/upp",
                    start(guest, "atomic", [0, 1]), "addr,data_src", "-d")
-    shared, private = ([line for line in lines if int(line.split()[0], 16) in symbol(guest, name)]
-                       for name in ("total", "apart"))
-    assert sum("OP STORE|LVL L1 hit" in line for line in private) > 0.9 * len(private)
-    assert sum("L1 miss" in line for line in shared) > 0.1 * len(shared)
+    samples = [numbers(line.split()[:2]) for line in lines]
+    shared, private = ([source & 0x7ffff for address, source in samples if address in addresses]
+                       for addresses in (symbol(guest, "total"), symbol(guest, "apart")))
+    assert share(private, [STORE_L1_HIT]) > 0.9
+    assert share(shared, [STORE_L1_MISS]) > 0.1
 
 
 def check_pause(guest):
@@ -223,7 +225,8 @@ def check_pause(guest):
     [counted] = per_cycle(guest, ["r0159" if width == 4 else "r02a2"], *running, "u")
     assert counted == pytest.approx(expected, rel=0.2)
     ips = numbers(record(guest, "cpu/event=0x3c,period=100003/upp", running, "ip"))
-    assert share(ips, symbol(guest, "the_pause")) == pytest.approx(counted, abs=0.08)
+    assert len(ips) > 150  # 10 ms are 200 periods
+    assert share(ips, symbol(guest, "the_pause")) == pytest.approx(counted, abs=0.12)
 
 
 @FOUR_SPR

@@ -14,6 +14,7 @@
 
 #define CYCLES_PER_CRYSTAL_TICK 80
 #define NEAR_OVERFLOW BIT(31)
+#define ENOUGH_INSTRUCTIONS 2000 /* to judge the speed of a program by */
 #define LATELY (16000.0 * CYCLES_PER_US)
 
 struct stretching {
@@ -86,6 +87,11 @@ static void credit_counter(struct cpu *cpu, struct counter *counter,
 	}
 }
 
+static double modelled_cycles(const struct pipeline *pipeline)
+{
+	return sum(pipeline, TALLY_BIT(TALLY_CORE_CYCLES) - 1, true);
+}
+
 static void remember_speed(struct cpu *cpu, double modelled)
 {
 	typeof(&cpu->pipeline->lately[0]) lately = &cpu->pipeline->lately[cpu->user];
@@ -102,7 +108,7 @@ static void credit_all(struct cpu *cpu, bool ends_interval)
 	double modelled;
 
 	complete_tallies(pipeline);
-	modelled = sum(pipeline, TALLY_BIT(TALLY_CORE_CYCLES) - 1, true);
+	modelled = modelled_cycles(pipeline);
 	stretching.factor = pipeline->cycles / modelled;
 	stretching.share = pipeline->tallies[TALLY_CORE_CYCLES] / (double)pipeline->cycles;
 	for_each_running(counter, cpu)
@@ -136,9 +142,10 @@ void credit_counters(struct cpu *cpu, bool ends_interval)
  * A counter of cycles overflows by elapsed time, in which a stall is no longer than any other
  * instruction. So its sample is drawn from the modelled time that the next period will cover.
  */
-static void draw_cycle(struct pipeline *pipeline, const struct counter *counter)
+static void draw_cycle(struct cpu *cpu, const struct counter *counter)
 {
-	double elapsed = 1, modelled = 0;
+	struct pipeline *pipeline = cpu->pipeline;
+	double period = MIN(counter->period, LATELY), elapsed = 1, modelled = 0;
 
 	for (int user = 0; user < 2; user++) {
 		if (counter->select & (user ? SELECT_USER : SELECT_KERNEL)) {
@@ -146,9 +153,24 @@ static void draw_cycle(struct pipeline *pipeline, const struct counter *counter)
 			modelled += pipeline->lately[user].modelled;
 		}
 	}
-	pipeline->drawn = pipeline->clock + pipeline_chance(pipeline) *
-						    MIN(counter->period, LATELY) * modelled /
-						    elapsed;
+	pipeline->drawn = pipeline->clock + pipeline_chance(pipeline) * period * modelled / elapsed;
+	pipeline->overdue = cpu->core->settled + 2 * period;
+}
+
+/* If the drawn cycle is long in coming, the modelled clock runs slower now than it did. */
+static void await_cycle(struct cpu *cpu, const struct counter *counter)
+{
+	struct pipeline *pipeline = cpu->pipeline;
+
+	if (pipeline->drawn < pipeline->clock) {
+		draw_cycle(cpu, counter);
+	} else if (cpu->core->settled > pipeline->overdue && pipeline->cycles > counter->period &&
+		   pipeline->tallies[TALLY_RETIRE] > ENOUGH_INSTRUCTIONS) {
+		pipeline->lately[cpu->user].elapsed = pipeline->cycles;
+		pipeline->lately[cpu->user].modelled = modelled_cycles(pipeline);
+		draw_cycle(cpu, counter);
+	}
+	pipeline->due = pipeline->drawn;
 }
 
 /* Notes what the pipeline must look out for until the CPU's state next changes. */
@@ -172,10 +194,7 @@ void credit_watch_counters(struct cpu *cpu)
 		pipeline->timing_loads |= counter->event.config == EVENT_LOAD_LATENCY;
 		if (counter->armed && counter->precise)
 			pipeline->armed |= counter->recipe.tallies;
-		if (counter->armed && pebs_waits_for_cycle(cpu, counter)) {
-			if (pipeline->drawn < pipeline->clock)
-				draw_cycle(pipeline, counter);
-			pipeline->due = pipeline->drawn;
-		}
+		if (counter->armed && pebs_waits_for_cycle(cpu, counter))
+			await_cycle(cpu, counter);
 	}
 }

@@ -129,6 +129,7 @@ struct pipeline {
 
 	u128 armed;	   /* the tallies whose next occurrence may make a PEBS record */
 	double drawn;	   /* the clock at which to sample cycles */
+	u64 overdue;	   /* the TSC by which it should have come */
 	double due;	   /* the same, or infinity while no counter waits for it */
 	bool timing_loads; /* for the load-latency event */
 	bool sampling;
