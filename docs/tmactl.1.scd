@@ -57,7 +57,7 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 	Save each second's counts, or each *--interval*'s, in rotating files of at
 	most *--max-size* (4G) in all. If no collection is running, start one, as
 	*start* does, for as long as it records. When a _CONDITION_ such as
-	*'tma_contested_accesses>30 for 3s'* holds, save what *why* finds, once in
+	*'contention_cost>15 for 3s'* holds, save what *why* finds, once in
 	each *--cooldown* (5m) at most.
 
 # REPORTING
@@ -118,16 +118,17 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 _LIST_, or the process *-p* _PID_, or a _COMMAND_ given after *--*. With *--for*
 _TIME_, a _COMMAND_ is ended when the time is up; otherwise it runs to its end.
 
-*why* [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--keep-going*] [*--all*] [*--format* *text*|*json*|*html*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
+*why* [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--keep-going*] [*--no-watchpoints*] [*--all*] [*--format* *text*|*json*|*html*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
 	In five seconds, check for waiting outside the CPUs (run queue, I/O,
 	swapping, steal, cgroup quotas), follow the top-down tree to the
 	bottleneck, name any contended cache lines, and say what to try. A running
 	collection gets its counters back afterwards. *--keep-going* goes on to
 	top-down even if the first step has the answer.
 
-*lines* [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--memory* _SIZE_] [*--format* *text*|*json*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
-	Sample the cache lines that cores take from each other. For each: its
-	symbol, who reads and writes which bytes, and whether that is true or false
+*lines* [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--no-watchpoints*] [*--memory* _SIZE_] [*--format* *text*|*json*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
+	Rank the cache lines that cores take from each other by the time lost to
+	them. Briefly trap the writes to the costliest, unless *--no-watchpoints*
+	is given. For each line: its symbol, who reads and writes which bytes, and whether that is true or false
 	sharing. Needs PEBS, but not the module. *--memory* limits the buffers and
 	tables; the default is *64M*.
 

@@ -1,9 +1,10 @@
 # The benchmarks; docs/performance.md has their method.
 
-BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,pace report_scale record_day)
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,pace report_scale record_day why_scale)
+SERVER_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/server*.c))
 
-.PHONY: bench bench-report bench-recording bench-roofline bench-why
-.SECONDARY: $(BENCH_PROGRAMS:$(BUILD)/bench/%=$(BUILD)/obj/tests/bench/%.o) $(BUILD)/obj/tests/unit/scene.o
+.PHONY: bench bench-report bench-recording bench-roofline bench-why bench-why-scale
+.SECONDARY: $(SERVER_OBJECTS) $(BENCH_PROGRAMS:$(BUILD)/bench/%=$(BUILD)/obj/tests/bench/%.o) $(BUILD)/obj/tests/unit/scene.o
 
 bench: $(BUILD)/bench/pace $(BUILD)/bench/report_scale ## Compare cost and error with perf's; B='--help' lists the rows
 	@PYTHONPATH=tests:tests/lib $(PYTHON) -m bench $(B)
@@ -20,7 +21,11 @@ bench-roofline: $(BUILD)/tmactl ## Compare the roofline's ceilings with likwid-b
 
 bench-why: $(addprefix $(BUILD)/,bench/why-load bench/make-way examples/contend examples/mount-storm) ## Score why on planted and healthy loads; B='--help' lists the options
 	@scripts/need xz-utils sqlite3
+	@$(if $(B),,$(MAKE) -s bench-why-scale)
 	@PYTHONPATH=tests:tests/lib $(PYTHON) -m bench.why $(B)
+
+bench-why-scale: $(BUILD)/bench/why_scale ## Only its part on simulated servers of 96 and 192 CPUs
+	@$<
 
 $(BUILD)/bench/why-load: $(wildcard tests/bench/why/program/*.[ch])
 	@mkdir -p $(@D)
@@ -38,3 +43,5 @@ $(BUILD)/bench/pace: tests/bench/pace.c tests/machine/hypercall.h
 $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/obj/tests/unit/scene.o $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
 	$(LINK)
+
+$(BUILD)/bench/why_scale: $(SERVER_OBJECTS)

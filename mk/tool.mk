@@ -7,8 +7,8 @@ WERROR ?= -Werror
 
 # libiberty demangles C++ and Rust names; zlib sums recordings and debug files.
 BUILD_PACKAGES := gcc libc6-dev pkg-config libnl-genl-3-dev libjansson-dev libncurses-dev \
-	libzstd-dev zlib1g-dev libdw-dev libcapstone-dev libiberty-dev
-LIBRARIES := libnl-genl-3.0 jansson ncurses libzstd zlib libdw capstone
+	libzstd-dev zlib1g-dev libdw-dev libcapstone-dev libiberty-dev libbpf-dev
+LIBRARIES := libnl-genl-3.0 jansson ncurses libzstd zlib libdw capstone libbpf
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla
 TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itool -I. \

@@ -10,13 +10,13 @@ groups:
       # The second term leaves out hosts with less than about one CPU's worth of work.
       - alert: CacheLineContention
         expr: |
-          instance:tma_node:ratio_rate5m{node=~"tma_contested_accesses|tma_remote_cache"} > 0.3
+          max by (instance) (avg_over_time(tma_derived{metric="contention_cost"}[5m])) > 15
             and on (instance) sum by (instance) (rate(tma_cycles_total[5m])) > 2e9
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.instance }}: {{ $labels.node }} is at {{ $value | humanizePercentage }}"
+          summary: "{{ $labels.instance }}: contention costs {{ $value | printf \"%.0f\" }}% of the time"
           description: "Run 'tmactl why' there to see which cache lines the CPUs fight over."
 
       # node_exporter goes on serving the last file that was written.

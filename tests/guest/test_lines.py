@@ -15,17 +15,12 @@ CLX = pytest.mark.machine(cpu="clx", smp="2,sockets=2", coherence=True, counted_
 SPR = pytest.mark.machine(coherence=True, counted_time=True)
 pytestmark = [CLX, SPR]
 
-SECONDS = 0.05
+SECONDS = 0.12
 LINES = "tmactl lines --top 1"
 
 
 def report_of(guest, command):
-    """The runs are as short as can be, so one that cannot tell yet is made again, for longer."""
-    for seconds in SECONDS, 5 * SECONDS:
-        report = guest.json(command, env={"FOR": str(seconds)})
-        if all(line["sharing"] != "unknown" for line in report["lines"]) and stores(report) > 50:
-            break
-    return report
+    return guest.json(command, env={"FOR": str(SECONDS)})
 
 
 def sample(guest, mode):
@@ -81,6 +76,20 @@ def test_perf_c2c_finds_the_same_hottest_line(guest):
     theirs = guest.check("perf c2c report -i /run/test/perf.data --stdio --no-source")
     hottest = re.search(r"^ +0 +(0x[0-9a-f]+) ", theirs, re.M)
     assert hottest and hottest[1] == guest.once(neighbours)["address"], theirs
+
+
+def test_watchpoints_name_each_writer_within_their_limit(guest):
+    report = sample(guest, "reader")
+    [write] = [access for access in report["lines"][0]["accesses"] if access["watched_samples"]]
+    assert (write["field"], write["size"], write["function"]) == ("settings.hits", 4, "count_hits")
+    assert 0 < report["watchpoints"]["traps"] <= report["watchpoints"]["limit"] <= 5 * 16 * 2 * 32
+
+
+@SPR
+def test_without_watchpoints_nothing_traps(guest):
+    report = guest.json(f"{LINES} --no-watchpoints --format json -- {SHARING} reader {SECONDS}")
+    assert report["watchpoints"] == {"traps": 0, "limit": 0}
+    assert report["lines"][0]["symbol"] == "settings" and not report["lines"][0]["watched"]
 
 
 @SPR

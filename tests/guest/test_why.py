@@ -20,6 +20,8 @@ PAGE_WALKS = {
 MISPREDICTS = {0xc0: 1, 0x300: 1, 0x400: 6, 0x8000: 2.4, 0x8100: 3.6, 0x8500: 3.6}
 # Core bound, and in the pause instruction for 70% of the cycles.
 SPINNING = {0xc0: 0.1, 0x300: 1, 0x400: 6, 0x8000: 0.6, 0x8300: 5.4, 0x2a2: 0.8, 0x40ec: 0.7}
+# Besides, 10% is memory bound, by loads of modified lines that would take 15% at 153 cycles each.
+CHANGED_LINES = {0x8700: 0.6, 0x4d2: 0.001}
 
 
 def value(why, node):
@@ -66,12 +68,13 @@ def test_a_command_is_followed_into_its_children_and_ended_with_the_time(guest):
 
 
 @pytest.mark.tolerance
-def test_spinning_that_saturates_the_run_queue_is_still_called_contention(guest):
-    with guest.load(SPINNING, cpus=[1, 1, 1, 1]):
+def test_contention_that_saturates_the_run_queue_is_still_the_answer(guest):
+    with guest.load(SPINNING | CHANGED_LINES, cpus=[1, 1, 1, 1]):
         why = guest.json(f"{WHY} --cpus 1")
     assert why["system"]["queued"] == pytest.approx(3, abs=1)
     assert "run_queue" in why["system"]["troubles"]
     assert (why["verdict"]["kind"], why["verdict"]["node"]) == ("contention", "tma_slow_pause")
+    assert why["verdict"]["contention"]["percent"] == pytest.approx(80, abs=3)
 
 
 @pytest.mark.tolerance
@@ -126,7 +129,8 @@ def test_the_mount_table_is_never_read_and_few_paths_are_opened(guest):
     """The load sends it through every step. The loader's and the libraries' calls are seen too."""
     with guest.load(SPINNING, cpus=[1]):
         why = guest.json(f"strace -f -qq -e trace=%file -o /run/test/calls {WHY} --cpus 1")
-    assert why["steps"]["lines"]["state"] == "done"
+    assert why["steps"]["lines"]["state"] == why["steps"]["profile"]["state"] == "done"
+    assert why["verdict"]["kind"] == "bottleneck"
     paths = re.findall(r'^\d+ +\w+\([^"]*"([^"]+)"', guest.check("cat /run/test/calls"), re.M)
     assert "/proc/stat" in paths
     assert [path for path in paths if re.search("mounts|mountinfo|mountstats|mtab", path)] == []

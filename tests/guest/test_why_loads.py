@@ -19,11 +19,11 @@ WHY = "tmactl why --format json"
 CGROUP = "/sys/fs/cgroup/pod"
 
 
-def investigate(guest, load, options="--format json"):
+def investigate(guest, load, options="--format json", seconds=0.3):
     """The first run brings tmactl's files in from the host."""
     return guest.check("tmactl why --for 1ms >/dev/null; "
-                       f"nice -n 19 build/examples/{load} 0.7 2>&1 | "
-                       f"{{ read running; tmactl why --for 0.3 {options}; }}")
+                       f"nice -n 19 build/examples/{load} {seconds + 0.4} 2>&1 | "
+                       f"{{ read running; tmactl why --for {seconds} {options}; }}")
 
 
 def functions(line, kind):
@@ -39,11 +39,13 @@ def assert_not_the_pipeline(why, kind):
 @STORM_CLX
 @STORM_SPR
 def test_a_mount_storm_is_traced_to_mount_lock_with_its_readers_and_writers(guest):
-    why = json.loads(investigate(guest, "mount-storm"))
+    why = json.loads(investigate(guest, "mount-storm", seconds=0.5))
     assert why["verdict"]["kind"] == "contention", why["verdict"]
-    [line] = [line for line in why["lines"][:3] if line["symbol"] == "mount_lock"]
+    assert why["verdict"]["line"] == "mount_lock" and "slowpath" not in why["verdict"]["summary"]
+    line = why["lines"][0]
     assert "path_init" in functions(line, "load")
-    assert functions(line, "store")
+    trapped = {access["field"] for access in line["accesses"] if access["watched_samples"]}
+    assert trapped and trapped <= {"mount_lock.seqcount", "mount_lock.lock"}
 
 
 @SPR
@@ -70,7 +72,7 @@ def test_the_padded_version_shows_no_contention(guest):
     why = json.loads(investigate(guest, "contend padded 2"))
     assert why["verdict"]["kind"] in ("bottleneck", "balanced")
     assert why["rows"][0]["contention"] == []
-    assert not why["lines"]
+    assert why["verdict"]["contention"]["percent"] < 5
 
 
 @pytest.mark.machine(disk_latency=200)

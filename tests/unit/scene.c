@@ -55,6 +55,8 @@ static void plan(struct scene *scene, int level)
 	for (int i = 0; i < model->nr_values; i++) {
 		const struct model_node *node = &model->nodes[i];
 
+		if (level < 2 && i == model->info[MODEL_INFO_CONTENTION])
+			continue;
 		for (int k = 0; (node->level <= level || node->contention) && k < node->events.nr;
 		     k++)
 			planned[node->events.at[k]] = true;

@@ -90,8 +90,10 @@ TEST(the_page_has_the_lines_and_pictures_and_every_name_stays_text)
 
 	for (int second = 1; second <= 5; second++)
 		add_round(&why, second, second == 1 ? load_dram : load_contended);
-	why.answer = (struct answer){ ANSWER_CONTENTION, TROUBLE_NONE,
-				      *why.topdown.breakdowns->contended.at, &line };
+	why.answer = (struct answer){
+		ANSWER_CONTENTION, TROUBLE_NONE, *why.topdown.breakdowns->contended.at, &line,
+		.contention = { CONTENTION_SAMPLED, 60, .line = &line, .nr_lines = 1 }
+	};
 	page = page_of(&why);
 	lines = strstr(page, "Contended cache lines");
 	assert_non_null(lines);

@@ -18,7 +18,8 @@
 enum {
 	READ,
 	UPDATE,
-	WRITE
+	WRITE,
+	TRAPPED, /* by a watchpoint, in the first 16 bytes */
 };
 
 struct act {
@@ -36,13 +37,19 @@ static enum sharing verdict(const struct act *acts, size_t nr, bool incomplete)
 
 		accesses[i] = (struct access){ .key = { .tid = act->thread,
 							.offset = act->offset,
-							.store = act->kind == WRITE },
+							.store = act->kind >= WRITE,
+							.watched = act->kind == TRAPPED },
 					       .core = act->core,
 					       .samples = act->samples,
 					       .events = act->samples };
 		sized_accesses[i] =
-			(struct sized_access){ &accesses[i], act->size, act->kind == UPDATE };
-		line.samples[act->kind == WRITE ? MEM_STORE : MEM_LOCAL_HITM] += act->samples;
+			(struct sized_access){ &accesses[i], act->size, act->kind == UPDATE,
+					       act->kind == TRAPPED && act->size < WATCHED_BYTES };
+		if (act->kind == TRAPPED) {
+			sized_accesses[i].size = WATCHED_BYTES;
+			line.watched = 0xf;
+		}
+		line.samples[act->kind >= WRITE ? MEM_STORE : MEM_LOCAL_HITM] += act->samples;
 	}
 	return sharing_judge(&line, sized_accesses, nr).sharing;
 }
@@ -104,6 +111,19 @@ TEST(a_write_of_unknown_width_that_may_reach_the_read_leaves_it_unknown)
 	ASSERT_VERDICT(SHARING_FALSE, { 1, 0, READ, 8, 0, 90 }, { 2, 1, WRITE, 0, 0, 90 });
 }
 
+TEST(a_few_trapped_writes_decide_for_bytes_that_had_a_watchpoint)
+{
+	ASSERT_VERDICT(SHARING_FALSE, { 1, 0, READ, 8, 8, 90 }, { 2, 1, TRAPPED, 0, 4, 4 });
+	ASSERT_VERDICT(SHARING_TRUE, { 1, 0, READ, 0, 8, 90 }, { 2, 1, TRAPPED, 4, 4, 4 });
+	ASSERT_VERDICT(SHARING_UNKNOWN, { 1, 0, READ, 32, 8, 90 }, { 2, 1, TRAPPED, 0, 4, 4 });
+}
+
+TEST(a_trapped_byte_is_known_only_to_its_word)
+{
+	ASSERT_VERDICT(SHARING_TRUE, { 1, 0, READ, 0, 4, 90 }, { 2, 1, TRAPPED, 0, 1, 30 });
+	ASSERT_VERDICT(SHARING_UNKNOWN, { 1, 0, READ, 0, 1, 90 }, { 2, 1, TRAPPED, 0, 1, 30 });
+}
+
 TEST(too_few_samples_give_no_verdict)
 {
 	ASSERT_VERDICT(SHARING_UNKNOWN, { 1, 0, READ, 0, 4, 9 }, { 2, 1, WRITE, 0, 4, 90 });
@@ -140,19 +160,23 @@ static void mem(struct cacheline_table *table, enum mem_kind kind, uint64_t addr
 	cacheline_table_add(table, &mem);
 }
 
+/* Takes over @table and @locks. */
 static struct lines describe(struct cacheline_table *table, const struct locks *locks)
 {
 	struct lines lines = { .model = "SPR",
 			       .summary = { .seconds = 0.01, .nr_cpus = 2 },
 			       .names = names_new() };
-	struct symbols *symbols = symbols_new(lines.names);
-	struct locks none;
+	struct evidence evidence;
 
-	locks_init(&none, 0);
-	lines_describe(table, locks ?: &none, symbols, 10, &lines);
-	locks_free(&none);
-	symbols_free(symbols);
-	cacheline_table_free(table);
+	evidence_init(&evidence, 1 << 20, lines.names);
+	cacheline_table_free(&evidence.table);
+	evidence.table = *table;
+	if (locks) {
+		locks_free(&evidence.locks);
+		evidence.locks = *locks;
+	}
+	lines_describe(&evidence, 10, &lines);
+	evidence_free(&evidence);
 	return lines;
 }
 
@@ -236,7 +260,6 @@ TEST(a_nameless_kernel_line_is_called_a_lock_if_the_kernel_waited_for_one_there)
 	lines = describe(&table, &locks);
 	assert_string_equal(lines.at->title, "kernel spinlock at 0xffff888000001018");
 	lines_free(&lines);
-	locks_free(&locks);
 	fclose(file);
 }
 
@@ -331,6 +354,9 @@ TEST(a_locks_caller_stands_in_for_it_but_a_clocks_does_not)
 	assert_null(line_lock_caller(&access));
 	access.code.function = "_raw_spin_lock";
 	assert_string_equal(line_lock_caller(&access), "caller");
+	access.code.function = "native_queued_spin_lock_slowpath";
+	access.paths[0] = (struct line_path){ 9, 2, { "_raw_spin_lock", "mntput_no_expire" } };
+	assert_string_equal(line_lock_caller(&access), "mntput_no_expire");
 }
 
 int main(void)
@@ -342,12 +368,11 @@ int main(void)
 		cmocka_unit_test(a_shared_and_an_own_counter_in_one_line_are_mixed),
 		cmocka_unit_test(reading_a_mutex_type_on_the_way_to_locking_it_is_true_sharing),
 		cmocka_unit_test(atomic_updates_prove_true_sharing_without_any_store),
-		cmocka_unit_test(
-			the_main_writer_is_the_function_with_most_writes_and_heads_the_list),
-		cmocka_unit_test(a_locks_caller_stands_in_for_it_but_a_clocks_does_not),
 		cmocka_unit_test(missed_writers_leave_it_unknown),
 		cmocka_unit_test(
 			a_write_of_unknown_width_that_may_reach_the_read_leaves_it_unknown),
+		cmocka_unit_test(a_few_trapped_writes_decide_for_bytes_that_had_a_watchpoint),
+		cmocka_unit_test(a_trapped_byte_is_known_only_to_its_word),
 		cmocka_unit_test(too_few_samples_give_no_verdict),
 		cmocka_unit_test(neither_migration_nor_per_cpu_data_passes_for_true_sharing),
 		cmocka_unit_test(a_line_that_lost_samples_to_its_limit_is_never_called_false),
@@ -359,6 +384,9 @@ int main(void)
 			a_nameless_kernel_line_is_called_a_lock_if_the_kernel_waited_for_one_there),
 		cmocka_unit_test(names_stay_text_and_the_page_stays_within_80_columns),
 		cmocka_unit_test(json_takes_any_name_and_lists_an_update_among_the_writers),
+		cmocka_unit_test(
+			the_main_writer_is_the_function_with_most_writes_and_heads_the_list),
+		cmocka_unit_test(a_locks_caller_stands_in_for_it_but_a_clocks_does_not),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

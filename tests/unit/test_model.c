@@ -340,15 +340,37 @@ TEST(a_measured_retire_latency_replaces_the_published_mean)
 	model_put(model);
 }
 
+TEST(no_advice_names_a_level_that_its_model_lacks)
+{
+	int deeper = 0;
+
+	for (int m = 0; model_name_at(m); m++) {
+		struct model *model = load(model_name_at(m), 0);
+
+		for (int i = 0; i < model->nr_nodes; i++) {
+			const char *level = strstr(model->nodes[i].full_advice, "Level ");
+
+			if (level && (!model->nodes[i].children.nr ||
+				      level[strlen("Level ")] - '0' != model->nodes[i].level + 1))
+				fail_msg("%s of %s: %s\n", model->nodes[i].name, model->name,
+					 level);
+			deeper += !!level;
+		}
+		model_put(model);
+	}
+	assert_true(deeper > 0);
+}
+
 TEST(traits_and_advice_come_from_the_data)
 {
 	struct model *model = load("SPR", 0);
 	const struct model_node *resteers = model_find_node(model, "mispredicts_resteers");
 
-	assert_int_equal(model_find_node(model, "lock_latency")->traits, TRAIT_INCONCLUSIVE);
-	assert_int_equal(model_find_node(model, "contested_accesses")->traits, 0);
+	assert_int_equal(model_find_node(model, "lock_latency")->traits,
+			 TRAIT_INCONCLUSIVE | TRAIT_SYMPTOM);
+	assert_int_equal(model_find_node(model, "slow_pause")->traits, TRAIT_SPINNING);
 	assert_int_equal(model_find_node(model, "bad_speculation")->traits, TRAIT_BRANCHES);
-	assert_int_equal(model_find_node(model, "machine_clears")->traits, 0);
+	assert_int_equal(model_find_node(model, "divider")->traits, 0);
 	assert_int_equal(model_find_node(model, "assists")->traits, TRAIT_RETIRING);
 	assert_int_equal(model_find_node(model, "fp_scalar")->traits,
 			 TRAIT_RETIRING | TRAIT_UNSTALLED);
@@ -365,7 +387,6 @@ int main(void)
 		cmocka_unit_test(smt_changes_skylakes_counters_and_events),
 		cmocka_unit_test(extras_come_last_and_move_nothing),
 		cmocka_unit_test(the_contention_nodes_and_sampled_events_are_marked),
-		cmocka_unit_test(traits_and_advice_come_from_the_data),
 		cmocka_unit_test(a_cpu_finds_its_model_and_no_other),
 		cmocka_unit_test(nodes_and_events_answer_to_perfs_names),
 		cmocka_unit_test(skylakes_level_1_is_a_share_of_the_cores_slots),
@@ -376,6 +397,8 @@ int main(void)
 		cmocka_unit_test(a_load_without_sharing_has_zero_contention_not_none),
 		cmocka_unit_test(an_idle_cpu_has_no_values),
 		cmocka_unit_test(a_measured_retire_latency_replaces_the_published_mean),
+		cmocka_unit_test(no_advice_names_a_level_that_its_model_lacks),
+		cmocka_unit_test(traits_and_advice_come_from_the_data),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -151,7 +151,7 @@ TEST(contention_is_flagged_though_its_parents_are_quiet_and_others_dilute_it)
 	scene_run(&scene, 98, 99, load_spinning, 1, 0);
 	render(TEXT, SCOPE_ALL);
 	assert_says("the bottleneck is tma_icache_misses");
-	assert_says("Contention CPUs 98-99: tma_slow_pause 65%");
+	assert_says("Contention CPUs 98-99: tma_slow_pause 65%; minor overall");
 }
 
 TEST(four_hundred_unlike_cpus_fit_one_screen)

@@ -38,8 +38,8 @@ static struct why *busy_machine(void)
 static const char *verdict(struct why *why, struct strbuf *buf)
 {
 	why->troubles = troubles_of(&why->usage);
-	why->answer =
-		answer_of(&why->usage, &why->troubles, topdown_main(&why->topdown), &why->lines);
+	why->answer = answer_of(&why->usage, &why->troubles, topdown_main(&why->topdown),
+				why->lines.nr ? &why->lines : NULL);
 	strbuf_free(buf);
 	why_verdict(buf, why);
 	return buf->text;
@@ -85,30 +85,79 @@ TEST(contention_outranks_a_full_run_queue_but_not_a_quota)
 	why_free(why);
 }
 
-TEST(contention_is_the_answer_when_the_rest_of_the_time_only_retires)
+TEST(spinning_is_the_answer_only_with_a_line_behind_it)
 {
 	static const struct rate retrying[] = { { "slots", 6 },
-						{ "topdown-retiring", 5.4 },
-						{ "topdown-be-bound", 0.6 },
-						{ "CPU_CLK_UNHALTED.PAUSE", 0.08 },
+						{ "topdown-retiring", 4.8 },
+						{ "topdown-be-bound", 1.2 },
+						{ "CPU_CLK_UNHALTED.PAUSE", 0.18 },
 						{ 0 } };
+	struct line line = { .title = "lock", .lost = { 0.18, 0.02, 0.18 } };
 	struct why *why = busy_machine();
 	STRBUF(buf);
 
 	add_round(why, 6, retrying, retrying, 1);
-	assert_non_null(strstr(verdict(why, &buf), "contention, with tma_slow_pause at 8%"));
+	verdict(why, &buf);
+	assert_int_equal(why->answer.kind, ANSWER_BOTTLENECK);
+	why->lines = (struct lines){ .at = &line, .nr = 1, .lost = line.lost };
+	assert_non_null(strstr(verdict(why, &buf), "of lock: contention costs 18% of the time"));
+	why->lines.lost.error = 0.09;
+	verdict(why, &buf);
+	assert_int_equal(why->answer.kind, ANSWER_BOTTLENECK);
 	why_free(why);
+}
+
+TEST(no_line_is_blamed_without_a_real_share)
+{
+	struct line line = { .title = "largest", .lost = { 0.03, 0.01, 0 } };
+	struct why *why = busy_machine();
+	STRBUF(buf);
+
+	add_round(why, 6, load_contended, load_contended, 1);
+	why->lines = (struct lines){
+		.at = &line, .nr = 1, .lost = line.lost, .scattered = { 0.47, 0.03, 0 }
+	};
+	assert_non_null(strstr(verdict(why, &buf), "diffuse contention costs 50% of the time"));
+	assert_null(strstr(buf.text, "largest"));
+	why->lines.scattered.share = 0.15;
+	verdict(why, &buf);
+	assert_int_equal(why->answer.kind, ANSWER_BOTTLENECK);
+	why_free(why);
+}
+
+TEST(the_verdict_says_what_was_not_looked_for)
+{
+	static const struct rate stalled[] = { { "de_no_dispatch_per_slot.backend_stalls", 4.8 },
+					       { "de_src_op_disp.all", 1.2 },
+					       { "ex_ret_ops", 1.2 },
+					       { 0 } };
+	struct why *why = busy_machine(), *zen = busy_machine();
+	struct scene scene;
+	STRBUF(buf);
+
+	add_round(why, 6, load_spinning, load_spinning, 1);
+	assert_non_null(strstr(verdict(why, &buf), "could be the cause, but were not looked for"));
+	why_free(why);
+	scene_init(&scene, "ZEN4", 0, 1, 5);
+	scene_run(&scene, 0, 7, stalled, 1, 0.01);
+	topdown_add(&zen->topdown, &(struct reading){ 1, { scene.counts } });
+	scene_free(&scene);
+	assert_non_null(
+		strstr(verdict(zen, &buf), "not looked for: this CPU has no events for it"));
+	why_free(zen);
 }
 
 TEST(writers_that_were_not_sampled_are_called_unknown)
 {
 	struct line_access load = { .code.function = "peek", .process = "app", .samples = 90 };
-	struct line line = { .title = "flag", .share = 1, .accesses = &load, .nr_accesses = 1 };
+	struct line line = {
+		.title = "flag", .lost.share = 0.5, .accesses = &load, .nr_accesses = 1
+	};
 	struct why *why = busy_machine();
 	STRBUF(buf);
 
 	add_round(why, 6, load_contended, load_contended, 1);
-	why->lines = (struct lines){ .at = &line, .nr = 1 };
+	why->lines = (struct lines){ .at = &line, .nr = 1, .lost = line.lost };
 	assert_non_null(strstr(verdict(why, &buf), "CPUs 0-7, on 2 sockets, are fighting"));
 	assert_non_null(strstr(buf.text, "read by peek (in app); its writers are unknown."));
 	assert_null(strstr(buf.text, "sharing"));
@@ -177,7 +226,9 @@ int main(void)
 		cmocka_unit_test(the_next_round_opens_each_sockets_branch_and_adds_to_the_last),
 		cmocka_unit_test(contention_on_cpus_that_hardly_ran_is_not_the_answer),
 		cmocka_unit_test(contention_outranks_a_full_run_queue_but_not_a_quota),
-		cmocka_unit_test(contention_is_the_answer_when_the_rest_of_the_time_only_retires),
+		cmocka_unit_test(spinning_is_the_answer_only_with_a_line_behind_it),
+		cmocka_unit_test(no_line_is_blamed_without_a_real_share),
+		cmocka_unit_test(the_verdict_says_what_was_not_looked_for),
 		cmocka_unit_test(writers_that_were_not_sampled_are_called_unknown),
 		cmocka_unit_test(high_retiring_points_to_the_algorithm),
 		cmocka_unit_test(an_indented_paragraph_wraps_under_its_first_word),

@@ -10,7 +10,9 @@
 static int run(const struct options *options, struct error *err)
 {
 	struct lines_request request = { options_sample_time(options), options->memory,
-					 options->top };
+					 options->top,
+					 options->given[OPT_NO_WATCHPOINTS] ? LINES_NEVER_WATCH :
+									      0 };
 	struct workload *workload;
 	struct lines lines;
 
@@ -38,14 +40,15 @@ static int run(const struct options *options, struct error *err)
 const struct command cmd_lines = {
 	.name = "lines",
 	.summary = "Find the cache lines that cores fight over, and who touches them",
-	.usage = "lines [OPTION]... [-- COMMAND [ARG]...]\n"
-		 "Samples loads that find their cache line modified by another core, and stores.\n"
-		 "Names each hot line, its readers and its writers, and tells true sharing from\n"
-		 "false. It needs an Intel CPU's PEBS.\n",
+	.usage =
+		"lines [OPTION]... [-- COMMAND [ARG]...]\n"
+		"Ranks the cache lines that cores take from each other by the time lost to them.\n"
+		"Names each line, its readers and its writers, and tells true sharing from false.\n"
+		"It needs an Intel CPU's PEBS.\n",
 	/* clang-format off */
 	.options = OPTIONS(
 		SAMPLE_OPTIONS, USE(TOP, "list this many lines (default: 10)"),
-		USE(ALL, "show every listed line in full"), FORMATS(0)),
+		USE(ALL, "show every listed line in full"), USE(NO_WATCHPOINTS), FORMATS(0)),
 	/* clang-format on */
 	.runs = RUNS_AFTER_DASHES,
 	.run = run,

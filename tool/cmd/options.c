@@ -224,6 +224,7 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 	[OPT_FOLDED] = { "--folded", "FILE", TO(as_text, folded) },
 	[OPT_HISTORY] = { "--history", "TIME", TO(as_history, history_ns) },
 	[OPT_KEEP_GOING] = { .name = "--keep-going" },
+	[OPT_NO_WATCHPOINTS] = { "--no-watchpoints", NULL, "find writers by sampling alone, with no traps" },
 	[OPT_LINES] = { "--lines", "N", TO(as_int, lines), .min = 1, .max = WHATIF_MAX_LINES },
 	[OPT_LIST_MODELS] = { .name = "--list-models" },
 	[OPT_MAX_SIZE] = { "--max-size", "SIZE", TO(as_size, max_size), .min = RECORDING_DIR_MIN_SIZE,

@@ -22,7 +22,8 @@ static int run(const struct options *options, struct error *err)
 {
 	struct why_request request = { options->target.for_ns, options->collector,
 				       options->format == FORMAT_HTML,
-				       options->given[OPT_KEEP_GOING] };
+				       options->given[OPT_KEEP_GOING],
+				       options->given[OPT_NO_WATCHPOINTS] };
 	struct workload *workload = options_workload(options, err);
 	struct why *why = workload ? why_investigate(workload, &request, err) : NULL;
 
@@ -50,7 +51,7 @@ const struct command cmd_why = {
 	.options = OPTIONS(
 		USE(FOR, "for how long (default: 5s); COMMAND is then ended"), USE(CPUS), USE(PID),
 		USE(KEEP_GOING, "go on to top-down even if the answer lies elsewhere"),
-		USE(ALL, "all that was measured, not just one screen"),
+		USE(NO_WATCHPOINTS), USE(ALL, "all that was measured, not just one screen"),
 		FORMATS(1 << FORMAT_HTML), USE(COLLECTOR)),
 	/* clang-format on */
 	.runs = RUNS_AFTER_DASHES,

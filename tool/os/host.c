@@ -7,11 +7,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/alloc.h"
+
 int host_read(struct host *host, struct error *err)
 {
 	memset(host, 0, sizeof(*host));
 	host_identify(host);
 	return host_read_sysfs(host, "/sys", err);
+}
+
+int host_get(struct host *host, const struct host *known, struct error *err)
+{
+	if (!known)
+		return host_read(host, err);
+	*host = *known;
+	host->places = xcalloc(known->nr_places, sizeof(*host->places));
+	for (int cpu = 0; cpu < known->nr_places; cpu++)
+		host->places[cpu] = known->places[cpu];
+	return 0;
 }
 
 void host_free(struct host *host)

@@ -41,6 +41,8 @@ struct host {
 };
 
 int host_read(struct host *host, struct error *err);
+/* Copies @known, or if that is NULL reads it. In a mount storm, each path of sysfs has to wait. */
+int host_get(struct host *host, const struct host *known, struct error *err);
 void host_free(struct host *host);
 
 /* The two halves of host_read(). The second wants host->id filled in, or zeroed. */

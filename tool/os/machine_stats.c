@@ -47,6 +47,7 @@ struct machine_stats {
 /* One CPU's line at either end of the window. */
 struct line_pair {
 	const char *before, *after;
+	int cpu;
 };
 
 struct machine_stats *machine_stats_open(const char *proc, const struct cpuset *cpus,
@@ -108,12 +109,13 @@ static bool next_cpu(const struct machine_stats *stats, struct line_pair *rest,
 	int old = 0, new = 0;
 
 	for (;;) {
-		*pair = (struct line_pair){ cpu_line(rest->before, &old),
-					    cpu_line(rest->after, &new) };
+		*pair = (struct line_pair){ .before = cpu_line(rest->before, &old),
+					    .after = cpu_line(rest->after, &new) };
 		if (!pair->before || !pair->after)
 			return false;
 		rest->before = old <= new ? text_next_line(pair->before) : pair->before;
 		rest->after = new <= old ? text_next_line(pair->after) : pair->after;
+		pair->cpu = old;
 		if (old == new && (stats->all_cpus || cpuset_has(&stats->cpus, old)))
 			return true;
 	}
@@ -128,7 +130,7 @@ static double growth(const struct line_pair *pair, enum column column)
 /* Shares are of each CPU's own ticks, which need not add up to the window. */
 static void add_cpu_times(const struct machine_stats *stats, const char *after, struct usage *usage)
 {
-	struct line_pair rest = { stats->before[FILE_STAT], after }, cpu;
+	struct line_pair rest = { stats->before[FILE_STAT], .after = after }, cpu;
 	double stolen = 0;
 
 	while (next_cpu(stats, &rest, &cpu)) {
@@ -140,6 +142,9 @@ static void add_cpu_times(const struct machine_stats *stats, const char *after, 
 				  1);
 
 		usage->nr_cpus++;
+		if (cpu.cpu < CPUSET_MAX)
+			usage->idle_percent[cpu.cpu] = (unsigned char)lround(
+				100 * (growth(&cpu, STAT_IDLE) + growth(&cpu, STAT_IOWAIT)) / all);
 		usage->running += busy / all;
 		usage->kernel += kernel / all;
 		usage->busiest = fmax(usage->busiest, busy / all);
@@ -152,7 +157,7 @@ static void add_cpu_times(const struct machine_stats *stats, const char *after, 
 static double queued(const struct machine_stats *stats, const char *after,
 		     const struct usage *usage)
 {
-	struct line_pair rest = { stats->before[FILE_SCHEDSTAT], after }, cpu;
+	struct line_pair rest = { stats->before[FILE_SCHEDSTAT], .after = after }, cpu;
 	double ns = 0;
 
 	while (next_cpu(stats, &rest, &cpu))

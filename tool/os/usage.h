@@ -9,6 +9,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
+#include "util/cpuset.h"
+
 /* Less than this much of a CPU, or of a task, is next to nothing. */
 #define USAGE_NOTABLE 0.1
 /* Seconds: a window of fewer than ten ticks of the kernel's accounting says nothing. */
@@ -59,6 +61,7 @@ struct usage {
 	double pressure[NR_PRESSURES]; /* the share of time in which some task stalled, 0 to 1 */
 	double swapped;		       /* bytes a second, in and out */
 	double oom_kills;
+	unsigned char idle_percent[CPUSET_MAX]; /* of each CPU's time */
 };
 
 #endif

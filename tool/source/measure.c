@@ -280,7 +280,8 @@ struct source *measure_new(const struct source_spec *spec, struct error *err)
 	measure->target = spec->target;
 	measure->loads_module = spec->collector == COLLECTOR_MODULE;
 	measure->step_ns = spec->step_ns;
-	if (!host_read(&measure->host, err) && !host_require_cpus(host, &spec->target.cpus, err)) {
+	if (!host_get(&measure->host, spec->host, err) &&
+	    !host_require_cpus(host, &spec->target.cpus, err)) {
 		measure->cpus = spec->target.pid ? host->online :
 						   pmu_setup_default_cpus(host, &spec->target.cpus);
 		if (!spec->counts || !set_up_once(measure, spec->counts, err))

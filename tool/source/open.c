@@ -109,16 +109,24 @@ static bool was_recorded(const struct source_spec *spec)
 
 static struct source *open_samples(const struct source_spec *spec, struct error *err)
 {
-	struct source_spec aside = { SOURCE_MEASURE, .target = spec->target };
-	struct source *source = sampler_open(spec, err);
+	struct host host;
+	struct source_spec aside = { SOURCE_MEASURE, .target = spec->target, .host = &host };
+	struct source_spec samples = *spec;
+	struct source *source;
 
-	if (!source || source->samples.basis == BASIS_CLOCK)
-		return source;
-	source->lease = open_measure(&aside, false, err);
-	if (source->lease)
-		return source;
-	source_close(source);
-	return NULL;
+	if (host_get(&host, spec->host, err))
+		return NULL;
+	samples.host = &host;
+	source = sampler_open(&samples, err);
+	if (source && source->samples.basis != BASIS_CLOCK) {
+		source->lease = open_measure(&aside, false, err);
+		if (!source->lease) {
+			source_close(source);
+			source = NULL;
+		}
+	}
+	host_free(&host);
+	return source;
 }
 
 struct source *source_open(const struct source_spec *spec, struct error *err)

@@ -10,6 +10,10 @@
 #include <sys/types.h>
 
 #define RECORD_MAX_CALLERS 127
+#define LINE_SIZE 64
+#define WATCHED_BYTES 4
+#define LINE_WORDS (LINE_SIZE / WATCHED_BYTES)
+#define ALL_WORDS ((1U << LINE_WORDS) - 1)
 
 enum record_kind {
 	RECORD_SAMPLE,
@@ -27,7 +31,15 @@ enum mem_kind {
 	MEM_LOCAL_HITM,	 /* a load found the line modified by another core of its socket */
 	MEM_REMOTE_HITM, /* or by one of another socket */
 	MEM_STORE,	 /* any store */
+	MEM_MISS,	 /* a load missed the core's own caches, for whatever reason */
+	MEM_LOAD,	 /* any load */
+	MEM_TIMED,	 /* a slow load, with its latency. The CPU times only some of them */
+	MEM_WATCHED, /* a write to WATCHED_BYTES bytes, by the instruction before the sample's */
 	NR_MEM_KINDS,
+	/* These have no address. */
+	MEM_CYCLES = NR_MEM_KINDS,
+	MEM_STORE_STALLS, /* cycles in which the store buffer was full */
+	NR_SAMPLE_KINDS,
 };
 
 struct sample {
@@ -36,7 +48,9 @@ struct sample {
 	uint64_t ip;
 	bool exact; /* the very instruction that caused the event */
 	uint64_t address;
-	uint64_t period; /* how many events it stands for */
+	uint64_t period;  /* how many events it stands for */
+	uint64_t latency; /* in cycles; 0 if not known */
+	bool missed;	  /* the CPU says that the access missed L1 */
 	int nr_callers;
 	uint64_t callers[RECORD_MAX_CALLERS]; /* inside the calling instructions, the nearest first
 					       */

@@ -116,6 +116,11 @@ void source_yield(struct source *source)
 		source->ops->yield(source);
 }
 
+bool source_watch(struct source *source, const struct line_watch *line)
+{
+	return source->ops->watch && !source->watching && source->ops->watch(source, line);
+}
+
 void source_close(struct source *source)
 {
 	struct source *lease = source ? source->lease : NULL;

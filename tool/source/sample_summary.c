@@ -7,6 +7,7 @@
 #include "util/strbuf.h"
 
 #define LOW_COVERAGE 0.8
+#define LOW_SHARED_COVERAGE 0.25 /* the events for accesses outnumber the counters */
 
 void summary_note_gaps(struct sample_summary *summary)
 {
@@ -33,7 +34,8 @@ void summary_note_gaps(struct sample_summary *summary)
 			" samples were dropped to stay within the memory limit. --memory raises it.",
 			summary->dropped);
 	for (int i = 0; i < summary->nr_events; i++)
-		if (summary->events[i].coverage < LOW_COVERAGE)
+		if (summary->events[i].coverage <
+		    (summary->basis == BASIS_ACCESSES ? LOW_SHARED_COVERAGE : LOW_COVERAGE))
 			notes_add(&summary->notes, "%s had a counter for only %.0f%% of the time.",
 				  summary->events[i].name, 100 * summary->events[i].coverage);
 }

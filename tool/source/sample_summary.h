@@ -7,35 +7,46 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "source/record.h"
 #include "util/notes.h"
 
-#define SAMPLE_MAX_EVENTS 8
+#define SAMPLE_MAX_EVENTS 10
 #define SAMPLE_DEFAULT_MEMORY ((size_t)64 << 20)
 
 /* What is sampled. Where a node or cycles cannot be, a source goes on down this list. */
 enum sample_basis {
-	BASIS_ACCESSES, /* loads of modified lines, stores, and waits for kernel locks */
+	BASIS_ACCESSES, /* each kind of enum mem_kind, and waits for kernel locks */
 	BASIS_NODE,	/* the events that locate a node */
 	BASIS_CYCLES,
 	BASIS_CLOCK, /* the CPU clock, which needs no PMU */
 };
 
+#define NO_SAMPLE_KIND (-1)
+
 struct event_summary {
 	char name[80];
-	bool opened;	/* an optional event may not be */
-	bool precise;	/* the samples name the very instruction */
-	bool addresses; /* they are of loads or stores */
+	bool opened;  /* an optional event may not be */
+	bool precise; /* the samples name the very instruction */
+	int kind; /* with BASIS_ACCESSES, an enum mem_kind; else, and for locks, NO_SAMPLE_KIND */
 	uint64_t samples;
 	uint64_t min_period, max_period; /* the period follows the event's rate in steps */
 	double coverage;		 /* the share of the time for which it had a counter */
 };
 
+/* What the write watchpoints did. */
+struct watch_summary {
+	uint32_t words; /* of the latest line, a bit for each that has had its turn */
+	uint64_t traps;
+	uint64_t most_traps; /* that their limits allowed */
+	int refusal;	     /* the errno with which the kernel last refused one, or 0 */
+};
+
 struct sample_summary {
 	enum sample_basis basis;
-	int node;      /* that was asked for, in the machine's model; or MODEL_NONE */
-	bool branches; /* the last-branch records were asked for */
-	bool locks;    /* waits for kernel locks could be sampled */
-	double seconds;
+	int node;	/* that was asked for, in the machine's model; or MODEL_NONE */
+	bool branches;	/* the last-branch records were asked for */
+	bool locks;	/* waits for kernel locks could be sampled */
+	double seconds; /* this and the coverages are kept up to date during the run */
 	int nr_cpus;
 	bool user_only; /* sampling the kernel was not permitted */
 	int nr_events;
@@ -43,6 +54,7 @@ struct sample_summary {
 	uint64_t lost;	    /* records for which the kernel found the buffer full */
 	uint64_t throttled; /* times that the kernel paused an event for interrupting too often */
 	uint64_t dropped;   /* samples given up to stay within the memory limit */
+	struct watch_summary watch;
 
 	/* Whole sentences on all that limits the result, the above included. */
 	struct notes notes;

@@ -8,6 +8,7 @@
 
 #include <poll.h>
 
+#include "os/host.h"
 #include "os/usage.h"
 #include "os/workload.h"
 #include "source/record.h"
@@ -67,6 +68,13 @@ struct sample_request {
 	size_t memory; /* for buffers */
 };
 
+/* A cache line whose writers are wanted. */
+struct line_watch {
+	uint64_t address;   /* of its most telling byte, as its users see it */
+	uint64_t ns;	    /* for all of the line */
+	struct cpuset cpus; /* that were seen to use it */
+};
+
 /* All zeroes is what the standing collection has counted since its start. */
 struct source_spec {
 	enum source_data data;
@@ -78,6 +86,8 @@ struct source_spec {
 	struct key_filter filter; /* for window_sum_read() */
 
 	struct target target;
+	const struct host
+		*host; /* for counts of our own and samples, if it has been read already */
 	enum collector collector;
 	/*
 	 * What to count, if it comes to that; with it, perf stands in where the module cannot be
@@ -123,6 +133,8 @@ struct source_ops {
 	int (*replan)(struct source *source, const struct request *request, struct error *err);
 	void (*yield)(struct source *source);
 	void (*close)(struct source *source);
+	/* Optional: see source_watch(). */
+	bool (*watch)(struct source *source, const struct line_watch *line);
 };
 
 /* Where samples come from. Counts carry their own model and places. */
@@ -144,6 +156,7 @@ struct source {
 
 	struct machine machine;
 	struct sample_summary samples; /* complete after the run; see summary_move() */
+	bool watching;		       /* see source_watch() */
 	struct notes notes;	       /* on all its counts, as of the last drain */
 	bool recorded;	    /* its intervals are of the past, and time between them is a gap */
 	struct span window; /* then the time that was asked for, or else all that there is */
@@ -172,6 +185,13 @@ int source_drain(struct source *source, bool last, const struct sink *sink, stru
 int source_replan(struct source *source, const struct request *request, struct error *err);
 /* Hands back any counters of our own until the next source_replan(), which leaves a gap. */
 void source_yield(struct source *source);
+
+/*
+ * Has a source of BASIS_ACCESSES give every write to a line as MEM_WATCHED, for a while and up to a
+ * limit, and sample the stores of its users harder. It is source->watching until that is over.
+ * Returns false if it cannot.
+ */
+bool source_watch(struct source *source, const struct line_watch *line);
 
 /* Fails if the module was @asked for, and cannot be had. */
 int collector_require(enum collector asked, struct error *err);

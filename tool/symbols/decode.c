@@ -7,6 +7,7 @@
 #include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/alloc.h"
 #include "util/error.h"
@@ -35,6 +36,11 @@ static bool load_capstone(struct decoder *decoder)
 		return true;
 	notice("instructions cannot be decoded: %s. Install the capstone library.", dlerror());
 	return false;
+}
+
+void decoder_preload(void)
+{
+	dlopen(SONAME(CS_API_MAJOR), RTLD_NOW);
 }
 
 struct decoder *decoder_new(int machine)
@@ -90,10 +96,34 @@ static void describe_operand(const cs_insn *decoded, struct instruction *instruc
 			nr++;
 		}
 	}
-	if (nr != 1)
+	if (nr != 1 || decoded->id == X86_INS_NOP || decoded->id == X86_INS_LEA)
 		return;
 	instruction->width = x86->operands[at].size;
 	instruction->modifies = writes_back(decoded->id, at == x86->op_count - 1);
+}
+
+static bool is_in_group(const cs_insn *decoded, int group)
+{
+	return memchr(decoded->detail->groups, group, decoded->detail->groups_count);
+}
+
+static void describe_flow(const cs_insn *decoded, struct instruction *instruction)
+{
+	static const unsigned int tests[] = { X86_INS_MOV, X86_INS_MOVZX, X86_INS_CMP, X86_INS_TEST,
+					      X86_INS_AND, X86_INS_BT,	  X86_INS_NOP };
+	const cs_x86_op *target = decoded->detail->x86.operands;
+
+	instruction->goes_on = decoded->id != X86_INS_JMP && decoded->id != X86_INS_SYSCALL &&
+			       !is_in_group(decoded, CS_GRP_CALL) &&
+			       !is_in_group(decoded, CS_GRP_RET) &&
+			       !is_in_group(decoded, CS_GRP_INT);
+	instruction->jumps = is_in_group(decoded, CS_GRP_JUMP) && target->type == X86_OP_IMM;
+	if (instruction->jumps)
+		instruction->distance = (int64_t)(target->imm - decoded->address);
+	instruction->pauses = decoded->id == X86_INS_PAUSE;
+	instruction->only_tests = instruction->jumps;
+	for (size_t i = 0; i < ARRAY_SIZE(tests); i++)
+		instruction->only_tests |= decoded->id == tests[i];
 }
 
 bool decode(struct decoder *decoder, const void *bytes, size_t size, uint64_t address,
@@ -108,8 +138,10 @@ bool decode(struct decoder *decoder, const void *bytes, size_t size, uint64_t ad
 	instruction->length = decoded->size;
 	snprintf(instruction->text, sizeof(instruction->text), "%s%s%s", decoded->mnemonic,
 		 decoded->op_str[0] ? " " : "", decoded->op_str);
-	if (decoder->x86)
+	if (decoder->x86) {
 		describe_operand(decoded, instruction);
+		describe_flow(decoded, instruction);
+	}
 	decoder->cs_free(decoded, 1);
 	return true;
 }

@@ -13,11 +13,19 @@ struct instruction {
 	int length;
 	int width;     /* of its one memory operand, in bytes; 0 if it has none, or several */
 	bool modifies; /* it reads that operand and writes it back */
+	/* The rest, up to the text, is known for x86 only. */
+	bool goes_on; /* the next instruction can follow it, with no call in between */
+	bool jumps;   /* or the one that is @distance bytes from its start */
+	int64_t distance;
+	bool pauses;
+	bool only_tests; /* it loads, compares or jumps, and computes nothing */
 	char text[200];
 };
 
 struct decoder;
 
+/* Loads capstone ahead of a time when that would hold things up. */
+void decoder_preload(void);
 /* For an ELF machine number. NULL without capstone, or for one that it does not know. */
 struct decoder *decoder_new(int machine);
 void decoder_free(struct decoder *decoder);

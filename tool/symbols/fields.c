@@ -99,7 +99,7 @@ static bool number_of(Dwarf_Die *die, int name, Dwarf_Word *value)
 	return !dwarf_formudata(dwarf_attr(die, name, &attribute), value);
 }
 
-static void extend(struct field *field, const char *before, const char *text, const char *after)
+void field_extend(struct field *field, const char *before, const char *text, const char *after)
 {
 	size_t length = strlen(field->path);
 
@@ -131,7 +131,7 @@ static bool enter_array(Dwarf_Die *type, struct field *field)
 			return false;
 		stride /= length;
 		snprintf(index, sizeof(index), "%" PRIu64, field->offset / stride);
-		extend(field, "[", index, "]");
+		field_extend(field, "[", index, "]");
 		field->offset %= stride;
 	} while (!dwarf_siblingof(&range, &range));
 	*type = element;
@@ -192,7 +192,7 @@ static bool enter_member(Dwarf_Die *type, int width, struct field *field)
 		return false;
 	/* The insides of std::atomic and std::array are noise. */
 	if (best.name && strncmp(best.name, "_M_", 3) != 0)
-		extend(field, ".", best.name, "");
+		field_extend(field, ".", best.name, "");
 	field->offset -= best.start;
 	*type = best.type;
 	return true;

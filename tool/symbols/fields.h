@@ -25,6 +25,8 @@ struct field {
 /* For an access of @width bytes (0 if not known) at @offset in the variable at @address. */
 bool field_find(struct variables *variables, Dwarf *dwarf, uint64_t address, uint64_t offset,
 		int width, struct field *field);
+/* Adds the three strings to its path. */
+void field_extend(struct field *field, const char *before, const char *text, const char *after);
 void variables_free(struct variables *variables);
 
 #endif

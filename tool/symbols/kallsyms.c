@@ -75,6 +75,7 @@ void kallsyms_read(struct kallsyms *kallsyms, FILE *file)
 		*strchrnul(name, '\n') = '\0';
 		if (!kallsyms->text && !strcmp(name, "_stext"))
 			kallsyms->text = address;
+		kallsyms->has_data |= !strcmp(name, "init_task");
 		symtab_add(&kallsyms->symtab, address, 0, name, rank_of(rest[1], name));
 	}
 	free(line);

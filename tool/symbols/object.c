@@ -10,12 +10,6 @@
 
 #define MAX_ATTEMPTS 16
 
-#ifdef __aarch64__
-#define OWN_MACHINE EM_AARCH64
-#else
-#define OWN_MACHINE EM_X86_64
-#endif
-
 /*
  * A path may lead to another file by now, or from here. Only the inode's low bits can be compared:
  * overlayfs and btrfs show stat() another device, and overlayfs marks the high bits.
@@ -45,9 +39,10 @@ static int open_mapped(const struct object_origin *origin)
 
 void object_hold(struct object *object, const struct object_origin *origin)
 {
-	if (object->fd >= 0 || object->attempts == MAX_ATTEMPTS)
+	if (object->fd >= 0 || object->image.elf || object->attempts == MAX_ATTEMPTS)
 		return;
 	object->attempts++;
+	object->code_loaded = false;
 	object->pid = origin->pid;
 	if (object->kind == OBJECT_FILE)
 		object->fd = open_mapped(origin);
@@ -55,18 +50,31 @@ void object_hold(struct object *object, const struct object_origin *origin)
 		object->fd = jit_open(origin->pid);
 }
 
-static void load_image(struct object *object, struct image image)
+void object_load_code(struct object *object)
 {
-	GElf_Shdr section;
 	GElf_Ehdr header;
 
-	object->image = image;
-	if (!gelf_getehdr(image.elf, &header))
+	if (object->code_loaded || object->kind == OBJECT_JIT || object->kind == OBJECT_NAME)
 		return;
-	object->decoder = decoder_new(header.e_machine);
-	if (!image_section(&image, ".debug_info", &section))
-		object->debug = debugfile_find(&image, object->path, object->pid);
-	image_add_symbols(&image, &object->symtab);
+	object->code_loaded = true;
+	/* The kernel's live code, since it patches itself. */
+	object->image = object->kind == OBJECT_VDSO   ? image_open_vdso() :
+			object->kind == OBJECT_KERNEL ? image_open(file_open(0, "/proc/kcore")) :
+							image_open(object->fd);
+	object->fd = -1;
+	if (gelf_getehdr(object->image.elf, &header))
+		object->decoder = decoder_new(header.e_machine);
+}
+
+static void load_symbols(struct object *object)
+{
+	GElf_Shdr section;
+
+	if (!object->image.elf)
+		return;
+	if (!image_section(&object->image, ".debug_info", &section))
+		object->debug = debugfile_find(&object->image, object->path, object->pid);
+	image_add_symbols(&object->image, &object->symtab);
 	image_add_symbols(&object->debug, &object->symtab);
 	symtab_sort(&object->symtab);
 }
@@ -92,11 +100,9 @@ static void load_kernel(struct object *object)
 	if (file)
 		fclose(file);
 	object->symtab = kallsyms.symtab;
+	object->names_data = kallsyms.has_data;
 	if (kallsyms.hidden)
 		return;
-	/* The live code, since the kernel patches itself. */
-	object->image = image_open(file_open(0, "/proc/kcore"));
-	object->decoder = decoder_new(OWN_MACHINE);
 	object->debug = debugfile_find_kernel();
 	if (kallsyms.text && image_section(&object->debug, ".text", &text))
 		object->slide = kallsyms.text - text.sh_addr;
@@ -109,10 +115,9 @@ void object_load(struct object *object)
 	if (object->loaded)
 		return;
 	object->loaded = true;
-	if (object->kind == OBJECT_FILE)
-		load_image(object, image_open(object->fd));
-	else if (object->kind == OBJECT_VDSO)
-		load_image(object, image_open_vdso());
+	object_load_code(object);
+	if (object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO)
+		load_symbols(object);
 	else if (object->kind == OBJECT_JIT)
 		load_jit(object);
 	else if (object->kind == OBJECT_KERNEL)

@@ -23,12 +23,17 @@ struct object {
 	int fd;	   /* held from the first sample until it is loaded; else -1 */
 	int attempts;
 
+	/* From object_load_code() on. */
+	bool code_loaded;
+	struct image image;
+	struct decoder *decoder;
+
 	/* From object_load() on. */
 	bool loaded;
-	struct image image, debug;
+	struct image debug;
 	struct symtab symtab;
-	struct decoder *decoder;
-	uint64_t slide; /* what the kernel's addresses are above those in its debug file */
+	bool names_data; /* see struct kallsyms */
+	uint64_t slide;	 /* what the kernel's addresses are above those in its debug file */
 
 	/* From object_dwarf() on. */
 	bool dwarf_loaded;
@@ -38,6 +43,8 @@ struct object {
 
 /* Gets hold of the file while the process, and perhaps its container, still exists. */
 void object_hold(struct object *object, const struct object_origin *origin);
+/* Only its instructions, which is quick enough to do while sampling. */
+void object_load_code(struct object *object);
 void object_load(struct object *object);
 /* NULL without debug information. */
 Dwarf *object_dwarf(struct object *object);
@@ -53,6 +60,7 @@ void jit_read(struct symtab *symtab, FILE *file);
 struct kallsyms {
 	struct symtab symtab; /* a module's symbol is named "name\t[module]" */
 	uint64_t text;	      /* where the kernel's code starts */
+	bool has_data;	      /* variables are listed too: CONFIG_KALLSYMS_ALL */
 	bool hidden;	      /* the addresses are withheld from this user */
 };
 

@@ -6,12 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbols/kernel_types.h"
 #include "symbols/object.h"
 #include "util/alloc.h"
 #include "util/hashmap.h"
 
 #define REGISTER_MEMORY ((size_t)2 << 20) /* some 8,000 objects */
 #define MAX_FIELD 64
+#define KERNEL_IMAGE 0xffffffff80000000ULL /* the kernel and its modules lie above, on x86-64 */
 
 struct entry {
 	struct identity {
@@ -24,6 +26,7 @@ struct symbols {
 	struct names *names;
 	struct hashmap entries; /* object n is entry n - 1 */
 	struct object unknown, kernel;
+	struct kernel_types types;
 };
 
 struct symbols *symbols_new(struct names *names)
@@ -54,6 +57,7 @@ void symbols_free(struct symbols *symbols)
 	for (size_t i = 1; i <= symbols->entries.nr; i++)
 		object_free(object_at(symbols, i));
 	object_free(&symbols->kernel);
+	kernel_types_free(&symbols->types);
 	hashmap_free(&symbols->entries);
 	free(symbols);
 }
@@ -88,16 +92,24 @@ const char *symbols_object_path(const struct symbols *symbols, unsigned int obje
 	return object_at(symbols, object)->path;
 }
 
-/* Loads the spot's object. False if the spot has no address there: it is then left an offset. */
-static bool locate(struct symbols *symbols, uint64_t spot, struct object **object,
-		   uint64_t *address)
+/* Loads the code of the spot's object. False if the spot has no address there: it is then left an
+ * offset. */
+static bool locate_code(struct symbols *symbols, uint64_t spot, struct object **object,
+			uint64_t *address)
 {
 	*object = object_at(symbols, spot_object(spot));
-	object_load(*object);
+	object_load_code(*object);
 	*address = (*object)->kind == OBJECT_KERNEL ? spot : spot_of(0, spot);
 	if ((*object)->kind == OBJECT_KERNEL || (*object)->kind == OBJECT_JIT)
 		return true;
 	return image_code_address(&(*object)->image, *address, address);
+}
+
+static bool locate(struct symbols *symbols, uint64_t spot, struct object **object,
+		   uint64_t *address)
+{
+	object_load(object_at(symbols, spot_object(spot)));
+	return locate_code(symbols, spot, object, address);
 }
 
 /* Also sets @holder, which for the kernel may be a module. */
@@ -167,9 +179,21 @@ bool symbols_instruction(struct symbols *symbols, uint64_t spot, struct instruct
 	uint64_t address;
 	size_t size = 0;
 
-	if (locate(symbols, spot, &object, &address))
+	if (locate_code(symbols, spot, &object, &address))
 		size = image_read(&object->image, address, bytes, sizeof(bytes));
 	return decode(object->decoder, bytes, size, address, instruction);
+}
+
+static void name_field(struct symbols *symbols, const char *whole, const struct field *field,
+		       struct datum *datum)
+{
+	if (field->offset) {
+		datum->field = names_format(symbols->names, "%s%s+%" PRIu64, whole, field->path,
+					    field->offset);
+	} else {
+		datum->field = names_format(symbols->names, "%s%s", whole, field->path);
+		datum->field_size = field->size <= MAX_FIELD ? (int)field->size : 0;
+	}
 }
 
 bool symbols_data(struct symbols *symbols, struct data_spot spot, int width, struct datum *datum)
@@ -186,16 +210,34 @@ bool symbols_data(struct symbols *symbols, struct data_spot spot, int width, str
 		return false;
 	datum->symbol = name_of(symbols, object, symbol, &datum->object);
 	datum->offset = address + spot.distance - symbol->start;
-	field_find(&object->variables, object_dwarf(object), symbol->start - object->slide,
-		   datum->offset, width, &field);
-	if (field.offset) {
-		datum->field = names_format(symbols->names, "%s%s+%" PRIu64, datum->symbol,
-					    field.path, field.offset);
-	} else {
-		datum->field = names_format(symbols->names, "%s%s", datum->symbol, field.path);
-		datum->field_size = field.size <= MAX_FIELD ? (int)field.size : 0;
-	}
+	if (!field_find(&object->variables, object_dwarf(object), symbol->start - object->slide,
+			datum->offset, width, &field) &&
+	    datum->object == symbols->kernel.path)
+		kernel_field_find(&symbols->types, kernel_type_of(datum->symbol), datum->offset,
+				  width, &field);
+	name_field(symbols, datum->symbol, &field, datum);
 	return true;
+}
+
+void symbols_kernel_field(struct symbols *symbols, const char *type, uint64_t offset, int width,
+			  struct datum *datum)
+{
+	struct field field;
+
+	if (kernel_field_find(&symbols->types, type, offset, width, &field))
+		name_field(symbols, type, &field, datum);
+}
+
+const char *symbols_why_nameless(struct symbols *symbols, uint64_t address)
+{
+	object_load(&symbols->kernel);
+	if (!symbols->kernel.symtab.nr)
+		return "The kernel hides its addresses from this user.";
+	if (!symbols->kernel.names_data)
+		return "This kernel lists no variables: it was built without CONFIG_KALLSYMS_ALL.";
+	return address < KERNEL_IMAGE ?
+		       "The kernel allocated it while running, so no symbol covers it. The functions that use it tell what it is." :
+		       "No symbol of the kernel or its modules covers it.";
 }
 
 void symbols_note_gaps(const struct symbols *symbols, struct sample_summary *summary)

@@ -76,6 +76,12 @@ bool symbols_instruction(struct symbols *symbols, uint64_t spot, struct instruct
 /* For an access of @width bytes, or 0. False if no symbol covers it. */
 bool symbols_data(struct symbols *symbols, struct data_spot spot, int width, struct datum *datum);
 
+/* Names only the field, for kernel memory that is known to hold a struct or typedef @type. */
+void symbols_kernel_field(struct symbols *symbols, const char *type, uint64_t offset, int width,
+			  struct datum *datum);
+/* A sentence on why the kernel's data at @address has no symbol. */
+const char *symbols_why_nameless(struct symbols *symbols, uint64_t address);
+
 /* Says what could not be named so far, and why. */
 void symbols_note_gaps(const struct symbols *symbols, struct sample_summary *summary);
 

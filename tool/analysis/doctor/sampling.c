@@ -30,7 +30,7 @@ static void take_record(const struct record *record, void *context)
 		return;
 	if (record->sample.mem == MEM_STORE)
 		hits->stores++;
-	else
+	else if (record->sample.mem < MEM_STORE)
 		hits->loads++;
 }
 

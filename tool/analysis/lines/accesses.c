@@ -2,9 +2,12 @@
 /* Everything here is sorting, and then taking runs of equal things. */
 #include "analysis/lines/accesses.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/lines/lock_code.h"
+#include "symbols/flow.h"
 #include "util/alloc.h"
 #include "util/order.h"
 
@@ -21,7 +24,22 @@ static int by_instruction(const void *left, const void *right)
 
 	return ORDER(a->spots[0], b->spots[0])	   ?:
 		       ORDER(a->offset, b->offset) ?:
-						     ORDER(a->exact, b->exact);
+		       ORDER(a->exact, b->exact)   ?:
+						     ORDER(a->watched, b->watched);
+}
+
+/* A watchpoint tells the word, and the instruction how much of it, or beyond it, was written. */
+static uint64_t size_watched(struct sized_access *sized, struct symbols *symbols)
+{
+	uint64_t last = sized->access->key.spots[0];
+	struct instruction instruction;
+	uint64_t spot = flow_previous(symbols, last + 1, &instruction);
+	int width = spot ? instruction.width : 0;
+
+	sized->size = width == 2 * WATCHED_BYTES ? width : WATCHED_BYTES;
+	sized->vague = width < WATCHED_BYTES;
+	sized->modifies = width && instruction.modifies;
+	return width ? spot : last;
 }
 
 static void name_access(struct named_access *named, struct data_spot spot, struct symbols *symbols)
@@ -30,7 +48,8 @@ static void name_access(struct named_access *named, struct data_spot spot, struc
 	const struct access_key *key = &sized->access->key;
 	struct instruction instruction;
 
-	symbols_code(symbols, key->spots[0], &named->code);
+	symbols_code(symbols, key->watched ? size_watched(sized, symbols) : key->spots[0],
+		     &named->code);
 	if (key->exact && symbols_instruction(symbols, key->spots[0], &instruction)) {
 		sized->size = instruction.width;
 		sized->modifies = instruction.modifies;
@@ -38,6 +57,12 @@ static void name_access(struct named_access *named, struct data_spot spot, struc
 	spot.distance += key->offset;
 	if (symbols_data(symbols, spot, sized->size, &named->datum) && !sized->size)
 		sized->size = named->datum.field_size;
+}
+
+/* An 8-byte write sets off two watchpoints, and the first stands for it. */
+static bool is_upper_half(const struct sized_access *sized)
+{
+	return sized->access->key.watched && sized->access->key.offset % sized->size;
 }
 
 static void name_path(struct named_access *named, struct symbols *symbols)
@@ -62,29 +87,32 @@ static void name_path(struct named_access *named, struct symbols *symbols)
 	}
 }
 
-struct named_access *accesses_name(const struct cacheline_table *table,
-				   const struct cacheline *line, struct symbols *symbols)
+struct named_access *accesses_name(const struct evidence *evidence, const struct cacheline *line,
+				   size_t *nr)
 {
 	struct named_access *accesses = xcalloc(line->nr_accesses, sizeof(*accesses));
-	size_t nr = 0;
+	size_t all = 0;
 
-	for (size_t i = 0; i < table->accesses.nr; i++) {
-		const struct access *access = hashmap_at(&table->accesses, i);
-
-		if (access->key.line == hashmap_index(&table->lines, line))
-			accesses[nr++].sized.access = access;
-	}
-	qsort(accesses, nr, sizeof(*accesses), by_instruction);
-	for (size_t i = 0; i < nr; i++) {
+	for_each_table_access(
+		access, &evidence->table) if (line_of_access(&evidence->table, access) == line &&
+					      (!access->key.any_load || access->spins))
+		accesses[all++]
+			.sized.access = access;
+	qsort(accesses, all, sizeof(*accesses), by_instruction);
+	for (size_t i = 0; i < all; i++) {
 		const struct access *access = access_at(&accesses[i]);
 
 		if (i && !by_instruction(&accesses[i - 1], &accesses[i]))
 			accesses[i] = accesses[i - 1];
 		else
-			name_access(&accesses[i], line->place.spot, symbols);
+			name_access(&accesses[i], line->place.spot, evidence->symbols);
 		accesses[i].sized.access = access;
-		name_path(&accesses[i], symbols);
+		name_path(&accesses[i], evidence->symbols);
 	}
+	*nr = 0;
+	for (size_t i = 0; i < all; i++)
+		if (!is_upper_half(&accesses[i].sized))
+			accesses[(*nr)++] = accesses[i];
 	return accesses;
 }
 
@@ -98,6 +126,15 @@ static int by_code(const struct code *a, const struct code *b)
 								     ORDER(a->address, b->address);
 }
 
+/* Lock code is told apart by who took the lock. */
+static const char *lock_caller(const struct named_access *named)
+{
+	for (int i = 0; is_lock_code(named->code.function) && i < named->path.depth; i++)
+		if (!is_lock_code(named->path.callers[i]))
+			return named->path.callers[i];
+	return NULL;
+}
+
 static int by_access(const void *left, const void *right)
 {
 	const struct named_access *a = left, *b = right;
@@ -107,6 +144,7 @@ static int by_access(const void *left, const void *right)
 		       ORDER(a->sized.size, b->sized.size)		       ?:
 		       ORDER(a->sized.modifies, b->sized.modifies)	       ?:
 		       by_code(&a->code, &b->code)			       ?:
+		       names_order(lock_caller(a), lock_caller(b))	       ?:
 		       strcmp(access_at(a)->process, access_at(b)->process);
 }
 
@@ -177,7 +215,7 @@ static void find_paths(struct named_access *accesses, size_t nr, struct line_acc
 	}
 }
 
-static void merge(struct named_access *accesses, size_t nr, struct names *names,
+static void merge(struct named_access *accesses, size_t nr, double cycles, struct names *names,
 		  struct line_access *access)
 {
 	const struct access *first = access_at(accesses);
@@ -192,8 +230,13 @@ static void merge(struct named_access *accesses, size_t nr, struct names *names,
 		.process = names_add(names, first->process),
 	};
 	for (size_t i = 0; i < nr; i++) {
-		access->samples += access_at(&accesses[i])->samples;
-		access->remote_samples += access_at(&accesses[i])->remote_samples;
+		const struct access *one = access_at(&accesses[i]);
+
+		access->samples += one->samples;
+		access->remote_samples += one->remote_samples;
+		access->watched_samples += one->key.watched ? one->samples : 0;
+		access->lost += cycles > 0 ? one->lost / cycles : NAN;
+		access->spins |= one->spins;
 	}
 	access->pid = count_tasks(accesses, nr, &access->nr_processes, &access->nr_threads);
 	find_paths(accesses, nr, access);
@@ -209,16 +252,19 @@ static int for_reading(const void *left, const void *right)
 						       by_code(&a->code, &b->code);
 }
 
-void accesses_merge(struct named_access *accesses, size_t nr, struct names *names,
+void accesses_merge(struct named_access *accesses, size_t nr, double cycles, struct names *names,
 		    struct line *line)
 {
 	count_tasks(accesses, nr, &line->nr_processes, &line->nr_threads);
+	for (size_t i = 0; i < nr; i++)
+		if (access_at(&accesses[i])->lost > 0)
+			cpuset_add(&line->cpus, access_at(&accesses[i])->cpu);
 	qsort(accesses, nr, sizeof(*accesses), by_access);
 	for (size_t first = 0, end; first < nr; first = end) {
 		for (end = first + 1; end < nr && !by_access(&accesses[first], &accesses[end]);
 		     end++)
 			continue;
-		merge(accesses + first, end - first, names,
+		merge(accesses + first, end - first, cycles, names,
 		      APPEND(line->accesses, line->nr_accesses));
 	}
 	if (line->accesses)

@@ -3,9 +3,8 @@
 #ifndef ANALYSIS_LINES_ACCESSES_H
 #define ANALYSIS_LINES_ACCESSES_H
 
-#include "analysis/lines/cacheline_table.h"
-#include "analysis/lines/locks.h"
 #include "analysis/lines/sharing.h"
+#include "analysis/lines/weigh.h"
 
 struct named_access {
 	struct sized_access sized;
@@ -14,19 +13,39 @@ struct named_access {
 	struct line_path path;
 };
 
-/* The caller frees the array, which has line->nr_accesses elements. */
-struct named_access *accesses_name(const struct cacheline_table *table,
-				   const struct cacheline *line, struct symbols *symbols);
+/* Those that tell something, in an array that the caller frees. */
+struct named_access *accesses_name(const struct evidence *evidence, const struct cacheline *line,
+				   size_t *nr);
 
-/* Fills in the accesses of @line, and how many processes and threads it has. Reorders @accesses. */
-void accesses_merge(struct named_access *accesses, size_t nr, struct names *names,
+/*
+ * Fills in the accesses of @line, and how many processes and threads it has. Reorders @accesses.
+ * @cycles are the target's.
+ */
+void accesses_merge(struct named_access *accesses, size_t nr, double cycles, struct names *names,
 		    struct line *line);
+
+/* naming.c */
+
+/* Fills in @line from its title to its lock, and the fields of @accesses that a lock explains. */
+void line_name(const struct evidence *evidence, const struct cacheline *entry,
+	       struct named_access *accesses, size_t nr, struct names *names, struct line *line);
+
+/* verdict.c */
+
+/*
+ * Fills in the kind of sharing, its reason, and whether @line is polled or paired. Returns whether
+ * one core was seen to modify what another uses.
+ */
+bool line_judge(const struct evidence *evidence, const struct cacheline *entry,
+		const struct named_access *accesses, size_t nr, struct names *names,
+		struct line *line);
 
 /* describe.c */
 
-/* Adds the @top hottest contended lines to @lines, which has its names and its summary's seconds.
- */
-void lines_describe(const struct cacheline_table *table, const struct locks *locks,
-		    struct symbols *symbols, size_t top, struct lines *lines);
+/* Whether a line that has been weighed is worth a closer look. */
+bool line_stands_out(const struct evidence *evidence, const struct cacheline *line, double seconds);
+
+/* Adds the @top costliest lines, and the sums, to @lines, which has its names and its summary. */
+void lines_describe(struct evidence *evidence, size_t top, struct lines *lines);
 
 #endif

@@ -3,16 +3,22 @@
 #include <string.h>
 
 #include "analysis/lines/lines.h"
+#include "analysis/lines/lock_code.h"
 #include "util/names.h"
 
 #define for_each_access(access, line)                             \
 	for (const struct line_access *access = (line)->accesses; \
 	     (access) < (line)->accesses + (line)->nr_accesses; (access)++)
 
+const char *line_actor_name(const struct line_access *access)
+{
+	return line_lock_caller(access) ?: access->code.function;
+}
+
 static bool is_alike(const struct line_access *a, const struct line_access *b, bool by_field)
 {
 	return line_access_writes(a) == line_access_writes(b) &&
-	       !names_order(a->code.function, b->code.function) &&
+	       !names_order(line_actor_name(a), line_actor_name(b)) &&
 	       (!by_field || a->field == b->field);
 }
 
@@ -56,17 +62,20 @@ int line_actors(const struct line *line, bool writers, const struct line_access 
 	return nr;
 }
 
-/* A function that has a source line speaks for itself, unless it is one of the kernel's spinlocks.
- */
+/* Any other function that has a source line speaks for itself. */
 const char *line_lock_caller(const struct line_access *access)
 {
 	const char *name = access->code.function ?: "";
 	bool locking = strstr(name, "_lock") || strstr(name, "_unlock") ||
 		       strstr(name, "_trylock") || strstr(name, "_rwlock");
 
-	if (strncmp(name, "_raw_", strlen("_raw_")) != 0 && (!locking || access->code.source.file))
+	if (!is_lock_code(name) && (!locking || access->code.source.file))
 		return NULL;
-	return access->nr_paths ? access->paths->callers[0] : NULL;
+	for (int p = 0; p < access->nr_paths; p++)
+		for (int i = 0; i < access->paths[p].depth; i++)
+			if (!is_lock_code(access->paths[p].callers[i]))
+				return access->paths[p].callers[i];
+	return NULL;
 }
 
 bool line_implies_store(const struct line *line, const struct line_access *access)

@@ -32,24 +32,53 @@ double line_moves(const struct cacheline *line)
 	return fmax(line->events[MEM_LOCAL_HITM] + line->events[MEM_REMOTE_HITM], line->handovers);
 }
 
-static int by_heat(const void *left, const void *right)
+static int by_loss(const void *left, const void *right)
 {
 	const struct cacheline *a = *(struct cacheline *const *)left,
 			       *b = *(struct cacheline *const *)right;
 
-	return ORDER(line_moves(b), line_moves(a))			   ?:
+	return ORDER(line_lost(b), line_lost(a))			   ?:
+		       ORDER(line_moves(b), line_moves(a))		   ?:
 		       ORDER(b->samples[MEM_STORE], a->samples[MEM_STORE]) ?:
 									     ORDER(b, a);
 }
 
-struct cacheline **cacheline_table_rank(const struct cacheline_table *table)
+/* How much the samples so far say of a line. Any line gets plain loads and stores. */
+static uint64_t evidence_of(const struct cacheline *line)
+{
+	static const int weights[NR_MEM_KINDS] = {
+		[MEM_LOCAL_HITM] = 4, [MEM_REMOTE_HITM] = 4, [MEM_STORE] = 1,	[MEM_MISS] = 2,
+		[MEM_LOAD] = 1,	      [MEM_TIMED] = 1,	     [MEM_WATCHED] = 4,
+	};
+	uint64_t sum = 0;
+
+	for (int kind = 0; kind < NR_MEM_KINDS; kind++)
+		sum += weights[kind] * line->samples[kind];
+	return sum;
+}
+
+static int by_evidence(const void *left, const void *right)
+{
+	const struct cacheline *a = *(struct cacheline *const *)left,
+			       *b = *(struct cacheline *const *)right;
+
+	return ORDER(evidence_of(b), evidence_of(a)) ?: ORDER(b, a);
+}
+
+static struct cacheline **rank(const struct cacheline_table *table,
+			       int (*order)(const void *, const void *))
 {
 	struct cacheline **ranked = xcalloc(table->lines.nr, sizeof(*ranked));
 
 	for (size_t i = 0; i < table->lines.nr; i++)
 		ranked[i] = hashmap_at(&table->lines, i);
-	qsort(ranked, table->lines.nr, sizeof(*ranked), by_heat);
+	qsort(ranked, table->lines.nr, sizeof(*ranked), order);
 	return ranked;
+}
+
+struct cacheline **cacheline_table_rank(const struct cacheline_table *table)
+{
+	return rank(table, by_loss);
 }
 
 struct eviction {
@@ -85,7 +114,7 @@ static bool keep_access(void *entry, void *context)
 static void evict(struct cacheline_table *table)
 {
 	struct eviction eviction = { table, xcalloc(table->lines.nr, sizeof(uint32_t)), 0, 0 };
-	struct cacheline **ranked = cacheline_table_rank(table);
+	struct cacheline **ranked = rank(table, by_evidence);
 	size_t accesses = 0;
 
 	for (size_t i = 0; i < table->lines.nr; i++) {
@@ -108,12 +137,13 @@ static struct cacheline *line_of(struct cacheline_table *table, const struct mem
 	place.id.offset -= offset;
 	place.spot.distance -= offset;
 	line = hashmap_get(&table->lines, &place.id);
-	if (!line->nr_accesses) {
+	if (!line->address) {
 		line->place = place;
 		line->address = mem->address - offset;
 		line->pid = mem->pid;
 		snprintf(line->process, sizeof(line->process), "%s", mem->process);
 	}
+	line->aliased |= line->address != mem->address - offset;
 	return line;
 }
 
@@ -127,7 +157,9 @@ static struct access *access_of(struct cacheline_table *table, struct cacheline 
 		.line = hashmap_index(&table->lines, line),
 		.tid = mem->tid,
 		.offset = mem->address % LINE_SIZE,
-		.store = mem->kind == MEM_STORE,
+		.store = mem->kind == MEM_STORE || mem->kind == MEM_WATCHED,
+		.watched = mem->kind == MEM_WATCHED,
+		.any_load = mem->kind == MEM_LOAD,
 		.exact = mem->exact,
 	};
 	struct access *access;
@@ -138,7 +170,7 @@ static struct access *access_of(struct cacheline_table *table, struct cacheline 
 		memset(key.spots + 1, 0, sizeof(key.spots) - sizeof(*key.spots));
 		access = hashmap_find(&table->accesses, &key);
 	}
-	if (access || line->nr_accesses >= limit)
+	if (access || line->nr_accesses >= (key.any_load ? limit - limit / 4 : limit))
 		return access;
 	line->nr_accesses++;
 	access = hashmap_get(&table->accesses, &key);
@@ -158,6 +190,7 @@ static void count_on_line(struct cacheline *line, const struct mem_sample *mem)
 	}
 	line->samples[mem->kind]++;
 	line->events[mem->kind] += mem->period;
+	line->latency += mem->latency;
 }
 
 void cacheline_table_add(struct cacheline_table *table, const struct mem_sample *mem)
@@ -169,14 +202,21 @@ void cacheline_table_add(struct cacheline_table *table, const struct mem_sample 
 		evict(table);
 	line = line_of(table, mem);
 	count_on_line(line, mem);
+	if (mem->kind == MEM_TIMED)
+		return;
 	access = access_of(table, line, mem);
 	if (!access) {
-		line->incomplete = true;
+		line->incomplete |= mem->kind != MEM_LOAD;
 		return;
 	}
 	if (access->core != mem->core)
 		access->core = SEVERAL_CORES;
+	access->cpu = mem->cpu;
 	access->samples++;
 	access->remote_samples += mem->kind == MEM_REMOTE_HITM;
-	access->events += mem->period;
+	access->events += mem->kind == MEM_MISS ? 0 : mem->period;
+	if (mem->kind == MEM_MISS || mem->missed) {
+		access->misses += mem->period;
+		access->miss_samples++;
+	}
 }

@@ -9,17 +9,18 @@
 #include "util/hashmap.h"
 
 #define SEVERAL_CORES (-1)
+#define SEVERAL_WAITERS INT32_MAX
 
 /* One sample. */
 struct mem_sample {
 	enum mem_kind kind;
 	struct data_place place;
 	uint64_t address;
-	uint64_t period;
+	uint64_t period, latency;
 	pid_t pid, tid;
 	const char *process;
-	int core;
-	bool exact;
+	int cpu, core;
+	bool exact, missed;
 	uint64_t spots[1 + LINE_PATH_DEPTH]; /* the instruction, then its callers, then zeroes */
 };
 
@@ -34,8 +35,19 @@ struct cacheline {
 	uint64_t handovers;
 	pid_t last_writer;
 	int last_core;
+	double latency; /* the sum over its timed loads */
 	uint32_t nr_accesses;
-	bool incomplete; /* some of its samples are in no access */
+	bool incomplete;  /* some of its samples are in no access */
+	bool aliased;	  /* it was seen at more than one address */
+	uint32_t watched; /* a bit for each word that has had a watchpoint */
+
+	/* As of the last weigh_lines(). */
+	struct line_loss {
+		double stalled, spun; /* cycles */
+		double spun_stalled;  /* the part of the spinning in which its loads missed */
+		double variance;
+		pid_t waiter; /* one thread that lost any, or SEVERAL_WAITERS */
+	} loss;
 };
 
 /* One thread's loads or stores at one offset, by one instruction and call path. */
@@ -44,14 +56,24 @@ struct access {
 		uint32_t line; /* its index */
 		pid_t tid;
 		uint32_t offset;
-		uint16_t store, exact;
+		uint8_t store, exact;
+		uint8_t watched;  /* a store that a watchpoint caught; its spot is its last byte */
+		uint8_t any_load; /* it need not have missed */
 		uint64_t spots[1 + LINE_PATH_DEPTH];
 	} key;
 	pid_t pid;
+	int cpu;  /* the last */
 	int core; /* or SEVERAL_CORES */
 	char process[PROCESS_NAME_SIZE];
 	uint64_t samples, remote_samples;
-	double events;
+	double events; /* but for these: */
+	double misses; /* from samples of MEM_MISS, or of stores that missed */
+	uint64_t miss_samples;
+
+	/* As of the last weigh_lines(). */
+	double lost; /* cycles */
+	bool spins;
+	bool queues; /* in the queue of a kernel lock, which says nothing of this line */
 };
 
 struct cacheline_table {
@@ -63,9 +85,29 @@ void cacheline_table_init(struct cacheline_table *table, size_t memory);
 void cacheline_table_free(struct cacheline_table *table);
 void cacheline_table_add(struct cacheline_table *table, const struct mem_sample *mem);
 
+static inline uint64_t line_contended_samples(const struct cacheline *line)
+{
+	return line->samples[MEM_LOCAL_HITM] + line->samples[MEM_REMOTE_HITM];
+}
+
 /* How often the line went from core to core: an estimate from loads, or a floor from stores. */
 double line_moves(const struct cacheline *line);
-/* All lines, the hottest first. The caller frees the array, which the next addition spoils. */
+static inline double line_lost(const struct cacheline *line)
+{
+	return line->loss.stalled + line->loss.spun;
+}
+
+static inline struct cacheline *line_of_access(const struct cacheline_table *table,
+					       const struct access *access)
+{
+	return hashmap_at(&table->lines, access->key.line);
+}
+
+#define for_each_table_access(access, table)                            \
+	for (struct access *access = hashmap_at(&(table)->accesses, 0); \
+	     (void *)(access) < hashmap_at(&(table)->accesses, (table)->accesses.nr); (access)++)
+
+/* All lines, the costliest first. The caller frees the array, which the next addition spoils. */
 struct cacheline **cacheline_table_rank(const struct cacheline_table *table);
 
 #endif

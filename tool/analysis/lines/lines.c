@@ -2,49 +2,70 @@
 /* Runs a source of memory samples, and feeds the table of cache lines. */
 #include "analysis/lines/lines.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 #include "analysis/lines/accesses.h"
+#include "analysis/lines/watching.h"
 #include "source/source.h"
 
 struct lines_ctx {
-	const struct machine *machine;
-	struct symbols *symbols;
+	struct source *source;
+	const struct lines_request *request;
 	struct spaces *spaces;
-	struct cacheline_table table;
-	struct locks locks;
-	uint64_t contended, unplaced;
+	struct evidence evidence;
+	struct watching watching;
+	uint64_t contended, placed, unplaced;
 };
 
-static void take_mem_sample(struct lines_ctx *ctx, const struct record *record)
+static void find_spots(struct lines_ctx *ctx, const struct record *record, struct mem_sample *mem)
 {
 	const struct sample *sample = &record->sample;
-	struct mem_sample mem = {
-		.kind = sample->mem,
-		.address = sample->address,
-		.period = sample->period,
-		.pid = record->pid,
-		.tid = record->tid > 0 ? record->tid :
-					 -1 - sample->cpu, /* each CPU's idle task is 0 */
-		.core = sample->cpu < ctx->machine->nr_places ?
-				ctx->machine->places[sample->cpu].core :
-				SEVERAL_CORES,
-		.exact = sample->exact,
-	};
 
-	ctx->contended += mem.kind != MEM_STORE;
-	if (!spaces_data(ctx->spaces, record->pid, sample->address, &mem.place)) {
-		ctx->unplaced += mem.kind != MEM_STORE;
-		return;
-	}
-	mem.spots[0] = spaces_code(ctx->spaces, record->pid, sample->ip);
+	/* A watchpoint traps after the instruction. */
+	mem->spots[0] =
+		spaces_code(ctx->spaces, record->pid, sample->ip - (mem->kind == MEM_WATCHED));
 	for (int i = 0; i < sample->nr_callers && i < LINE_PATH_DEPTH; i++) {
 		uint64_t spot = spaces_code(ctx->spaces, record->pid, sample->callers[i]);
 
 		if (spot_object(spot) == SPOT_UNKNOWN_OBJECT)
 			break;
-		mem.spots[i + 1] = spot;
+		mem->spots[i + 1] = spot;
 	}
+}
+
+static void take_mem_sample(struct lines_ctx *ctx, const struct record *record)
+{
+	const struct machine *machine = &ctx->source->machine;
+	const struct sample *sample = &record->sample;
+	bool contended = sample->mem == MEM_LOCAL_HITM || sample->mem == MEM_REMOTE_HITM;
+	struct mem_sample mem = {
+		.kind = sample->mem,
+		.address = sample->address,
+		.period = sample->period,
+		.latency = sample->latency,
+		.pid = record->pid,
+		/* Each CPU's idle task is 0. */
+		.tid = record->tid > 0 ? record->tid : -1 - sample->cpu,
+		.cpu = sample->cpu,
+		.core = sample->cpu < machine->nr_places ? machine->places[sample->cpu].core :
+							   SEVERAL_CORES,
+		.exact = sample->exact,
+		.missed = sample->missed && sample->mem == MEM_STORE,
+	};
+
+	ctx->contended += contended;
+	find_spots(ctx, record, &mem);
+	time_table_add(&ctx->evidence.time, &mem);
+	if (mem.kind >= NR_MEM_KINDS)
+		return;
+	if (!spaces_data(ctx->spaces, record->pid, sample->address, &mem.place)) {
+		ctx->unplaced += contended;
+		return;
+	}
+	ctx->placed++;
 	mem.process = spaces_process_name(ctx->spaces, record->pid);
-	cacheline_table_add(&ctx->table, &mem);
+	cacheline_table_add(&ctx->evidence.table, &mem);
 }
 
 static void take_record(const struct record *record, void *context)
@@ -54,9 +75,17 @@ static void take_record(const struct record *record, void *context)
 	if (record->kind == RECORD_SAMPLE)
 		take_mem_sample(ctx, record);
 	else if (record->kind == RECORD_LOCK)
-		locks_add(&ctx->locks, &record->lock);
+		locks_add(&ctx->evidence.locks, &record->lock);
 	else
 		spaces_update(ctx->spaces, record);
+}
+
+static int take_turn(bool last, void *context, struct error *err __attribute__((unused)))
+{
+	struct lines_ctx *ctx = context;
+
+	watching_turn(&ctx->watching, &ctx->evidence, ctx->source, ctx->request, last);
+	return 0;
 }
 
 static void add_notes(const struct lines_ctx *ctx, struct lines *lines)
@@ -64,14 +93,19 @@ static void add_notes(const struct lines_ctx *ctx, struct lines *lines)
 	struct sample_summary *summary = &lines->summary;
 	bool nameless = false;
 
-	summary->dropped = ctx->table.dropped;
+	summary->dropped = ctx->evidence.table.dropped;
 	summary_note_gaps(summary);
-	symbols_note_gaps(ctx->symbols, summary);
+	symbols_note_gaps(ctx->evidence.symbols, summary);
+	if (summary->watch.refusal)
+		notes_add(&summary->notes,
+			  "A watchpoint could not be set (%s), so some writers may be missing.",
+			  strerror(summary->watch.refusal));
 	if (ctx->unplaced)
 		notes_add(
 			&summary->notes,
-			"%llu contended loads had no address, or were of processes outside this PID namespace.",
-			(unsigned long long)ctx->unplaced);
+			"%" PRIu64
+			" contended loads had no address, or were of processes outside this PID namespace.",
+			ctx->unplaced);
 	for (size_t i = 0; i < lines->nr; i++)
 		nameless |= lines->at[i].memory == LINE_KERNEL && !lines->at[i].symbol;
 	if (nameless && !summary->locks)
@@ -80,50 +114,45 @@ static void add_notes(const struct lines_ctx *ctx, struct lines *lines)
 			"Kernel memory without a name may be a lock. Telling takes root, Linux 5.19, and tracefs mounted on /sys/kernel/tracing.");
 }
 
-/* A quarter of the memory is the source's, and about as much is left for the symbol tables. */
-static int analyse(struct source *source, struct workload *workload, size_t memory,
-		   const struct lines_request *request, struct lines *lines, struct error *err)
+int lines_analyse(struct source *source, struct workload *workload,
+		  const struct lines_request *request, struct lines *lines, struct error *err)
 {
-	struct lines_ctx ctx = { &source->machine, .symbols = symbols_new(lines->names) };
+	size_t memory = request->memory ?: SAMPLE_DEFAULT_MEMORY;
+	struct lines_ctx ctx = { .source = source, .request = request };
+	struct sink sink = { .record = take_record, .turn = take_turn, .context = &ctx };
 	int result;
 
-	ctx.spaces = spaces_new(ctx.symbols, memory / 8, true);
-	cacheline_table_init(&ctx.table, memory / 3);
-	locks_init(&ctx.locks, memory / 128);
-	result = source_run(&source, 1, workload, request->ns,
-			    &(struct sink){ .record = take_record, .context = &ctx }, err);
+	*lines = (struct lines){ .names = names_new() };
+	decoder_preload();
+	evidence_init(&ctx.evidence, memory, lines->names);
+	ctx.spaces = spaces_new(ctx.evidence.symbols, memory / 8, true);
+	result = source_run(&source, 1, workload, workload ? request->ns : FOREVER, &sink, err);
 	spaces_free(ctx.spaces);
 	summary_move(&lines->summary, &source->samples);
 	lines->model = names_add(lines->names, source->machine.model->name);
 	source_close(source);
 	if (!result) {
 		lines->contended_samples = ctx.contended;
-		lines_describe(&ctx.table, &ctx.locks, ctx.symbols,
-			       request->top ?: LINES_DEFAULT_TOP, lines);
+		lines->blind = !ctx.placed;
+		lines_describe(&ctx.evidence, request->top ?: LINES_DEFAULT_TOP, lines);
 		add_notes(&ctx, lines);
 	}
-	locks_free(&ctx.locks);
-	cacheline_table_free(&ctx.table);
-	symbols_free(ctx.symbols);
+	evidence_free(&ctx.evidence);
+	if (result)
+		lines_free(lines);
 	return result;
 }
 
 int lines_sample(struct workload *workload, const struct lines_request *request,
 		 struct lines *lines, struct error *err)
 {
-	size_t memory = request->memory ?: SAMPLE_DEFAULT_MEMORY;
 	struct sample_request samples = { BASIS_ACCESSES, .callers = LINE_PATH_DEPTH,
-					  .memory = memory / 4 };
+					  .memory =
+						  (request->memory ?: SAMPLE_DEFAULT_MEMORY) / 4 };
 	struct source_spec spec = { SOURCE_SAMPLES, .target = *workload_target(workload),
 				    .samples = &samples };
 	struct source *source = source_open(&spec, err);
 
 	*lines = (struct lines){ 0 };
-	if (!source)
-		return -1;
-	lines->names = names_new();
-	if (!analyse(source, workload, memory, request, lines, err))
-		return 0;
-	lines_free(lines);
-	return -1;
+	return source ? lines_analyse(source, workload, request, lines, err) : -1;
 }

@@ -12,12 +12,13 @@
 #include "symbols/code.h"
 #include "util/cpuset.h"
 
-#define LINE_SIZE 64
 #define LINES_DEFAULT_TOP 10
+#define LINES_NEVER_WATCH 2
 #define LINE_MAX_PATHS 3
 #define LINE_PATH_DEPTH 8
 
 struct names;
+struct source;
 struct workload;
 
 enum sharing {
@@ -46,6 +47,9 @@ struct line_access {
 	int nr_processes, nr_threads;
 	uint64_t samples;
 	uint64_t remote_samples;
+	uint64_t watched_samples; /* of the samples, those that a watchpoint caught */
+	double lost;		  /* the share of the target's time, from 0 to 1 */
+	bool spins;
 	int nr_paths;
 	struct line_path paths[LINE_MAX_PATHS];
 };
@@ -54,6 +58,12 @@ enum line_memory {
 	LINE_KERNEL,
 	LINE_PRIVATE,
 	LINE_SHARED,
+};
+
+/* A share of the target's busy time, from 0 to 1. All are NaN if no time was sampled. */
+struct lost_time {
+	double share, error; /* half the width of its 95% interval */
+	double spinning;     /* the part of the share that is not stalls */
 };
 
 struct line {
@@ -68,9 +78,17 @@ struct line {
 	int64_t symbol_offset; /* of the line's first byte; negative if the symbol starts later */
 	const char *lock;      /* "spinlock", "mutex"...: the kernel waited for one here; or NULL */
 	int lock_offset;
+	const char *nameless; /* why kernel memory has no symbol, in a sentence; or NULL */
 
 	enum sharing sharing;
 	const char *reason; /* the evidence, or what is missing, in a sentence */
+	bool paired;	    /* other threads write the other line of its 128 bytes */
+
+	struct lost_time lost;
+	struct cpuset cpus; /* on which it was waited for */
+	double latency;	    /* of its slow loads, in cycles; NaN if none was timed */
+	bool polled;	    /* the spinning on it is a wait for work, and is not in @lost */
+	bool watched;	    /* watchpoints went over all its bytes */
 
 	uint64_t samples; /* the next three together */
 	uint64_t local_samples, remote_samples, store_samples;
@@ -87,16 +105,21 @@ struct lines {
 	const char *model;
 	struct sample_summary summary;
 	uint64_t contended_samples; /* loads that found their line modified by another core */
-	struct line *at;	    /* the hottest first; none if there is no contention */
+	bool blind;		    /* no sample had an address */
+	struct lost_time lost; /* to contended lines, listed or not, and in kernel locks' queues */
+	struct lost_time scattered; /* to all other lines that came from other cores */
+	struct line *at;	    /* the costliest first; none if there is no contention */
 	size_t nr;
 	size_t nr_unlisted;  /* contended lines beyond the top ones */
 	struct names *names; /* owns the strings */
 };
 
 struct lines_request {
-	uint64_t ns;   /* or FOREVER; the target's end and Ctrl-C end it sooner */
-	size_t memory; /* 0 for the default */
-	int top;       /* likewise */
+	uint64_t ns;	       /* or FOREVER; the target's end and Ctrl-C end it sooner */
+	size_t memory;	       /* 0 for the default */
+	int top;	       /* likewise */
+	double worth_watching; /* the share of time from which a line gets watchpoints; over 1, none
+				  does */
 };
 
 /*
@@ -106,6 +129,9 @@ struct lines_request {
  */
 int lines_sample(struct workload *workload, const struct lines_request *request,
 		 struct lines *lines, struct error *err);
+/* The same, from a source of BASIS_ACCESSES, which it closes. With no @workload, to its end. */
+int lines_analyse(struct source *source, struct workload *workload,
+		  const struct lines_request *request, struct lines *lines, struct error *err);
 void lines_free(struct lines *lines);
 
 /* "true", "false", "mixed" or "unknown". */
@@ -120,8 +146,10 @@ static inline bool line_access_writes(const struct line_access *access)
 const struct line_access *line_main_actor(const struct line *line, bool writers);
 /* Up to @most: that one, and then the busiest for each other function and field. */
 int line_actors(const struct line *line, bool writers, const struct line_access **actors, int most);
-/* A lock's own function says little. For an access by one, its caller; else NULL. */
+/* A lock's own function says little. For an access by one, who took the lock; else NULL. */
 const char *line_lock_caller(const struct line_access *access);
+/* That, or else its own function. */
+const char *line_actor_name(const struct line_access *access);
 /* Whether @access is a load that also writes, and no store of its own was sampled. */
 bool line_implies_store(const struct line *line, const struct line_access *access);
 

@@ -2,7 +2,9 @@
 /* Keeps the lock that was most waited for in each line. */
 #include "analysis/lines/locks.h"
 
-#include "analysis/lines/lines.h"
+#include <string.h>
+
+#include "util/alloc.h"
 
 /* The kernel's LCB_F_ flags. */
 enum {
@@ -71,4 +73,19 @@ const char *locks_find(const struct locks *locks, uint64_t address, int *offset)
 		return NULL;
 	*offset = (int)lock->offset;
 	return kind_of(lock->flags);
+}
+
+const char *locks_type(const char *kind)
+{
+	static const char *const types[][2] = {
+		{ "percpu-rwsem", "percpu_rw_semaphore" },
+		{ "rwlock", "qrwlock" },
+		{ "rwsem", "rw_semaphore" },
+		{ "rt-mutex", "rt_mutex_base" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		if (!strcmp(kind, types[i][0]))
+			return types[i][1];
+	return kind;
 }

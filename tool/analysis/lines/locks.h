@@ -16,5 +16,7 @@ void locks_free(struct locks *locks);
 void locks_add(struct locks *locks, const struct lock_wait *wait);
 /* The kind of lock in the line at @address, or NULL. */
 const char *locks_find(const struct locks *locks, uint64_t address, int *offset);
+/* The kernel's type for that kind. */
+const char *locks_type(const char *kind);
 
 #endif

@@ -2,6 +2,7 @@
 /* Each contended load is held against the writes of the other threads. */
 #include "analysis/lines/sharing.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "util/alloc.h"
@@ -9,10 +10,12 @@
 #define RARE 50 /* bytes that get under one in this many of the writes do not explain the moves */
 #define MIN_MINORITY 0.2
 #define WIDEST_SCALAR 8
+#define WATCHED_PART 20 /* a watchpoint sees its word for about this part of a run */
 
-/* Samples of one kind of write by others, and how many of them touch the bytes in question. */
+/* One kind of write by others, and how many of them touch the bytes in question. */
 struct writes {
-	uint64_t all, surely, maybe;
+	uint64_t samples;
+	double all, surely, maybe;
 };
 
 const char *sharing_name(enum sharing sharing)
@@ -27,8 +30,7 @@ const char *sharing_name(enum sharing sharing)
 	return names[sharing];
 }
 
-/* A thread that migrates shares nothing with itself, nor do threads that use one CPU's own data. */
-static bool are_rivals(const struct access *a, const struct access *b)
+bool are_rivals(const struct access *a, const struct access *b)
 {
 	return a->key.tid != b->key.tid && (a->core != b->core || a->core == SEVERAL_CORES);
 }
@@ -43,43 +45,79 @@ static unsigned int end_of(const struct sized_access *sized, bool at_most)
 	return offset + (at_most ? 1U << __builtin_ctz(offset | WIDEST_SCALAR) : 1);
 }
 
+static bool covers(const struct sized_access *a, const struct sized_access *b)
+{
+	return a->access->key.offset <= b->access->key.offset &&
+	       end_of(a, false) >= end_of(b, true);
+}
+
 static bool overlap(const struct sized_access *a, const struct sized_access *b, bool at_most)
 {
+	if (!at_most && (a->vague || b->vague))
+		return (!a->vague && covers(a, b)) || (!b->vague && covers(b, a));
 	return a->access->key.offset < end_of(b, at_most) &&
 	       b->access->key.offset < end_of(a, at_most);
 }
 
-static bool is_write(const struct sized_access *sized)
+bool is_write(const struct sized_access *sized)
 {
 	return sized->access->key.store || sized->modifies;
 }
 
-static bool often_hit(const struct writes *writes, uint64_t at_least)
+static bool often_hit(const struct writes *writes, double at_least)
 {
 	return writes->surely >= at_least && writes->surely * RARE >= writes->all;
 }
 
+static bool was_watched(const struct cacheline *line, const struct sized_access *sized)
+{
+	for (unsigned int at = sized->access->key.offset;
+	     at < end_of(sized, true) && at < LINE_SIZE; at++)
+		if (!(line->watched >> at / WATCHED_BYTES & 1))
+			return false;
+	return true;
+}
+
+static bool seldom_hit(const struct writes *writes, uint64_t fewest)
+{
+	return writes->samples >= fewest && writes->maybe * RARE < writes->all;
+}
+
 /* Contended loads show only some of the writers, so only stores can show that there is none. */
-static enum sharing classify(const struct sized_access *subject,
+static enum sharing classify(const struct cacheline *line, const struct sized_access *subject,
 			     const struct sized_access *sized_accesses, size_t nr)
 {
-	struct writes stores = { 0 }, updates = { 0 };
+	struct writes stores = { 0 }, updates = { 0 }, watched = { 0 };
 
 	for (const struct sized_access *other = sized_accesses; other < sized_accesses + nr;
 	     other++) {
-		struct writes *writes = other->access->key.store ? &stores : &updates;
+		const struct access *access = other->access;
+		struct writes *writes = access->key.watched ? &watched :
+					access->key.store   ? &stores :
+							      &updates;
+		/* A watchpoint stops early, so its hits say little of how often. */
+		double weight = access->key.watched ? access->events : (double)access->samples;
 
-		if (!is_write(other) || !are_rivals(subject->access, other->access))
+		if (!is_write(other) || !are_rivals(subject->access, access))
 			continue;
-		writes->all += other->access->samples;
-		writes->surely += overlap(subject, other, false) ? other->access->samples : 0;
-		writes->maybe += overlap(subject, other, true) ? other->access->samples : 0;
+		writes->samples += access->samples;
+		writes->all += weight;
+		writes->surely += overlap(subject, other, false) ? weight : 0;
+		writes->maybe += overlap(subject, other, true) ? weight : 0;
 	}
-	if (often_hit(&stores, 1) || often_hit(&updates, 2))
+	if (often_hit(&stores, 1) || often_hit(&updates, 2) || often_hit(&watched, 1))
 		return SHARING_TRUE;
-	if (stores.all >= SHARING_MIN_STORES && stores.maybe * RARE < stores.all)
+	if (seldom_hit(&stores, SHARING_MIN_STORES) ||
+	    (was_watched(line, subject) &&
+	     seldom_hit(&watched, line->aliased ? SHARING_MIN_STORES : SHARING_MIN_WATCHED)))
 		return SHARING_FALSE;
 	return SHARING_UNKNOWN;
+}
+
+static double events_of(const struct access *access)
+{
+	return access->key.watched ? WATCHED_PART * access->events :
+				     fmax(access->events, access->misses);
 }
 
 /*
@@ -99,9 +137,9 @@ static bool needs_line_anyway(const struct sized_access *subject,
 		if (overlap(subject, &sized_accesses[i], false))
 			return false;
 		if (classes[i] == SHARING_TRUE)
-			shared_writes += sized_accesses[i].access->events;
+			shared_writes += events_of(sized_accesses[i].access);
 	}
-	return 2 * shared_writes >= subject->access->events;
+	return 2 * shared_writes >= events_of(subject->access);
 }
 
 static void weigh(const struct cacheline *line, const struct sized_access *sized_accesses,
@@ -111,19 +149,22 @@ static void weigh(const struct cacheline *line, const struct sized_access *sized
 	double events[SHARING_MIXED] = { 0 }, all = 0;
 
 	for (size_t i = 0; i < nr; i++)
-		classes[i] = classify(&sized_accesses[i], sized_accesses, nr);
+		classes[i] = classify(line, &sized_accesses[i], sized_accesses, nr);
 	for (size_t i = 0; i < nr; i++) {
+		const struct access *access = sized_accesses[i].access;
+		double weight = access->key.store || !(line_lost(line) > 0) ? events_of(access) :
+									      access->lost;
 		enum sharing class = classes[i];
 
-		if (sized_accesses[i].access->key.store != judgement->by_stores)
+		if (access->key.store != judgement->by_stores || sized_accesses[i].vague)
 			continue;
 		if (class == SHARING_FALSE &&
 		    needs_line_anyway(&sized_accesses[i], sized_accesses, classes, nr))
 			class = SHARING_TRUE;
 		if (class == SHARING_FALSE && line->incomplete)
 			class = SHARING_UNKNOWN;
-		events[class] += sized_accesses[i].access->events;
-		all += sized_accesses[i].access->events;
+		events[class] += weight;
+		all += weight;
 	}
 	free(classes);
 	if (all > 0) {
@@ -132,15 +173,29 @@ static void weigh(const struct cacheline *line, const struct sized_access *sized
 	}
 }
 
+/* Whether the line's loads are too few to judge by, or its stores cost far more. */
+static bool goes_by_stores(const struct sized_access *sized_accesses, size_t nr)
+{
+	double lost[2] = { 0 };
+	uint64_t loads = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		const struct access *access = sized_accesses[i].access;
+
+		loads += access->key.store ? 0 : access->samples;
+		lost[access->key.store] += access->lost;
+	}
+	return loads < SHARING_MIN_SAMPLES || MIN_MINORITY * lost[true] > lost[false];
+}
+
 struct judgement sharing_judge(const struct cacheline *line,
 			       const struct sized_access *sized_accesses, size_t nr)
 {
-	struct judgement judgement = { .by_stores = line->samples[MEM_LOCAL_HITM] +
-							    line->samples[MEM_REMOTE_HITM] <
-						    SHARING_MIN_SAMPLES };
+	struct judgement judgement = { .by_stores = goes_by_stores(sized_accesses, nr) };
 	double known;
 
-	if (judgement.by_stores && line->handovers < SHARING_MIN_SAMPLES)
+	if (judgement.by_stores && line->handovers < SHARING_MIN_SAMPLES &&
+	    line->samples[MEM_WATCHED] < SHARING_MIN_SAMPLES)
 		return (struct judgement){ .doubt = DOUBT_FEW_SAMPLES };
 	weigh(line, sized_accesses, nr, &judgement);
 	known = judgement.true_share + judgement.false_share;

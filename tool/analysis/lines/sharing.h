@@ -10,12 +10,14 @@
 
 #define SHARING_MIN_SAMPLES 10 /* contended loads, or else handovers, for any verdict */
 #define SHARING_MIN_STORES 20  /* by other threads, for a verdict of false sharing */
+#define SHARING_MIN_WATCHED 3  /* likewise, if the bytes in question had a watchpoint */
 
 /* An access, with what its instruction reveals. */
 struct sized_access {
 	const struct access *access;
 	int size; /* 0 if not known */
 	bool modifies;
+	bool vague; /* it touches only some of those bytes, and which is not known */
 };
 
 enum doubt {
@@ -32,6 +34,10 @@ struct judgement {
 	/* Of the contended loads: of bytes that another thread writes, and that none does. */
 	double true_share, false_share;
 };
+
+/* A thread that migrates shares nothing with itself, nor do threads that use one CPU's own data. */
+bool are_rivals(const struct access *a, const struct access *b);
+bool is_write(const struct sized_access *sized);
 
 struct judgement sharing_judge(const struct cacheline *line,
 			       const struct sized_access *sized_accesses, size_t nr);

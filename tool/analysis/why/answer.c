@@ -4,8 +4,6 @@
 
 #include "topdown/tree/drill.h"
 
-#define GRAVE_CONTENTION 20 /* percent of cycles */
-
 static struct cpu_group bottleneck_of(const struct breakdown *breakdown)
 {
 	const struct row *whole = breakdown->whole;
@@ -19,43 +17,39 @@ static struct cpu_group bottleneck_of(const struct breakdown *breakdown)
 				   .value = whole->values[node].value };
 }
 
-/*
- * A storm scatters over several branches, so it need not be the bottleneck to be the answer. Its
- * retries and polling even retire well.
- */
-static bool contention_leads(const struct breakdown *breakdown, const struct cpu_group *contention,
-			     const struct line *line)
+/* With many CPUs on one line, no node may be over its threshold. The highest then stands for it. */
+static struct cpu_group contention_place(const struct breakdown *breakdown,
+					 const struct contention *contention)
 {
-	const struct model *model = breakdown->model;
-	int bottleneck = breakdown->verdict.bottleneck;
+	const struct line *line = contention->nr_lines == 1 ? contention->line : NULL;
+	struct cpu_group where = drill_contention(breakdown);
+	const struct row *whole = breakdown->whole;
+	bool flagged = where.node != MODEL_NONE;
 
-	if (contention->node == MODEL_NONE)
-		return false;
-	if (!drill_proves_contention(&model->nodes[contention->node]) &&
-	    (!line || line->sharing == SHARING_UNKNOWN))
-		return false;
-	return contention->value >= GRAVE_CONTENTION || bottleneck == MODEL_NONE ||
-	       model->nodes[bottleneck].contention ||
-	       (model->nodes[bottleneck].traits & TRAIT_RETIRING) ||
-	       node_is_within(model, contention->node, bottleneck) ||
-	       contention->value >= breakdown->whole->values[bottleneck].value;
+	for (int i = 0; !flagged && i < breakdown->model->nr_nodes; i++)
+		if (breakdown->model->nodes[i].contention && whole->values[i].state == VALUE_OK &&
+		    (where.node == MODEL_NONE || whole->values[i].value > where.value))
+			where = (struct cpu_group){ i, whole->busy, whole->weight,
+						    whole->values[i].value };
+	if (!flagged && line && cpuset_count(&whole->busy) && cpuset_count(&line->cpus))
+		where.cpus = line->cpus;
+	return where;
 }
 
 struct answer answer_of(const struct usage *usage, const struct troubles *troubles,
 			const struct breakdown *breakdown, const struct lines *lines)
 {
 	struct answer answer = { .trouble = TROUBLE_NONE, .where.node = MODEL_NONE };
-	const struct line *line = lines && lines->nr ? lines->at : NULL;
-	struct cpu_group contention = breakdown ? drill_contention(breakdown) : answer.where;
 	enum gravity gravity = troubles_gravity(troubles);
 
-	if (usage->seconds < USAGE_SHORTEST && !line) {
+	answer.contention = contention_of(breakdown, lines);
+	if (usage->seconds < USAGE_SHORTEST && !answer.contention.line) {
 		answer.kind = ANSWER_TOO_LITTLE;
 	} else if (gravity < GRAVITY_DECISIVE && breakdown &&
-		   contention_leads(breakdown, &contention, line)) {
+		   contention_leads(&answer.contention, breakdown)) {
 		answer.kind = ANSWER_CONTENTION;
-		answer.where = contention;
-		answer.line = line;
+		answer.line = answer.contention.line;
+		answer.where = contention_place(breakdown, &answer.contention);
 	} else if (gravity >= GRAVITY_GRAVE) {
 		answer.kind = ANSWER_TROUBLE;
 		answer.trouble = troubles->worst;
@@ -66,6 +60,9 @@ struct answer answer_of(const struct usage *usage, const struct troubles *troubl
 	} else if (breakdown->verdict.kind == VERDICT_BOTTLENECK) {
 		answer.kind = ANSWER_BOTTLENECK;
 		answer.where = bottleneck_of(breakdown);
+		answer.cleared = answer.contention.basis == CONTENTION_SAMPLED &&
+				 answer.contention.percent < REAL_CONTENTION &&
+				 breakdown->model->nodes[answer.where.node].contention;
 	} else {
 		answer.kind = breakdown->verdict.kind == VERDICT_BALANCED ? ANSWER_BALANCED :
 									    ANSWER_TOO_LITTLE;

@@ -3,9 +3,8 @@
 #ifndef ANALYSIS_WHY_ANSWER_H
 #define ANALYSIS_WHY_ANSWER_H
 
-#include "analysis/lines/lines.h"
+#include "analysis/why/contention.h"
 #include "analysis/why/trouble.h"
-#include "topdown/tree/breakdown.h"
 
 enum answer_kind {
 	ANSWER_TROUBLE, /* outside the pipelines */
@@ -21,7 +20,9 @@ struct answer {
 	enum answer_kind kind;
 	enum trouble trouble;
 	struct cpu_group where;	 /* contention or a bottleneck: its node, CPUs and value there */
-	const struct line *line; /* contention: the hottest, or NULL */
+	const struct line *line; /* contention: the one to blame, or NULL */
+	bool cleared; /* the bottleneck is a contention node, but samples show other causes */
+	struct contention contention; /* whatever the answer */
 };
 
 /* @breakdown and @lines are NULL for a step that was not taken. */

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/why/polling.h"
 #include "os/host.h"
 #include "os/process.h"
 #include "topdown/tree/drill.h"
@@ -16,7 +17,7 @@
 /* Shares of the whole time. */
 #define FIRST_ROUND 0.2
 #define SHORTEST_ROUND 0.05
-#define SAMPLING 0.35
+#define SAMPLING 0.3
 #define LOCATING 0.2
 
 #define LOCATED_FUNCTIONS 5
@@ -30,6 +31,7 @@ struct why_ctx {
 	struct why *why;
 	struct workload *workload;
 	struct why_request request;
+	struct host host;
 	struct source *usage;
 	struct source *counts; /* NULL without counters, or once they have failed */
 	struct request plan;
@@ -39,20 +41,6 @@ struct why_ctx {
 static uint64_t share(const struct why_ctx *ctx, double fraction)
 {
 	return (uint64_t)(fraction * (double)ctx->request.ns);
-}
-
-static int check_cpus(const struct target *target, struct error *err)
-{
-	struct host host;
-	int result;
-
-	if (!cpuset_count(&target->cpus))
-		return 0;
-	if (host_read(&host, err))
-		return -1;
-	result = host_require_cpus(&host, &target->cpus, err);
-	host_free(&host);
-	return result;
 }
 
 static void stop_counting(struct why_ctx *ctx)
@@ -65,6 +53,7 @@ static void start_counting(struct why_ctx *ctx)
 {
 	struct why *why = ctx->why;
 	struct source_spec spec = { SOURCE_MEASURE, .target = why->target,
+				    .host = ctx->host.nr_places ? &ctx->host : NULL,
 				    .collector = ctx->request.collector, .counts = &ctx->plan };
 	uint64_t slice = ctx->request.ns / SLICES_IN_ALL;
 
@@ -88,8 +77,7 @@ static void give_up_counting(struct why_ctx *ctx)
 	}
 	notes_add(&why->topdown.counts[0].notes, "Counting stopped early: %s.",
 		  why->steps[STEP_TOP_DOWN].error.message);
-	breakdown_free(&why->topdown.breakdowns[0]);
-	breakdown_init(&why->topdown.breakdowns[0], &why->topdown.counts[0], SCOPE_ALL);
+	topdown_refresh(&why->topdown);
 }
 
 static void take_usage(const struct usage *usage, void *context)
@@ -106,6 +94,7 @@ static int take_counts(const struct interval *interval, void *context, struct er
 	struct why_ctx *ctx = context;
 
 	topdown_add(&ctx->why->topdown, &interval->reading);
+	ctx->why->polled = polling_leave_out(&ctx->why->topdown, &ctx->why->usage);
 	return ctx->request.with_trend ? trend_add(interval, &ctx->why->trend, err) : 0;
 }
 
@@ -116,11 +105,21 @@ static bool looks_inside(const struct why_ctx *ctx)
 	return ctx->request.keep_going || troubles_gravity(&why->troubles) < GRAVITY_DECISIVE;
 }
 
-static bool shows_contention(const struct why_ctx *ctx)
+static bool suspects_contention(const struct why_ctx *ctx)
 {
 	const struct breakdown *breakdown = topdown_main(&ctx->why->topdown);
 
-	return looks_inside(ctx) && breakdown && drill_contention(breakdown).node != MODEL_NONE;
+	return looks_inside(ctx) && breakdown && drill_suspects_contention(breakdown);
+}
+
+/* Unless the counts make contention plain, a bottleneck may have to be located after all. */
+static uint64_t time_after_lines(const struct why_ctx *ctx)
+{
+	const struct breakdown *breakdown = topdown_main(&ctx->why->topdown);
+
+	return verdict_contention_is_real(breakdown->model, breakdown->whole) ?
+		       0 :
+		       share(ctx, LOCATING - SHORTEST_ROUND);
 }
 
 static void replan(struct why_ctx *ctx, const struct request *plan)
@@ -160,16 +159,17 @@ static uint64_t next_round(struct why_ctx *ctx)
 {
 	const struct breakdown *breakdown = topdown_main(&ctx->why->topdown);
 	uint64_t before_sampling = ctx->end - share(ctx, SAMPLING), until;
-	bool sampling = shows_contention(ctx);
+	bool sampling = suspects_contention(ctx);
 	struct request plan = ctx->plan;
 	int rounds;
 
 	if (!ctx->counts || !breakdown || !looks_inside(ctx))
 		return sampling ? 0 : round_end(ctx, ctx->end, 1);
 	rounds = drill_next(breakdown, &plan);
-	if (sampling && !rounds && !breakdown->verdict.tentative)
+	if (sampling && !rounds && !breakdown->verdict.tentative &&
+	    ctx->why->usage.seconds >= USAGE_SHORTEST)
 		return 0;
-	until = round_end(ctx, before_sampling, rounds);
+	until = round_end(ctx, before_sampling - (sampling ? time_after_lines(ctx) : 0), rounds);
 	if (!until && !sampling && !rounds && is_settled(&breakdown->verdict))
 		until = round_end(ctx, ctx->end - share(ctx, LOCATING), 1);
 	else if (!until && !sampling)
@@ -201,17 +201,25 @@ static enum step_state count(struct why_ctx *ctx, uint64_t ns, struct error *err
 
 static enum step_state sample_lines(struct why_ctx *ctx, uint64_t ns, struct error *err)
 {
+	uint64_t after = time_after_lines(ctx), least = share(ctx, SAMPLING - SHORTEST_ROUND);
+	struct lines_request request = {
+		.ns = ns > least + after ? ns - after : least,
+		.worth_watching =
+			ctx->request.no_watchpoints ? LINES_NEVER_WATCH : WHY_WORTH_WATCHING,
+	};
 	struct why *why = ctx->why;
 
-	if (lines_sample(ctx->workload, &(struct lines_request){ .ns = ns }, &why->lines, err))
+	if (lines_sample(ctx->workload, &request, &why->lines, err))
 		return STEP_FAILED;
 	why->seconds += why->lines.summary.seconds;
 	return STEP_DONE;
 }
 
-static bool has_bottleneck(const struct why_ctx *ctx)
+static bool lacks_code(const struct why_ctx *ctx)
 {
-	return ctx->why->answer.kind == ANSWER_BOTTLENECK;
+	const struct answer *answer = &ctx->why->answer;
+
+	return answer->where.node != MODEL_NONE && !answer->line;
 }
 
 static enum step_state locate(struct why_ctx *ctx, uint64_t ns, struct error *err)
@@ -233,8 +241,8 @@ static const struct step_rule {
 	enum step_state (*take)(struct why_ctx *ctx, uint64_t ns, struct error *err);
 } step_rules[NR_STEPS] = {
 	[STEP_TOP_DOWN] = { "top_down", FIRST_ROUND, NULL, count },
-	[STEP_LINES] = { "lines", SAMPLING, shows_contention, sample_lines },
-	[STEP_PROFILE] = { "profile", LOCATING, has_bottleneck, locate },
+	[STEP_LINES] = { "lines", SAMPLING, suspects_contention, sample_lines },
+	[STEP_PROFILE] = { "profile", LOCATING, lacks_code, locate },
 };
 
 /* A later step has the time that is left, and about its share even if that overruns the whole. */
@@ -268,7 +276,9 @@ static int begin(struct why_ctx *ctx, struct error *err)
 	struct why *why = ctx->why;
 
 	why->target = *workload_target(ctx->workload);
-	if (check_cpus(&why->target, err))
+	/* Without sysfs, the kernel's statistics are still worth having. */
+	if (host_read(&ctx->host, err) ? cpuset_count(&why->target.cpus) :
+					 host_require_cpus(&ctx->host, &why->target.cpus, err))
 		return -1;
 	start_counting(ctx);
 	ctx->usage = source_open(&(struct source_spec){ SOURCE_USAGE, .target = why->target }, err);
@@ -298,6 +308,7 @@ struct why *why_investigate(struct workload *workload, const struct why_request 
 	for (int i = 0; why && i < NR_STEPS; i++)
 		take_step(&ctx, &step_rules[i], &why->steps[i]);
 	source_close(ctx.usage);
+	host_free(&ctx.host);
 	return why;
 }
 

@@ -15,6 +15,7 @@
 #include "util/clock.h"
 
 #define WHY_DEFAULT_NS (5 * NS_PER_S)
+#define WHY_WORTH_WATCHING 0.01 /* of the time: lesser lines get no watchpoints */
 
 /* All zeroes is the default. */
 struct why_request {
@@ -22,6 +23,7 @@ struct why_request {
 	enum collector collector;
 	bool with_trend;
 	bool keep_going; /* on to top-down, even if the kernel's statistics have the answer */
+	bool no_watchpoints;
 };
 
 enum step_state {
@@ -34,7 +36,7 @@ enum step_state {
 enum why_step {
 	STEP_TOP_DOWN, /* with the kernel's statistics beside it */
 	STEP_LINES,
-	STEP_PROFILE, /* of the bottleneck */
+	STEP_PROFILE, /* of the bottleneck, or of contention that no line explains */
 	NR_STEPS,
 };
 
@@ -57,6 +59,7 @@ struct why {
 	struct topdown topdown;
 	struct trend trend; /* its rounds */
 	int nr_plans;
+	struct cpuset polled; /* busy CPUs whose counts include an idle loop that polls */
 
 	struct lines lines;
 

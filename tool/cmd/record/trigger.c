@@ -21,7 +21,7 @@ int trigger_parse(struct trigger *trigger, const char *text, struct error *err)
 				      &trigger->for_ns, err);
 	}
 	fail_usage(err, "--trigger takes a condition, not '%.100s'", text);
-	return remedy(err, "Write it like 'tma_contested_accesses>30 for 3s', in quotes.");
+	return remedy(err, "Write it like 'contention_cost>15 for 3s', in quotes.");
 }
 
 static bool is_planned(const struct counts *counts, const struct model_node *node)

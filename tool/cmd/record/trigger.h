@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A condition such as "tma_contested_accesses>30 for 3s", and how long it has held. */
+/* A condition such as "contention_cost>15 for 3s", and how long it has held. */
 #ifndef CMD_RECORD_TRIGGER_H
 #define CMD_RECORD_TRIGGER_H
 

@@ -2,6 +2,7 @@
 /* The page of "tmactl why". */
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "analysis/why/why.h"
 #include "render/html/page.h"
@@ -64,11 +65,16 @@ static void put_line(FILE *out, const struct line *line, bool open)
 	page_text(out, line->title);
 	fprintf(out, "</b></code> <span class=\"tag\">%s sharing</span> ",
 		sharing_name(line->sharing));
-	fprintf(out, "<span class=\"small\">%.0f%% of the moves between cores", 100 * line->share);
+	fputs("<span class=\"small\">", out);
+	if (!isnan(line->lost.share))
+		fprintf(out, "%.1f%% of the time, ", 100 * line->lost.share);
+	fprintf(out, "%.0f%% of the moves between cores", 100 * line->share);
 	if (line->remote_share > 0)
 		fprintf(out, ", %.0f%% of them across sockets", 100 * line->remote_share);
 	fputs("</span></summary>\n<p>", out);
 	page_text(out, line->reason);
+	if (line->nameless)
+		fprintf(out, " %s", line->nameless);
 	fputs("</p>\n<div class=\"wide\"><div class=\"accesses\"><div class=\"line head\">"
 	      "<span class=\"figure\">bytes</span><span></span><span>field</span><span>code</span>"
 	      "<span class=\"figure\">samples</span></div>\n",
@@ -93,7 +99,7 @@ void render_why_html(FILE *out, const struct why *why)
 	section_why_summary(&screen, why);
 	page_screen(out, &screen);
 	if (why->lines.nr)
-		page_heading(out, "Contended cache lines", "the hottest first");
+		page_heading(out, "Contended cache lines", "the costliest first");
 	for (size_t i = 0; i < why->lines.nr; i++)
 		put_line(out, &why->lines.at[i], i < LINES_OPEN);
 	for (int i = 0; i < why->topdown.nr_parts; i++) {

@@ -37,6 +37,12 @@ static json_t *access_json(const struct line_access *access, bool inferred)
 					 json_of_text(access->process), "pid", access->pid,
 					 "processes", access->nr_processes, "threads",
 					 access->nr_threads, "paths", paths_json(access)));
+	json_object_update_new(object,
+			       json_pack("{s:I, s:b, s:o, s:o}", "watched_samples",
+					 (json_int_t)access->watched_samples, "spins",
+					 access->spins && !inferred, "lost_percent",
+					 json_of_percent(inferred ? NAN : access->lost),
+					 "lock_caller", json_of_text(line_lock_caller(access))));
 	return object;
 }
 
@@ -75,6 +81,12 @@ static json_t *place_json(const struct line *line)
 			NULL);
 }
 
+static json_t *lost_json(const struct lost_time *lost)
+{
+	return json_pack("{s:o, s:o, s:o}", "percent", json_of_percent(lost->share), "error",
+			 json_of_percent(lost->error), "spinning", json_of_percent(lost->spinning));
+}
+
 static json_t *line_json(const struct line *line)
 {
 	json_t *object = json_pack("{s:o, s:s, s:s, s:I}", "symbol", json_of_text(line->symbol),
@@ -82,6 +94,11 @@ static json_t *line_json(const struct line *line)
 				   "samples", (json_int_t)line->samples);
 
 	json_object_update_new(object, place_json(line));
+	json_object_update_new(object, json_pack("{s:o, s:o, s:b, s:b, s:b, s:s?}", "lost",
+						 lost_json(&line->lost), "latency",
+						 json_of_rounded(line->latency), "watched",
+						 line->watched, "polled", line->polled, "paired",
+						 line->paired, "nameless", line->nameless));
 	json_object_update_new(
 		object,
 		json_pack("{s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:i, s:i, s:o}", "local_samples",
@@ -104,6 +121,11 @@ json_t *lines_json(const struct lines *lines)
 	json_object_update_new(report, json_pack("{s:I, s:I, s:o}", "contended_samples",
 						 (json_int_t)lines->contended_samples, "unlisted",
 						 (json_int_t)lines->nr_unlisted, "lines", array));
+	json_object_update_new(
+		report, json_pack("{s:o, s:o, s:{s:I, s:I}}", "lost", lost_json(&lines->lost),
+				  "scattered", lost_json(&lines->scattered), "watchpoints", "traps",
+				  (json_int_t)lines->summary.watch.traps, "limit",
+				  (json_int_t)lines->summary.watch.most_traps));
 	return report;
 }
 

@@ -40,6 +40,19 @@ static json_t *verdict_json(const struct why *why)
 			 line ? sharing_name(line->sharing) : NULL);
 }
 
+static json_t *contention_json(const struct contention *contention)
+{
+	static const char *const bases[] = {
+		[CONTENTION_COUNTED] = "counts", [CONTENTION_SAMPLED] = "samples"
+	};
+
+	return json_pack("{s:s?, s:o, s:o, s:o, s:b}", "from", bases[contention->basis], "percent",
+			 json_of_rounded(contention->percent), "error",
+			 json_of_rounded(contention->error), "line",
+			 unless_empty(contention->line ? contention->line->title : NULL), "diffuse",
+			 contention->diffuse);
+}
+
 static json_t *throttling_json(const struct throttling *throttling)
 {
 	bool any = throttling->cgroup[0];
@@ -127,6 +140,8 @@ void render_why_json(FILE *out, const struct why *why)
 {
 	json_t *members = investigation_json(why), *report;
 
+	json_object_set_new(json_object_get(members, "verdict"), "contention",
+			    contention_json(&why->answer.contention));
 	json_object_set_new(members, "profile",
 			    why->steps[STEP_PROFILE].state == STEP_DONE ?
 				    json_with_schema(profile_json(&why->profile)) :

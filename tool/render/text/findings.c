@@ -37,6 +37,36 @@ static bool list_contended(struct strbuf *list, const struct breakdown *breakdow
 	return true;
 }
 
+static bool spins(const struct breakdown *breakdown)
+{
+	for (int i = 0; i < breakdown->model->nr_nodes; i++)
+		if (breakdown->model->nodes[i].traits & TRAIT_SPINNING &&
+		    breakdown->whole->values[i].value >= REAL_CONTENTION)
+			return true;
+	return false;
+}
+
+/* A node over its threshold on some CPU is no trouble unless it costs the whole much of its time.
+ */
+static void say_with_cost(struct screen *screen, const struct breakdown *breakdown,
+			  const char *where, const char *nodes)
+{
+	const struct value *cost = verdict_contention_cost(breakdown->model, breakdown->whole);
+
+	if (!cost)
+		screen_text(screen, RANK_FIRST_FINDING, INK_WARNING, "Contention", "%s%s", where,
+			    nodes);
+	else if (verdict_contention_is_real(breakdown->model, breakdown->whole))
+		screen_text(screen, RANK_FIRST_FINDING, INK_WARNING, "Contention",
+			    "%s%s; it\acosts\a~%.0f%% of the time", where, nodes, cost->value);
+	else if (spins(breakdown))
+		screen_text(screen, RANK_FIRST_FINDING, INK_WARNING, "Contention",
+			    "%s%s; a lock, or only polling", where, nodes);
+	else
+		screen_text(screen, RANK_FIRST_FINDING, INK_PLAIN, "Contention", "%s%s; %s overall",
+			    where, nodes, cost->value < REAL_CONTENTION ? "minor" : "uncertain");
+}
+
 /* One paragraph for the nodes that are over threshold on just these CPUs, or with none, overall. */
 static void say_contended(struct screen *screen, const struct breakdown *breakdown,
 			  const struct cpuset *place, bool *said, int *nr_said)
@@ -52,8 +82,12 @@ static void say_contended(struct screen *screen, const struct breakdown *breakdo
 		return;
 	if (cpuset_count(place))
 		where = cell_format("%s: ", cell_place(breakdown, place).text);
-	screen_text(screen, (*nr_said)++ ? RANK_FIRST_NOTE : RANK_FIRST_FINDING, INK_WARNING,
-		    "Contention", "%s%s", where.text, list.text);
+	if (*nr_said)
+		screen_text(screen, RANK_FIRST_NOTE, INK_PLAIN, "Contention", "%s%s", where.text,
+			    list.text);
+	else
+		say_with_cost(screen, breakdown, where.text, list.text);
+	++*nr_said;
 }
 
 static void say_uncontended(struct screen *screen, const struct breakdown *breakdown,
@@ -94,6 +128,10 @@ void section_contention(struct screen *screen, const struct breakdown *breakdown
 	for (size_t i = 0; i < breakdown->contended.nr; i++)
 		say_contended(screen, breakdown, &breakdown->contended.at[i].cpus, said, &nr_said);
 	say_contended(screen, breakdown, &(struct cpuset){ 0 }, said, &nr_said);
+	if (!nr_said && verdict_contention_is_real(breakdown->model, breakdown->whole)) {
+		say_with_cost(screen, breakdown, "", "many CPUs queue for a few lines");
+		nr_said++;
+	}
 	say_uncontended(screen, breakdown, said, nr_said);
 }
 
@@ -147,7 +185,8 @@ void section_vitals(struct screen *screen, const struct breakdown *breakdown, co
 	char reason[REASON_SIZE];
 
 	for (int i = 0; i < MODEL_NR_INFO; i++)
-		if (model->info[i] != MODEL_NONE && row->values[model->info[i]].state == VALUE_OK)
+		if (forms[i].before && model->info[i] != MODEL_NONE &&
+		    row->values[model->info[i]].state == VALUE_OK)
 			strbuf_join(&list, ", ", "%s%.*f%s", forms[i].before, forms[i].decimals,
 				    row->values[model->info[i]].value, forms[i].after);
 	if (list.length)

@@ -173,6 +173,10 @@ void section_next(struct screen *screen, const struct breakdown *breakdown, bool
 		next_without_level_1(screen, breakdown);
 	if (verdict->kind == VERDICT_BALANCED && breakdown->contended.nr)
 		node = breakdown->contended.at->node;
+	if (!breakdown->counts->imported &&
+	    verdict_contention_is_real(breakdown->model, breakdown->whole))
+		say_next(screen, "To find the contended lines and their writers: tmactl\awhy");
+
 	if (node == MODEL_NONE)
 		return;
 	say_next(screen, "What to try: tmactl\aexplain\a%s%s%s", breakdown->model->nodes[node].name,

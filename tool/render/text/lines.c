@@ -6,6 +6,7 @@
 
 #include "analysis/lines/lines.h"
 #include "render/text/sections.h"
+#include "util/names.h"
 
 #define DETAILED_LINES 3
 #define DETAILED_SHARE 0.05
@@ -23,7 +24,7 @@ static const char *verdict_text(const struct line *line)
 		[SHARING_MIXED] = "mixed",
 	};
 
-	return verdicts[line->sharing];
+	return line->polled ? "polled" : verdicts[line->sharing];
 }
 
 static const char *advice_for(const struct line *line)
@@ -38,12 +39,16 @@ static const char *advice_for(const struct line *line)
 			"Move the bytes that are not shared to another line, then shard the rest.",
 	};
 
+	if (line->polled)
+		return "Nothing, unless the polling CPUs are needed: then sleep instead.";
+	if (line->paired && line->sharing == SHARING_FALSE)
+		return "Give what each thread writes two lines of its own: alignas(128).";
 	return advice[line->sharing];
 }
 
 static void overview(struct screen *screen, const struct lines *lines)
 {
-	screen_line(screen, RANK_ALWAYS, INK_FAINT, "%3s %6s %8s %6s  %-13s  %s", "#", "Share",
+	screen_line(screen, RANK_ALWAYS, INK_FAINT, "%3s %6s %8s %6s  %-13s  %s", "#", "Lost",
 		    "Moves/s", "Remote", "Verdict", "Line");
 	for (size_t i = 0; i < lines->nr; i++) {
 		const struct line *line = &lines->at[i];
@@ -52,7 +57,10 @@ static void overview(struct screen *screen, const struct lines *lines)
 		if (!isnan(line->remote_share))
 			snprintf(remote, sizeof(remote), "%.0f%%", 100 * line->remote_share);
 		screen_line(screen, RANK_ALWAYS, i ? INK_PLAIN : INK_STRONG,
-			    "%3zu %5.1f%% %8s %6s  %-13s  %s", i + 1, 100 * line->share,
+			    "%3zu %6s %8s %6s  %-13s  %s", i + 1,
+			    isnan(line->lost.share) ?
+				    "-" :
+				    cell_format("%.1f%%", 100 * line->lost.share).text,
 			    cell_count(line->moves / lines->summary.seconds, false).text, remote,
 			    verdict_text(line), cell_name(line->title, 37).text);
 	}
@@ -73,6 +81,8 @@ static void whereabouts(struct screen *screen, const struct line *line)
 	else
 		screen_say(screen, "Where", "0x%" PRIx64 " of %s/%d, in %s", line->address,
 			   cell_name(line->process, TEXT_WIDTH).text, line->pid, mapping.text);
+	if (line->nameless)
+		screen_say(screen, "Where", "%s", line->nameless);
 	if (line->lock)
 		screen_say(screen, "Lock", "The kernel waited for the %s at byte %d.", line->lock,
 			   line->lock_offset);
@@ -81,6 +91,22 @@ static void whereabouts(struct screen *screen, const struct line *line)
 		   " store%s, by %d\athread%s",
 		   line->local_samples, line->remote_samples, line->store_samples,
 		   plural(line->store_samples), line->nr_threads, plural(line->nr_threads));
+}
+
+static void cost(struct screen *screen, const struct line *line)
+{
+	STRBUF(text);
+
+	if (!isnan(line->lost.share))
+		strbuf_add(&text, "%.1f%%\a+-%.1f of the time", 100 * line->lost.share,
+			   100 * line->lost.error);
+	if (line->lost.spinning > 0)
+		strbuf_add(&text, ", %.0f%% of that spinning",
+			   100 * line->lost.spinning / line->lost.share);
+	if (!isnan(line->latency))
+		strbuf_join(&text, "; ", "a miss waits %.0f\acycles", line->latency);
+	if (text.length)
+		screen_say(screen, "Lost", "%s", text.text);
 }
 
 /* "name/pid", or "name (12)" for that many processes. */
@@ -119,6 +145,7 @@ static void access_rows(struct screen *screen, const struct line_access *access,
 		    access->samples,
 		    access->store    ? "write" :
 		    access->modifies ? "update" :
+		    access->spins    ? "spin" :
 				       "read",
 		    width, cell_function(&access->code, width).text, source.text[0] ? " " : "",
 		    source.text, who_of(access, 20).text);
@@ -180,22 +207,21 @@ static void detail(struct screen *screen, const struct line *line, size_t number
 	screen_line(screen, RANK_ALWAYS, line->sharing == SHARING_UNKNOWN ? INK_STRONG : INK_ALARM,
 		    "%zu. %s: %s", number, cell_name(line->title, 58).text, verdict_text(line));
 	whereabouts(screen, line);
+	cost(screen, line);
 	screen_say(screen, "Evidence", "%s", line->reason);
 	screen_say(screen, "Try", "%s", advice_for(line));
 	access_table(screen, line, all);
 }
 
-static bool has_samples(const struct sample_summary *summary)
+static bool is_major(const struct lines *lines, const struct line *line)
 {
-	for (int i = 0; i < summary->nr_events; i++)
-		if (summary->events[i].addresses && summary->events[i].samples)
-			return true;
-	return false;
+	return (lines->lost.share > 0 ? line->lost.share / lines->lost.share : line->share) >=
+	       DETAILED_SHARE;
 }
 
 void render_lines_text(FILE *out, const struct lines *lines, bool all, bool colour)
 {
-	bool blind = !has_samples(&lines->summary);
+	bool blind = lines->blind;
 	const char *nothing = blind ? "No samples" : "No contention found";
 	struct screen screen = { 0 };
 
@@ -214,25 +240,34 @@ void render_lines_text(FILE *out, const struct lines *lines, bool all, bool colo
 		screen_say(&screen, NULL,
 			   "No cache line was seen to move between cores often enough to matter.");
 	for (size_t i = 0; i < lines->nr; i++)
-		if (all || !i || (i < DETAILED_LINES && lines->at[i].share >= DETAILED_SHARE))
+		if (all || !i || (i < DETAILED_LINES && is_major(lines, &lines->at[i])))
 			detail(&screen, &lines->at[i], i + 1, all);
 	section_sampling(&screen, &lines->summary);
 	screen_flush(&screen, out, colour);
 }
 
-/* "bump (counters.a, pair.c:12)". */
-static void say_actor(struct strbuf *text, const struct line *line,
-		      const struct line_access *access)
+static bool is_same_actor(const struct line_access *a, const struct line_access *b)
 {
-	struct cell source = cell_source(&access->code.source, 30);
-	bool field = access->field && strcmp(access->field, line->title) != 0;
+	return line_actor_name(a) && !names_order(line_actor_name(a), line_actor_name(b));
+}
 
-	strbuf_join(text, ", ", "%s", cell_function(&access->code, 40).text);
-	if (line_lock_caller(access))
-		strbuf_add(text, " in %s", cell_name(line_lock_caller(access), 30).text);
-	if (field || source.text[0])
-		strbuf_add(text, " (%s%s%s)", field ? cell_name(access->field, 40).text : "",
-			   field && source.text[0] ? ", " : "", source.text);
+/* "bump (counters.a, counters.b, pair.c:12)", for the first of @actors and its other fields. */
+static void say_actor(struct strbuf *text, const struct line *line,
+		      const struct line_access *const *actors, int nr)
+{
+	const char *caller = line_lock_caller(*actors);
+	STRBUF(details);
+
+	strbuf_join(text, ", ", "%s",
+		    caller ? cell_name(caller, 40).text : cell_function(&(*actors)->code, 40).text);
+	for (int i = 0; i < nr; i++)
+		if ((!i || is_same_actor(*actors, actors[i])) && actors[i]->field &&
+		    strcmp(actors[i]->field, line->title) != 0)
+			strbuf_join(&details, ", ", "%s", cell_name(actors[i]->field, 40).text);
+	if (!caller && (*actors)->code.source.file)
+		strbuf_join(&details, ", ", "%s", cell_source(&(*actors)->code.source, 30).text);
+	if (details.length)
+		strbuf_add(text, " (%s)", details.text);
 }
 
 static void brief_who(struct screen *screen, const struct line *line, bool writers, int rank)
@@ -241,8 +276,14 @@ static void brief_who(struct screen *screen, const struct line *line, bool write
 	int nr = line_actors(line, writers, actors, BRIEF_WHO);
 	STRBUF(who);
 
-	for (int i = 0; i < nr; i++)
-		say_actor(&who, line, actors[i]);
+	for (int i = 0; i < nr; i++) {
+		bool said = false;
+
+		for (int before = 0; before < i; before++)
+			said |= is_same_actor(actors[before], actors[i]);
+		if (!said)
+			say_actor(&who, line, actors + i, nr - i);
+	}
 	if (nr || writers)
 		screen_text(screen, rank, INK_PLAIN, "Lines", "\a\a%s by %s",
 			    writers ? "written" : "read",
@@ -253,16 +294,18 @@ void section_lines(struct screen *screen, const struct lines *lines, size_t top)
 {
 	for (size_t i = 0; i < lines->nr && i < top; i++) {
 		const struct line *line = &lines->at[i];
+		bool timed = !isnan(line->lost.share);
 		char remote[32] = "";
 
 		if (line->remote_samples)
 			snprintf(remote, sizeof(remote), ", %.0f%%\aacross\asockets",
 				 100 * line->remote_share);
 		screen_text(screen, i ? RANK_FINDING : RANK_ALWAYS, INK_STRONG, "Lines",
-			    "%s: %s, %.0f%% of moves%s", cell_name(line->title, TEXT_WIDTH).text,
+			    "%s: %s, %.0f%% of %s%s", cell_name(line->title, TEXT_WIDTH).text,
 			    line->sharing == SHARING_UNKNOWN ? "sharing unknown" :
 							       verdict_text(line),
-			    100 * line->share, remote);
+			    100 * (timed ? line->lost.share : line->share),
+			    timed ? "the time" : "moves", remote);
 		brief_who(screen, line, false, i ? RANK_FINDING : RANK_ALWAYS);
 		brief_who(screen, line, true, i ? RANK_FINDING : RANK_ALWAYS);
 	}

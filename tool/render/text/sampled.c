@@ -20,12 +20,23 @@ static void event_row(struct screen *screen, const struct event_summary *event)
 		    event->samples, event->name, period);
 }
 
+void section_watching(struct screen *screen, int rank, const char *label,
+		      const struct sample_summary *summary)
+{
+	if (summary->watch.most_traps)
+		screen_text(screen, rank, INK_FAINT, label,
+			    "%" PRIu64 " write%s trapped by watchpoints, of at most %" PRIu64,
+			    summary->watch.traps, plural(summary->watch.traps),
+			    summary->watch.most_traps);
+}
+
 void section_sampling(struct screen *screen, const struct sample_summary *summary)
 {
 	screen_blank(screen, RANK_SPACING);
 	for (int i = 0; i < summary->nr_events; i++)
 		if (summary->events[i].opened)
 			event_row(screen, &summary->events[i]);
+	section_watching(screen, RANK_DETAIL, "Sampled", summary);
 	for (size_t i = 0; i < summary->notes.nr; i++)
 		screen_note(screen, RANK_NOTE, summary->notes.at[i]);
 }

@@ -47,6 +47,9 @@ void render_node_list(struct screen *screen, const struct model *model);
 
 /* The periods and the notes. */
 void section_sampling(struct screen *screen, const struct sample_summary *summary);
+/* What the watchpoints cost, if there were any. */
+void section_watching(struct screen *screen, int rank, const char *label,
+		      const struct sample_summary *summary);
 /* The first @top lines, in three or four rows each. */
 void section_lines(struct screen *screen, const struct lines *lines, size_t top);
 /* The first @top functions, each with its hottest line. */
@@ -58,6 +61,8 @@ void section_why_summary(struct screen *screen, const struct why *why);
 
 /* What is slow, where, by how much, and in whose code. */
 void why_verdict(struct strbuf *buf, const struct why *why);
+/* What the samples found, if contention is not the answer. */
+void why_aside(struct strbuf *buf, const struct why *why);
 /* What to change. */
 void why_advice(struct strbuf *buf, const struct why *why);
 /* The command that would tell more. */

@@ -11,7 +11,7 @@
 #include "util/escape.h"
 
 #define BRIEF_LINES 3
-#define MINOR_LINE 0.15 /* of all moves */
+#define MINOR_LINE 0.15 /* of the time lost to all */
 #define BRIEF_FUNCTIONS 3
 #define RANK_GAP (RANK_FINDING - 1)
 
@@ -114,8 +114,6 @@ static void put_flagged(struct screen *screen, const struct breakdown *breakdown
 			say_value(&flagged, ", ", breakdown, i);
 	if (flagged.text[0])
 		screen_text(screen, RANK_ALWAYS, INK_WARNING, "Contention", "%s", flagged.text);
-	else
-		section_contention(screen, breakdown);
 }
 
 static void put_failure(struct screen *screen, const char *label, const struct error *err)
@@ -123,6 +121,11 @@ static void put_failure(struct screen *screen, const char *label, const struct e
 	AUTO_FREE char *message = escape_ascii(err->message);
 
 	screen_say(screen, label, "Not available: %s.", message);
+}
+
+static bool shows_lines(const struct why *why)
+{
+	return why->lines.nr && why->answer.kind == ANSWER_CONTENTION;
 }
 
 static void put_topdown(struct screen *screen, const struct why *why, bool all)
@@ -141,7 +144,7 @@ static void put_topdown(struct screen *screen, const struct why *why, bool all)
 	if ((why->answer.kind == ANSWER_TOO_LITTLE || why->answer.kind == ANSWER_IMPLAUSIBLE) &&
 	    !all)
 		return;
-	if (why->lines.nr && !all) {
+	if (shows_lines(why) && !all) {
 		put_path(screen, breakdown);
 		put_flagged(screen, breakdown);
 		return;
@@ -149,7 +152,9 @@ static void put_topdown(struct screen *screen, const struct why *why, bool all)
 	screen_blank(screen, RANK_GAP);
 	section_tree(screen, breakdown, breakdown->whole, all ? DETAIL_MEASURED : DETAIL_OPENED);
 	screen_blank(screen, RANK_GAP);
-	section_contention(screen, breakdown);
+	/* Samples outrank what the counts say of it. */
+	if (all || why->answer.contention.basis != CONTENTION_SAMPLED)
+		section_contention(screen, breakdown);
 	section_outliers(screen, breakdown);
 	if (all || !breakdown->model->nr_nodes)
 		section_vitals(screen, breakdown, breakdown->whole, false);
@@ -159,22 +164,26 @@ static size_t lines_worth_room(const struct lines *lines)
 {
 	size_t nr = 1;
 
-	while (nr < lines->nr && nr < BRIEF_LINES && lines->at[nr].share >= MINOR_LINE)
+	while (nr < lines->nr && nr < BRIEF_LINES &&
+	       lines->at[nr].lost.share >= MINOR_LINE * lines->lost.share)
 		nr++;
 	return nr;
 }
 
 static void put_lines(struct screen *screen, const struct why *why, bool all)
 {
-	if (why->steps[STEP_LINES].state == STEP_FAILED)
+	enum step_state state = why->steps[STEP_LINES].state;
+
+	if (state == STEP_FAILED)
 		put_failure(screen, "Lines", &why->steps[STEP_LINES].error);
-	else if (why->steps[STEP_LINES].state == STEP_DONE && !why->lines.nr)
-		screen_say(screen, "Lines", "No line was seen going back and forth between cores.");
-	else if (why->steps[STEP_LINES].state == STEP_DONE)
+	else if (state == STEP_DONE && why->lines.blind)
+		screen_say(screen, "Lines", "No load or store was sampled.");
+	else if (state == STEP_SKIPPED && why->answer.contention.unsampled)
+		screen_say(screen, "Lines", "Not sampled: the run ended first.");
+	put(screen, INK_PLAIN, "Lines", why_aside, why);
+	if (all || shows_lines(why))
 		section_lines(screen, &why->lines,
 			      all ? why->lines.nr : lines_worth_room(&why->lines));
-	else if (why->answer.kind == ANSWER_CONTENTION)
-		screen_say(screen, "Lines", "Not sampled: the run ended first.");
 }
 
 static void put_code(struct screen *screen, const struct why *why)
@@ -195,6 +204,12 @@ static void put_notes(struct screen *screen, const struct why *why)
 		screen_text(screen, RANK_FIRST_NOTE, INK_PLAIN, "Note",
 			    "This is of the %s cores, which did most of the work.",
 			    breakdown->model->pmu);
+	if (cpuset_count(&why->polled))
+		screen_text(
+			screen, RANK_FIRST_NOTE, INK_PLAIN, "Note",
+			"The idle loop polls on %s, and counts as work there. -p leaves it out.",
+			cell_cpus(&why->polled).text);
+	section_watching(screen, RANK_DETAIL, "Note", &why->lines.summary);
 	for (size_t i = 0; i < why->lines.summary.notes.nr; i++)
 		screen_note(screen, RANK_NOTE, why->lines.summary.notes.at[i]);
 	section_notes(screen, breakdown);
@@ -215,7 +230,7 @@ void section_why_summary(struct screen *screen, const struct why *why)
 	} else {
 		put_topdown(screen, why, false);
 	}
-	if (!why->lines.nr)
+	if (!shows_lines(why))
 		put_lines(screen, why, false);
 	put_code(screen, why);
 	put_notes(screen, why);

@@ -7,6 +7,7 @@
 #include "render/text/sections.h"
 #include "util/alloc.h"
 
+#define WORTH_AN_ASIDE 1 /* percent */
 #define NAME(name) (cell_phrase(name, 48).text)
 
 static const struct model_node *node_of(const struct why *why)
@@ -57,13 +58,17 @@ static void say_cost(struct strbuf *buf, const struct why *why)
 
 static void say_function(struct strbuf *buf, const struct profile *profile)
 {
+	bool of_node = profile->summary.basis == BASIS_NODE;
 	const struct hot_code *hot = profile_leader(profile);
 	const struct source_line *source;
 
 	if (!hot)
 		return;
 	source = profile_hottest_line(profile, hot);
-	strbuf_add(buf, " %s is in %s", hot->share > 0.5 ? "Most of it" : "The largest part",
+	strbuf_add(buf, " %s%s is in %s", hot->share > 0.5 ? "Most" : "The largest part",
+		   !of_node	    ? " of the time" :
+		   hot->share > 0.5 ? " of it" :
+				      "",
 		   NAME(hot->label));
 	if (source->file)
 		strbuf_add(buf, " (%s:%d)", NAME(basename(source->file)), source->line);
@@ -79,8 +84,12 @@ static void say_bottleneck(struct strbuf *buf, const struct why *why)
 		   breakdown->verdict.tentative ? "probably " : "", node_of(why)->name);
 	say_cost(buf, why);
 	strbuf_add(buf, ".");
-	if (why->profile.summary.basis == BASIS_NODE)
-		say_function(buf, &why->profile);
+	if (why->answer.cleared)
+		strbuf_add(buf,
+			   node_of(why)->traits & TRAIT_SPINNING ?
+				   " No contended lock was found behind it, so it may be polling." :
+				   " Samples show few modified lines, so this is not contention.");
+	say_function(buf, &why->profile);
 }
 
 static void say_code(struct strbuf *buf, const struct line_access *access)
@@ -88,7 +97,7 @@ static void say_code(struct strbuf *buf, const struct line_access *access)
 	const char *caller = line_lock_caller(access);
 	const char *file = caller ? NULL : access->code.source.file;
 
-	strbuf_add(buf, "%s (", NAME(caller ?: access->code.function));
+	strbuf_add(buf, "%s (", NAME(line_actor_name(access)));
 	if (file)
 		strbuf_add(buf, "%s:%d, ", NAME(basename(file)), access->code.source.line);
 	strbuf_add(buf, "in %s)", NAME(access->process ?: "?"));
@@ -99,7 +108,7 @@ static void say_whose_code(struct strbuf *buf, const struct line *line)
 	const struct line_access *reader = line_main_actor(line, false);
 	const struct line_access *writer = line_main_actor(line, true);
 
-	if (reader && !(writer && !strcmp(reader->code.function, writer->code.function))) {
+	if (reader && !(writer && !strcmp(line_actor_name(reader), line_actor_name(writer)))) {
 		strbuf_add(buf, " It is read by ");
 		say_code(buf, reader);
 		strbuf_add(buf, writer ? " and written by " : "; its writers are unknown.");
@@ -112,6 +121,16 @@ static void say_whose_code(struct strbuf *buf, const struct line *line)
 	}
 }
 
+/* "the cache line of the kernel's mount_lock". */
+static void say_line(struct strbuf *buf, const struct contention *contention)
+{
+	const struct line *line = contention->line;
+
+	strbuf_add(buf, "the cache line%s of %s%s", plural(contention->nr_lines),
+		   line->memory == LINE_KERNEL && line->symbol ? "the kernel's " : "",
+		   NAME(contention->nr_lines > 1 ? line->symbol : line->title));
+}
+
 static void say_contention(struct strbuf *buf, const struct why *why)
 {
 	static const char *const kinds[] = {
@@ -120,24 +139,64 @@ static void say_contention(struct strbuf *buf, const struct why *why)
 		[SHARING_FALSE] = "contention by false sharing",
 		[SHARING_MIXED] = "contention by true and false sharing",
 	};
+	const struct contention *contention = &why->answer.contention;
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
 	const struct line *line = why->answer.line;
 
 	say_subject(buf, why);
 	if (line) {
-		strbuf_add(buf, " fighting over %scache line%s of %s%s",
-			   line->share < 0.5 ? "" : "the ",
-			   line->share < 0.5 ? "s, above all that" : "",
-			   line->memory == LINE_KERNEL && line->symbol ? "the kernel's " : "",
-			   NAME(line->title));
+		strbuf_add(buf, " fighting over ");
+		say_line(buf, contention);
 	} else {
-		strbuf_add(buf, " %s", node_of(why)->phrase);
+		strbuf_add(buf, " waiting for cache lines that other cores changed");
 	}
-	strbuf_add(buf, ": %s, with %s at ", kinds[line ? line->sharing : SHARING_UNKNOWN],
-		   node_of(why)->name);
-	say_cost(buf, why);
-	strbuf_add(buf, ".");
+	strbuf_add(buf, ": %s%s costs %s%.0f%% of the time", contention->diffuse ? "diffuse " : "",
+		   kinds[line ? line->sharing : SHARING_UNKNOWN],
+		   contention->basis == CONTENTION_COUNTED ? "an estimated " : "",
+		   contention->percent);
+	if (contention->basis == CONTENTION_COUNTED &&
+	    verdict_contention_cost(breakdown->model, breakdown->whole)->simplified)
+		strbuf_add(buf, " (by a simplified formula)");
+	strbuf_add(buf, contention->diffuse ? ", and no one line is to blame." : ".");
 	if (line)
 		say_whose_code(buf, line);
+	else
+		say_function(buf, &why->profile);
+}
+
+void why_aside(struct strbuf *buf, const struct why *why)
+{
+	const struct contention *contention = &why->answer.contention;
+
+	if (why->answer.kind == ANSWER_CONTENTION || contention->basis != CONTENTION_SAMPLED)
+		return;
+	if (contention->percent < WORTH_AN_ASIDE) {
+		strbuf_add(buf, "Under %d%% of the time is lost to contended lines.",
+			   WORTH_AN_ASIDE);
+		return;
+	}
+	strbuf_add(buf, "About %.0f%% of the time is lost to ", contention->percent);
+	if (contention->line)
+		say_line(buf, contention);
+	else
+		strbuf_add(buf, "contention that is spread over many lines");
+	strbuf_add(buf, ".");
+}
+
+static void say_unseen(struct strbuf *buf, const struct why *why)
+{
+	const struct contention *contention = &why->answer.contention;
+
+	if (contention->basis == CONTENTION_UNSEEN)
+		strbuf_add(buf, " Contention was not looked for: %s.",
+			   topdown_main(&why->topdown)->model->info[MODEL_INFO_CONTENTION] ==
+					   MODEL_NONE ?
+				   "this CPU has no events for it" :
+				   "its events were not counted");
+	else if (contention->unsampled)
+		strbuf_add(buf, " Contended lines could be the cause, but were not looked for.");
+	else if (contention->kernel_unseen)
+		strbuf_add(buf, " Contention in the kernel was not looked for, which takes root.");
 }
 
 static void say_too_little(struct strbuf *buf, const struct why *why)
@@ -192,6 +251,8 @@ void why_verdict(struct strbuf *buf, const struct why *why)
 	default:
 		say_too_little(buf, why);
 	}
+	if (why->answer.kind == ANSWER_BOTTLENECK || why->answer.kind == ANSWER_BALANCED)
+		say_unseen(buf, why);
 }
 
 static const char *sharing_advice(const struct line *line)
@@ -204,9 +265,13 @@ static const char *sharing_advice(const struct line *line)
 		       "Keeping them on one socket makes each move cheaper.";
 	if (line->sharing == SHARING_UNKNOWN)
 		return "Sample for longer, to learn whether the data is shared or only the line.";
+	if (line->sharing == SHARING_FALSE && line->paired)
+		return "Pad the fields further apart, with alignas(128): the CPU fetches lines in pairs.";
 	if (line->sharing == SHARING_FALSE)
 		return "Pad the fields apart: give each writer's data a line of its own, with "
 		       "alignas(64).";
+	if (line->lost.spinning > line->lost.share / 2)
+		return "Most of it is spinning. Hold the lock for less time, or shard it; padding will not help.";
 	if (line->sharing == SHARING_MIXED)
 		return "First pad the unrelated fields apart, with alignas(64). Then shard what is "
 		       "really shared by thread or CPU, or back off between attempts.";
@@ -225,6 +290,19 @@ void why_advice(struct strbuf *buf, const struct why *why)
 		strbuf_add(buf, "%s", usage_advice(&why->usage, answer->trouble));
 	else if (answer->line)
 		strbuf_add(buf, "%s", sharing_advice(answer->line));
+	else if (answer->kind == ANSWER_CONTENTION)
+		strbuf_add(buf,
+			   "Share less: keep each piece of data with one thread, and threads that "
+			   "work together on one socket.");
+	else if (answer->cleared && node_of(why)->traits & TRAIT_SPINNING)
+		strbuf_add(
+			buf,
+			"If the threads wait for work, nothing is wrong. Let them sleep instead, "
+			"if the CPUs are needed for something else.");
+	else if (answer->cleared && !(node_of(why)->traits & TRAIT_INCONCLUSIVE))
+		strbuf_add(buf,
+			   "The data is shared, but hardly written. Give each socket or thread its "
+			   "own copy, or keep its readers together.");
 	else if (answer->where.node != MODEL_NONE)
 		strbuf_add(buf, "%s%s",
 			   node_of(why)->traits & TRAIT_UNSTALLED ?
@@ -260,10 +338,10 @@ void why_next(struct strbuf *buf, const struct why *why)
 {
 	const struct answer *answer = &why->answer;
 
-	if (answer->kind == ANSWER_BOTTLENECK)
-		strbuf_add(buf, "tmactl profile %s", node_of(why)->name);
-	else if (answer->kind == ANSWER_CONTENTION && why->steps[STEP_LINES].state != STEP_FAILED)
+	if (answer->kind == ANSWER_CONTENTION && why->steps[STEP_LINES].state != STEP_FAILED)
 		strbuf_add(buf, "tmactl lines");
+	else if (answer->where.node != MODEL_NONE)
+		strbuf_add(buf, "tmactl profile %s", node_of(why)->name);
 	else if (why->steps[STEP_TOP_DOWN].state == STEP_FAILED && answer->kind == ANSWER_BUSY)
 		strbuf_add(buf, "tmactl doctor");
 	else if (why->steps[STEP_TOP_DOWN].state == STEP_SKIPPED && answer->trouble != TROUBLE_IDLE)

@@ -117,6 +117,9 @@ static void take_sample(struct cursor *cursor, uint64_t fields, struct record *r
 	sample->raw = take(cursor, sample->raw_size, 1);
 	sample->nr_branches = fields & PERF_SAMPLE_BRANCH_STACK ? take64(cursor) : 0;
 	sample->branches = take(cursor, sample->nr_branches, sizeof(*sample->branches));
+	sample->latency = fields & PERF_SAMPLE_WEIGHT ? take64(cursor) : 0;
+	sample->missed = fields & PERF_SAMPLE_DATA_SRC &&
+			 take64(cursor) >> PERF_MEM_LVL_SHIFT & PERF_MEM_LVL_MISS;
 }
 
 static void take_map(struct cursor *cursor, struct record *record)

@@ -159,19 +159,25 @@ static uint16_t probe_self(const struct pmu_setup *setup, const struct cpuset *c
 	return granted;
 }
 
-/* The group is not pinned, which would evict the SLOTS of whichever task runs there. */
+/*
+ * The group is not pinned, which would evict the SLOTS of whichever task runs there. Without a
+ * metric, the kernel would leave a start value in SLOTS that a later group can take for a count.
+ */
 static bool slots_may_be_taken(const struct pmu_setup *setup, int cpu,
 			       const struct tma_event *slots)
 {
 	struct perf_target where = { setup->pmu->type, cpu, .tid = -1 };
 	struct group_reading reading;
+	struct tma_event metric = *slots;
 	struct group group = { 0 };
 	bool silent = false;
 
+	metric.config = INTEL_METRIC_RETIRING;
 	if (!group_add(&group, &where, slots, MODEL_NONE) &&
+	    !group_add(&group, &where, &metric, MODEL_NONE) &&
 	    !open_cycles(&group, setup, &where, PRIVILEGE_ALL)) {
 		group_enable(&group);
-		silent = group_read(&group, &reading) != GROUP_READ || !reading.value[1];
+		silent = group_read(&group, &reading) != GROUP_READ || !reading.value[2];
 	}
 	group_close(&group);
 	return silent;

@@ -3,8 +3,11 @@
 #include "source/sample/events.h"
 
 #include <errno.h>
+#include <math.h>
+#include <sys/param.h>
 
 #include "source/sample/period_ctl.h"
+#include "util/alloc.h"
 
 #define CODE_HZ 2000
 #define MAX_NODE_EVENTS 3
@@ -13,13 +16,31 @@
 #define CYCLES_PERIOD 1000003
 #define MIN_PERIOD 101
 
-/* A line's few writers must be found among all stores, so those are sampled harder. */
-#define LOAD_HZ 1000
-#define STORE_HZ 3000
+#define MACHINE_HZ 40000.0 /* of each of three events: about what one reader keeps up with */
+#define MACHINE_EVENTS 3
+
 #define LOCK_HZ 200
-#define FIRST_LOAD_PERIOD 200003 /* safe too, since each such load takes some hundred cycles */
-#define MIN_STORE_PERIOD 1009
 #define FIRST_LOCK_PERIOD 11
+#define SLOW_PERIOD 200003 /* safe too, for an event that takes some hundred cycles */
+#define FAST_MIN_PERIOD 1009
+#define TIME_HZ 350
+#define TIME_MIN_PERIOD 200003
+
+/* The first three are required. */
+static const struct access_event {
+	enum model_sampled which;
+	enum mem_kind kind;
+	unsigned int hz;
+	uint64_t first_period, min_period;
+} access_events[] = {
+	{ MODEL_SAMPLED_LOCAL_HITM, MEM_LOCAL_HITM, 300, SLOW_PERIOD, MIN_PERIOD },
+	{ MODEL_SAMPLED_REMOTE_HITM, MEM_REMOTE_HITM, 300, SLOW_PERIOD, MIN_PERIOD },
+	{ MODEL_SAMPLED_STORES, MEM_STORE, 500, SAFE_PERIOD, FAST_MIN_PERIOD },
+	{ MODEL_SAMPLED_MISSES, MEM_MISS, 300, SLOW_PERIOD, MIN_PERIOD },
+	{ MODEL_SAMPLED_LOADS, MEM_LOAD, 200, SAFE_PERIOD, FAST_MIN_PERIOD },
+	{ MODEL_SAMPLED_LATENCY, MEM_TIMED, 200, SLOW_PERIOD, MIN_PERIOD },
+	{ MODEL_SAMPLED_STORE_STALLS, MEM_STORE_STALLS, 150, CYCLES_PERIOD, TIME_MIN_PERIOD },
+};
 
 struct choice {
 	struct sample_events *events;
@@ -29,12 +50,12 @@ struct choice {
 	struct sample_summary *summary;
 };
 
-static struct sample_event sample_event_of(const struct host_pmu *pmu,
-					   const struct model_event *event)
+static struct sample_event sample_event_of(uint32_t type, const struct model_event *event)
 {
 	return (struct sample_event){
 		.name = event->name,
-		.type = pmu->type,
+		.type = type,
+		.kind = NO_SAMPLE_KIND,
 		.config = event->config,
 		.config1 = event->config1,
 		.user_only = event->user_only,
@@ -53,26 +74,55 @@ static void add_event(struct sample_events *events, struct sample_event event, i
 	events->at[events->nr++] = event;
 }
 
-static void add_access(const struct choice *choice, enum model_sampled which, enum mem_kind mem)
+void events_add_accesses(struct sample_events *events, const struct model *model, uint32_t type,
+			 int callers, bool several_sockets)
 {
-	int callers = choice->request->callers;
 	struct sample_event event;
 
-	if (!choice->model->sampled[which])
-		return;
-	event = sample_event_of(choice->host->pmus, choice->model->sampled[which]);
-	event.addresses = true;
-	event.mem = mem;
-	if (mem == MEM_STORE)
-		add_event(choice->events, event, callers, STORE_HZ, SAFE_PERIOD, MIN_STORE_PERIOD);
-	else
-		add_event(choice->events, event, callers, LOAD_HZ, FIRST_LOAD_PERIOD, MIN_PERIOD);
+	for (size_t i = 0; i < ARRAY_SIZE(access_events); i++) {
+		const struct access_event *access = &access_events[i];
+
+		/* Four counters serve all the load and store events, so none may go to waste. */
+		if (!model->sampled[access->which] ||
+		    (access->kind == MEM_REMOTE_HITM && !several_sockets))
+			continue;
+		event = sample_event_of(type, model->sampled[access->which]);
+		event.kind = access->kind;
+		event.addresses = access->kind < NR_MEM_KINDS;
+		event.optional = access->kind > MEM_STORE;
+		add_event(events, event, access->kind < MEM_TIMED ? callers : 0, access->hz,
+			  access->first_period, access->min_period);
+	}
+	event = sample_event_of(type, &model->events[model->cycles]);
+	event.name = "cycles";
+	event.kind = MEM_CYCLES;
+	event.precise = event.optional = true;
+	add_event(events, event, callers, TIME_HZ, CYCLES_PERIOD, TIME_MIN_PERIOD);
+}
+
+double events_hz(const struct sample_events *events, const struct sample_event *event, int nr_cpus)
+{
+	double all = 0;
+
+	for (int i = 0; i < events->nr; i++)
+		all += events->at[i].hz;
+	return event->hz * fmin(MACHINE_HZ * MIN(events->nr, MACHINE_EVENTS) / (all * nr_cpus), 1);
+}
+
+static bool has_several_sockets(const struct host *host)
+{
+	for (int cpu = 0; cpu < host->nr_places; cpu++)
+		if (host->places[cpu].socket > 0)
+			return true;
+	return false;
 }
 
 static int choose_accesses(const struct choice *choice, struct error *err)
 {
-	struct sample_event lock = { "lock:contention_begin", PERF_TYPE_TRACEPOINT,
-				     .kernel_only = true, .raw = true, .optional = true };
+	struct sample_event lock = {
+		"lock:contention_begin", PERF_TYPE_TRACEPOINT, .kind = NO_SAMPLE_KIND,
+		.kernel_only = true,	 .raw = true,	       .optional = true
+	};
 	const struct model *model = choice->model;
 
 	if (!choice->host->nr_pmus)
@@ -88,9 +138,8 @@ static int choose_accesses(const struct choice *choice, struct error *err)
 			err,
 			"That needs an Intel CPU's PEBS. 'perf c2c' may work with this CPU's own means.");
 	}
-	add_access(choice, MODEL_SAMPLED_LOCAL_HITM, MEM_LOCAL_HITM);
-	add_access(choice, MODEL_SAMPLED_REMOTE_HITM, MEM_REMOTE_HITM);
-	add_access(choice, MODEL_SAMPLED_STORES, MEM_STORE);
+	events_add_accesses(choice->events, model, choice->host->pmus->type,
+			    choice->request->callers, has_several_sockets(choice->host));
 	if (lock_format_read(&choice->events->lock, NULL)) {
 		lock.config = choice->events->lock.id;
 		add_event(choice->events, lock, 0, LOCK_HZ, FIRST_LOCK_PERIOD, 1);
@@ -101,7 +150,7 @@ static int choose_accesses(const struct choice *choice, struct error *err)
 void events_choose_clock(struct sample_events *events, int callers, struct sample_summary *summary)
 {
 	struct sample_event event = { "cpu-clock", PERF_TYPE_SOFTWARE,
-				      .config = PERF_COUNT_SW_CPU_CLOCK };
+				      .config = PERF_COUNT_SW_CPU_CLOCK, .kind = NO_SAMPLE_KIND };
 
 	summary->basis = BASIS_CLOCK;
 	summary->branches = false;
@@ -112,11 +161,12 @@ void events_choose_clock(struct sample_events *events, int callers, struct sampl
 static void choose_cycles(const struct choice *choice)
 {
 	struct sample_event event = { .type = PERF_TYPE_HARDWARE,
-				      .config = PERF_COUNT_HW_CPU_CYCLES };
+				      .config = PERF_COUNT_HW_CPU_CYCLES,
+				      .kind = NO_SAMPLE_KIND };
 	const struct model *model = choice->model;
 
 	if (model)
-		event = sample_event_of(choice->host->pmus, &model->events[model->cycles]);
+		event = sample_event_of(choice->host->pmus->type, &model->events[model->cycles]);
 	event.name = "cycles";
 	event.precise = model && model->vendor == MODEL_VENDOR_INTEL;
 	choice->summary->basis = BASIS_CYCLES;
@@ -138,13 +188,20 @@ static void choose_for_node(const struct choice *choice, const struct model_node
 			  asked->name, node->nr_locate ? "the events of " : "",
 			  node->nr_locate ? node->name : "cycles");
 	for (int i = 0; i < node->nr_locate && choice->events->nr < MAX_NODE_EVENTS; i++) {
-		/* One register selects the front end's event, and the first is the telling one. */
-		if (i && node->locate[i].extra_reg == MODEL_EXTRA_FRONTEND)
+		/*
+		 * One register selects the front end's event. The first is the dearest kind of
+		 * miss, and the last takes in all kinds, as a node further down needs.
+		 */
+		if (node->locate[i].extra_reg == MODEL_EXTRA_FRONTEND &&
+		    i != (node == asked || node->locate->extra_reg != MODEL_EXTRA_FRONTEND ?
+				  0 :
+				  node->nr_locate - 1))
 			continue;
 		/* An imprecise event would only blur one that names its instruction. */
 		if (i && node->locate->precise && !node->locate[i].precise)
 			continue;
-		add_event(choice->events, sample_event_of(choice->host->pmus, &node->locate[i]),
+		add_event(choice->events,
+			  sample_event_of(choice->host->pmus->type, &node->locate[i]),
 			  choice->request->callers, CODE_HZ, SAFE_PERIOD, MIN_PERIOD);
 	}
 }

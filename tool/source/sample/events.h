@@ -16,9 +16,9 @@ struct sample_event {
 	bool addresses; /* of data; this needs precise samples */
 	bool raw;	/* a tracepoint's fields */
 	bool branches;	/* the last-branch records, if they can be had */
-	enum mem_kind mem;
-	bool optional; /* the run goes on without it */
-	int callers;   /* how deep the call chains go */
+	int kind;	/* as in its summary */
+	bool optional;	/* the run goes on without it */
+	int callers;	/* how deep the call chains go */
 	uint64_t first_period, min_period;
 	unsigned int hz; /* samples a second on the busiest CPU; 0 keeps the first period */
 };
@@ -32,6 +32,13 @@ struct sample_events {
 /* Also sets the source's model, and in its summary the basis, with notes on any fallback. */
 int events_choose(struct sample_events *events, const struct host *host,
 		  const struct sample_request *request, struct source *source, struct error *err);
+
+/* Adds the events of BASIS_ACCESSES, on the PMU of perf's number @type. */
+void events_add_accesses(struct sample_events *events, const struct model *model, uint32_t type,
+			 int callers, bool several_sockets);
+
+/* Samples a second of @event on the busiest CPU, such that one reader keeps up with @nr_cpus. */
+double events_hz(const struct sample_events *events, const struct sample_event *event, int nr_cpus);
 
 /* Replaces them with the CPU clock. */
 void events_choose_clock(struct sample_events *events, int callers, struct sample_summary *summary);

@@ -85,7 +85,8 @@ static int open_on(struct evsel *evsel, const struct evsel_target *where, pid_t 
 {
 	struct perf_event_attr attr = evsel->attr;
 
-	attr.inherit = tid != ANY_THREAD;
+	/* The kernel cannot limit the hits of a watchpoint that is inherited. */
+	attr.inherit = tid != ANY_THREAD && attr.type != PERF_TYPE_BREAKPOINT;
 	for (size_t i = 0; i < where->nr_rings; i++) {
 		const struct ring *ring = &where->rings[i];
 		struct evsel_fd *entry;
@@ -172,20 +173,21 @@ static void reopen(struct evsel *evsel, const struct evsel_target *where, uint64
 	*evsel = fresh;
 }
 
-void evsel_set_period(struct evsel *evsel, const struct evsel_target *where, uint64_t period)
+void evsel_set_period(struct evsel *evsel, const struct evsel_target *where,
+		      const struct cpuset *cpus, uint64_t period)
 {
 	if (evsel->per_thread) {
 		reopen(evsel, where, period);
 		return;
 	}
 	for (size_t i = 0; i < evsel->nr_fds; i++)
-		if (!ioctl(evsel->fds[i].fd, PERF_EVENT_IOC_PERIOD, &period))
+		if (cpuset_has(cpus, evsel->fds[i].cpu) &&
+		    !ioctl(evsel->fds[i].fd, PERF_EVENT_IOC_PERIOD, &period))
 			evsel->attr.sample_period = period;
 }
 
-uint64_t evsel_read(struct evsel *evsel)
+void evsel_read(struct evsel *evsel)
 {
-	uint64_t *by_cpu = xcalloc(CPUSET_MAX, sizeof(*by_cpu)), most = 0;
 	/* Each of a thread's descriptors is enabled whenever it runs, on whichever CPU. */
 	double copies = evsel->per_thread ? cpuset_count(&evsel->cpus) : 1;
 
@@ -195,18 +197,29 @@ uint64_t evsel_read(struct evsel *evsel)
 			uint64_t count, enabled, running;
 		} now;
 
+		entry->recent = 0;
 		if (read(entry->fd, &now, sizeof(now)) != sizeof(now) || now.count < entry->count)
 			continue;
-		by_cpu[entry->cpu] += now.count - entry->count;
-		if (by_cpu[entry->cpu] > most)
-			most = by_cpu[entry->cpu];
+		entry->recent = now.count - entry->count;
 		evsel->enabled += (int64_t)(now.enabled - entry->enabled) / copies;
 		evsel->running += (int64_t)(now.running - entry->running);
 		entry->count = now.count;
 		entry->enabled = now.enabled;
 		entry->running = now.running;
 	}
-	free(by_cpu);
+}
+
+uint64_t evsel_busiest(const struct evsel *evsel, const struct cpuset *cpus)
+{
+	AUTO_FREE uint64_t *by_cpu = xcalloc(CPUSET_MAX, sizeof(*by_cpu));
+	uint64_t most = 0;
+
+	for (const struct evsel_fd *entry = evsel->fds; entry < evsel->fds + evsel->nr_fds;
+	     entry++) {
+		by_cpu[entry->cpu] += cpuset_has(cpus, entry->cpu) ? entry->recent : 0;
+		if (by_cpu[entry->cpu] > most)
+			most = by_cpu[entry->cpu];
+	}
 	return most;
 }
 
@@ -220,10 +233,15 @@ static int by_value(const void *a, const void *b)
 	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+struct evsel_fd *evsel_find(const struct evsel *evsel, uint64_t id)
+{
+	return evsel->fds ? bsearch(&id, evsel->fds, evsel->nr_fds, sizeof(*evsel->fds), by_id) :
+			    NULL;
+}
+
 bool evsel_has_id(const struct evsel *evsel, uint64_t id)
 {
-	return (evsel->fds &&
-		bsearch(&id, evsel->fds, evsel->nr_fds, sizeof(*evsel->fds), by_id)) ||
+	return evsel_find(evsel, id) ||
 	       (evsel->old_ids &&
 		bsearch(&id, evsel->old_ids, evsel->nr_old_ids, sizeof(id), by_value));
 }

@@ -20,6 +20,7 @@ struct evsel_fd {
 	int cpu;
 	uint64_t id;
 	uint64_t count, enabled, running; /* at the last reading */
+	uint64_t recent;		  /* events between the last two readings */
 };
 
 struct evsel {
@@ -45,11 +46,16 @@ int evsel_open(struct evsel *evsel, const struct evsel_target *where);
 void evsel_close(struct evsel *evsel);
 void evsel_enable(const struct evsel *evsel, bool on);
 
-/* If that fails, it goes on as it was. */
-void evsel_set_period(struct evsel *evsel, const struct evsel_target *where, uint64_t period);
+/* If that fails, it goes on as it was. An evsel on threads has one period, whatever @cpus. */
+void evsel_set_period(struct evsel *evsel, const struct evsel_target *where,
+		      const struct cpuset *cpus, uint64_t period);
 
-/* How many events the busiest CPU has counted since the last reading. */
-uint64_t evsel_read(struct evsel *evsel);
+void evsel_read(struct evsel *evsel);
+/* How many events the busiest of @cpus counted between the last two readings. */
+uint64_t evsel_busiest(const struct evsel *evsel, const struct cpuset *cpus);
+
+/* NULL unless it is open now. */
+struct evsel_fd *evsel_find(const struct evsel *evsel, uint64_t id);
 bool evsel_has_id(const struct evsel *evsel, uint64_t id);
 
 #endif

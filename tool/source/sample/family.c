@@ -11,7 +11,7 @@
 
 void family_init(struct family *family, pid_t root)
 {
-	*family = (struct family){ root, xcalloc(MAX_PIDS / BITS, sizeof(*family->members)) };
+	*family = (struct family){ root, root, xcalloc(MAX_PIDS / BITS, sizeof(*family->members)) };
 }
 
 void family_free(struct family *family)
@@ -28,6 +28,8 @@ static void set_member(struct family *family, pid_t pid, bool member)
 {
 	if (pid > 0 && pid < MAX_PIDS && family_has(family, pid) != member)
 		family->members[pid / BITS] ^= 1ULL << pid % BITS;
+	if (member && pid > family->highest && pid < MAX_PIDS)
+		family->highest = pid;
 }
 
 void family_update(struct family *family, const struct record *record)
@@ -56,7 +58,7 @@ struct threads family_threads(struct family *family)
 	for (size_t i = 0; i < known.nr; i++)
 		set_member(family, known.at[i].pid, true);
 	free(known.at);
-	for (pid_t first = 0; first < MAX_PIDS; first += BITS)
+	for (pid_t first = 0; first <= family->highest && first < MAX_PIDS; first += BITS)
 		for (uint64_t word = family->members[first / BITS]; word; word &= word - 1)
 			append_threads(&all, first + __builtin_ctzll(word));
 	return all;

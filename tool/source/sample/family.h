@@ -8,6 +8,7 @@
 
 struct family {
 	pid_t root;
+	pid_t highest;	   /* that was ever a member */
 	uint64_t *members; /* a bit for each pid */
 };
 

@@ -22,9 +22,10 @@ static bool is_prime(uint64_t number)
 uint64_t period_ctl_update(struct period_ctl *ctl, uint64_t period, uint64_t events, double seconds,
 			   bool throttled)
 {
-	double hz = ctl->affordable_hz ? fmin(ctl->hz, fmax(ctl->affordable_hz, MIN_HZ)) : ctl->hz;
-	double wanted;
+	double hz = ctl->hz * (1 + ctl->boost), wanted;
 
+	if (ctl->affordable_hz)
+		hz = fmin(hz, fmax(ctl->affordable_hz, MIN_HZ));
 	if (seconds <= 0)
 		return period;
 	ctl->peak = fmax(events / seconds, ctl->peak * FADING);

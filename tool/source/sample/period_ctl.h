@@ -11,6 +11,7 @@
 
 struct period_ctl {
 	double hz;	      /* samples a second that the busiest CPU should give */
+	double boost;	      /* more than that for now, as a share of it */
 	double affordable_hz; /* what the machine can bear; 0 if there is no such limit */
 	uint64_t min_period;
 	double peak; /* events a second on the busiest CPU; it fades */

@@ -11,10 +11,9 @@
 #include <unistd.h>
 
 #include "source/common/perf_record.h"
-#include "source/sample/events.h"
-#include "source/sample/evsel.h"
-#include "source/sample/period_ctl.h"
 #include "source/sample/rate_limit.h"
+#include "source/sample/stream.h"
+#include "source/sample/watcher.h"
 #include "source/source.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -25,15 +24,9 @@
 #define SETTLE_NS NS_PER_MS	  /* a record with an earlier time may still be on its way */
 #define FIRST_CHECK_NS (4 * NS_PER_MS)
 #define LAST_CHECK_NS (200 * NS_PER_MS)
-#define MACHINE_HZ 40000.0 /* of one event: about what one reader keeps up with */
-#define EXACT_IP 2
-
-struct stream {
-	struct evsel evsel;
-	struct period_ctl ctl;
-	bool throttled; /* since the last check */
-	bool idle;	/* it counted nothing before that check */
-};
+/* A short run gets samples enough from a start at four times the rate. */
+#define BOOST_NS (250 * NS_PER_MS)
+#define BOOST 3
 
 struct sampler {
 	struct source source;
@@ -48,6 +41,7 @@ struct sampler {
 	struct family family;
 	struct evsel tasks; /* mappings, names, forks and exits */
 	struct stream streams[SAMPLE_MAX_EVENTS];
+	struct watcher watcher;
 	struct rate_limit rate_limit;
 	pid_t self;
 	uint64_t started, checked, check_interval;
@@ -127,81 +121,25 @@ static int open_tasks(struct sampler *sampler, struct error *err)
 	return code ? refusal_explain(-code, NULL, &sampler->target, err) : 0;
 }
 
-static struct perf_event_attr attr_of(const struct sample_event *event)
-{
-	struct perf_event_attr attr = evsel_attr(event->type, event->config);
-
-	attr.config1 = event->config1;
-	attr.sample_period = event->first_period;
-	attr.exclude_user = event->kernel_only;
-	attr.exclude_kernel = event->user_only;
-	attr.exclude_idle = event->type == PERF_TYPE_SOFTWARE;
-	attr.precise_ip = event->precise || event->addresses ? EXACT_IP : 0;
-	/* A tracepoint that is asked for its period gives a sample for every hit. */
-	attr.sample_type |= event->raw ? PERF_SAMPLE_RAW : PERF_SAMPLE_PERIOD;
-	if (event->addresses)
-		attr.sample_type |= PERF_SAMPLE_ADDR;
-	if (event->callers) {
-		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-		/* 0 stands for the kernel's own limit. */
-		attr.sample_max_stack =
-			event->callers < RECORD_MAX_CALLERS ? event->callers + 1 : 0;
-	}
-	if (event->branches) {
-		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
-		attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
-	}
-	return attr;
-}
-
-/* Gives up one thing that the kernel may have refused with @code. False if nothing is left. */
-static bool ask_for_less(struct perf_event_attr *attr, const struct sample_event *event, int code)
-{
-	if (code == EACCES || code == EPERM) {
-		if (attr->exclude_kernel || attr->exclude_user)
-			return false;
-		attr->exclude_kernel = attr->exclude_hv = 1;
-	} else if (code == EOVERFLOW && attr->sample_max_stack) {
-		attr->sample_max_stack = 0;
-	} else if (attr->branch_sample_type) {
-		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
-		attr->branch_sample_type = 0;
-	} else if (attr->precise_ip > event->addresses) {
-		attr->precise_ip--;
-	} else {
-		return false;
-	}
-	return true;
-}
-
 static int open_stream(struct sampler *sampler, int index, struct error *err)
 {
 	const struct sample_event *event = &sampler->events.at[index];
 	struct event_summary *summary = &sampler->source.samples.events[index];
 	struct stream *stream = &sampler->streams[index];
-	struct perf_event_attr *attr = &stream->evsel.attr;
-	int code;
+	int code = stream_open(stream, event, &sampler->where, &sampler->cpus,
+			       sampler->target.at_exec);
 
-	*attr = attr_of(event);
-	attr->enable_on_exec = sampler->target.at_exec;
-	stream->evsel.cpus = sampler->cpus;
-	stream->ctl.min_period = event->min_period;
-	stream->ctl.hz = event->hz;
-	if (!sampler->target.pid)
-		stream->ctl.hz = fmin(event->hz, MACHINE_HZ / sampler->source.samples.nr_cpus);
-	do
-		code = evsel_open(&stream->evsel, &sampler->where);
-	while (code && ask_for_less(attr, event, -code));
-
+	stream->usual.ctl.hz = events_hz(&sampler->events, event,
+					 sampler->target.pid ? 1 : sampler->source.samples.nr_cpus);
 	snprintf(summary->name, sizeof(summary->name), "%s", event->name);
-	summary->precise = attr->precise_ip == EXACT_IP;
-	summary->addresses = event->addresses;
+	summary->precise = stream_is_exact(stream);
+	summary->kind = event->kind;
 	summary->coverage = NAN;
 	if (code)
 		return event->optional ? 0 : refusal_explain(-code, event, &sampler->target, err);
 	summary->opened = true;
 	sampler->source.samples.locks |= event->raw;
-	sampler->source.samples.user_only |= attr->exclude_kernel && !event->user_only;
+	sampler->source.samples.user_only |= stream->evsel.attr.exclude_kernel && !event->user_only;
 	return 0;
 }
 
@@ -227,6 +165,7 @@ static void close_all(struct sampler *sampler)
 {
 	for (int i = 0; i < sampler->events.nr; i++)
 		evsel_close(&sampler->streams[i].evsel);
+	watcher_stop(&sampler->watcher);
 	evsel_close(&sampler->tasks);
 	close_rings(sampler);
 	free(sampler->rings);
@@ -264,7 +203,7 @@ static void take_sample(struct sampler *sampler, const struct stream *stream, st
 		    !stream->evsel.per_thread && !family_has(&sampler->family, record->pid) :
 		    record->pid == sampler->self)
 		return;
-	sample->mem = event->mem;
+	sample->mem = event->kind;
 	if (!sample->period)
 		sample->period = stream->evsel.attr.sample_period;
 	if (!summary->samples++ || sample->period < summary->min_period)
@@ -281,6 +220,11 @@ static void take_record(const struct perf_event_header *header, void *context)
 	struct stream *stream = stream_of(sampler, header);
 	struct record record;
 
+	if (!stream && watcher_parse(&sampler->watcher, header, &record)) {
+		if (record.pid != sampler->self)
+			sampler->sink->record(&record, sampler->sink->context);
+		return;
+	}
 	if (!stream && header->type == PERF_RECORD_SAMPLE) {
 		sampler->source.samples.lost++;
 		return;
@@ -309,9 +253,9 @@ static void share_rate_limit(struct sampler *sampler)
 
 	for (int i = 0; i < sampler->events.nr; i++)
 		if (!sampler->streams[i].idle)
-			wanted += sampler->streams[i].ctl.hz;
+			wanted += sampler->streams[i].usual.ctl.hz;
 	for (int i = 0; i < sampler->events.nr; i++) {
-		struct period_ctl *ctl = &sampler->streams[i].ctl;
+		struct period_ctl *ctl = &sampler->streams[i].usual.ctl;
 
 		ctl->affordable_hz = affordable * ctl->hz / fmax(wanted, ctl->hz + 1);
 	}
@@ -327,17 +271,12 @@ static void check_periods(struct sampler *sampler, uint64_t now)
 	share_rate_limit(sampler);
 	for (int i = 0; i < sampler->events.nr; i++) {
 		struct stream *stream = &sampler->streams[i];
-		uint64_t period = stream->evsel.attr.sample_period, events;
+		bool early = sampler->source.samples.basis == BASIS_ACCESSES &&
+			     now - sampler->started < BOOST_NS;
 
-		if (!stream->ctl.hz || !stream->evsel.nr_fds)
-			continue;
-		events = evsel_read(&stream->evsel);
-		stream->idle = !events;
-		period = period_ctl_update(&stream->ctl, period, events, (double)elapsed / NS_PER_S,
-					   stream->throttled);
-		if (period != stream->evsel.attr.sample_period)
-			evsel_set_period(&stream->evsel, &sampler->where, period);
-		stream->throttled = false;
+		stream->usual.ctl.boost = early ? BOOST : 0;
+		if (stream->usual.ctl.hz && stream->evsel.nr_fds)
+			stream_pace(stream, &sampler->where);
 	}
 	sampler->checked = now;
 	sampler->check_now = false;
@@ -355,24 +294,33 @@ static void start(struct source *source)
 	if (!sampler->target.at_exec)
 		enable_all(sampler, true);
 	sampler->checked = sampler->started = clock_now();
+	for (int i = 0; i < sampler->events.nr; i++)
+		sampler->streams[i].read_at = sampler->started;
 	sampler->check_interval = FIRST_CHECK_NS;
 	source->due = sampler->started + FIRST_CHECK_NS;
 }
 
-static void finish(struct sampler *sampler)
+static void update_summary(struct sampler *sampler)
 {
 	struct sample_summary *summary = &sampler->source.samples;
 
-	enable_all(sampler, false);
 	summary->seconds = (double)(clock_now() - sampler->started) / NS_PER_S;
-	rings_drain(sampler->rings, sampler->where.nr_rings, UINT64_MAX, take_record, sampler);
 	for (int i = 0; i < sampler->events.nr; i++) {
-		struct evsel *evsel = &sampler->streams[i].evsel;
+		const struct evsel *evsel = &sampler->streams[i].evsel;
 
-		evsel_read(evsel);
 		if (evsel->enabled > 0)
 			summary->events[i].coverage = fmin(evsel->running / evsel->enabled, 1);
 	}
+}
+
+static void finish(struct sampler *sampler)
+{
+	enable_all(sampler, false);
+	for (int i = 0; i < sampler->events.nr; i++)
+		evsel_read(&sampler->streams[i].evsel);
+	update_summary(sampler);
+	rings_drain(sampler->rings, sampler->where.nr_rings, UINT64_MAX, take_record, sampler);
+	watcher_stop(&sampler->watcher);
 }
 
 static int drain(struct source *source, bool last, const struct sink *sink,
@@ -390,8 +338,27 @@ static int drain(struct source *source, bool last, const struct sink *sink,
 	check_periods(sampler, clock_now());
 	rings_drain(sampler->rings, sampler->where.nr_rings, clock_now() - SETTLE_NS, take_record,
 		    sampler);
+	update_summary(sampler);
 	source->due = clock_now() + MIN(sampler->check_interval, DRAIN_NS);
+	source->watching = source->watching && watcher_step(&sampler->watcher);
+	if (source->watching)
+		source->due = MIN(source->due, sampler->watcher.due);
 	return 1;
+}
+
+static bool watch(struct source *source, const struct line_watch *line)
+{
+	struct sampler *sampler = (struct sampler *)source;
+	int nr_cpus = cpuset_count(&line->cpus);
+
+	for (int i = 0; nr_cpus && i < sampler->events.nr; i++)
+		if (sampler->events.at[i].kind == MEM_STORE)
+			stream_focus(&sampler->streams[i], &line->cpus,
+				     events_hz(&sampler->events, &sampler->events.at[i], nr_cpus));
+	source->watching = watcher_start(&sampler->watcher, line);
+	if (source->watching)
+		source->due = MIN(source->due, sampler->watcher.due);
+	return source->watching;
 }
 
 static void close_sampler(struct source *source)
@@ -425,7 +392,8 @@ static int open_or_use_clock(struct sampler *sampler, int callers, struct error 
 
 struct source *sampler_open(const struct source_spec *spec, struct error *err)
 {
-	static const struct source_ops ops = { start, drain, .close = close_sampler };
+	static const struct source_ops ops = { start, drain, .close = close_sampler,
+					       .watch = watch };
 	struct sampler *sampler = xcalloc(1, sizeof(*sampler));
 	struct source *source = &sampler->source;
 
@@ -433,7 +401,9 @@ struct source *sampler_open(const struct source_spec *spec, struct error *err)
 	sampler->target = spec->target;
 	sampler->memory = spec->samples->memory;
 	sampler->self = getpid();
-	if (host_read(&sampler->host, err) ||
+	sampler->watcher = (struct watcher){ &sampler->where, &source->samples.watch,
+					     .callers = spec->samples->callers };
+	if (host_get(&sampler->host, spec->host, err) ||
 	    events_choose(&sampler->events, &sampler->host, spec->samples, source, err) ||
 	    open_or_use_clock(sampler, spec->samples->callers, err)) {
 		source_close(source);

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "topdown/counts/scope.h"
+#include "util/cpuset.h"
 #include "util/notes.h"
 
 struct model;
@@ -80,7 +81,8 @@ struct counts {
 	double tsc_hz;	   /* 0 if not known */
 	/* Of perf's saved output: the time that it covers, added over CPUs; 0 if not known. */
 	double cpu_seconds;
-	bool whole_cpus; /* that time includes the CPUs' idle time */
+	bool whole_cpus;       /* that time includes the CPUs' idle time */
+	struct cpuset polling; /* CPUs that are idle, though their idle loop counts cycles */
 	int nr_places;
 	struct cpu_place *places; /* by CPU number, for the whole machine */
 	size_t nr_scopes;

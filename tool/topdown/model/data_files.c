@@ -298,6 +298,8 @@ static const char **field_of_text(struct reader *reader, const char *keyword)
 		return &subject->means;
 	if (subject && !strcmp(keyword, "try"))
 		return &subject->advice;
+	if (subject && !strcmp(keyword, "deeper"))
+		return &subject->deeper;
 	if (subject && !strcmp(keyword, "see"))
 		return &subject->see;
 	if (subject && !strcmp(keyword, "traits"))

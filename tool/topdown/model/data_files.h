@@ -21,7 +21,8 @@ struct model_symbol {
 	const char *shape; /* of a node: its unit, threshold and flags */
 	const char *locate;
 	const char *title, *phrase, *means, *advice;
-	const char *see; /* the node whose advice serves for this one */
+	const char *deeper; /* goes before the advice, if the model has nodes below this one */
+	const char *see;    /* the node whose advice serves for this one */
 	const char *traits;
 	int level;
 	bool extra; /* only with MODEL_EXTRAS */

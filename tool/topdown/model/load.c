@@ -199,13 +199,14 @@ static int read_locate(struct loader *loader, struct model_node *node)
 
 static int read_traits(struct loader *loader, struct model_node *node)
 {
-	static const char *const names[] = { "inconclusive", "branches", "retiring", "unstalled" };
+	static const char *const names[] = { "inconclusive", "branches", "retiring",
+					     "unstalled",    "symptom",	 "spinning" };
 	const char *traits = or_else(loader->symbols[node->index]->traits, "");
 	char word[DATA_MAX_WORD];
 
 	if (node->parent != MODEL_NONE)
-		node->traits =
-			loader->nodes[node->parent].traits & (TRAIT_RETIRING | TRAIT_UNSTALLED);
+		node->traits = loader->nodes[node->parent].traits &
+			       (TRAIT_RETIRING | TRAIT_UNSTALLED | TRAIT_SYMPTOM | TRAIT_SPINNING);
 	while (data_word(&traits, word)) {
 		size_t bit = 0;
 
@@ -233,6 +234,15 @@ static int read_advice(struct loader *loader, struct model_node *node)
 	return 0;
 }
 
+static void advise_deeper(struct loader *loader, struct model_node *node)
+{
+	const char *deeper = loader->symbols[node->index]->deeper;
+
+	if (deeper && node->children.nr)
+		node->advice = node->full_advice =
+			program_keep(loader->program, xasprintf("%s %s", deeper, node->advice));
+}
+
 static int describe_nodes(struct loader *loader)
 {
 	int nr = loader->model->nr_values;
@@ -249,6 +259,7 @@ static int describe_nodes(struct loader *loader)
 	for (int i = 0; i < nr; i++) {
 		loader->nodes[i].threshold_text = threshold_text(loader, i);
 		loader->nodes[i].children = list_children(loader, i);
+		advise_deeper(loader, &loader->nodes[i]);
 	}
 	loader->model->roots = list_children(loader, MODEL_NONE);
 	return 0;
@@ -272,6 +283,7 @@ static int find_landmarks(struct model *model, struct error *err)
 		[MODEL_INFO_L3_HIT_RATE] = "l3_hit_rate",
 		[MODEL_INFO_ITLB_MPKI] = "itlb_mpki",
 		[MODEL_INFO_DTLB_MPKI] = "dtlb_mpki",
+		[MODEL_INFO_CONTENTION] = "contention_cost",
 	};
 
 	for (int i = 0; i < MODEL_NR_INFO; i++) {
@@ -293,6 +305,10 @@ static int find_sampled(struct model *model, struct error *err)
 		[MODEL_SAMPLED_LOCAL_HITM] = "local_hitm",
 		[MODEL_SAMPLED_REMOTE_HITM] = "remote_hitm",
 		[MODEL_SAMPLED_STORES] = "stores",
+		[MODEL_SAMPLED_LOADS] = "loads",
+		[MODEL_SAMPLED_MISSES] = "missed_loads",
+		[MODEL_SAMPLED_LATENCY] = "timed_loads",
+		[MODEL_SAMPLED_STORE_STALLS] = "store_stalls",
 	};
 	struct model_event *events =
 		program_keep(model->program, xcalloc(MODEL_NR_SAMPLED, sizeof(*events)));

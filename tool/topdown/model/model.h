@@ -70,6 +70,10 @@ enum model_sampled {
 	MODEL_SAMPLED_LOCAL_HITM,
 	MODEL_SAMPLED_REMOTE_HITM,
 	MODEL_SAMPLED_STORES,
+	MODEL_SAMPLED_LOADS,
+	MODEL_SAMPLED_MISSES,
+	MODEL_SAMPLED_LATENCY,
+	MODEL_SAMPLED_STORE_STALLS,
 	MODEL_NR_SAMPLED,
 };
 
@@ -98,6 +102,7 @@ enum model_info {
 	MODEL_INFO_L3_HIT_RATE,	 /* "l3_hit_rate" */
 	MODEL_INFO_ITLB_MPKI,	 /* "itlb_mpki" */
 	MODEL_INFO_DTLB_MPKI,	 /* "dtlb_mpki" */
+	MODEL_INFO_CONTENTION,	 /* "contention_cost" */
 	MODEL_NR_INFO,
 };
 
@@ -106,9 +111,11 @@ enum model_trait {
 	/* A contention node that uncontended atomics, or data that is only read, raise too. */
 	TRAIT_INCONCLUSIVE = 1 << 0,
 	TRAIT_BRANCHES = 1 << 1, /* the last-branch records help to locate it */
-	/* These two also hold for every node below. */
+	/* These also hold for every node below. */
 	TRAIT_RETIRING = 1 << 2,
 	TRAIT_UNSTALLED = 1 << 3, /* the pipelines are not kept waiting */
+	TRAIT_SYMPTOM = 1 << 4,	  /* lines that move between cores can be its cause */
+	TRAIT_SPINNING = 1 << 5,  /* so can a lock that is held, or a loop that polls */
 };
 
 /* A node of the tree, valued in percent, or an info metric (level 0). */

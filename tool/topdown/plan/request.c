@@ -59,6 +59,9 @@ static bool wants_info(const struct request *request, const struct model *model,
 {
 	if (node == model->info[MODEL_INFO_KERNEL_SHARE] && request->privilege != PRIVILEGE_ALL)
 		return false;
+	/* At level 1 alone, it makes do with the events that are there. */
+	if (node == model->info[MODEL_INFO_CONTENTION] && request->level == 1 && !request->nr_focus)
+		return false;
 	return request->level || !request->nr_focus || !costs_a_lane(model, &model->nodes[node]);
 }
 

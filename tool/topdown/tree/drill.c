@@ -7,6 +7,8 @@
 /* CPUs are worth a look if they did this share of the work, or were busy for this share of time. */
 #define SHARE_OF_WORK 0.1
 #define SHARE_OF_TIME 0.25
+/* Of one CPU, in percent. A writer that 400 readers hold up moves its line about this seldom. */
+#define ANY_MOVES 0.02
 
 static bool is_weighty(const struct breakdown *breakdown, const struct cpu_group *group)
 {
@@ -83,7 +85,7 @@ int drill_next(const struct breakdown *breakdown, struct request *request)
 	return breakdown->verdict.kind == VERDICT_TOO_LITTLE && !rounds ? model->depth : rounds;
 }
 
-bool drill_proves_contention(const struct model_node *node)
+static bool is_telling(const struct model_node *node)
 {
 	return node->contention && !(node->traits & TRAIT_INCONCLUSIVE);
 }
@@ -97,8 +99,7 @@ static void keep_graver(const struct model *model, struct cpu_group *gravest,
 		*gravest = *group;
 		return;
 	}
-	proof = drill_proves_contention(&model->nodes[group->node]) -
-		drill_proves_contention(&model->nodes[gravest->node]);
+	proof = is_telling(&model->nodes[group->node]) - is_telling(&model->nodes[gravest->node]);
 	if (proof > 0 ||
 	    (!proof && group->value * group->weight > gravest->value * gravest->weight))
 		*gravest = *group;
@@ -123,4 +124,41 @@ struct cpu_group drill_contention(const struct breakdown *breakdown)
 							 .weight = whole->weight,
 							 .value = whole->values[node].value });
 	return gravest;
+}
+
+/* One busy line is little on each CPU, so this goes by the sum. What was not counted may be there.
+ */
+static bool lines_may_move(const struct breakdown *breakdown)
+{
+	const struct model *model = breakdown->model;
+	double cycles_of_one = breakdown->counts->tsc_hz * breakdown->counts->seconds, sum = 0;
+	int nr = 0;
+
+	for (int i = 0; i < model->nr_nodes; i++) {
+		if (!model->nodes[i].contention || !(model->nodes[i].traits & TRAIT_SYMPTOM))
+			continue;
+		sum += breakdown->whole->values[i].value;
+		nr++;
+	}
+	return !nr || !(sum * breakdown->whole->weight < ANY_MOVES * cycles_of_one);
+}
+
+static bool is_suspect(const struct breakdown *breakdown, int node)
+{
+	unsigned int traits = node == MODEL_NONE ? 0 : breakdown->model->nodes[node].traits;
+
+	return traits & TRAIT_SPINNING || (traits & TRAIT_SYMPTOM && lines_may_move(breakdown));
+}
+
+bool drill_suspects_contention(const struct breakdown *breakdown)
+{
+	bool suspect = drill_contention(breakdown).node != MODEL_NONE ||
+		       verdict_contention_is_real(breakdown->model, breakdown->whole);
+
+	for (int node = 0; !suspect && node < breakdown->model->nr_nodes; node++)
+		suspect = breakdown->whole->values[node].over && is_suspect(breakdown, node);
+	for (size_t i = 0; !suspect && i < breakdown->outliers.nr; i++)
+		suspect = is_weighty(breakdown, &breakdown->outliers.at[i]) &&
+			  is_suspect(breakdown, breakdown->outliers.at[i].node);
+	return suspect;
 }

@@ -16,7 +16,7 @@ int drill_next(const struct breakdown *breakdown, struct request *request);
 /* The contention node that costs most, and where; its node is MODEL_NONE if none is flagged. */
 struct cpu_group drill_contention(const struct breakdown *breakdown);
 
-/* Whether @node by itself shows threads in each other's way. */
-bool drill_proves_contention(const struct model_node *node);
+/* Whether contention could be behind what the counts show, so that its lines are worth sampling. */
+bool drill_suspects_contention(const struct breakdown *breakdown);
 
 #endif

@@ -81,9 +81,11 @@ static void mark_idle(const struct counts *counts, struct member *members)
 
 		if (member->flaw.kind)
 			continue;
-		member->idle = all_idle;
+		member->idle =
+			all_idle || (scope_cpu(&member->scope->of) >= 0 &&
+				     cpuset_has(&counts->polling, scope_cpu(&member->scope->of)));
 		/* Without a topology, an idle thread is all that holds its core's other half. */
-		if (all_idle ||
+		if (member->idle ||
 		    (counts->model->core_slots && !counts->nr_places && member->scope->weight > 0))
 			continue;
 		/* A command or a cgroup is worth a breakdown however briefly it ran. */

@@ -16,6 +16,14 @@ void topdown_add(struct topdown *topdown, const struct reading *reading)
 	}
 }
 
+void topdown_refresh(struct topdown *topdown)
+{
+	for (int i = 0; i < topdown->nr_parts; i++) {
+		breakdown_free(&topdown->breakdowns[i]);
+		breakdown_init(&topdown->breakdowns[i], &topdown->counts[i], SCOPE_ALL);
+	}
+}
+
 void topdown_free(struct topdown *topdown)
 {
 	for (int i = 0; i < topdown->nr_parts; i++) {

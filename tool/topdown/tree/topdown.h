@@ -15,6 +15,8 @@ struct topdown {
 
 /* Adds what was counted since the last reading, and analyses the sum afresh. */
 void topdown_add(struct topdown *topdown, const struct reading *reading);
+/* After a change to its counts. */
+void topdown_refresh(struct topdown *topdown);
 void topdown_free(struct topdown *topdown);
 
 /* The core type that did the most work, or NULL. */

@@ -30,6 +30,14 @@ struct verdict verdict_of(const struct model *model, const struct row *row);
 /* Contention nodes are judged on their own thresholds, whatever their parents show. */
 bool verdict_contended(const struct model *model, const struct row *row, int node);
 
+/* The percentage of a target's time from which contention can be its verdict. */
+#define REAL_CONTENTION 10
+
+/* The row's contention_cost; NULL if it has none. */
+const struct value *verdict_contention_cost(const struct model *model, const struct row *row);
+/* Whether that is a real share of the time, beyond its interval. */
+bool verdict_contention_is_real(const struct model *model, const struct row *row);
+
 /* Whether @node is to be shown as over threshold: by its full one, or as contended. */
 bool verdict_flags(const struct model *model, const struct row *row, int node);
 

@@ -206,6 +206,31 @@ tma_cisc = at_least(tma_microcode_sequencer - tma_assists, 0)
 
 # Events to sample, to find a node in the code
 
+# The time lost to modified lines. This formula is ours; docs/internals/methods.md has its reasons.
+stolen_lines = local_steals
+without offcore stolen_lines = 0
+local_transfers = max(forwarded_loads * modified_share,
+	min(forwarded_loads, if_missing(stolen_lines, 0)))
+remote_transfers = 0
+remote_transfer_cost = 0
+stolen_time = tma_false_sharing
+without offcore stolen_time = 0
+pause_time = tma_slow_pause
+loaded_time = (hitm_cost * local_transfers + remote_transfer_cost * remote_transfers) / clks
+transfer_time = max(loaded_time, stolen_time)
+# Beside loads that miss, a memory bound of zero was not really counted.
+memory_time = if_missing(if_undefined(tma_memory_bound, 0), 0)
+stalled_time = if(memory_time < 0.001, tma_backend_bound, memory_time)
+transferring_cpus = if_missing(loaded_time * clks / (tsc_hz * seconds), 0)
+slow_loads = MEM_LOAD_RETIRED.L3_HIT + MEM_LOAD_RETIRED.L3_MISS + forwarded_loads + clean_snoop_loads +
+	MEM_LOAD_L3_HIT_RETIRED.XSNP_MISS
+transfer_share = (local_transfers + remote_transfers) /
+	max(slow_loads, local_transfers + remote_transfers)
+queued_time = if(transferring_cpus < 0.15, 0, if_missing(if_undefined(transfer_share, 0), 0) *
+	(stalled_time - l2_hit_ns * frequency * MEM_LOAD_RETIRED.L1_MISS / clks))
+contention_cost = min(min(max(transfer_time, queued_time), max(stalled_time, 0)) +
+	min(pause_time, 20 * transfer_time), 1)
+
 locate tma_frontend_bound FRONTEND_RETIRED.LATENCY_GE_4
 locate tma_fetch_latency FRONTEND_RETIRED.LATENCY_GE_16 FRONTEND_RETIRED.LATENCY_GE_8
 locate tma_icache_misses FRONTEND_RETIRED.L2_MISS FRONTEND_RETIRED.L1I_MISS
@@ -253,3 +278,9 @@ locate tma_assists ASSISTS.ANY
 
 locate local_hitm MEM_LOAD_L3_HIT_RETIRED.XSNP_HITM
 locate stores MEM_INST_RETIRED.ALL_STORES
+locate loads MEM_INST_RETIRED.ALL_LOADS
+locate missed_loads MEM_LOAD_RETIRED.L2_MISS
+locate timed_loads MEM_TRANS_RETIRED.LOAD_LATENCY_GT_32
+locate store_stalls EXE_ACTIVITY.BOUND_ON_STORES
+event MEM_LOAD_RETIRED.L2_MISS             0x10d1 counters=0-3 precise
+event MEM_TRANS_RETIRED.LOAD_LATENCY_GT_32 0x01cd load_latency=32 precise

@@ -11,6 +11,7 @@ info l3_hit_rate    percent
 info itlb_mpki      per_kilo_instruction
 info dtlb_mpki      per_kilo_instruction
 info cycle_rate     ghz
+info contention_cost percent
 
 extra flops_per_cycle        per_cycle
 extra l2_bytes_per_cycle     per_cycle

@@ -26,6 +26,13 @@ about l3_hit_rate L3 hit rate
 means Of the loads that reached the last-level cache, the share that it answered. Prefetches
 	are left out, so a streaming load can show a high rate and still fill the memory channels.
 
+about contention_cost Contention cost
+means An estimate of the share of cycles lost to cache lines that other cores have modified:
+	waiting for them, queueing behind other CPUs for them, and spinning meanwhile. Unlike the
+	contention nodes it leaves out clean data, and does not shrink as more CPUs join in. It
+	misses locks that seldom change hands, which only samples tell from polling.
+try From about 10%, 'tmactl why' is worth running. It names the lines and their writers.
+
 about itlb_mpki Instruction TLB misses
 means Page walks for instruction fetches, per thousand instructions.
 
@@ -59,8 +66,8 @@ about tma_fetch_latency Fetch latency
 phrase waiting for instructions to arrive
 means Slots lost in cycles when the front end delivered nothing at all: after an instruction
 	cache or TLB miss, or while it restarted at a new address.
-try Level 3 tells cache misses from TLB misses and branch restarts. Profile-guided code
-	layout helps all three.
+deeper Level 3 tells cache misses from TLB misses and branch restarts.
+try Profile-guided code layout helps, whatever holds the fetches up.
 
 about tma_icache_misses I-cache misses
 phrase waiting for code that is not in the instruction cache
@@ -232,7 +239,8 @@ traits branches
 phrase doing work that is then thrown away
 means Slots spent on micro-operations that never retired, and slots lost while the pipeline
 	recovered afterwards.
-try Level 2 tells mispredicted branches from machine clears. The first are far more common.
+deeper Level 2 tells mispredicted branches from machine clears.
+try Mispredicted branches are by far the commoner cause: make them predictable, or remove them.
 
 about tma_branch_mispredicts Branch mispredicts
 traits branches
@@ -298,6 +306,7 @@ means Mispredict slots that no retired branch explains: branches on a path that 
 try Treat the ordinary mispredicts, and any heavy use of microcode, first.
 
 about tma_machine_clears Machine clears
+traits symptom
 phrase flushing the pipeline for reasons other than branches
 means Slots lost when the core threw away all work in flight, most often because another
 	core wrote to a line that it had loaded early. Self-modifying code and faults do it too.
@@ -327,20 +336,23 @@ about tma_backend_bound Back-end bound
 phrase waiting for data or for execution units
 means Slots left empty because the back end could take no more work: earlier instructions
 	were still waiting for memory, or for each other.
-try Level 2 tells waiting for memory from waiting for the core's own units. The remedies
-	have little in common.
+deeper Level 2 tells waiting for memory from waiting for the core's own units.
+try Look at the hottest instructions: loads point to the caches, and long chains of arithmetic
+	to the core.
 
 about tma_memory_bound Memory bound
+traits symptom
 phrase waiting for the caches or memory
 means Back-end slots lost while loads were outstanding or the store buffer was full.
-try Level 3 says which cache level. In general: touch less data, touch it in order, and
-	finish with it while it is cached.
+deeper Level 3 says which cache level.
+try Touch less data, touch it in order, and finish with it while it is cached.
 
 about tma_l1_bound L1 bound
 phrase waiting for loads that do not miss the L1 cache
 means Stalls with a load outstanding but no L1 miss. The load is held up by something else:
 	address translation, a lock, an earlier store, or a chain of dependent loads.
-try Level 4 tells these apart.
+deeper Level 4 tells these apart.
+try Look at the hottest loads for TLB misses, atomics and stores that they depend on.
 
 about tma_dtlb_load Load TLB misses
 phrase waiting for load addresses to be translated
@@ -442,8 +454,8 @@ about tma_l3_bound L3 bound
 phrase waiting for the L3 cache or for other cores' caches
 means Stalls on loads that missed L2 and were answered within the socket, by the L3 cache or
 	by another core.
-try Level 4 tells plain L3 hits from sharing between cores. For the former, work in blocks
-	that fit L2.
+deeper Level 4 tells plain L3 hits from sharing between cores.
+try For plain hits, work in blocks that fit L2.
 
 about tma_contested_accesses Contested accesses
 phrase waiting for cache lines that other cores changed
@@ -476,14 +488,14 @@ try Move less data through L2, and drop prefetches that are not used.
 about tma_dram_bound DRAM bound
 phrase waiting for main memory
 means Stalls on loads that missed the L3 cache, and so went to memory or to another socket.
-try Level 4 tells bandwidth from latency. Either way, a smaller working set and a denser
-	layout help.
+deeper Level 4 tells bandwidth from latency.
+try A smaller working set and a denser layout help with both bandwidth and latency.
 
 about tma_l3_miss_bound L3 miss bound
 phrase waiting for main memory
 means Stalls on loads that missed the L3 cache, and so went to memory or to another socket.
-try Level 4 tells bandwidth from latency. Either way, a smaller working set and a denser
-	layout help.
+deeper Level 4 tells bandwidth from latency.
+try A smaller working set and a denser layout help with both bandwidth and latency.
 
 about tma_mem_bandwidth Memory bandwidth
 phrase limited by memory bandwidth
@@ -526,8 +538,8 @@ about tma_store_bound Store bound
 phrase waiting for stores to drain
 means Stalls with the store buffer full. Stores seldom hold a core up, unless many of them
 	miss the cache or fight over lines.
-try Level 4 tells misses from sharing and from TLB cost. Avoid clearing or copying buffers
-	needlessly.
+deeper Level 4 tells misses from sharing and from TLB cost.
+try Avoid clearing or copying buffers needlessly.
 
 about tma_store_latency Store latency
 phrase waiting for stores that miss the L1 cache
@@ -609,6 +621,7 @@ means The part of the divider's time that went on integer division and remainder
 try Make table sizes powers of two, make divisors constant, or precompute a multiplier.
 
 about tma_serializing_operation Serialising operations
+traits spinning
 phrase waiting on instructions that drain the pipeline
 means Cycles in which nothing could issue behind an instruction that must run alone: pause,
 	lfence, cpuid, or a write to a control register.
@@ -746,7 +759,8 @@ about tma_resource_bound Resource bound
 phrase waiting for room in the back end
 means Slots lost because a queue or buffer of the back end was full. Long cache misses fill
 	them, and so do long dependency chains.
-try Level 3 says which one filled.
+deeper Level 3 says which one filled.
+try Look at the hottest instructions for cache misses and long chains of arithmetic.
 
 about tma_mem_scheduler Memory queues
 phrase waiting for room for loads and stores
@@ -907,7 +921,8 @@ about tma_microcode_sequencer Microcode
 phrase running microcode
 means Slots that retired micro-operations from the microcode sequencer: complex
 	instructions, and assists.
-try Level 4 tells the two apart. Assists can nearly always be removed.
+deeper Level 4 tells the two apart.
+try Assists can nearly always be removed.
 
 about tma_assists Assists
 phrase running microcode assists for rare cases

@@ -7,6 +7,8 @@ tma_remote_mem = (remote_dram_ns - l3_hit_ns) * frequency * MEM_LOAD_L3_MISS_RET
 	fb_factor / clks
 tma_remote_cache = (remote_cache_ns - l3_hit_ns) * frequency *
 	(MEM_LOAD_L3_MISS_RETIRED.REMOTE_HITM + MEM_LOAD_L3_MISS_RETIRED.REMOTE_FWD) * fb_factor / clks
+remote_transfers = MEM_LOAD_L3_MISS_RETIRED.REMOTE_HITM
+remote_transfer_cost = (remote_cache_ns - l2_hit_ns) * frequency
 remote_steals = OCR.DEMAND_RFO.L3_MISS:ocr_msr_val=0x103b800002
 tma_false_sharing = (remote_cache_ns * remote_steals + snoop_hitm_ns * local_steals) * frequency /
 	clks

@@ -46,6 +46,7 @@ fb_full_periods = L1D_PEND_MISS.FB_FULL:c1
 tma_fb_full = l1_miss_latency * fb_full_periods / clks
 tma_sq_full = OFFCORE_REQUESTS_BUFFER.SQ_FULL / if(smt, 2, 1) / core_clks
 tma_core_bound = tma_backend_bound - tma_memory_bound
+pause_time = 0
 tma_serializing_operation = PARTIAL_RAT_STALLS.SCOREBOARD / clks
 tma_ports_utilized_1 = if(smt, (UOPS_EXECUTED.CORE_CYCLES_GE_1 - UOPS_EXECUTED.CORE_CYCLES_GE_2) / 2,
 	EXE_ACTIVITY.1_PORTS_UTIL) / core_clks

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The costliest line goes first, and again while too few of its writes have been seen. */
+#include "analysis/lines/watching.h"
+
+#include <math.h>
+
+#include "analysis/lines/accesses.h"
+#include "source/source.h"
+#include "util/alloc.h"
+
+/* The budget: so many lines, and one more every few seconds of a long run. */
+#define FIRST_WATCHES 4
+#define SECONDS_A_WATCH 5
+
+#define FIRST_LOOK 0.015 /* seconds */
+#define LOOK_GROWTH 1.3
+#define LONGEST_LOOK_GAP 1.0
+#define SHARE_OF_RUN 0.2 /* for one line */
+#define SHORTEST_WATCH 0.004
+#define LONGEST_WATCH 0.4
+#define CANDIDATES 16
+#define ENOUGH_WRITES 20
+/* Many lines have one waiter that a lock's queue puts there. */
+#define LONE_WAITER 0.1
+#define WATCHED_BEFORE 0.2
+
+static double appeal_of(const struct cacheline *line)
+{
+	if (line->watched && line->samples[MEM_WATCHED] >= ENOUGH_WRITES)
+		return 0;
+	return (line_lost(line) + line_moves(line)) * (line->watched ? WATCHED_BEFORE : 1) *
+	       (line->loss.waiter == SEVERAL_WAITERS ? 1 : LONE_WAITER);
+}
+
+static const struct cacheline *choose(const struct evidence *evidence, double seconds, double worth)
+{
+	AUTO_FREE struct cacheline **ranked = cacheline_table_rank(&evidence->table);
+	const struct cacheline *best = NULL;
+
+	for (size_t i = 0; i < evidence->table.lines.nr && i < CANDIDATES; i++)
+		if (line_stands_out(evidence, ranked[i], seconds) &&
+		    line_lost(ranked[i]) >= worth * evidence->cycles &&
+		    appeal_of(ranked[i]) > (best ? appeal_of(best) : 0))
+			best = ranked[i];
+	return best;
+}
+
+/* It starts at the bytes that cost most, in case the run ends first. */
+static struct line_watch watch_of(const struct cacheline_table *table, const struct cacheline *line)
+{
+	struct line_watch watch = { .address = line->address };
+	double most = 0;
+
+	for_each_table_access(access, table)
+	{
+		if (line_of_access(table, access) != line)
+			continue;
+		cpuset_add(&watch.cpus, access->cpu);
+		if (access->lost > most) {
+			most = access->lost;
+			watch.address = line->address + access->key.offset;
+		}
+	}
+	return watch;
+}
+
+static void follow(struct watching *watching, struct evidence *evidence,
+		   const struct source *source)
+{
+	struct cacheline *line = hashmap_find(&evidence->table.lines, &watching->line);
+
+	if (line)
+		line->watched |= source->samples.watch.words;
+	watching->under_way = source->watching;
+}
+
+void watching_turn(struct watching *watching, struct evidence *evidence, struct source *source,
+		   const struct lines_request *request, bool last)
+{
+	double now = source->samples.seconds, whole = (double)request->ns / NS_PER_S;
+	double length = SHARE_OF_RUN * (request->ns == FOREVER ? 2 * now : whole);
+	const struct cacheline *line;
+	struct line_watch watch;
+
+	if (watching->under_way)
+		follow(watching, evidence, source);
+	length = fmin(fmax(length, SHORTEST_WATCH), LONGEST_WATCH);
+	if (last || watching->under_way || request->worth_watching > 1 ||
+	    now < fmax(watching->next_look, fmax(FIRST_LOOK, length / 2)) ||
+	    watching->nr_started >= FIRST_WATCHES + (int)(now / SECONDS_A_WATCH))
+		return;
+	weigh_lines(evidence, &source->samples, false);
+	line = choose(evidence, now, request->worth_watching);
+	if (!line) {
+		watching->next_look = fmin(now * LOOK_GROWTH, now + LONGEST_LOOK_GAP);
+		return;
+	}
+	watch = watch_of(&evidence->table, line);
+	watch.ns = (uint64_t)(length * NS_PER_S);
+	watching->line = line->place.id;
+	watching->nr_started++;
+	watching->under_way = source_watch(source, &watch);
+}

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Loads cost their number times their sampled latency. The number is that of events which count
+ * every miss, because the CPU times only some loads. Stores cost a share of their thread's stalls.
+ */
+#include "analysis/lines/weigh.h"
+
+#include <math.h>
+
+/* In cycles, for a line on which no load was timed: a move with nobody else waiting. */
+#define LOCAL_LATENCY 120
+#define REMOTE_LATENCY 250
+#define PRIOR_LOADS 4  /* what an assumed latency is worth */
+#define FEWEST_MOVES 3 /* that were sampled, for a line to count as shared */
+#define STORES_A_MISS 50
+#define LATENCY_SPREAD 0.7 /* of one load's, as a share of the mean */
+
+/* A quarter of the memory is the source's, and about as much is left for the symbol tables. */
+void evidence_init(struct evidence *evidence, size_t memory, struct names *names)
+{
+	*evidence = (struct evidence){ .symbols = symbols_new(names) };
+	cacheline_table_init(&evidence->table, memory / 3);
+	time_table_init(&evidence->time, memory / 32);
+	locks_init(&evidence->locks, memory / 128);
+}
+
+void evidence_free(struct evidence *evidence)
+{
+	locks_free(&evidence->locks);
+	time_table_free(&evidence->time);
+	cacheline_table_free(&evidence->table);
+	symbols_free(evidence->symbols);
+}
+
+static void find_scales(struct evidence *evidence, const struct sample_summary *summary)
+{
+	for (int kind = 0; kind < NR_SAMPLE_KINDS; kind++)
+		evidence->scales[kind] = 1;
+	for (int i = 0; i < summary->nr_events; i++)
+		if (summary->events[i].kind != NO_SAMPLE_KIND && summary->events[i].coverage > 0)
+			evidence->scales[summary->events[i].kind] = 1 / summary->events[i].coverage;
+}
+
+static double latency_of(const struct cacheline *line)
+{
+	if (line->samples[MEM_TIMED] && line->latency > 0)
+		return line->latency / (double)line->samples[MEM_TIMED];
+	return line->events[MEM_REMOTE_HITM] > line->events[MEM_LOCAL_HITM] ? REMOTE_LATENCY :
+									      LOCAL_LATENCY;
+}
+
+/* Two kinds of event count the same misses. */
+static double all_load_stalls(const struct evidence *evidence, const struct cacheline *line)
+{
+	const double *events = line->events, *scales = evidence->scales;
+	double modified = events[MEM_LOCAL_HITM] * scales[MEM_LOCAL_HITM] +
+			  events[MEM_REMOTE_HITM] * scales[MEM_REMOTE_HITM];
+
+	return fmax(modified, events[MEM_MISS] * scales[MEM_MISS]) * latency_of(line);
+}
+
+static double load_stalls(const struct evidence *evidence, const struct cacheline *line,
+			  const struct access *access)
+{
+	const double *events = line->events;
+
+	return all_load_stalls(evidence, line) * (access->events + access->misses) /
+	       (events[MEM_LOCAL_HITM] + events[MEM_REMOTE_HITM] + events[MEM_MISS]);
+}
+
+/* A core that has won a line gets many stores in, so the one that missed is seldom sampled. */
+static double unseen_misses(const struct cacheline *line, const struct access *access)
+{
+	if (!access->key.store || access->key.watched ||
+	    line->handovers + line_contended_samples(line) < FEWEST_MOVES)
+		return 0;
+	return fmax(access->events / STORES_A_MISS - access->misses, 0);
+}
+
+static void sum_unseen_misses(struct evidence *evidence)
+{
+	struct hashmap *threads = &evidence->time.threads;
+
+	for (size_t i = 0; i < threads->nr; i++)
+		((struct thread_time *)hashmap_at(threads, i))->shared_stores = 0;
+	for_each_table_access(access, &evidence->table)
+	{
+		double misses = unseen_misses(line_of_access(&evidence->table, access), access);
+		struct thread_time *thread =
+			misses > 0 ? hashmap_find(threads, &access->key.tid) : NULL;
+
+		if (thread)
+			thread->shared_stores += misses;
+	}
+}
+
+/* The store buffer hides a miss until it is full. An atomic's wait is that of its load. */
+static void weigh_store(const struct evidence *evidence, struct cacheline *line,
+			struct access *access)
+{
+	struct thread_time thread = time_of_thread(&evidence->time, access->key.tid);
+	double stalls = thread.store_stalls * evidence->scales[MEM_STORE_STALLS];
+	double unseen = unseen_misses(line, access), share;
+
+	if (!(access->misses + unseen > 0 && stalls > 0))
+		return;
+	share = fmax((access->misses + unseen) / (thread.missed_stores + thread.shared_stores),
+		     access->misses * evidence->scales[MEM_STORE] * latency_of(line) / stalls);
+	share = fmin(share, 1);
+	access->lost = share * stalls;
+	line->loss.stalled += access->lost;
+	line->loss.variance +=
+		pow(access->lost, 2) *
+		(1 / thread.stall_samples +
+		 (1 - share) / (double)(unseen > 0 ? access->samples : access->miss_samples));
+}
+
+/* The error of the line's latency is common to its loads, and each adds its part of that. */
+static void weigh_load(const struct evidence *evidence, struct cacheline *line,
+		       struct access *access)
+{
+	double stalls = load_stalls(evidence, line, access);
+
+	if (access->spins) {
+		line->loss.spun_stalled += fmin(stalls, access->lost);
+		return;
+	}
+	access->lost += stalls;
+	line->loss.stalled += stalls;
+	line->loss.variance += stalls * stalls / (double)access->samples +
+			       stalls * all_load_stalls(evidence, line) * pow(LATENCY_SPREAD, 2) /
+				       (double)(line->samples[MEM_TIMED] + PRIOR_LOADS);
+}
+
+static void weigh_stalls(const struct evidence *evidence, struct access *access)
+{
+	if (!access->queues && !access->key.any_load && !access->key.watched)
+		(access->key.store ? weigh_store : weigh_load)(
+			evidence, line_of_access(&evidence->table, access), access);
+}
+
+void weigh_lines(struct evidence *evidence, const struct sample_summary *summary, bool final)
+{
+	struct cacheline_table *table = &evidence->table;
+
+	find_scales(evidence, summary);
+	evidence->queued = (struct line_loss){ 0 };
+	for (size_t i = 0; i < table->lines.nr; i++)
+		((struct cacheline *)hashmap_at(&table->lines, i))->loss = (struct line_loss){ 0 };
+	weigh_spinning(evidence, final);
+	sum_unseen_misses(evidence);
+	for_each_table_access(access, table)
+	{
+		struct line_loss *loss = &line_of_access(table, access)->loss;
+
+		weigh_stalls(evidence, access);
+		if (access->lost > 0 && loss->waiter != access->key.tid)
+			loss->waiter = loss->waiter ? SEVERAL_WAITERS : access->key.tid;
+	}
+}

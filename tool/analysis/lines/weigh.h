@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Works out how many of the target's cycles each cache line, and each access to it, has cost. */
+#ifndef ANALYSIS_LINES_WEIGH_H
+#define ANALYSIS_LINES_WEIGH_H
+
+#include "analysis/lines/locks.h"
+#include "analysis/lines/time_table.h"
+
+/* All that was sampled. */
+struct evidence {
+	struct cacheline_table table;
+	struct time_table time;
+	struct locks locks;
+	struct symbols *symbols;
+
+	/* As of the last weigh_lines(). */
+	double scales[NR_SAMPLE_KINDS]; /* make up for the time without a counter */
+	double cycles;			/* that the target was busy; 0 if not known */
+	struct line_loss queued;	/* for kernel locks whose lines were not seen */
+};
+
+void evidence_init(struct evidence *evidence, size_t memory, struct names *names);
+void evidence_free(struct evidence *evidence);
+
+/*
+ * Fills in the table's losses afresh. Only the @final weighing reads the kernel's symbols, which
+ * takes a while, to tell lock queues and the idle loop.
+ */
+void weigh_lines(struct evidence *evidence, const struct sample_summary *summary, bool final);
+
+/* spinning.c */
+
+/* The part of that for the time in spin loops and lock queues. It marks their accesses. */
+void weigh_spinning(struct evidence *evidence, bool final);
+
+#endif
