@@ -31,6 +31,7 @@ enum act_code {
 	CODE_WORK,
 	CODE_READ,
 	CODE_WRITE,
+	CODE_WRITE_AGAIN, /* further on in sim_write */
 	CODE_UPDATE,
 	CODE_SPIN,
 };

@@ -37,7 +37,8 @@ LOAD(counter_on_half)
 /* Only the first reader after each write finds the line modified. */
 LOAD(seqlock)
 {
-	return ACTS({ ACT_STEAL, CODE_WRITE, 0.2, 2e4, sequence, CPUS(0, 0) },
+	return ACTS({ ACT_STEAL, CODE_WRITE, 0.1, 1e4, sequence, CPUS(0, 0) },
+		    { ACT_STEAL, CODE_WRITE_AGAIN, 0.1, 1e4, sequence, CPUS(0, 0) },
 		    { ACT_MODIFIED, CODE_SPIN, 0.1 / n, 2e4 / n, sequence, CPUS(1, -1) },
 		    { ACT_CLEAN, CODE_SPIN, 0.1, 2e4, sequence, CPUS(1, -1) },
 		    { ACT_SPIN, CODE_SPIN, 0.75, 0, sequence, CPUS(1, -1) });
@@ -135,6 +136,14 @@ LOAD(polled_rings)
 		    { ACT_SPIN, CODE_SPIN, 0.95, 0, slots, 128, CPUS(1, -1) });
 }
 
+/* CPU 0 works, and now and then hands a job to those that wait. */
+LOAD(idle_pool)
+{
+	return ACTS({ ACT_STEAL, CODE_WRITE, 0.001, 2000, sequence, CPUS(0, 0) },
+		    { ACT_MODIFIED, CODE_SPIN, 0.0002, 2000.0 / n, sequence, CPUS(1, -1) },
+		    { ACT_SPIN, CODE_SPIN, 0.9, 0, sequence, CPUS(1, -1) });
+}
+
 /* Its loads overlap, so Intel's estimate is 60% where the stalls are 17%. */
 LOAD(netperf)
 {
@@ -168,6 +177,7 @@ const struct server_case server_cases[] = {
 	{ "uncontended atomics", .load = own_atomics },
 	{ "idle=poll", .load = idle_poll },
 	{ "a poll-mode driver", .load = polled_rings },
+	{ "an idle pool", .load = idle_pool },
 	{ "netperf", .load = netperf },
 	{ 0 },
 };

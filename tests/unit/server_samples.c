@@ -29,7 +29,8 @@
 
 FUNCTION(work, "addq (%rdi), %rax", "imulq %rax, %rax");
 FUNCTION(read, "movq (%rdi), %rax", "incq %rax");
-FUNCTION(write, "movq %rax, (%rdi)", "incq %rax");
+FUNCTION(write, "movq %rax, (%rdi)", "movq %rdx, (%rdi); sim_write_again: incq %rax");
+extern const char sim_write_again[];
 FUNCTION(update, "lock xaddq %rax, (%rdi)", "incq %rax");
 FUNCTION(spin, "movq (%rdi), %rax", "testb $1, %al; jz 1f; pause; jmp sim_spin; 1:");
 
@@ -37,6 +38,7 @@ static const char *const code_of[][2] = {
 	[CODE_WORK] = { sim_work, sim_work_done },
 	[CODE_READ] = { sim_read, sim_read_done },
 	[CODE_WRITE] = { sim_write, sim_write_done },
+	[CODE_WRITE_AGAIN] = { sim_write_done, sim_write_again },
 	[CODE_UPDATE] = { sim_update, sim_update_done },
 	[CODE_SPIN] = { sim_spin, sim_spin_done },
 };
@@ -56,7 +58,7 @@ struct simulation {
 
 static bool is_write(const struct act *act)
 {
-	return act->code == CODE_WRITE || act->code == CODE_UPDATE;
+	return act->code == CODE_WRITE || act->code == CODE_WRITE_AGAIN || act->code == CODE_UPDATE;
 }
 
 static double rate_of(const struct model *model, const struct act *act, enum mem_kind kind)

@@ -291,7 +291,7 @@ TEST(names_stay_text_and_the_page_stays_within_80_columns)
 	FILE *out = open_memstream(&text, &size);
 
 	render_lines_text(out, &lines, true, false);
-	section_lines(&screen, &lines, 3);
+	section_lines(&screen, &lines, 3, 100);
 	screen_flush(&screen, out, false);
 	fclose(out);
 	assert_null(strchr(text, '\033'));

@@ -54,6 +54,24 @@ TEST(one_atomic_counter_costs_the_same_share_however_many_cpus_queue_for_it)
 	}
 }
 
+TEST(a_report_puts_a_saturated_line_in_its_headline)
+{
+	struct why *why = investigate("SPR", 96, "one atomic counter", "counter");
+	struct screen screen = { 0 };
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	section_verdict(&screen, topdown_main(&why->topdown));
+	section_contention(&screen, topdown_main(&why->topdown));
+	screen_flush(&screen, out, false);
+	fclose(out);
+	assert_non_null(strstr(text, "Contention for cache lines is behind it"));
+	assert_non_null(strstr(text, "many CPUs queue for a few lines"));
+	free(text);
+	why_free(why);
+}
+
 TEST(a_seqlock_is_found_without_a_pause_event)
 {
 	expect("SKX", 96, "a seqlock", "read by sim_spin", false);
@@ -113,6 +131,7 @@ TEST(cpus_that_the_kernel_calls_idle_are_idle)
 TEST(polling_is_not_contention)
 {
 	expect("SPR", 96, "a poll-mode driver", "it may be polling", false);
+	expect("CLX", 96, "an idle pool", "it may be polling", false);
 }
 
 TEST(an_estimate_beyond_the_stalls_does_not_outrank_the_bottleneck)
@@ -164,6 +183,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 			one_atomic_counter_costs_the_same_share_however_many_cpus_queue_for_it),
+		cmocka_unit_test(a_report_puts_a_saturated_line_in_its_headline),
 		cmocka_unit_test(a_seqlock_is_found_without_a_pause_event),
 		cmocka_unit_test(a_lock_that_seldom_moves_outranks_a_line_that_often_does),
 		cmocka_unit_test(an_array_of_falsely_shared_lines_is_one_cause),

@@ -7,9 +7,8 @@
 #include "util/alloc.h"
 #include "util/strbuf.h"
 
-#define PROOF_SAMPLES 3	    /* of loads that found the line modified */
-#define LEADING_SPINNER 0.9 /* its share of the spinning, from which it spins alone */
-#define BUSY_HOLDER 0.25    /* its cycles, as a share of the longest spinner's */
+#define PROOF_SAMPLES 3	 /* of loads that found the line modified */
+#define BUSY_HOLDER 0.25 /* its cycles, as a share of the longest spinner's */
 #define PAIR_WRITES 5
 #define PAIR_LOSS 0.1 /* of the other line, as a share of this one's */
 
@@ -26,10 +25,9 @@ static const char *reason_for(const struct judgement *judgement, const struct li
 			"Too few samples: %" PRIu64 " contended loads, where a verdict takes %d.",
 			line->local_samples + line->remote_samples, SHARING_MIN_SAMPLES);
 	if (judgement->doubt == DOUBT_FEW_WRITES)
-		return names_format(names,
-				    "Too little was seen of its writers (%" PRIu64
-				    " sampled store%s) to tell which bytes they write.",
-				    line->store_samples, plural(line->store_samples));
+		return line->watched ?
+			       "Too little was seen of its writers to tell which bytes they write." :
+			       "Too little was seen of its writers to tell which bytes they write, and watchpoints did not cover the whole line.";
 	if (judgement->sharing == SHARING_TRUE)
 		return names_format(names,
 				    "%.0f%% of the %s are after data that other threads write.",
@@ -72,9 +70,30 @@ static double spun_by(pid_t tid, const struct named_access *accesses, size_t nr)
 	return cycles;
 }
 
+/* A seqlock's writer marks both ends of its update. Whoever hands out work writes in one place. */
+static bool is_written_twice(const struct named_access *accesses, size_t nr)
+{
+	const struct access *first[LINE_SIZE] = { 0 };
+	bool spun_on[LINE_SIZE] = { 0 };
+
+	for (size_t i = 0; i < nr; i++)
+		spun_on[accesses[i].sized.access->key.offset] |= accesses[i].sized.access->spins;
+	for (size_t i = 0; i < nr; i++) {
+		const struct access *access = accesses[i].sized.access;
+		const struct access **other = &first[access->key.offset];
+
+		if (!access->key.watched || !spun_on[access->key.offset])
+			continue;
+		if (*other && (*other)->key.spots[0] != access->key.spots[0])
+			return true;
+		*other = access;
+	}
+	return false;
+}
+
 /*
- * Who spins for a lock goes on to update it. Readers of a seqlock do not, but there are several,
- * and their writer is at work while they wait. Any other spinning is a wait for something to do.
+ * Who spins for a lock goes on to update it. Readers of a seqlock do not, but their writer is at
+ * work while they wait. Any other spinning is a wait for something to do.
  */
 static bool is_polled(const struct evidence *evidence, const struct cacheline *entry,
 		      const struct named_access *accesses, size_t nr)
@@ -94,7 +113,7 @@ static bool is_polled(const struct evidence *evidence, const struct cacheline *e
 			writer = fmax(writer, time_of_thread(&evidence->time, tid).cycles *
 						      evidence->scales[MEM_CYCLES]);
 	}
-	return longest >= LEADING_SPINNER * entry->loss.spun || writer < BUSY_HOLDER * longest;
+	return writer < BUSY_HOLDER * longest || !is_written_twice(accesses, nr);
 }
 
 /* Intel's prefetcher fetches both lines of 128 bytes, so writers of the other one disturb these. */

@@ -67,6 +67,12 @@ static void say_bottleneck(struct screen *screen, const struct breakdown *breakd
 		    model_unit_is_estimate(node->unit) ? "an estimated " : "", value,
 		    unit_noun(node->unit), some ? " there" : "",
 		    caveat(&breakdown->whole->values[node->index]));
+	if (!node->contention && node->traits & TRAIT_SYMPTOM &&
+	    verdict_contention_is_real(breakdown->model, breakdown->whole))
+		screen_text(
+			screen, RANK_ALWAYS, INK_STRONG, NULL,
+			"Contention for cache lines is behind it, and costs about %.0f%% of the time.",
+			verdict_contention_cost(breakdown->model, breakdown->whole)->value);
 }
 
 static void say_idle(struct screen *screen, const struct breakdown *breakdown)

@@ -72,6 +72,7 @@ static void overview(struct screen *screen, const struct lines *lines)
 static void whereabouts(struct screen *screen, const struct line *line)
 {
 	struct cell mapping = cell_path(line->mapping, TEXT_WIDTH);
+	uint64_t stores = line->store_samples;
 
 	if (line->memory == LINE_KERNEL)
 		screen_say(screen, "Where", "0x%" PRIx64 " in %s", line->address, mapping.text);
@@ -86,11 +87,13 @@ static void whereabouts(struct screen *screen, const struct line *line)
 	if (line->lock)
 		screen_say(screen, "Lock", "The kernel waited for the %s at byte %d.", line->lock,
 			   line->lock_offset);
+	for (size_t i = 0; i < line->nr_accesses; i++)
+		stores += line->accesses[i].watched_samples;
 	screen_say(screen, "Samples",
 		   "%" PRIu64 " local and %" PRIu64 " remote loads, %" PRIu64
 		   " store%s, by %d\athread%s",
-		   line->local_samples, line->remote_samples, line->store_samples,
-		   plural(line->store_samples), line->nr_threads, plural(line->nr_threads));
+		   line->local_samples, line->remote_samples, stores, plural(stores),
+		   line->nr_threads, plural(line->nr_threads));
 }
 
 static void cost(struct screen *screen, const struct line *line)
@@ -215,8 +218,9 @@ static void detail(struct screen *screen, const struct line *line, size_t number
 
 static bool is_major(const struct lines *lines, const struct line *line)
 {
-	return (lines->lost.share > 0 ? line->lost.share / lines->lost.share : line->share) >=
-	       DETAILED_SHARE;
+	return !(line->lost.error > line->lost.share / 2) &&
+	       (lines->lost.share > 0 ? line->lost.share / lines->lost.share : line->share) >=
+		       DETAILED_SHARE;
 }
 
 void render_lines_text(FILE *out, const struct lines *lines, bool all, bool colour)
@@ -290,7 +294,7 @@ static void brief_who(struct screen *screen, const struct line *line, bool write
 			    nr ? who.text : "code that was not sampled");
 }
 
-void section_lines(struct screen *screen, const struct lines *lines, size_t top)
+void section_lines(struct screen *screen, const struct lines *lines, size_t top, double most)
 {
 	for (size_t i = 0; i < lines->nr && i < top; i++) {
 		const struct line *line = &lines->at[i];
@@ -304,7 +308,7 @@ void section_lines(struct screen *screen, const struct lines *lines, size_t top)
 			    "%s: %s, %.0f%% of %s%s", cell_name(line->title, TEXT_WIDTH).text,
 			    line->sharing == SHARING_UNKNOWN ? "sharing unknown" :
 							       verdict_text(line),
-			    100 * (timed ? line->lost.share : line->share),
+			    timed ? fmin(100 * line->lost.share, most) : 100 * line->share,
 			    timed ? "the time" : "moves", remote);
 		brief_who(screen, line, false, i ? RANK_FINDING : RANK_ALWAYS);
 		brief_who(screen, line, true, i ? RANK_FINDING : RANK_ALWAYS);

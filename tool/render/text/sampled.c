@@ -25,7 +25,7 @@ void section_watching(struct screen *screen, int rank, const char *label,
 {
 	if (summary->watch.most_traps)
 		screen_text(screen, rank, INK_FAINT, label,
-			    "%" PRIu64 " write%s trapped by watchpoints, of at most %" PRIu64,
+			    "Watchpoints trapped %" PRIu64 " write%s; their limit was %" PRIu64 ".",
 			    summary->watch.traps, plural(summary->watch.traps),
 			    summary->watch.most_traps);
 }

@@ -50,8 +50,8 @@ void section_sampling(struct screen *screen, const struct sample_summary *summar
 /* What the watchpoints cost, if there were any. */
 void section_watching(struct screen *screen, int rank, const char *label,
 		      const struct sample_summary *summary);
-/* The first @top lines, in three or four rows each. */
-void section_lines(struct screen *screen, const struct lines *lines, size_t top);
+/* The first @top lines, in three or four rows each. None is said to cost over @most percent. */
+void section_lines(struct screen *screen, const struct lines *lines, size_t top, double most);
 /* The first @top functions, each with its hottest line. */
 void section_profile(struct screen *screen, const struct profile *profile, size_t top);
 /* All its sentences, for a page that draws the tree and the lines by itself. */

@@ -183,7 +183,8 @@ static void put_lines(struct screen *screen, const struct why *why, bool all)
 	put(screen, INK_PLAIN, "Lines", why_aside, why);
 	if (all || shows_lines(why))
 		section_lines(screen, &why->lines,
-			      all ? why->lines.nr : lines_worth_room(&why->lines));
+			      all ? why->lines.nr : lines_worth_room(&why->lines),
+			      why->answer.contention.percent);
 }
 
 static void put_code(struct screen *screen, const struct why *why)

@@ -109,11 +109,12 @@ static void say_whose_code(struct strbuf *buf, const struct line *line)
 	const struct line_access *writer = line_main_actor(line, true);
 
 	if (reader && !(writer && !strcmp(line_actor_name(reader), line_actor_name(writer)))) {
-		strbuf_add(buf, " It is read by ");
+		strbuf_add(buf, " The line is read by ");
 		say_code(buf, reader);
 		strbuf_add(buf, writer ? " and written by " : "; its writers are unknown.");
 	} else if (writer) {
-		strbuf_add(buf, reader ? " It is read and written by " : " It is written by ");
+		strbuf_add(buf, reader ? " The line is read and written by " :
+					 " The line is written by ");
 	}
 	if (writer) {
 		say_code(buf, writer);
@@ -181,6 +182,11 @@ void why_aside(struct strbuf *buf, const struct why *why)
 	else
 		strbuf_add(buf, "contention that is spread over many lines");
 	strbuf_add(buf, ".");
+	if (contention->percent >= REAL_CONTENTION && contention->error > contention->percent / 4)
+		strbuf_add(
+			buf,
+			" That is only good to +-%.0f points: a longer --for may make it the verdict.",
+			contention->error);
 }
 
 static void say_unseen(struct strbuf *buf, const struct why *why)
@@ -299,7 +305,11 @@ void why_advice(struct strbuf *buf, const struct why *why)
 			buf,
 			"If the threads wait for work, nothing is wrong. Let them sleep instead, "
 			"if the CPUs are needed for something else.");
-	else if (answer->cleared && !(node_of(why)->traits & TRAIT_INCONCLUSIVE))
+	else if (answer->cleared && node_of(why)->unit == MODEL_UNIT_CYCLES)
+		strbuf_add(buf,
+			   "Atomic operations cost this much even when nobody else wants the data. "
+			   "Do fewer, or none on data that only one thread uses.");
+	else if (answer->cleared)
 		strbuf_add(buf,
 			   "The data is shared, but hardly written. Give each socket or thread its "
 			   "own copy, or keep its readers together.");
