@@ -15,16 +15,17 @@ CLX = pytest.mark.machine(cpu="clx", smp="2,sockets=2", coherence=True, counted_
 SPR = pytest.mark.machine(coherence=True, counted_time=True)
 pytestmark = [CLX, SPR]
 
-SECONDS = 0.12
+SECONDS = 0.16
 LINES = "tmactl lines --top 1"
 
 
-def report_of(guest, command):
-    return guest.json(command, env={"FOR": str(SECONDS)})
+def report_of(guest, command, seconds=SECONDS):
+    return guest.json(command, env={"FOR": str(seconds)})
 
 
-def sample(guest, mode):
-    return report_of(guest, f"setarch -R {LINES} --format json -- {SHARING} {mode} $FOR")
+def sample(guest, mode, seconds=SECONDS):
+    return report_of(guest, f"setarch -R {LINES} --format json -- {SHARING} {mode} $FOR",
+                     seconds)
 
 
 def neighbours(guest):
@@ -94,7 +95,7 @@ def test_without_watchpoints_nothing_traps(guest):
 
 @SPR
 def test_stores_alone_show_false_sharing(guest):
-    line = sample(guest, "stores")["lines"][0]
+    line = sample(guest, "stores", 3 * SECONDS)["lines"][0]
     assert (line["symbol"], line["sharing"]) == ("neighbours", "false")
 
 

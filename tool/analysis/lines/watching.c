@@ -20,6 +20,7 @@
 #define LONGEST_WATCH 0.4
 #define CANDIDATES 16
 #define ENOUGH_WRITES 20
+#define KERNEL_PROOF 3 /* contended loads */
 /* Many lines have one waiter that a lock's queue puts there. */
 #define LONE_WAITER 0.1
 #define WATCHED_BEFORE 0.2
@@ -27,6 +28,9 @@
 static double appeal_of(const struct cacheline *line)
 {
 	if (line->watched && line->samples[MEM_WATCHED] >= ENOUGH_WRITES)
+		return 0;
+	/* The kernel gets no traps on a mere suspicion, which may be of a task's own stack. */
+	if (line->place.id.kind == MEMORY_KERNEL && line_contended_samples(line) < KERNEL_PROOF)
 		return 0;
 	return (line_lost(line) + line_moves(line)) * (line->watched ? WATCHED_BEFORE : 1) *
 	       (line->loss.waiter == SEVERAL_WAITERS ? 1 : LONE_WAITER);
