@@ -105,7 +105,7 @@ void scene_forget(struct scene *scene)
 void scene_name(struct scene *scene, size_t index, const char *path)
 {
 	scene->counts.keys = KEYS_CGROUP;
-	scene->counts.scopes[index].of = (struct scope){ SCOPE_CGROUP, 0, xstrdup(path) };
+	scene->counts.scopes[index].of = (struct scope){ SCOPE_CGROUP, .name = xstrdup(path) };
 }
 
 void scene_topology(struct scene *scene, int nr_cpus, int nr_sockets, int threads)

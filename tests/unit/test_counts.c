@@ -16,7 +16,7 @@ static struct scope_counts *process(struct counts *counts, const char *command, 
 	char name[64];
 
 	snprintf(name, sizeof(name), "%s/%d", command, pid);
-	return counts_scope(counts, (struct scope){ SCOPE_PROCESS, pid, name });
+	return counts_scope(counts, (struct scope){ SCOPE_PROCESS, pid, .name = name });
 }
 
 static void add_cycles(struct scope_counts *scope, double cycles)
@@ -80,8 +80,8 @@ TEST(finding_a_key_in_a_full_table_takes_few_comparisons)
 			int key = i % MOST_KEYS + 1;
 
 			snprintf(name, sizeof(name), "/kubepods.slice/pod%d", key);
-			counts_scope(&counts,
-				     (struct scope){ kind, kind == SCOPE_PROCESS ? key : 0, name });
+			counts_scope(&counts, (struct scope){ kind, kind == SCOPE_PROCESS ? key : 0,
+							      .name = name });
 		}
 		assert_int_equal(counts.nr_scopes, MOST_KEYS);
 		assert_int_equal(counts.nr_indexed, MOST_KEYS);
@@ -121,8 +121,8 @@ TEST(endless_names_end_up_in_other_and_still_add_up)
 
 TEST(a_filter_selects_by_pid_or_by_whole_components_of_a_path)
 {
-	const struct scope db = { SCOPE_CGROUP, 0, "/shop/db" },
-			   task = { SCOPE_PROCESS, 7, "a/8/7" };
+	const struct scope db = { SCOPE_CGROUP, .name = "/shop/db" },
+			   task = { SCOPE_PROCESS, 7, .name = "a/8/7" };
 	const char *const above[] = { "/shop", "shop/", "/sys/fs/cgroup/shop", "//shop//db", "/" };
 
 	for (size_t i = 0; i < sizeof(above) / sizeof(above[0]); i++)
@@ -135,6 +135,64 @@ TEST(a_filter_selects_by_pid_or_by_whole_components_of_a_path)
 	assert_false(key_filter_selects(&(struct key_filter){ 7, NULL }, &CPU_SCOPE(7)));
 }
 
+static struct scope_counts *key(struct counts *counts, const char *name, int pid, uint64_t born)
+{
+	return counts_scope(counts, (struct scope){ pid ? SCOPE_PROCESS : SCOPE_CGROUP, pid,
+						    (char *)name, born });
+}
+
+static struct counts keyed(enum key_kind keys)
+{
+	return (struct counts){ .model = model_load("SPR", 0, &err), .keys = keys };
+}
+
+TEST(a_process_with_a_reused_pid_and_name_has_its_own_cycles)
+{
+	struct counts before = keyed(KEYS_PROCESS), now = keyed(KEYS_PROCESS);
+
+	add_cycles(key(&before, "sh/7", 7, 1000), 100);
+	add_cycles(key(&now, "make/7", 7, 1000), 120);
+	add_cycles(key(&now, "sh/7", 7, 2000), 30);
+	counts_subtract(&now, &before);
+	assert_int_equal(now.nr_scopes, 2);
+	assert_int_equal(key(&now, "make/7", 7, 1000)->weight, 20);
+	assert_int_equal(key(&now, "sh/7", 7, 2000)->weight, 30);
+	counts_free(&before);
+	counts_free(&now);
+}
+
+TEST(an_evicted_key_adds_to_other_only_what_had_not_been_read)
+{
+	struct counts before = keyed(KEYS_CGROUP), now = keyed(KEYS_CGROUP);
+
+	add_cycles(key(&before, "/job", 0, 41), 100);
+	/* It ran for 8 more cycles and left the table, and then two more came under its path. */
+	add_cycles(counts_scope(&now, OTHER_SCOPE), 100);
+	add_cycles(counts_scope(&now, OTHER_SCOPE), 8);
+	add_cycles(key(&now, "/job", 0, 42), 30);
+	add_cycles(key(&now, "/job", 0, 43), 4);
+	counts_subtract(&now, &before);
+	assert_int_equal(now.nr_scopes, 2);
+	assert_int_equal(counts_scope(&now, OTHER_SCOPE)->weight, 8);
+	assert_int_equal(key(&now, "/job", 0, 0)->weight, 34);
+	counts_free(&before);
+	counts_free(&now);
+}
+
+TEST(totals_that_were_kept_without_births_are_still_subtracted)
+{
+	struct counts before = keyed(KEYS_CGROUP), now = keyed(KEYS_CGROUP);
+
+	add_cycles(key(&before, "/db", 0, 0), 100);
+	add_cycles(key(&now, "/db", 0, 41), 100);
+	add_cycles(key(&now, "/db", 0, 42), 30);
+	counts_subtract(&now, &before);
+	assert_int_equal(now.nr_scopes, 1);
+	assert_int_equal(now.scopes->weight, 30);
+	counts_free(&before);
+	counts_free(&now);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -144,6 +202,9 @@ int main(void)
 		cmocka_unit_test(finding_a_key_in_a_full_table_takes_few_comparisons),
 		cmocka_unit_test(endless_names_end_up_in_other_and_still_add_up),
 		cmocka_unit_test(a_filter_selects_by_pid_or_by_whole_components_of_a_path),
+		cmocka_unit_test(a_process_with_a_reused_pid_and_name_has_its_own_cycles),
+		cmocka_unit_test(an_evicted_key_adds_to_other_only_what_had_not_been_read),
+		cmocka_unit_test(totals_that_were_kept_without_births_are_still_subtracted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

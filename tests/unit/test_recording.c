@@ -370,9 +370,9 @@ static struct bytes fuzz_seed(bool of_runs)
 	stage(&scene, 2, 1, 0.5);
 	scene.counts.keys = KEYS_CGROUP;
 	notes_add(&scene.counts.notes, "A note.");
-	scope_add_slice(counts_scope(&scene.counts, (struct scope){ SCOPE_CGROUP, 0, "/a" }), 1,
-			(int[]){ 0 }, (double[]){ 5 }, 9);
-	counts_scope(&scene.counts, (struct scope){ SCOPE_CGROUP, 0, "/a" })->weight = 9;
+	scope_add_slice(counts_scope(&scene.counts, (struct scope){ SCOPE_CGROUP, .name = "/a" }),
+			1, (int[]){ 0 }, (double[]){ 5 }, 9);
+	counts_scope(&scene.counts, (struct scope){ SCOPE_CGROUP, .name = "/a" })->weight = 9;
 	for (int64_t second = 0; second < 4; second += 3) {
 		struct interval interval = second_of(&scene.counts, second);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is measured: CPUs, a process or a command. */
+/* What is measured: CPUs, a process, a command or a cgroup. */
 #ifndef OS_TARGET_H
 #define OS_TARGET_H
 
@@ -13,14 +13,22 @@ struct target_options {
 	uint64_t for_ns;
 	struct cpuset cpus;
 	pid_t pid;
-	char **command; /* ends in NULL; not owned */
+	const char *cgroup; /* a path, a unit, a pod or a container; not owned */
+	char **command;	    /* ends in NULL; not owned */
 };
 
 /* As it is counted. All zeroes is every CPU that is not isolated. */
 struct target {
 	struct cpuset cpus;
-	pid_t pid;    /* instead of CPUs: this process, its threads and its descendants */
-	bool at_exec; /* it is a child that waits to call exec, and counts from then on */
+	pid_t pid;	    /* instead of CPUs: this process, its threads and its descendants */
+	bool at_exec;	    /* it is a child that waits to call exec, and counts from then on */
+	const char *cgroup; /* or this and those below it, by its path from the root; not owned */
 };
+
+/* Whether counting follows tasks, rather than all that some CPUs run. */
+static inline bool target_follows_tasks(const struct target *target)
+{
+	return target->pid || target->cgroup;
+}
 
 #endif

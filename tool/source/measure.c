@@ -60,7 +60,7 @@ static int add_setup(struct measure *measure, int pmu, const struct request *req
 		     struct error *err)
 {
 	struct pmu_setup *setup = &measure->setups[measure->nr_setups];
-	bool per_task = measure->target.pid;
+	bool per_task = target_follows_tasks(&measure->target);
 
 	if (pmu_setup_open(setup, &measure->host, pmu, per_task ? MODEL_PER_TASK : 0, request,
 			   err) ||
@@ -94,7 +94,7 @@ static int set_up_once(struct measure *measure, const struct request *request, s
 	/* This one fails, and says why. */
 	if (!measure->nr_setups && add_setup(measure, 0, request, err))
 		return -1;
-	if (!measure->target.pid)
+	if (!target_follows_tasks(&measure->target))
 		pmu_setup_warn_of_guests(&measure->host);
 	return 0;
 }
@@ -111,7 +111,7 @@ static int start_module(struct measure *measure, const struct request *request, 
 		*err = measure->no_conn;
 		return -1;
 	}
-	if (measure->target.pid) {
+	if (target_follows_tasks(&measure->target)) {
 		measure->task_filter =
 			measure->task_filter ?: task_filter_open(&measure->target, err);
 		if (!measure->task_filter)
@@ -171,7 +171,8 @@ static int start(struct measure *measure, const struct request *request, struct 
 	connect_module(measure);
 	if (!request)
 		return step_aside(measure, err);
-	if (request->by && (measure->collector == COLLECTOR_PERF || measure->target.pid)) {
+	if (request->by &&
+	    (measure->collector == COLLECTOR_PERF || target_follows_tasks(&measure->target))) {
 		fail_usage(err, "only the module can count for each %s",
 			   key_kind_names[request->by]);
 		return remedy(err, "Measure CPUs, and leave '--collector perf' out.");
@@ -282,8 +283,9 @@ struct source *measure_new(const struct source_spec *spec, struct error *err)
 	measure->step_ns = spec->step_ns;
 	if (!host_get(&measure->host, spec->host, err) &&
 	    !host_require_cpus(host, &spec->target.cpus, err)) {
-		measure->cpus = spec->target.pid ? host->online :
-						   pmu_setup_default_cpus(host, &spec->target.cpus);
+		measure->cpus = target_follows_tasks(&spec->target) ?
+					host->online :
+					pmu_setup_default_cpus(host, &spec->target.cpus);
 		if (!spec->counts || !set_up_once(measure, spec->counts, err))
 			return &measure->source;
 	}

@@ -92,7 +92,7 @@ int export_state_advance(struct export_state *state, const struct counts *totals
 {
 	double started = totals->start_time - (double)when_booted() / 1e9;
 	struct source_spec spec = { SOURCE_HISTORY, state->totals_path, .keys = totals->keys };
-	struct window_sum kept = { .sum.all_names = true };
+	struct window_sum kept = { .sum = { .totals = true, .all_names = true } };
 	bool earlier = state->lock >= 0 &&
 		       !window_sum_read(&kept, &spec, NULL, NULL, IGNORE_ERROR) &&
 		       is_earlier(&kept, totals, started);
@@ -100,6 +100,8 @@ int export_state_advance(struct export_state *state, const struct counts *totals
 	counts_add(growth, totals);
 	if (earlier)
 		counts_subtract(growth, kept.sum.reading.part);
+	else
+		counts_join_cgroups(growth);
 	counts_filter(growth, scope_was_active, NULL);
 	window_sum_free(&kept);
 	return state->lock < 0 ? 0 : keep_totals(state, totals, started, err);

@@ -102,10 +102,10 @@ static struct scope_counts *add_key(struct counts *counts, const struct plan *pl
 	nla_memcpy(own, reply->attr[TMA_A_KEY_NAME], sizeof(own) - 1);
 	if (plan->by == KEYS_PROCESS) {
 		snprintf(name, sizeof(name), "%s/%" PRIu64, own, id);
-		return counts_scope(counts, (struct scope){ SCOPE_PROCESS, (int)id, name });
+		return counts_scope(counts, (struct scope){ SCOPE_PROCESS, (int)id, .name = name });
 	}
 	snprintf(name, sizeof(name), "cgroup-%" PRIu64, id);
-	return counts_scope(counts, (struct scope){ SCOPE_CGROUP, 0, own[0] ? own : name });
+	return counts_scope(counts, (struct scope){ SCOPE_CGROUP, 0, own[0] ? own : name, id });
 }
 
 /* Only a key's first message has its name. */

@@ -123,7 +123,7 @@ static struct scope scope_of(const struct stat_place *place)
 	};
 
 	return place->cpu >= 0 ? CPU_SCOPE(place->cpu) :
-				 (struct scope){ kinds[place->kind], 0, place->name };
+				 (struct scope){ kinds[place->kind], .name = place->name };
 }
 
 static void add_scope(const struct adder *adder, const struct stat_place *place,

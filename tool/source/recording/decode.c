@@ -167,8 +167,8 @@ static struct scope get_identity(struct body_reader *decoder, struct cursor *sec
 	if (!strcmp(name, SCOPE_OTHER_NAME))
 		return OTHER_SCOPE;
 	if (decoder->counts->keys != KEYS_PROCESS)
-		return (struct scope){ SCOPE_CGROUP, 0, name };
-	return (struct scope){ SCOPE_PROCESS, (int)strtol(basename(name), NULL, 10), name };
+		return (struct scope){ SCOPE_CGROUP, .name = name };
+	return (struct scope){ SCOPE_PROCESS, (int)strtol(basename(name), NULL, 10), .name = name };
 }
 
 static void get_scope(struct body_reader *decoder, struct cursor *section)
@@ -188,6 +188,8 @@ static void get_scope(struct body_reader *decoder, struct cursor *section)
 	scope->tallies = take(decoder, scope->nr_tallies * sizeof(*scope->tallies));
 	for (size_t i = 0; i < scope->nr_tallies && !section->bad; i++)
 		get_tally(decoder, section, &scope->tallies[i]);
+	if (scope->of.name && section->at < section->end)
+		scope->of.born = cursor_number(section, UINT64_MAX);
 }
 
 /* Notes are printed as our own words, so one from a file must not hold escape sequences. */

@@ -99,6 +99,8 @@ static void put_scope(struct encoder *encoder, const struct scope_counts *scope)
 	bytes_put_number(section, scope->nr_tallies);
 	for (size_t i = 0; i < scope->nr_tallies; i++)
 		put_tally(encoder, &scope->tallies[i]);
+	if (scope->of.born)
+		bytes_put_number(section, scope->of.born);
 	end_section(encoder, SECTION_SCOPE, section);
 }
 

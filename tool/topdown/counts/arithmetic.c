@@ -87,8 +87,12 @@ void counts_add_header(struct counts *sum, const struct counts *part)
 
 void counts_add_scopes(struct counts *sum, const struct counts *part)
 {
-	for (size_t i = 0; i < part->nr_scopes; i++)
-		scope_add(counts_scope(sum, part->scopes[i].of), &part->scopes[i], 1);
+	for (size_t i = 0; i < part->nr_scopes; i++) {
+		struct scope_counts *scope = counts_scope(sum, part->scopes[i].of);
+
+		scope_add(scope, &part->scopes[i], 1);
+		scope->ended = part->scopes[i].ended;
+	}
 }
 
 void counts_add(struct counts *sum, const struct counts *part)
@@ -97,19 +101,80 @@ void counts_add(struct counts *sum, const struct counts *part)
 	counts_add_scopes(sum, part);
 }
 
-/* A key never goes, so a process whose old name is gone has a new one. */
+void counts_join_cgroups(struct counts *counts)
+{
+	struct counts joined = { 0 };
+
+	if (counts->keys != KEYS_CGROUP)
+		return;
+	counts_add_header(&joined, counts);
+	for (size_t i = 0; i < counts->nr_scopes; i++) {
+		struct scope of = counts->scopes[i].of;
+		size_t before = joined.nr_scopes;
+		struct scope_counts *scope;
+
+		of.born = 0;
+		scope = counts_scope(&joined, of);
+		scope_add(scope, &counts->scopes[i], 1);
+		scope->seconds = counts->scopes[i].seconds;
+		scope->ended =
+			counts->scopes[i].ended && (scope->ended || joined.nr_scopes > before);
+	}
+	counts_free(counts);
+	*counts = joined;
+}
+
+/* Without a birth, keys never go, so a process whose old name is gone has a new one. */
 static const struct scope_counts *find_earlier(struct counts *counts, struct counts *before,
 					       const struct scope *scope)
 {
-	const struct scope_counts *earlier = counts_find(before, scope, false);
+	const struct scope_counts *earlier = counts_find(before, scope, scope->born);
 
-	if (earlier || scope->kind != SCOPE_PROCESS || !counts_find(before, scope, true))
+	if (earlier || scope->born || scope->kind != SCOPE_PROCESS ||
+	    !counts_find(before, scope, true))
 		return earlier;
 	for (earlier = before->scopes; earlier < before->scopes + before->nr_scopes; earlier++)
 		if (earlier->of.kind == SCOPE_PROCESS && earlier->of.id == scope->id &&
 		    !counts_find(counts, &earlier->of, false))
 			return earlier;
 	return NULL;
+}
+
+/* An earlier release kept its totals without births. */
+static void match_births(struct counts *counts, const struct counts *before)
+{
+	struct counts plain = { 0 };
+	bool any_key = false;
+
+	for (size_t i = 0; i < before->nr_scopes; i++) {
+		if (before->scopes[i].of.born)
+			return;
+		any_key |= scope_keys(before->scopes[i].of.kind) != KEYS_NONE;
+	}
+	if (!any_key)
+		return;
+	for (size_t i = 0; i < counts->nr_scopes; i++)
+		counts->scopes[i].of.born = 0;
+	counts_add(&plain, counts);
+	for (size_t i = 0; i < plain.nr_scopes; i++)
+		if (plain.scopes[i].of.name)
+			plain.scopes[i].seconds = plain.seconds;
+	counts_free(counts);
+	*counts = plain;
+}
+
+/* A key that has left the table is now in "other", where what it had before is not new. */
+static void subtract_evicted(struct counts *counts, const struct counts *before, const bool *found)
+{
+	struct scope_counts *other = counts_find(counts, &OTHER_SCOPE, false);
+
+	for (size_t i = 0; other && i < before->nr_scopes; i++) {
+		double seconds = other->seconds;
+
+		if (!found[i] && scope_keys(before->scopes[i].of.kind))
+			scope_add(other, &before->scopes[i], -1);
+		other->seconds = seconds;
+	}
 }
 
 static bool is_possible(const struct scope_counts *scope,
@@ -120,17 +185,26 @@ static bool is_possible(const struct scope_counts *scope,
 
 void counts_subtract(struct counts *counts, struct counts *before)
 {
+	bool *found = xcalloc(before->nr_scopes + 1, sizeof(*found));
+
+	match_births(counts, before);
 	for (size_t i = 0; i < counts->nr_scopes; i++) {
 		struct scope_counts *scope = &counts->scopes[i];
+		const struct scope_counts *earlier = find_earlier(counts, before, &scope->of);
 		/* A key's time is that of the whole collection, however late it came. */
 		const struct scope_counts none = { .seconds =
 							   scope->of.name ? before->seconds : 0 };
 
-		scope_add(scope, find_earlier(counts, before, &scope->of) ?: &none, -1);
+		scope_add(scope, earlier ?: &none, -1);
+		if (earlier)
+			found[earlier - before->scopes] = true;
 	}
+	subtract_evicted(counts, before, found);
+	free(found);
 	counts_filter(counts, is_possible, NULL);
 	counts->start_time += before->seconds;
 	counts->seconds -= before->seconds;
+	counts_join_cgroups(counts);
 }
 
 void counts_advance(struct counts *counts, struct counts *before)
@@ -140,6 +214,8 @@ void counts_advance(struct counts *counts, struct counts *before)
 	counts_add(&totals, counts);
 	if (before->model)
 		counts_subtract(counts, before);
+	else
+		counts_join_cgroups(counts);
 	counts_free(before);
 	*before = totals;
 }

@@ -14,7 +14,10 @@ void counts_add_scopes(struct counts *sum, const struct counts *part);
 /* Both. Onto a zeroed @sum, this makes a copy. */
 void counts_add(struct counts *sum, const struct counts *part);
 
-/* Turns a collection's running totals into what was counted since they were @before. */
+/* Running totals keep apart the cgroups that had one path after another. This makes them one. */
+void counts_join_cgroups(struct counts *counts);
+
+/* Turns running totals into what was counted since they were @before, with cgroups joined. */
 void counts_subtract(struct counts *counts, struct counts *before);
 
 /* The same for a series of readings: @before, zeroed at first, then takes on the totals. */

@@ -13,8 +13,8 @@
 static size_t hash_of(const struct scope *scope)
 {
 	if (scope->id || !scope->name)
-		return (uint32_t)scope->id * 2654435761U;
-	return crc32(0, (const Bytef *)scope->name, strlen(scope->name));
+		return (uint32_t)(scope->id + scope->born) * 2654435761U;
+	return crc32((uint32_t)scope->born, (const Bytef *)scope->name, strlen(scope->name));
 }
 
 static void update_index(struct counts *counts)
@@ -36,7 +36,7 @@ static void update_index(struct counts *counts)
 
 static bool is_scope(const struct scope *a, const struct scope *b, bool any_name)
 {
-	if (a->kind != b->kind || a->id != b->id)
+	if (a->kind != b->kind || a->id != b->id || a->born != b->born)
 		return false;
 	return (any_name && a->id) || !strcmp(a->name ?: "", b->name ?: "");
 }

@@ -38,6 +38,7 @@ struct scope_counts {
 	double seconds; /* for how long counters were held, idle time included, gaps not */
 	double weight;	/* of all its slices, those whose lanes were dropped included */
 	double dropped; /* slices that could not be trusted */
+	bool ended;	/* in the module's running totals: the cgroup or process is gone */
 	size_t nr_tallies;
 	struct tally *tallies;
 };
@@ -103,7 +104,7 @@ struct reading {
 /* Finds or adds the counts of @scope, whose name is copied. Valid until the next call. */
 struct scope_counts *counts_scope(struct counts *counts, struct scope scope);
 
-/* NULL if there is none. With @any_name, a process is found by its pid alone. */
+/* NULL if there is none. With @any_name, a process is found by its pid and birth alone. */
 struct scope_counts *counts_find(struct counts *counts, const struct scope *scope, bool any_name);
 
 /* Drops the scopes that @keep refuses. */

@@ -4,6 +4,7 @@
 #define TOPDOWN_COUNTS_SCOPE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 enum scope_kind {
@@ -13,7 +14,7 @@ enum scope_kind {
 	SCOPE_SOCKET,
 	SCOPE_CGROUP,
 	SCOPE_PROCESS,
-	SCOPE_OTHER, /* the keys that a table had no room for; or a part that only perf knows */
+	SCOPE_OTHER, /* the keys that a table has no room for; or a part that only perf knows */
 };
 
 #define SCOPE_OTHER_NAME "other"
@@ -27,11 +28,16 @@ struct scope {
 	/* Other people's text: a cgroup's path, "nginx/812". Counts of a CPU or of all have none.
 	 */
 	char *name;
+	/*
+	 * Tells apart those that had the same pid or path: a process's start, in nanoseconds since
+	 * the boot, or in the module's running totals a cgroup's id. 0 if it is not known.
+	 */
+	uint64_t born;
 };
 
-#define CPU_SCOPE(cpu) ((struct scope){ SCOPE_CPU, cpu, NULL })
-#define TOTAL_SCOPE ((struct scope){ SCOPE_ALL, 0, NULL })
-#define OTHER_SCOPE ((struct scope){ SCOPE_OTHER, 0, SCOPE_OTHER_NAME })
+#define CPU_SCOPE(cpu) ((struct scope){ SCOPE_CPU, .id = (cpu) })
+#define TOTAL_SCOPE ((struct scope){ .kind = SCOPE_ALL })
+#define OTHER_SCOPE ((struct scope){ SCOPE_OTHER, .name = SCOPE_OTHER_NAME })
 
 /* -1 unless it is a CPU. */
 static inline int scope_cpu(const struct scope *scope)

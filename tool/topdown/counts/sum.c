@@ -3,6 +3,7 @@
 #include "topdown/counts/sum.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,11 +41,14 @@ void sum_clear(struct sum *sum)
 }
 
 static int add_scope(struct sum *sum, struct scope_counts *total, const struct scope_counts *part,
-		     struct error *err)
+		     double seconds, struct error *err)
 {
 	sum->nr_tallies -= total->nr_tallies;
 	scope_add(total, part, 1);
 	sum->nr_tallies += total->nr_tallies;
+	/* Keys that share a row do not have its time twice. */
+	if (total->of.name && seconds > 0)
+		total->seconds = fmin(total->seconds, seconds);
 	if (sum->nr_tallies <= MAX_TALLIES && total->nr_tallies <= MAX_TALLIES_PER_SCOPE)
 		return 0;
 	fail(err, E2BIG, "that time has too many different sets of events to add up");
@@ -86,7 +90,7 @@ static int thin_names(struct sum *sum, struct counts *total, struct error *err)
 	end = total->scopes + total->nr_scopes;
 	for (least = end; least > end - names && is_key(least - 1) && !result;) {
 		sum->nr_tallies -= (--least)->nr_tallies;
-		result = add_scope(sum, other, least, err);
+		result = add_scope(sum, other, least, total->seconds, err);
 	}
 	counts_filter(total, is_before, least);
 	notes_add(&total->notes, "There were too many rows to keep: '%s' has the least busy.",
@@ -102,11 +106,14 @@ static int add_part(struct sum *sum, struct counts *total, const struct counts *
 		total->keys = KEYS_NONE;
 	for (size_t i = 0; i < part->nr_scopes; i++) {
 		const struct scope_counts *scope = &part->scopes[i];
+		struct scope of = scope->of;
 
+		if (of.kind == SCOPE_CGROUP && !sum->totals)
+			of.born = 0;
 		if ((sum->skip_names && scope->of.name) ||
 		    !key_filter_selects(&sum->filter, &scope->of))
 			continue;
-		if (add_scope(sum, counts_scope(total, scope->of), scope, err))
+		if (add_scope(sum, counts_scope(total, of), scope, total->seconds, err))
 			return -1;
 	}
 	return thin_names(sum, total, err);

@@ -13,6 +13,7 @@
 struct sum {
 	struct reading reading;
 	bool skip_names;	  /* leave out cgroups and processes */
+	bool totals;		  /* they are running totals: see counts_join_cgroups() */
 	bool all_names;		  /* keep them however many they are */
 	struct key_filter filter; /* leave out all that it does not select */
 	size_t nr_added;

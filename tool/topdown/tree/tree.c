@@ -297,14 +297,16 @@ static struct scope row_scope(const struct counts *counts, enum scope_kind per,
 	const char *pmu = counts->model->pmu;
 
 	if (per == SCOPE_ALL)
-		return (struct scope){ per, 0, xstrdup(strncmp(pmu, "cpu_", 4) ? "all" : pmu) };
+		return (struct scope){ per,
+				       .name = xstrdup(strncmp(pmu, "cpu_", 4) ? "all" : pmu) };
 	if (counts_are_named_by(counts, per)) {
 		const struct scope *own = &entry->member->scope->of;
 
-		return (struct scope){ own->kind, own->id, xstrdup(own->name) };
+		return (struct scope){ own->kind, own->id, xstrdup(own->name), own->born };
 	}
 	return (struct scope){ per, entry->row,
-			       xasprintf("%s%ld", scope_kind_names[per - SCOPE_CPU], entry->row) };
+			       .name = xasprintf("%s%ld", scope_kind_names[per - SCOPE_CPU],
+						 entry->row) };
 }
 
 static void add_row(struct tree *tree, struct rows *rows, enum scope_kind per,
