@@ -38,11 +38,12 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 
 # COLLECTING
 
-*start* [*-C*|*--cpus* _LIST_] [_COUNTING_] [*--history* _TIME_] [*--by* *cgroup*|*process*] [*--keys* _N_]
+*start* [*-C*|*--cpus* _LIST_] [_COUNTING_] [*--history* _TIME_] [*--by* *cgroup*|*process*] [*--keys* _N_] [*--replace*]
 	Load the module if need be, start counting, and return. No process stays
 	behind. Isolated CPUs are left out unless *--cpus* names them.
 	*--by* also keeps totals for each cgroup or process, for up to *--keys* of
-	them.
+	them. *--replace* changes the running collection, and keeps each of its
+	options that is not given again.
 
 *status* [*--format* *text*|*json*]
 	Show what is being collected, which counters are held, and the cost.

@@ -27,6 +27,12 @@ PARSER(as_text)
 	return 0;
 }
 
+PARSER(as_flag)
+{
+	*(bool *)field = true;
+	return 0;
+}
+
 PARSER(as_one_more)
 {
 	struct arguments *arguments = field;
@@ -233,6 +239,8 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 	[OPT_PRECISION] = { "--precision", CHOICE(precision, NAMES("double", "single")) },
 	[OPT_PROGRESS] = { "--progress", "NAME", TO(as_text, progress) },
 	[OPT_REPEAT] = { "--repeat", "N", TO(as_int, repeat), .letter = 'r', .min = 1, .max = 100000 },
+	[OPT_REPLACE] = { "--replace", NULL, "change the running collection, and keep each option that "
+			  "is not given again", TO(as_flag, replace) },
 	[OPT_SORT] = { "--sort", CHOICE(sort, order_names) },
 	[OPT_STATE] = { "--state", "DIR", TO(as_text, state) },
 	[OPT_SVG] = { "--svg", "FILE", TO(as_text, output), .letter = 'o' },

@@ -58,6 +58,7 @@ enum option_id {
 	OPT_PRECISION,
 	OPT_PROGRESS,
 	OPT_REPEAT,
+	OPT_REPLACE,
 	OPT_SORT,
 	OPT_STATE,
 	OPT_SVG,
@@ -99,6 +100,7 @@ struct options {
 	uint64_t memory, max_size;
 	int top, repeat, sort, threads, precision, lines;
 	double flops, bytes;
+	bool replace;
 };
 
 /* An option, as both the parser and the help know it. */

@@ -19,7 +19,7 @@ const struct command cmd_start = {
 		 "Has the tma module count until 'tmactl stop'. No process stays behind.\n",
 	/* clang-format off */
 	.options = OPTIONS(
-		USE(CPUS), COUNTING_OPTIONS, USE(BY), USE(KEYS),
+		USE(CPUS), COUNTING_OPTIONS, USE(BY), USE(KEYS), USE(REPLACE),
 		USE(HISTORY, "how far back 'report --last' can go, 0 to 1h (default: 5m)")),
 	/* clang-format on */
 	.run = run,

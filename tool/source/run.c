@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The loop that waits for sources, and drains them into a sink. */
+/* The loop that waits for sources, and drains them into a sink, with live cgroups named. */
 #include "source/source.h"
 
 #include <stdlib.h>
@@ -55,9 +55,70 @@ static bool is_due(const struct source *source)
 	return clock_now() >= source->due;
 }
 
+struct naming {
+	struct source *source;
+	const struct sink *sink;
+};
+
+/* The past, and another tool's output, may be of another host, and keep the names that they have.
+ */
+static bool wants_names(const struct source *source, const struct counts *counts)
+{
+	return counts->keys == KEYS_CGROUP && !source->recorded && !counts->imported;
+}
+
+/* Returns a copy of the scopes, which borrows all that they point to. */
+static struct scope_counts *name_scopes(struct source *source, const struct counts *counts)
+{
+	struct scope_counts *scopes = xcalloc(counts->nr_scopes + 1, sizeof(*scopes));
+
+	for (size_t i = 0; i < counts->nr_scopes; i++) {
+		scopes[i] = counts->scopes[i];
+		if (scopes[i].of.kind == SCOPE_CGROUP)
+			scopes[i].names = containers_find(source->containers, scopes[i].of.name);
+	}
+	return scopes;
+}
+
+static int name_interval(const struct interval *interval, void *context, struct error *err)
+{
+	const struct naming *naming = context;
+	struct source *source = naming->source;
+	struct interval named;
+	int result;
+
+	if (!wants_names(source, interval->reading.part))
+		return naming->sink->interval(interval, naming->sink->context, err);
+	source->containers = source->containers ?: containers_open("");
+	containers_begin(source->containers, clock_now());
+	named = *interval;
+	for (int i = 0; i < named.reading.nr_parts; i++)
+		named.reading.part[i].scopes = name_scopes(source, &interval->reading.part[i]);
+	result = naming->sink->interval(&named, naming->sink->context, err);
+	for (int i = 0; i < named.reading.nr_parts; i++)
+		free(named.reading.part[i].scopes);
+	return result;
+}
+
+static void pass_record(const struct record *record, void *context)
+{
+	const struct sink *sink = ((const struct naming *)context)->sink;
+
+	sink->record(record, sink->context);
+}
+
+static void pass_usage(const struct usage *usage, void *context)
+{
+	const struct sink *sink = ((const struct naming *)context)->sink;
+
+	sink->usage(usage, sink->context);
+}
+
 int source_drain(struct source *source, bool last, const struct sink *sink, struct error *err)
 {
-	int more = source->ended ? 0 : source->ops->drain(source, last, sink, err);
+	struct naming naming = { source, sink };
+	struct sink named = { name_interval, pass_record, pass_usage, .context = &naming };
+	int more = source->ended ? 0 : source->ops->drain(source, last, &named, err);
 
 	source->ended = !more;
 	return more < 0 ? -1 : 0;
@@ -130,6 +191,7 @@ void source_close(struct source *source)
 	model_put(source->machine.model);
 	summary_free(&source->samples);
 	notes_free(&source->notes);
+	containers_close(source->containers);
 	source->ops->close(source);
 	source_close(lease);
 }

@@ -8,6 +8,7 @@
 
 #include <poll.h>
 
+#include "os/containers.h"
 #include "os/host.h"
 #include "os/usage.h"
 #include "os/workload.h"
@@ -152,7 +153,8 @@ struct source {
 	struct pollfd *fds;
 	size_t nr_fds;
 	bool ended;
-	struct source *lease; /* keeps the module off its counters */
+	struct source *lease;	       /* keeps the module off its counters */
+	struct containers *containers; /* names the cgroups in live counts */
 
 	struct machine machine;
 	struct sample_summary samples; /* complete after the run; see summary_move() */

@@ -161,8 +161,8 @@ static int answer(char *line, struct session *session, json_t *list, struct erro
 		return -1;
 	spec.counts = call.empty ? NULL : &call.options.request;
 	spec.collector = call.options.collector;
-	spec.target =
-		(struct target){ call.options.target.cpus, call.options.target.pid, call.at_exec };
+	spec.target = (struct target){ call.options.target.cpus, call.options.target.pid,
+				       .at_exec = call.at_exec };
 	if (!strcmp(line, "standing"))
 		return read_standing(&call.options, list, err);
 	if (!strcmp(line, "history"))

@@ -150,7 +150,7 @@ static bool next_to_see_more(struct screen *screen, const struct breakdown *brea
 	switch (breakdown->whole->values[unseen->index].state) {
 	case VALUE_UNPLANNED:
 		say_next(screen, "To go deeper: %s\a--focus\a%s",
-			 standing ? "tmactl\astop; tmactl\astart" : "measure again with",
+			 standing ? "tmactl\astart\a--replace" : "measure again with",
 			 parent->name);
 		return true;
 	case VALUE_NO_TURN:

@@ -171,6 +171,16 @@ static struct scope get_identity(struct body_reader *decoder, struct cursor *sec
 	return (struct scope){ SCOPE_PROCESS, (int)strtol(basename(name), NULL, 10), .name = name };
 }
 
+static void get_names(struct body_reader *decoder, struct cursor *section,
+		      struct container_names *names)
+{
+	names->pod_namespace = get_text(decoder, section);
+	names->pod = get_text(decoder, section);
+	names->container = get_text(decoder, section);
+	if (!names->pod_namespace || !names->pod)
+		names->pod_namespace = names->pod = NULL;
+}
+
 static void get_scope(struct body_reader *decoder, struct cursor *section)
 {
 	struct scope_counts **scopes = &decoder->scopes[decoder->interval.reading.nr_parts - 1];
@@ -190,6 +200,8 @@ static void get_scope(struct body_reader *decoder, struct cursor *section)
 		get_tally(decoder, section, &scope->tallies[i]);
 	if (scope->of.name && section->at < section->end)
 		scope->of.born = cursor_number(section, UINT64_MAX);
+	if (scope->of.kind == SCOPE_CGROUP && section->at < section->end)
+		get_names(decoder, section, &scope->names);
 }
 
 /* Notes are printed as our own words, so one from a file must not hold escape sequences. */

@@ -99,8 +99,13 @@ static void put_scope(struct encoder *encoder, const struct scope_counts *scope)
 	bytes_put_number(section, scope->nr_tallies);
 	for (size_t i = 0; i < scope->nr_tallies; i++)
 		put_tally(encoder, &scope->tallies[i]);
-	if (scope->of.born)
+	if (scope->of.born || container_names_any(&scope->names))
 		bytes_put_number(section, scope->of.born);
+	if (container_names_any(&scope->names)) {
+		put_text(section, scope->names.pod_namespace);
+		put_text(section, scope->names.pod);
+		put_text(section, scope->names.container);
+	}
 	end_section(encoder, SECTION_SCOPE, section);
 }
 

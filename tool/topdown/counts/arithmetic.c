@@ -3,6 +3,7 @@
 #include "topdown/counts/arithmetic.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "topdown/model/model.h"
 #include "util/alloc.h"
@@ -47,6 +48,9 @@ void scope_add(struct scope_counts *sum, const struct scope_counts *part, int si
 		(sign > 0 ? scope_add_tally : subtract_tally)(sum, &part->tallies[i]);
 	if (sign < 0)
 		drop_empty_tallies(sum);
+	else if (container_names_any(&part->names) && sum->of.kind == SCOPE_CGROUP &&
+		 !strcmp(sum->of.name, part->of.name))
+		container_names_update(&sum->names, &part->names);
 }
 
 /* A CPU that went offline is still where it was. */

@@ -5,7 +5,10 @@
 
 #include "topdown/counts/counts.h"
 
-/* Adds @sign, 1 or -1, times @part. A tally that a subtraction leaves with no slice goes. */
+/*
+ * Adds @sign, 1 or -1, times @part. A tally that a subtraction leaves with no slice goes. The sum
+ * of one cgroup's counts takes on the latest of its names.
+ */
 void scope_add(struct scope_counts *sum, const struct scope_counts *part, int sign);
 
 /* Adds all of @part but its scopes. A @sum that is zeroed takes on its model and modes. */

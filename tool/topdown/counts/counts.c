@@ -130,6 +130,7 @@ static void scope_free(struct scope_counts *scope)
 		free(scope->tallies[i].products);
 	free(scope->tallies);
 	free(scope->of.name);
+	container_names_free(&scope->names);
 }
 
 void counts_filter(struct counts *counts, bool (*keep)(const struct scope_counts *, const void *),

@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "topdown/counts/cgroup_path.h"
 #include "topdown/counts/scope.h"
 #include "util/cpuset.h"
 #include "util/notes.h"
@@ -41,6 +42,7 @@ struct scope_counts {
 	bool ended;	/* in the module's running totals: the cgroup or process is gone */
 	size_t nr_tallies;
 	struct tally *tallies;
+	struct container_names names; /* of a cgroup, on the host that counted it */
 };
 
 struct cpu_place {
