@@ -161,7 +161,7 @@ static void check_module(const struct facts *facts, struct findings *findings)
 {
 	if (!facts->no_module.status) {
 		found(findings, "module", GRADE_OK, "tma %s is loaded", facts->module_version);
-	} else if (facts->module_loaded) {
+	} else if (facts->module_loaded || facts->module_out_of_reach) {
 		found_error(findings, "module", GRADE_WARNING, &facts->no_module);
 	} else if (facts->module_installed) {
 		found(findings, "module", GRADE_OK, "installed; 'sudo tmactl start' will load it");

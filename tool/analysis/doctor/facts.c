@@ -39,7 +39,8 @@ static void read_installation(struct facts *facts)
 	char *index = xasprintf("/lib/modules/%s/modules.dep", facts->release);
 	char *headers = xasprintf("/lib/modules/%s/build/Makefile", facts->release);
 
-	facts->module_loaded = exists("/sys/module/" TMA_GENL_NAME);
+	facts->module_loaded = module_is_loaded();
+	facts->module_out_of_reach = module_is_out_of_reach();
 	facts->module_installed = file_mentions(index, "/" TMA_GENL_NAME ".ko");
 	facts->has_headers = exists(headers);
 	facts->has_dkms =

@@ -39,6 +39,7 @@ struct facts {
 	struct error no_module; /* why this user cannot talk to it */
 	char module_version[32];
 	bool module_loaded, module_installed;
+	bool module_out_of_reach; /* this is not the host's network namespace */
 	bool has_dkms, in_dkms, has_headers;
 	bool signatures_required;
 };

@@ -106,7 +106,7 @@ struct nl_conn *nl_conn_open_loading(struct error *err)
 {
 	struct nl_conn *conn = nl_conn_open(err);
 
-	if (conn || !access("/sys/module/" TMA_GENL_NAME, F_OK))
+	if (conn || module_is_loaded() || module_is_out_of_reach())
 		return conn;
 	if (!HAS_MODULE) {
 		fail(err, ENOPKG, "the tma module is for x86-64 only");

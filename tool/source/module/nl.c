@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/statfile.h"
 
 #define MAX_NEST (64 * 1024)
 #define MAX_PLAIN_REQUEST 4096
@@ -21,13 +22,39 @@ struct nl_conn {
 	int family;
 };
 
+/* A container may have either of the two without the other. */
+bool module_is_loaded(void)
+{
+	AUTO_FREE char *modules = statfile_read("/proc/modules");
+
+	for (const char *line = modules; line; line = text_next_line(line))
+		if (!strncmp(line, TMA_GENL_NAME " ", strlen(TMA_GENL_NAME " ")))
+			return true;
+	return !access("/sys/module/" TMA_GENL_NAME, F_OK);
+}
+
+/*
+ * Every network namespace has the first setting, and only the host's has the second. Comparing with
+ * process 1 would not do, since a container has its own.
+ */
+bool module_is_out_of_reach(void)
+{
+	return !access("/proc/sys/net/core/somaxconn", F_OK) &&
+	       access("/proc/sys/net/core/netdev_max_backlog", F_OK);
+}
+
 static int explain_absence(struct error *err)
 {
-	if (access("/sys/module/" TMA_GENL_NAME, F_OK)) {
+	if (module_is_loaded()) {
+		fail(err, ENOPKG, "the tma module cannot be reached from this network namespace");
+	} else if (module_is_out_of_reach()) {
+		fail(err, ENOPKG,
+		     "the tma module is not loaded, or not visible, and could not be reached from "
+		     "this network namespace");
+	} else {
 		fail(err, ENOPKG, "the tma module is not loaded");
 		return remedy(err, "'sudo tmactl start' loads it and starts collecting.");
 	}
-	fail(err, ENOPKG, "the tma module cannot be reached from this network namespace");
 	return remedy(err, "Run tmactl on the host, or in a container that shares its network.");
 }
 

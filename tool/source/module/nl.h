@@ -6,6 +6,7 @@
 
 #include <netlink/attr.h>
 #include <netlink/msg.h>
+#include <stdbool.h>
 
 #include "uapi/tma.h"
 #include "util/error.h"
@@ -20,6 +21,11 @@ struct reply {
 };
 
 typedef int reply_handler(const struct reply *reply, void *context, struct error *err);
+
+bool module_is_loaded(void);
+/* Whether this is another network namespace than the host's, the only one that the module serves.
+ */
+bool module_is_out_of_reach(void);
 
 /* Fails with ENOPKG if the module is not loaded, or cannot be reached from here. */
 struct nl_conn *nl_conn_open(struct error *err);
