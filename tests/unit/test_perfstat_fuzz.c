@@ -8,6 +8,7 @@
 #include "source/perfstat/scan.h"
 #include "unit.h"
 #include "util/alloc.h"
+#include "util/plain.h"
 
 #define INPUT_LIMIT 8192
 

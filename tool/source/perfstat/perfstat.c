@@ -5,14 +5,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "source/perfstat/fit.h"
 #include "source/perfstat/scan.h"
-#include "util/alloc.h"
+#include "util/plain.h"
 
 #define MAX_BYTES ((size_t)PERFSTAT_MAX_MIB << 20)
-#define FIRST_ROOM 65536
 
 static char *too_large(const char *name, struct error *err)
 {
@@ -24,29 +22,13 @@ static char *too_large(const char *name, struct error *err)
 
 char *perfstat_load(FILE *in, const char *head, size_t *size, const char *name, struct error *err)
 {
-	size_t room = FIRST_ROOM;
-	struct stat status;
-	char *bytes;
+	char *bytes = plain_load(in, head, size, MAX_BYTES);
 
-	if (!fstat(fileno(in), &status) && S_ISREG(status.st_mode) &&
-	    (size_t)status.st_size > MAX_BYTES)
+	if (!bytes && errno == EFBIG)
 		return too_large(name, err);
-	bytes = memcpy(xcalloc(room, 1), head, *size);
-	for (;;) {
-		*size += fread(bytes + *size, 1, room - *size, in);
-		if (*size < room || *size > MAX_BYTES)
-			break;
-		room = room < MAX_BYTES ? 2 * room : MAX_BYTES + 1;
-		bytes = xreallocarray(bytes, room, 1);
-	}
-	if (*size <= MAX_BYTES && !ferror(in))
-		return bytes;
-	if (ferror(in))
+	if (!bytes)
 		fail(err, errno, "cannot read %.300s: %s", name, strerror(errno));
-	else
-		too_large(name, err);
-	free(bytes);
-	return NULL;
+	return bytes;
 }
 
 int perfstat_read(const char *bytes, size_t size, const char *name,

@@ -7,12 +7,6 @@
 
 #define SCAN_MAX_LINE 2048
 
-/*
- * Undoes what editors, terminals and web pages do to text: the result has plain newlines, spaces
- * and apostrophes, and no control characters but tabs. The caller frees it.
- */
-char *plain_text(const char *bytes, size_t size);
-
 int scan(const char *text, struct stat_table *table, struct error *err);
 
 /* These add @text to @table if it is a count in their format, and may write to it. */

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Brings a file's bytes into the one form that the scanners know. */
+/* Brings a file's bytes into the one form that parsers know. */
+#include "util/plain.h"
+
+#include <errno.h>
 #include <iconv.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 
-#include "source/perfstat/scan.h"
 #include "util/alloc.h"
 
 #define ESCAPE '\033'
+#define FIRST_ROOM ((size_t)64 << 10)
 
 static const struct {
 	const char *from, *to;
@@ -21,6 +27,33 @@ static const struct {
 	{ "\xd9\xac", "'" },						 /* Arabic thousands */
 	{ "\xd9\xab", "." },						 /* and decimals */
 };
+
+char *plain_load(FILE *in, const char *head, size_t *size, size_t limit)
+{
+	size_t room = MAX(FIRST_ROOM, *size);
+	struct stat status;
+	char *bytes;
+
+	if (!fstat(fileno(in), &status) && S_ISREG(status.st_mode) &&
+	    (size_t)status.st_size > limit) {
+		errno = EFBIG;
+		return NULL;
+	}
+	bytes = memcpy(xcalloc(room, 1), head, *size);
+	for (;;) {
+		*size += fread(bytes + *size, 1, room - *size, in);
+		if (*size < room || *size > limit)
+			break;
+		room = MIN(2 * room, limit + 1);
+		bytes = xreallocarray(bytes, room, 1);
+	}
+	if (*size <= limit && !ferror(in))
+		return bytes;
+	if (!ferror(in))
+		errno = EFBIG;
+	free(bytes);
+	return NULL;
+}
 
 /* PowerShell's ">" writes UTF-16. */
 static const char *wide_encoding(const char *bytes, size_t size)
