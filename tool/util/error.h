@@ -21,10 +21,10 @@ int fail(struct error *err, int code, const char *format, ...)
 int fail_usage(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int remedy(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Prints @err to standard error, and returns its exit status. */
+/* Prints @err to standard error, escaped like a notice, and returns its exit status. */
 int error_print(const struct error *err);
 
-/* Prints a line for the user to standard error, behind the tool's name. */
+/* Prints a line for the user to standard error, behind the tool's name, and escaped. */
 void notice(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif
