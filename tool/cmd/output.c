@@ -3,39 +3,76 @@
 #include "cmd/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
-static int cannot_write(const char *path, struct error *err)
+#include "util/alloc.h"
+
+/* As execvp() finds it. The caller frees it. */
+static char *find_program(const char *name)
 {
-	return fail(err, errno, "cannot write %.300s: %s", path, strerror(errno));
+	AUTO_FREE char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
+
+	for (char *rest = folders; rest && !strchr(name, '/');) {
+		const char *folder = strsep(&rest, ":");
+		char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
+
+		if (!access(path, X_OK))
+			return path;
+		free(path);
+	}
+	return xstrdup(name);
 }
 
-int output_check(const char *path, struct error *err)
+static bool is_input(const char *path, const char *input)
 {
-	int fd;
+	return !access(input, F_OK) && file_would_replace(path, input);
+}
+
+/* What @path is to this command, or NULL. */
+static const char *role_of(const char *path, const struct options *options)
+{
+	char **command = options->target.command;
+	AUTO_FREE char *program =
+		command ? find_program(command[0]) : xasprintf("/proc/%d/exe", options->target.pid);
+
+	for (int i = 0; options->given[OPT_DIFF] && i < options->nr_operands; i++)
+		if (is_input(path, options->operands[i]))
+			return "one of the files to compare";
+	if (is_input(path, program))
+		return "the program to measure";
+	for (int i = 1; command && command[i]; i++)
+		if (is_input(path, command[i]))
+			return "an argument of the command";
+	return command && is_input(path, "/proc/self/fd/0") ? "the command's standard input" : NULL;
+}
+
+int output_spare_inputs(const char *path, const struct options *options, struct error *err)
+{
+	const char *role = path ? role_of(path, options) : NULL;
+
+	if (!role)
+		return 0;
+	fail(err, EEXIST, "cannot write %.300s: it is also an input, %s", path, role);
+	return remedy(err, "Choose another name for the output.");
+}
+
+int output_check(const char *path, const struct options *options, struct error *err)
+{
+	if (!path)
+		return 0;
+	return output_spare_inputs(path, options, err) ?:
+		       file_check(path, FILE_REPLACE | FILE_OVERWRITE, err);
+}
+
+int output_write(const char *path, enum file_flags flags,
+		 void (*print)(FILE *out, const void *what), const void *what, struct error *err)
+{
+	struct atomic_file text_file;
 
 	if (!path)
 		return 0;
-	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (fd < 0)
-		return errno != EEXIST || access(path, W_OK) ? cannot_write(path, err) : 0;
-	close(fd);
-	unlink(path);
-	return 0;
-}
-
-int output_write(const char *path, void (*print)(FILE *out, const void *what), const void *what,
-		 struct error *err)
-{
-	FILE *file = path ? fopen(path, "we") : NULL;
-	bool failed;
-
-	if (!file)
-		return path ? cannot_write(path, err) : 0;
-	print(file, what);
-	failed = ferror(file);
-	return fclose(file) || failed ? cannot_write(path, err) : 0;
+	atomic_file_begin(&text_file);
+	print(text_file.out, what);
+	return atomic_file_commit(&text_file, path, flags | FILE_OVERWRITE, err);
 }

@@ -5,12 +5,16 @@
 
 #include <stdio.h>
 
-#include "util/error.h"
+#include "cmd/options.h"
+#include "util/file.h"
 
-/* For before a run, which may be long. It leaves a file that is there untouched. */
-int output_check(const char *path, struct error *err);
+/* Fails if @path is one of the inputs: an operand, or the target's program, argument or input. */
+int output_spare_inputs(const char *path, const struct options *options, struct error *err);
 
-int output_write(const char *path, void (*print)(FILE *out, const void *what), const void *what,
-		 struct error *err);
+/* The same, and fails if it cannot be written. For before a run, which may be long. */
+int output_check(const char *path, const struct options *options, struct error *err);
+
+int output_write(const char *path, enum file_flags flags,
+		 void (*print)(FILE *out, const void *what), const void *what, struct error *err);
 
 #endif

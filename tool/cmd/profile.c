@@ -26,6 +26,15 @@ static int check_diff(const struct options *options, struct error *err)
 	return 0;
 }
 
+static int check_outputs(const struct options *options, struct error *err)
+{
+	if (options->flame && options->folded &&
+	    file_would_replace(options->flame, options->folded))
+		return fail_usage(err, "--flame and --folded name the same file");
+	return output_check(options->flame, options, err) ?:
+		       output_check(options->folded, options, err);
+}
+
 struct titled {
 	const struct stacks *stacks;
 	const char *title;
@@ -65,8 +74,9 @@ static int compare(const struct options *options, struct error *err)
 		else
 			render_changes_text(stdout, &changes);
 		free(changes.at);
-		result = output_write(options->flame, put_flame, &(struct titled){ stacks, title },
-				      err);
+		fflush(stdout);
+		result = output_write(options->flame, FILE_PRIVATE, put_flame,
+				      &(struct titled){ stacks, title }, err);
 	}
 	stacks_free(stacks);
 	names_free(names);
@@ -92,8 +102,8 @@ static int report(const struct options *options, const struct profile *profile, 
 		render_sampling_notes(&profile->summary);
 	}
 	fflush(stdout);
-	return output_write(options->folded, put_folded, profile->stacks, err) ?:
-		       output_write(options->flame, put_flame,
+	return output_write(options->folded, FILE_PRIVATE, put_folded, profile->stacks, err) ?:
+		       output_write(options->flame, FILE_PRIVATE, put_flame,
 				    &(struct titled){ profile->stacks, title }, err);
 }
 
@@ -112,8 +122,7 @@ static int sample(const struct options *options, struct error *err)
 	struct workload *workload;
 	int result;
 
-	if (output_check(options->flame, err) || output_check(options->folded, err) ||
-	    collector_require(options->collector, err))
+	if (check_outputs(options, err) || collector_require(options->collector, err))
 		return -1;
 	workload = options_workload(options, err);
 	if (!workload)
@@ -131,7 +140,9 @@ static int sample(const struct options *options, struct error *err)
 static int run(const struct options *options, struct error *err)
 {
 	if (options->given[OPT_DIFF])
-		return check_diff(options, err) ?: compare(options, err);
+		return check_diff(options, err)		   ?:
+			       check_outputs(options, err) ?:
+							     compare(options, err);
 	return limit_operands("profile", options, 1, err) ?: sample(options, err);
 }
 

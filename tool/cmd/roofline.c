@@ -75,7 +75,7 @@ static int run(const struct options *options, struct error *err)
 	struct work work = { 0 };
 
 	if (check_totals(options, err) || check_threads(options, err) ||
-	    output_check(options->output, err))
+	    output_check(options->output, options, err))
 		return -1;
 	if (command && run_command(options, &work, err))
 		return -1;
@@ -90,7 +90,7 @@ static int run(const struct options *options, struct error *err)
 		render_roofline_json(stdout, &roofline);
 	else
 		render_roofline_text(stdout, &roofline, render_wants_colour(stdout));
-	return output_write(options->output, put_plot, &roofline, err);
+	return output_write(options->output, FILE_REPLACE, put_plot, &roofline, err);
 }
 
 const struct command cmd_roofline = {

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "cmd/list.h"
+#include "cmd/output.h"
 #include "cmd/show.h"
 #include "os/workload.h"
 #include "source/recording/description.h"
@@ -134,6 +135,8 @@ static int run(const struct options *options, struct error *err)
 		fail_usage(err, "run needs a command");
 		return remedy(err, "Name it last: tmactl run -- ./program argument");
 	}
+	if (output_spare_inputs(options->output, options, err))
+		return -1;
 	session.origin = description_origin(options->target.command);
 	if (options->output) {
 		session.writer = writer_open(options->output, WRITER_REPLACE, session.origin, err);

@@ -134,7 +134,7 @@ static int publish(const struct export *export, struct error *err)
 	}
 	atomic_file_begin(&text_file);
 	series_print(text_file.out, state->series, state->lock >= 0);
-	return atomic_file_commit(&text_file, export->output, err);
+	return atomic_file_commit(&text_file, export->output, FILE_REPLACE, err);
 }
 
 static int run(const struct options *options, struct error *err)
@@ -146,6 +146,10 @@ static int run(const struct options *options, struct error *err)
 	if (check_options(options, err))
 		return -1;
 	export.output = options->output ? output_path(options->output) : NULL;
+	if (export.output && file_check(export.output, FILE_REPLACE, err)) {
+		free(export.output);
+		return -1;
+	}
 	result = open_state(&export, err) || add_window(&export, err) || publish(&export, err);
 	export_state_close(&export.state);
 	free(export.output);

@@ -41,11 +41,9 @@ int export_state_open(struct export_state *state, const char *directory, const c
 		      struct error *err)
 {
 	*state = (struct export_state){ .lock = -1, .series = json_object(), .age = INFINITY };
-	if ((!mkdir(directory, 0700) || errno == EEXIST) &&
-	    !faccessat(AT_FDCWD, directory, W_OK, AT_EACCESS))
-		state->lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	state->lock = file_open_directory(directory, 0700, err);
 	if (state->lock < 0) {
-		fail(err, errno, "cannot keep counters in %.300s: %s", directory, strerror(errno));
+		fail(err, err->code, "cannot keep counters in %.300s: %s", directory, err->message);
 		return remedy(err, "Name a directory of your own with --state.");
 	}
 	flock(state->lock, LOCK_EX);
@@ -115,5 +113,5 @@ int export_state_save(const struct export_state *state, struct error *err)
 		return 0;
 	atomic_file_begin(&text_file);
 	json_dumpf(state->series, text_file.out, JSON_COMPACT);
-	return atomic_file_commit(&text_file, state->series_path, err);
+	return atomic_file_commit(&text_file, state->series_path, FILE_REPLACE, err);
 }

@@ -29,7 +29,7 @@ static int save(const struct why *why, const char *stem, const char *heading, st
 	} else {
 		render_why_json(text_file.out, why);
 	}
-	result = atomic_file_commit(&text_file, path, err);
+	result = atomic_file_commit(&text_file, path, FILE_PRIVATE, err);
 	if (!result && heading)
 		notice("saved %s", path);
 	free(path);

@@ -20,6 +20,7 @@
 #include "source/recording/writer.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/file.h"
 
 #define FILES_PER_DIR 16
 #define MAX_FILE_SIZE (256 << 20)
@@ -109,7 +110,7 @@ int recording_dir_tidy(struct recording_dir *dir, struct error *err)
 		if (is_open(dir, own.at[i]))
 			continue;
 		dir->others -= MIN(dir->others, size_of(own.at[i]));
-		if (unlink(own.at[i]) && errno != ENOENT)
+		if (unlinkat(dir->lock, basename(own.at[i]), 0) && errno != ENOENT)
 			result = fail(err, errno, "cannot remove %.300s to make room: %s",
 				      own.at[i], strerror(errno));
 	}
@@ -119,10 +120,9 @@ int recording_dir_tidy(struct recording_dir *dir, struct error *err)
 
 static int lock(struct recording_dir *dir, struct error *err)
 {
-	if (!mkdir(dir->directory, 0777) || errno == EEXIST)
-		dir->lock = open(dir->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (dir->lock < 0 || faccessat(AT_FDCWD, dir->directory, W_OK, AT_EACCESS)) {
-		fail(err, errno, "cannot record in %.300s: %s", dir->directory, strerror(errno));
+	dir->lock = file_open_directory(dir->directory, 0777, err);
+	if (dir->lock < 0) {
+		fail(err, err->code, "cannot record in %.300s: %s", dir->directory, err->message);
 		return remedy(err, "Name a directory that you may write to with --dir.");
 	}
 	if (!flock(dir->lock, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)

@@ -27,7 +27,8 @@ struct writer *writer_open(const char *path, enum writer_mode mode, json_t *orig
 {
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
-	if (file_create(&writer->file, path, mode == WRITER_REPLACE, err)) {
+	if (file_create(&writer->file, path, mode == WRITER_REPLACE ? FILE_REPLACE : FILE_NEW,
+			err)) {
 		free(writer);
 		return NULL;
 	}
