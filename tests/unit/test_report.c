@@ -139,7 +139,7 @@ TEST(a_socket_that_differs_stands_out)
 	render(TEXT, SCOPE_ALL);
 	assert_says("Socket 1 (CPUs 8-15) is");
 	assert_says("Stand out socket 0 (CPUs 0-7): tma_branch_mispredicts 48%");
-	assert_says("tmactl start --focus tma_l3_miss_bound");
+	assert_says("tmactl start --replace --focus tma_l3_miss_bound");
 	render(TEXT, SCOPE_SOCKET);
 	assert_says("socket0 30 1.25 10.0 50.0 15.0 25.0 tma_branch_mispredicts 48%");
 }
