@@ -6,14 +6,13 @@ import json
 import re
 import signal
 import subprocess
-import urllib.request
 
 import pytest
 from pytest import approx
 
 from machine.harness import SCRATCH, format_rates
-from paths import ROOT
-from recordings.loads import rates
+from recordings.loads import load_in, rates
+from recordings.monitoring import program, samples, scrape
 from recordings.tool import as_json, level_1
 
 # Of tma_frontend_bound, tma_bad_speculation, tma_backend_bound and tma_retiring, in percent.
@@ -121,15 +120,6 @@ def test_after_a_full_disk_the_next_recorder_leaves_no_gap(guest):
     assert not re.search("damaged|twice", " ".join(both["notes"]))
 
 
-def load_in(guest, cgroup, shares):
-    file = guest.write(f"load{shares[0]}", format_rates(rates(shares)))
-    job = guest.start(["sh", "-c", 'mkdir "$0" && echo $$ >"$0"/cgroup.procs && '
-                       f"exec taskset -c 1 pmu-load --announce {file} 3600",
-                       f"/sys/fs/cgroup/{cgroup}"])
-    job.wait_for("counting")
-    return job
-
-
 @pytest.mark.tolerance
 def test_cgroups_are_reported_from_the_module_and_get_a_history(guest):
     load_in(guest, "db", BACK)
@@ -177,6 +167,7 @@ def test_without_the_module_record_and_export_go_through_perf(guest):
     assert level_1(report["rows"][0]) == near(FRONT) and report["window"]["gaps"] == []
     exported = samples(guest.check(f"tmactl export --state {SCRATCH} --for 2s --level 1"))
     assert exported[node("tma_node_ratio", "tma_frontend_bound")] == approx(0.55, abs=0.01)
+    assert exported["tma_window_seconds"] == approx(2, abs=0.5)
 
 
 def test_a_trigger_that_cannot_fire_is_refused_and_one_that_does_not_hold_is_silent(guest):
@@ -207,6 +198,7 @@ def test_a_trigger_saves_what_why_finds_while_the_storm_is_on(guest):
         "'tma_contested_accesses>30 for 2s' fired at 2")
     why = guest.json(f"cat {DIRECTORY}/{stem}.json")
     assert level_1(why["rows"][0]) == near(BACK) and "lines" in why
+    assert guest.check(f"stat -c %a {DIRECTORY}/{stem}.*") == "600\n600\n"
 
 
 @pytest.mark.tolerance
@@ -246,11 +238,6 @@ def test_run_keeps_the_old_file_and_runs_nothing_if_it_cannot_go_on(guest):
     assert guest.check(f"cat {SCRATCH}/*") == "precious"
 
 
-def samples(text):
-    lines = [line.rsplit(" ", 1) for line in text.splitlines() if line.startswith("tma_")]
-    return {series: float(value) for series, value in lines}
-
-
 def node(metric, name, scope='socket="0"'):
     return f'{metric}{{{scope},node="{name}",level="1",unit="slots"}}'
 
@@ -283,37 +270,20 @@ def test_exports_counters_only_grow_and_their_rates_are_the_loads_shares(guest):
     assert not any(series.startswith("tma_node_ratio") for series in stopped)
 
 
-def scrape(tools, folder):
-    """One scrape of a node_exporter of our own, on a free port of the loopback address."""
-    command = [f"{tools}/prometheus-node-exporter", "--web.listen-address=127.0.0.1:0",
-               "--collector.disable-defaults", "--collector.textfile",
-               f"--collector.textfile.directory={folder}"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            port = next(found[1] for line in server.stderr
-                        if (found := re.search(r"address=127\.0\.0\.1:([1-9]\d*)", line)))
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            with direct.open(f"http://127.0.0.1:{port}/metrics", timeout=120) as reply:
-                return reply.read().decode()
-        finally:
-            server.kill()
-
-
 @pytest.mark.sanitised
 def test_promtool_and_node_exporter_take_the_export_whatever_a_cgroup_is_called(guest, tmp_path):
-    tools = subprocess.check_output([ROOT / "tests/lib/recordings/prometheus"], text=True).strip()
     load_in(guest, 'a"b\\c} 1\x1b', BACK)
     guest.check(f"mkdir {SCRATCH}/textfile && tmactl start --by cgroup && sleep 2")
     for per in "socket", "cgroup":
         guest.check(f"tmactl export --per {per} --state {SCRATCH} -o {SCRATCH}/textfile")
         assert guest.check(f"ls -A {SCRATCH}/textfile") == "tma.prom\n"
         text = guest.check(f"cat {SCRATCH}/textfile/tma.prom")
-        check = subprocess.run([f"{tools}/promtool", "check", "metrics"], input=text, text=True,
+        check = subprocess.run([program("promtool"), "check", "metrics"], input=text, text=True,
                                capture_output=True)
         assert check.returncode == 0, check.stderr
 
     (tmp_path / "tma.prom").write_text(text)
-    scraped = scrape(tools, tmp_path)
+    scraped = scrape(tmp_path)
     assert "node_textfile_scrape_error 0" in scraped and len(samples(scraped)) == len(samples(text))
     series = (r'tma_node_ratio{cgroup="/a\"b\\c} 1\\x1b",level="1",node="tma_backend_bound",'
               'unit="slots"}')

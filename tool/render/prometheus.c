@@ -17,6 +17,7 @@ enum metric {
 	INSTRUCTIONS,
 	NODE_CYCLES,
 	NODE_MEASURED,
+	MEASURED,
 	FIRST_GAUGE,
 	NODE_RATIO = FIRST_GAUGE,
 	BOTTLENECK,
@@ -37,6 +38,8 @@ static const struct {
 			  "by that of tma_node_measured_cycles_total." },
 	[NODE_MEASURED] = { "tma_node_measured_cycles_total",
 			    "The cycles of the windows in which a node had a value." },
+	[MEASURED] = { "tma_measured_seconds_total",
+		       "The sum of the windows. Its rate is the share of the time that was measured." },
 	[NODE_RATIO] = { "tma_node_ratio",
 			 "A node's share in the last window; an estimate can pass 1." },
 	[BOTTLENECK] = { "tma_bottleneck", "1 for the bottleneck of the last window." },
@@ -44,7 +47,7 @@ static const struct {
 			  "1 if all or part of the last window's counts were left out as impossible." },
 	[DERIVED] = { "tma_derived", "IPC, frequency and the like in the last window." },
 	[WINDOW] = { "tma_window_seconds",
-		     "The time measured since the export before; 0 if nothing is collected." },
+		     "The time that the average CPU was measured for since the export before." },
 	[INFO] = { "tma_info", "The CPU model, the formulas and the modes that are counted." },
 };
 
@@ -160,7 +163,6 @@ static void add_part(json_t *series, const struct counts *counts, enum scope_kin
 			       model->credit, privilege_names[counts->privilege]);
 
 	add(whole, INFO, info, 1);
-	add(whole, WINDOW, "", fmax(counts->seconds, 0));
 	for (size_t i = 0; i < rows.nr; i++)
 		add_row(scope_of(series, model, per, &rows.at[i].scope), model, &rows.at[i]);
 	rows_free(&rows);
@@ -179,19 +181,33 @@ void series_add(json_t *series, const struct reading *window, enum scope_kind pe
 		add_part(series, &window->part[i], per);
 }
 
-void series_prune(json_t *series, const struct counts *totals, enum scope_kind per)
+void series_add_time(json_t *series, const struct model *model, double seconds)
 {
-	json_t *kept = json_object();
+	json_t *whole = scope_of(series, model, SCOPE_ALL, NULL);
 
-	for (size_t i = 0; i < totals->nr_scopes; i++) {
-		const struct scope *scope = &totals->scopes[i].of;
-		char *labels = scope_labels(totals->model, per, scope->name ? scope : NULL);
+	add(whole, WINDOW, "", fmax(seconds, 0));
+	add(whole, MEASURED, "", seconds);
+}
 
-		json_object_set(kept, labels, json_object_get(series, labels));
-		free(labels);
+char *series_key_name(const char *scope)
+{
+	const char *value = NULL;
+	char *name, *end;
+
+	for (enum scope_kind per = SCOPE_CGROUP; per <= SCOPE_PROCESS; per++) {
+		AUTO_FREE char *start = xasprintf("%s=\"", scope_kind_names[per - SCOPE_CPU]);
+
+		if (!strncmp(scope, start, strlen(start)))
+			value = scope + strlen(start);
 	}
-	json_object_clear(series);
-	json_object_update_new(series, kept);
+	if (!value)
+		return NULL;
+	name = end = xcalloc(strlen(value) + 1, 1);
+	for (; *value && *value != '"'; value++) {
+		value += *value == '\\' && value[1];
+		*end++ = *value;
+	}
+	return name;
 }
 
 static void print_series(FILE *out, enum metric metric, const char *scope, const char *labels,
@@ -200,7 +216,10 @@ static void print_series(FILE *out, enum metric metric, const char *scope, const
 	fputs(metrics[metric].name, out);
 	if (*scope || *labels)
 		fprintf(out, "{%s%s%s}", scope, *scope && *labels ? "," : "", labels);
-	fprintf(out, metric < FIRST_GAUGE ? " %.0f\n" : " %.6g\n", value);
+	if (metric < FIRST_GAUGE)
+		fprintf(out, " %.*f\n", metric == MEASURED ? 3 : 0, value);
+	else
+		fprintf(out, " %.6g\n", value);
 }
 
 static void print_metric(FILE *out, json_t *series, enum metric metric)

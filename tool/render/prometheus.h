@@ -18,8 +18,11 @@
 /* Adds @window to the counters, and replaces the gauges by its values. */
 void series_add(json_t *series, const struct reading *window, enum scope_kind per);
 
-/* Drops the cgroups or processes that @totals no longer has. */
-void series_prune(json_t *series, const struct counts *totals, enum scope_kind per);
+/* After series_add(): for how long the counters of @model's CPUs were held in the window. */
+void series_add_time(json_t *series, const struct model *model, double seconds);
+
+/* The cgroup or process in @scope, as escape_utf8() has it, or NULL. The caller frees it. */
+char *series_key_name(const char *scope);
 
 /* In Prometheus's text format. */
 void series_print(FILE *out, json_t *series, bool with_counters);

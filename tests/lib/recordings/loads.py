@@ -3,8 +3,20 @@
 
 from collections.abc import Sequence
 
+from machine.harness import Guest, Job, format_rates
+
 
 def rates(shares: Sequence[float]) -> dict[int, float]:
     """For Sapphire Rapids, from the percentages of front end, speculation, back end, retiring."""
     fields = zip([0x8200, 0x8100, 0x8300, 0x8000], shares)
     return {0xc0: 1, 0x300: 1, 0x400: 6, **{code: 0.06 * share for code, share in fields}}
+
+
+def load_in(guest: Guest, cgroup: str, shares: Sequence[float]) -> Job:
+    """Such a load on CPU 1, in a cgroup that is made if need be."""
+    file = guest.write(f"load{shares[0]}", format_rates(rates(shares)))
+    job = guest.start(["sh", "-c", 'mkdir -p "$0" && echo $$ >"$0"/cgroup.procs && '
+                       f"exec taskset -c 1 pmu-load --announce {file} 3600",
+                       f"/sys/fs/cgroup/{cgroup}"])
+    job.wait_for("counting")
+    return job

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tmactl export: the breakdown as Prometheus's text. */
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
+#include "cmd/export/expiry.h"
 #include "cmd/export/state.h"
 #include "cmd/list.h"
 #include "os/workload.h"
 #include "render/prometheus.h"
-#include "source/recording/block.h"
 #include "source/source.h"
+#include "topdown/counts/arithmetic.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -57,29 +58,53 @@ static int check_options(const struct options *options, struct error *err)
 		      kind);
 }
 
+/* On average over the CPUs that are online. The window's length includes the time of any lease. */
+static double seconds_held(const struct counts *window)
+{
+	double seconds = 0;
+	int nr = 0;
+
+	for (size_t i = 0; i < window->nr_scopes; i++) {
+		int cpu = scope_cpu(&window->scopes[i].of);
+
+		if (cpu < 0 || (cpu < window->nr_places && window->places[cpu].socket < 0))
+			continue;
+		seconds += window->scopes[i].seconds;
+		nr++;
+	}
+	return nr ? fmin(seconds / nr, window->seconds) : 0;
+}
+
 static int add_totals(struct export *export, const struct counts *totals, struct error *err)
 {
 	struct export_state *state = &export->state;
 	struct reading window = { .nr_parts = 1 };
+	double held;
 	int result;
 
 	if (state->age < MIN_WINDOW)
 		return 0;
 	result = export_state_advance(state, totals, window.part, err);
-	if (scope_keys(export->per))
-		series_prune(state->series, totals, export->per);
+	held = seconds_held(window.part);
+	counts_filter(window.part, scope_was_active, NULL);
+	series_expire(state->series, totals, window.part, state->age);
 	series_add(state->series, &window, export->per);
+	series_add_time(state->series, totals->model, held);
 	reading_free(&window);
 	return result ?: export_state_save(state, err);
 }
 
 static int add_interval(const struct interval *interval, void *context, struct error *err)
 {
+	const struct reading *reading = &interval->reading;
 	struct export *export = context;
 
 	if (export->source->standing)
-		return add_totals(export, interval->reading.part, err);
-	series_add(export->state.series, &interval->reading, export->per);
+		return add_totals(export, reading->part, err);
+	series_add(export->state.series, reading, export->per);
+	for (int i = 0; i < reading->nr_parts; i++)
+		series_add_time(export->state.series, reading->part[i].model,
+				seconds_held(&reading->part[i]));
 	return export_state_save(&export->state, err);
 }
 
@@ -104,19 +129,15 @@ static int add_window(struct export *export, struct error *err)
 	return result;
 }
 
-/* Each destination has its own, so that a look at the terminal leaves a timer's windows alone. */
 static int open_state(struct export *export, struct error *err)
 {
 	const struct options *options = export->options;
-	const char *output = export->output ?: "";
-	char *name = xasprintf("export-%s-%08x", option_kinds[OPT_PER].choices[export->per],
-			       block_checksum(output, strlen(output)));
-	char *directory =
+	AUTO_FREE char *directory =
 		options->state ? xstrdup(options->state) : export_state_default_directory();
-	int result = export_state_open(&export->state, directory, name, err);
+	int result =
+		export_state_open(&export->state, directory,
+				  option_kinds[OPT_PER].choices[export->per], export->output, err);
 
-	free(name);
-	free(directory);
 	if (!result || options->state)
 		return result;
 	notice("%s, so there are only gauges; --state names another directory", err->message);

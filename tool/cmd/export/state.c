@@ -2,15 +2,16 @@
 /* Two files in a locked directory. Cut off between them, an export loses a window and no more. */
 #include "cmd/export/state.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "source/recording/block.h"
 #include "source/recording/writer.h"
 #include "topdown/counts/arithmetic.h"
 #include "util/alloc.h"
@@ -18,6 +19,8 @@
 
 /* Reading two clocks is not exact. */
 #define SAME_START 0.05
+#define SERIES ".json"
+#define TOTALS ".totals"
 
 char *export_state_default_directory(void)
 {
@@ -26,31 +29,105 @@ char *export_state_default_directory(void)
 	return xasprintf("%s/tmactl", geteuid() && own && *own ? own : "/run");
 }
 
-static void load(struct export_state *state)
+static char *file_name(const char *per, const char *output, const char *suffix)
 {
-	json_t *series = json_load_file(state->series_path, 0, NULL);
-	struct stat status;
-
-	/* Counters that start again from zero are something that Prometheus knows. */
-	if (!json_object_update_new(state->series, series) && !stat(state->series_path, &status))
-		state->age = fabs((double)when_now() / 1e9 - (double)status.st_mtim.tv_sec -
-				  (double)status.st_mtim.tv_nsec / 1e9);
+	return xasprintf("export-%s-%08x%s", per, block_checksum(output, strlen(output)), suffix);
 }
 
-int export_state_open(struct export_state *state, const char *directory, const char *name,
-		      struct error *err)
+/* One name for all the ways to spell @output. The caller frees it. */
+static char *identify(const char *output)
 {
-	*state = (struct export_state){ .lock = -1, .series = json_object(), .age = INFINITY };
+	struct place place;
+	char *path = NULL;
+
+	if (!place_find(&place, output, IGNORE_ERROR) && !place.descriptor)
+		path = place_path(&place);
+	place_close(&place);
+	return path ?: xstrdup(output);
+}
+
+/* When the series for this spelling of the output were saved, in seconds since the epoch, or 0. */
+static double saved_at(const struct export_state *state, const char *per, const char *output)
+{
+	AUTO_FREE char *name = file_name(per, output, SERIES);
+	struct stat status;
+
+	if (fstatat(state->lock, name, &status, AT_SYMLINK_NOFOLLOW))
+		return 0;
+	return (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+}
+
+static void adopt(const struct export_state *state, const char *per, const char *spelling,
+		  const char *identity)
+{
+	static const char *const suffixes[] = { TOTALS, SERIES };
+
+	if (saved_at(state, per, spelling) <= saved_at(state, per, identity))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		AUTO_FREE char *from = file_name(per, spelling, suffixes[i]);
+		AUTO_FREE char *to = file_name(per, identity, suffixes[i]);
+
+		renameat(state->lock, from, state->lock, to);
+	}
+}
+
+/* Version 0.1.0 named a state by the spelling, in which "-o out/" became "out//tma.prom". */
+static void adopt_spellings(const struct export_state *state, const char *per, const char *output,
+			    const char *identity)
+{
+	const char *const paths[] = { output, identity };
+
+	adopt(state, per, output, identity);
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		const char *name = basename(paths[i]);
+		int length = (int)(name - paths[i]);
+
+		while (length && paths[i][length - 1] == '/')
+			length--;
+		for (int slashes = 1; length && slashes <= 2; slashes++) {
+			AUTO_FREE char *spelling =
+				xasprintf("%.*s%.*s%s", length, paths[i], slashes, "//", name);
+
+			adopt(state, per, spelling, identity);
+		}
+	}
+}
+
+static int load(struct export_state *state, const char *directory, const char *per,
+		const char *output, struct error *err)
+{
+	AUTO_FREE char *identity = identify(output);
+	AUTO_FREE char *stem = file_name(per, identity, "");
+
+	adopt_spellings(state, per, output, identity);
+	state->series_path = xasprintf("%s/%s" SERIES, directory, stem);
+	state->totals_path = xasprintf("%s/%s" TOTALS, directory, stem);
+	/* Before they are read, so that nothing is taken from behind another user's link either. */
+	if (file_check(state->series_path, FILE_REPLACE, err) ||
+	    file_check(state->totals_path, FILE_REPLACE, err))
+		return -1;
+	/* Counters that start again from zero are something that Prometheus knows. */
+	if (!json_object_update_new(state->series, json_load_file(state->series_path, 0, NULL)))
+		state->age = fabs((double)when_now() / 1e9 - saved_at(state, per, identity));
+	return 0;
+}
+
+int export_state_open(struct export_state *state, const char *directory, const char *per,
+		      const char *output, struct error *err)
+{
+	*state = (struct export_state){ .series = json_object(), .age = INFINITY };
 	state->lock = file_open_directory(directory, 0700, err);
 	if (state->lock < 0) {
 		fail(err, err->code, "cannot keep counters in %.300s: %s", directory, err->message);
 		return remedy(err, "Name a directory of your own with --state.");
 	}
 	flock(state->lock, LOCK_EX);
-	state->series_path = xasprintf("%s/%s.json", directory, name);
-	state->totals_path = xasprintf("%s/%s.totals", directory, name);
-	load(state);
-	return 0;
+	if (!load(state, directory, per, output ?: "", err))
+		return 0;
+	close(state->lock);
+	state->lock = -1;
+	return -1;
 }
 
 void export_state_close(struct export_state *state)
@@ -100,7 +177,6 @@ int export_state_advance(struct export_state *state, const struct counts *totals
 		counts_subtract(growth, kept.sum.reading.part);
 	else
 		counts_join_cgroups(growth);
-	counts_filter(growth, scope_was_active, NULL);
 	window_sum_free(&kept);
 	return state->lock < 0 ? 0 : keep_totals(state, totals, started, err);
 }

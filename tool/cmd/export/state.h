@@ -16,14 +16,17 @@ struct export_state {
 char *export_state_default_directory(void);
 
 /*
- * Waits for other exports, and reads the state called @name. After a failure, it is a state that
- * remembers nothing; export_state_close() follows either way.
+ * Waits for other exports, and reads the state of those by @per to @output, which is NULL for
+ * standard output. Each destination has its own, so that a look at the terminal leaves a timer's
+ * windows alone. After a failure, it is a state that remembers nothing; export_state_close()
+ * follows either way.
  */
-int export_state_open(struct export_state *state, const char *directory, const char *name,
-		      struct error *err);
+int export_state_open(struct export_state *state, const char *directory, const char *per,
+		      const char *output, struct error *err);
 void export_state_close(struct export_state *state);
 
-/* Keeps @totals. @growth, zeroed, gets what ran since those kept of the same collection. */
+/* Keeps @totals. @growth, zeroed, gets what they have gained over those kept of the same
+ * collection. */
 int export_state_advance(struct export_state *state, const struct counts *totals,
 			 struct counts *growth, struct error *err);
 int export_state_save(const struct export_state *state, struct error *err);
