@@ -1,7 +1,7 @@
 # The tests, the stress run and the linters. Unit tests and tests/cli/ use a second build of the
 # tool, under ASan and UBSan.
 
-TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist python3-zstandard \
+TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist python3-zstandard python3-yaml \
 	scdoc dkms fakeroot pahole procps systemd zstd e2fsprogs mount strace sqop \
 	tmux ncurses-base chromium g++ binutils libc6-dbg
 LINT_PACKAGES := clang-format clang-tidy sparse shellcheck flake8 mypy
@@ -36,7 +36,7 @@ stress: ## Abuse the module on a KASAN and lockdep kernel, PREEMPT_RT, 5.10 and 
 	@$(MAKE) -s -j$$(nproc) $(BUILD)/tmactl $(BUILD)/relay
 	@kernel=$$(tests/lib/stress/kernel) && STRESS_KERNELS="$$kernel 6.12-rt newest" \
 		$(STRESS) $(STRESS_TESTS)
-	@STRESS_KERNELS=5.10 STRESS_CPU=icx $(STRESS) $(filter-out %install_full.py,$(STRESS_TESTS))
+	@STRESS_KERNELS=5.10 STRESS_CPU=icx $(STRESS) $(filter-out %install_full.py %units_full.py,$(STRESS_TESTS))
 
 golden: ## Compute the models' expected values from the vendors' tables; M='NAME...' picks some
 	@PYTHONPATH=tests:tests/lib $(PYTHON) -m oracle.generate $(M)

@@ -3,7 +3,10 @@
 
 import subprocess
 
+import pytest
+
 from paths import ROOT
+from recordings.monitoring import program
 
 
 def check(*command):
@@ -13,15 +16,27 @@ def check(*command):
     return done.stdout
 
 
-def test_systemd_accepts_the_installed_units(tmp_path):
-    check("make", "-s", "install-tool", f"PREFIX={tmp_path}")
-    units = sorted(tmp_path.glob("lib/systemd/system/*"))
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("prefix")
+    check("make", "-s", "install-tool", f"PREFIX={prefix}")
+    return prefix
+
+
+def test_systemd_accepts_the_installed_units(prefix):
+    units = sorted(prefix.glob("lib/systemd/system/*"))
     assert len(units) == 4
     assert "tmactl-" not in check("systemd-analyze", "verify", "--man=no", *units)
-    assert f"ExecStart={tmp_path}/bin/tmactl record" in units[-1].read_text()
+    assert f"ExecStart={prefix}/bin/tmactl record" in units[-1].read_text()
+
+
+@pytest.mark.parametrize("unit, tenths", [("collect", 25), ("record", 42), ("export", 40)])
+def test_systemd_finds_the_units_sandboxed(prefix, unit, tenths):
+    """An unconfined service scores 9.6 of 10. The limits leave room for other systemd versions."""
+    check("systemd-analyze", "security", "--offline=true", f"--threshold={tenths}",
+          prefix / f"lib/systemd/system/tmactl-{unit}.service")
 
 
 def test_the_example_alerts_fire_for_the_right_hosts():
-    tools = subprocess.check_output([ROOT / "tests/lib/recordings/prometheus"], text=True).strip()
-    assert "SUCCESS" in check(f"{tools}/promtool", "test", "rules",
+    assert "SUCCESS" in check(program("promtool"), "test", "rules",
                               "tests/lib/recordings/alerts-test.yml")

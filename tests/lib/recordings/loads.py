@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Loads for pmu-load whose level 1 is known."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from machine.harness import Guest, Job, format_rates
 
@@ -12,11 +13,12 @@ def rates(shares: Sequence[float]) -> dict[int, float]:
     return {0xc0: 1, 0x300: 1, 0x400: 6, **{code: 0.06 * share for code, share in fields}}
 
 
-def load_in(guest: Guest, cgroup: str, shares: Sequence[float]) -> Job:
-    """Such a load on CPU 1, in a cgroup that is made if need be."""
-    file = guest.write(f"load{shares[0]}", format_rates(rates(shares)))
+def load_in(guest: Guest, cgroup: str, shares: Sequence[float], cpu: int = 1,
+            more: Mapping[Any, float] | None = None) -> Job:
+    """Such a load, with more events if any are given, in a cgroup that is made if need be."""
+    file = guest.write(f"load{shares[0]}", format_rates({**rates(shares), **(more or {})}))
     job = guest.start(["sh", "-c", 'mkdir -p "$0" && echo $$ >"$0"/cgroup.procs && '
-                       f"exec taskset -c 1 pmu-load --announce {file} 3600",
+                       f"exec taskset -c {cpu} pmu-load --announce {file} 3600",
                        f"/sys/fs/cgroup/{cgroup}"])
     job.wait_for("counting")
     return job
