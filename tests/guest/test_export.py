@@ -106,3 +106,19 @@ def test_every_command_that_needs_the_module_names_the_network_namespace(guest):
             assert "network namespace" in " ".join((done.stdout + done.stderr).split()), done
             assert (done.status == 0) == (command in content), done
     assert "namespace" not in guest.run("rmmod tma && tmactl status").stderr
+
+
+def test_a_container_keeps_its_name_when_docker_has_forgotten_it(guest):
+    own = "c" * 64
+    cgroup, folder = f"system.slice/docker-{own}.scope", f"/var/lib/docker/containers/{own}"
+    info = f'tma_cgroup_info{{cgroup="/{cgroup}",name="db",container_name="db"}}'
+    guest.check(f"mkdir -p {folder} && {START}")
+    guest.write(f"{folder}/config.v2.json", json.dumps({"ID": own, "Name": "/db"}))
+    job = load_in(guest, cgroup, BACK)
+    named = export(guest)
+    guest.check(f"rm -r {folder}")
+    job.stop()
+    last, quiet = export(guest), export(guest)
+    assert cycles(last, cgroup) > cycles(named, cgroup)
+    for exported in named, last, quiet:
+        assert [series for series in exported if "_info{" in series and own in series] == [info]

@@ -161,7 +161,7 @@ const struct command cmd_profile = {
 		USE(BRANCHES, "list mispredicted branches, whatever the node"),
 		USE(FLAME, "also write a flame graph, as SVG"),
 		USE(FOLDED, "also write folded stacks"),
-		USE(DIFF, "compare two files of folded stacks"),
+		USE(DIFF, "compare two files of folded stacks, each of up to 256 MiB"),
 		FORMATS(1 << FORMAT_FOLDED | 1 << FORMAT_SVG)),
 	/* clang-format on */
 	.operands = INT_MAX, /* the limit depends on --diff */

@@ -11,6 +11,7 @@
 #include "topdown/tree/verdict.h"
 #include "util/alloc.h"
 #include "util/escape.h"
+#include "util/strbuf.h"
 
 enum metric {
 	CYCLES,
@@ -25,6 +26,7 @@ enum metric {
 	DERIVED,
 	WINDOW,
 	INFO,
+	CGROUP_INFO, /* unlike the gauges before it, it stays for as long as the counters */
 	NR_METRICS
 };
 
@@ -49,6 +51,7 @@ static const struct {
 	[WINDOW] = { "tma_window_seconds",
 		     "The time that the average CPU was measured for since the export before." },
 	[INFO] = { "tma_info", "The CPU model, the formulas and the modes that are counted." },
+	[CGROUP_INFO] = { "tma_cgroup_info", "A cgroup's short name, and its pod and container." },
 };
 
 /* What escape_utf8() leaves needs only its backslashes and quotes escaped. */
@@ -154,6 +157,37 @@ static json_t *scope_of(json_t *series, const struct model *model, enum scope_ki
 	return scope;
 }
 
+static void join_label(struct strbuf *labels, const char *name, const char *value)
+{
+	AUTO_FREE char *text = value ? label(name, value) : NULL;
+
+	if (text)
+		strbuf_join(labels, ",", "%s", text);
+}
+
+/*
+ * Not "pod" and "namespace", which Kubernetes' scrapes give node_exporter's own. A runtime forgets
+ * a container before its last counts are exported, and it then keeps the names that it had.
+ */
+static void name_cgroup(json_t *scope, const struct scope_counts *cgroup)
+{
+	const struct container_names *names = &cgroup->names;
+	AUTO_FREE char *name = cgroup_short_name(cgroup->of.name, names);
+	json_t *info = member(scope, metrics[CGROUP_INFO].name);
+	STRBUF(labels);
+
+	if (json_object_size(info) && !names->container &&
+	    (!names->pod ||
+	     strstr(json_object_iter_key(json_object_iter(info)), ",container_name=\"")))
+		return;
+	join_label(&labels, "name", name);
+	join_label(&labels, "pod_namespace", names->pod_namespace);
+	join_label(&labels, "pod_name", names->pod);
+	join_label(&labels, "container_name", names->container);
+	json_object_clear(info);
+	add(scope, CGROUP_INFO, labels.text, 1);
+}
+
 static void add_part(json_t *series, const struct counts *counts, enum scope_kind per)
 {
 	const struct model *model = counts->model;
@@ -165,6 +199,10 @@ static void add_part(json_t *series, const struct counts *counts, enum scope_kin
 	add(whole, INFO, info, 1);
 	for (size_t i = 0; i < rows.nr; i++)
 		add_row(scope_of(series, model, per, &rows.at[i].scope), model, &rows.at[i]);
+	for (size_t i = 0; per == SCOPE_CGROUP && i < counts->nr_scopes; i++)
+		if (counts->scopes[i].of.name)
+			name_cgroup(scope_of(series, model, per, &counts->scopes[i].of),
+				    &counts->scopes[i]);
 	rows_free(&rows);
 	free(info);
 }
@@ -175,7 +213,7 @@ void series_add(json_t *series, const struct reading *window, enum scope_kind pe
 	json_t *scope;
 
 	json_object_foreach(series, labels, scope)
-		for (int metric = FIRST_GAUGE; metric < NR_METRICS; metric++)
+		for (int metric = FIRST_GAUGE; metric < CGROUP_INFO; metric++)
 			json_object_del(scope, metrics[metric].name);
 	for (int i = 0; i < window->nr_parts; i++)
 		add_part(series, &window->part[i], per);
