@@ -101,6 +101,20 @@ def test_ones_own_links_and_descriptors_are_followed(flame, tmp_path):
     assert sorted(os.listdir()) == ["a", "b", "dir", "file", "loop", "real"]
 
 
+def test_it_is_the_file_that_must_be_writable_and_not_its_directory(flame, tmp_path):
+    plain_user = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+    os.mkdir("shut")
+    (tmp_path / "shut/f.svg").write_text("x" * 100000)
+    os.chmod("shut", 0o555)
+    (tmp_path / "kept.svg").touch(0o444)
+    for path, status in ("shut/f.svg", 0), ("shut/new.svg", 1), ("kept.svg", 1):
+        assert subprocess.run([*plain_user, CHECKED_TOOL, "profile", "--diff", "a", "b", "--flame",
+                               path], capture_output=True).returncode == status, path
+    written = (tmp_path / "shut/f.svg").read_text()
+    assert written.startswith("<") and written.endswith("</svg>\n")
+    assert stat.S_IMODE(os.stat("shut/f.svg").st_mode) == 0o600
+
+
 def test_stacks_are_private_whatever_was_there(flame, tmp_path, sampling):
     (tmp_path / "old.svg").touch(0o644)
     flame("old.svg")

@@ -150,7 +150,9 @@ int place_find(struct place *place, const char *path, struct error *err)
 	int result;
 
 	*place = (struct place){ .dir = -1 };
-	result = *path ? begin(&walk, xstrdup(path), err) ?: 1 : refuse(ENOENT, err);
+	if (!*path)
+		return refuse(ENOENT, err);
+	result = begin(&walk, xstrdup(path), err) ?: 1;
 	while (result > 0)
 		result = step(&walk, err);
 	free(walk.path);

@@ -43,8 +43,8 @@ def serve(name: str, *options: str) -> Iterator[str]:
                           stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr
-            yield "http://" + next(found[1] for line in server.stderr
-                                   if (found := re.search(r"address=(127\.0\.0\.1:[1-9]\d*)", line)))
+            found = (re.search(r"address=(127\.0\.0\.1:[1-9]\d*)", line) for line in server.stderr)
+            yield "http://" + next(filter(None, found))[1]
         finally:
             server.kill()
 
