@@ -138,7 +138,7 @@ static int explain(enum outcome outcome, struct netlink_ext_ack *extack)
 	}
 }
 
-int tma_check(struct tma_pmu *pmu, const struct tma_plan *plan, int cpu,
+int tma_check(struct tma_pmu *pmu, const struct tma_layout *layout, int cpu,
 	      struct netlink_ext_ack *extack)
 {
 	struct check *check = kzalloc(sizeof(*check), TMA_GFP);
@@ -147,10 +147,10 @@ int tma_check(struct tma_pmu *pmu, const struct tma_plan *plan, int cpu,
 	if (!check)
 		return -ENOMEM;
 	check->pmu = pmu;
-	check->counts_kernel = !(plan->claim[0].event.flags & TMA_EVENT_F_USER_ONLY);
-	for (unsigned int i = 0; i < plan->nr_lanes; i++) {
-		check->counting[i] = plan->check[0];
-		check->silent[i] = plan->check[1];
+	check->counts_kernel = !(layout->claim[0].event.flags & TMA_EVENT_F_USER_ONLY);
+	for (unsigned int i = 0; i < layout->nr_lanes; i++) {
+		check->counting[i] = layout->rotated->check[0];
+		check->silent[i] = layout->rotated->check[1];
 	}
 	run_on(cpu, check);
 	err = explain(check->outcome, extack);

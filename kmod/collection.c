@@ -158,6 +158,13 @@ bool tma_collection_has_keys(const struct tma_collection *collection)
 	return collection && memchr_inv(collection->keys, 0, sizeof(collection->keys));
 }
 
+void tma_collection_let_go(struct tma_collection *collection)
+{
+	for (unsigned int i = 0; i < collection->nr_plans; i++)
+		if (collection->keys[i])
+			tma_keys_let_go(collection->keys[i]);
+}
+
 u64 tma_collection_running_ns(const struct tma_collection *collection, u64 now)
 {
 	if (collection->state != TMA_STATE_RUNNING)

@@ -24,6 +24,15 @@ struct tma_cpu_data {
 	u8 round[];	   /* each set, as often as its weight */
 };
 
+/* On which a socket holds a lease. */
+struct tma_terms {
+	u32 port;
+	u32 ttl_ms;	       /* 0: it never expires, and is the only lease */
+	bool shares;	       /* the collections before it keep their always-on events */
+	u64 since;	       /* the socket has had a lease */
+	unsigned long renewed; /* jiffies */
+};
+
 /* The module's lock guards all fields. */
 struct tma_collection {
 	u32 id;
@@ -33,6 +42,7 @@ struct tma_collection {
 	u32 history_s;
 	size_t memory;
 	struct pid *maker;
+	struct tma_terms terms; /* of a lease */
 	unsigned int nr_plans;
 	struct tma_plan *plan[TMA_MAX_PLANS];
 	struct tma_keys *keys[TMA_MAX_PLANS]; /* of each plan, or NULL */
@@ -47,7 +57,14 @@ void tma_collection_free(struct tma_collection *collection);
 void tma_collection_enter(struct tma_collection *collection, enum tma_state state);
 /* Whether @collection, which may be NULL, has keys. */
 bool tma_collection_has_keys(const struct tma_collection *collection);
+/* Once it has stopped on every CPU: see tma_keys_let_go(). */
+void tma_collection_let_go(struct tma_collection *collection);
 u64 tma_collection_running_ns(const struct tma_collection *collection, u64 now);
+
+static inline bool tma_is_running(const struct tma_collection *collection)
+{
+	return collection && collection->state == TMA_STATE_RUNNING;
+}
 
 static inline struct tma_cpu_data *tma_cpu_data_of(const struct tma_collection *collection, int cpu)
 {

@@ -7,10 +7,12 @@
 
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
+#include <linux/sched/signal.h>
 #include <linux/suspend.h>
 #include <linux/workqueue.h>
 
 #include "compat.h"
+#include "leases.h"
 #include "plan_list.h"
 #include "refuse.h"
 #include "runner.h"
@@ -19,19 +21,20 @@
 
 #define REPAIR_DELAY (HZ / 2)
 
-/* The module's lock: guards all of this. */
+/* The module's lock: guards all of this, and the leases. */
 static DEFINE_MUTEX(lock);
-static struct tma_collection *standing, *lease;
-static u32 lease_port; /* 0 without a lease */
+static struct tma_collection *standing;
 static bool suspended;
 static struct cpumask usable; /* online, as far as our hotplug callbacks have seen */
 
 static enum cpuhp_state hotplug_state;
 static void repair(struct work_struct *work);
 static void end_long_slices(struct work_struct *work);
+static void expire(struct work_struct *work);
 static DECLARE_DELAYED_WORK(repair_work, repair);
 static DECLARE_WORK(urgent_repair_work, repair);
 static DECLARE_DELAYED_WORK(long_slices_work, end_long_slices);
+static DECLARE_DELAYED_WORK(expiry_work, expire);
 
 void tma_lock(void)
 {
@@ -51,30 +54,40 @@ const struct tma_collection *tma_standing(void)
 	return standing;
 }
 
-const struct tma_collection *tma_leased(void)
+static void add_part(struct tma_job *job, struct tma_cpu_data *data)
 {
-	lockdep_assert_held(&lock);
-	return lease;
+	job->lanes = data->plan->nr_always;
+	if (job->lanes)
+		job->part[job->nr_parts++] = data;
 }
 
 static struct tma_job job_for(int cpu)
 {
-	bool running = standing && standing->state == TMA_STATE_RUNNING;
-	struct tma_cpu_data *own = running ? standing->cpu_data[cpu] : NULL;
-	struct tma_cpu_data *data = tma_cpu_data_of(lease, cpu) ?: own;
+	struct tma_job job = {};
 
-	if (!data || !data->plan->nr_always || suspended || !cpumask_test_cpu(cpu, &usable))
-		return (struct tma_job){};
-	return (struct tma_job){ .data = data, .history = own ? own->history : NULL };
+	if (suspended || !cpumask_test_cpu(cpu, &usable))
+		return job;
+	if (tma_is_running(standing) && standing->cpu_data[cpu]) {
+		job.standing = standing->cpu_data[cpu];
+		add_part(&job, standing->cpu_data[cpu]);
+	}
+	tma_for_each_lease(slot) {
+		if (!tma_is_running(*slot) || !(*slot)->cpu_data[cpu])
+			continue;
+		if (!(*slot)->terms.shares)
+			job.nr_parts = 0;
+		add_part(&job, (*slot)->cpu_data[cpu]);
+	}
+	return job;
 }
 
 enum tma_cpu_state tma_cpu_state(int cpu)
 {
 	if (!cpumask_test_cpu(cpu, &usable))
 		return TMA_CPU_OFFLINE;
-	if (tma_runner_job(cpu).data)
+	if (tma_runner_job(cpu)->nr_parts)
 		return TMA_CPU_COUNTING;
-	return job_for(cpu).data ? TMA_CPU_WAITING : TMA_CPU_RELEASED;
+	return job_for(cpu).nr_parts ? TMA_CPU_WAITING : TMA_CPU_RELEASED;
 }
 
 static void watch_for_long_slices(void)
@@ -89,12 +102,10 @@ static void end_long_slices(struct work_struct *work)
 
 	tma_lock();
 	for_each_cpu(cpu, &usable) {
-		const struct tma_cpu_data *data = tma_runner_job(cpu).data;
-
-		if (!data || data->plan->slots < 0)
+		if (tma_runner_layout(cpu)->slots < 0)
 			continue;
 		if (tma_runner_open_ns(cpu) > tma_slots_safe_ns() / 4)
-			tma_runner_flush(cpu, data);
+			tma_runner_flush(cpu, tma_runner_job(cpu)->part[0]);
 		watch_for_long_slices();
 		cond_resched();
 	}
@@ -103,17 +114,17 @@ static void end_long_slices(struct work_struct *work)
 
 static int settle_cpu(int cpu, bool check, struct netlink_ext_ack *extack)
 {
-	struct tma_job now = tma_runner_job(cpu), wanted = job_for(cpu);
+	struct tma_job wanted = job_for(cpu);
+	int err;
 
-	if (now.data == wanted.data && now.history == wanted.history)
+	if (tma_job_is(tma_runner_job(cpu), &wanted))
 		return 0;
 	/* Old lanes go first: one event that does not fit fails all after it, others' too. */
 	tma_runner_stop(cpu);
-	if (!wanted.data)
-		return 0;
-	if (wanted.data->plan->slots >= 0)
+	err = wanted.nr_parts ? tma_runner_start(cpu, &wanted, check, extack) : 0;
+	if (tma_runner_layout(cpu)->slots >= 0)
 		watch_for_long_slices();
-	return tma_runner_start(cpu, wanted, check, extack);
+	return err;
 }
 
 static void schedule_repair(void)
@@ -129,10 +140,26 @@ static void on_damage(bool urgent)
 		schedule_repair();
 }
 
+static bool needs_switches(const struct tma_collection *collection)
+{
+	return tma_collection_has_keys(collection) && collection->state != TMA_STATE_STOPPED;
+}
+
+/* In jiffies; 0 if it is over. */
+static unsigned long time_left(const struct tma_collection *lease)
+{
+	unsigned long ttl = msecs_to_jiffies(lease->terms.ttl_ms);
+
+	if (!ttl || !tma_is_running(lease))
+		return MAX_JIFFY_OFFSET;
+	return ttl - min(ttl, jiffies - lease->terms.renewed);
+}
+
 /* Cannot fail: a CPU that does not get its counters waits for them. */
 static void settle(void)
 {
-	bool live = standing && standing->state != TMA_STATE_STOPPED;
+	unsigned long soonest = MAX_JIFFY_OFFSET;
+	bool switches = needs_switches(standing);
 	int cpu;
 
 	for_each_cpu(cpu, &usable) {
@@ -140,8 +167,23 @@ static void settle(void)
 			schedule_repair();
 		cond_resched();
 	}
-	tma_switches_need((live && tma_collection_has_keys(standing)) ||
-			  tma_collection_has_keys(lease));
+	tma_for_each_lease(slot) {
+		switches |= needs_switches(*slot);
+		soonest = min(soonest, time_left(*slot));
+	}
+	tma_switches_need(switches);
+	if (soonest != MAX_JIFFY_OFFSET)
+		mod_delayed_work(system_dfl_wq, &expiry_work, soonest);
+}
+
+static void expire(struct work_struct *work)
+{
+	tma_lock();
+	tma_for_each_lease(slot)
+		if (!time_left(*slot))
+			tma_collection_enter(*slot, TMA_STATE_PAUSED);
+	settle();
+	tma_unlock();
 }
 
 static void repair(struct work_struct *work)
@@ -152,7 +194,8 @@ static void repair(struct work_struct *work)
 	for_each_cpu(cpu, &usable) {
 		if (!tma_runner_damaged(cpu))
 			continue;
-		tma_runner_job(cpu).data->costs.repairs++;
+		for (unsigned int i = 0; i < tma_runner_job(cpu)->nr_parts; i++)
+			tma_runner_job(cpu)->part[i]->costs.repairs++;
 		tma_runner_stop(cpu);
 		if (settle_cpu(cpu, false, NULL))
 			schedule_repair();
@@ -165,7 +208,7 @@ static void repair(struct work_struct *work)
 static int engage_plan(const struct tma_plan *plan, struct netlink_ext_ack *extack)
 {
 	int cpu = tma_pick_cpu(plan->cpus, NULL);
-	int err = cpu < 0 ? 0 : settle_cpu(cpu, true, extack);
+	int err = cpu < 0 ? 0 : settle_cpu(cpu, plan->nr_always, extack);
 
 	for_each_cpu(cpu, plan->cpus) {
 		if (err)
@@ -200,23 +243,20 @@ static int install(struct tma_collection **slot, struct tma_collection *fresh,
 	err = engage(fresh, extack);
 	if (err)
 		*slot = old;
+	fresh->terms.renewed = jiffies;
 	settle();
-	tma_plan_list_remove(err ? fresh : old, !err && slot == &lease && standing);
+	tma_plan_list_remove(err ? fresh : old, !err && slot != &standing && standing);
 	return err;
 }
 
 static int vet_standing(const struct tma_collection *fresh, struct netlink_ext_ack *extack)
 {
-	int cpu;
-
 	for (unsigned int i = 0; i < fresh->nr_plans; i++)
 		if (!fresh->plan[i]->nr_always)
 			return refuse(extack, EINVAL,
 				      "only a lease can have a plan without events");
-	for_each_possible_cpu(cpu)
-		if (fresh->cpu_data[cpu] && tma_cpu_data_of(lease, cpu))
-			return refuse(extack, EAGAIN,
-				      "another process has leased some of the CPUs");
+	if (tma_lease_overlaps(fresh))
+		return refuse(extack, EAGAIN, "another process has leased some of the CPUs");
 	return 0;
 }
 
@@ -241,72 +281,132 @@ int tma_start(const struct nlmsghdr *request, u32 history_s, struct netlink_ext_
 	return err;
 }
 
-static int resume(struct netlink_ext_ack *extack)
+static int resume(struct tma_collection *collection, struct netlink_ext_ack *extack)
 {
 	int err;
 
 	/* A failed attempt must not move the time at which it was paused. */
-	standing->state = TMA_STATE_RUNNING;
-	err = engage(standing, extack);
-	standing->state = TMA_STATE_PAUSED;
+	collection->state = TMA_STATE_RUNNING;
+	err = engage(collection, extack);
+	collection->state = TMA_STATE_PAUSED;
 	if (!err)
-		tma_collection_enter(standing, TMA_STATE_RUNNING);
+		tma_collection_enter(collection, TMA_STATE_RUNNING);
 	settle();
 	return err;
 }
 
-int tma_change_state(enum tma_state state, struct netlink_ext_ack *extack)
+static void pause_or_stop(struct tma_collection *collection, enum tma_state state)
 {
-	if (!standing || standing->state == TMA_STATE_STOPPED)
-		return refuse(extack, ENOENT, "no collection is running");
-	if (standing->state == state)
-		return refuse(extack, EALREADY, "the collection is in that state already");
-	if (state == TMA_STATE_RUNNING)
-		return resume(extack);
-	tma_collection_enter(standing, state);
+	tma_collection_enter(collection, state);
 	settle();
 	/* After the last slices, so that a window that ends at this time has them. */
-	standing->changed = ktime_get_boottime_ns();
-	return 0;
+	collection->changed = ktime_get_boottime_ns();
+	if (state == TMA_STATE_STOPPED)
+		tma_collection_let_go(collection);
 }
 
-int tma_lease(const struct nlmsghdr *request, u32 port, struct netlink_ext_ack *extack)
+static bool recall_leases(void)
 {
-	struct tma_collection *fresh;
-	int err;
+	bool any = false;
 
-	if (lease && lease_port != port)
-		return refuse(extack, EAGAIN, "another process has leased the counters");
-	fresh = tma_collection_parse(request, 0, extack);
-	if (IS_ERR(fresh))
-		return PTR_ERR(fresh);
-	err = install(&lease, fresh, extack);
-	if (!err)
-		WRITE_ONCE(lease_port, port);
-	return err;
+	tma_for_each_lease(slot)
+		if ((*slot)->state != TMA_STATE_STOPPED) {
+			pause_or_stop(*slot, TMA_STATE_STOPPED);
+			any = true;
+		}
+	return any;
 }
 
-static void discard(struct tma_collection **slot)
+int tma_change_state(enum tma_state state, bool recall, struct netlink_ext_ack *extack)
 {
-	struct tma_collection *old = *slot;
+	bool live = standing && standing->state != TMA_STATE_STOPPED;
+	bool changes = live && standing->state != state;
 
-	*slot = NULL;
+	if (changes && state == TMA_STATE_RUNNING)
+		return resume(standing, extack);
+	if (changes)
+		pause_or_stop(standing, state);
+	if ((recall && recall_leases()) || changes)
+		return 0;
+	return live ? refuse(extack, EALREADY, "the collection is in that state already") :
+		      refuse(extack, ENOENT, "no collection is running");
+}
+
+static void end_lease(struct tma_collection **slot)
+{
+	struct tma_collection *old = tma_lease_take_out(slot);
+
 	settle();
 	tma_plan_list_remove(old, standing);
 }
 
+/* One that has expired or was recalled makes way. */
+static int make_room_for_lease(u32 port, struct netlink_ext_ack *extack)
+{
+	if (tma_lease_slot(port) < tma_leases() + TMA_MAX_LEASES)
+		return 0;
+	tma_for_each_lease(slot)
+		if (!tma_is_running(*slot)) {
+			end_lease(slot);
+			return 0;
+		}
+	return refuse(extack, EAGAIN, "too many processes have leased the counters");
+}
+
+int tma_lease(const struct nlmsghdr *request, struct tma_terms terms,
+	      struct netlink_ext_ack *extack)
+{
+	const struct tma_collection *own = *tma_lease_slot(terms.port);
+	struct tma_collection *fresh;
+	bool first = !own;
+	int err;
+
+	if (own && own->state == TMA_STATE_STOPPED)
+		return refuse(extack, ECANCELED, "a pause or a stop has taken the counters back");
+	fresh = tma_collection_parse(request, 0, extack);
+	if (IS_ERR(fresh))
+		return PTR_ERR(fresh);
+	fresh->terms = terms;
+	fresh->terms.since = own ? own->terms.since : ktime_get_boottime_ns();
+	err = tma_lease_admit(fresh, extack) ?: make_room_for_lease(terms.port, extack);
+	if (err) {
+		tma_collection_free(fresh);
+		return err;
+	}
+	err = install(tma_lease_slot(terms.port), fresh, extack);
+	if (!err && first)
+		tma_lease_added(terms.port);
+	return err;
+}
+
+int tma_renew(struct netlink_ext_ack *extack)
+{
+	bool any = false;
+
+	tma_for_each_lease(slot) {
+		if ((*slot)->maker != task_tgid(current))
+			continue;
+		any = true;
+		(*slot)->terms.renewed = jiffies;
+		if ((*slot)->state == TMA_STATE_PAUSED && !tma_lease_admit(*slot, NULL))
+			resume(*slot, NULL);
+	}
+	return any ? 0 : refuse(extack, ENOENT, "this process has no lease");
+}
+
 int tma_release(u32 port, struct netlink_ext_ack *extack)
 {
-	if (!lease || lease_port != port)
+	struct tma_collection **slot = tma_lease_slot(port);
+
+	if (!*slot)
 		return refuse(extack, ENOENT, "this socket has no lease");
-	WRITE_ONCE(lease_port, 0);
-	discard(&lease);
+	end_lease(slot);
 	return 0;
 }
 
 void tma_socket_closed(u32 port)
 {
-	if (READ_ONCE(lease_port) != port)
+	if (!tma_socket_has_lease(port))
 		return;
 	tma_lock();
 	tma_release(port, NULL);
@@ -371,15 +471,22 @@ free_runners:
 
 void tma_control_exit(void)
 {
+	struct tma_collection *old;
+
 	tma_lock();
-	discard(&standing);
-	discard(&lease);
+	old = standing;
+	standing = NULL;
+	settle();
+	tma_plan_list_remove(old, false);
+	while (*tma_leases())
+		end_lease(tma_leases());
 	tma_plan_list_forget_retired();
 	tma_unlock();
 	tma_switches_trim();
 
 	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state_nocalls(hotplug_state);
+	cancel_delayed_work_sync(&expiry_work);
 	cancel_work_sync(&urgent_repair_work);
 	cancel_delayed_work_sync(&repair_work);
 	cancel_delayed_work_sync(&long_slices_work);

@@ -7,8 +7,9 @@
 #include "dump.h"
 
 #include "alloc.h"
-#include "plan_list.h"
 #include "control.h"
+#include "leases.h"
+#include "plan_list.h"
 #include "refuse.h"
 #include "runner.h"
 
@@ -35,8 +36,8 @@ struct dump {
 	/* By key, in place of @cpu. */
 	unsigned int table; /* the plan's place in the collection */
 	u32 key, next_key;
-	u64 key_id;
-	char key_name[TMA_MAX_KEY_NAME];
+	u64 evicted; /* from that table, when its reading began */
+	struct tma_key_info info;
 
 	struct cpumask cpus;
 };
@@ -87,16 +88,19 @@ static int parse(struct dump *dump, struct netlink_callback *cb)
 
 static const struct tma_collection *collection_of(const struct dump *dump)
 {
-	return dump->leased ? tma_leased() : tma_standing();
+	tma_for_each_lease(slot)
+		if ((*slot)->id == dump->collection_id)
+			return *slot;
+	return tma_standing();
 }
 
-static int bind_collection(struct dump *dump, struct netlink_ext_ack *extack)
+static int bind_collection(struct dump *dump, u32 port, struct netlink_ext_ack *extack)
 {
 	const struct tma_collection *collection;
 	int err = 0;
 
 	tma_lock();
-	collection = collection_of(dump);
+	collection = dump->leased ? tma_lease_seen_by(port) : tma_standing();
 	if (!collection)
 		err = refuse(extack, ENOENT, "nothing has been collected");
 	else if (dump->by_key && !tma_collection_has_keys(collection))
@@ -117,7 +121,7 @@ int tma_counts_start(struct netlink_callback *cb)
 	dump = kzalloc(sizeof(*dump), TMA_GFP);
 	if (!dump)
 		return -ENOMEM;
-	err = parse(dump, cb) ?: bind_collection(dump, cb->extack);
+	err = parse(dump, cb) ?: bind_collection(dump, NETLINK_CB(cb->skb).portid, cb->extack);
 	if (err)
 		kfree(dump);
 	else
@@ -227,8 +231,8 @@ static int load_key(struct dump *dump, const struct tma_collection *collection)
 	do {
 		dump->key = dump->next_key++;
 		err = turn_to(dump, plan) ?:
-			      tma_keys_read(collection->keys[dump->table], dump->key, &dump->key_id,
-					    dump->key_name, dump->sums);
+					    tma_keys_read(collection->keys[dump->table], dump->key,
+							  &dump->evicted, &dump->info, dump->sums);
 	} while (!err && !dump->sums->slices);
 	return err == -ENOENT ? 0 : err ?: 1;
 }
@@ -274,8 +278,14 @@ static bool put_subject(struct sk_buff *skb, const struct dump *dump)
 
 static bool put_name(struct sk_buff *skb, const struct dump *dump)
 {
-	return dump->key != TMA_KEY_OTHER && (tma_put_u64(skb, TMA_A_KEY_ID, dump->key_id) ||
-					      nla_put_string(skb, TMA_A_KEY_NAME, dump->key_name));
+	const struct tma_key_info *info = &dump->info;
+
+	if (dump->key == TMA_KEY_OTHER)
+		return false;
+	return tma_put_u64(skb, TMA_A_KEY_ID, info->identity.id) ||
+	       nla_put_string(skb, TMA_A_KEY_NAME, info->name) ||
+	       (info->identity.born && tma_put_u64(skb, TMA_A_KEY_BORN, info->identity.born)) ||
+	       (info->ended && nla_put_flag(skb, TMA_A_KEY_ENDED));
 }
 
 static bool put_head(struct sk_buff *skb, const struct dump *dump, const struct tma_plan *plan)
@@ -286,6 +296,7 @@ static bool put_head(struct sk_buff *skb, const struct dump *dump, const struct 
 			       tma_put_u64(skb, TMA_A_HELD_NS, sums->held_ns)) ||
 	       tma_put_u64(skb, TMA_A_SLICES, sums->slices) ||
 	       tma_put_u64(skb, TMA_A_DROPPED, sums->dropped) ||
+	       (sums->lent && tma_put_u64(skb, TMA_A_LENT, sums->lent)) ||
 	       nla_put(skb, TMA_A_ALWAYS, plan->nr_always * sizeof(u64), sums->always) ||
 	       (plan->slots >= 0 &&
 		nla_put(skb, TMA_A_METRICS, sizeof(sums->metrics), sums->metrics));
@@ -337,6 +348,8 @@ static int fill(struct sk_buff *skb, struct netlink_callback *cb, struct dump *d
 		const struct tma_plan *plan;
 		int loaded = dump->pending ? 1 : load_next(dump, collection);
 
+		if (loaded == -ESTALE)
+			return refuse(cb->extack, ESTALE, "keys were evicted while they were read");
 		if (loaded <= 0)
 			return loaded;
 		plan = tma_plan_list_find(dump->plan_id);

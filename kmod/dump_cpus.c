@@ -6,6 +6,7 @@
 #include <asm/tsc.h>
 
 #include "control.h"
+#include "leases.h"
 #include "runner.h"
 
 static u64 tsc_to_ns(u64 tsc)
@@ -38,14 +39,29 @@ static bool put_reach(struct sk_buff *skb, int cpu)
 	return from != U64_MAX && tma_put_u64(skb, TMA_A_FROM, from);
 }
 
+/* The first of those that count on @cpu, or would if they could. */
+static const struct tma_cpu_data *data_shown(int cpu)
+{
+	const struct tma_cpu_data *data = tma_cpu_data_of(tma_standing(), cpu);
+	bool counts = data && tma_is_running(tma_standing());
+
+	tma_for_each_lease(slot) {
+		const struct tma_cpu_data *leased = (*slot)->cpu_data[cpu];
+
+		if (!leased || !tma_is_running(*slot) || (counts && (*slot)->terms.shares))
+			continue;
+		counts = leased->plan->nr_always;
+		if (counts || !data)
+			data = leased;
+	}
+	return data;
+}
+
 static int put_record(struct sk_buff *skb, struct netlink_callback *cb, int cpu)
 {
-	const struct tma_cpu_data *leased = tma_cpu_data_of(tma_leased(), cpu);
-	const struct tma_cpu_data *data = tma_cpu_data_of(tma_standing(), cpu);
+	const struct tma_cpu_data *data = data_shown(cpu);
 	void *header;
 
-	if (leased && (!data || leased->plan->nr_always))
-		data = leased;
 	if (!data)
 		return 0;
 	header = tma_dump_header(skb, cb, TMA_CMD_GET_CPUS);

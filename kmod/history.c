@@ -6,6 +6,7 @@
 #include "history.h"
 
 #include "alloc.h"
+#include "plan_list.h"
 
 struct record {
 	u64 end;
@@ -14,7 +15,8 @@ struct record {
 	u32 us;
 	u16 plan; /* the low half of its id; a plan's lifetime settles the rest */
 	u8 set;
-	u8 shift;
+	u8 shift : 7;
+	u8 alike : 1; /* its always-on events are those of the history's own plan */
 };
 
 #define RECORDS_PER_PAGE ((u32)(PAGE_SIZE / sizeof(struct record)))
@@ -24,6 +26,7 @@ struct record {
  * It is in single pages, since no vmalloc that all kernels export takes a node and fails quietly.
  */
 struct tma_history {
+	const struct tma_plan *plan;
 	u64 head;
 	u32 capacity;
 	u32 next; /* head % capacity */
@@ -62,6 +65,7 @@ struct tma_history *tma_history_alloc(const struct tma_plan *plan, u32 seconds, 
 	history = kvzalloc_node(struct_size(history, page, pages_for(capacity)), TMA_GFP, node);
 	if (!history)
 		return NULL;
+	history->plan = plan;
 	history->capacity = capacity;
 	for (u32 i = 0; i < pages_for(capacity); i++) {
 		history->page[i] = kzalloc_node(PAGE_SIZE, TMA_GFP, node);
@@ -83,7 +87,7 @@ void tma_history_free(struct tma_history *history)
 	kvfree(history);
 }
 
-void tma_history_add(struct tma_history *history, const struct tma_plan *plan,
+void tma_history_add(struct tma_history *history, const struct tma_plan *plan, bool alike,
 		     const struct tma_slice *slice)
 {
 	struct record *record = record_at(history, history->next);
@@ -96,6 +100,7 @@ void tma_history_add(struct tma_history *history, const struct tma_plan *plan,
 	for (unsigned int i = 0; i < TMA_MAX_COUNTERS; i++)
 		record->count[i] = slice->count[i] >> shift;
 	record->shift = shift;
+	record->alike = alike;
 	record->end = slice->end;
 	record->metrics = slice->metrics;
 	record->us = min_t(u64, slice->ns / NSEC_PER_USEC, U32_MAX);
@@ -177,6 +182,16 @@ static void add_record(struct tma_sums *sums, const struct tma_plan *plan,
 	tma_sums_add(sums, plan, &slice);
 }
 
+/* The standing plan takes over the slices of a lease whose own plan has been forgotten. */
+static bool inherits(const struct tma_history *history, const struct tma_plan *plan,
+		     struct record *record)
+{
+	if (plan != history->plan || !record->alike || tma_plan_list_has_low_half(record->plan))
+		return false;
+	record->set = TMA_SET_NONE;
+	return true;
+}
+
 void tma_history_sum(const struct tma_view *view, const struct tma_plan *plan,
 		     struct tma_window window, struct tma_sums *sums)
 {
@@ -187,7 +202,7 @@ void tma_history_sum(const struct tma_view *view, const struct tma_plan *plan,
 			continue;
 		if (record.end > plan->ended)
 			return;
-		if (record.plan == (u16)plan->id)
+		if (record.plan == (u16)plan->id || inherits(view->history, plan, &record))
 			add_record(sums, plan, &record, window);
 		if (record.end > window.to)
 			return;

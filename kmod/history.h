@@ -24,14 +24,14 @@ size_t tma_history_size(const struct tma_plan *plan, u32 seconds);
 struct tma_history *tma_history_alloc(const struct tma_plan *plan, u32 seconds, int node);
 void tma_history_free(struct tma_history *history);
 
-/* On its CPU, one writer at a time. */
-void tma_history_add(struct tma_history *history, const struct tma_plan *plan,
+/* On its CPU, one writer at a time. @alike: @plan has the always-on events of the history's own. */
+void tma_history_add(struct tma_history *history, const struct tma_plan *plan, bool alike,
 		     const struct tma_slice *slice);
 u64 tma_history_head(const struct tma_history *history);
 
 /* When the first slice that ends after @time began; U64_MAX if there is none. */
 u64 tma_history_next(const struct tma_view *view, u64 time);
-/* Adds the slices of @plan within @window to @sums. */
+/* Adds the slices of @plan within @window to @sums. Needs the module's lock. */
 void tma_history_sum(const struct tma_view *view, const struct tma_plan *plan,
 		     struct tma_window window, struct tma_sums *sums);
 

@@ -3,219 +3,208 @@
  * The table of keys. It is looked up and added to in the middle of a context switch, where nothing
  * can be allocated or woken, so all of it exists from the start and look-ups take no lock.
  */
-#include "keys.h"
-
-#include <linux/cgroup.h>
 #include <linux/hash.h>
-#include <linux/sched/signal.h>
+#include <linux/percpu.h>
 
 #include "alloc.h"
+#include "key_table.h"
 
-struct entry {
-	struct tma_identity identity; /* constant once it is in the index */
-	raw_spinlock_t lock;	      /* guards @comm and the key's sums */
-	char comm[TASK_COMM_LEN];
-	struct cgroup *cgroup; /* held until it has a @path, so that it may go before that */
-	char *path;	       /* under the table's @naming */
-} ____cacheline_aligned;
-
-struct tma_keys {
-	const struct tma_plan *plan;
-	void *sums;
-	size_t stride; /* between keys' sums */
-	u32 *index;    /* open addressing, at most half full; 0 is a free place */
-	unsigned int index_bits;
-
-	raw_spinlock_t adding; /* guards writes to @index and @used */
-	u32 used;
-
-	struct mutex naming;
-	struct work_struct name_work;
-	u32 named; /* keys below this have their path; under @naming */
-
-	struct entry key[];
-};
-
-static struct tma_sums *sums_of(const struct tma_keys *keys, u32 key)
+static u32 *chain_of(const struct tma_keys *keys, struct tma_identity identity)
 {
-	return keys->sums + key * keys->stride;
+	return &keys->chain[hash_64(identity.id, keys->hash_bits)];
 }
 
-#ifdef CONFIG_CGROUPS
-static u64 cgroup_id_of(struct task_struct *task)
+/*
+ * Without @linking, an eviction can lead this into another chain, where it finds nothing; or have
+ * it match a place's next key, but then with a serial that is out of date.
+ */
+static struct tma_key search(const struct tma_keys *keys, struct tma_identity identity)
 {
-	return cgroup_id(task_dfl_cgroup(task));
-}
+	u32 place = smp_load_acquire(chain_of(keys, identity));
 
-static void hold_cgroup(struct entry *key, struct task_struct *task)
-{
-	struct cgroup *cgroup = task_dfl_cgroup(task);
+	for (; place; place = smp_load_acquire(&keys->key[place].next)) {
+		const struct tma_key_entry *key = &keys->key[place];
+		u32 serial = smp_load_acquire(&key->serial);
 
-	/* A task that has just been moved is seen again, under its new cgroup. */
-	if (cgroup_id(cgroup) == key->identity.id && cgroup_tryget(cgroup))
-		key->cgroup = cgroup;
-}
-
-static void drop_cgroup(struct entry *key)
-{
-	if (key->cgroup)
-		cgroup_put(key->cgroup);
-	key->cgroup = NULL;
-}
-
-static int name_cgroup(struct entry *key, char *buffer)
-{
-	if (!key->cgroup)
-		return 0;
-	buffer[0] = '\0';
-	cgroup_path(key->cgroup, buffer, TMA_MAX_KEY_NAME);
-	key->path = kstrndup(buffer, TMA_MAX_KEY_NAME - 1, TMA_GFP);
-	if (!key->path)
-		return -ENOMEM;
-	drop_cgroup(key);
-	return 0;
-}
-#else /* plan.c refuses to attribute to cgroups */
-#define cgroup_id_of(task) 0
-#define hold_cgroup(key, task) ((void)0)
-#define drop_cgroup(key) ((void)0)
-#define name_cgroup(key, buffer) 0
-#endif
-
-struct tma_identity tma_keys_identify(const struct tma_keys *keys, struct task_struct *task)
-{
-	struct tma_identity identity = { .id = task->tgid };
-
-	rcu_read_lock();
-	if (keys->plan->by == TMA_BY_CGROUP)
-		identity.id = cgroup_id_of(task);
-	/* The leader of a thread that is dead may have been freed. Each CPU has an idle task. */
-	else if (task->tgid && pid_alive(task))
-		identity.born = task->group_leader->start_time;
-	rcu_read_unlock();
-	return identity;
-}
-
-/* The key that has @identity, or 0. Either way, *@place is where the search ended. */
-static u32 search(const struct tma_keys *keys, struct tma_identity identity, u32 *place)
-{
-	u32 mask = BIT(keys->index_bits) - 1, key;
-
-	for (*place = hash_64(identity.id, keys->index_bits);; *place = (*place + 1) & mask) {
-		key = smp_load_acquire(&keys->index[*place]);
-		if (!key || (keys->key[key].identity.id == identity.id &&
-			     (!identity.born || keys->key[key].identity.born == identity.born)))
-			return key;
+		if ((serial & 1) && READ_ONCE(key->identity.id) == identity.id &&
+		    (!identity.born || READ_ONCE(key->identity.born) == identity.born))
+			return (struct tma_key){ place, serial };
 	}
+	return (struct tma_key){ TMA_KEY_OTHER };
 }
 
-static void describe(const struct tma_keys *keys, struct entry *key, struct task_struct *task)
+static struct tma_key insert(struct tma_keys *keys, struct tma_identity identity,
+			     struct task_struct *task)
 {
-	rcu_read_lock();
-	if (keys->plan->by == TMA_BY_CGROUP)
-		hold_cgroup(key, task);
-	else if (!task->tgid)
-		strscpy(key->comm, "idle", sizeof(key->comm));
-	else
-		memcpy(key->comm, (pid_alive(task) ? task->group_leader : task)->comm,
-		       sizeof(key->comm) - 1);
-	rcu_read_unlock();
+	u32 place = keys->free[keys->nr_free - 1], *chain = chain_of(keys, identity);
+	struct tma_key_entry *key = &keys->key[place];
+
+	WRITE_ONCE(keys->nr_free, keys->nr_free - 1);
+	WRITE_ONCE(keys->reach, max(keys->reach, place + 1));
+	WRITE_ONCE(key->identity.id, identity.id);
+	WRITE_ONCE(key->identity.born, identity.born);
+	WRITE_ONCE(key->next, *chain);
+	tma_subject_hold(&key->subject, key->comm, keys->plan->by, identity, task);
+	key->ended_at = jiffies;
+	smp_store_release(&key->serial, key->serial + 1);
+	smp_store_release(chain, place);
+	return (struct tma_key){ place, key->serial };
 }
 
 /* The key of @task, which has @identity; a new one if need be. */
-u32 tma_keys_find(struct tma_keys *keys, struct tma_identity identity, struct task_struct *task)
+struct tma_key tma_keys_find(struct tma_keys *keys, struct tma_identity identity,
+			     struct task_struct *task)
 {
-	u32 place, key = search(keys, identity, &place);
+	struct tma_key key = search(keys, identity);
 	unsigned long flags;
 
-	if (key || READ_ONCE(keys->used) > keys->plan->nr_keys)
-		return key;
-	raw_spin_lock_irqsave(&keys->adding, flags);
-	key = search(keys, identity, &place);
-	if (!key && keys->used <= keys->plan->nr_keys) {
-		key = keys->used;
-		keys->key[key].identity = identity;
-		describe(keys, &keys->key[key], task);
-		smp_store_release(&keys->index[place], key);
-		smp_store_release(&keys->used, key + 1);
+	if (!key.place && READ_ONCE(keys->nr_free)) {
+		raw_spin_lock_irqsave(&keys->linking, flags);
+		key = search(keys, identity);
+		if (!key.place && keys->nr_free)
+			key = insert(keys, identity, task);
+		raw_spin_unlock_irqrestore(&keys->linking, flags);
 	}
-	raw_spin_unlock_irqrestore(&keys->adding, flags);
+	if (!key.place)
+		this_cpu_inc(*keys->refused);
 	return key;
 }
 
 /* A process gets its key under its parent's name, and its own at exec. */
-void tma_keys_rename(struct tma_keys *keys, u32 index, struct task_struct *task)
+void tma_keys_rename(struct tma_keys *keys, struct tma_key which, struct task_struct *task)
 {
-	struct entry *key = &keys->key[index];
+	struct tma_key_entry *key = &keys->key[which.place];
 	unsigned long flags;
 
-	if (keys->plan->by != TMA_BY_PROCESS || !task->pid || task->pid != key->identity.id ||
+	if (keys->plan->by != TMA_BY_PROCESS || !task->pid ||
+	    task->pid != READ_ONCE(key->identity.id) ||
 	    !memcmp(key->comm, task->comm, sizeof(key->comm) - 1))
 		return;
 	raw_spin_lock_irqsave(&key->lock, flags);
-	memcpy(key->comm, task->comm, sizeof(key->comm) - 1);
+	if (READ_ONCE(key->serial) == which.serial)
+		memcpy(key->comm, task->comm, sizeof(key->comm) - 1);
 	raw_spin_unlock_irqrestore(&key->lock, flags);
 }
 
-void tma_keys_add(struct tma_keys *keys, u32 key, const struct tma_slice *slice)
+static bool try_to_add(struct tma_keys *keys, struct tma_key which, const struct tma_slice *slice)
 {
+	struct tma_key_entry *key = &keys->key[which.place];
 	unsigned long flags;
+	bool present;
 
-	raw_spin_lock_irqsave(&keys->key[key].lock, flags);
-	tma_sums_add(sums_of(keys, key), keys->plan, slice);
-	raw_spin_unlock_irqrestore(&keys->key[key].lock, flags);
+	raw_spin_lock_irqsave(&key->lock, flags);
+	present = READ_ONCE(key->serial) == which.serial;
+	if (present)
+		tma_sums_add(tma_key_sums(keys, which.place), keys->plan, slice);
+	raw_spin_unlock_irqrestore(&key->lock, flags);
+	return present;
 }
 
-static int name_new_keys(struct tma_keys *keys)
+/* A CPU that sleeps can keep a share in its open slice until after the key has gone. */
+void tma_keys_add(struct tma_keys *keys, struct tma_key key, const struct tma_slice *slice)
 {
-	u32 used = smp_load_acquire(&keys->used);
-	char *buffer;
-	int err = 0;
-
-	lockdep_assert_held(&keys->naming);
-	if (keys->named == used)
-		return 0;
-	buffer = kmalloc(TMA_MAX_KEY_NAME, TMA_GFP);
-	if (!buffer)
-		return -ENOMEM;
-	while (keys->named < used && !(err = name_cgroup(&keys->key[keys->named], buffer)))
-		WRITE_ONCE(keys->named, keys->named + 1);
-	kfree(buffer);
-	return err;
+	if (!try_to_add(keys, key, slice))
+		try_to_add(keys, (struct tma_key){ TMA_KEY_OTHER }, slice);
 }
 
-static void name_as_work(struct work_struct *work)
+int tma_key_examine(struct tma_keys *keys, u32 place)
 {
-	struct tma_keys *keys = container_of(work, struct tma_keys, name_work);
+	struct tma_key_entry *key = &keys->key[place];
 
-	mutex_lock(&keys->naming);
-	name_new_keys(keys);
-	mutex_unlock(&keys->naming);
+	lockdep_assert_held(&keys->mutex);
+	if (!key->subject.ended)
+		key->ended_at = jiffies;
+	return tma_subject_examine(&key->subject, keys->buffer);
 }
 
-void tma_keys_name_soon(struct tma_keys *keys)
+void tma_key_evict(struct tma_keys *keys, u32 place)
 {
-	if (keys->plan->by == TMA_BY_CGROUP && READ_ONCE(keys->named) != READ_ONCE(keys->used))
-		queue_work(system_dfl_wq, &keys->name_work);
+	struct tma_key_entry *key = &keys->key[place];
+	u32 *link = chain_of(keys, key->identity);
+
+	lockdep_assert_held(&keys->mutex);
+	raw_spin_lock_irq(&key->lock);
+	WRITE_ONCE(key->serial, key->serial + 1);
+	raw_spin_unlock_irq(&key->lock);
+
+	tma_sums_merge(tma_evicted_sums(keys), tma_key_sums(keys, place), keys->plan);
+	memset(tma_key_sums(keys, place), 0, tma_sums_size(keys->plan));
+	memset(key->comm, 0, sizeof(key->comm));
+	tma_subject_free(&key->subject);
+	key->read = false;
+	keys->evicted++;
+
+	raw_spin_lock_irq(&keys->linking);
+	while (*link != place)
+		link = &keys->key[*link].next;
+	smp_store_release(link, key->next);
+	keys->free[keys->nr_free] = place;
+	WRITE_ONCE(keys->nr_free, keys->nr_free + 1);
+	raw_spin_unlock_irq(&keys->linking);
 }
 
-int tma_keys_read(struct tma_keys *keys, u32 index, u64 *id, char *name, struct tma_sums *sums)
+static int copy_out(struct tma_keys *keys, u32 place, struct tma_key_info *info,
+		    struct tma_sums *sums)
 {
-	struct entry *key;
+	struct tma_key_entry *key = &keys->key[place];
 	int err;
 
-	if (index >= smp_load_acquire(&keys->used))
-		return -ENOENT;
-	key = &keys->key[index];
-	*id = key->identity.id;
-	mutex_lock(&keys->naming);
-	err = name_new_keys(keys);
+	sums->slices = 0;
+	if (place && !tma_key_in_use(key))
+		return 0;
+	err = place ? tma_key_examine(keys, place) : 0;
+	info->identity = key->identity;
+	info->ended = key->read = key->subject.ended;
 	raw_spin_lock_irq(&key->lock);
-	strscpy(name, key->path ?: key->comm, key->path ? TMA_MAX_KEY_NAME : sizeof(key->comm));
-	memcpy(sums, sums_of(keys, index), tma_sums_size(keys->plan));
+	memcpy(info->name, key->comm, sizeof(key->comm));
+	memcpy(sums, tma_key_sums(keys, place), tma_sums_size(keys->plan));
 	raw_spin_unlock_irq(&key->lock);
-	mutex_unlock(&keys->naming);
+	if (key->subject.path)
+		strscpy(info->name, key->subject.path, sizeof(info->name));
+	if (place == TMA_KEY_OTHER)
+		tma_sums_merge(sums, tma_evicted_sums(keys), keys->plan);
 	return err;
+}
+
+int tma_keys_read(struct tma_keys *keys, u32 place, u64 *evicted, struct tma_key_info *info,
+		  struct tma_sums *sums)
+{
+	int err;
+
+	mutex_lock(&keys->mutex);
+	if (place == TMA_KEY_OTHER)
+		*evicted = keys->evicted;
+	if (*evicted != keys->evicted)
+		err = -ESTALE;
+	else
+		err = place < READ_ONCE(keys->reach) ? copy_out(keys, place, info, sums) : -ENOENT;
+	keys->reading = err ? 0 : jiffies ?: 1;
+	mutex_unlock(&keys->mutex);
+	return err;
+}
+
+void tma_keys_count(struct tma_keys *keys, struct tma_key_counts *counts)
+{
+	int cpu;
+
+	mutex_lock(&keys->mutex);
+	counts->used += keys->plan->nr_keys - READ_ONCE(keys->nr_free);
+	counts->evicted += keys->evicted;
+	mutex_unlock(&keys->mutex);
+	for_each_cpu(cpu, keys->plan->cpus)
+		counts->refused += READ_ONCE(*per_cpu_ptr(keys->refused, cpu));
+}
+
+void tma_keys_let_go(struct tma_keys *keys)
+{
+	cancel_work_sync(&keys->sweep);
+	mutex_lock(&keys->mutex);
+	for (u32 place = TMA_KEY_OTHER + 1; place < keys->reach; place++) {
+		tma_key_examine(keys, place);
+		tma_subject_let_go(&keys->key[place].subject);
+		cond_resched();
+	}
+	mutex_unlock(&keys->mutex);
 }
 
 static size_t stride_for(const struct tma_plan *plan)
@@ -225,7 +214,9 @@ static size_t stride_for(const struct tma_plan *plan)
 
 size_t tma_keys_size(const struct tma_plan *plan)
 {
-	return plan->by ? (plan->nr_keys + 1) * (stride_for(plan) + sizeof(struct entry)) : 0;
+	size_t each = stride_for(plan) + sizeof(struct tma_key_entry);
+
+	return plan->by ? (plan->nr_keys + 1) * each : 0;
 }
 
 struct tma_keys *tma_keys_alloc(const struct tma_plan *plan)
@@ -236,32 +227,38 @@ struct tma_keys *tma_keys_alloc(const struct tma_plan *plan)
 		return NULL;
 	keys->plan = plan;
 	keys->stride = stride_for(plan);
-	keys->index_bits = order_base_2(plan->nr_keys) + 1;
-	keys->used = TMA_KEY_OTHER + 1;
-	raw_spin_lock_init(&keys->adding);
-	mutex_init(&keys->naming);
-	INIT_WORK(&keys->name_work, name_as_work);
+	keys->hash_bits = order_base_2(plan->nr_keys) + 1;
+	keys->reach = TMA_KEY_OTHER + 1;
+	keys->swept = jiffies;
+	raw_spin_lock_init(&keys->linking);
+	mutex_init(&keys->mutex);
+	INIT_WORK(&keys->sweep, tma_keys_sweep);
 	for (u32 i = 0; i <= plan->nr_keys; i++)
 		raw_spin_lock_init(&keys->key[i].lock);
 
-	keys->sums = tma_vzalloc((plan->nr_keys + 1) * keys->stride);
-	keys->index = kvcalloc(BIT(keys->index_bits), sizeof(u32), TMA_GFP);
-	if (keys->sums && keys->index)
-		return keys;
-	tma_keys_free(keys);
-	return NULL;
+	keys->sums = tma_vzalloc((plan->nr_keys + 2) * keys->stride);
+	keys->chain = kvcalloc(BIT(keys->hash_bits), sizeof(u32), TMA_GFP);
+	keys->free = kvcalloc(plan->nr_keys, sizeof(u32), TMA_GFP);
+	keys->refused = alloc_percpu_gfp(u64, TMA_GFP);
+	if (!keys->sums || !keys->chain || !keys->free || !keys->refused) {
+		tma_keys_free(keys);
+		return NULL;
+	}
+	for (u32 place = plan->nr_keys; place != TMA_KEY_OTHER; place--)
+		keys->free[keys->nr_free++] = place;
+	return keys;
 }
 
 void tma_keys_free(struct tma_keys *keys)
 {
 	if (!keys)
 		return;
-	cancel_work_sync(&keys->name_work);
-	for (u32 i = 0; i < keys->used; i++) {
-		drop_cgroup(&keys->key[i]);
-		kfree(keys->key[i].path);
-	}
-	kvfree(keys->index);
+	cancel_work_sync(&keys->sweep);
+	for (u32 i = 0; i < keys->reach; i++)
+		tma_subject_free(&keys->key[i].subject);
+	free_percpu(keys->refused);
+	kvfree(keys->free);
+	kvfree(keys->chain);
 	vfree(keys->sums);
 	vfree(keys);
 }

@@ -3,35 +3,54 @@
 #ifndef TMA_KEYS_H
 #define TMA_KEYS_H
 
-#include <linux/sched.h>
-
+#include "identity.h"
 #include "sums.h"
 
 struct tma_keys;
 
-/* What tells one cgroup or process from another. */
-struct tma_identity {
-	u64 id;	  /* of the cgroup, or the process's in the initial namespace */
-	u64 born; /* tells processes with one id apart; 0 if not known */
+/* The place of all who found the table full, and of those who gave their places back. */
+#define TMA_KEY_OTHER 0
+
+/* Names a key without keeping it: once it has been evicted, this stands for TMA_KEY_OTHER. */
+struct tma_key {
+	u32 place;
+	u32 serial;
 };
 
-/* Key 0 is that of all who found the table full. Keys are never removed. */
-#define TMA_KEY_OTHER 0
+struct tma_key_info {
+	struct tma_identity identity;
+	bool ended;
+	char name[TMA_MAX_KEY_NAME];
+};
+
+struct tma_key_counts {
+	u64 used, evicted;
+	u64 refused; /* times that a task found no room */
+};
 
 /* Task context. */
 size_t tma_keys_size(const struct tma_plan *plan);
 struct tma_keys *tma_keys_alloc(const struct tma_plan *plan);
 void tma_keys_free(struct tma_keys *keys);
-/* Copies a key out; @name has room for TMA_MAX_KEY_NAME. ENOENT past the last key. */
-int tma_keys_read(struct tma_keys *keys, u32 key, u64 *id, char *name, struct tma_sums *sums);
+/* Once no CPU will count for them again: drops the references to cgroups and processes. */
+void tma_keys_let_go(struct tma_keys *keys);
+/* Adds to @counts. */
+void tma_keys_count(struct tma_keys *keys, struct tma_key_counts *counts);
+
+/*
+ * Copies a key out; a free place has no slices. To read them all, begin with TMA_KEY_OTHER, which
+ * sets *@evicted, and go on until ENOENT. ESTALE if they no longer add up with those read before.
+ */
+int tma_keys_read(struct tma_keys *keys, u32 place, u64 *evicted, struct tma_key_info *info,
+		  struct tma_sums *sums);
 
 /* Not preemptible; may be under a run queue's lock. */
-struct tma_identity tma_keys_identify(const struct tma_keys *keys, struct task_struct *task);
-u32 tma_keys_find(struct tma_keys *keys, struct tma_identity identity, struct task_struct *task);
-void tma_keys_rename(struct tma_keys *keys, u32 key, struct task_struct *task);
-void tma_keys_add(struct tma_keys *keys, u32 key, const struct tma_slice *slice);
+struct tma_key tma_keys_find(struct tma_keys *keys, struct tma_identity identity,
+			     struct task_struct *task);
+void tma_keys_rename(struct tma_keys *keys, struct tma_key key, struct task_struct *task);
+void tma_keys_add(struct tma_keys *keys, struct tma_key key, const struct tma_slice *slice);
 
-/* Has new cgroups named soon. Any context but under a run queue's lock. */
-void tma_keys_name_soon(struct tma_keys *keys);
+/* Has the table swept for ended keys, if that is due. Any context but under a run queue's lock. */
+void tma_keys_tend(struct tma_keys *keys);
 
 #endif

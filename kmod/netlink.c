@@ -8,9 +8,11 @@
 #include "compat.h"
 #include "control.h"
 #include "dump.h"
+#include "leases.h"
 #include "plan_list.h"
 #include "probe.h"
 #include "refuse.h"
+#include "runner.h"
 #include "switches.h"
 #include "version.h"
 
@@ -50,6 +52,18 @@ static int reply(struct genl_info *info, size_t size,
 	return genlmsg_reply(skb, info);
 }
 
+static bool put_keys(struct sk_buff *skb, const struct tma_collection *c)
+{
+	struct tma_key_counts counts = {};
+
+	for (unsigned int i = 0; i < c->nr_plans; i++)
+		if (c->keys[i])
+			tma_keys_count(c->keys[i], &counts);
+	return tma_put_u64(skb, TMA_COLLECTION_A_KEYS_USED, counts.used) ||
+	       tma_put_u64(skb, TMA_COLLECTION_A_KEYS_EVICTED, counts.evicted) ||
+	       tma_put_u64(skb, TMA_COLLECTION_A_KEYS_REFUSED, counts.refused);
+}
+
 static int put_collection(struct sk_buff *skb, int type, const struct tma_collection *c, u64 now)
 {
 	u32 ids[TMA_MAX_PLANS];
@@ -68,6 +82,9 @@ static int put_collection(struct sk_buff *skb, int type, const struct tma_collec
 	    nla_put(skb, TMA_COLLECTION_A_PLAN_IDS, c->nr_plans * sizeof(ids[0]), ids) ||
 	    nla_put_u32(skb, TMA_COLLECTION_A_HISTORY_S, c->history_s) ||
 	    tma_put_u64(skb, TMA_COLLECTION_A_MEMORY, c->memory) ||
+	    (c->terms.ttl_ms && nla_put_u32(skb, TMA_COLLECTION_A_TTL_MS, c->terms.ttl_ms)) ||
+	    (c->terms.shares && nla_put_flag(skb, TMA_COLLECTION_A_SHARES)) ||
+	    (tma_collection_has_keys(c) && put_keys(skb, c)) ||
 	    (pid_vnr(c->maker) && nla_put_u32(skb, TMA_COLLECTION_A_PID, pid_vnr(c->maker))))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
@@ -80,10 +97,16 @@ static int fill_status(struct sk_buff *skb, struct genl_info *info, const void *
 
 	BUILD_BUG_ON((int)TMA_COLLECTION_A_PAD != (int)TMA_A_PAD);
 	if (tma_put_u64(skb, TMA_A_NOW, now) || nla_put_u32(skb, TMA_A_TSC_KHZ, tsc_khz) ||
-	    nla_put_string(skb, TMA_A_MODULE_VERSION, TMA_VERSION))
+	    nla_put_string(skb, TMA_A_MODULE_VERSION, TMA_VERSION) ||
+	    nla_put_u32(skb, TMA_A_REVISION, TMA_REVISION) ||
+	    put_collection(skb, TMA_A_STANDING, tma_standing(), now) ||
+	    put_collection(skb, TMA_A_LEASE, tma_lease_seen_by(info->snd_portid), now))
 		return -EMSGSIZE;
-	return put_collection(skb, TMA_A_STANDING, tma_standing(), now) ?:
-		       put_collection(skb, TMA_A_LEASE, tma_leased(), now);
+	tma_for_each_lease(slot)
+		if ((*slot)->terms.port != info->snd_portid &&
+		    put_collection(skb, TMA_A_OTHER_LEASE, *slot, now))
+			return -EMSGSIZE;
+	return 0;
 }
 
 static int do_get_status(struct sk_buff *request, struct genl_info *info)
@@ -122,7 +145,8 @@ static int fill_probe(struct sk_buff *skb, struct genl_info *info, const void *d
 	int cpu;
 
 	for_each_cpu(cpu, cpus)
-		if (tma_cpu_state(cpu) == TMA_CPU_COUNTING)
+		if (info->attrs[TMA_A_SHARE] ? tma_runner_layout(cpu)->nr_lanes :
+					       tma_cpu_state(cpu) == TMA_CPU_COUNTING)
 			return refuse(info->extack, EBUSY, "the module is counting on those CPUs");
 	granted = nla_reserve(skb, TMA_A_GRANTED, cpumask_weight(cpus) * sizeof(u16));
 	if (!granted)
@@ -155,22 +179,34 @@ static int do_start(struct sk_buff *request, struct genl_info *info)
 
 static int do_pause(struct sk_buff *request, struct genl_info *info)
 {
-	return tma_change_state(TMA_STATE_PAUSED, info->extack);
+	return tma_change_state(TMA_STATE_PAUSED, info->attrs[TMA_A_RECALL], info->extack);
 }
 
 static int do_resume(struct sk_buff *request, struct genl_info *info)
 {
-	return explain_memory(info, tma_change_state(TMA_STATE_RUNNING, info->extack));
+	return explain_memory(info, tma_change_state(TMA_STATE_RUNNING, false, info->extack));
 }
 
 static int do_stop(struct sk_buff *request, struct genl_info *info)
 {
-	return tma_change_state(TMA_STATE_STOPPED, info->extack);
+	return tma_change_state(TMA_STATE_STOPPED, info->attrs[TMA_A_RECALL], info->extack);
 }
 
 static int do_lease(struct sk_buff *request, struct genl_info *info)
 {
-	return explain_memory(info, tma_lease(info->nlhdr, info->snd_portid, info->extack));
+	const struct nlattr *ttl = info->attrs[TMA_A_TTL_MS];
+	struct tma_terms terms = { .port = info->snd_portid,
+				   .ttl_ms = ttl ? nla_get_u32(ttl) : 0,
+				   .shares = info->attrs[TMA_A_SHARE] };
+
+	if (ttl && (terms.ttl_ms < TMA_MIN_TTL_MS || terms.ttl_ms > TMA_MAX_TTL_MS))
+		return refuse(info->extack, EINVAL, "a lease expires after 100 ms to an hour");
+	return explain_memory(info, tma_lease(info->nlhdr, terms, info->extack));
+}
+
+static int do_renew(struct sk_buff *request, struct genl_info *info)
+{
+	return tma_renew(info->extack);
 }
 
 static int do_release(struct sk_buff *request, struct genl_info *info)
@@ -210,6 +246,11 @@ static const struct nla_policy get_plan_policy[] = {
 static const struct nla_policy probe_policy[] = {
 	[TMA_A_CPUS] = { .type = NLA_BINARY },
 	[TMA_A_EVENTS] = { .type = NLA_BINARY },
+	[TMA_A_SHARE] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy halt_policy[] = {
+	[TMA_A_RECALL] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy start_policy[] = {
@@ -219,6 +260,8 @@ static const struct nla_policy start_policy[] = {
 
 static const struct nla_policy lease_policy[] = {
 	[TMA_A_PLAN] = NLA_POLICY_NESTED(tma_plan_policy),
+	[TMA_A_SHARE] = { .type = NLA_FLAG },
+	[TMA_A_TTL_MS] = { .type = NLA_U32 },
 };
 
 static const struct nla_policy all_attributes[] = {
@@ -226,6 +269,9 @@ static const struct nla_policy all_attributes[] = {
 	[TMA_A_EVENTS] = { .type = NLA_BINARY },
 	[TMA_A_PLAN] = NLA_POLICY_NESTED(tma_plan_policy),
 	[TMA_A_HISTORY_S] = { .type = NLA_U32 },
+	[TMA_A_SHARE] = { .type = NLA_FLAG },
+	[TMA_A_TTL_MS] = { .type = NLA_U32 },
+	[TMA_A_RECALL] = { .type = NLA_FLAG },
 	TMA_COUNTS_POLICY,
 };
 
@@ -234,11 +280,12 @@ static const struct genl_ops ops[] = {
 	{ .cmd = TMA_CMD_GET_PLAN, .doit = do_get_plan, TMA_OP_POLICY(get_plan_policy) },
 	{ .cmd = TMA_CMD_PROBE, .doit = do_probe, TMA_OP_POLICY(probe_policy) },
 	{ .cmd = TMA_CMD_START, .doit = do_start, TMA_OP_POLICY(start_policy) },
-	{ .cmd = TMA_CMD_PAUSE, .doit = do_pause, TMA_OP_POLICY(no_attributes) },
+	{ .cmd = TMA_CMD_PAUSE, .doit = do_pause, TMA_OP_POLICY(halt_policy) },
 	{ .cmd = TMA_CMD_RESUME, .doit = do_resume, TMA_OP_POLICY(no_attributes) },
-	{ .cmd = TMA_CMD_STOP, .doit = do_stop, TMA_OP_POLICY(no_attributes) },
+	{ .cmd = TMA_CMD_STOP, .doit = do_stop, TMA_OP_POLICY(halt_policy) },
 	{ .cmd = TMA_CMD_LEASE, .doit = do_lease, TMA_OP_POLICY(lease_policy) },
 	{ .cmd = TMA_CMD_RELEASE, .doit = do_release, TMA_OP_POLICY(no_attributes) },
+	{ .cmd = TMA_CMD_RENEW, .doit = do_renew, TMA_OP_POLICY(no_attributes) },
 	{
 		.cmd = TMA_CMD_GET_COUNTS,
 		.start = tma_counts_start,

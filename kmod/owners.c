@@ -12,24 +12,23 @@ void tma_owners_hand_over(struct tma_owners *owners, struct tma_identity identit
 	owners->key = tma_keys_find(owners->keys, identity, task);
 }
 
-static void add_part(struct tma_share *share, const struct tma_plan *plan,
-		     const struct tma_slice *part)
+void tma_share_add(struct tma_share *share, const struct tma_slice *part, unsigned int counters,
+		   int slots)
 {
-	for (unsigned int i = 0; i < plan->nr_always + plan->nr_lanes; i++)
+	for (unsigned int i = 0; i < counters; i++)
 		share->count[i] += part->count[i];
-	if (plan->slots >= 0)
-		tma_metrics_add(share->metrics, part->count[plan->slots], part->metrics);
+	if (slots >= 0)
+		tma_metrics_add(share->metrics, part->count[slots], part->metrics);
 }
 
-/* Empties @share into @slice, as if it had been read in one go. */
-static void take(struct tma_share *share, const struct tma_plan *plan, struct tma_slice *slice)
+void tma_share_take(struct tma_share *share, struct tma_slice *slice, int slots)
 {
-	u64 slots = plan->slots >= 0 ? share->count[plan->slots] : 0;
+	u64 all = slots >= 0 ? share->count[slots] : 0;
 
 	memcpy(slice->count, share->count, sizeof(slice->count));
 	slice->metrics = 0;
-	for (unsigned int i = 0; slots && i < TMA_METRICS; i++)
-		slice->metrics |= DIV_ROUND_CLOSEST(share->metrics[i] * U8_MAX, slots) << 8 * i;
+	for (unsigned int i = 0; all && i < TMA_METRICS; i++)
+		slice->metrics |= DIV_ROUND_CLOSEST(share->metrics[i] * U8_MAX, all) << 8 * i;
 	memset(share, 0, sizeof(*share));
 }
 
@@ -37,34 +36,33 @@ static void settle(struct tma_owners *owners, unsigned int i, u8 set)
 {
 	struct tma_slice slice = { .set = set };
 
-	take(&owners->owner[i].share, owners->plan, &slice);
+	tma_share_take(&owners->owner[i].share, &slice, owners->plan->slots);
 	tma_keys_add(owners->keys, owners->owner[i].key, &slice);
 }
 
 void tma_owners_charge(struct tma_owners *owners, const struct tma_slice *part)
 {
-	unsigned int i = owners->key % TMA_OWNERS;
+	const struct tma_plan *plan = owners->plan;
+	unsigned int i = owners->key.place % TMA_OWNERS;
 
-	if ((owners->present & BIT(i)) && owners->owner[i].key != owners->key)
+	if ((owners->present & BIT(i)) &&
+	    memcmp(&owners->owner[i].key, &owners->key, sizeof(owners->key)))
 		settle(owners, i, part->set);
 	owners->present |= BIT(i);
 	owners->owner[i].key = owners->key;
-	add_part(&owners->owner[i].share, owners->plan, part);
-	add_part(&owners->whole, owners->plan, part);
+	tma_share_add(&owners->owner[i].share, part, plan->nr_always + plan->nr_lanes, plan->slots);
 	tma_keys_rename(owners->keys, owners->key, current);
 }
 
-void tma_owners_close(struct tma_owners *owners, struct tma_slice *slice)
+void tma_owners_close(struct tma_owners *owners, u8 set)
 {
 	for (; owners->present; owners->present &= owners->present - 1)
-		settle(owners, __ffs(owners->present), slice->set);
-	take(&owners->whole, owners->plan, slice);
-	tma_keys_name_soon(owners->keys);
+		settle(owners, __ffs(owners->present), set);
+	tma_keys_tend(owners->keys);
 }
 
 void tma_owners_discard(struct tma_owners *owners)
 {
 	owners->present = 0;
-	memset(&owners->whole, 0, sizeof(owners->whole));
 	memset(owners->owner, 0, sizeof(owners->owner));
 }

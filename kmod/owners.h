@@ -13,15 +13,20 @@ struct tma_share {
 	u64 metrics[TMA_METRICS]; /* in slots */
 };
 
+/* @part has @counters, of which @slots, unless that is -1, is the one with PERF_METRICS. */
+void tma_share_add(struct tma_share *share, const struct tma_slice *part, unsigned int counters,
+		   int slots);
+/* Empties @share into @slice, as if it had been read in one go. */
+void tma_share_take(struct tma_share *share, struct tma_slice *slice, int slots);
+
 struct tma_owners {
 	struct tma_keys *keys;
 	const struct tma_plan *plan;
 	struct tma_identity identity; /* of who is running, */
-	u32 key;		      /* and its key */
-	struct tma_share whole;
-	u32 present; /* a bit for each owner in use */
+	struct tma_key key;	      /* and its key */
+	u32 present;		      /* a bit for each owner in use */
 	struct {
-		u32 key;
+		struct tma_key key;
 		struct tma_share share;
 	} owner[TMA_OWNERS];
 };
@@ -36,8 +41,8 @@ void tma_owners_hand_over(struct tma_owners *owners, struct tma_identity identit
 			  struct task_struct *task);
 /* Gives @part, which the current task has just ended, to the present owner. */
 void tma_owners_charge(struct tma_owners *owners, const struct tma_slice *part);
-/* Adds every share to its key, and turns @slice, already charged, into the whole. */
-void tma_owners_close(struct tma_owners *owners, struct tma_slice *slice);
+/* Adds every share to its key, as a slice of @set. */
+void tma_owners_close(struct tma_owners *owners, u8 set);
 void tma_owners_discard(struct tma_owners *owners);
 
 #endif

@@ -22,6 +22,8 @@ const struct nla_policy tma_plan_policy[TMA_PLAN_A_MAX + 1] = {
 	[TMA_PLAN_A_NOTE] = { .type = NLA_BINARY, .len = TMA_MAX_NOTE },
 	[TMA_PLAN_A_BY] = { .type = NLA_U32 },
 	[TMA_PLAN_A_KEYS] = { .type = NLA_U32 },
+	[TMA_PLAN_A_REUSE_KEYS] = { .type = NLA_FLAG },
+	[TMA_PLAN_A_KEPT] = { .type = NLA_FLAG },
 };
 
 struct parser {
@@ -75,6 +77,8 @@ static int allocate(struct parser *p)
 		return refuse(p->extack, EINVAL, "the plan has lanes, but no cycles to scale by");
 	if (cells != sets * lanes || (lanes && !sets))
 		return refuse(p->extack, EINVAL, "the sets do not have an event for each lane");
+	if (p->attr[TMA_PLAN_A_KEPT] && sets < 2)
+		return refuse(p->extack, EINVAL, "the plan has no set but the kept one");
 	if (sets > TMA_MAX_SETS)
 		return refuse(p->extack, EINVAL, "the plan has too many sets");
 	if (checks > 1 || (lanes && !checks))
@@ -89,6 +93,7 @@ static int allocate(struct parser *p)
 	p->plan->nr_lanes = lanes;
 	p->plan->nr_sets = sets;
 	p->plan->slots = -1;
+	p->plan->kept = p->attr[TMA_PLAN_A_KEPT] ? sets - 1 : -1;
 	return 0;
 }
 
@@ -112,7 +117,7 @@ static int parse_weights(struct parser *p)
 
 	if (attr && nla_len(attr) != plan->nr_sets)
 		return refuse(p->extack, EINVAL, "the weights are not one for each set");
-	for (unsigned int i = 0; i < plan->nr_sets; i++) {
+	for (unsigned int i = 0; i < plan->nr_sets && i != plan->kept; i++) {
 		plan->set[i].weight = attr ? ((const u8 *)nla_data(attr))[i] : 1;
 		if (!plan->set[i].weight)
 			return refuse(p->extack, EINVAL, "a set has weight 0");
@@ -142,6 +147,7 @@ static int parse_keys(struct parser *p)
 		return refuse(p->extack, EINVAL, "the plan has an unknown kind of key");
 	p->plan->by = by ? nla_get_u32(by) : TMA_BY_NONE;
 	p->plan->nr_keys = keys ? nla_get_u32(keys) : TMA_DEFAULT_KEYS;
+	p->plan->reuses_keys = p->attr[TMA_PLAN_A_REUSE_KEYS];
 	if (!p->plan->nr_keys || p->plan->nr_keys > TMA_MAX_KEYS)
 		return refuse(p->extack, EINVAL, "a plan has between 1 and 65536 keys");
 	if (p->plan->by && !p->plan->nr_always)
@@ -265,6 +271,27 @@ static int parse_set(struct parser *p, unsigned int index)
 	return 0;
 }
 
+static int parse_kept(struct parser *p)
+{
+	struct tma_plan *plan = p->plan;
+	const struct tma_set *kept = &plan->set[plan->kept];
+	struct tma_event *event = &plan->kept_claim.event;
+	unsigned int lane = 0;
+
+	if (kept->columns != 2)
+		return refuse(p->extack, EINVAL, "the kept set does not have one event");
+	while (!kept->lane[lane].select)
+		lane++;
+	if (kept->lane[lane].msr || kept->lane[lane].restricted)
+		return refuse(p->extack, EINVAL, "the kept set's event does not fit any counter");
+	*event = tma_event_at(p->attr[TMA_PLAN_A_SETS], plan->kept * plan->nr_lanes + lane);
+	event->counters = 0;
+	for (struct tma_set *set = plan->set; set < kept; set++)
+		for (unsigned int i = 0; i < plan->nr_lanes; i++)
+			set->has_kept |= set->lane[i].select == kept->lane[lane].select;
+	return 0;
+}
+
 static int parse_check(struct parser *p)
 {
 	struct tma_event event = tma_event_at(p->attr[TMA_PLAN_A_CHECK], 0);
@@ -295,6 +322,8 @@ static int parse_events(struct parser *p)
 		err = parse_set(p, i);
 		cond_resched();
 	}
+	if (!err && p->plan->kept >= 0)
+		err = parse_kept(p);
 	if (!err && p->plan->nr_lanes)
 		err = parse_check(p);
 	perf_event_release_kernel(anchor);

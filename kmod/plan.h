@@ -14,6 +14,7 @@ struct tma_set {
 	unsigned int offset; /* of its sums, in words: see sums.h */
 	u8 columns;	     /* 1 for cycles, and 1 for each lane in use */
 	u8 weight;
+	bool has_kept; /* one of its events is that of the kept set */
 };
 
 /* Constant once parsed, but for the first four fields, which the module's lock guards. */
@@ -35,6 +36,9 @@ struct tma_plan {
 	unsigned int words; /* of all the sets' sums */
 	enum tma_by by;
 	unsigned int nr_keys;
+	bool reuses_keys;
+	int kept; /* the kept set, or -1 */
+	struct tma_claim kept_claim;
 	int slots; /* the always-on event that has PERF_METRICS, or -1 */
 	struct tma_set set[];
 };

@@ -6,16 +6,21 @@ static LIST_HEAD(plans); /* by rising id */
 static unsigned int nr_retired;
 static u32 last_id;
 
-/* History keeps only the low half of an id, and a standing plan can outlive 65536 leases. */
-static u32 new_plan_id(void)
+bool tma_plan_list_has_low_half(u16 id)
 {
 	const struct tma_plan *plan;
 
-again:
-	last_id++;
 	list_for_each_entry(plan, &plans, link)
-		if ((u16)plan->id == (u16)last_id)
-			goto again;
+		if ((u16)plan->id == id)
+			return true;
+	return false;
+}
+
+/* History keeps only the low half of an id, and a standing plan can outlive 65536 leases. */
+static u32 new_plan_id(void)
+{
+	while (tma_plan_list_has_low_half(++last_id))
+		;
 	return last_id;
 }
 

@@ -12,6 +12,7 @@ void tma_plan_list_remove(struct tma_collection *collection, bool keep_plans);
 void tma_plan_list_forget_retired(void);
 
 const struct tma_plan *tma_plan_list_find(u32 id);
+bool tma_plan_list_has_low_half(u16 id);
 /* The plan with the lowest id above @id, or NULL. */
 const struct tma_plan *tma_plan_list_after(u32 id);
 const struct tma_plan *tma_plan_list_next(const struct tma_plan *plan);

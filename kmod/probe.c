@@ -6,8 +6,8 @@
 
 #include "alloc.h"
 #include "event.h"
-#include "plan.h"
 #include "refuse.h"
+#include "runner.h"
 
 /* Returns the mask of the claims that were granted, or an error. */
 static int probe_cpu(const struct tma_claim *claims, unsigned int count, int cpu,
@@ -18,8 +18,13 @@ static int probe_cpu(const struct tma_claim *claims, unsigned int count, int cpu
 	int result = 0;
 
 	for (unsigned int i = 0; i < count && result >= 0; i++) {
-		struct perf_event *event = tma_pmu_take(&claims[i], cpu, NULL);
+		struct perf_event *event;
 
+		if (tma_layout_offers(tma_runner_layout(cpu), &claims[i].event)) {
+			result |= BIT(i);
+			continue;
+		}
+		event = tma_pmu_take(&claims[i], cpu, NULL);
 		if (!IS_ERR(event)) {
 			held[nr_held++] = event;
 			result |= BIT(i);

@@ -6,7 +6,7 @@
 #include <linux/cpumask.h>
 #include <linux/netlink.h>
 
-/* Task context, with CPU hotplug locked out. @granted has an entry for each CPU of @cpus. */
+/* Under the module's lock. @granted has an entry for each CPU of @cpus. */
 int tma_probe(const struct cpumask *cpus, const struct nlattr *events, u16 *granted,
 	      struct netlink_ext_ack *extack);
 

@@ -22,19 +22,21 @@
 #define RELAPSE HZ
 
 /*
- * The module's lock guards @job, which changes only while the timer is dead. The rest belongs to
- * the CPU: to its timer, or, while that is dead, to an IPI, and to its context switches, which
- * cannot come between either. Other CPUs read under @seq.
+ * The module's lock guards @job and @layout, which change only while the timer is dead. The rest
+ * belongs to the CPU: to its timer, or, while that is dead, to an IPI, and to its context switches,
+ * which cannot come between either. Other CPUs read under @seq.
  */
 struct runner {
 	struct tma_job job;
+	struct tma_layout layout;
 	seqcount_t seq; /* covers @opened, and the job's sums and history */
 	u64 opened;
-	struct tma_owners *owners; /* the job's, while a slice is open */
-	u8 set;			   /* of the open slice */
-	bool impossible;	   /* some of the open slice cannot be true */
-	u64 swapped;		   /* the TSC just before the counters were last read */
-	unsigned long repaired;	   /* jiffies; under the module's lock, while the timer is dead */
+	bool attributing;	/* a slice is open, and some part has keys */
+	struct tma_share whole; /* then, all that context switches have read of it */
+	u8 set[TMA_MAX_PARTS];	/* as which each part takes the open slice */
+	bool impossible;	/* some of the open slice cannot be true */
+	u64 swapped;		/* the TSC just before the counters were last read */
+	unsigned long repaired; /* jiffies; under the module's lock, while the timer is dead */
 	bool damaged;
 	unsigned int misplaced;
 	struct tma_pmu pmu;
@@ -46,22 +48,26 @@ static struct runner __percpu *runners;
 static void (*report_damage)(bool urgent);
 
 /* Shuffles as it goes: in a fixed order, a load with the round's period would fool every set. */
-static u8 draw_set(struct runner *runner)
+static u8 draw_set(struct runner *runner, struct tma_cpu_data *data)
 {
-	struct tma_cpu_data *data = runner->job.data;
-	unsigned int round = data->plan->round, turn = data->turn, pick;
+	const struct tma_plan *plan = data->plan;
+	unsigned int round = plan->round, turn = data->turn, pick;
+	bool lent = plan != runner->layout.rotated;
 
-	if (!round)
+	if (!round || (lent && plan->kept < 0))
 		return TMA_SET_NONE;
 	pick = turn + reciprocal_scale(prandom_u32_state(&runner->random), round - turn);
 	swap(data->round[turn], data->round[pick]);
 	data->turn = turn + 1 < round ? turn + 1 : 0;
-	return data->round[turn];
+	if (!lent)
+		return data->round[turn];
+	/* Taking the kept event in every slice would give lent time more weight than the rest. */
+	return plan->set[data->round[turn]].has_kept ? plan->kept : TMA_SET_NONE;
 }
 
-static const struct tma_setting *settings_of(const struct tma_plan *plan, u8 set)
+static const struct tma_setting *settings_of(const struct tma_layout *layout, u8 set)
 {
-	return set == TMA_SET_NONE ? NULL : plan->set[set].lane;
+	return layout->nr_lanes ? layout->rotated->set[set].lane : NULL;
 }
 
 static bool has_counts(enum tma_swap_result result)
@@ -81,15 +87,28 @@ static void note_health(struct runner *runner, enum tma_swap_result result)
 /* Judges @part, which a swap between the TSC readings @before and @after has just ended. */
 static void judge(struct runner *runner, const struct tma_slice *part, u64 before, u64 after)
 {
-	if (!tma_slice_possible(part, runner->job.data->plan, &runner->pmu,
-				after - runner->swapped))
+	if (!tma_slice_possible(part, &runner->layout, &runner->pmu, after - runner->swapped))
 		runner->impossible = true;
 	runner->swapped = before;
 }
 
-static void account(struct runner *runner, struct tma_slice *slice, enum tma_swap_result result)
+/* What the part @index has of @slice: that itself, or else a copy in @room. */
+static struct tma_slice *part_of(const struct runner *runner, unsigned int index,
+				 struct tma_slice *slice, struct tma_slice *room)
 {
-	struct tma_cpu_data *data = runner->job.data;
+	if (!runner->layout.plain) {
+		tma_layout_pick(&runner->layout, index, runner->job.part[index]->plan, slice, room);
+		slice = room;
+	}
+	slice->set = runner->set[index];
+	return slice;
+}
+
+static void account(struct runner *runner, unsigned int index, struct tma_slice *whole,
+		    enum tma_swap_result result)
+{
+	struct tma_cpu_data *data = runner->job.part[index];
+	struct tma_slice room, *slice = part_of(runner, index, whole, &room);
 
 	if (!has_counts(result)) {
 		/* Not even the cycles are known, so this time is a gap, not an idle stretch. */
@@ -99,53 +118,88 @@ static void account(struct runner *runner, struct tma_slice *slice, enum tma_swa
 	}
 	data->sums->held_ns += slice->ns;
 	tma_sums_add(data->sums, data->plan, slice);
-	if (runner->job.history && data->plan->ticks)
-		tma_history_add(runner->job.history, data->plan, slice);
+	if (index == runner->layout.recorded)
+		tma_history_add(runner->job.standing->history, data->plan,
+				runner->layout.recorded_alike, slice);
+}
+
+/* Gives @piece, which the current task has just ended, to its owner in each part that has keys. */
+static void charge(struct runner *runner, struct tma_slice *piece)
+{
+	const struct tma_layout *layout = &runner->layout;
+	struct tma_slice room;
+
+	tma_share_add(&runner->whole, piece, layout->nr_always + layout->nr_lanes, layout->slots);
+	for (unsigned int i = 0; i < runner->job.nr_parts; i++)
+		if (runner->job.part[i]->owners)
+			tma_owners_charge(runner->job.part[i]->owners,
+					  part_of(runner, i, piece, &room));
 }
 
 /* Makes @slice, so far only what was counted since the last change of owner, the whole slice. */
 static void divide(struct runner *runner, struct tma_slice *slice, enum tma_swap_result result)
 {
-	struct tma_owners *owners = runner->job.data->owners;
+	bool counted = runner->opened && has_counts(result);
 
-	if (runner->opened && has_counts(result)) {
-		tma_owners_charge(owners, slice);
-		tma_owners_close(owners, slice);
-	} else {
-		tma_owners_discard(owners);
+	if (counted)
+		charge(runner, slice);
+	tma_share_take(&runner->whole, slice, runner->layout.slots);
+	for (unsigned int i = 0; i < runner->job.nr_parts; i++) {
+		struct tma_owners *owners = runner->job.part[i]->owners;
+
+		if (!owners)
+			continue;
+		if (counted)
+			tma_owners_close(owners, runner->set[i]);
+		else
+			tma_owners_discard(owners);
+		/* A task can change its cgroup without a context switch. */
+		tma_owners_hand_over(owners, tma_identify(owners->plan->by, current), current);
 	}
-	/* A task can change its cgroup without a context switch. */
-	tma_owners_hand_over(owners, tma_keys_identify(owners->keys, current), current);
-	runner->owners = result == TMA_SWAP_LOST ? NULL : owners;
+	runner->attributing = result != TMA_SWAP_LOST;
+}
+
+/* Only the last part can have lanes. */
+static void drop_lanes(struct runner *runner)
+{
+	runner->set[runner->job.nr_parts - 1] = TMA_SET_DROPPED;
+}
+
+/* A swap to the same set reads everything, restarts PERF_METRICS, and writes no event. */
+static void end_piece(struct runner *runner)
+{
+	struct tma_slice piece = {};
+	u64 before = rdtsc();
+	enum tma_swap_result result = tma_pmu_swap(&runner->pmu, runner->pmu.loaded, &piece);
+
+	if (result == TMA_SWAP_LOST)
+		return;
+	judge(runner, &piece, before, rdtsc());
+	if (result == TMA_SWAP_DROP)
+		drop_lanes(runner);
+	if (!runner->impossible)
+		charge(runner, &piece);
 }
 
 void tma_runner_switch(struct task_struct *next)
 {
 	struct runner *runner = this_cpu_ptr(runners);
-	struct tma_owners *owners = runner->owners;
-	struct tma_identity identity;
-	enum tma_swap_result result;
-	struct tma_slice part;
-	u64 before;
+	bool ended = false;
 
-	if (!owners)
-		return;
-	identity = tma_keys_identify(owners->keys, next);
-	if (tma_owners_is(owners, identity))
-		return;
+	for (unsigned int i = 0; runner->attributing && i < runner->job.nr_parts; i++) {
+		struct tma_owners *owners = runner->job.part[i]->owners;
+		struct tma_identity identity;
 
-	/* A swap to the same set reads everything, restarts PERF_METRICS, and writes no event. */
-	memset(&part, 0, sizeof(part));
-	before = rdtsc();
-	result = tma_pmu_swap(&runner->pmu, runner->pmu.loaded, &part);
-	if (result != TMA_SWAP_LOST)
-		judge(runner, &part, before, rdtsc());
-	if (result == TMA_SWAP_DROP)
-		runner->set = TMA_SET_DROPPED;
-	part.set = runner->set;
-	if (result != TMA_SWAP_LOST && !runner->impossible)
-		tma_owners_charge(owners, &part);
-	tma_owners_hand_over(owners, identity, next);
+		if (!owners)
+			continue;
+		identity = tma_identify(owners->plan->by, next);
+		if (tma_owners_is(owners, identity))
+			continue;
+		if (!ended)
+			end_piece(runner);
+		ended = true;
+		tma_owners_hand_over(owners, identity, next);
+	}
 }
 
 /*
@@ -154,14 +208,15 @@ void tma_runner_switch(struct task_struct *next)
  */
 static u64 next_slice(struct runner *runner)
 {
-	struct tma_slice slice = { .set = runner->set };
-	enum tma_swap_result result;
 	const struct tma_setting *last = runner->pmu.loaded, *next;
+	unsigned int parts = runner->job.nr_parts;
+	u8 set = draw_set(runner, runner->job.part[parts - 1]);
+	struct tma_slice slice = {};
+	enum tma_swap_result result;
 	unsigned long flags;
 	u64 before, after;
 
-	runner->set = draw_set(runner);
-	next = settings_of(runner->job.data->plan, runner->set);
+	next = settings_of(&runner->layout, set);
 
 	/* The end is timed within the write, so a reader sees every slice up to its own "now". */
 	raw_write_seqcount_begin(&runner->seq);
@@ -179,13 +234,16 @@ static u64 next_slice(struct runner *runner)
 	}
 	runner->impossible = false;
 	if (result == TMA_SWAP_DROP)
-		slice.set = TMA_SET_DROPPED;
-	if (runner->job.data->owners)
+		drop_lanes(runner);
+	if (runner->layout.keys)
 		divide(runner, &slice, result);
 	slice.end = ktime_get_boottime_ns();
 	slice.ns = slice.end - runner->opened;
-	if (runner->opened)
-		account(runner, &slice, result);
+	for (unsigned int i = 0; i < parts; i++) {
+		if (runner->opened)
+			account(runner, i, &slice, result);
+		runner->set[i] = i + 1 < parts ? draw_set(runner, runner->job.part[i]) : set;
+	}
 	runner->opened = slice.end;
 	raw_write_seqcount_end(&runner->seq);
 
@@ -195,7 +253,7 @@ static u64 next_slice(struct runner *runner)
 
 static void arm(struct runner *runner)
 {
-	unsigned int ticks = runner->job.data->plan->ticks;
+	unsigned int ticks = runner->layout.ticks;
 
 	/* A timer fires on the tick after the one that it is set for. */
 	if (ticks)
@@ -208,32 +266,36 @@ static void arm(struct runner *runner)
  */
 static bool was_idle(struct runner *runner)
 {
-	u64 least = tma_plan_slice_ns(runner->job.data->plan) / IDLE_NS_PER_CYCLE;
+	u64 least = (u64)runner->layout.ticks * TICK_NSEC / IDLE_NS_PER_CYCLE;
 	unsigned long flags;
 	bool idle;
 
 	if (!(current->flags & (PF_IDLE | PF_KTHREAD)))
 		return false;
-	if (runner->owners)
-		least -= min(least, runner->owners->whole.count[0]);
+	least -= min(least, runner->whole.count[0]);
 	local_irq_save(flags);
 	idle = tma_pmu_cycles_below(&runner->pmu, least);
 	local_irq_restore(flags);
 	return idle;
 }
 
+static void add_swap(struct tma_costs *costs, u64 tsc)
+{
+	WRITE_ONCE(costs->swaps, costs->swaps + 1);
+	WRITE_ONCE(costs->swap_tsc, costs->swap_tsc + tsc);
+	WRITE_ONCE(costs->swap_max_tsc, max(costs->swap_max_tsc, tsc));
+}
+
 static void on_timer(struct timer_list *timer)
 {
 	struct runner *runner = container_of(timer, struct runner, timer);
-	struct tma_costs *costs = &runner->job.data->costs;
 
 	preempt_disable();
 	if (!was_idle(runner)) {
 		u64 tsc = next_slice(runner);
 
-		WRITE_ONCE(costs->swaps, costs->swaps + 1);
-		WRITE_ONCE(costs->swap_tsc, costs->swap_tsc + tsc);
-		WRITE_ONCE(costs->swap_max_tsc, max(costs->swap_max_tsc, tsc));
+		for (unsigned int i = 0; i < runner->job.nr_parts; i++)
+			add_swap(&runner->job.part[i]->costs, tsc);
 	}
 	arm(runner);
 	preempt_enable();
@@ -252,7 +314,7 @@ static void last_slice_by_ipi(void *info)
 	struct runner *runner = info;
 
 	next_slice_on_demand(runner);
-	runner->owners = NULL;
+	runner->attributing = false;
 }
 
 static void next_slice_by_ipi(void *runner)
@@ -261,21 +323,29 @@ static void next_slice_by_ipi(void *runner)
 	arm(runner);
 }
 
-int tma_runner_start(int cpu, struct tma_job job, bool check, struct netlink_ext_ack *extack)
+static void let_go(struct runner *runner)
+{
+	tma_pmu_release(&runner->pmu);
+	runner->job = (struct tma_job){};
+	runner->layout = (struct tma_layout){ .slots = -1, .recorded = -1 };
+}
+
+int tma_runner_start(int cpu, const struct tma_job *job, bool check, struct netlink_ext_ack *extack)
 {
 	struct runner *runner = per_cpu_ptr(runners, cpu);
-	const struct tma_plan *plan = job.data->plan;
-	int err;
+	struct tma_layout *layout = &runner->layout;
+	int err = tma_layout_make(layout, job, extack);
 
-	err = tma_pmu_claim(&runner->pmu, plan->claim, plan->nr_always, plan->nr_lanes, cpu,
-			    extack);
+	err = err   ?:
+		      tma_pmu_claim(&runner->pmu, layout->claim, layout->nr_always,
+				    layout->nr_lanes, cpu, extack);
 	if (!err && check)
-		err = tma_check(&runner->pmu, plan, cpu, extack);
+		err = tma_check(&runner->pmu, layout, cpu, extack);
 	if (err) {
-		tma_pmu_release(&runner->pmu);
+		let_go(runner);
 		return err;
 	}
-	runner->job = job;
+	runner->job = *job;
 	runner->opened = 0;
 	runner->misplaced = 0;
 	smp_call_function_single(cpu, next_slice_by_ipi, runner, 1);
@@ -286,12 +356,11 @@ void tma_runner_stop(int cpu)
 {
 	struct runner *runner = per_cpu_ptr(runners, cpu);
 
-	if (!runner->job.data)
+	if (!runner->job.nr_parts)
 		return;
 	timer_delete_sync(&runner->timer);
 	smp_call_function_single(cpu, last_slice_by_ipi, runner, 1);
-	tma_pmu_release(&runner->pmu);
-	runner->job = (struct tma_job){};
+	let_go(runner);
 	if (runner->damaged)
 		runner->repaired = jiffies;
 	runner->damaged = false;
@@ -301,15 +370,20 @@ void tma_runner_flush(int cpu, const struct tma_cpu_data *data)
 {
 	struct runner *runner = per_cpu_ptr(runners, cpu);
 
-	if (runner->job.data != data)
+	if (!tma_job_has(&runner->job, data))
 		return;
 	timer_delete_sync(&runner->timer);
 	smp_call_function_single(cpu, next_slice_by_ipi, runner, 1);
 }
 
-struct tma_job tma_runner_job(int cpu)
+const struct tma_job *tma_runner_job(int cpu)
 {
-	return per_cpu_ptr(runners, cpu)->job;
+	return &per_cpu_ptr(runners, cpu)->job;
+}
+
+const struct tma_layout *tma_runner_layout(int cpu)
+{
+	return &per_cpu_ptr(runners, cpu)->layout;
 }
 
 bool tma_runner_damaged(int cpu)
@@ -336,7 +410,7 @@ void tma_runner_read_sums(int cpu, const struct tma_cpu_data *data, struct tma_s
 		open_ns = ktime_get_boottime_ns() - runner->opened;
 	} while (read_seqcount_retry(&runner->seq, seq));
 
-	if (runner->job.data == data && tma_slept_through(data->plan, open_ns))
+	if (tma_job_has(&runner->job, data) && tma_slept_through(data->plan, open_ns))
 		sums->held_ns += open_ns;
 }
 
@@ -346,8 +420,8 @@ struct tma_view tma_runner_view(int cpu, const struct tma_history *history)
 	struct tma_view view = { .history = history };
 	unsigned int seq;
 
-	if (runner->job.history == history)
-		view.open = runner->job.data->plan;
+	if (runner->layout.recorded >= 0 && runner->job.standing->history == history)
+		view.open = runner->job.part[runner->layout.recorded]->plan;
 	do {
 		seq = raw_read_seqcount_begin(&runner->seq);
 		view.head = tma_history_head(history);
@@ -367,6 +441,7 @@ int tma_runners_init(void (*on_damage)(bool urgent))
 	for_each_possible_cpu(cpu) {
 		struct runner *runner = per_cpu_ptr(runners, cpu);
 
+		let_go(runner);
 		seqcount_init(&runner->seq);
 		timer_setup(&runner->timer, on_timer, TIMER_DEFERRABLE | TIMER_PINNED);
 		prandom_seed_state(&runner->random, get_random_u64());

@@ -15,21 +15,21 @@
 #define MAX_SLOTS_PER_CYCLE 12
 #define SLOTS_PER_NS_SHIFT 7 /* MAX_SLOTS_PER_CYCLE at MAX_KHZ */
 
-bool tma_slice_possible(const struct tma_slice *slice, const struct tma_plan *plan,
+bool tma_slice_possible(const struct tma_slice *slice, const struct tma_layout *layout,
 			const struct tma_pmu *pmu, u64 tsc)
 {
 	u64 most_cycles = tsc * DIV_ROUND_UP(MAX_KHZ, max(tsc_khz, MIN_TSC_KHZ));
 	u64 cycles = slice->count[0], most = 0;
 
-	for (unsigned int i = 1; i < plan->nr_always + plan->nr_lanes; i++)
+	for (unsigned int i = 1; i < layout->nr_always + layout->nr_lanes; i++)
 		most = max(most, slice->count[i]);
 	if (cycles > most_cycles || most / MAX_EVENTS_PER_CYCLE > most_cycles)
 		return false;
 	/* Our own code ran in the slice, in kernel mode. */
-	if (!cycles && !(plan->claim[0].event.flags & TMA_EVENT_F_USER_ONLY))
+	if (!cycles && !(layout->claim[0].event.flags & TMA_EVENT_F_USER_ONLY))
 		return false;
 	/* When SLOTS wraps, perf restarts it and PERF_METRICS, and what they held is gone. */
-	return plan->slots < 0 || cycles <= pmu->width_mask / MAX_SLOTS_PER_CYCLE;
+	return layout->slots < 0 || cycles <= pmu->width_mask / MAX_SLOTS_PER_CYCLE;
 }
 
 u64 tma_slots_safe_ns(void)

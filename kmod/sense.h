@@ -3,10 +3,10 @@
 #ifndef TMA_SENSE_H
 #define TMA_SENSE_H
 
-#include "plan.h"
+#include "job.h"
 
 /* Whether the counts of @slice can be true, if it took at most @tsc ticks. Any context. */
-bool tma_slice_possible(const struct tma_slice *slice, const struct tma_plan *plan,
+bool tma_slice_possible(const struct tma_slice *slice, const struct tma_layout *layout,
 			const struct tma_pmu *pmu, u64 tsc);
 
 /* A time in which no CPU's SLOTS can wrap: 37 minutes at 48 bits. */

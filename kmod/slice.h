@@ -5,7 +5,7 @@
 
 #include "../uapi/tma.h"
 
-#define TMA_SET_NONE TMA_MAX_SETS	   /* the plan has no lanes */
+#define TMA_SET_NONE TMA_MAX_SETS	   /* the plan has no lanes, or has lent them */
 #define TMA_SET_DROPPED (TMA_MAX_SETS + 1) /* only the always-on counts can be trusted */
 
 struct tma_slice {

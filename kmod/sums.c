@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Adds a slice to sums. */
+/* Adds slices, and other sums, to sums. */
 #include "sums.h"
+
+static void add_wide(u64 *sum, u64 low, u64 high)
+{
+	asm("addq %2, %0; adcq %3, %1" : "+m"(sum[0]), "+m"(sum[1]) : "r"(low), "r"(high) : "cc");
+}
 
 static void add_product(u64 *sum, u64 a, u64 b)
 {
 	u64 low, high;
 
 	asm("mulq %3" : "=a"(low), "=d"(high) : "a"(a), "rm"(b) : "cc");
-	asm("addq %2, %0; adcq %3, %1" : "+m"(sum[0]), "+m"(sum[1]) : "r"(low), "r"(high) : "cc");
+	add_wide(sum, low, high);
 }
 
 static void add_set(u64 *word, unsigned int columns, u64 cycles, const u64 *lanes)
@@ -46,5 +51,27 @@ void tma_sums_add(struct tma_sums *sums, const struct tma_plan *plan, const stru
 			&slice->count[plan->nr_always]);
 	} else if (slice->set == TMA_SET_DROPPED) {
 		sums->dropped++;
+	} else if (plan->nr_sets) {
+		sums->lent++;
+	}
+}
+
+void tma_sums_merge(struct tma_sums *sums, const struct tma_sums *more, const struct tma_plan *plan)
+{
+	sums->held_ns += more->held_ns;
+	sums->slices += more->slices;
+	sums->dropped += more->dropped;
+	sums->lent += more->lent;
+	for (unsigned int i = 0; i < plan->nr_always; i++)
+		sums->always[i] += more->always[i];
+	for (unsigned int i = 0; i < TMA_METRICS; i++)
+		sums->metrics[i] += more->metrics[i];
+	for (const struct tma_set *set = plan->set; set < plan->set + plan->nr_sets; set++) {
+		unsigned int at = set->offset;
+
+		for (; at < set->offset + tma_set_words(set->columns, false); at++)
+			sums->word[at] += more->word[at];
+		for (; at < set->offset + tma_set_words(set->columns, true); at += 2)
+			add_wide(&sums->word[at], more->word[at], more->word[at + 1]);
 	}
 }

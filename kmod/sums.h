@@ -10,6 +10,7 @@ struct tma_sums {
 	u64 held_ns;
 	u64 slices;
 	u64 dropped;
+	u64 lent; /* slices in which another plan had the lanes */
 	u64 always[TMA_MAX_COUNTERS];
 	u64 metrics[TMA_METRICS];
 	u64 word[]; /* for each set, at its offset: its slices, its columns' sums, their products */
@@ -30,6 +31,8 @@ void tma_metrics_add(u64 *sums, u64 slots, u64 metrics);
 /* Adds the counts of @slice, but not its time. Any context. */
 void tma_sums_add(struct tma_sums *sums, const struct tma_plan *plan,
 		  const struct tma_slice *slice);
+void tma_sums_merge(struct tma_sums *sums, const struct tma_sums *more,
+		    const struct tma_plan *plan);
 
 /*
  * A slice much longer than planned is one through which its CPU slept. Its time counts where it

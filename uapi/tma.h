@@ -19,8 +19,10 @@
  * slice of time. In a round, each set gets as many slices as its weight, in shuffled order.
  *
  * A collection is up to TMA_MAX_PLANS plans on disjoint CPUs. The standing collection outlives the
- * client that started it. A lease is a collection that displaces the standing one on its own CPUs
- * until its socket closes. There is one of each at most.
+ * client that started it; there is one at most. A lease is a collection that takes the counters of
+ * its own CPUs until its socket closes: all of them, or only the lanes.
+ *
+ * What is marked [2] needs a TMA_A_REVISION of 2 or more.
  *
  * A plan: the TMA_A_PLAN nest
  * ---------------------------
@@ -46,16 +48,26 @@
  *   TMA_PLAN_A_NOTE      binary, optional. Kept for TMA_CMD_GET_PLAN and never looked at.
  *   TMA_PLAN_A_BY        u32, enum tma_by, optional: also keep sums for each key, that is, for each
  *                        cgroup of the unified hierarchy or each process that runs on the CPUs.
- *   TMA_PLAN_A_KEYS      u32, optional: how many keys, TMA_DEFAULT_KEYS if absent. They are never
- *                        removed. All who come once they are used up share key 0.
+ *   TMA_PLAN_A_KEYS      u32, optional: how many keys, TMA_DEFAULT_KEYS if absent. All who come
+ *                        while they are used up share key 0.
+ *   TMA_PLAN_A_REUSE_KEYS  [2] flag. A key that has ended is evicted: its sums are added to key
+ *                        0, and its place is free. That happens TMA_LINGER_S after its end if a
+ *                        dump has shown it as ended, and sooner if a quarter of the places are not
+ *                        free: first to those that were shown so, and to those with few cycles.
+ *   TMA_PLAN_A_KEPT      [2] flag. The last set is the kept set: it has one event, which fits any
+ *                        counter, and no turn, whatever its weight. While the lanes are lent, its
+ *                        event has a counter, and it gets the turns of the sets with that event.
  *
  * In a lease, a plan with only TMA_PLAN_A_CPUS holds nothing on them: it frees their counters for
  * the client's own use of perf.
  *
  * TMA_CMD_GET_STATUS
  * ------------------
- * The reply has TMA_A_NOW, TMA_A_TSC_KHZ, TMA_A_MODULE_VERSION, and a nest for each collection
- * that exists, TMA_A_STANDING and TMA_A_LEASE:
+ * The reply has TMA_A_NOW, TMA_A_TSC_KHZ, TMA_A_MODULE_VERSION, TMA_A_REVISION (1 if absent), and
+ * a nest for each of these that exists: TMA_A_STANDING; TMA_A_LEASE, which is the socket's own or
+ * else the newest that is running; and [2] TMA_A_OTHER_LEASE for each lease of another socket,
+ * oldest first.
+ *
  *   TMA_COLLECTION_A_ID          u32, new at each start or lease
  *   TMA_COLLECTION_A_STATE       u32, enum tma_state
  *   TMA_COLLECTION_A_STARTED     u64 time
@@ -65,6 +77,11 @@
  *   TMA_COLLECTION_A_HISTORY_S   u32, the seconds of history that it has room for
  *   TMA_COLLECTION_A_MEMORY      u64, the bytes that its sums and history take
  *   TMA_COLLECTION_A_PID         u32, the process that made it, as the caller sees it, if it does
+ *   TMA_COLLECTION_A_TTL_MS      [2] u32, of a lease that expires
+ *   TMA_COLLECTION_A_SHARES      [2] flag, of a lease that was taken with TMA_A_SHARE
+ * and [2] if it has keys, each a u64 over all its plans:
+ *   TMA_COLLECTION_A_KEYS_USED, TMA_COLLECTION_A_KEYS_EVICTED
+ *   TMA_COLLECTION_A_KEYS_REFUSED  how often a task found no room
  *
  * TMA_CMD_GET_PLAN
  * ----------------
@@ -79,6 +96,7 @@
  * reply has TMA_A_GRANTED, a __u16 for each CPU of the mask in ascending order, whose bit i says
  * that event i was granted. EBUSY if the module itself holds counters there: take an empty lease
  * first. ENODEV without a core PMU. EINVAL if perf does not know an event or its extra register.
+ * With the flag TMA_A_SHARE [2], the module may hold always-on counters, and grants their events.
  *
  * TMA_CMD_START
  * -------------
@@ -98,17 +116,37 @@
  * ENOENT if there is none or it is stopped, EALREADY if it is in that state. Resume fails as start
  * does, and the collection then stays paused.
  *
- * TMA_CMD_LEASE, TMA_CMD_RELEASE
- * ------------------------------
- * Lease takes one or more TMA_A_PLAN, and fails as start does; EAGAIN if another socket holds the
- * lease. The holder may lease again, which replaces its plans and their sums. Release ends the
- * lease (ENOENT if the socket has none), as closing the socket does. Leased slices do not add to
- * the standing collection's sums, but do enter its history, under their own plan's id.
+ * With the flag TMA_A_RECALL [2], pause and stop also put every lease into TMA_STATE_STOPPED, and
+ * succeed if there was one. Its sums stay, and its socket's next lease fails with ECANCELED until
+ * it has been released.
+ *
+ * TMA_CMD_LEASE, TMA_CMD_RELEASE, TMA_CMD_RENEW
+ * ---------------------------------------------
+ * Lease takes one or more TMA_A_PLAN, and fails as start does; EAGAIN if another socket's lease is
+ * in the way. The holder may lease again, which replaces its plans and their sums. Release ends the
+ * lease (ENOENT if the socket has none), as closing the socket does.
+ *
+ * A lease displaces the standing collection and older leases: its time is missing from their sums.
+ * With the flag TMA_A_SHARE [2] it only borrows their lanes. Their always-on events go on counting,
+ * for CPUs and keys, on one counter with the lease's where both events are the same, and a slice is
+ * the shortest that any of them asks for. Either way, leased slices enter the standing collection's
+ * history under their own plan's id. But those of a lease that shares enter as the standing plan's,
+ * without a set, if the two differ in their always-on events or the lease's plan is forgotten.
+ *
+ * Without TMA_A_TTL_MS [2], no other lease can be running beside a lease. With it (u32, from
+ * TMA_MIN_TTL_MS to TMA_MAX_TTL_MS), there can be TMA_MAX_LEASES. On a CPU that they have in
+ * common, the newer one has to wait until the older socket has held a lease for TMA_TURN_S, or, if
+ * that has no events there, until its end. The older one cannot lease again under the newer.
+ *
+ * Such a lease expires that long after it was taken or last renewed. It is then in
+ * TMA_STATE_PAUSED and holds nothing, and may be ended to make room for another. Renew [2] applies
+ * to all leases of the calling process, from any socket (ENOENT if there is none). It also resumes
+ * those that have expired, if nothing is in their way.
  *
  * TMA_CMD_GET_COUNTS, a dump
  * --------------------------
  * Without TMA_A_FROM, gives the running sums of the standing collection, or with the flag
- * TMA_A_LEASED those of the lease. They lack the slice that is still open, unless the flag
+ * TMA_A_LEASED those of TMA_A_LEASE. They lack the slice that is still open, unless the flag
  * TMA_A_FLUSH has it closed, at the cost of an IPI to each CPU.
  *
  * With TMA_A_FROM, gives history: the sums of the slices that ended after that time and no later
@@ -122,6 +160,7 @@
  *   TMA_A_HELD_NS         u64, the time that the sums stand for, idle time included
  *   TMA_A_SLICES          u64, slices ended
  *   TMA_A_DROPPED         u64, those whose lanes could not be trusted, and those that were lost
+ *   TMA_A_LENT            [2] u64, if not 0: those without a set, since the lanes were lent
  *   TMA_A_ALWAYS          __u64[always-on events], over all slices that were not lost
  *   TMA_A_METRICS         __u64[TMA_METRICS], the slots in each field of PERF_METRICS, if read
  *   TMA_A_SET             for each set that had a slice: struct tma_set_sums and what follows it
@@ -135,14 +174,17 @@
  *   TMA_A_KEY             u32, its place in the plan's table; repeated in further messages
  *   TMA_A_KEY_ID          u64, the cgroup's id, or the process's in the initial namespace
  *   TMA_A_KEY_NAME        string, any bytes: the path from the root cgroup, or the command's name
- * Key 0 has neither id nor name. The idle tasks are process 0, and in the root cgroup.
+ *   TMA_A_KEY_BORN        [2] u64, if known: the process's start, by CLOCK_MONOTONIC
+ *   TMA_A_KEY_ENDED       [2] flag: the cgroup has been removed, or the process reaped
+ * Key 0 has none of the last four. The idle tasks are process 0, and in the root cgroup. Eviction
+ * waits for a dump, but not for one that stalls for a quarter of a second: that fails with ESTALE.
  *
  * TMA_CMD_GET_CPUS, a dump
  * ------------------------
- * A message for each CPU of either collection:
+ * A message for each CPU of the standing collection or of a running lease:
  *   TMA_A_CPU
  *   TMA_A_CPU_STATE     u32, enum tma_cpu_state
- *   TMA_A_PLAN_ID       the plan that it runs or waits to run, if any
+ *   TMA_A_PLAN_ID       the plan that it runs or waits to run; of several, the oldest
  *   TMA_A_SLICES, TMA_A_DROPPED, and, all u64 and since the collection started:
  *   TMA_A_SWAPS         swaps from the timer
  *   TMA_A_SWAP_NS       their time with interrupts off, in all
@@ -157,9 +199,14 @@
 
 #define TMA_GENL_NAME "tma"
 #define TMA_GENL_VERSION 1
+#define TMA_REVISION 2
 
 #define TMA_MAX_PLANS 16
 #define TMA_MAX_RETIRED 64
+#define TMA_MAX_LEASES 8
+#define TMA_TURN_S 10
+#define TMA_MIN_TTL_MS 100
+#define TMA_MAX_TTL_MS 3600000
 #define TMA_MAX_COUNTERS 12
 #define TMA_MAX_LANES 8
 #define TMA_MAX_SETS 254
@@ -175,6 +222,7 @@
 #define TMA_METRICS 8
 #define TMA_DEFAULT_KEYS 4096
 #define TMA_MAX_KEYS 65536
+#define TMA_LINGER_S 300
 #define TMA_MAX_KEY_NAME 1024 /* with its NUL; a longer path is cut */
 
 /* Without the first two flags, an event counts in both modes. */
@@ -232,6 +280,7 @@ enum tma_cmd {
 	TMA_CMD_RELEASE,
 	TMA_CMD_GET_COUNTS,
 	TMA_CMD_GET_CPUS,
+	TMA_CMD_RENEW,
 	__TMA_CMD_END
 };
 
@@ -272,6 +321,14 @@ enum tma_attr {
 	TMA_A_KEY,	      /* u32 */
 	TMA_A_KEY_ID,	      /* u64 */
 	TMA_A_KEY_NAME,	      /* string */
+	TMA_A_REVISION,	      /* u32 */
+	TMA_A_OTHER_LEASE,    /* nest of enum tma_collection_attr */
+	TMA_A_SHARE,	      /* flag */
+	TMA_A_TTL_MS,	      /* u32 */
+	TMA_A_RECALL,	      /* flag */
+	TMA_A_LENT,	      /* u64 */
+	TMA_A_KEY_BORN,	      /* u64 */
+	TMA_A_KEY_ENDED,      /* flag */
 	__TMA_A_END
 };
 #define TMA_A_MAX (__TMA_A_END - 1)
@@ -288,6 +345,8 @@ enum tma_plan_attr {
 	TMA_PLAN_A_NOTE,
 	TMA_PLAN_A_BY,
 	TMA_PLAN_A_KEYS,
+	TMA_PLAN_A_REUSE_KEYS,
+	TMA_PLAN_A_KEPT,
 	__TMA_PLAN_A_END
 };
 #define TMA_PLAN_A_MAX (__TMA_PLAN_A_END - 1)
@@ -304,6 +363,11 @@ enum tma_collection_attr {
 	TMA_COLLECTION_A_HISTORY_S,
 	TMA_COLLECTION_A_MEMORY,
 	TMA_COLLECTION_A_PID,
+	TMA_COLLECTION_A_TTL_MS,
+	TMA_COLLECTION_A_SHARES,
+	TMA_COLLECTION_A_KEYS_USED,
+	TMA_COLLECTION_A_KEYS_EVICTED,
+	TMA_COLLECTION_A_KEYS_REFUSED,
 	__TMA_COLLECTION_A_END
 };
 #define TMA_COLLECTION_A_MAX (__TMA_COLLECTION_A_END - 1)

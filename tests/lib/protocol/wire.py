@@ -11,14 +11,17 @@ NESTED = 0x8000
 USER_ONLY, KERNEL_ONLY, METRICS = 1, 2, 4
 
 Cmd = enum.IntEnum("Cmd", "GET_STATUS GET_PLAN PROBE START PAUSE RESUME STOP LEASE RELEASE "
-                          "GET_COUNTS GET_CPUS")
+                          "GET_COUNTS GET_CPUS RENEW")
 A = enum.IntEnum("A", "PAD NOW TSC_KHZ MODULE_VERSION STANDING LEASE PLAN PLAN_ID SLICE_US "
                       "HISTORY_S CPUS EVENTS GRANTED LEASED FLUSH NO_PRODUCTS FROM TO STEP CPU "
                       "HELD_NS SLICES DROPPED ALWAYS METRICS SET CPU_STATE SWAPS SWAP_NS "
-                      "SWAP_MAX_NS REPAIRS BY_KEY KEY KEY_ID KEY_NAME")
-PlanA = enum.IntEnum("PlanA", "CPUS ALWAYS LANES SETS WEIGHTS SLICE_US CHECK NOTE BY KEYS")
+                      "SWAP_MAX_NS REPAIRS BY_KEY KEY KEY_ID KEY_NAME REVISION OTHER_LEASE SHARE "
+                      "TTL_MS RECALL LENT KEY_BORN KEY_ENDED")
+PlanA = enum.IntEnum("PlanA", "CPUS ALWAYS LANES SETS WEIGHTS SLICE_US CHECK NOTE BY KEYS "
+                              "REUSE_KEYS KEPT")
 CollectionA = enum.IntEnum("CollectionA", "PAD ID STATE STARTED CHANGED RUNNING_NS PLAN_IDS "
-                                          "HISTORY_S MEMORY PID")
+                                          "HISTORY_S MEMORY PID TTL_MS SHARES KEYS_USED "
+                                          "KEYS_EVICTED KEYS_REFUSED")
 STOPPED, RUNNING, PAUSED = range(3)
 BY_CGROUP, BY_PROCESS = 1, 2
 RELEASED, COUNTING, OFFLINE, WAITING = range(4)
@@ -116,6 +119,8 @@ class Sums:
     sets: dict[int, SetSums]
     key_id: int
     name: bytes | None
+    born: int
+    ended: bool
 
 
 def parse_sums(messages: Iterable[bytes]) -> list[Sums]:
@@ -129,7 +134,8 @@ def parse_sums(messages: Iterable[bytes]) -> list[Sums]:
             found.append(Sums(cpu, plan, start, held_ns, slices, dropped, numbers(got[A.ALWAYS]),
                               numbers(got.get(A.METRICS, b"")), {},
                               number(got.get(A.KEY_ID, b"")),
-                              got[A.KEY_NAME][:-1] if A.KEY_NAME in got else None))
+                              got[A.KEY_NAME][:-1] if A.KEY_NAME in got else None,
+                              number(got.get(A.KEY_BORN, b"")), A.KEY_ENDED in got))
         for kind, value in attrs(data):
             if kind == A.SET:
                 index, columns, slices = struct.unpack_from("<IIQ", value)

@@ -41,17 +41,23 @@ def valid_requests() -> list[tuple[int, bytes]]:
                        more=wire.attr(PlanA.NOTE, b"note") + wire.u32(PlanA.KEYS, 8)).pack()
     keyed = sample.plan([0], always=[sample.CYCLES], lanes=[], sets=[],
                         more=wire.u32(PlanA.BY, wire.BY_CGROUP) + wire.u32(PlanA.KEYS, 8)).pack()
+    lasting = sample.plan([0, 1], lanes=[sample.BRANCHES], sets=[[sample.MISSES]] * 2,
+                          more=wire.u32(PlanA.BY, wire.BY_PROCESS) + wire.u32(PlanA.KEYS, 8)
+                          + wire.attr(PlanA.REUSE_KEYS) + wire.attr(PlanA.KEPT)).pack()
     span = wire.u64(A.FROM, 0) + wire.u64(A.TO, 2**63) + wire.u64(A.STEP, 10**9)
     return [
         *[(Cmd.START, plan + wire.u32(A.HISTORY_S, 1)), (Cmd.LEASE, plan)] * 8,
         (Cmd.START, keyed + plan + wire.u32(A.HISTORY_S, 1)), (Cmd.LEASE, wire.Plan([0]).pack()),
+        *[(Cmd.LEASE, lasting + wire.attr(A.SHARE) + wire.u32(A.TTL_MS, 100)),
+          (Cmd.START, lasting + wire.u32(A.HISTORY_S, 1))] * 2,
+        (Cmd.STOP, wire.attr(A.RECALL)),
         *[(Cmd.PROBE, wire.mask(A.CPUS, [1]) + wire.events(A.EVENTS, sample.LANES[:2]))] * 2,
         *[(Cmd.GET_COUNTS, span + wire.mask(A.CPUS, [0, 1]) + wire.attr(A.NO_PRODUCTS))] * 4,
         (Cmd.GET_COUNTS, wire.attr(A.LEASED) + wire.attr(A.FLUSH)),
         (Cmd.GET_COUNTS, wire.attr(A.BY_KEY) + wire.attr(A.FLUSH)),
         (Cmd.GET_PLAN, wire.u32(A.PLAN_ID, 2)),
         *((cmd, b"") for cmd in (Cmd.GET_STATUS, Cmd.GET_CPUS, Cmd.PAUSE, Cmd.RESUME, Cmd.STOP,
-                                 Cmd.RELEASE)),
+                                 Cmd.RELEASE, Cmd.RENEW)),
     ]
 
 
