@@ -71,7 +71,8 @@ def test_a_full_table_shows_as_other_with_a_note(guest):
     driver = Driver(guest)
     guest.check("tmactl start --by process --keys 2; for i in 1 2 3 4 5; do /bin/true; done")
     counts = driver.until("standing --by process", lambda counts: "other" in named(counts))
-    assert len(named(counts)) <= 3 and "table is full" in counts["notes"][0]
+    assert len(named(counts)) <= 3 and "found the table full" in counts["notes"][0]
+    assert "the table has been full" in guest.check("tmactl status")
     assert "table is full" in driver.ask("standing --by process --pid 4000000")["remedy"]
     guest.check("tmactl stop; tmactl start")
     assert "--by cgroup" in driver.ask("standing --by cgroup")["remedy"]

@@ -82,7 +82,7 @@ def test_commands_out_of_turn_are_refused_and_change_nothing(guest):
     for command in "pause", "resume", "stop":
         refused(guest, f"tmactl {command}", "no collection is running", "tmactl start")
     guest.check("tmactl start --level 1")
-    refused(guest, "tmactl start", "already running", "tmactl stop")
+    refused(guest, "tmactl start", "already running", "start --replace")
     refused(guest, "tmactl resume", "already running", "tmactl status")
     guest.check("tmactl pause")
     refused(guest, "tmactl pause", "already paused", "tmactl resume")

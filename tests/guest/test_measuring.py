@@ -5,6 +5,8 @@ import pytest
 
 from collect.client import SNOOPED_LOADS, RATES, Driver, rates_of
 from machine.harness import format_rates
+from protocol.client import Client
+from protocol.wire import Cmd, Plan
 
 CLX = dict(cpu="clx", smp="16,sockets=2,threads=2")
 NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
@@ -87,12 +89,20 @@ def test_a_killed_measurement_leaves_the_collection_as_it_was(guest, rates, coll
     assert driver.rates("standing --last 1s", 1, rates) == pytest.approx(rates, **SHARE)
 
 
-def test_an_empty_lease_frees_slots_and_a_second_lease_is_refused(guest, rates):
+def test_making_way_for_perf_frees_slots(guest, rates):
     guest.check("tmactl start")
-    driver = Driver(guest)
-    driver.call("open --empty")
+    Driver(guest).call("open --empty --collector perf")
     assert "not counted" not in guest.check("perf stat -C 1 -e slots -- sleep 0.1 2>&1")
-    assert "another process" in Driver(guest).ask("open")["error"]
+
+
+def test_nobody_waits_for_a_lease_that_never_expires_and_its_holder_is_named(guest):
+    holder = Client(guest)
+    holder.call(Cmd.LEASE, Plan([1]))
+    for command in "report --for 1s", "start":
+        done = guest.run(f"tmactl {command}")
+        assert done.status == 1 and done.stderr.startswith(
+            f"tmactl: process {holder.job.pid} (build/relay) has borrowed the counters")
+    guest.check("tmactl stop && tmactl start")
 
 
 def test_without_the_module_perf_steps_in_and_says_so_once(guest, rates):

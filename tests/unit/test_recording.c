@@ -448,7 +448,7 @@ TEST(a_directory_stays_within_its_size_and_gives_up_only_its_own_oldest)
 	for (int start = 0; start < 2; start++) {
 		struct recording_dir *dir = recording_dir_open(directory, limit, NULL, &err);
 
-		assert_int_equal(recording_dir_end(directory), second * SECOND);
+		assert_int_equal(recording_dir_end(directory).end, second * SECOND);
 		assert_null(recording_dir_open(directory, limit, NULL, &err));
 		assert_int_equal(err.code, EBUSY);
 		for (int i = 0; i < 150; i++) {

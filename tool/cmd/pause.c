@@ -5,7 +5,7 @@
 
 static int run(const struct options *options __attribute__((unused)), struct error *err)
 {
-	return standing_order(TMA_CMD_PAUSE, err);
+	return standing_order(TMA_CMD_PAUSE, true, err);
 }
 
 const struct command cmd_pause = {
@@ -13,6 +13,7 @@ const struct command cmd_pause = {
 	.summary = "Hand the counters back, and keep what was collected",
 	.usage = "pause\n"
 		 "Hands every counter back, for perf or others to use, until 'tmactl resume'.\n"
-		 "What was collected stays, and 'tmactl report' shows it.\n",
+		 "That includes those which another command has borrowed. What was collected\n"
+		 "stays, and 'tmactl report' shows it.\n",
 	.run = run,
 };

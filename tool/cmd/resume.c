@@ -5,7 +5,7 @@
 
 static int run(const struct options *options __attribute__((unused)), struct error *err)
 {
-	return standing_order(TMA_CMD_RESUME, err);
+	return standing_order(TMA_CMD_RESUME, false, err);
 }
 
 const struct command cmd_resume = {

@@ -65,23 +65,13 @@ static int keep_run(const struct interval *counted, void *context, struct error 
 	struct interval interval = { { now - (int64_t)session->run.elapsed_ns, now },
 				     counted->reading,
 				     &session->run,
-				     session->origin };
+				     .description = session->origin };
 
 	if (window_sum_add(&interval, &session->window, err))
 		return -1;
 	if (!session->writer)
 		return 0;
 	return writer_add(session->writer, &interval, err) ?: writer_sync(session->writer, err);
-}
-
-/* While a workload is open, it blocks these. */
-static bool is_told_to_stop(void)
-{
-	sigset_t pending;
-
-	sigpending(&pending);
-	return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
-	       sigismember(&pending, SIGHUP) || sigismember(&pending, SIGQUIT);
 }
 
 static int run_once(struct session *session, struct error *err)
@@ -105,7 +95,7 @@ static int run_once(struct session *session, struct error *err)
 				 source_drain(source, true, &sink, err);
 	source_close(source);
 	/* A signal that came after the command's end is meant for the runs to come. */
-	session->interrupted |= is_told_to_stop();
+	session->interrupted |= workload_signal_pending();
 	workload_close(workload);
 	return result;
 }

@@ -1,15 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tmactl start: has the module collect until it is stopped. */
 
+#include <string.h>
+
 #include "cmd/list.h"
 #include "source/module/standing.h"
 
+static void lay_over(struct standing_options *start, const struct options *options)
+{
+	const struct request *given = &options->request;
+	struct request *request = &start->request, before = *request;
+
+	*request = *given;
+	request->level = given->level ?: before.level;
+	request->privilege = given->privilege ?: before.privilege;
+	request->slice_ns = given->slice_ns ?: before.slice_ns;
+	request->counters = given->counters ?: before.counters;
+	request->by = given->by ?: before.by;
+	request->keys = given->keys ?: before.keys;
+	if (!given->nr_focus) {
+		request->nr_focus = before.nr_focus;
+		memcpy(request->focus, before.focus, sizeof(request->focus));
+	}
+	if (cpuset_count(&options->target.cpus))
+		start->cpus = options->target.cpus;
+	if (options->given[OPT_HISTORY])
+		start->history_s = (options->history_ns + NS_PER_S - 1) / NS_PER_S;
+	start->replace = options->replace;
+}
+
 static int run(const struct options *options, struct error *err)
 {
-	uint32_t history_s = (options->history_ns + NS_PER_S - 1) / NS_PER_S;
+	struct standing_options start = { .history_s = TMA_DEFAULT_HISTORY_S };
+	struct standing old = { 0 };
+	int result;
 
-	return standing_start(&options->target.cpus, &options->request,
-			      options->given[OPT_HISTORY] ? history_s : TMA_DEFAULT_HISTORY_S, err);
+	if (options->replace && !standing_open(&old, IGNORE_ERROR) && old.cache.nr)
+		standing_options_of(&old, &start);
+	lay_over(&start, options);
+	result = standing_start(&start, err);
+	standing_close(&old);
+	return result;
 }
 
 const struct command cmd_start = {

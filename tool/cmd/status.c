@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tmactl status: what the module is doing, what it holds, and what that costs. */
 
+#include <stdlib.h>
+
 #include "cmd/list.h"
 #include "render/status.h"
+#include "source/module/holder.h"
 
 static int show(bool json, struct error *err)
 {
@@ -15,8 +18,11 @@ static int show(bool json, struct error *err)
 	if (!result)
 		result = protocol_cpus(standing.conn, view.module, &standing.cache.cpus, &view.cpus,
 				       err);
+	if (!result && view.module->lease.exists)
+		view.holder = holder_name(&view.module->lease);
 	if (!result)
 		(json ? render_status_json : render_status_text)(&view);
+	free(view.holder);
 	standing_close(&standing);
 	return result;
 }

@@ -5,7 +5,7 @@
 
 static int run(const struct options *options __attribute__((unused)), struct error *err)
 {
-	return standing_order(TMA_CMD_STOP, err);
+	return standing_order(TMA_CMD_STOP, true, err);
 }
 
 const struct command cmd_stop = {

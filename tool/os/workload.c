@@ -103,6 +103,15 @@ int workload_release(struct workload *workload, struct error *err)
 	return child_release(&workload->child, err);
 }
 
+bool workload_signal_pending(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+	       sigismember(&pending, SIGHUP) || sigismember(&pending, SIGQUIT);
+}
+
 static void take_signals(struct workload *workload)
 {
 	struct signalfd_siginfo info;

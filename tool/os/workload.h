@@ -73,4 +73,7 @@ void workload_mention_failure(const char *name, int status);
  */
 int workload_exit_like(int status);
 
+/* Whether a signal to stop has come, which an open workload blocks and has not yet taken. */
+bool workload_signal_pending(void);
+
 #endif

@@ -9,7 +9,6 @@
 
 #include "source/counter_check.h"
 #include "source/module/lease.h"
-#include "source/module/modprobe.h"
 #include "source/module/task_filter.h"
 #include "source/perf/perf.h"
 #include "topdown/counts/arithmetic.h"
@@ -25,35 +24,26 @@ struct measure {
 	int nr_setups; /* 0 until the first plan */
 	struct pmu_setup setups[READING_MAX_PARTS];
 
-	struct nl_conn *conn; /* NULL if the module cannot be used, for the reason in @no_conn */
-	struct error no_conn;
+	struct lease *lease; /* NULL if the module cannot be used, for the reason in @no_module */
+	struct error no_module;
 	struct task_filter *task_filter; /* if the module is to follow a process */
 
-	/* At most one of these counts. */
-	struct plan_cache leased;
-	struct perf_run *perf;
-	bool checked;	     /* perf's counters have been tried, */
-	struct error faulty; /* with this result */
+	struct perf_run *perf; /* unless the lease counts */
+	bool checked;	       /* perf's counters have been tried, */
+	struct error faulty;   /* with this result */
 	bool yields;
 	struct reading previous; /* the totals at the last drain */
 
 	uint64_t step_ns;
 	uint64_t cursor, end; /* by clock_now(): the start of the next interval, and of none */
 	int64_t epoch;	      /* of that clock */
+	int64_t booted;
 };
 
 static void connect_module(struct measure *measure)
 {
-	struct error *why = &measure->no_conn;
-	struct module_status status;
-
-	if (measure->conn)
-		return;
-	measure->conn = measure->loads_module ? nl_conn_open_loading(why) : nl_conn_open(why);
-	if (measure->conn && protocol_status(measure->conn, &status, why)) {
-		nl_conn_close(measure->conn);
-		measure->conn = NULL;
-	}
+	if (!measure->lease)
+		measure->lease = lease_open(measure->loads_module, &measure->no_module);
 }
 
 static int add_setup(struct measure *measure, int pmu, const struct request *request,
@@ -107,8 +97,8 @@ static int start_module(struct measure *measure, const struct request *request, 
 		fail(err, EOPNOTSUPP, "the module counts on the big cores only");
 		return remedy(err, "Choose them with --cpus, or use '--collector perf'.");
 	}
-	if (!measure->conn) {
-		*err = measure->no_conn;
+	if (!measure->lease) {
+		*err = measure->no_module;
 		return -1;
 	}
 	if (target_follows_tasks(&measure->target)) {
@@ -117,17 +107,24 @@ static int start_module(struct measure *measure, const struct request *request, 
 		if (!measure->task_filter)
 			return -1;
 		keyed.by = task_filter_keys(measure->task_filter);
+		keyed.all_keys = true;
 	}
-	return lease_start(measure->conn, &measure->setups[0], &keyed, &measure->leased, err);
+	return lease_start(measure->lease, &measure->setups[0], &keyed, err);
 }
 
 static int step_aside(struct measure *measure, struct error *err)
 {
-	return measure->conn ? lease_step_aside(measure->conn, &measure->cpus, err) : 0;
+	if (!measure->lease)
+		return 0;
+	return measure->collector == COLLECTOR_PERF ?
+		       lease_all_for_perf(measure->lease, &measure->cpus, err) :
+		       lease_lanes_for_perf(measure->lease, &measure->cpus, err);
 }
 
 static int start_perf(struct measure *measure, const struct request *request, struct error *err)
 {
+	task_filter_close(measure->task_filter);
+	measure->task_filter = NULL;
 	/* If someone else has the lease, the probe shows what they have left. */
 	step_aside(measure, IGNORE_ERROR);
 	/* No refusal: the fixed counters may still be right, and a command has to run. */
@@ -144,15 +141,14 @@ static int start_perf(struct measure *measure, const struct request *request, st
 
 static void release(struct measure *measure)
 {
-	if (measure->conn)
-		protocol_order(measure->conn, TMA_CMD_RELEASE, IGNORE_ERROR);
+	if (measure->lease)
+		lease_release(measure->lease);
 }
 
 static void halt(struct measure *measure)
 {
 	perf_stop(measure->perf);
 	measure->perf = NULL;
-	plan_cache_clear(&measure->leased);
 	reading_free(&measure->previous);
 }
 
@@ -215,9 +211,8 @@ static int read_counts(struct measure *measure, bool flush, struct reading *read
 		if (measure->faulty.code)
 			notes_add(&reading->part->notes, "Do not trust this, as %s.",
 				  measure->faulty.message);
-	} else if (measure->leased.nr) {
-		if (lease_read(measure->conn, &measure->host, &measure->leased, flush,
-			       &reading->part[0], err))
+	} else if (lease_is_counting(measure->lease)) {
+		if (lease_read(measure->lease, &measure->host, flush, &reading->part[0], err))
 			return -1;
 		reading->nr_parts = 1;
 		if (measure->task_filter)
@@ -248,6 +243,8 @@ static int drain(struct source *source, bool last, const struct sink *sink, stru
 	if (measure->yields)
 		return more;
 	when_follow_epoch(&measure->epoch, CLOCK_MONOTONIC);
+	when_follow_epoch(&measure->booted, CLOCK_BOOTTIME);
+	interval.booted = measure->booted;
 	interval.span = (struct span){ measure->epoch + (int64_t)from,
 				       measure->epoch + (int64_t)measure->cursor };
 	result = read_counts(measure, last, &interval.reading, err) ?:
@@ -261,7 +258,7 @@ static void close_measure(struct source *source)
 	struct measure *measure = (struct measure *)source;
 
 	yield(source);
-	nl_conn_close(measure->conn);
+	lease_close(measure->lease);
 	task_filter_close(measure->task_filter);
 	while (measure->nr_setups)
 		model_put(measure->setups[--measure->nr_setups].model);
@@ -304,4 +301,12 @@ int measure_start(struct source *source, const struct source_spec *spec, enum co
 	measure->end = spec->for_ns ? measure->cursor + spec->for_ns : FOREVER;
 	schedule(measure);
 	return 0;
+}
+
+bool measure_would_share(struct source *source)
+{
+	struct measure *measure = (struct measure *)source;
+
+	connect_module(measure);
+	return lease_would_share(measure->lease);
 }

@@ -50,11 +50,26 @@ static bool perf_may_serve(const struct source_spec *spec, const struct error *c
 	       cause->code == EOPNOTSUPP;
 }
 
-static enum collector first_choice(const struct source_spec *spec)
+/*
+ * perf follows a process better than the module does, but needs the counters of the standing
+ * collection. That must not go blind for it.
+ */
+static enum collector first_choice(const struct source_spec *spec, struct source *source)
 {
 	if (spec->collector != COLLECTOR_AUTO)
 		return spec->collector;
-	return spec->target.pid ? COLLECTOR_PERF : COLLECTOR_MODULE;
+	return spec->counts && spec->target.pid && !measure_would_share(source) ? COLLECTOR_PERF :
+										  COLLECTOR_MODULE;
+}
+
+/* A process is perf's to measure anyway, whatever kept the module from it. */
+static bool perf_steps_in(const struct source_spec *spec, const struct error *cause)
+{
+	if (spec->collector == COLLECTOR_AUTO && spec->counts && spec->target.pid &&
+	    cause->code != EIO)
+		return cause->status != EXIT_USAGE && cause->code != ESRCH &&
+		       !workload_signal_pending();
+	return perf_may_serve(spec, cause);
 }
 
 /* With @module_failed, @err says why it did, and perf is tried at once. */
@@ -65,10 +80,12 @@ static struct source *open_measure(const struct source_spec *spec, bool module_f
 	struct source *source = measure_new(spec, err);
 
 	if (source && !module_failed) {
-		if (!measure_start(source, spec, first_choice(spec), err))
+		enum collector first = first_choice(spec, source);
+
+		if (!measure_start(source, spec, first, err))
 			return source;
 		cause = *err;
-		module_failed = first_choice(spec) == COLLECTOR_MODULE && perf_may_serve(spec, err);
+		module_failed = first == COLLECTOR_MODULE && perf_steps_in(spec, err);
 	}
 	if (source && module_failed && !measure_start(source, spec, COLLECTOR_PERF, err)) {
 		notice("measuring through perf, since %s", cause.message);
@@ -85,9 +102,22 @@ static struct source *open_standing(const struct source_spec *spec, struct error
 	if (spec->collector == COLLECTOR_PERF)
 		return open_measure(spec, false, err);
 	source = spec->data == SOURCE_FOLLOW ? follow_open(spec, err) : totals_open(spec, err);
+	/* Only a walk through history can say when they were. */
+	if (source && source->has_gaps && !source->paused && spec->when.last_ns && !spec->keys) {
+		source_close(source);
+		return timeline_open(spec, err);
+	}
 	if (!source && spec->if_none == IF_NONE_MEASURE)
 		return open_measure(spec, false, err);
 	return source || !perf_may_serve(spec, err) ? source : open_measure(spec, true, err);
+}
+
+static int64_t recorded_until(void)
+{
+	struct tail tail = recording_dir_end(RECORDING_DIR_DEFAULT);
+	struct boot now = boot_now();
+
+	return tail.end + boot_step(&tail.boot, &now);
 }
 
 /* Whether "tmactl record" has some of the time that the module no longer does, or never did. */
@@ -98,7 +128,7 @@ static bool was_recorded(const struct source_spec *spec)
 	struct history *history;
 	bool enough;
 
-	if (!ns || recording_dir_end(RECORDING_DIR_DEFAULT) <= when_now() - (int64_t)ns)
+	if (!ns || recorded_until() <= when_now() - (int64_t)ns)
 		return false;
 	history = spec->keys ? NULL : history_open(IGNORE_ERROR);
 	enough = history && !history_span(history, &span, IGNORE_ERROR) &&

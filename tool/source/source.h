@@ -32,7 +32,7 @@ enum source_data {
 };
 
 enum collector {
-	COLLECTOR_AUTO, /* for CPUs the module if it can, else perf; for a process, perf */
+	COLLECTOR_AUTO, /* the module if it can; for a process, only beside a collection */
 	COLLECTOR_MODULE,
 	COLLECTOR_PERF,
 };
@@ -101,7 +101,8 @@ struct source_spec {
 	uint64_t for_ns; /* counts from now on end after this long; 0 is never */
 	/* SOURCE_FOLLOW, for a recorder: on whole seconds of the day, and with any keys. */
 	bool to_record;
-	int64_t resume; /* if not 0, it begins with the history since this time */
+	int64_t resume;	       /* if not 0, it begins with the history since this time, */
+	int64_t resume_booted; /* by a clock on which this boot began then; 0 for the present one */
 };
 
 /*
@@ -160,11 +161,13 @@ struct source {
 	struct sample_summary samples; /* complete after the run; see summary_move() */
 	bool watching;		       /* see source_watch() */
 	struct notes notes;	       /* on all its counts, as of the last drain */
-	bool recorded;	    /* its intervals are of the past, and time between them is a gap */
-	struct span window; /* then the time that was asked for, or else all that there is */
-	bool standing;	    /* it reads the collection of "tmactl start", */
-	bool paused;	    /* which is paused or stopped, */
-	bool started;	    /* or which it started itself, and stops at the close */
+	bool recorded;	      /* its intervals are of the past, and time between them is a gap */
+	struct span window;   /* then the time that was asked for, or else all that there is */
+	bool standing;	      /* it reads the collection of "tmactl start", */
+	bool has_gaps;	      /* and is a total that lacks whole seconds of it; */
+	bool paused;	      /* which is paused or stopped, */
+	bool started;	      /* or which it started itself, and stops at the close */
+	unsigned int replans; /* how often it has moved on to another such collection */
 };
 
 /* Of @spec, only the strings are kept. Says on standard error if perf stands in for the module. */

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "source/module/history.h"
+#include "source/recording/description.h"
 #include "source/recording/directory.h"
 #include "source/recording/reader.h"
 #include "util/alloc.h"
@@ -17,11 +18,13 @@
 
 #define SECOND ((int64_t)NS_PER_S)
 #define MAX_COMPLAINTS 4
+#define NUMBER_DIGITS 6
 
 struct timeline {
 	struct source source;
 	const char *path;
 	enum key_kind keys;
+	bool whole; /* no time was asked for */
 	struct paths files;
 	struct reader *reader;
 	struct history *history; /* NULL if the module has none to give */
@@ -29,10 +32,13 @@ struct timeline {
 	struct span held;	 /* by the history */
 	struct span known;	 /* around that and the files */
 	struct error refusal;	 /* the last, of a file or of the module */
+	json_t *host;		 /* a description of the one host whose intervals are wanted */
 
 	/* Of the walk: */
 	const struct sink *sink;
 	bool delivered;
+	json_t *other_host; /* the last that was left out */
+	struct span seen;
 	int64_t reached; /* 0 before the first interval */
 	int result;	 /* the sink's last */
 };
@@ -66,27 +72,40 @@ static void widen(struct span *span, struct span more)
 	span->to = MAX(span->to, more.to);
 }
 
-static int scan_files(struct timeline *timeline, const char *path, struct error *err)
+static void scan_files(struct timeline *timeline)
 {
-	if (recording_dir_list(path, &timeline->files, err))
-		return -1;
 	for (size_t i = 0; i < timeline->files.nr; i++) {
+		struct error why;
 		struct span span;
 
-		if (!reader_span(timeline->reader, timeline->files.at[i], &span, err))
+		if (!reader_span(timeline->reader, timeline->files.at[i], &span, &why))
 			widen(&timeline->known, span);
 		else
-			leave_out(timeline, err);
+			leave_out(timeline, &why);
 	}
-	return 0;
+}
+
+/* The recorder numbers its files, since a later one can have earlier times. */
+static bool is_numbered(const char *path)
+{
+	return strspn(basename(path), "0123456789") >= NUMBER_DIGITS;
 }
 
 static int open_files(struct timeline *timeline, const struct when *when, struct error *err)
 {
-	if (scan_files(timeline, timeline->path, err))
+	const struct paths *files = &timeline->files;
+	struct tail tail;
+
+	if (recording_dir_list(timeline->path, &timeline->files, err))
 		return -1;
-	if (timeline->known.to)
-		return when_window(when, timeline->known.to, &timeline->source.window, err);
+	tail = reader_tail(timeline->reader, files->at, files->nr);
+	timeline->host = json_incref(reader_description(timeline->reader));
+	reader_use_clock(timeline->reader, &tail.boot);
+	scan_files(timeline);
+	if (!tail.end || when->at || !is_numbered(files->at[files->nr - 1]))
+		tail.end = timeline->known.to;
+	if (tail.end)
+		return when_window(when, tail.end, &timeline->source.window, err);
 	if (timeline->refusal.status) {
 		*err = timeline->refusal;
 		return -1;
@@ -122,6 +141,7 @@ static int open_host(struct timeline *timeline, const struct when *when, struct 
 {
 	int64_t now = when_now() / SECOND * SECOND;
 	bool bounded = when->at || when->last_ns;
+	struct boot boot = boot_now();
 	struct error why;
 
 	if (when_window(when, now, &timeline->source.window, err))
@@ -137,15 +157,40 @@ static int open_host(struct timeline *timeline, const struct when *when, struct 
 		open_history(timeline);
 	if (timeline->history && (!bounded || timeline->held.from <= timeline->source.window.from))
 		return 0;
-	if (scan_files(timeline, RECORDING_DIR_DEFAULT, &why))
+	if (recording_dir_list(RECORDING_DIR_DEFAULT, &timeline->files, &why))
 		leave_out(timeline, &why);
+	timeline->host = description_origin(NULL);
+	reader_use_clock(timeline->reader, &boot);
+	scan_files(timeline);
 	return 0;
+}
+
+/* A host can be given another name, but two never share a boot. */
+static bool is_same_host(const json_t *one, const json_t *other)
+{
+	const char *name = description_text(one, "host"),
+		   *other_name = description_text(other, "host");
+	struct boot boot, other_boot;
+
+	if (!name || !other_name || !strcmp(name, other_name))
+		return true;
+	boot = boot_of(one);
+	other_boot = boot_of(other);
+	return boot_is(&boot, &other_boot);
 }
 
 static int pass_interval(const struct interval *interval, void *context, struct error *err)
 {
 	struct timeline *timeline = context;
 
+	if (interval->repeats && !timeline->keys)
+		return 0;
+	if (!interval->run && !is_same_host(interval->description, timeline->host)) {
+		json_decref(timeline->other_host);
+		timeline->other_host = json_incref(interval->description);
+		return 0;
+	}
+	widen(&timeline->seen, interval->span);
 	timeline->reached = MAX(timeline->reached, MAX(interval->span.to, 1));
 	if (timeline->keys && interval->reading.part->keys != timeline->keys)
 		return 0;
@@ -202,6 +247,42 @@ static int walk_history(struct timeline *timeline, struct error *err)
 			    timeline->boot, pass_interval, timeline, err);
 }
 
+/* If only another host has anything of that time, that is the one. */
+static int walk(struct timeline *timeline, struct error *err)
+{
+	if (walk_files(timeline, err) || walk_history(timeline, err))
+		return -1;
+	if (timeline->reached || !timeline->other_host)
+		return 0;
+	json_decref(timeline->host);
+	timeline->host = timeline->other_host;
+	timeline->other_host = NULL;
+	return walk_files(timeline, err);
+}
+
+static void mention_host_and_clock(struct timeline *timeline)
+{
+	int64_t step = reader_step(timeline->reader);
+
+	if (timeline->other_host) {
+		AUTO_FREE char *text = xasprintf(
+			"Only the host %.64s is shown. The recordings of %.64s are left out: name "
+			"one of its files, or give each host a directory.",
+			description_text(timeline->host, "host"),
+			description_text(timeline->other_host, "host"));
+
+		complain(timeline, text);
+		if (timeline->whole)
+			timeline->source.window = timeline->seen;
+	}
+	if (step)
+		notes_add(
+			&timeline->source.notes,
+			"The clock has been set %s by %.1f s since some of this was recorded. All "
+			"times are by the later clock.",
+			step > 0 ? "forward" : "back", (double)llabs(step) / 1e9);
+}
+
 static int found_nothing(const struct timeline *timeline, struct error *err)
 {
 	static const char *const keep = "'tmactl record' keeps history for longer.";
@@ -228,8 +309,9 @@ static int drain(struct source *source, bool last __attribute__((unused)), const
 	const char *kind = key_kind_names[timeline->keys];
 
 	timeline->sink = sink;
-	if (walk_files(timeline, err) || walk_history(timeline, err))
+	if (walk(timeline, err))
 		return -1;
+	mention_host_and_clock(timeline);
 	if (timeline->delivered)
 		return 0;
 	if (!timeline->reached)
@@ -243,6 +325,8 @@ static void close_timeline(struct source *source)
 	struct timeline *timeline = (struct timeline *)source;
 
 	paths_free(&timeline->files);
+	json_decref(timeline->host);
+	json_decref(timeline->other_host);
 	reader_free(timeline->reader);
 	history_close(timeline->history);
 	free(timeline);
@@ -259,12 +343,13 @@ struct source *timeline_open(const struct source_spec *spec, struct error *err)
 	timeline->path = spec->path;
 	timeline->keys = spec->keys;
 	timeline->reader = reader_new();
-	timeline->known = (struct span){ TIME_MAX, 0 };
+	timeline->whole = !when->at && !when->last_ns;
+	timeline->known = timeline->seen = (struct span){ TIME_MAX, 0 };
 	if (spec->path ? open_files(timeline, when, err) : open_host(timeline, when, err)) {
 		source_close(&timeline->source);
 		return NULL;
 	}
-	if (!when->at && !when->last_ns && timeline->known.to)
+	if (timeline->whole && timeline->known.to)
 		timeline->source.window = timeline->known;
 	return &timeline->source;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "source/common/gaps.h"
 #include "source/recording/description.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -15,6 +16,7 @@
 #define JITTER ((int64_t)(100 * NS_PER_MS))
 /* Intervals need not begin where a window does. */
 #define EDGE ((int64_t)NS_PER_S)
+#define OPEN_SLICES 0.25 /* seconds that an interval may lack of its last slices */
 
 struct walk {
 	struct window_sum *window;
@@ -176,6 +178,20 @@ static void note_filter(const struct key_filter *filter, struct notes *notes)
 	free(path);
 }
 
+/* A total that was read whole has no span, and comes with its own notes on gaps. */
+static void note_what_lacks(struct window_sum *window)
+{
+	double seconds = 0;
+
+	for (size_t i = 0; i < window->covered.nr; i++)
+		seconds += span_seconds(window->covered.at[i]);
+	for (int i = 0; i < window->sum.reading.nr_parts; i++) {
+		if (seconds > 0 && !window->nr_runs)
+			counts_note_gaps(&window->sum.reading.part[i], seconds, OPEN_SLICES);
+		counts_note_other(&window->sum.reading.part[i]);
+	}
+}
+
 static int sum_source(struct walk *walk, struct source *source, struct workload *workload,
 		      struct error *err)
 {
@@ -189,6 +205,7 @@ static int sum_source(struct walk *walk, struct source *source, struct workload 
 		return none_selected(walk, err);
 	note_filter(&window->sum.filter, &first->notes);
 	notes_add_all(&first->notes, &source->notes);
+	note_what_lacks(window);
 	if (source->recorded)
 		window_sum_finish(window, source->window);
 	return 0;

@@ -48,11 +48,16 @@ int64_t when_booted(void)
 	return when_epoch(CLOCK_BOOTTIME);
 }
 
+bool when_is_step(int64_t difference)
+{
+	return llabs(difference) > CLOCK_STEP;
+}
+
 void when_follow_epoch(int64_t *epoch, clockid_t clock)
 {
 	int64_t fresh = when_epoch(clock);
 
-	if (llabs(fresh - *epoch) > CLOCK_STEP)
+	if (when_is_step(fresh - *epoch))
 		*epoch = fresh;
 }
 

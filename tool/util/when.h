@@ -38,6 +38,8 @@ static inline bool span_belongs(struct span span, struct span window)
 int64_t when_now(void);
 /* When CLOCK_BOOTTIME, the module's clock, read 0. It moves when the time of day is set. */
 int64_t when_booted(void);
+/* Whether two such times differ by more than their reading does. */
+bool when_is_step(int64_t difference);
 /* Keeps @epoch, zeroed at first, at the time when @clock read 0. It moves only by real steps. */
 void when_follow_epoch(int64_t *epoch, clockid_t clock);
 

@@ -30,35 +30,39 @@ struct recorder {
 	struct recording_dir *dir;
 	struct sum sum; /* the interval in the making */
 	struct span span;
+	int64_t booted;
 	bool unsynced;
 
 	bool checked;		     /* the triggers, against the plan */
+	unsigned int replans;	     /* of the source, at that time */
 	const struct trigger *fired; /* in this drain */
 	uint64_t quiet_until;
 	pid_t trigger_job;
-	bool yielded; /* to that job */
-	char *note;   /* for the next interval */
+	bool yielded;	    /* to that job */
+	struct notes notes; /* for the next interval */
 };
+
+static int write_interval(struct recorder *recorder, const struct interval *interval,
+			  struct error *err)
+{
+	recorder->unsynced = true;
+	if (recorder->dir)
+		return recording_dir_add(recorder->dir, interval, err);
+	return writer_add(recorder->writer, interval, err) ?: writer_flush(recorder->writer, err);
+}
 
 static int store(struct recorder *recorder, struct error *err)
 {
-	struct interval interval = { .span = recorder->span };
+	struct interval interval = { recorder->span, .booted = recorder->booted };
 	int result;
 
 	if (!recorder->sum.nr_added)
 		return 0;
-	if (recorder->note)
-		notes_add(&recorder->sum.reading.part[0].notes, "%s", recorder->note);
-	free(recorder->note);
-	recorder->note = NULL;
+	notes_add_all(&recorder->sum.reading.part[0].notes, &recorder->notes);
+	notes_free(&recorder->notes);
 	interval.reading = recorder->sum.reading;
-	if (recorder->dir)
-		result = recording_dir_add(recorder->dir, &interval, err);
-	else
-		result = writer_add(recorder->writer, &interval, err) ?:
-				 writer_flush(recorder->writer, err);
+	result = write_interval(recorder, &interval, err);
 	sum_clear(&recorder->sum);
-	recorder->unsynced = true;
 	return result;
 }
 
@@ -76,26 +80,39 @@ static int gather(struct recorder *recorder, const struct interval *second, stru
 {
 	int64_t length = (int64_t)recorder->options->interval_ns;
 
-	if ((second->span.from != recorder->span.to ||
+	if ((second->span.from != recorder->span.to || second->booted != recorder->booted ||
 	     !sum_fits(&recorder->sum, &second->reading)) &&
 	    store(recorder, err))
 		return -1;
 	if (!recorder->sum.nr_added)
 		recorder->span.from = second->span.from;
 	recorder->span.to = second->span.to;
+	recorder->booted = second->booted;
 	if (sum_add(&recorder->sum, &second->reading, err))
 		return -1;
 	return recorder->span.to / length != recorder->span.from / length ? store(recorder, err) :
 									    0;
 }
 
+/* Under a later plan, the recording matters more than a trigger does. */
 static int check_triggers(struct recorder *recorder, const struct reading *reading,
 			  struct error *err)
 {
-	for (int i = 0; i < recorder->options->nr_triggers && !recorder->checked; i++)
-		if (trigger_check(&recorder->options->triggers[i], reading, err))
+	if (recorder->checked && recorder->replans == recorder->source->replans)
+		return 0;
+	for (int i = 0; i < recorder->options->nr_triggers; i++) {
+		const struct trigger *trigger = &recorder->options->triggers[i];
+
+		if (!trigger_check(trigger, reading, err))
+			continue;
+		if (!recorder->checked)
 			return -1;
+		error_print(err);
+		notes_add(&recorder->notes, "Under the new plan, '%s' could not fire.",
+			  trigger->text);
+	}
 	recorder->checked = true;
+	recorder->replans = recorder->source->replans;
 	return 0;
 }
 
@@ -120,6 +137,8 @@ static int take_second(const struct interval *second, void *context, struct erro
 
 	if (second->span.to - second->span.from < SHORTEST)
 		return 0;
+	if (second->repeats)
+		return store(recorder, err) ?: write_interval(recorder, second, err);
 	if (check_triggers(recorder, &second->reading, err))
 		return -1;
 	if (recorder->options->nr_triggers)
@@ -149,8 +168,7 @@ static void start_trigger_job(struct recorder *recorder)
 	heading = xasprintf("'%s' fired at %s %s", recorder->fired->text,
 			    when_clock(time, 0, clock), when_zone(time, zone));
 	notice("%s", heading);
-	free(recorder->note);
-	recorder->note = xasprintf("%s: see %s" TRIGGER_JOB_TEXT ".", heading, basename(stem));
+	notes_add(&recorder->notes, "%s: see %s" TRIGGER_JOB_TEXT ".", heading, basename(stem));
 	source_yield(recorder->source);
 	recorder->trigger_job = trigger_job_start(stem, heading, options->spec.collector,
 						  &options->spec.target.cpus);
@@ -198,6 +216,15 @@ static int end_turn(bool last, void *context, struct error *err)
 	return last ? 0 : tend_trigger_job(recorder, err);
 }
 
+/* All the history of another boot is new, whatever the clocks say. */
+static void resume_after(struct source_spec *spec, struct tail tail)
+{
+	struct boot now = boot_now();
+
+	spec->resume = tail.end && (boot_is(&tail.boot, &now) || !*tail.boot.id) ? tail.end : 1;
+	spec->resume_booted = boot_is(&tail.boot, &now) ? tail.boot.booted : 0;
+}
+
 static int open_source(struct recorder *recorder, struct error *err)
 {
 	const struct recorder_options *options = recorder->options;
@@ -211,7 +238,7 @@ static int open_source(struct recorder *recorder, struct error *err)
 	spec.step_ns = NS_PER_S;
 	spec.for_ns = roundup(spec.for_ns, NS_PER_S);
 	if (recorder->dir)
-		spec.resume = recording_dir_end(options->directory) ?: 1;
+		resume_after(&spec, recording_dir_end(options->directory));
 	source = recorder->source = source_open(&spec, err);
 	if (!source)
 		return -1;
@@ -257,7 +284,7 @@ int recorder_run(struct recorder_options *options, struct error *err)
 	writer_close(recorder.writer);
 	recording_dir_close(recorder.dir);
 	sum_clear(&recorder.sum);
-	free(recorder.note);
+	notes_free(&recorder.notes);
 	workload_close(workload);
 	return result;
 }

@@ -48,8 +48,7 @@ int trigger_check(const struct trigger *trigger, const struct reading *reading, 
 	if (!known)
 		return -1;
 	fail(err, ENODATA, "the trigger could never fire: %s is not being measured", known->name);
-	return remedy(err, "Stop the collection, and start it with '--level 2 --focus %s'.",
-		      known->name);
+	return remedy(err, "'tmactl start --replace --level 2 --focus %s' adds it.", known->name);
 }
 
 bool trigger_step(struct trigger *trigger, const struct interval *interval,

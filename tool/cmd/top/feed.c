@@ -52,8 +52,9 @@ int feed_start(struct feed *feed, enum key_kind by, struct error *err)
 {
 	const struct feed_options *options = feed->options;
 	struct request request = options->request;
-	struct source_spec spec = { options->own || by ? SOURCE_MEASURE : SOURCE_FOLLOW,
+	struct source_spec spec = { options->own ? SOURCE_MEASURE : SOURCE_FOLLOW,
 				    .when.last_ns = (feed->room - 1) * options->interval_ns,
+				    .keys = by,
 				    .target = options->target,
 				    .collector = options->collector,
 				    .counts = &request,

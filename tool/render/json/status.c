@@ -25,10 +25,10 @@ static json_t *plan_json(const struct status_view *view, const struct plan *plan
 			 json_of_cpus(&plan->cpus), "level", plan->level, "focus", focus, "mode",
 			 privilege_names[plan->privilege], "by",
 			 plan->by ? key_kind_names[plan->by] : NULL, "keys", plan->keys, "lanes",
-			 plan->nr_lanes, "sets", plan->nr_sets, "round_slices", plan_round(plan),
-			 "slice_seconds", plan->slice_us ? json_real(plan->slice_us / 1e6) : NULL,
-			 "holds", holdings_json(view, &plan->holds), "notes",
-			 json_of_notes(&plan->notes));
+			 plan->nr_lanes, "sets", plan_turning_sets(plan), "round_slices",
+			 plan_round(plan), "slice_seconds",
+			 plan->slice_us ? json_real(plan->slice_us / 1e6) : NULL, "holds",
+			 holdings_json(view, &plan->holds), "notes", json_of_notes(&plan->notes));
 }
 
 static json_t *costs_json(const struct status_view *view)
@@ -43,6 +43,15 @@ static json_t *costs_json(const struct status_view *view)
 		(json_int_t)cpus->repairs, "history_seconds", status_history_seconds(view),
 		"history_room_seconds", (int)view->collection->history_s, "memory_bytes",
 		(json_int_t)view->collection->memory);
+}
+
+static json_t *keys_json(const struct collection *collection)
+{
+	if (!collection->counts_keys)
+		return json_null();
+	return json_pack("{s:I, s:I, s:b}", "used", (json_int_t)collection->keys_used, "evicted",
+			 (json_int_t)collection->keys_evicted, "overflowed",
+			 collection->keys_refused > 0);
 }
 
 static json_t *collection_json(const struct status_view *view)
@@ -70,6 +79,9 @@ void render_status_json(const struct status_view *view)
 	if (view->collection->exists) {
 		json_object_update_new(root, collection_json(view));
 		json_object_update_new(root, costs_json(view));
+		json_object_set_new(root, "key_table", keys_json(view->collection));
+		json_object_set_new(root, "lease_shares",
+				    lease->exists ? json_boolean(lease->shares) : json_null());
 	}
 	json_print_report(stdout, root, JSON_INDENT(2) | JSON_REAL_PRECISION(13));
 }

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "util/alloc.h"
+#include "util/escape.h"
 #include "util/strbuf.h"
 
 #define ROW "%-9s"
@@ -69,17 +70,42 @@ static void print_plan(const struct status_view *view, const struct plan *plan)
 	if (plan->by)
 		printf(ROW "%s, for up to %d of them\n", "By", key_kind_names[plan->by],
 		       plan->keys);
-	printf(ROW "%d on %d lane%s", "Sets", plan->nr_sets, plan->nr_lanes,
+	printf(ROW "%d on %d lane%s", "Sets", plan_turning_sets(plan), plan->nr_lanes,
 	       plural(plan->nr_lanes));
 	if (plan->slice_us)
 		printf("; a slice is %g ms", plan->slice_us / 1e3);
-	if (plan->nr_sets > 1)
+	if (plan_turning_sets(plan) > 1)
 		printf(", a round %g ms", plan_round(plan) * (plan->slice_us / 1e3));
 	puts(plan->slice_us ? "" : "; no timer");
 	if (status_is_running(view))
 		print_holdings(&plan->holds);
 	for (size_t i = 0; i < plan->notes.nr; i++)
 		printf(ROW "%s\n", "Note", plan->notes.at[i]);
+}
+
+static void print_keys(const struct collection *collection)
+{
+	printf(ROW "%llu in use", "Keys", (unsigned long long)collection->keys_used);
+	if (collection->keys_evicted)
+		printf("; %llu ended and went to '" SCOPE_OTHER_NAME "'",
+		       (unsigned long long)collection->keys_evicted);
+	putchar('\n');
+	if (collection->keys_refused)
+		printf(ROW "the table has been full, and newcomers went to '" SCOPE_OTHER_NAME
+			   "'\n" ROW "'tmactl start --replace --keys N' makes more room\n",
+		       "", "");
+}
+
+static void print_lease(const struct status_view *view)
+{
+	AUTO_FREE char *holder = escape_ascii(view->holder);
+
+	printf(ROW "%s has borrowed the counters\n", "Lease", holder);
+	if (collection_is_running(view->collection))
+		printf(ROW "%s\n", "",
+		       view->module->lease.shares ?
+			       "only the rotating ones: the collection goes on" :
+			       "all of them: the collection has a gap on its CPUs");
 }
 
 static void print_costs(const struct status_view *view)
@@ -115,12 +141,13 @@ void render_status_text(const struct status_view *view)
 			printf(ROW "nothing\n", "Holds");
 		print_cpus("Offline", &view->cpus.offline, "; they join when they come online");
 		print_cpus("Waiting", &view->cpus.waiting, "; someone else has their counters");
+		if (view->collection->counts_keys)
+			print_keys(view->collection);
 		print_costs(view);
 	} else {
 		printf(ROW "no collection; 'tmactl start' starts one\n", "State");
 	}
 	if (view->module->lease.exists)
-		printf(ROW "process %u has borrowed the counters\n", "Lease",
-		       view->module->lease.pid);
+		print_lease(view);
 	printf(ROW "tma %s\n", "Module", view->module->version);
 }

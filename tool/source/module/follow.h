@@ -5,7 +5,10 @@
 
 #include "source/source.h"
 
-/* Under IF_NONE_MEASURE, it fails unless a collection is running and keeps history. */
+/*
+ * Under IF_NONE_MEASURE, it fails unless a collection is running and keeps history. With keys in
+ * @spec it needs those instead, and gives an interval at each drain.
+ */
 struct source *follow_open(const struct source_spec *spec, struct error *err);
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "source/common/gaps.h"
 #include "source/common/snapshot.h"
 #include "source/module/standing.h"
 #include "source/module/sums.h"
@@ -17,6 +18,7 @@
 
 /* A dump goes CPU by CPU, so all of its windows are in memory before the first is whole. */
 #define WINDOWS_PER_DUMP 8
+#define WORTH_A_GAP 1.0 /* seconds: a walk through history shows none that is shorter */
 
 struct history {
 	struct standing standing;
@@ -78,9 +80,11 @@ int history_span(struct history *history, struct history_span *span, struct erro
 	*span = (struct history_span){
 		.from = MAX(status->standing.started, history->cpus.history_from),
 		.now = status->now,
-		.collection = status->standing.id,
+		.collection = status->standing.started,
 		.running = status->standing.state == TMA_STATE_RUNNING,
 		.kept = history->cpus.history_from,
+		.has_room = status->standing.history_s,
+		.cpus = history->standing.cache.cpus,
 		.keys = history->standing.cache.entries[0].plan.by,
 	};
 	return 0;
@@ -95,11 +99,7 @@ static void begin(struct counts *counts, const struct history *history, uint64_t
 /* History does not say when it was paused, but no CPU was held then. */
 static double longest_held(const struct counts *counts, uint64_t span_ns)
 {
-	double seconds = 0;
-
-	for (size_t i = 0; i < counts->nr_scopes; i++)
-		seconds = fmax(seconds, counts->scopes[i].seconds);
-	return fmin(seconds, (double)span_ns / 1e9);
+	return fmin(counts_longest_held(counts), (double)span_ns / 1e9);
 }
 
 static int walk_batch(struct history *history, struct sums_query *query, int64_t boot,
@@ -179,7 +179,7 @@ void history_note_state(const struct history *history, struct notes *notes)
 	if (smt_has_changed(history))
 		notes_add(notes,
 			  "SMT has been switched %s since the start, and the formulas "
-			  "depend on it: stop, and start again.",
+			  "depend on it: run 'tmactl start --replace'.",
 			  history->host.smt ? "on" : "off");
 }
 
@@ -190,7 +190,10 @@ static int read_total(struct history *history, struct counts *counts, struct err
 
 	begin(counts, history, collection->started);
 	counts->seconds = (double)collection->running_ns / 1e9;
-	return sums_read(history->standing.conn, &query, err);
+	if (sums_read(history->standing.conn, &query, err))
+		return -1;
+	counts_shorten_to_held(counts, plan_cache_slack(&history->standing.cache));
+	return 0;
 }
 
 static int read_last(struct history *history, uint64_t end, uint64_t last_ns, struct counts *counts,
@@ -236,7 +239,7 @@ static int read_keys(struct history *history, const struct source_spec *spec, st
 
 	if (history->standing.cache.entries[0].plan.by != spec->keys) {
 		fail(err, ENOKEY, "the collection does not count for each %s", kind);
-		return remedy(err, "Run 'tmactl stop', and then 'tmactl start --by %s'.", kind);
+		return remedy(err, "'tmactl start --replace --by %s' makes it do so.", kind);
 	}
 	if (!last_ns || history->standing.status.standing.running_ns <= last_ns)
 		return history_read_keys(history, counts, err);
@@ -259,6 +262,19 @@ static int read_asked(struct history *history, const struct source_spec *spec,
 	return read_total(history, counts, err);
 }
 
+/* Returns whether some of the time that was asked for has no data on any CPU. */
+static bool note_gaps(const struct history *history, uint64_t last_ns, struct counts *counts)
+{
+	const struct module_status *status = &history->standing.status;
+	uint64_t end = protocol_end(status), ns = status->standing.running_ns;
+	double slack = plan_cache_slack(&history->standing.cache);
+
+	if (last_ns && last_ns < end - status->standing.started && !counts->keys)
+		ns = MIN(last_ns, end - MIN(end, history->cpus.history_from));
+	counts_note_gaps(counts, (double)ns / 1e9, slack);
+	return (double)ns / 1e9 - counts->seconds > WORTH_A_GAP + slack;
+}
+
 static struct source *open_once(const struct source_spec *spec, struct error *err)
 {
 	struct history *history = history_open(err);
@@ -266,8 +282,12 @@ static struct source *open_once(const struct source_spec *spec, struct error *er
 	struct source *source = NULL;
 
 	if (history && !read_asked(history, spec, reading.part, err)) {
+		bool gaps = note_gaps(history, spec->when.last_ns, reading.part);
+
 		history_note_state(history, &reading.part->notes);
 		source = snapshot_open(&reading);
+		source->has_gaps = gaps;
+		source->paused = !collection_is_running(&history->standing.status.standing);
 		source->standing = true;
 	} else {
 		reading_free(&reading);

@@ -20,10 +20,12 @@ struct history;
 struct history_span {
 	uint64_t from;	     /* the oldest time that is still there */
 	uint64_t now;	     /* by the module's clock */
-	uint32_t collection; /* changes with each "tmactl start" */
+	uint64_t collection; /* when it was started */
 	bool running;	     /* neither paused nor stopped */
 	bool kept;	     /* some CPU has a history */
+	bool has_room;	     /* for one */
 	enum key_kind keys;
+	struct cpuset cpus;
 };
 
 struct history *history_open(struct error *err);

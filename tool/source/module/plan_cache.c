@@ -8,6 +8,8 @@
 #include "source/common/describe.h"
 #include "util/alloc.h"
 
+#define DUMP_SECONDS 0.1 /* and the start of a collection on all its CPUs */
+
 static void forget_from(struct plan_cache *cache, size_t first)
 {
 	while (cache->nr > first)
@@ -74,6 +76,17 @@ const struct plan *plan_cache_find(struct plan_cache *cache, uint32_t id)
 	if (!entry)
 		entry = fetch(cache, id);
 	return entry->usable ? &entry->plan : NULL;
+}
+
+/* The module counts the time of a slice that has been open for longer than four. */
+double plan_cache_slack(const struct plan_cache *cache)
+{
+	uint32_t longest_us = 0;
+
+	for (size_t i = 0; i < cache->nr_own; i++)
+		if (cache->entries[i].plan.slice_us > longest_us)
+			longest_us = cache->entries[i].plan.slice_us;
+	return 4 * longest_us / 1e6 + DUMP_SECONDS;
 }
 
 void plan_cache_begin_counts(struct counts *counts, const struct plan_cache *cache,

@@ -30,6 +30,9 @@ void plan_cache_clear(struct plan_cache *cache);
 /* NULL for a plan that is gone, or that counted with another model or in other modes. */
 const struct plan *plan_cache_find(struct plan_cache *cache, uint32_t id);
 
+/* By how many seconds the sums of a CPU may lag, since they lack its open slice. */
+double plan_cache_slack(const struct plan_cache *cache);
+
 /* Starts @counts afresh, with no scope, for the collection's time from @from on. */
 void plan_cache_begin_counts(struct counts *counts, const struct plan_cache *cache,
 			     const struct host *host, const struct module_status *status,

@@ -9,6 +9,7 @@
 
 #include "source/common/pmu_setup.h"
 #include "topdown/plan/label.h"
+#include "topdown/plan/lanes.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/when.h"
@@ -43,6 +44,12 @@ static void read_collection(struct collection *collection, struct nlattr *nest)
 		.history_s = attr_u32(attr[TMA_COLLECTION_A_HISTORY_S]),
 		.memory = attr_u64(attr[TMA_COLLECTION_A_MEMORY]),
 		.pid = attr_u32(attr[TMA_COLLECTION_A_PID]),
+		.ttl_ms = attr_u32(attr[TMA_COLLECTION_A_TTL_MS]),
+		.shares = attr[TMA_COLLECTION_A_SHARES],
+		.counts_keys = attr[TMA_COLLECTION_A_KEYS_USED],
+		.keys_used = attr_u64(attr[TMA_COLLECTION_A_KEYS_USED]),
+		.keys_evicted = attr_u64(attr[TMA_COLLECTION_A_KEYS_EVICTED]),
+		.keys_refused = attr_u64(attr[TMA_COLLECTION_A_KEYS_REFUSED]),
 	};
 	collection->nr_plans = nla_memcpy(collection->plan_id, attr[TMA_COLLECTION_A_PLAN_IDS],
 					  sizeof(collection->plan_id)) /
@@ -53,6 +60,8 @@ static int on_status(const struct reply *reply, void *context, struct error *err
 {
 	struct module_status *status = context;
 	int64_t wall = when_now();
+	struct nlattr *nest;
+	int left;
 
 	(void)err;
 	status->now = attr_u64(reply->attr[TMA_A_NOW]);
@@ -61,6 +70,14 @@ static int on_status(const struct reply *reply, void *context, struct error *err
 	nla_memcpy(status->version, reply->attr[TMA_A_MODULE_VERSION], sizeof(status->version) - 1);
 	read_collection(&status->standing, reply->attr[TMA_A_STANDING]);
 	read_collection(&status->lease, reply->attr[TMA_A_LEASE]);
+	status->revision = attr_u32(reply->attr[TMA_A_REVISION]);
+	nla_for_each_attr(nest, reply->all, reply->size, left) {
+		struct collection other = { 0 };
+
+		read_collection(&other, nla_type(nest) == TMA_A_OTHER_LEASE ? nest : NULL);
+		if (collection_is_running(&other))
+			status->other_lease = other;
+	}
 	return 0;
 }
 
@@ -188,7 +205,7 @@ static int call_claiming(struct nl_conn *conn, struct nl_msg *request, reply_han
 		return remedy(err,
 			      "'tmactl status' names the process. Try again when it has ended.");
 	case EEXIST:
-		return remedy(err, "'tmactl status' shows it, and 'tmactl stop' ends it.");
+		return remedy(err, "'tmactl status' shows it, and 'start --replace' changes it.");
 	case ENOMEM:
 	case E2BIG:
 		return remedy(err,
@@ -206,15 +223,21 @@ static int call_claiming(struct nl_conn *conn, struct nl_msg *request, reply_han
 	}
 }
 
-int protocol_probe(void *conn, const struct cpuset *cpus, const struct probe *probe,
+int protocol_probe(void *context, const struct cpuset *cpus, const struct probe *probe,
 		   uint16_t *granted, struct error *err)
 {
+	const struct module_probing *probing = context;
 	struct probe_query query = { granted, cpuset_count(cpus) * sizeof(*granted) };
-	struct nl_msg *request = nl_conn_request(conn, TMA_CMD_PROBE, 0);
+	struct nl_msg *request = nl_conn_request(probing->conn, TMA_CMD_PROBE, 0);
+	struct probe asked = *probe;
 
+	for (int i = 0; probing->share && i < asked.nr_events; i++)
+		asked.events[i].flags |= privilege_flags(probing->privilege);
+	if (probing->share)
+		nla_put_flag(request, TMA_A_SHARE);
 	put_cpus(request, TMA_A_CPUS, cpus);
-	put_events(request, TMA_A_EVENTS, probe->events, probe->nr_events);
-	return call_claiming(conn, request, on_granted, &query, err);
+	put_events(request, TMA_A_EVENTS, asked.events, asked.nr_events);
+	return call_claiming(probing->conn, request, on_granted, &query, err);
 }
 
 static void put_sets(struct nl_msg *request, const struct plan *plan)
@@ -231,6 +254,8 @@ static void put_sets(struct nl_msg *request, const struct plan *plan)
 	put_events(request, TMA_PLAN_A_SETS, events, plan->nr_sets * plan->nr_lanes);
 	nla_put(request, TMA_PLAN_A_WEIGHTS, plan->nr_sets, weights);
 	put_events(request, TMA_PLAN_A_CHECK, &plan->check, 1);
+	if (plan_turning_sets(plan) < plan->nr_sets)
+		nla_put_flag(request, TMA_PLAN_A_KEPT);
 	free(events);
 }
 
@@ -252,6 +277,8 @@ static struct nl_msg *request_with_plans(const struct nl_conn *conn, enum tma_cm
 				    plan->by == KEYS_CGROUP ? TMA_BY_CGROUP : TMA_BY_PROCESS);
 			nla_put_u32(request, TMA_PLAN_A_KEYS, plan->keys);
 		}
+		if (plan->reuses_keys)
+			nla_put_flag(request, TMA_PLAN_A_REUSE_KEYS);
 		nla_put_u32(request, TMA_PLAN_A_SLICE_US, plan->slice_us);
 		nla_put(request, TMA_PLAN_A_NOTE, strlen(label), label);
 		nla_nest_end(request, nest);
@@ -269,24 +296,43 @@ int protocol_start(struct nl_conn *conn, const struct plans *plans, const struct
 	return call_claiming(conn, request, NULL, NULL, err);
 }
 
-int protocol_lease(struct nl_conn *conn, const struct plans *plans, const struct model *model,
-		   struct error *err)
+static int call_leasing(struct nl_conn *conn, struct nl_msg *request, struct lease_terms terms,
+			struct error *err)
 {
-	return call_claiming(conn, request_with_plans(conn, TMA_CMD_LEASE, plans, model), NULL,
-			     NULL, err);
+	if (terms.share)
+		nla_put_flag(request, TMA_A_SHARE);
+	if (terms.ttl_ms)
+		nla_put_u32(request, TMA_A_TTL_MS, terms.ttl_ms);
+	return call_claiming(conn, request, NULL, NULL, err);
 }
 
-int protocol_lease_empty(struct nl_conn *conn, const struct cpuset *cpus, struct error *err)
+int protocol_lease(struct nl_conn *conn, const struct plans *plans, const struct model *model,
+		   struct lease_terms terms, struct error *err)
+{
+	return call_leasing(conn, request_with_plans(conn, TMA_CMD_LEASE, plans, model), terms,
+			    err);
+}
+
+int protocol_lease_empty(struct nl_conn *conn, const struct cpuset *cpus, struct lease_terms terms,
+			 struct error *err)
 {
 	struct nl_msg *request = nl_conn_request(conn, TMA_CMD_LEASE, 0);
 	struct nlattr *nest = nla_nest_start(request, TMA_A_PLAN | NLA_F_NESTED);
 
 	put_cpus(request, TMA_PLAN_A_CPUS, cpus);
 	nla_nest_end(request, nest);
-	return call_claiming(conn, request, NULL, NULL, err);
+	return call_leasing(conn, request, terms, err);
 }
 
 int protocol_order(struct nl_conn *conn, enum tma_cmd command, struct error *err)
 {
 	return call_claiming(conn, nl_conn_request(conn, command, 0), NULL, NULL, err);
+}
+
+int protocol_recall(struct nl_conn *conn, enum tma_cmd command, struct error *err)
+{
+	struct nl_msg *request = nl_conn_request(conn, command, 0);
+
+	nla_put_flag(request, TMA_A_RECALL);
+	return nl_conn_call(conn, request, NULL, NULL, err);
 }

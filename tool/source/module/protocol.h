@@ -16,15 +16,33 @@ struct collection {
 	uint32_t history_s;
 	uint64_t memory;
 	uint32_t pid;
+	uint32_t ttl_ms; /* of a lease; 0 if it never expires */
+	bool shares;
+	bool counts_keys; /* the module says: */
+	uint64_t keys_used, keys_evicted, keys_refused;
 };
+
+static inline bool collection_is_running(const struct collection *collection)
+{
+	return collection->exists && collection->state == TMA_STATE_RUNNING;
+}
 
 struct module_status {
 	uint64_t now;
 	double epoch; /* seconds since the epoch at which the module's clock was 0 */
 	double tsc_hz;
 	char version[32];
-	struct collection standing, lease;
+	uint32_t revision;
+	struct collection standing;
+	struct collection lease;       /* the connection's own, or else the newest that runs */
+	struct collection other_lease; /* the newest of other connections' that run */
 };
+
+/* Whether the module has all that uapi/tma.h marks [2]. */
+static inline bool protocol_can_share(const struct module_status *status)
+{
+	return status->revision >= 2;
+}
 
 /* The sum of what the CPUs of a collection say about themselves. */
 struct cpus_status {
@@ -44,16 +62,30 @@ int protocol_cpus(struct nl_conn *conn, const struct module_status *module,
 int protocol_plan(struct nl_conn *conn, uint32_t id, struct plan *plan, struct model **model,
 		  struct error *err);
 
-/* A prober, for pmu_setup_plan(); its context is the connection. */
-int protocol_probe(void *conn, const struct cpuset *cpus, const struct probe *probe,
+struct module_probing {
+	struct nl_conn *conn;
+	bool share; /* beside the module's always-on counters, which serve if they count in: */
+	enum privilege privilege;
+};
+
+/* A prober, for pmu_setup_plan(); its context is one of those. */
+int protocol_probe(void *context, const struct cpuset *cpus, const struct probe *probe,
 		   uint16_t *granted, struct error *err);
 
 int protocol_start(struct nl_conn *conn, const struct plans *plans, const struct model *model,
 		   uint32_t history_s, struct error *err);
+struct lease_terms {
+	bool share;
+	uint32_t ttl_ms;
+};
+
 int protocol_lease(struct nl_conn *conn, const struct plans *plans, const struct model *model,
-		   struct error *err);
-int protocol_lease_empty(struct nl_conn *conn, const struct cpuset *cpus, struct error *err);
-/* Pause, resume, stop or release. */
+		   struct lease_terms terms, struct error *err);
+int protocol_lease_empty(struct nl_conn *conn, const struct cpuset *cpus, struct lease_terms terms,
+			 struct error *err);
+/* Pause, resume, stop, release or renew. */
 int protocol_order(struct nl_conn *conn, enum tma_cmd command, struct error *err);
+/* Pause or stop, and take every lease back. */
+int protocol_recall(struct nl_conn *conn, enum tma_cmd command, struct error *err);
 
 #endif

@@ -7,31 +7,23 @@
 #include <string.h>
 
 #include "source/common/pmu_setup.h"
+#include "source/module/holder.h"
 #include "source/module/modprobe.h"
+#include "util/alloc.h"
 #include "util/strbuf.h"
 
-static int require_vacancy(struct nl_conn *conn, struct error *err)
+static int require_vacancy(const struct module_status *status, bool replace, struct error *err)
 {
-	struct module_status status;
-
-	if (protocol_status(conn, &status, err))
-		return -1;
-	if (status.standing.exists && status.standing.state == TMA_STATE_RUNNING) {
+	if (!replace && collection_is_running(&status->standing)) {
 		fail(err, EEXIST, "a collection is already running");
-		return remedy(err,
-			      "'tmactl report' reads it. To start another, 'tmactl stop' first.");
+		return remedy(err, "'tmactl report' reads it, and 'start --replace' changes it.");
 	}
-	if (status.standing.exists && status.standing.state == TMA_STATE_PAUSED) {
+	if (!replace && status->standing.exists && status->standing.state == TMA_STATE_PAUSED) {
 		fail(err, EEXIST, "a collection is already running, and is paused");
-		return remedy(
-			err,
-			"'tmactl resume' continues it. To start another, 'tmactl stop' first.");
+		return remedy(err,
+			      "'tmactl resume' continues it, and 'start --replace' changes it.");
 	}
-	if (status.lease.exists) {
-		fail(err, EAGAIN, "process %u has borrowed the counters", status.lease.pid);
-		return remedy(err, "Try again when it has ended.");
-	}
-	return 0;
+	return status->lease.exists ? holder_refuse(&status->lease, err) : 0;
 }
 
 /* CPUs that are offline now get the plan of the first ordinary CPU when they come. */
@@ -66,19 +58,54 @@ static void announce(const struct pmu_setup *setup, const struct plans *plans)
 	free(list);
 }
 
-static int start_set_up(struct pmu_setup *setup, const struct cpuset *cpus,
-			const struct request *request, uint32_t history_s, struct error *err)
+/* What lets a collection live through leases, and through cgroups and processes without end. */
+static void make_lasting(struct plans *plans, const struct model *model)
 {
+	for (int i = 0; i < plans->nr; i++) {
+		plans->plan[i].reuses_keys = plans->plan[i].by;
+		plan_keep_instructions(&plans->plan[i], model);
+	}
+}
+
+/* The old collection is only paused until the new one has a plan, and resumes if there is none. */
+static int plan_in_its_place(struct nl_conn *conn, const struct module_status *status,
+			     struct pmu_setup *setup, const struct request *request,
+			     struct plans *plans, struct error *err)
+{
+	struct module_probing probing = { .conn = conn };
+	struct prober prober = { .probe = protocol_probe, .context = &probing };
+	bool running = collection_is_running(&status->standing);
+
+	if (running && protocol_order(conn, TMA_CMD_PAUSE, err))
+		return -1;
+	if (pmu_setup_plan(setup, request, &prober, plans, err)) {
+		if (running)
+			protocol_order(conn, TMA_CMD_RESUME, IGNORE_ERROR);
+		return -1;
+	}
+	if (status->standing.exists && status->standing.state != TMA_STATE_STOPPED)
+		return protocol_order(conn, TMA_CMD_STOP, err);
+	return 0;
+}
+
+static int start_set_up(struct pmu_setup *setup, const struct standing_options *options,
+			struct error *err)
+{
+	const struct request *request = &options->request;
 	struct nl_conn *conn = nl_conn_open_loading(err);
-	struct prober prober = { .probe = protocol_probe, .context = conn };
+	struct module_status status;
 	struct plans plans = { 0 };
 	int result = -1;
 
-	if (conn && !require_vacancy(conn, err) && !pmu_setup_choose_cpus(setup, cpus, err) &&
-	    !pmu_setup_plan(setup, request, &prober, &plans, err)) {
-		if (!cpuset_count(cpus))
+	if (conn && !protocol_status(conn, &status, err) &&
+	    !require_vacancy(&status, options->replace, err) &&
+	    !pmu_setup_choose_cpus(setup, &options->cpus, err) &&
+	    !plan_in_its_place(conn, &status, setup, request, &plans, err)) {
+		if (!cpuset_count(&options->cpus))
 			await_offline_cpus(&plans, setup->host);
-		result = protocol_start(conn, &plans, setup->model, history_s, err);
+		if (protocol_can_share(&status))
+			make_lasting(&plans, setup->model);
+		result = protocol_start(conn, &plans, setup->model, options->history_s, err);
 	}
 	if (!result) {
 		if (setup->host->nr_pmus > 1)
@@ -92,8 +119,7 @@ static int start_set_up(struct pmu_setup *setup, const struct cpuset *cpus,
 	return result;
 }
 
-int standing_start(const struct cpuset *cpus, const struct request *request, uint32_t history_s,
-		   struct error *err)
+int standing_start(const struct standing_options *options, struct error *err)
 {
 	struct pmu_setup setup = { 0 };
 	struct host host;
@@ -101,18 +127,63 @@ int standing_start(const struct cpuset *cpus, const struct request *request, uin
 
 	if (host_read(&host, err))
 		return -1;
-	if (!host_require_cpus(&host, cpus, err) &&
-	    !pmu_setup_open(&setup, &host, 0, 0, request, err))
-		result = start_set_up(&setup, cpus, request, history_s, err);
+	if (!host_require_cpus(&host, &options->cpus, err) &&
+	    !pmu_setup_open(&setup, &host, 0, 0, &options->request, err))
+		result = start_set_up(&setup, options, err);
 	model_put(setup.model);
 	host_free(&host);
 	return result;
 }
 
-int standing_order(enum tma_cmd command, struct error *err)
+void standing_options_of(const struct standing *standing, struct standing_options *options)
+{
+	const struct plan *plan = &standing->cache.entries[0].plan;
+	const struct model *model = standing->cache.model;
+	struct request *request = &options->request;
+	struct host host;
+
+	*options = (struct standing_options){ .history_s = standing->status.standing.history_s };
+	*request = (struct request){ .privilege = plan->privilege,
+				     .slice_ns = plan->asked_slice_us * 1000ULL,
+				     .counters = plan->asked_counters,
+				     .by = plan->by,
+				     .keys = plan->keys };
+	for (; request->nr_focus < plan->nr_focus; request->nr_focus++)
+		request->focus[request->nr_focus] =
+			model->nodes[plan->focus[request->nr_focus]].name;
+	if (request_level(request, model) != plan->level)
+		request->level = plan->level;
+	if (!host_read(&host, IGNORE_ERROR)) {
+		struct cpuset usual = pmu_setup_default_cpus(&host, &options->cpus);
+		struct cpuset own = cpuset_and(&standing->cache.cpus, &host.online);
+
+		if (memcmp(&own, &usual, sizeof(own)) != 0)
+			options->cpus = own;
+		host_free(&host);
+	}
+}
+
+static int send_order(struct nl_conn *conn, enum tma_cmd command, bool recall, struct error *err)
+{
+	struct module_status status;
+	AUTO_FREE char *holder = NULL;
+
+	if (protocol_status(conn, &status, err))
+		return -1;
+	if (!recall || !protocol_can_share(&status))
+		return protocol_order(conn, command, err);
+	holder = status.lease.exists ? holder_name(&status.lease) : NULL;
+	if (protocol_recall(conn, command, err))
+		return -1;
+	if (holder)
+		notice("took the counters back from %s", holder);
+	return 0;
+}
+
+int standing_order(enum tma_cmd command, bool recall, struct error *err)
 {
 	struct nl_conn *conn = nl_conn_open(err);
-	int result = conn ? protocol_order(conn, command, err) : -1;
+	int result = conn ? send_order(conn, command, recall, err) : -1;
 
 	nl_conn_close(conn);
 	if (result && err->code == ENOENT) {

@@ -5,12 +5,18 @@
 
 #include "source/module/plan_cache.h"
 
-/* With no @cpus, on all that are not isolated. Says on standard error what it has started. */
-int standing_start(const struct cpuset *cpus, const struct request *request, uint32_t history_s,
-		   struct error *err);
+struct standing_options {
+	struct cpuset cpus; /* if none, all that are not isolated */
+	struct request request;
+	uint32_t history_s;
+	bool replace; /* a collection that is running or paused */
+};
 
-/* Pause, resume or stop. */
-int standing_order(enum tma_cmd command, struct error *err);
+/* Says on standard error what it has started. */
+int standing_start(const struct standing_options *options, struct error *err);
+
+/* Pause, resume or stop. With @recall, a pause or stop also ends every lease, and says so. */
+int standing_order(enum tma_cmd command, bool recall, struct error *err);
 
 struct standing {
 	struct nl_conn *conn;
@@ -23,5 +29,8 @@ int standing_open(struct standing *standing, struct error *err);
 /* Reads the status again, and the plans if the collection is a new one. */
 int standing_refresh(struct standing *standing, struct error *err);
 void standing_close(struct standing *standing);
+
+/* Those that would start its collection again, which it must have. They last until the close. */
+void standing_options_of(const struct standing *standing, struct standing_options *options);
 
 #endif

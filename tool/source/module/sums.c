@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define LENT_PART 10 /* one slice in this many is worth a note */
+
 static int mismatch(struct error *err)
 {
 	return fail(err, EPROTO, "the module's sums do not fit the plan that they name");
@@ -92,17 +94,14 @@ static struct scope_counts *add_key(struct counts *counts, const struct plan *pl
 	char own[TMA_MAX_KEY_NAME] = "", name[TMA_MAX_KEY_NAME + 32];
 	uint64_t id = attr_u64(reply->attr[TMA_A_KEY_ID]);
 
-	if (!attr_u32(reply->attr[TMA_A_KEY])) {
-		notes_add(&counts->notes,
-			  "The table is full: each %s after the first %d is counted as '%s'. "
-			  "'start --keys' makes more room.",
-			  key_kind_names[plan->by], plan->keys, SCOPE_OTHER_NAME);
+	if (!attr_u32(reply->attr[TMA_A_KEY]))
 		return counts_scope(counts, OTHER_SCOPE);
-	}
 	nla_memcpy(own, reply->attr[TMA_A_KEY_NAME], sizeof(own) - 1);
 	if (plan->by == KEYS_PROCESS) {
 		snprintf(name, sizeof(name), "%s/%" PRIu64, own, id);
-		return counts_scope(counts, (struct scope){ SCOPE_PROCESS, (int)id, .name = name });
+		return counts_scope(counts,
+				    (struct scope){ SCOPE_PROCESS, (int)id, name,
+						    attr_u64(reply->attr[TMA_A_KEY_BORN]) });
 	}
 	snprintf(name, sizeof(name), "cgroup-%" PRIu64, id);
 	return counts_scope(counts, (struct scope){ SCOPE_CGROUP, 0, own[0] ? own : name, id });
@@ -118,6 +117,7 @@ static struct scope_counts *scope_of_key(struct sums_query *query, const struct 
 		struct scope_counts *scope = add_key(counts, plan, reply);
 
 		scope->seconds = counts->seconds;
+		scope->ended = reply->attr[TMA_A_KEY_ENDED];
 		query->key_scope = scope - counts->scopes + 1;
 	}
 	return query->key_scope ? &counts->scopes[query->key_scope - 1] : NULL;
@@ -148,6 +148,11 @@ int sums_add_reply(const struct reply *reply, void *context, struct error *err)
 			      counts_scope(counts, CPU_SCOPE((int)cpu));
 	if (!scope)
 		return 0;
+	if (!query->keys &&
+	    attr_u64(reply->attr[TMA_A_LENT]) * LENT_PART > attr_u64(reply->attr[TMA_A_SLICES]))
+		notes_add(
+			&counts->notes,
+			"Another command borrowed the rotating counters for some of the time. Their nodes stand for the rest of it.");
 	if (reply->attr[TMA_A_ALWAYS] && add_always(scope, plan, counts->model, reply, err))
 		return -1;
 	nla_for_each_attr(attr, reply->all, reply->size, left)

@@ -54,6 +54,8 @@ int evlist_open(struct evlist *evlist, const struct perf_target *where, const st
 	int round = plan_round(plan), code;
 
 	*evlist = (struct evlist){ .where = *where,
+				   .plan = plan,
+				   .model = model,
 				   .isolated = !plan->slice_us,
 				   .sets = xcalloc(round, sizeof(*evlist->sets)) };
 	code = open_always(evlist, plan, model);
@@ -112,10 +114,14 @@ static enum group_state harvest_always(struct evlist *evlist, struct scope_count
 	struct group_reading now;
 	enum group_state state = group_read(group, &now);
 
-	if (state != GROUP_READ)
+	if (state != GROUP_READ) {
+		evlist->detached = state == GROUP_UNREADABLE && scope->of.kind == SCOPE_CPU;
 		return state;
-	if (evlist->where.cpu >= 0)
+	}
+	if (scope->of.kind == SCOPE_CPU) {
+		evlist->detached = now.enabled_ns == group->last.enabled_ns;
 		scope->seconds += (double)(now.enabled_ns - group->last.enabled_ns) / 1e9;
+	}
 	advance(group, &now, tally.sum);
 	for (int i = 0; i < group->nr; i++)
 		tally.event[i] = group->event[i];
@@ -125,10 +131,26 @@ static enum group_state harvest_always(struct evlist *evlist, struct scope_count
 	return state;
 }
 
+/* That fails for as long as the CPU is offline. */
+static void reopen(struct evlist *evlist)
+{
+	struct evlist fresh;
+
+	if (evlist_open(&fresh, &evlist->where, evlist->plan, evlist->model))
+		return;
+	evlist_close(evlist);
+	*evlist = fresh;
+	evlist_enable(evlist);
+}
+
 bool evlist_harvest(struct evlist *evlist, struct scope_counts *scope)
 {
 	enum group_state state = harvest_always(evlist, scope);
 
+	if (evlist->detached) {
+		reopen(evlist);
+		return true;
+	}
 	if (state == GROUP_UNREADABLE)
 		return false;
 	for (int i = 0; i < evlist->nr_sets; i++)

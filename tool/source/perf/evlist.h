@@ -12,6 +12,9 @@
 
 struct evlist {
 	struct perf_target where;
+	const struct plan *plan;
+	const struct model *model;
+	bool detached; /* its CPU has been offline, which ends perf's events for good */
 	bool isolated; /* it is not to be disturbed between reads */
 	bool evicted;  /* at some time, someone else took its counters */
 	struct group always;
@@ -20,7 +23,7 @@ struct evlist {
 	struct group *sets;
 };
 
-/* Returns 0, or an errno and leaves nothing open. */
+/* Returns 0, or an errno and leaves nothing open. @plan and @model must outlive it. */
 int evlist_open(struct evlist *evlist, const struct perf_target *where, const struct plan *plan,
 		const struct model *model);
 void evlist_enable(const struct evlist *evlist);

@@ -6,14 +6,13 @@
 #include "source/perf/perf.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "os/process.h"
+#include "os/ticker.h"
 #include "os/tsc.h"
 #include "source/common/describe.h"
 #include "source/perf/evlist.h"
@@ -41,11 +40,7 @@ struct perf_run {
 	struct tsc_mark started;
 	double start_time;
 
-	pthread_t harvester;
-	bool has_harvester;
-	pthread_mutex_t lock; /* guards the evlists, the totals and @stopping */
-	pthread_cond_t wake;
-	bool stopping;
+	struct ticker harvester; /* its lock guards the evlists and the totals */
 };
 
 static int add_evlist(struct part *part, const struct perf_target *where, const struct plan *plan,
@@ -123,36 +118,12 @@ static bool harvest(struct perf_run *run, bool isolated_too)
 	return whole;
 }
 
-static void *keep_harvesting(void *context)
+static uint64_t harvest_and_rest(void *run)
 {
-	struct perf_run *run = context;
-	uint64_t work = 0;
+	uint64_t began = clock_thread();
 
-	pthread_mutex_lock(&run->lock);
-	while (!run->stopping) {
-		uint64_t due = clock_now() + MAX(HARVEST_NS, REST_PER_WORK * work);
-		struct timespec until = { due / NS_PER_S, due % NS_PER_S };
-
-		if (pthread_cond_clockwait(&run->wake, &run->lock, CLOCK_MONOTONIC, &until) !=
-		    ETIMEDOUT)
-			continue;
-		work = clock_thread();
-		harvest(run, false);
-		work = clock_thread() - work;
-	}
-	pthread_mutex_unlock(&run->lock);
-	return NULL;
-}
-
-/* Signals stay the business of the caller's thread. */
-static void start_harvester(struct perf_run *run)
-{
-	sigset_t all, before;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	run->has_harvester = !pthread_create(&run->harvester, NULL, keep_harvesting, run);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	harvest(run, false);
+	return MAX(HARVEST_NS, REST_PER_WORK * (clock_thread() - began));
 }
 
 static void begin_counting(struct perf_run *run)
@@ -167,7 +138,7 @@ static void begin_counting(struct perf_run *run)
 		counts_free(&part->totals);
 	run->started = tsc_mark();
 	run->start_time = (double)clock_ns(CLOCK_REALTIME) / 1e9;
-	start_harvester(run);
+	ticker_start(&run->harvester, HARVEST_NS, harvest_and_rest, run);
 }
 
 struct perf_run *perf_start(struct pmu_setup *setups, int nr_setups, const struct target *target,
@@ -176,8 +147,7 @@ struct perf_run *perf_start(struct pmu_setup *setups, int nr_setups, const struc
 	struct perf_run *run = xcalloc(1, sizeof(*run));
 	struct request allowed = *request;
 
-	pthread_mutex_init(&run->lock, NULL);
-	pthread_cond_init(&run->wake, NULL);
+	run->harvester = TICKER_INIT;
 	run->kernel_hidden = target->pid && request->privilege == PRIVILEGE_ALL &&
 			     !perf_counts_self(setups, PRIVILEGE_ALL) &&
 			     perf_counts_self(setups, PRIVILEGE_USER);
@@ -227,7 +197,7 @@ void perf_read(struct perf_run *run, struct reading *reading)
 {
 	int tries = 0;
 
-	pthread_mutex_lock(&run->lock);
+	pthread_mutex_lock(&run->harvester.lock);
 	while (!harvest(run, true) && ++tries < READ_TRIES)
 		usleep(1000);
 	reading->nr_parts = run->nr_parts;
@@ -237,19 +207,14 @@ void perf_read(struct perf_run *run, struct reading *reading)
 			notes_add(&reading->part[i].notes,
 				  "The latest counts of some threads are missing.");
 	}
-	pthread_mutex_unlock(&run->lock);
+	pthread_mutex_unlock(&run->harvester.lock);
 }
 
 void perf_stop(struct perf_run *run)
 {
 	if (!run)
 		return;
-	pthread_mutex_lock(&run->lock);
-	run->stopping = true;
-	pthread_cond_signal(&run->wake);
-	pthread_mutex_unlock(&run->lock);
-	if (run->has_harvester)
-		pthread_join(run->harvester, NULL);
+	ticker_stop(&run->harvester);
 	for (struct part *part = run->parts; part < run->parts + run->nr_parts; part++) {
 		while (part->nr_evlists)
 			evlist_close(&part->evlists[--part->nr_evlists]);
@@ -257,7 +222,5 @@ void perf_stop(struct perf_run *run)
 		plans_free(&part->plans);
 		counts_free(&part->totals);
 	}
-	pthread_cond_destroy(&run->wake);
-	pthread_mutex_destroy(&run->lock);
 	free(run);
 }

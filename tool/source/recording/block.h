@@ -21,6 +21,7 @@ enum block_kind {
 	BLOCK_DESCRIPTION = 1,
 	BLOCK_INTERVAL = 2,
 	BLOCK_END = 3,
+	BLOCK_REPEAT = 4,
 };
 
 struct block {

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
+#include "source/recording/boot.h"
 #include "topdown/plan/request.h"
 #include "util/alloc.h"
 #include "util/cpuset.h"
@@ -28,9 +29,10 @@ json_t *description_origin(char *const *command)
 	uname(&host);
 	for (int i = 0; command && command[i] && i < MAX_WORDS; i++)
 		json_array_append_new(words, json_of_text(command[i]));
-	return json_pack("{s:s, s:o, s:o, s:s, s:o*}", "writer", "tmactl " VERSION, "host",
+	return json_pack("{s:s, s:o, s:o, s:o, s:s, s:o*}", "writer", "tmactl " VERSION, "host",
 			 json_of_text(host.nodename), "kernel", json_of_text(host.release),
-			 "utc_offset", when_offset(when_now(), offset), "command", words);
+			 "boot_id", json_of_text(boot_now().id), "utc_offset",
+			 when_offset(when_now(), offset), "command", words);
 }
 
 static enum privilege mode_of(const struct model_event *event)

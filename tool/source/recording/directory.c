@@ -159,19 +159,17 @@ void recording_dir_close(struct recording_dir *dir)
 	free(dir);
 }
 
-int64_t recording_dir_end(const char *directory)
+struct tail recording_dir_end(const char *directory)
 {
 	struct reader *reader = reader_new();
-	struct span span = { 0 };
 	struct paths own;
+	struct tail tail;
 
 	list(directory, is_own, &own, IGNORE_ERROR);
-	for (size_t i = own.nr; i-- && !span.to;)
-		if (reader_span(reader, own.at[i], &span, IGNORE_ERROR))
-			span.to = 0;
+	tail = reader_tail(reader, own.at, own.nr);
 	paths_free(&own);
 	reader_free(reader);
-	return span.to;
+	return tail;
 }
 
 char *recording_dir_stamp(int64_t time)

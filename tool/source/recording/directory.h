@@ -3,6 +3,7 @@
 #ifndef SOURCE_RECORDING_DIRECTORY_H
 #define SOURCE_RECORDING_DIRECTORY_H
 
+#include "source/recording/reader.h"
 #include "topdown/counts/interval.h"
 
 #define RECORDING_DIR_DEFAULT "/var/lib/tmactl"
@@ -17,8 +18,8 @@ struct paths {
 int recording_dir_list(const char *path, struct paths *paths, struct error *err);
 void paths_free(struct paths *paths);
 
-/* When the newest recording that a recorder made in @directory ends, or 0. */
-int64_t recording_dir_end(const char *directory);
+/* Of the newest recording that a recorder made in @directory. */
+struct tail recording_dir_end(const char *directory);
 
 struct recording_dir;
 

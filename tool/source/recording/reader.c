@@ -24,6 +24,9 @@ struct reader {
 	struct bytes packed, body;
 	struct recording_header header;
 	uint32_t key; /* the header's */
+	struct boot clock;
+	int64_t step;	   /* from the header's clock to that one */
+	int64_t last_step; /* of an interval that was visited */
 
 	/* Of the file at hand: */
 	const char *path;
@@ -74,6 +77,24 @@ void reader_free(struct reader *reader)
 	bytes_free(&reader->packed);
 	bytes_free(&reader->body);
 	free(reader);
+}
+
+void reader_use_clock(struct reader *reader, const struct boot *clock)
+{
+	struct boot own = boot_of(reader->header.json);
+
+	reader->clock = *clock;
+	reader->step = boot_step(&own, clock);
+}
+
+int64_t reader_step(const struct reader *reader)
+{
+	return reader->last_step;
+}
+
+json_t *reader_description(const struct reader *reader)
+{
+	return reader->header.json;
 }
 
 struct damage reader_damage(const struct reader *reader)
@@ -218,21 +239,55 @@ static int take_description(struct reader *reader, const struct block *block, st
 	if (!fetch_body(reader, block))
 		return 0;
 	reader->key = block->key;
-	if (!recording_header_load(&reader->header, reader->body.at, reader->body.size, &cause))
+	if (!recording_header_load(&reader->header, reader->body.at, reader->body.size, &cause)) {
+		reader_use_clock(reader, &reader->clock);
 		return 1;
+	}
 	if (cause.code != ENOTSUP)
 		return 0;
 	fail(err, cause.code, "cannot read %.300s: %.200s", reader->path, cause.message);
 	return remedy(err, "%s", cause.remedy);
 }
 
-static int take_interval(struct reader *reader, const struct block *block,
-			 const struct interval **interval)
+static bool has_counts(const struct block *block)
 {
+	return block->kind == BLOCK_INTERVAL || block->kind == BLOCK_REPEAT;
+}
+
+static struct span span_of(const struct reader *reader, const struct block *block)
+{
+	int64_t step = reader->header.json && reader->key == block->key ? reader->step : 0;
+
+	if (step < -block->span.from || step > TIME_MAX - block->span.to)
+		return block->span;
+	return (struct span){ block->span.from + step, block->span.to + step };
+}
+
+static int take_interval(struct reader *reader, const struct block *block,
+			 struct interval *interval)
+{
+	const struct interval *decoded = NULL;
+
 	if (reader->header.json && reader->key == block->key && fetch_body(reader, block))
-		*interval =
-			body_decode(reader->decoder, &reader->header, block->span, &reader->body);
-	return *interval != NULL;
+		decoded = body_decode(reader->decoder, &reader->header, span_of(reader, block),
+				      &reader->body);
+	if (!decoded)
+		return 0;
+	*interval = *decoded;
+	interval->repeats = block->kind == BLOCK_REPEAT;
+	reader->last_step = reader->step ?: reader->last_step;
+	return 1;
+}
+
+/* An end block has the times as they were recorded, and serves only if no clock was set since. */
+static bool fetch_true_end(struct reader *reader, struct block *end)
+{
+	struct block first;
+
+	if (fetch_header(reader, 0, &first) && first.kind == BLOCK_DESCRIPTION &&
+	    take_description(reader, &first, IGNORE_ERROR) > 0 && reader->step)
+		return false;
+	return fetch_end(reader, end);
 }
 
 static int walk_blocks(struct reader *reader, struct span window, interval_visitor *visit,
@@ -242,12 +297,12 @@ static int walk_blocks(struct reader *reader, struct span window, interval_visit
 	int result = 0;
 
 	while (!result && next_block(reader, &block)) {
-		const struct interval *interval = NULL;
+		struct interval interval = { 0 };
 		int sound = 1;
 
 		if (block.kind == BLOCK_DESCRIPTION)
 			sound = take_description(reader, &block, err);
-		else if (block.kind == BLOCK_INTERVAL && span_belongs(block.span, window))
+		else if (has_counts(&block) && span_belongs(span_of(reader, &block), window))
 			sound = take_interval(reader, &block, &interval);
 		if (sound < 0)
 			return -1;
@@ -257,8 +312,8 @@ static int walk_blocks(struct reader *reader, struct span window, interval_visit
 			continue;
 		}
 		pass_block(reader, &block);
-		if (interval)
-			result = visit(interval, context, err);
+		if (interval.reading.nr_parts)
+			result = visit(&interval, context, err);
 	}
 	return result;
 }
@@ -270,9 +325,30 @@ int reader_walk(struct reader *reader, const char *path, struct span window,
 
 	if (open_file(reader, path, err))
 		return -1;
-	if (fetch_end(reader, &end) && (end.span.to < window.from || end.span.from > window.to))
+	if (fetch_true_end(reader, &end) &&
+	    (end.span.to < window.from || end.span.from > window.to))
 		return close_file(reader, 0, err);
 	return close_file(reader, walk_blocks(reader, window, visit, context, err), err);
+}
+
+/* Returns the end of the last interval in the file's order. Reads no body but descriptions. */
+static int64_t scan(struct reader *reader, struct span *span)
+{
+	struct block block;
+	int64_t end = 0;
+
+	*span = (struct span){ TIME_MAX, 0 };
+	for (; next_block(reader, &block); pass_block(reader, &block)) {
+		struct span own = span_of(reader, &block);
+
+		if (block.kind == BLOCK_DESCRIPTION)
+			take_description(reader, &block, IGNORE_ERROR);
+		if (block.kind != BLOCK_INTERVAL)
+			continue;
+		*span = (struct span){ MIN(span->from, own.from), MAX(span->to, own.to) };
+		end = own.to;
+	}
+	return end;
 }
 
 int reader_span(struct reader *reader, const char *path, struct span *span, struct error *err)
@@ -281,14 +357,26 @@ int reader_span(struct reader *reader, const char *path, struct span *span, stru
 
 	if (open_file(reader, path, err))
 		return -1;
-	if (fetch_end(reader, &block)) {
+	if (fetch_true_end(reader, &block))
 		*span = block.span;
-		return close_file(reader, 0, err);
-	}
-	*span = (struct span){ TIME_MAX, 0 };
-	for (; next_block(reader, &block); pass_block(reader, &block))
-		if (block.kind == BLOCK_INTERVAL)
-			*span = (struct span){ MIN(span->from, block.span.from),
-					       MAX(span->to, block.span.to) };
+	else
+		scan(reader, span);
 	return close_file(reader, 0, err);
+}
+
+struct tail reader_tail(struct reader *reader, char *const *paths, size_t nr)
+{
+	struct span span;
+
+	while (nr--) {
+		int64_t end;
+
+		if (open_file(reader, paths[nr], IGNORE_ERROR))
+			continue;
+		end = scan(reader, &span);
+		close(reader->fd);
+		if (end)
+			return (struct tail){ end, boot_of(reader->header.json) };
+	}
+	return (struct tail){ 0 };
 }

@@ -3,6 +3,7 @@
 #ifndef SOURCE_RECORDING_READER_H
 #define SOURCE_RECORDING_READER_H
 
+#include "source/recording/boot.h"
 #include "topdown/counts/interval.h"
 
 /* Whether @path is meant as a recording or a directory of them, by its kind, name or first bytes.
@@ -22,6 +23,14 @@ struct reader *reader_new(void);
 void reader_free(struct reader *reader);
 
 /*
+ * From now on, the times of @clock's boot are given as that clock has them, however it was set
+ * when they were recorded.
+ */
+void reader_use_clock(struct reader *reader, const struct boot *clock);
+/* The last correction that this has made to an interval, or 0. */
+int64_t reader_step(const struct reader *reader);
+
+/*
  * Visits the intervals of the file @path that belong to @window, in the file's order. Damage is no
  * failure. err->code is ENOTSUP for a file that needs a later tool, and EBADMSG for one without a
  * single sound block.
@@ -33,5 +42,16 @@ struct damage reader_damage(const struct reader *reader);
 
 /* The time around the file's intervals, from the headers alone. Fails as the walk does. */
 int reader_span(struct reader *reader, const char *path, struct span *span, struct error *err);
+/* The last description that was read, or NULL. */
+json_t *reader_description(const struct reader *reader);
+
+/* The last interval that was written. */
+struct tail {
+	int64_t end; /* 0 if there is none */
+	struct boot boot;
+};
+
+/* Of the last of @paths that has an interval. It goes before reader_use_clock(). */
+struct tail reader_tail(struct reader *reader, char *const *paths, size_t nr);
 
 #endif

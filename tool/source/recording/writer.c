@@ -47,9 +47,12 @@ static int append_text(const char *text, size_t size, void *bytes)
 static int describe(struct writer *writer, const struct interval *interval, struct error *err)
 {
 	json_t *description = description_of(&interval->reading, writer->origin);
-	bool same = json_equal(description, writer->description);
 	struct block block = { .kind = BLOCK_DESCRIPTION, .span = interval->span };
+	bool same;
 
+	if (interval->booted)
+		json_object_set_new(description, "booted", json_integer(interval->booted));
+	same = json_equal(description, writer->description);
 	json_decref(writer->description);
 	writer->description = description;
 	if (same)
@@ -63,7 +66,8 @@ static int describe(struct writer *writer, const struct interval *interval, stru
 
 int writer_add(struct writer *writer, const struct interval *interval, struct error *err)
 {
-	struct block block = { .kind = BLOCK_INTERVAL, .span = interval->span };
+	struct block block = { .kind = interval->repeats ? BLOCK_REPEAT : BLOCK_INTERVAL,
+			       .span = interval->span };
 
 	if (!writer->zstd)
 		return fail(err, ENOMEM, "out of memory");

@@ -57,6 +57,8 @@ char *label_write(const struct plan *plan, const struct model *model)
 	if (plan->by)
 		json_object_update_new(root, json_pack("{s:s, s:i}", "by", key_kind_names[plan->by],
 						       "keys", plan->keys));
+	json_object_update_new(root, json_pack("{s:i, s:i}", "counters", plan->asked_counters,
+					       "slice_us", plan->asked_slice_us));
 	json_object_set_new(root, "per_task", json_boolean(model->flags & MODEL_PER_TASK));
 	if (model->flags & MODEL_WITHOUT) {
 		text = model_without_format(model->flags);
@@ -162,8 +164,7 @@ static bool read_holdings(struct holdings *holds, json_t *object)
 static int unreadable(struct error *err)
 {
 	fail(err, EBADMSG, "the collection was started by another program, or by a newer tmactl");
-	return remedy(err,
-		      "Read it with that one, or replace it: 'tmactl stop', then 'tmactl start'.");
+	return remedy(err, "Read it with that one. 'tmactl start --replace' would start afresh.");
 }
 
 static int read_root(struct plan *plan, struct model **model, json_t *root, struct error *err)
@@ -177,6 +178,8 @@ static int read_root(struct plan *plan, struct model **model, json_t *root, stru
 			&label.notes, "holds", &label.holds) ||
 	    json_unpack(root, "{s?b, s?s, s?i, s?s}", "per_task", &label.per_task, "by", &label.by,
 			"keys", &label.keys, "without", &label.without) ||
+	    json_unpack(root, "{s?i, s?i}", "counters", &plan->asked_counters, "slice_us",
+			&plan->asked_slice_us) ||
 	    label.version != LABEL_VERSION || !model_without_parse(label.without, &flags))
 		return unreadable(err);
 	flags |= (label.smt ? MODEL_SMT : 0) | (label.per_task ? MODEL_PER_TASK : 0);

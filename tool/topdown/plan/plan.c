@@ -279,6 +279,8 @@ static void record_request(struct plan *plan, const struct planning *planning)
 	const struct request *request = planning->request;
 
 	plan->privilege = request->privilege;
+	plan->asked_counters = request->counters;
+	plan->asked_slice_us = (int)howmany(request->slice_ns, 1000);
 	plan->by = request->by;
 	if (plan->by)
 		plan->keys = request->keys ? request->keys : TMA_DEFAULT_KEYS;
@@ -323,6 +325,31 @@ void plan_free(struct plan *plan)
 	notes_free(&plan->notes);
 	free(plan->sets);
 	memset(plan, 0, sizeof(*plan));
+}
+
+void plan_keep_instructions(struct plan *plan, const struct model *model)
+{
+	struct plan_set kept = { 0 };
+	int found = -1;
+
+	for (int s = 0; found < 0 && s < plan->nr_sets; s++)
+		for (int lane = 0; found < 0 && lane < plan->nr_lanes; lane++)
+			if (plan->sets[s].used[lane] &&
+			    plan->sets[s].event[lane] == model->instructions) {
+				found = lane;
+				kept.raw[lane] = plan->sets[s].raw[lane];
+			}
+	if (found < 0 || !plan->slice_us || plan->nr_sets == TMA_MAX_SETS)
+		return;
+	kept.used[found] = true;
+	kept.event[found] = model->instructions;
+	plan->sets = xreallocarray(plan->sets, plan->nr_sets + 1, sizeof(*plan->sets));
+	plan->sets[plan->nr_sets++] = kept;
+}
+
+int plan_turning_sets(const struct plan *plan)
+{
+	return plan->nr_sets - (plan->nr_sets && !plan->sets[plan->nr_sets - 1].weight);
 }
 
 int plan_round(const struct plan *plan)

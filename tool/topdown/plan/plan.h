@@ -15,7 +15,7 @@ struct plan_set {
 	int event[TMA_MAX_LANES]; /* by lane, in the model's events; MODEL_NONE if unknown to it */
 	struct tma_event raw[TMA_MAX_LANES];
 	bool used[TMA_MAX_LANES];
-	int weight;
+	int weight; /* 0 for the kept set, which is the last */
 };
 
 /* What a plan takes from each CPU's other users, and what it left them when it was made. */
@@ -30,6 +30,8 @@ struct plan {
 	enum privilege privilege;
 	enum key_kind by;
 	int keys;
+	bool reuses_keys;
+	int asked_counters, asked_slice_us; /* as in the request */
 	int level;
 	int nr_focus;
 	int focus[REQUEST_MAX_FOCUS]; /* nodes */
@@ -62,6 +64,11 @@ struct planning {
 void plan_make(struct plan *plan, const struct planning *planning, const struct grant *grant,
 	       bool isolated);
 void plan_free(struct plan *plan);
+
+/* Where instructions take turns on a lane, adds a kept set for them: see uapi/tma.h. */
+void plan_keep_instructions(struct plan *plan, const struct model *model);
+/* The number of sets but for that one. */
+int plan_turning_sets(const struct plan *plan);
 
 /* The slices in a round. */
 int plan_round(const struct plan *plan);

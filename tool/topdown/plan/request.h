@@ -25,9 +25,10 @@ struct request {
 	uint64_t slice_ns;
 	int counters; /* general counters to hold at most; 0 leaves one free */
 	enum key_kind
-		by;  /* also count for each; by the module. A measurement is told at the open */
-	int keys;    /* how many at most */
-	bool extras; /* load the model with MODEL_EXTRAS; in a measurement, say so at the open */
+		by;    /* also count for each; by the module. A measurement is told at the open */
+	int keys;      /* how many at most */
+	bool all_keys; /* those that have ended keep their places */
+	bool extras;   /* load the model with MODEL_EXTRAS; in a measurement, say so at the open */
 };
 
 enum want {

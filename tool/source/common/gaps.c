@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Compares the CPUs' times with the window's, and words the difference. */
+#include "source/common/gaps.h"
+
+#include <math.h>
+
+#include "topdown/plan/request.h"
+#include "util/alloc.h"
+#include "util/strbuf.h"
+
+/* Less is not worth a note: changing plans takes a moment. */
+#define LEAST_SECONDS 0.1
+#define LEAST_SHARE 0.01
+
+double counts_longest_held(const struct counts *counts)
+{
+	double seconds = 0;
+
+	for (size_t i = 0; i < counts->nr_scopes; i++)
+		if (counts->scopes[i].of.kind == SCOPE_CPU)
+			seconds = fmax(seconds, counts->scopes[i].seconds);
+	return seconds;
+}
+
+void counts_shorten_to_held(struct counts *counts, double slack)
+{
+	counts->seconds = fmin(counts->seconds, counts_longest_held(counts) + slack);
+}
+
+void counts_note_gaps(struct counts *counts, double seconds, double slack)
+{
+	double least = fmax(LEAST_SECONDS, LEAST_SHARE * seconds);
+	double longest = counts_longest_held(counts), shortest = longest;
+	double missing = seconds - (longest > 0 ? longest : counts->seconds);
+	AUTO_FREE char *list = NULL;
+	struct cpuset partial = { 0 };
+
+	for (size_t i = 0; i < counts->nr_scopes; i++) {
+		const struct scope_counts *scope = &counts->scopes[i];
+
+		if (scope->of.kind != SCOPE_CPU || longest - scope->seconds < least + slack)
+			continue;
+		cpuset_add(&partial, scope->of.id);
+		shortest = fmin(shortest, scope->seconds);
+	}
+	if (missing >= least + slack)
+		notes_add(&counts->notes,
+			  "There is no data for %.1f s of %.1f s: the counters were paused, or "
+			  "another command had them all.",
+			  missing, seconds);
+	list = cpuset_format(&partial);
+	if (*list)
+		notes_add(
+			&counts->notes,
+			"There is no data for up to %.1f s%s on CPU%s %.200s: offline, or someone "
+			"else had the counters.",
+			longest - shortest, missing >= least + slack ? " more" : "",
+			plural(cpuset_count(&partial)), list);
+}
+
+void counts_note_other(struct counts *counts)
+{
+	const struct scope_counts *other = counts_find(counts, &OTHER_SCOPE, false);
+
+	if (counts->keys && !counts->imported && other && other->weight > 0)
+		notes_add(&counts->notes,
+			  "The row '" SCOPE_OTHER_NAME
+			  "' has each %s that found the table full, or "
+			  "that ended and gave up its place. 'start --keys' makes more room.",
+			  key_kind_names[counts->keys]);
+}
