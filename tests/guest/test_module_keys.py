@@ -4,8 +4,8 @@ import pytest
 from protocol import sample, wire
 from protocol.client import ON_CPU_0, Client
 from protocol.sample import RATES, plan, wrong_rates
-from protocol.wire import A, Cmd, PlanA
-from stress.scale import CPU, KERNELS
+from protocol.wire import A, Cmd, CollectionA, PlanA
+from stress.scale import CPU, KERNELS, amount
 
 # On real time, a stall of the host in a context switch gives one load's counts to the other.
 pytestmark = pytest.mark.machine(cpu=CPU, kernel=KERNELS, counted_time=True)
@@ -14,8 +14,9 @@ OTHER_RATES = {(0xc0, 0): 3.0, (0x400, 0): 6.0,
                **{(0x8000 + 0x100 * i, 0): rate for i, rate in enumerate(OTHER_FIELDS)}}
 
 
-def keyed(cpus, by, keys=64):
-    return plan(cpus, more=wire.u32(PlanA.BY, by) + wire.u32(PlanA.KEYS, keys))
+def keyed(cpus, by, keys=64, reuse=False):
+    return plan(cpus, more=wire.u32(PlanA.BY, by) + wire.u32(PlanA.KEYS, keys)
+                + wire.attr(PlanA.REUSE_KEYS) * reuse)
 
 
 def enter(guest, pid, path):
@@ -71,3 +72,54 @@ def test_processes_that_are_gone_have_the_name_that_they_ended_with(guest):
     names = {key.key_id: key.name for key in assert_keys_add_up(client)}
     assert [names.get(int(pid)) for pid in pids] == [b"sleep"] * 40
     assert names[0] == b"idle"
+
+
+@pytest.mark.parametrize("by", [wire.BY_CGROUP, wire.BY_PROCESS], ids=["cgroup", "process"])
+def test_the_ended_make_room_and_the_living_and_the_totals_stay(guest, by):
+    count, room = amount(1000, 100_000), amount(512, 4096)
+    client = Client(guest, ON_CPU_0)
+    client.call(Cmd.START, keyed([0, 1], by, min(room, 4096), reuse=True))
+    early, heavy = guest.start("exec cat"), guest.load(RATES, [1]).jobs[0]
+    enter(guest, early.pid, "/early")
+    enter(guest, heavy.pid, "/heavy")
+    early.send("x\n")
+    client.sums_after(50, 1)
+    heavy.stop()
+    guest.check(f"cd /sys/fs/cgroup; rmdir heavy; $OLDPWD/build/programs/churn {count} .",
+                timeout=count)
+    late = guest.start("mkdir /sys/fs/cgroup/late; echo 0 >/sys/fs/cgroup/late/cgroup.procs;"
+                       " sleep 0.01; echo here; exec cat")
+    late.wait_for("here")
+    client.call(Cmd.STOP)
+
+    keys, status = assert_keys_add_up(client), client.collection()
+    ended = {key.name if by == wire.BY_CGROUP else key.key_id: key.ended for key in keys}
+    names = (b"/early", b"/heavy", b"/late") if by == wire.BY_CGROUP else (
+        early.pid, heavy.pid, late.pid)
+    assert [ended.get(name) for name in names] == [False, True, False]
+    assert status[CollectionA.KEYS_REFUSED] == 0
+    assert status[CollectionA.KEYS_EVICTED] + status[CollectionA.KEYS_USED] >= count
+    # The products of the evicted are there too: a sum of squares is at least the mean's.
+    cycles = keys[0].sets[0]
+    assert cycles.products[0] * cycles.slices >= cycles.columns[0] ** 2 > 0
+    guest.wait_until("grep -x 'nr_dying_descendants 0' /sys/fs/cgroup/cgroup.stat")
+
+
+def test_an_ended_key_stays_until_it_has_been_read_and_a_reused_pid_is_another_key(guest):
+    client = Client(guest, ON_CPU_0)
+    client.call(Cmd.START, plan([0, 1], slice_us=10**6, more=wire.u32(PlanA.BY, wire.BY_PROCESS)
+                                + wire.attr(PlanA.REUSE_KEYS)))
+
+    def sweep_after(command):
+        guest.check(command)
+        client.sums(wire.attr(A.FLUSH))
+        guest.check("sleep 0.1")
+
+    def births():
+        return {key.born for key in client.sums(wire.attr(A.BY_KEY)) if key.key_id == 9001}
+
+    sweep_after("for i in 1 2; do echo 9000 >/proc/sys/kernel/ns_last_pid; sleep 2.5; done; :")
+    sweep_after("sleep 310")
+    assert len(births()) == 2
+    sweep_after("sleep 5")
+    assert births() == set()

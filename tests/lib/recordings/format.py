@@ -12,7 +12,7 @@ import zstandard
 
 HEADER = struct.Struct("<II4sHHIIqq")
 HEADER_SIZE = HEADER.size + 4
-DESCRIPTION, INTERVAL, END = 1, 2, 3
+DESCRIPTION, INTERVAL, END, REPEAT = 1, 2, 3, 4
 PART, SET, SOURCE, NOTE, RUN = 1, 2, 3, 4, 5
 SECOND = 10**9
 HZ = 2 * 10**9

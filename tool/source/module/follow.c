@@ -46,7 +46,8 @@ static int pass_on(struct follow *follow, struct interval *interval, struct erro
 {
 	interval->booted = follow->boot;
 	notes_add_all(&interval->reading.part->notes, &follow->news);
-	notes_free(&follow->news);
+	if (!interval->repeats)
+		notes_free(&follow->news);
 	follow->sink_failed = follow->sink->interval(interval, follow->sink->context, err);
 	reading_free(&interval->reading);
 	return -follow->sink_failed;
@@ -171,7 +172,7 @@ static int drain_history(struct follow *follow, bool last, struct error *err)
 	steps = MAX(steps - from, 0) / follow->step;
 	to = from + steps * follow->step;
 	schedule(follow, to + follow->step);
-	if (follow->to_record && (steps || !last))
+	if (follow->to_record && follow->span.has_room && (steps || !last))
 		key_growth_read(&follow->keys, follow->history, &follow->span,
 				now >= to && now - to < KEYS_LATE ? to : now, &follow->growth);
 	return walk(follow, to, err) ?: deliver_growth(follow, err) ?: to < follow->end;
