@@ -79,6 +79,13 @@ def test_a_repeat_serves_for_keys_alone_and_a_note_tells_of_other(tmp_path):
     assert "found the table full" in by_key["notes"][0]
 
 
+def test_cycles_that_no_key_has_are_stated(tmp_path):
+    sources = b"".join(tma.source(who, CALM) for who in (0, 1, b"/db"))
+    fill(tmp_path, Recording([tma.part(keys="cgroup")]).intervals(NOON, 5, tma.body(sources)))
+    [note] = as_json("report", tmp_path, "--per", "cgroup")["notes"]
+    assert note.startswith("50% of the CPUs' cycles are in no cgroup's row")
+
+
 def test_time_that_is_missing_within_intervals_is_stated(tmp_path):
     def second(*held):
         return tma.body(b"".join(tma.source(cpu, CALM, seconds * HZ, seconds=seconds)

@@ -15,14 +15,14 @@ from collect.client import RATES
 from live.terminal import Terminal
 from machine.harness import SCRATCH
 from recordings.format import HZ
-from recordings.guest import DIRECTORY, by_scope, load_in
-from recordings.loads import rates
-from recordings.tool import level_1
+from recordings.loads import load_in, rates, rates_in
+from recordings.tool import by_scope, level_1
 from stress.scale import SEED, amount
 
 pytestmark = pytest.mark.machine(counted_time=True)
 BACK = [10, 5, 75, 10]
 ZEN_DISPATCHED = 0x7aa
+DIRECTORY = f"{SCRATCH}/history"
 START = "tmactl start --by cgroup"
 RECORD = f"tmactl record --dir {DIRECTORY}"
 INVESTIGATORS = {
@@ -64,7 +64,7 @@ def busy_seconds(report, scope):
 
 @pytest.fixture
 def load(guest):
-    load_in(guest, "load", rates(BACK))
+    load_in(guest, "load", BACK)
 
 
 @pytest.mark.machine(cpu=["spr", "clx", "zen4"], counted_time=True)
@@ -72,7 +72,7 @@ def test_investigating_takes_nothing_from_the_totals_the_history_or_the_recordin
     known = {"spr": rates(BACK), "clx": RATES["clx"],
              "zen4": {**RATES["zen4"], (ZEN_DISPATCHED, 0): 2.7}}[guest.spec.cpu]
     ipc = known.get(0xc0) or known[0xc0, 0]
-    load_in(guest, "load", known)
+    rates_in(guest, "load", known)
     steps = [command for name, command in INVESTIGATORS.items()
              if guest.spec.cpu == "spr" or name not in ("lines", "profile")]
     done = check(guest, f"""{START}; record; sleep 2

@@ -13,7 +13,7 @@ from pytest import approx
 from machine.harness import SCRATCH, format_rates
 from recordings.loads import load_in, rates
 from recordings.monitoring import program, samples, scrape
-from recordings.tool import as_json, level_1
+from recordings.tool import as_json, by_scope, level_1
 
 # Of tma_frontend_bound, tma_bad_speculation, tma_backend_bound and tma_retiring, in percent.
 BACK, FRONT = [10, 5, 75, 10], [55, 5, 10, 30]
@@ -22,10 +22,6 @@ DIRECTORY = f"{SCRATCH}/history"
 
 def near(shares):
     return approx(shares, abs=1)
-
-
-def by_scope(report):
-    return {row["scope"]: row for row in report["rows"]}
 
 
 def await_report(guest, words, condition):

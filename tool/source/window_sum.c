@@ -188,7 +188,7 @@ static void note_what_lacks(struct window_sum *window)
 	for (int i = 0; i < window->sum.reading.nr_parts; i++) {
 		if (seconds > 0 && !window->nr_runs)
 			counts_note_gaps(&window->sum.reading.part[i], seconds, OPEN_SLICES);
-		counts_note_other(&window->sum.reading.part[i]);
+		counts_note_keys(&window->sum.reading.part[i]);
 	}
 }
 

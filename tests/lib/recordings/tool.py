@@ -29,6 +29,10 @@ def save(path: Path, recording: Recording) -> Path:
     return path
 
 
+def by_scope(report: Any) -> dict[str, Any]:
+    return {row["scope"]: row for row in report["rows"]}
+
+
 def level_1(row: Any) -> list[float]:
     return [row["metrics"][node]["value"] for node in LEVEL_1]
 

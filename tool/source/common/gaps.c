@@ -11,6 +11,7 @@
 /* Less is not worth a note: changing plans takes a moment. */
 #define LEAST_SECONDS 0.1
 #define LEAST_SHARE 0.01
+#define KEYS_SKEW 0.5 /* seconds: keys are read at another moment than CPUs */
 
 double counts_longest_held(const struct counts *counts)
 {
@@ -58,11 +59,29 @@ void counts_note_gaps(struct counts *counts, double seconds, double slack)
 			plural(cpuset_count(&partial)), list);
 }
 
-void counts_note_other(struct counts *counts)
+/* History has the time of a lease that takes all counters, and the keys do not. */
+static void note_unattributed(struct counts *counts)
+{
+	double of_cpus = 0, of_keys = 0, share;
+
+	for (size_t i = 0; i < counts->nr_scopes; i++)
+		*(counts->scopes[i].of.name ? &of_keys : &of_cpus) += counts->scopes[i].weight;
+	share = of_keys > 0 && of_cpus > 0 ? 1 - of_keys / of_cpus : 0;
+	if (share > 2 * LEAST_SHARE && share * counts->seconds > KEYS_SKEW)
+		notes_add(
+			&counts->notes,
+			"%.0f%% of the CPUs' cycles are in no %s's row: another command had the counters.",
+			100 * share, key_kind_names[counts->keys]);
+}
+
+void counts_note_keys(struct counts *counts)
 {
 	const struct scope_counts *other = counts_find(counts, &OTHER_SCOPE, false);
 
-	if (counts->keys && !counts->imported && other && other->weight > 0)
+	if (!counts->keys || counts->imported)
+		return;
+	note_unattributed(counts);
+	if (other && other->weight > 0)
 		notes_add(&counts->notes,
 			  "The row '" SCOPE_OTHER_NAME
 			  "' has each %s that found the table full, or "

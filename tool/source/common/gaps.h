@@ -17,7 +17,7 @@ void counts_shorten_to_held(struct counts *counts, double slack);
 /* Adds notes if @counts lack some of @seconds on all CPUs, or on some of them. */
 void counts_note_gaps(struct counts *counts, double seconds, double slack);
 
-/* Adds a note if some of the keys' cycles are in "other". */
-void counts_note_other(struct counts *counts);
+/* Adds notes if some cycles are in "other", or of no key at all. */
+void counts_note_keys(struct counts *counts);
 
 #endif

@@ -99,7 +99,7 @@ static int deliver_growth(struct follow *follow, struct error *err)
 	growth->span.to += follow->boot;
 	growth->repeats = !follow->keys_alone;
 	if (follow->keys_alone)
-		counts_note_other(growth->reading.part);
+		counts_note_keys(growth->reading.part);
 	return pass_on(follow, growth, err);
 }
 
