@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the exporter remembers from one run to the next, and what it forgets."""
 
+import base64
 import json
 import zlib
 
@@ -8,6 +9,7 @@ import pytest
 from pytest import approx
 
 from machine.harness import SCRATCH
+from recordings import format as tma
 from recordings.loads import load_in, rates
 from recordings.monitoring import samples
 
@@ -50,10 +52,12 @@ def test_a_quiet_cgroup_keeps_its_counters_and_an_ended_one_goes(guest):
     assert cycles(export(guest), "quiet") > cycles(restarted, "quiet")
 
 
-def test_where_the_host_cannot_be_asked_series_go_after_a_quiet_hour(guest):
+def test_where_the_host_cannot_be_asked_series_go_on_the_modules_word_or_after_an_hour(guest):
     guest.check(START)
-    run_briefly(guest, "quiet")
-    export(guest)
+    run_briefly(guest, "quiet", "ended")
+    guest.check("rmdir /sys/fs/cgroup/ended")
+    assert cycles(export(guest, within=HIDE_CGROUPS), "ended")
+    assert cycles(export(guest, within=HIDE_CGROUPS), "ended") is None
     guest.check(f"tmactl stop && {START}")
     assert cycles(export(guest, age="40 minutes", within=HIDE_CGROUPS), "quiet")
     assert cycles(export(guest, age="40 minutes", within=HIDE_CGROUPS), "quiet") is None
@@ -92,6 +96,24 @@ def test_the_window_is_the_time_that_cpus_were_measured_for(guest):
     second = export(guest, "")
     assert second["tma_window_seconds"] == approx(15, abs=1)
     assert second["tma_measured_seconds_total"] == approx(35, abs=2)
+
+
+@pytest.mark.machine(counted_time=True)
+def test_the_first_releases_totals_are_not_counted_again_after_a_lease(guest):
+    """It took the time of leases for part of their length."""
+    guest.load(rates(BACK), [1])
+    guest.check("tmactl start --level 1 && sleep 10")
+    first = export(guest, "")
+    path = guest.check(f"ls {STATE}/*.totals").strip()
+    about, sums, _ = tma.blocks(base64.b64decode(guest.check(f"base64 {path}")))
+    longer = tma.section(tma.PART, tma.numbers(100 * tma.SECOND)) + sums.body[2 + sums.body[1]:]
+    kept = tma.Recording(**json.loads(about.body)).interval(sums.start / 1e9, longer)
+    guest.write(path, bytes(kept.data))
+    guest.check("sleep 4")
+    second = export(guest, "")
+    total = 'tma_cycles_total{socket="0"}'
+    assert second["tma_window_seconds"] == approx(5, abs=1)
+    assert second[total] - first[total] == approx(5 * 2e9, abs=2e9)
 
 
 def test_every_command_that_needs_the_module_names_the_network_namespace(guest):

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "source/common/gaps.h"
 #include "source/recording/block.h"
 #include "source/recording/writer.h"
 #include "topdown/counts/arithmetic.h"
@@ -159,7 +160,19 @@ static bool is_earlier(const struct window_sum *kept, const struct counts *total
 
 	return kept->sum.nr_added && fabs(json_number_value(then) - started) < SAME_START &&
 	       sum_fits(&kept->sum, &(struct reading){ 1, { *totals } }) &&
-	       kept->sum.reading.part[0].seconds <= totals->seconds + SAME_START;
+	       counts_longest_held(kept->sum.reading.part) <=
+		       counts_longest_held(totals) + SAME_START;
+}
+
+/* Version 0.1.0 counted the time of leases into the length of its totals. */
+static void discount_leases(struct counts *kept, const struct counts *totals)
+{
+	double grown = counts_longest_held(totals) - counts_longest_held(kept);
+
+	kept->seconds = fmin(kept->seconds, totals->seconds - grown);
+	for (size_t i = 0; i < kept->nr_scopes; i++)
+		if (kept->scopes[i].of.name)
+			kept->scopes[i].seconds = kept->seconds;
 }
 
 int export_state_advance(struct export_state *state, const struct counts *totals,
@@ -173,10 +186,12 @@ int export_state_advance(struct export_state *state, const struct counts *totals
 		       is_earlier(&kept, totals, started);
 
 	counts_add(growth, totals);
-	if (earlier)
+	if (earlier) {
+		discount_leases(kept.sum.reading.part, totals);
 		counts_subtract(growth, kept.sum.reading.part);
-	else
+	} else {
 		counts_join_cgroups(growth);
+	}
 	window_sum_free(&kept);
 	return state->lock < 0 ? 0 : keep_totals(state, totals, started, err);
 }
