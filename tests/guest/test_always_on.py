@@ -83,7 +83,8 @@ def test_investigating_takes_nothing_from_the_totals_the_history_or_the_recordin
     ran = guest.json("tmactl status --format json")["seconds"]
     kept = report(guest, f"{DIRECTORY} --per cpu"), report(guest, f"{DIRECTORY} --per cgroup")
     for found, scope, seconds in [
-            (report(guest, "--per cpu"), "cpu1", ran), (report(guest, "--per cgroup"), "/load", ran),
+            (report(guest, "--per cpu"), "cpu1", ran),
+            (report(guest, "--per cgroup"), "/load", ran),
             (guest.json(f"cat {SCRATCH}/last"), "cpu1", 4),
             (kept[0], "cpu1", kept[0]["window"]["seconds"]),
             (kept[1], "/load", kept[1]["window"]["seconds"])]:
@@ -154,8 +155,8 @@ def test_a_clock_that_is_set_between_two_recorders_repeats_and_skips_nothing(gue
 
 
 def test_the_recorder_tells_of_a_new_plan_and_outlives_the_module(guest, load):
-    done = check(guest, f"""{START} --cpus 1 --keys 99; record --trigger 'tma_dram_bound>99'; sleep 3
-        tmactl start --replace --history 0; sleep 2; tmactl status --format json
+    done = check(guest, f"""{START} --cpus 1 --keys 99; record --trigger 'tma_dram_bound>99'
+        sleep 3; tmactl start --replace --history 0; sleep 2; tmactl status --format json
         tmactl stop; tmactl start --level 1; sleep 3
         rmmod tma; sleep 2; modprobe tma; sleep 2; {START}; sleep 4; finish""")
     status = json.loads(done.stdout)

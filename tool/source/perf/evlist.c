@@ -139,8 +139,8 @@ static void reopen(struct evlist *evlist)
 	if (evlist_open(&fresh, &evlist->where, evlist->plan, evlist->model))
 		return;
 	evlist_close(evlist);
+	evlist_enable(&fresh);
 	*evlist = fresh;
-	evlist_enable(evlist);
 }
 
 bool evlist_harvest(struct evlist *evlist, struct scope_counts *scope)
