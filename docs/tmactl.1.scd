@@ -24,6 +24,10 @@ a unit: *24ms*, *1.5s*, *5m*, *2h*, *1d*. A _SIZE_ is written like *64K*,
 MiB if it is at most 65536. A _NODE_ is a name such as
 *tma_memory_bound*. *tmactl* _COMMAND_ *--help* lists all of a command's options.
 
+_WHICH_ is a cgroup and all below it: its path, a systemd unit, a pod's UID, a
+container's id, a unique start of either, or a name as a report shows it, such as
+*shop/web-0/nginx*, *shop/web-0* or *web-0*.
+
 Several commands share two groups of options:
 
 _COUNTING_: [*--level* _N_] [*--focus* _NODE_]... [*--slice* _TIME_] [*--counters* _N_|*all*] [*--user*|*--kernel*]
@@ -63,11 +67,12 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 
 # REPORTING
 
-*report* [*--last* _TIME_] [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*] [*-p*|*--pid* _PID_ | *--cgroup* _PATH_] [*--all*] [*--format* *text*|*json*|*csv*|*html*]
+*report* [*--last* _TIME_] [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*|*pod*] [*-p*|*--pid* _PID_ | *--cgroup* _WHICH_] [*--all*] [*--format* *text*|*json*|*csv*|*html*]
 	Show the breakdown since *start*, or over the last _TIME_: a verdict, the
 	tree along the nodes over threshold, the contention nodes, and the CPUs
-	that stand out. *--all* hides no node. Cgroups and processes need a
-	collection that was started with *--by*.
+	that stand out. *--all* hides no node. Cgroups, pods and processes need a
+	collection that was started with *--by*. Their rows have short names, shares
+	and memory traffic.
 
 *report* [_RECORDING_] [*--at* _CLOCK_] [*--last* _TIME_] [_OPTION_]...
 	Report on a file or directory of *record* or *run*, or on this host's past:
@@ -100,10 +105,10 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 	one step. The counters are kept in _DIR_ from one export to the next. With
 	*--for*, measure now, as *report --for* does.
 
-*top* [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*] [*--sort* _ORDER_] [*--interval* _TIME_] [*--last* _TIME_] [*-C*|*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_COUNTING_]
+*top* [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*|*pod*] [*--cgroup* _WHICH_] [*--sort* _ORDER_] [*--interval* _TIME_] [*--last* _TIME_] [*-C*|*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_COUNTING_]
 	Show level 1 and the bottleneck of each row, live; *?* lists the keys. It
 	reads the standing collection. It measures by itself if there is none, for
-	cgroups and processes, and with *--cpus*, *--collector* or _COUNTING_.
+	cgroups or processes that it does not count, and with *--cpus*, *--collector* or _COUNTING_.
 
 *explain* [_NODE_] [*--model* _NAME_] [*--smt* *on*|*off*] [*--list-models*]
 	Say what a node means, how it is computed, and what to try. Without
@@ -116,24 +121,24 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 # FINDING THE CAUSE
 
 *why*, *lines* and *profile* watch the whole machine, or the CPUs of *--cpus*
-_LIST_, or the process *-p* _PID_, or a _COMMAND_ given after *--*. With *--for*
-_TIME_, a _COMMAND_ is ended when the time is up; otherwise it runs to its end.
+_LIST_, the process *-p* _PID_, the cgroup *--cgroup* _WHICH_, or a _COMMAND_
+given after *--*. With *--for* _TIME_, a _COMMAND_ is ended when the time is up; otherwise it runs to its end.
 
-*why* [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--keep-going*] [*--no-watchpoints*] [*--all*] [*--format* *text*|*json*|*html*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
+*why* [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--cgroup* _WHICH_] [*--keep-going*] [*--no-watchpoints*] [*--all*] [*--format* *text*|*json*|*html*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
 	In five seconds, check for waiting outside the CPUs (run queue, I/O,
 	swapping, steal, cgroup quotas), follow the top-down tree to the
 	bottleneck, name any contended cache lines, and say what to try. A running
 	collection gets its counters back afterwards. *--keep-going* goes on to
 	top-down even if the first step has the answer.
 
-*lines* [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--no-watchpoints*] [*--memory* _SIZE_] [*--format* *text*|*json*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
+*lines* [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--cgroup* _WHICH_] [*--top* _N_] [*--all*] [*--no-watchpoints*] [*--memory* _SIZE_] [*--format* *text*|*json*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
 	Rank the cache lines that cores take from each other by the time lost to
 	them. Briefly trap the writes to the costliest, unless *--no-watchpoints*
 	is given. For each line: its symbol, who reads and writes which bytes, and whether that is true or false
 	sharing. Needs PEBS, but not the module. *--memory* limits the buffers and
 	tables; the default is *64M*.
 
-*profile* [_NODE_|*cycles*] [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--top* _N_] [*--all*] [*--branches*] [*--flame* _FILE_] [*--folded* _FILE_] [*--memory* _SIZE_] [*--collector* *auto*|*module*|*perf*] [*--format* *text*|*json*|*folded*|*svg*] [*--* _COMMAND_]
+*profile* [_NODE_|*cycles*] [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--cgroup* _WHICH_] [*--top* _N_] [*--all*] [*--branches*] [*--flame* _FILE_] [*--folded* _FILE_] [*--memory* _SIZE_] [*--collector* *auto*|*module*|*perf*] [*--format* *text*|*json*|*folded*|*svg*] [*--* _COMMAND_]
 	Sample the event that locates _NODE_, by default the bottleneck, and show
 	the functions, source lines and instructions. For mispredicts, or with
 	*--branches*, list the branches too. *--flame* writes a flame graph and

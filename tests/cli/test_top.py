@@ -66,9 +66,14 @@ def test_views_show_names_as_text_and_say_what_cannot_be_counted(start):
     top.press("3")
     top.shows(r"socket0 +30% 1.50 F+S+B+R+  icache_misses 30%")
     top.press("Tab")
-    top.shows(r"<\S+/cri-0123abcd.scope +200%", re.escape(r"/\x1b[2J\x07%s"))
+    top.shows(r"checkout-7\.\.\.x2x9k/server +200% +74% +- F*S*B+R+  l3_miss_bound 54%$",
+              re.escape(r"/\x1b[2J\x07%s"))
     top.press("5")
-    top.shows("this scene has no processes", "cri-0123abcd")
+    top.shows("this scene has no processes", "x2x9k/server")
+    top.press("6")
+    top.shows(r"^  pod +busy share GB/s", r"checkout-7d9f8b6c5d-x2x9k +200%")
+    top.tmux("resize-window", "-x", "132", "-y", "24")
+    top.shows(r"shop/checkout-7d9f8b6c5d-x2x9k +200% +74% +- 1.00 ")
 
 
 def test_it_follows_the_terminals_size(start):

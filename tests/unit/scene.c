@@ -57,6 +57,8 @@ static void plan(struct scene *scene, int level)
 
 		if (level < 2 && i == model->info[MODEL_INFO_CONTENTION])
 			continue;
+		if (i == model->info[MODEL_INFO_TRAFFIC])
+			continue;
 		for (int k = 0; (node->level <= level || node->contention) && k < node->events.nr;
 		     k++)
 			planned[node->events.at[k]] = true;

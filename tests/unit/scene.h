@@ -32,7 +32,7 @@ struct scene {
 	unsigned short seed[3];
 };
 
-/* Plans the nodes down to @level, the contention nodes and the info metrics. */
+/* Plans the nodes down to @level, the contention nodes and the info metrics of CPUs. */
 void scene_init(struct scene *scene, const char *model, unsigned int flags, int level,
 		double seconds);
 void scene_free(struct scene *scene);

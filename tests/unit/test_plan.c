@@ -395,7 +395,7 @@ TEST(the_whole_tree_of_every_server_can_be_measured_beside_the_watchdog)
 
 	for (size_t i = 0; i < 2 * ARRAY_SIZE(servers); i++) {
 		struct example e = { load(servers[i / 2], i % 2 ? MODEL_SMT : 0),
-				     .request.level = 6 };
+				     .request = { .level = 6, .by = KEYS_CGROUP } };
 
 		e.grant = grant_typical(e.model);
 		make(&e);

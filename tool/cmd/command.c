@@ -113,6 +113,11 @@ int target_check(const struct target_options *target, struct error *err)
 {
 	if (target->pid && target->command)
 		return fail_usage(err, "give either -p or a command, not both");
+	if (target->cgroup && (target->pid || target->command || cpuset_count(&target->cpus)))
+		return fail_usage(err, "--cgroup does not go with %s",
+				  target->pid	  ? "-p" :
+				  target->command ? "a command" :
+						    "--cpus");
 	if (!cpuset_count(&target->cpus) || (!target->pid && !target->command))
 		return 0;
 	fail_usage(err, "--cpus does not go with %s", target->pid ? "-p" : "a command");

@@ -33,7 +33,7 @@ void command_help(const struct command *command);
 /* Fails if more than @allowed operands were given to the command @name. */
 int limit_operands(const char *name, const struct options *options, int allowed, struct error *err);
 
-/* Fails if more than one of --cpus, -p and a command was given. */
+/* Fails if more than one of --cpus, -p, --cgroup and a command was given. */
 int target_check(const struct target_options *target, struct error *err);
 
 #endif

@@ -27,6 +27,19 @@ PARSER(as_text)
 	return 0;
 }
 
+/* An empty one is mostly a shell's variable that was not set, and must not mean everything. */
+PARSER(as_cgroup)
+{
+	char *end = text + strlen(text);
+
+	while (end > text && strchr(" \t\r\n", end[-1]))
+		*--end = '\0';
+	text += strspn(text, " \t");
+	if (*text)
+		return as_text(kind, text, field, err);
+	return fail_usage(err, "--cgroup takes a path, a unit, or a pod's or container's name or id");
+}
+
 PARSER(as_flag)
 {
 	*(bool *)field = true;
@@ -192,7 +205,8 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 
 	[OPT_PID] = { "--pid", "PID", "only this process, with its threads and descendants",
 		      TO(as_int, target.pid), .letter = 'p', .min = 1, .max = INT_MAX },
-	[OPT_CGROUP] = { "--cgroup", "PATH", "only this cgroup and those below it", TO(as_text, cgroup) },
+	[OPT_CGROUP] = { "--cgroup", "WHICH", "only this cgroup and those below it: a path, a unit, or a "
+			 "pod's or container's name or id", TO(as_cgroup, target.cgroup) },
 	[OPT_FOR] = { "--for", "TIME", "stop after this long", TO(as_time, target.for_ns) },
 	[OPT_LAST] = { "--last", "TIME", "only the last 10s, 5m, ...", TO(as_time, last_ns) },
 	[OPT_AT] = { "--at", "CLOCK", "the minute 03:12 or the second 03:12:30; with --last, the time "
@@ -214,7 +228,7 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 
 	[OPT_FORMAT] = { "--format", CHOICE(format, NAMES("text", "json", "csv", "html", "folded", "svg")) },
 	[OPT_ALL] = { "--all", .help = "hide no node, and say why some have no value" },
-	[OPT_PER] = { "--per", CHOICE(per, NAMES("host", "cpu", "core", "socket", "cgroup", "process")) },
+	[OPT_PER] = { "--per", CHOICE(per, NAMES("host", "cpu", "core", "socket", "cgroup", "process", "pod")) },
 	[OPT_TOP] = { "--top", "N", TO(as_int, top), .min = 1, .max = 10000 },
 	[OPT_OUTPUT] = { "--output", "FILE", TO(as_text, output), .letter = 'o' },
 

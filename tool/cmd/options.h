@@ -95,7 +95,7 @@ struct options {
 	enum format format;
 	enum scope_kind per;
 	struct arguments at, fail_on, triggers;
-	const char *cgroup, *output, *dir, *state, *flame, *folded, *progress;
+	const char *output, *dir, *state, *flame, *folded, *progress;
 	uint64_t last_ns, every_ns, interval_ns, cooldown_ns, history_ns;
 	uint64_t memory, max_size;
 	int top, repeat, sort, threads, precision, lines;
@@ -131,7 +131,8 @@ struct option_use {
 #define FILE_OPTIONS USE(MODEL), USE(SMT), USE(TSC_GHZ)
 #define SAMPLE_OPTIONS \
 	USE(FOR, "sample this long (default: 5s, or until COMMAND ends)"), \
-	USE(CPUS), USE(PID), USE(MEMORY), USE(COLLECTOR, "perf takes the samples; 'module' also loads that")
+	USE(CPUS), USE(PID), USE(CGROUP), USE(MEMORY), \
+	USE(COLLECTOR, "perf takes the samples; 'module' also loads that")
 /* clang-format on */
 #define PER_ANY_PART (~(1U << SCOPE_ALL))
 

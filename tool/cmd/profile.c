@@ -18,8 +18,8 @@ static int check_diff(const struct options *options, struct error *err)
 
 	if (options->nr_operands != 2)
 		return fail_usage(err, "--diff takes two files of folded stacks: BEFORE and AFTER");
-	if (target->for_ns || target->pid || target->command || cpuset_count(&target->cpus) ||
-	    options->given[OPT_BRANCHES])
+	if (target->for_ns || target->pid || target->cgroup || target->command ||
+	    cpuset_count(&target->cpus) || options->given[OPT_BRANCHES])
 		return fail_usage(err, "--diff compares two files, and samples nothing");
 	if (options->folded || options->format == FORMAT_FOLDED)
 		return fail_usage(err, "--diff writes text, json or svg, but no folded stacks");

@@ -8,6 +8,7 @@
 #include "cmd/list.h"
 #include "cmd/show.h"
 #include "os/workload.h"
+#include "topdown/counts/cgroup_search.h"
 #include "uapi/tma.h"
 #include "util/alloc.h"
 
@@ -17,6 +18,7 @@ struct query {
 	struct target_options target; /* with --for */
 	struct request request;
 	bool measuring; /* an option was given that only --for has a use for */
+	bool split;	/* --per was given */
 	struct show_options show;
 };
 
@@ -52,6 +54,8 @@ static int choose_keys(struct query *query, struct error *err)
 
 	if (filter->pid && filter->cgroup)
 		return fail_usage(err, "-p and --cgroup do not go together");
+	if (filter->cgroup && asked == SCOPE_POD)
+		per = asked;
 	if (asked != SCOPE_ALL && asked != per)
 		return fail_usage(err, "a %s cannot be split by %s", per_name(per),
 				  per_name(asked));
@@ -71,8 +75,9 @@ static int choose_keys(struct query *query, struct error *err)
 static int check_scope(const struct query *query, const struct window_sum *window,
 		       struct error *err)
 {
-	static const char *const perf_flags[] = { "-a -A", "-a --per-core", "-a --per-socket",
-						  "-a --for-each-cgroup", "--per-thread" };
+	static const char *const perf_flags[] = { "-a -A",	     "-a --per-core",
+						  "-a --per-socket", "-a --for-each-cgroup",
+						  "--per-thread",    "-a --for-each-cgroup" };
 	const struct counts *counts = window->sum.reading.part;
 	enum scope_kind per = query->show.scope;
 
@@ -90,13 +95,14 @@ static int check_scope(const struct query *query, const struct window_sum *windo
 }
 
 static void show(const struct query *query, const struct window_sum *window,
-		 const struct trend *trend)
+		 const struct trend *trend, const char *subject)
 {
 	struct show_options style = query->show;
 
 	style.window = window->recorded ? window : NULL;
 	style.standing = window->standing;
 	style.path = query->spec.path;
+	style.subject = subject && strcmp(subject, "/") != 0 ? subject : NULL;
 	/* A timeline is of all that the CPUs ran, and must not pass for the selection's. */
 	if (!key_filter_is_set(&query->spec.filter)) {
 		style.trend = query->measuring ? trend : NULL;
@@ -107,7 +113,7 @@ static void show(const struct query *query, const struct window_sum *window,
 
 /* Ctrl-C ends the wait early, and still gets a report. */
 static int measure(const struct query *query, struct window_sum *window, struct trend *trend,
-		   struct error *err)
+		   char **subject, struct error *err)
 {
 	struct workload *workload = workload_open(&query->target, 0, err);
 	uint64_t ns = query->target.for_ns;
@@ -119,6 +125,8 @@ static int measure(const struct query *query, struct window_sum *window, struct 
 		return -1;
 	spec.data = SOURCE_MEASURE;
 	spec.target = *workload_target(workload);
+	if (spec.target.cgroup)
+		*subject = xstrdup(spec.target.cgroup_name);
 	spec.counts = &query->request;
 	spec.for_ns = ns;
 	if (query->show.format == FORMAT_HTML)
@@ -130,16 +138,49 @@ static int measure(const struct query *query, struct window_sum *window, struct 
 	return result;
 }
 
-static int report_once(const struct query *query, struct error *err)
+/* perf can follow one cgroup, though it cannot list those below it. Returns whether that will do.
+ */
+static bool follow_cgroup(struct query *query)
+{
+	if (!query->measuring || !query->spec.filter.cgroup || query->split ||
+	    cpuset_count(&query->target.cpus) || query->spec.collector == COLLECTOR_MODULE)
+		return false;
+	query->target.cgroup = query->spec.filter.cgroup;
+	query->spec.filter.cgroup = NULL;
+	query->request.by = query->spec.keys = KEYS_NONE;
+	query->show.scope = SCOPE_ALL;
+	return true;
+}
+
+static int read_window(struct query *query, struct window_sum *window, struct trend *trend,
+		       char **subject, struct error *err)
+{
+	if (!query->measuring)
+		return window_sum_read(window, &query->spec, NULL, NULL, err);
+	if (query->spec.collector == COLLECTOR_PERF)
+		follow_cgroup(query);
+	if (!measure(query, window, trend, subject, err))
+		return 0;
+	if (window->sum.nr_added || !module_is_lacking(err) || !follow_cgroup(query))
+		return -1;
+	return measure(query, window, trend, subject, err);
+}
+
+static int report_once(struct query *query, struct error *err)
 {
 	struct window_sum window = { 0 };
 	struct trend trend = { 0 };
-	int result = query->measuring ? measure(query, &window, &trend, err) :
-					window_sum_read(&window, &query->spec, NULL, NULL, err);
+	AUTO_FREE char *subject = NULL;
+	int result = read_window(query, &window, &trend, &subject, err);
 
+	if (!result && query->spec.filter.cgroup) {
+		subject =
+			reading_select_cgroup(&window.sum.reading, query->spec.filter.cgroup, err);
+		result = subject ? 0 : -1;
+	}
 	result = result ?: check_scope(query, &window, err);
 	if (!result)
-		show(query, &window, &trend);
+		show(query, &window, &trend, subject);
 	window_sum_free(&window);
 	trend_free(&trend);
 	return result;
@@ -205,13 +246,14 @@ static int run(const struct options *options, struct error *err)
 			  .hints = options->hints,
 			  .when = { options->at.nr ? options->at.at[options->at.nr - 1] : NULL,
 				    options->last_ns },
-			  .filter = { options->target.pid, options->cgroup },
+			  .filter = { options->target.pid, options->target.cgroup },
 			  .collector = options->collector,
 			  .step_ns = options->every_ns },
 		.target = { options->target.for_ns, .cpus = options->target.cpus },
 		.request = options->request,
 		.measuring = options_have_plan(options) || options->given[OPT_FOR] ||
 			     options->given[OPT_COLLECTOR],
+		.split = options->per != SCOPE_ALL,
 		.show = { options->format, options->given[OPT_ALL], .scope = options->per },
 	};
 
@@ -229,9 +271,9 @@ const struct command cmd_report = {
 	/* clang-format off */
 	.options = OPTIONS(
 		USE(LAST), USE(AT), USE(EVERY),
-		USE(PER, "a row for each; the last two need 'start --by'", PER_ANY_PART),
+		USE(PER, "a row for each; the last three need 'start --by'", PER_ANY_PART),
 		USE(PID, "only this process; likewise"),
-		USE(CGROUP, "only this cgroup and those below it; likewise"),
+		USE(CGROUP, "only this path, unit, pod or container; likewise"),
 		USE(ALL), FORMATS(1 << FORMAT_CSV | 1 << FORMAT_HTML),
 		USE(HEADING, "To measure now instead, which needs no module:"),
 		USE(FOR, "for how long"), USE(CPUS), USE(COLLECTOR), COUNTING_OPTIONS,

@@ -51,8 +51,10 @@ void show_reading(FILE *out, const struct reading *reading, const struct show_op
 				    .standing = options->standing,
 				    .window = options->window };
 
-	for (int i = 0; i < reading->nr_parts; i++)
+	for (int i = 0; i < reading->nr_parts; i++) {
 		breakdown_init(&parts[i], &reading->part[i], options->scope);
+		parts[i].subject = options->subject;
+	}
 	if (options->format == FORMAT_JSON)
 		print_json(out, &report, options->window);
 	else if (options->format == FORMAT_CSV)

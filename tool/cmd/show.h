@@ -14,6 +14,7 @@ struct show_options {
 	enum format format;
 	bool all;
 	enum scope_kind scope;
+	const char *subject; /* the short name of the cgroup that was selected, or NULL */
 	bool standing;			 /* the counts are those of "tmactl start" */
 	const struct window_sum *window; /* that they are the sum of, or NULL */
 

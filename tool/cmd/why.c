@@ -42,7 +42,7 @@ static int run(const struct options *options, struct error *err)
 
 const struct command cmd_why = {
 	.name = "why",
-	.summary = "Find out why the machine or a process is slow",
+	.summary = "Find out why the machine, a container or a process is slow",
 	.usage =
 		"why [OPTION]... [-- COMMAND [ARG]...]\n"
 		"Checks whether the CPUs are the trouble at all, follows the top-down tree to the\n"
@@ -50,6 +50,7 @@ const struct command cmd_why = {
 	/* clang-format off */
 	.options = OPTIONS(
 		USE(FOR, "for how long (default: 5s); COMMAND is then ended"), USE(CPUS), USE(PID),
+		USE(CGROUP),
 		USE(KEEP_GOING, "go on to top-down even if the answer lies elsewhere"),
 		USE(NO_WATCHPOINTS), USE(ALL, "all that was measured, not just one screen"),
 		FORMATS(1 << FORMAT_HTML), USE(COLLECTOR)),

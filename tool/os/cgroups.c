@@ -147,13 +147,13 @@ static void list_children(const struct quotas *quotas, const char *cgroup, struc
 	closedir(folder);
 }
 
-void quotas_add_all(struct quotas *quotas)
+void quotas_add_below(struct quotas *quotas, const char *top)
 {
 	uint64_t deadline = clock_now() + SEARCH_NS;
 	struct names names = { 0 };
 
 	if (quotas->version)
-		*APPEND(names.at, names.nr) = xstrdup("");
+		*APPEND(names.at, names.nr) = xstrdup(top);
 	for (size_t i = 0; i < names.nr; i++) {
 		if (i >= SEARCH_AT_MOST || (i >= SEARCH_AT_LEAST && clock_now() > deadline))
 			quotas->partial = true;
@@ -162,6 +162,11 @@ void quotas_add_all(struct quotas *quotas)
 		free(names.at[i]);
 	}
 	free(names.at);
+}
+
+void quotas_add_all(struct quotas *quotas)
+{
+	quotas_add_below(quotas, "");
 }
 
 /* Whether a line "ID:CONTROLLERS:PATH" is that of the hierarchy with the CPU controller. */

@@ -13,6 +13,8 @@ void quotas_close(struct quotas *quotas);
 
 /* Starts watching every cgroup, or as many as can be found quickly, from the top down. */
 void quotas_add_all(struct quotas *quotas);
+/* The same, from the cgroup @top down. */
+void quotas_add_below(struct quotas *quotas, const char *top);
 
 /* Starts watching a process's cgroup and its ancestors. @membership is its file /proc/PID/cgroup.
  */

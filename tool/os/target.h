@@ -23,6 +23,7 @@ struct target {
 	pid_t pid;	    /* instead of CPUs: this process, its threads and its descendants */
 	bool at_exec;	    /* it is a child that waits to call exec, and counts from then on */
 	const char *cgroup; /* or this and those below it, by its path from the root; not owned */
+	const char *cgroup_name; /* its short name; not owned */
 };
 
 /* Whether counting follows tasks, rather than all that some CPUs run. */

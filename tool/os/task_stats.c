@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "os/process.h"
+#include "os/cgroup_tree.h"
 #include "util/alloc.h"
 #include "util/statfile.h"
 
@@ -45,6 +45,7 @@ struct place {
 
 struct task_stats {
 	pid_t pid;
+	const char *cgroup; /* instead of that */
 	struct quotas *quotas;
 	struct tree_sums first, last;
 	struct thread_times *threads; /* at the last sample, by tid */
@@ -116,7 +117,8 @@ static int by_tid(const void *a, const void *b)
 
 static struct pass make_pass(struct task_stats *stats)
 {
-	struct threads threads = process_threads(stats->pid, true);
+	struct threads threads =
+		stats->cgroup ? cgroup_threads(stats->cgroup) : process_threads(stats->pid, true);
 	struct pass pass = { 0 };
 
 	for (size_t i = 0; i < threads.nr; i++) {
@@ -142,12 +144,12 @@ static void remember(struct task_stats *stats, const struct pass *pass)
 	stats->last.major_faults = fmax(stats->last.major_faults, pass->sums.major_faults);
 }
 
-struct task_stats *task_stats_open(pid_t pid, struct quotas *quotas)
+struct task_stats *task_stats_open(const struct target *target, struct quotas *quotas)
 {
 	struct task_stats *stats = xcalloc(1, sizeof(*stats));
 	struct pass pass;
 
-	*stats = (struct task_stats){ .pid = pid, .quotas = quotas };
+	*stats = (struct task_stats){ target->pid, target->cgroup, .quotas = quotas };
 	pass = make_pass(stats);
 	stats->first = pass.sums;
 	stats->queued = pass.nr_threads ? 0 : NAN;

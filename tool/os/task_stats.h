@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The statistics of one process and its descendants, which come and go during the window. */
+/* The statistics of a process and its descendants, or of a cgroup's, which come and go during the
+ * window. */
 #ifndef OS_TASK_STATS_H
 #define OS_TASK_STATS_H
 
 #include <sys/types.h>
 
 #include "os/cgroups.h"
+#include "os/target.h"
 
 struct task_stats;
 
 /* Starts the window. The cgroups in which the processes are seen are added to @quotas. */
-struct task_stats *task_stats_open(pid_t pid, struct quotas *quotas);
+struct task_stats *task_stats_open(const struct target *target, struct quotas *quotas);
 void task_stats_close(struct task_stats *stats);
 
 /* @in_io is how many tasks of the whole machine wait for a block device. Returns the threads read.

@@ -20,6 +20,7 @@ enum usage_scope {
 	USAGE_MACHINE,
 	USAGE_CPUS,
 	USAGE_PROCESS, /* and its descendants */
+	USAGE_CGROUP,  /* likewise; what is said of a process holds for it too */
 };
 
 enum pressure {
@@ -35,6 +36,7 @@ struct throttling {
 	bool partial;	       /* there were too many cgroups to look at them all */
 	int version;	       /* of its hierarchy */
 	char cgroup[PATH_MAX]; /* from the cgroup root; "" if none was throttled */
+	char name[256];	       /* its short name; "" if it has none */
 	double quota;	       /* CPUs */
 	double periods;	       /* the share in which it ran out, from 0 to 1 */
 	double denied;	       /* CPUs that it would have used besides */
@@ -56,12 +58,18 @@ struct usage {
 	double major_faults; /* a second; for a process, its own */
 	struct throttling throttling;
 
-	/* These are of the CPUs or the machine, even for a process. */
+	/* These are of the CPUs or the machine, even for a process. A cgroup has its own pressure.
+	 */
 	double steal; /* the share of the CPU time wanted that the hypervisor withheld, 0 to 1 */
 	double pressure[NR_PRESSURES]; /* the share of time in which some task stalled, 0 to 1 */
 	double swapped;		       /* bytes a second, in and out */
 	double oom_kills;
 	unsigned char idle_percent[CPUSET_MAX]; /* of each CPU's time */
 };
+
+static inline bool usage_is_of_tasks(const struct usage *usage)
+{
+	return usage->scope == USAGE_PROCESS || usage->scope == USAGE_CGROUP;
+}
 
 #endif

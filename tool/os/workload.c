@@ -13,6 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/cgroup_tree.h"
 #include "os/child.h"
 #include "os/process.h"
 #include "util/alloc.h"
@@ -24,6 +25,7 @@
 
 struct workload {
 	struct target target;
+	struct cgroup_found cgroup;
 	struct child child; /* its pid is 0 if there is none, or no more */
 	int status;
 	int signals, pidfd;
@@ -62,6 +64,18 @@ static int attach(struct workload *workload, pid_t pid, struct error *err)
 	return 0;
 }
 
+/* The root has all that the CPUs run. */
+static int find_cgroup(struct workload *workload, const char *which, struct error *err)
+{
+	if (cgroup_find(which, &workload->cgroup, err))
+		return -1;
+	if (strcmp(workload->cgroup.path, "/") != 0) {
+		workload->target.cgroup = workload->cgroup.path;
+		workload->target.cgroup_name = workload->cgroup.name;
+	}
+	return 0;
+}
+
 static int hold(struct workload *workload, char **command, unsigned int flags, struct error *err)
 {
 	int output = flags & WORKLOAD_DIVERT_OUTPUT ? STDERR_FILENO : STDOUT_FILENO;
@@ -83,6 +97,7 @@ struct workload *workload_open(const struct target_options *options, unsigned in
 	workload->pidfd = -1;
 	workload->target.cpus = options->cpus;
 	if (catch_signals(workload, err) || (options->pid && attach(workload, options->pid, err)) ||
+	    (options->cgroup && find_cgroup(workload, options->cgroup, err)) ||
 	    (options->command && hold(workload, options->command, flags, err))) {
 		workload_close(workload);
 		return NULL;
@@ -247,6 +262,8 @@ void workload_close(struct workload *workload)
 		close(workload->signals);
 	}
 	sigprocmask(SIG_SETMASK, &workload->old_mask, NULL);
+	free(workload->cgroup.path);
+	free(workload->cgroup.name);
 	free(workload);
 }
 

@@ -35,7 +35,7 @@ struct workload *workload_open(const struct target_options *options, unsigned in
 /* A command that was released and not finished is ended as by workload_finish(workload, true). */
 void workload_close(struct workload *workload);
 
-/* For a source_spec. Its at_exec holds until the release. */
+/* For a source_spec. Its at_exec holds until the release, and its strings until the close. */
 const struct target *workload_target(const struct workload *workload);
 
 /*

@@ -47,6 +47,8 @@ void render_text(FILE *out, const struct report *report, const struct text_style
 /* The members of @extra, which may be NULL, are added to the top-level object. */
 void render_json(FILE *out, const struct report *report, json_t *extra);
 
+json_t *leaders_json(const struct model *model, const struct leaders *leaders);
+
 void render_csv(FILE *out, const struct report *report);
 
 /* The members "window" and, where they apply, "host", "command" and "runs". */

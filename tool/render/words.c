@@ -15,6 +15,8 @@
 
 #define MAX_LIST 24
 #define DOTS 3
+#define POD_SUFFIX 5 /* the random part of the name of a replica */
+#define LEAST_POD (6 + DOTS + POD_SUFFIX)
 
 enum cut {
 	CUT_END,
@@ -62,6 +64,38 @@ struct cell cell_path(const char *text, int width)
 struct cell cell_phrase(const char *text, int width)
 {
 	return cut(text, width, CUT_MIDDLE);
+}
+
+static struct cell cut_pod(const char *pod, int length, int width)
+{
+	if (length <= width)
+		return cell_format("%.*s", length, pod);
+	return cell_format("%.*s...%.*s", width - DOTS - POD_SUFFIX, pod, POD_SUFFIX,
+			   pod + length - POD_SUFFIX);
+}
+
+struct cell cell_key(const struct row *row, int width)
+{
+	const char *label = row_label(row);
+	AUTO_FREE char *plain = escape_ascii(label);
+	char *pod = strchr(plain, '/'), *rest;
+	int room;
+
+	if ((int)strlen(plain) <= width || !row->names.pod || !pod || width < LEAST_POD + 2 * DOTS)
+		return cut(label, width, label[0] == '/' ? CUT_START : CUT_MIDDLE);
+	rest = strchrnul(++pod, '/');
+	room = MIN((int)(rest - pod), MAX(width - (int)strlen(rest), LEAST_POD));
+	return cell_format("%s%.1s%s", cut_pod(pod, (int)(rest - pod), room).text, rest,
+			   *rest ? cell_phrase(rest + 1, width - room - 1).text : "");
+}
+
+struct cell cell_traffic(double gb_per_second)
+{
+	if (!(gb_per_second >= 0))
+		return cell_format("-");
+	if (gb_per_second >= 9999.5)
+		return cell_format("high");
+	return cell_format("%.*f", (gb_per_second < 9.995) + (gb_per_second < 99.95), gb_per_second);
 }
 
 struct cell cell_function(const struct code *code, int width)
@@ -195,6 +229,7 @@ const char *words_verdict(enum verdict_kind kind)
 		[VERDICT_BOTTLENECK] = "bottleneck",	  [VERDICT_BALANCED] = "balanced",
 		[VERDICT_NO_MODEL] = "no_model",	  [VERDICT_IDLE] = "idle",
 		[VERDICT_TOO_LITTLE] = "too_little_data", [VERDICT_IMPLAUSIBLE] = "implausible",
+[VERDICT_NO_DATA] = "too_little_data",
 	};
 
 	return names[kind];

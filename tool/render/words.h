@@ -21,6 +21,10 @@ struct cell cell_name(const char *text, int width);
 struct cell cell_path(const char *text, int width);
 /* In a sentence it is the middle that goes, since paths and C++ names differ at their ends. */
 struct cell cell_phrase(const char *text, int width);
+/* A row's label. A pod's loses its namespace first, and then the middle of its own name. */
+struct cell cell_key(const struct row *row, int width);
+/* GB/s in four columns at most, without the unit; "-" for NaN. */
+struct cell cell_traffic(double gb_per_second);
 /* The function, or else "object+0x1f30". */
 struct cell cell_function(const struct code *code, int width);
 /* "file.c:12", or nothing. */

@@ -6,6 +6,7 @@
 #ifndef SOURCE_SOURCE_H
 #define SOURCE_SOURCE_H
 
+#include <errno.h>
 #include <poll.h>
 
 #include "os/containers.h"
@@ -197,6 +198,13 @@ void source_yield(struct source *source);
  * Returns false if it cannot.
  */
 bool source_watch(struct source *source, const struct line_watch *line);
+
+/* Whether a source failed because the module cannot be used here, or by this user. */
+static inline bool module_is_lacking(const struct error *err)
+{
+	return err->code == ENOPKG || err->code == EPERM || err->code == ENODEV ||
+	       err->code == EOPNOTSUPP;
+}
 
 /* Fails if the module was @asked for, and cannot be had. */
 int collector_require(enum collector asked, struct error *err);

@@ -129,7 +129,7 @@ static int read_standing(const struct options *call, json_t *list, struct error 
 {
 	struct source_spec spec = { .when.last_ns = call->last_ns,
 				    .keys = call->request.by,
-				    .filter = { call->target.pid, call->cgroup } };
+				    .filter = { call->target.pid, call->target.cgroup } };
 	struct window_sum window = { 0 };
 	int result = window_sum_read(&window, &spec, NULL, NULL, err);
 

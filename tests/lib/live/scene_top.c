@@ -12,6 +12,8 @@
 #include "util/clock.h"
 
 #define NR_CPUS 400
+#define POD "/kubepods.slice/kubepods-podd1b2c3a4_0e5f_4a6b_8c7d_9e0f1a2b3c4d.slice"
+#define ID "3f9a1c07be52d4e8a6b0c9d17e2f48a35b6c7d8e9f00112233445566778899aa"
 
 struct feed {
 	struct scene scene;
@@ -36,8 +38,10 @@ struct feed *feed_new(const struct feed_options *options)
 	scene_run(scene, 300, 303, load_contended, 1, 0);
 	scene_run(scene, 304, 398, load_dram, 0.8, 0);
 	scene_run(scene, 399, 399, load_mispredicts, 0.7, 0);
-	add_cgroup(scene, "/kubepods.slice/kubepods-burstable.slice/cri-0123abcd.scope", load_dram,
-		   2);
+	add_cgroup(scene, POD "/cri-containerd-" ID ".scope", load_dram, 2);
+	container_names_update(
+		&scene->counts.scopes[NR_CPUS].names,
+		&(struct container_names){ "shop", "checkout-7d9f8b6c5d-x2x9k", "server" });
 	add_cgroup(scene, "/\033[2J\a%s", load_icache, 0.7);
 	feed->reading = (struct reading){ 1, { scene->counts } };
 	return feed;

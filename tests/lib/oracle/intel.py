@@ -81,9 +81,10 @@ EXTRAS = {
     "l3_bytes_per_cycle": "Info_Memory_L2_Cache_Fill_BW",
     "memory_bytes_per_cycle": "Info_Memory_L3_Cache_Fill_BW",
 }
-BIG_CORE_OTHERS = ["MEM_LOAD_RETIRED.L3_MISS"]
+BIG_CORE_OTHERS = ["MEM_LOAD_RETIRED.L3_MISS", "LONGEST_LAT_CACHE.MISS"]
 SMALL_CORE_OTHERS = ["INST_RETIRED.ANY", "CPU_CLK_UNHALTED.REF_TSC", "ITLB_MISSES.WALK_COMPLETED",
-                     "DTLB_LOAD_MISSES.WALK_COMPLETED", "DTLB_STORE_MISSES.WALK_COMPLETED"]
+                     "DTLB_LOAD_MISSES.WALK_COMPLETED", "DTLB_STORE_MISSES.WALK_COMPLETED",
+                     "LONGEST_LAT_CACHE.MISS"]
 
 
 def load(name: str) -> Any:

@@ -47,7 +47,7 @@ WITHOUT_SLOTS = {"frontend_stalled_cycles": "frontend_bound",
                  "backend_stalled_cycles": "backend_bound"}
 INFO = ["ipc", "itlb_mpki", "dtlb_mpki"]
 AMD_OTHERS = ["ex_ret_instr", "bp_l1_tlb_miss_l2_tlb_miss.all", "ls_l1_d_tlb_miss.all_l2_miss",
-              "ls_l1_d_tlb_miss.l2_miss_all"]
+              "ls_l1_d_tlb_miss.l2_miss_all", "ls_any_fills_from_sys.dram_io_all"]
 ARM_OTHERS = ["ll_cache_miss_rd", "ll_cache_rd"]
 SCRIPT = Path(__file__).with_name("linux-tables")
 

@@ -8,6 +8,10 @@
 
 #include "analysis/profile/hits.h"
 #include "analysis/profile/search.h"
+#include "util/hashmap.h"
+#include "util/order.h"
+
+#define PROCESS_MEMORY (256 << 10)
 
 struct job {
 	struct workload *workload;
@@ -15,6 +19,8 @@ struct job {
 	struct profile *profile;
 	struct hits hits;
 	struct search search;
+	struct hashmap processes; /* of struct hot_process, whose shares are still events */
+	double events;
 };
 
 static void note_limits(const struct job *job, const struct hits *hits)
@@ -68,7 +74,35 @@ static int take_interval(const struct interval *interval, void *context,
 
 static void take_record(const struct record *record, void *context)
 {
-	hits_take(record, &((struct job *)context)->hits);
+	struct job *job = context;
+
+	hits_take(record, &job->hits);
+	if (record->kind == RECORD_SAMPLE) {
+		struct hot_process *process = hashmap_get(&job->processes, &record->pid);
+
+		job->events += (double)record->sample.period;
+		if (process)
+			process->share += (double)record->sample.period;
+	}
+}
+
+static int hottest_first(const void *left, const void *right)
+{
+	return ORDER(((const struct hot_process *)right)->share,
+		     ((const struct hot_process *)left)->share);
+}
+
+/* The table can only be freed afterwards. */
+static void rank_processes(struct job *job)
+{
+	struct profile *profile = job->profile;
+
+	qsort(job->processes.entries, job->processes.nr, sizeof(struct hot_process), hottest_first);
+	for (size_t i = 0; i < job->processes.nr && i < PROFILE_PROCESSES; i++) {
+		profile->processes[i] = *(struct hot_process *)hashmap_at(&job->processes, i);
+		profile->processes[i].share /= job->events;
+		profile->nr_processes = i + 1;
+	}
 }
 
 static int end_with_search(bool last __attribute__((unused)), void *context,
@@ -126,6 +160,8 @@ static int sample(struct job *job, enum sample_basis basis, const char *node,
 		notes_add_all(&source->samples.notes, reasons);
 	symbols = symbols_new(job->profile->names);
 	hits_init(&job->hits, symbols, job->profile->names, memory / 3, request->stacks);
+	hashmap_init(&job->processes, sizeof(int), sizeof(struct hot_process), PROCESS_MEMORY);
+	job->events = 0;
 	if (job->search.source)
 		result = run_search(job, source, err);
 	else
@@ -135,7 +171,9 @@ static int sample(struct job *job, enum sample_basis basis, const char *node,
 	if (!result && (!job->search.source || has_ended(job))) {
 		note_limits(job, &job->hits);
 		name_all(job, &job->hits, symbols, memory / 2);
+		rank_processes(job);
 	}
+	hashmap_free(&job->processes);
 	hits_free(&job->hits);
 	symbols_free(symbols);
 	return result;

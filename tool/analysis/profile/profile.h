@@ -15,6 +15,7 @@
 #include "symbols/code.h"
 
 #define PROFILE_DEFAULT_TOP 10
+#define PROFILE_PROCESSES 256
 #define PROFILE_CYCLES "cycles" /* in place of a node */
 
 #define PROFILE_FEW_SAMPLES 100 /* below this, shares are not to be trusted */
@@ -48,6 +49,11 @@ struct hot_branch {
 	double share;		      /* of the mispredicted ones */
 };
 
+struct hot_process {
+	int pid;
+	double share;
+};
+
 struct profile {
 	const char *model;  /* NULL if there is none, or no PMU */
 	const char *node;   /* that was asked for or found; NULL if none */
@@ -61,6 +67,8 @@ struct profile {
 	size_t nr_functions, nr_lines;
 	struct hot_branch *branches;
 	size_t nr_branches;
+	struct hot_process processes[PROFILE_PROCESSES];
+	size_t nr_processes;
 
 	struct stacks *stacks; /* if they were asked for */
 	struct names *names;   /* owns the strings */

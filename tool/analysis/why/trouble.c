@@ -50,7 +50,7 @@ static enum gravity short_of_memory(const struct usage *usage)
 
 	if (!swapping && !(pressure >= NOTABLE_SHARE))
 		return usage->oom_kills > 0 ? GRAVITY_NOTABLE : GRAVITY_NONE;
-	if (usage->scope == USAGE_PROCESS && !(usage->major_faults >= NOTABLE_FAULTS))
+	if (usage_is_of_tasks(usage) && !(usage->major_faults >= NOTABLE_FAULTS))
 		return GRAVITY_NOTABLE;
 	if (outweighs_running(usage, usage->io_wait) ||
 	    (pressure >= GRAVE_SHARE && usage->scope != USAGE_CPUS))

@@ -5,10 +5,12 @@
  */
 #include "analysis/why/why.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/why/polling.h"
+#include "os/cgroup_tree.h"
 #include "os/host.h"
 #include "os/process.h"
 #include "topdown/tree/drill.h"
@@ -49,6 +51,21 @@ static void stop_counting(struct why_ctx *ctx)
 	ctx->counts = NULL;
 }
 
+/* Where SMT siblings share their slots, counting by cgroup would make the whole less exact. */
+static bool splits_by_cgroup(const struct why_ctx *ctx)
+{
+	struct model *model;
+	bool splits;
+
+	if (target_follows_tasks(&ctx->why->target) || ctx->request.collector == COLLECTOR_PERF ||
+	    !ctx->host.nr_pmus || !cgroup_any())
+		return false;
+	model = host_model(&ctx->host, 0, 0, IGNORE_ERROR);
+	splits = model && !model->core_slots;
+	model_put(model);
+	return splits;
+}
+
 static void start_counting(struct why_ctx *ctx)
 {
 	struct why *why = ctx->why;
@@ -60,7 +77,13 @@ static void start_counting(struct why_ctx *ctx)
 	if (slice < SHORTEST_SLICE_NS)
 		slice = SHORTEST_SLICE_NS;
 	ctx->plan.slice_ns = slice < LONGEST_SLICE_NS ? slice : LONGEST_SLICE_NS;
+	ctx->plan.by = splits_by_cgroup(ctx) ? KEYS_CGROUP : KEYS_NONE;
 	ctx->counts = source_open(&spec, &why->steps[STEP_TOP_DOWN].error);
+	/* Only the module can split. */
+	if (!ctx->counts && ctx->plan.by && why->steps[STEP_TOP_DOWN].error.code != EBUSY) {
+		ctx->plan.by = KEYS_NONE;
+		ctx->counts = source_open(&spec, &why->steps[STEP_TOP_DOWN].error);
+	}
 	why->steps[STEP_TOP_DOWN].state = ctx->counts ? STEP_DONE : STEP_FAILED;
 	why->nr_plans = ctx->counts ? 1 : 0;
 }
@@ -307,6 +330,8 @@ struct why *why_investigate(struct workload *workload, const struct why_request 
 	}
 	for (int i = 0; why && i < NR_STEPS; i++)
 		take_step(&ctx, &step_rules[i], &why->steps[i]);
+	if (why && !target_follows_tasks(&why->target))
+		whose_find(&why->whose, &why->answer, topdown_main(&why->topdown), &why->profile);
 	source_close(ctx.usage);
 	host_free(&ctx.host);
 	return why;
@@ -318,6 +343,7 @@ void why_free(struct why *why)
 		return;
 	if (why->steps[STEP_LINES].state == STEP_DONE)
 		lines_free(&why->lines);
+	whose_free(&why->whose);
 	profile_free(&why->profile);
 	topdown_free(&why->topdown);
 	trend_free(&why->trend);

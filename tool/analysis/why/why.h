@@ -9,6 +9,7 @@
 #include "analysis/profile/profile.h"
 #include "analysis/trend.h"
 #include "analysis/why/answer.h"
+#include "analysis/why/whose.h"
 #include "os/workload.h"
 #include "source/source.h"
 #include "topdown/tree/topdown.h"
@@ -47,8 +48,8 @@ struct step {
 };
 
 struct why {
-	struct target target;
-	char *process; /* the name of target.pid, which is other people's text; or NULL */
+	struct target target; /* its strings are the workload's */
+	char *process;	      /* the name of target.pid, which is other people's text; or NULL */
 	double start_time, seconds;
 	enum wake ended_by;
 
@@ -66,6 +67,7 @@ struct why {
 	struct profile profile;
 
 	struct answer answer;
+	struct whose whose;
 };
 
 /*

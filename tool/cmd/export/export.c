@@ -188,7 +188,7 @@ const struct command cmd_export = {
 	.options = OPTIONS(
 		USE(OUTPUT, "replace FILE in one step; in a directory, such as "
 		    "node_exporter's textfile folder, " FILE_NAME),
-		USE(PER, "default: socket"),
+		USE(PER, "default: socket", ~(1U << SCOPE_POD)),
 		USE(STATE, "where the counters are kept (default: /run/tmactl)"),
 		USE(HEADING, "To measure now instead, as it does for 5s without the module:"),
 		USE(FOR, "for how long"), USE(CPUS), USE(COLLECTOR), COUNTING_OPTIONS),

@@ -12,14 +12,16 @@
 #include <unistd.h>
 
 #include "render/render.h"
+#include "render/words.h"
 #include "util/alloc.h"
-#include "util/escape.h"
 
 #define CONTROL(letter) ((letter)&0x1f)
 #define ESCAPE 27
 #define ESCAPE_MS 50
 
-#define FIGURES 12 /* the columns between a row's name and its bar */
+#define WIDE 100 /* columns, in which all figures fit */
+#define KEY_FINDING 24
+#define MAX_NAME 56
 #define MIN_NAME 8
 #define MIN_BAR 10
 #define MAX_BAR 60
@@ -203,15 +205,36 @@ static int put_map(const struct display *display, int y, const struct row_list *
 
 struct columns {
 	int name, bar;
+	bool busy, ipc, compared; /* which figures there are; the last is share and traffic */
 };
 
+static struct cell join_figures(struct columns columns, const char *busy, const char *share,
+				const char *traffic, const char *ipc)
+{
+	return cell_format("%s%s%s ", columns.busy ? cell_format("%6s", busy).text : "",
+			   columns.compared ? cell_format("%6s%5s", share, traffic).text : "",
+			   columns.ipc ? cell_format("%5s", ipc).text : "");
+}
+
+/* On a narrow screen, containers give up IPC for what tells aggressor from victim. */
 static struct columns columns_for(const struct row_list *list)
 {
-	struct columns columns = { MIN_NAME, 0 };
+	enum key_kind keys = view_keys(list->view);
+	bool wide = COLS >= WIDE, by_ipc = list->order == ORDER_IPC;
+	struct columns columns = { .name = MIN_NAME,
+				   .compared = keys == KEYS_CGROUP ||
+					       (keys && (wide || list->order == ORDER_TRAFFIC)) };
+	int room;
 
-	if (view_keys(list->view))
+	columns.busy = wide || !columns.compared || !by_ipc;
+	columns.ipc = wide || !columns.compared || by_ipc;
+	room = COLS - 2 - (int)strlen(join_figures(columns, "", "", "", "").text) - 1;
+	if (keys == KEYS_CGROUP)
+		columns.name = (int)fmax(
+			fmin(room - MIN_BAR - (wide ? FINDING : KEY_FINDING), MAX_NAME), MIN_NAME);
+	else if (keys)
 		columns.name = (int)fmax(COLS * 0.3, MIN_NAME);
-	columns.bar = COLS - 2 - columns.name - FIGURES - 1 - FINDING;
+	columns.bar = room - columns.name - FINDING;
 	if (columns.bar > 4 * MIN_BAR)
 		columns.bar = 2 * MIN_BAR + columns.bar / 2;
 	columns.bar = (int)fmin(fmax(columns.bar, MIN_BAR), MAX_BAR);
@@ -237,35 +260,23 @@ static void format_figure(char text[16], double figure, int decimals, const char
 		snprintf(text, 16, "-");
 }
 
-/* A long path keeps its end, which tells containers apart. */
-static void put_name(int y, int width, attr_t look, const char *scope)
-{
-	char *name = escape_ascii(scope), *shown = name;
-	size_t length = strlen(name);
-
-	if (length > (size_t)width) {
-		shown += length - width;
-		shown[0] = '<';
-	}
-	put(y, 2, look, shown);
-	free(name);
-}
-
 static void put_item(const struct display *display, int y, struct columns columns,
 		     const struct row_item *item, bool selected)
 {
 	const struct row_summary *summary = &item->summary;
 	AUTO_FREE char *finding = row_summary_finding(item->part->model, item->row, summary);
 	attr_t look = selected ? A_BOLD : item->row->idle ? A_DIM : A_NORMAL;
-	char busy[16], ipc[16], figures[40];
+	char busy[16], ipc[16], share[16];
+	struct cell traffic = cell_traffic(row_traffic(item->part->model, item->row));
 	int x;
 
 	format_figure(busy, summary->utilisation, 0, "%");
 	format_figure(ipc, summary->ipc, 2, "");
-	snprintf(figures, sizeof(figures), "%6s%5s ", busy, ipc);
+	format_figure(share, item->row->label ? item->row->share : 100, 0, "%");
 	put(y, 0, look, selected ? ">" : "");
-	put_name(y, columns.name, selected ? A_REVERSE : look, item->row->scope.name);
-	x = put(y, 2 + columns.name, look, figures);
+	put(y, 2, selected ? A_REVERSE : look, cell_key(item->row, columns.name).text);
+	x = put(y, 2 + columns.name, look,
+		join_figures(columns, busy, share, traffic.text, ipc).text);
 	put_bar(display, y, x, columns.bar, summary->shares);
 	x += columns.bar + 1;
 	/* The second node goes whole or not at all: half of its value would be another number. */
@@ -285,8 +296,10 @@ static void put_heading(int y, struct columns columns, const struct row_list *li
 	size_t nr = list->nr_items - list->nr_parts;
 	char text[512], range[64] = "";
 
-	snprintf(text, sizeof(text), "  %-*s  busy  IPC %-*s  bottleneck", columns.name,
-		 scope_kind_names[list->view], columns.bar, "level 1");
+	snprintf(text, sizeof(text), "  %-*s%s%-*s  bottleneck", columns.name,
+		 scope_kind_names[list->view],
+		 join_figures(columns, "busy", "share", "GB/s", "IPC").text, columns.bar,
+		 "level 1");
 	put_band(y, A_UNDERLINE, text);
 	if (nr > (size_t)room)
 		snprintf(range, sizeof(range), " %zu-%zu of %zu", first + 1, first + room, nr);

@@ -11,6 +11,8 @@ struct feed_options {
 	enum collector collector;
 	struct target target;
 	struct request request;
+	const char
+		*which; /* as --cgroup gave it, if target.cgroup is set; the loop selects by it */
 };
 
 struct feed;

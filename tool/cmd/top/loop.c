@@ -11,6 +11,8 @@
 #include "cmd/top/pages.h"
 #include "os/workload.h"
 #include "render/words.h"
+#include "topdown/counts/arithmetic.h"
+#include "topdown/counts/cgroup_search.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/escape.h"
@@ -23,7 +25,9 @@ enum page {
 };
 
 struct top {
-	const struct feed_options *options;
+	struct feed_options options;
+	const char *cgroup;	  /* the short name of the one that was selected, or NULL */
+	struct reading selection; /* a copy of its part of the feed's reading */
 	struct feed *feed;
 	const struct reading *reading; /* that the list shows, or NULL */
 	uint64_t next_read;
@@ -48,16 +52,46 @@ static void set_message(char **message, const struct error *err)
 static void forget_reading(struct top *top)
 {
 	row_list_clear(&top->list);
+	reading_free(&top->selection);
 	top->reading = NULL;
 }
 
 static int start_counting(struct top *top, enum view view, struct error *err)
 {
-	top->counting = !feed_start(top->feed, view_keys(view), err);
-	top->next_read = clock_now() + top->options->interval_ns;
+	top->counting = !feed_start(top->feed,
+				    top->options.target.cgroup ? KEYS_NONE : view_keys(view), err);
+	top->next_read = clock_now() + top->options.interval_ns;
 	/* The collectors mention a fallback on standard error. */
 	display_forget(top->display);
 	return top->counting ? 0 : -1;
+}
+
+/* The module lists the cgroups below the one that was selected. perf has only their total. */
+static int begin(struct top *top, const char *cgroup, struct error *err)
+{
+	if (!cgroup || top->options.collector != COLLECTOR_PERF) {
+		if (!start_counting(top, top->list.view, err))
+			return 0;
+		if (!cgroup || !module_is_lacking(err) || cpuset_count(&top->options.target.cpus))
+			return -1;
+	}
+	top->options.target.cgroup = cgroup;
+	top->options.own = true;
+	return start_counting(top, top->list.view, err);
+}
+
+static const struct reading *read_selection(struct top *top, struct error *err)
+{
+	const struct reading *all = feed_read(top->feed, err);
+	AUTO_FREE char *name = NULL;
+
+	if (!all || !top->cgroup || top->options.target.cgroup)
+		return all;
+	top->selection.nr_parts = all->nr_parts;
+	for (int i = 0; i < all->nr_parts; i++)
+		counts_add(&top->selection.part[i], &all->part[i]);
+	name = reading_select_cgroup(&top->selection, top->options.which, err);
+	return name ? &top->selection : NULL;
 }
 
 /* Counting that could not be resumed, as another command had the lease, is tried again. */
@@ -65,7 +99,7 @@ static void update(struct top *top)
 {
 	struct error err = { 0 };
 
-	top->next_read = clock_now() + top->options->interval_ns;
+	top->next_read = clock_now() + top->options.interval_ns;
 	if (top->held)
 		return;
 	forget_reading(top);
@@ -73,7 +107,7 @@ static void update(struct top *top)
 		set_message(&top->trouble, start_counting(top, top->list.view, &err) ? &err : NULL);
 		return;
 	}
-	top->reading = feed_read(top->feed, &err);
+	top->reading = read_selection(top, &err);
 	set_message(&top->trouble, top->reading ? NULL : &err);
 	if (top->reading)
 		row_list_fill(&top->list, top->reading);
@@ -96,15 +130,19 @@ static char *title_of(const struct top *top)
 	}
 	time = cell_duration(list->parts->counts->seconds);
 	if (top->page == PAGE_TREE) {
-		char *scope = escape_ascii(list->followed.name ?: "");
+		const struct row_item *item = row_list_selected(list);
+		char *scope = escape_ascii(item ? row_label(item->row) : list->followed.name ?: "");
 
 		title = xasprintf("%slast %s of %s",
 				  top->held ? "HELD, " : "tmactl top: ", time.text, scope);
 		free(scope);
 	} else {
-		title = xasprintf("%s%s, last %s, %d of %d CPUs busy, sorted by %s%s",
+		struct cell what = top->cgroup ? cell_phrase(top->cgroup, 32) :
+						 cell_format("%d of %d CPUs busy", busy, cpus);
+
+		title = xasprintf("%s%s, last %s, %s, sorted by %s%s",
 				  top->held ? "HELD, " : "tmactl top: ",
-				  words_model(list->parts, list->nr_parts), time.text, busy, cpus,
+				  words_model(list->parts, list->nr_parts), time.text, what.text,
 				  order_names[list->order], list->reversed ? " reversed" : "");
 	}
 	return title;
@@ -148,6 +186,11 @@ static bool switch_view(struct top *top, enum view view)
 {
 	struct error err = { 0 };
 
+	if (top->cgroup && view_keys(view) != KEYS_CGROUP) {
+		fail(&err, 0, "a cgroup cannot be split by %s", scope_kind_names[view]);
+		set_message(&top->refusal, &err);
+		return false;
+	}
 	if (view_keys(view) != view_keys(top->list.view)) {
 		forget_reading(top);
 		top->held = false;
@@ -176,7 +219,7 @@ static void sample_lines(struct top *top)
 		pid ? xasprintf("Sampling process %d...\n", pid) : xstrdup("Sampling...\n"));
 	draw(top);
 	feed_stop(top->feed);
-	turn_to(top, PAGE_LINES, lines_page(pid, &top->options->target.cpus));
+	turn_to(top, PAGE_LINES, lines_page(pid, &top->options.target.cpus));
 	start_counting(top, top->list.view, &err);
 }
 
@@ -206,6 +249,8 @@ static void act_on_list(struct top *top, int key)
 	if (key == PRESS_OPEN && list->nr_items) {
 		row_list_move(list, 0);
 		turn_to(top, PAGE_TREE, NULL);
+	} else if (key == '\t' && top->cgroup) {
+		switch_view(top, list->view == VIEW_POD ? VIEW_CGROUP : VIEW_POD);
 	} else if (key == '\t') {
 		if (!switch_view(top, (list->view + 1) % NR_VIEWS))
 			switch_view(top, VIEW_CPU);
@@ -261,7 +306,8 @@ static void loop(struct top *top)
 
 int top_run(const struct feed_options *options, enum view view, enum order order, struct error *err)
 {
-	struct top top = { .options = options,
+	struct top top = { .options = *options,
+			   .cgroup = options->target.cgroup_name,
 			   .list = { .view = view, .order = order },
 			   .map = true };
 	int result;
@@ -269,12 +315,14 @@ int top_run(const struct feed_options *options, enum view view, enum order order
 	top.display = display_open(err);
 	if (!top.display)
 		return -1;
-	top.feed = feed_new(options);
-	result = start_counting(&top, view, err);
+	top.options.target.cgroup = NULL;
+	top.feed = feed_new(&top.options);
+	result = begin(&top, options->target.cgroup, err);
 	if (!result)
 		loop(&top);
 	display_close(top.display);
 	row_list_free(&top.list);
+	reading_free(&top.selection);
 	feed_free(top.feed);
 	free(top.text);
 	free(top.trouble);

@@ -2,6 +2,8 @@
 /* The same text as "report" and "lines" print, caught in memory. */
 #include "cmd/top/pages.h"
 
+#include <string.h>
+
 #include "analysis/lines/lines.h"
 #include "os/workload.h"
 #include "render/render.h"
@@ -46,6 +48,11 @@ char *tree_page(const struct row_item *item, bool all, enum ink **inks)
 	if (!item)
 		return xstrdup("There are no counts for it at the moment.\n");
 	bottleneck = item->summary.verdict.bottleneck;
+	if (strcmp(row_label(item->row), item->row->scope.name) != 0) {
+		AUTO_FREE char *path = escape_ascii(item->row->scope.name);
+
+		screen_text(&screen, RANK_ALWAYS, INK_FAINT, NULL, "%s", path);
+	}
 	section_tree(&screen, item->part, item->row, all ? DETAIL_ALL : DETAIL_OPENED);
 	screen_blank(&screen, RANK_ALWAYS);
 	list_contention(&screen, item);
@@ -96,7 +103,7 @@ char *help_page(void)
 		"Enter, Right   the row's tree; there, a shows every node\n"
 		"l              sample contended cache lines: the selected process's, or all\n"
 		"Esc, Left      back to the list\n"
-		"Tab, 1 to 5    rows by CPU, core, socket, cgroup or process\n"
+		"Tab, 1 to 6    rows by CPU, core, socket, cgroup, process or pod\n"
 		"s, S           the next or the previous order; r reverses it\n"
 		"m              the map of CPUs, shown when they do not all fit\n"
 		"Space          hold the picture, and go on\n"
@@ -107,5 +114,7 @@ char *help_page(void)
 		"bottleneck's branch, or: ! contention, - no bottleneck, ? too little data,\n"
 		". idle. A ? after a value means that it rests on few slices.\n"
 		"\n"
-		"For a cgroup or a process, busy is in percent of one CPU.\n");
+		"For a cgroup or a process, busy is in percent of one CPU, share in percent of\n"
+		"all rows' cycles, and GB/s is the memory traffic that it causes. A wider\n"
+		"terminal shows more of them.\n");
 }

@@ -12,11 +12,11 @@
 #define BUSY_STEP 5
 
 const char *const order_names[] = { "busy",	  "frontend", "speculation", "backend", "retiring",
-				    "contention", "ipc",      "name",	     NULL };
+				    "contention", "ipc",      "traffic",     "name",	NULL };
 
 enum key_kind view_keys(enum view view)
 {
-	if (view == VIEW_CGROUP)
+	if (view == VIEW_CGROUP || view == VIEW_POD)
 		return KEYS_CGROUP;
 	return view == VIEW_PROCESS ? KEYS_PROCESS : KEYS_NONE;
 }
@@ -36,7 +36,7 @@ static struct row_item item_of(const struct breakdown *part, const struct row *r
 {
 	struct row_item item = { part, row, row_summary_of(part->model, row), 0 };
 
-	if (isnan(item.summary.utilisation))
+	if (isnan(item.summary.utilisation) && !row->no_data)
 		item.summary.utilisation = cpus_worth(part->counts, row);
 	return item;
 }
@@ -67,6 +67,8 @@ static double key_of(const struct row_item *item, enum order order)
 		return round(contention_of(item));
 	case ORDER_IPC:
 		return round(100 * item->summary.ipc);
+	case ORDER_TRAFFIC:
+		return round(100 * row_traffic(item->part->model, item->row));
 	case ORDER_NAME:
 		return 0;
 	default:
@@ -78,7 +80,7 @@ static int by_name(const void *left, const void *right)
 {
 	const struct row_item *a = left, *b = right;
 
-	return strverscmp(a->row->scope.name, b->row->scope.name);
+	return strverscmp(row_label(a->row), row_label(b->row));
 }
 
 /* Rows without a value come last in either direction. */
@@ -113,8 +115,8 @@ void row_list_sort(struct row_list *list)
 
 void row_list_fill(struct row_list *list, const struct reading *reading)
 {
-	static const enum scope_kind scopes[NR_VIEWS] = { SCOPE_CPU, SCOPE_CORE, SCOPE_SOCKET,
-							  SCOPE_CGROUP, SCOPE_PROCESS };
+	static const enum scope_kind scopes[NR_VIEWS] = { SCOPE_CPU,	SCOPE_CORE,    SCOPE_SOCKET,
+							  SCOPE_CGROUP, SCOPE_PROCESS, SCOPE_POD };
 
 	row_list_clear(list);
 	list->nr_parts = reading->nr_parts;

@@ -2,7 +2,11 @@
 /* tmactl top: the breakdown of each CPU, socket, cgroup or process, live. */
 #include "cmd/top/loop.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "cmd/list.h"
+#include "os/cgroup_tree.h"
 
 #define DEFAULT_INTERVAL NS_PER_S
 #define MIN_INTERVAL (100 * NS_PER_MS)
@@ -36,23 +40,43 @@ static int run(const struct options *options, struct error *err)
 		.request = options->request,
 	};
 	enum view view = options->per ? (enum view)(options->per - SCOPE_CPU) : VIEW_CPU;
+	struct cgroup_found found = { 0 };
+	int result;
 
-	return settle_times(&feed, err) ?: top_run(&feed, view, options->sort, err);
+	if (options->target.cgroup && !options->per)
+		view = VIEW_CGROUP;
+	if (options->target.cgroup && view_keys(view) != KEYS_CGROUP)
+		return fail_usage(err, "a cgroup cannot be split by %s", scope_kind_names[view]);
+	if (options->target.cgroup && options->collector == COLLECTOR_PERF &&
+	    target_check(&options->target, err))
+		return -1;
+	if (settle_times(&feed, err) ||
+	    (options->target.cgroup && cgroup_find(options->target.cgroup, &found, err)))
+		return -1;
+	if (found.path && strcmp(found.path, "/") != 0) {
+		feed.which = options->target.cgroup;
+		feed.target.cgroup = found.path;
+		feed.target.cgroup_name = found.name;
+	}
+	result = top_run(&feed, view, options->sort, err);
+	free(found.path);
+	free(found.name);
+	return result;
 }
 
 const struct command cmd_top = {
 	.name = "top",
-	.summary = "Watch each CPU, socket, cgroup or process live",
+	.summary = "Watch each CPU, socket, container or process live",
 	.usage = "top [OPTION]...\n"
 		 "Shows level 1 as a bar for each row, with its bottleneck. Enter opens a row's\n"
 		 "tree, l samples the contended cache lines, ? lists the keys.\n",
 	/* clang-format off */
 	.options = OPTIONS(
-		USE(PER, .choices = PER_ANY_PART), USE(SORT),
+		USE(PER, .choices = PER_ANY_PART), USE(CGROUP), USE(SORT),
 		USE(INTERVAL, "between updates (default: 1s)"),
 		USE(LAST, "that each update covers (default: 3s)"),
 		USE(HEADING, "It shows what 'tmactl start' collects. It measures by itself if that "
-		    "is not\nrunning, for cgroups and processes, or with any of:"),
+		    "is not\nrunning, or lacks the cgroups or processes, or with any of:"),
 		USE(CPUS), USE(COLLECTOR), COUNTING_OPTIONS),
 	/* clang-format on */
 	.run = run,

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tree that folds, and the table of rows. */
 #include <math.h>
+#include <string.h>
 
 #include "render/html/page.h"
+#include "render/words.h"
 #include "util/alloc.h"
 
 static void put_remarks(FILE *out, const struct model_node *node, const struct value *value,
@@ -106,34 +108,64 @@ static void put_flagged(FILE *out, const struct model *model, const struct row *
 	fputs("</div>", out);
 }
 
+
+static void put_name(FILE *out, const char *name)
+{
+	fputs("<span class=\"name\">", out);
+	page_text(out, name);
+	fputs("</span> ", out);
+}
+
+static void put_key(FILE *out, const struct model *model, const struct row *row)
+{
+	double traffic = row_traffic(model, row);
+
+	put_name(out, row->label);
+	put_figure(out, row->share, 1, "%");
+	fprintf(out, "<span class=\"figure\">%s</span> ",
+		isnan(traffic) ? "&ndash;" : cell_traffic(traffic).text);
+}
+
 static void put_row(FILE *out, const struct model *model, const struct row *row)
 {
 	struct row_summary summary = row_summary_of(model, row);
 	AUTO_FREE char *finding = row_summary_finding(model, row, &summary);
-	bool opens = summary.branch < BRANCH_BALANCED;
+	bool has_path = strcmp(row_label(row), row->scope.name) != 0;
+	bool flagged = summary.branch < BRANCH_BALANCED, opens = flagged || has_path;
 
 	fputs(opens ? "<details><summary class=\"line\">" : "<div class=\"line\">", out);
-	fputs("<span class=\"name\">", out);
-	page_text(out, row->scope.name);
-	fputs("</span> ", out);
-	put_figure(out, summary.utilisation, 0, "%");
+	if (row->label) {
+		put_key(out, model, row);
+	} else {
+		put_name(out, row->scope.name);
+		put_figure(out, summary.utilisation, 0, "%");
+	}
 	put_figure(out, summary.ipc, 2, "");
 	page_stack(out, summary.shares, false);
 	fprintf(out, "<span class=\"small%s\">%s</span>",
 		summary.branch == BRANCH_CONTENTION ? " alarm" : "", finding);
 	fputs(opens ? "</summary>" : "</div>\n", out);
-	if (opens) {
+	if (flagged)
 		put_flagged(out, model, row);
-		fputs("</details>\n", out);
+	if (has_path) {
+		fputs("<div class=\"inside small\">", out);
+		page_text(out, row->scope.name);
+		fputs("</div>", out);
 	}
+	fputs(opens ? "</details>\n" : "", out);
 }
 
 void page_rows(FILE *out, const struct breakdown *breakdown)
 {
-	fputs("<div class=\"wide\"><div class=\"rows\">\n<div class=\"line head\"><span></span>"
-	      "<span class=\"figure\">busy</span><span class=\"figure\">IPC</span>"
-	      "<span>level 1</span><span>bottleneck</span></div>\n",
-	      out);
+	bool keys = counts_are_named_by(breakdown->counts, breakdown->per);
+
+	fprintf(out,
+		"<div class=\"wide\"><div class=\"rows%s\">\n<div class=\"line head\"><span></span>%s"
+		"<span class=\"figure\">IPC</span><span>level 1</span><span>bottleneck</span></div>\n",
+		keys ? " keys" : "",
+		keys ? "<span class=\"figure\">share of cycles</span>"
+		       "<span class=\"figure\">memory GB/s</span>" :
+		       "<span class=\"figure\">busy</span>");
 	for (size_t i = 0; i < breakdown->rows.nr; i++)
 		put_row(out, breakdown->model, &breakdown->rows.at[i]);
 	fputs("</div></div>\n", out);

@@ -93,6 +93,39 @@ static json_t *group_list(const struct model *model, const struct cpu_groups *gr
 	return list;
 }
 
+static json_t *key_json(const struct row *row)
+{
+	json_t *key = json_pack("{s:o, s:o}", "name", json_of_text(row->label), "share",
+				json_of_rounded(row->share));
+	struct cgroup_path path = cgroup_path_parse(row->scope.name);
+
+	if (scope_keys(row->scope.kind) == KEYS_CGROUP)
+		json_object_update_new(
+			key, json_pack("{s:o, s:o, s:s?, s:o, s:s?}", "namespace",
+				       json_of_text(row->names.pod_namespace), "pod",
+				       json_of_text(row->names.pod), "pod_uid",
+				       path.pod_end ? path.pod_uid : NULL, "container",
+				       json_of_text(row->names.container), "container_id",
+				       path.container_end ? path.container_id : NULL));
+	return key;
+}
+
+static json_t *leader_json(const struct leader *leader)
+{
+	if (!leader->row)
+		return json_null();
+	return json_pack("{s:o, s:o, s:o, s:b}", "scope", json_of_text(leader->row->scope.name),
+			 "name", json_of_text(leader->row->label), "percent",
+			 json_of_rounded(leader->percent), "stands_out", leader->stands_out);
+}
+
+json_t *leaders_json(const struct model *model, const struct leaders *leaders)
+{
+	return json_pack("{s:s?, s:o, s:o}", "node",
+			 leaders->cost.row ? node_name(model, leaders->node) : NULL, "cost",
+			 leader_json(&leaders->cost), "memory_traffic", leader_json(&leaders->traffic));
+}
+
 static json_t *row_head(const struct breakdown *part, const struct row *row)
 {
 	struct verdict verdict = verdict_of(part->model, row);
@@ -109,6 +142,12 @@ static json_t *row_head(const struct breakdown *part, const struct row *row)
 			 contention, "cpus", json_of_cpus(&row->cpus), "busy_cpus",
 			 json_of_cpus(&row->busy));
 	json_object_set_new(head, "cycles", json_of_number(round(row->cycles)));
+	if (row->label)
+		json_object_update_new(head, key_json(row));
+	if (row == part->whole && counts_are_named_by(part->counts, part->per))
+		json_object_set_new(head, "leaders", leaders_json(part->model, &part->leaders));
+	if (row->no_data)
+		json_object_set_new(head, "reason", json_string("no counters were held"));
 	if (row->flaw.kind)
 		json_object_set_new(head, "reason",
 				    json_string(flaw_text(part->model, &row->flaw, text)));

@@ -40,6 +40,25 @@ static json_t *verdict_json(const struct why *why)
 			 line ? sharing_name(line->sharing) : NULL);
 }
 
+static json_t *suspect_json(const struct suspect *suspect)
+{
+	if (!suspect->path)
+		return json_null();
+	return json_pack("{s:o, s:o, s:o, s:b}", "scope", json_of_text(suspect->path), "name",
+			 json_of_text(suspect->name), "percent", json_of_rounded(suspect->percent),
+			 "stands_out", true);
+}
+
+static json_t *whose_json(const struct why *why)
+{
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
+	json_t *leaders = leaders_json(breakdown ? breakdown->model : NULL, &why->whose.leaders);
+
+	json_object_set_new(leaders, "samples", suspect_json(&why->whose.sampled));
+	json_object_set_new(leaders, "writer", suspect_json(&why->whose.writer));
+	return leaders;
+}
+
 static json_t *contention_json(const struct contention *contention)
 {
 	static const char *const bases[] = {
@@ -142,6 +161,10 @@ void render_why_json(FILE *out, const struct why *why)
 
 	json_object_set_new(json_object_get(members, "verdict"), "contention",
 			    contention_json(&why->answer.contention));
+	json_object_set_new(json_object_get(members, "verdict"), "leaders", whose_json(why));
+	json_object_update_new(json_object_get(members, "target"),
+			       json_pack("{s:o, s:o}", "cgroup", json_of_text(why->target.cgroup),
+					 "name", json_of_text(why->target.cgroup_name)));
 	json_object_set_new(members, "profile",
 			    why->steps[STEP_PROFILE].state == STEP_DONE ?
 				    json_with_schema(profile_json(&why->profile)) :

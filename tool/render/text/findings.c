@@ -179,6 +179,7 @@ void section_vitals(struct screen *screen, const struct breakdown *breakdown, co
 		[MODEL_INFO_L3_HIT_RATE] = { "L3\ahit\arate\a", "%", 0 },
 		[MODEL_INFO_ITLB_MPKI] = { "iTLB\a", "\aMPKI", 2 },
 		[MODEL_INFO_DTLB_MPKI] = { "dTLB\a", "\aMPKI", 2 },
+		[MODEL_INFO_TRAFFIC] = { "memory\atraffic\a", "\aGB/s", 2 },
 	};
 	const struct model *model = breakdown->model;
 	STRBUF(list);

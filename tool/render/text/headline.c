@@ -23,6 +23,8 @@ void section_heading(struct screen *screen, const struct breakdown *breakdown)
 /* "CPUs 0-3 are", to go before a node's phrase. */
 static struct cell subject(const struct breakdown *breakdown)
 {
+	if (breakdown->subject)
+		return cell_format("%s is", cell_phrase(breakdown->subject, SCREEN_WIDTH - 4).text);
 	if (cpuset_count(&breakdown->carriers.cpus))
 		return cell_subject(breakdown, &breakdown->carriers.cpus, "");
 	return cell_format("%s CPUs are",
@@ -79,7 +81,10 @@ static void say_idle(struct screen *screen, const struct breakdown *breakdown)
 {
 	int nr = cpuset_count(&breakdown->whole->cpus);
 
-	if (!nr && breakdown->counts->whole_cpus && breakdown->whole->cycles != 0)
+	if (breakdown->whole->no_data)
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
+			    "No verdict: there is no data, as no counters were held.");
+	else if (!nr && breakdown->counts->whole_cpus && breakdown->whole->cycles != 0)
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
 			    "No verdict: the CPUs were idle, running for under %.0f%% of the time.",
 			    100 * TREE_IDLE_SHARE);
@@ -89,7 +94,17 @@ static void say_idle(struct screen *screen, const struct breakdown *breakdown)
 	else
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
 			    "No verdict: %s idle, running for under %.0f%% of the time.",
-			    nr == 1 ? "the CPU was" : "every CPU was", 100 * TREE_IDLE_SHARE);
+			    cpuset_count(&breakdown->no_data) ? "every CPU that has data was" : nr == 1 ? "the CPU was" : "every CPU was", 100 * TREE_IDLE_SHARE);
+}
+
+static void say_leaders(struct screen *screen, const struct breakdown *breakdown)
+{
+	STRBUF(buf);
+
+	say_cost_leader(&buf, breakdown->model, &breakdown->leaders, breakdown->verdict.bottleneck);
+	say_traffic_leader(&buf, breakdown->model, &breakdown->leaders.traffic);
+	if (buf.length)
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s", buf.text);
 }
 
 void section_verdict(struct screen *screen, const struct breakdown *breakdown)
@@ -103,7 +118,7 @@ void section_verdict(struct screen *screen, const struct breakdown *breakdown)
 			    flaw_text(breakdown->model, &breakdown->whole->flaw, flaw));
 	else if (verdict->kind == VERDICT_BOTTLENECK)
 		say_bottleneck(screen, breakdown);
-	else if (verdict->kind == VERDICT_IDLE)
+	else if (breakdown->whole->idle)
 		say_idle(screen, breakdown);
 	else if (verdict->kind == VERDICT_NO_MODEL)
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
@@ -116,6 +131,7 @@ void section_verdict(struct screen *screen, const struct breakdown *breakdown)
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
 			    "Too little data for a verdict: %s has no value.",
 			    breakdown->model->nodes[verdict->unseen].name);
+	say_leaders(screen, breakdown);
 }
 
 #define say_next(screen, ...) screen_say(screen, "Next", __VA_ARGS__)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Lays out the text report from its sections. */
+#include <string.h>
 
 #include "render/text/sections.h"
 #include "source/window_sum.h"
@@ -50,10 +51,13 @@ static void lay_out_summary(struct screen *screen, const struct breakdown *break
 static void lay_out_whole_tree(struct screen *screen, const struct breakdown *breakdown,
 			       const struct row *row)
 {
-	AUTO_FREE char *scope = escape_ascii(row->scope.name);
+	AUTO_FREE char *scope = escape_ascii(row_label(row));
+	AUTO_FREE char *path = escape_ascii(row->scope.name);
 
 	screen_blank(screen, RANK_ALWAYS);
 	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s", scope);
+	if (strcmp(scope, path) != 0)
+		screen_text(screen, RANK_ALWAYS, INK_FAINT, NULL, "%s", path);
 	section_tree(screen, breakdown, row, DETAIL_ALL);
 	section_vitals(screen, breakdown, row, true);
 }
@@ -61,7 +65,10 @@ static void lay_out_whole_tree(struct screen *screen, const struct breakdown *br
 static void lay_out_rows(struct screen *screen, const struct breakdown *breakdown, bool all)
 {
 	screen_blank(screen, RANK_ALWAYS);
-	section_table(screen, breakdown, all);
+	if (counts_are_named_by(breakdown->counts, breakdown->per))
+		section_keys(screen, breakdown, all);
+	else
+		section_table(screen, breakdown, all);
 	section_notes(screen, breakdown);
 	if (!all)
 		return;

@@ -28,6 +28,18 @@ void section_tree(struct screen *screen, const struct breakdown *breakdown, cons
 /* A line for the whole and each of the rows. Unless @all, the idle ones share a line. */
 void section_table(struct screen *screen, const struct breakdown *breakdown, bool all);
 
+/* The same for cgroups, pods and processes. */
+void section_keys(struct screen *screen, const struct breakdown *breakdown, bool all);
+/* "tma_l3_miss_bound 54%?", or why there is none. */
+struct cell cell_verdict(const struct model *model, const struct row *row);
+bool row_is_contended(const struct model *model, const struct row *row);
+
+/* Each adds a sentence, if there is one to name. @node is the one that was just spoken of. */
+void say_cost_leader(struct strbuf *buf, const struct model *model, const struct leaders *leaders,
+		     int node);
+void say_traffic_leader(struct strbuf *buf, const struct model *model,
+			const struct leader *traffic);
+
 void section_contention(struct screen *screen, const struct breakdown *breakdown);
 void section_outliers(struct screen *screen, const struct breakdown *breakdown);
 /* IPC, frequency and the other info metrics. With @all, also why some have no value. */

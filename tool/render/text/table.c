@@ -30,7 +30,6 @@ struct table {
 	const struct breakdown *breakdown;
 	const struct model_node *nodes[NR_COLUMNS];
 	int scope_width;
-	bool by_name;	 /* then the first column is each row's share of the cycles */
 	bool contention; /* some row has the mark */
 };
 
@@ -45,34 +44,27 @@ static void format_cell(char *cell, const struct value *value, int decimals)
 			 fabs(value->value) < 0.005 ? 0 : value->value);
 }
 
-static void format_share(char *cell, const struct row *row, const struct row *whole)
-{
-	struct value share = { .value = 100 * row->cycles / whole->cycles };
 
-	format_cell(cell, isfinite(share.value) ? &share : NULL, 1);
-}
-
-static void format_verdict(char *text, size_t size, const struct model *model,
-			   const struct row *row)
+struct cell cell_verdict(const struct model *model, const struct row *row)
 {
 	static const char *const words[] = {
 		[VERDICT_BALANCED] = "none",
 		[VERDICT_NO_MODEL] = "no model",
 		[VERDICT_IDLE] = "idle",
+		[VERDICT_NO_DATA] = "no data",
 		[VERDICT_TOO_LITTLE] = "too little data",
 		[VERDICT_IMPLAUSIBLE] = "implausible",
 	};
 	struct verdict verdict = verdict_of(model, row);
 
 	if (verdict.kind != VERDICT_BOTTLENECK)
-		snprintf(text, size, "%s", words[verdict.kind]);
-	else
-		snprintf(text, size, "%s %.0f%%%s", model->nodes[verdict.bottleneck].name,
-			 fmin(row->values[verdict.bottleneck].value, 99999),
-			 verdict.tentative ? "?" : "");
+		return cell_format("%s", words[verdict.kind]);
+	return cell_format("%s %.0f%%%s", model->nodes[verdict.bottleneck].name,
+			   fmin(row->values[verdict.bottleneck].value, 99999),
+			   verdict.tentative ? "?" : "");
 }
 
-static bool is_contended(const struct model *model, const struct row *row)
+bool row_is_contended(const struct model *model, const struct row *row)
 {
 	for (int i = 0; i < model->nr_nodes; i++)
 		if (verdict_contended(model, row, i))
@@ -84,16 +76,14 @@ static void add_row(struct table *table, const struct row *row)
 {
 	const struct model *model = table->breakdown->model;
 	char cells[NR_COLUMNS * COLUMN_WIDTH + 1], verdict[SCREEN_WIDTH];
-	bool contended = is_contended(model, row);
+	bool contended = row_is_contended(model, row);
 	AUTO_FREE char *scope = escape_ascii(row->scope.name);
 
-	if (table->by_name)
-		format_share(cells, row, table->breakdown->whole);
-	for (size_t i = table->by_name; i < NR_COLUMNS; i++)
+	for (size_t i = 0; i < NR_COLUMNS; i++)
 		format_cell(cells + i * COLUMN_WIDTH,
 			    table->nodes[i] ? &row->values[table->nodes[i]->index] : NULL,
 			    columns[i].decimals);
-	format_verdict(verdict, SCREEN_WIDTH - table->scope_width - strlen(cells) - 1, model, row);
+	snprintf(verdict, SCREEN_WIDTH - table->scope_width - strlen(cells) - 1, "%s", cell_verdict(model, row).text);
 	if (strlen(scope) > MAX_SCOPE) {
 		screen_text(table->screen, RANK_ALWAYS, INK_PLAIN, NULL, "%s", scope);
 		scope[0] = '\0';
@@ -117,12 +107,10 @@ static void add_heading(struct table *table)
 		table->scope_width =
 			(int)fmax(table->scope_width,
 				  (double)strnlen(breakdown->rows.at[i].scope.name, MAX_SCOPE));
-	if (table->by_name)
-		table->scope_width = MAX_SCOPE;
 	for (size_t i = 0; i < NR_COLUMNS; i++) {
 		table->nodes[i] = model_find_node(breakdown->model, columns[i].node);
 		snprintf(headings + i * COLUMN_WIDTH, COLUMN_WIDTH + 1, " %5s",
-			 table->by_name && !i ? "share" : columns[i].heading);
+			 columns[i].heading);
 	}
 	screen_line(table->screen, RANK_ALWAYS, INK_FAINT, "%-*s%s  bottleneck", table->scope_width,
 		    "scope", headings);
@@ -142,8 +130,7 @@ static void add_idle(struct table *table, const struct cpuset *cpus, size_t nr_r
 void section_table(struct screen *screen, const struct breakdown *breakdown, bool all)
 {
 	struct table table = { .screen = screen,
-			       .breakdown = breakdown,
-			       .by_name = counts_are_named_by(breakdown->counts, breakdown->per) };
+			       .breakdown = breakdown };
 	struct cpuset idle = { 0 };
 	size_t nr_idle = 0;
 
@@ -152,7 +139,7 @@ void section_table(struct screen *screen, const struct breakdown *breakdown, boo
 	for (size_t i = 0; i < breakdown->rows.nr; i++) {
 		const struct row *row = &breakdown->rows.at[i];
 
-		if (all || !row->idle || breakdown->per == SCOPE_SOCKET) {
+		if (all || !row->idle || row->no_data || breakdown->per == SCOPE_SOCKET) {
 			add_row(&table, row);
 			continue;
 		}
@@ -162,9 +149,8 @@ void section_table(struct screen *screen, const struct breakdown *breakdown, boo
 	screen_blank(screen, RANK_ALWAYS);
 	add_idle(&table, &idle, nr_idle);
 	screen_text(screen, RANK_ALWAYS, INK_FAINT, "Columns",
-		    "%sFrontend bound, bad speculation, backend bound and retiring are %% of %s. "
+		    "Frontend bound, bad speculation, backend bound and retiring are %% of %s. "
 		    "?\ais\atentative%s.",
-		    table.by_name ? "Share is % of all cycles. " : "",
 		    breakdown->model->core_slots && breakdown->per == SCOPE_CPU ?
 			    "the whole core's slots" :
 			    "slots",

@@ -34,6 +34,8 @@ static void heading(struct strbuf *buf, const struct why *why)
 	if (why->target.pid)
 		strbuf_add(buf, "Process %d (%s)", why->target.pid,
 			   cell_phrase(why->process ?: "?", 24).text);
+	else if (why->target.cgroup)
+		strbuf_add(buf, "Cgroup %s", cell_phrase(why->target.cgroup_name, 64).text);
 	else if (cpuset_count(&why->target.cpus))
 		strbuf_add(buf, "%s", cell_cpus(&why->target.cpus).text);
 	else

@@ -9,7 +9,7 @@
 
 static void say_running(struct strbuf *buf, const struct usage *usage)
 {
-	if (usage->scope == USAGE_PROCESS)
+	if (usage_is_of_tasks(usage))
 		strbuf_add(buf, "%.1f CPUs busy", usage->running);
 	else
 		strbuf_add(buf, "%.1f of %d CPU%s busy", usage->running, usage->nr_cpus,
@@ -55,8 +55,9 @@ static void say_throttled(struct strbuf *buf, const struct throttling *throttlin
 		buf,
 		"The cgroup %s is throttled: it used up its quota of %.3g CPU%s in %.0f%% of the periods, and "
 		"was denied %.2f CPUs more.",
-		cell_phrase(throttling->cgroup, 100).text, throttling->quota,
-		plural(throttling->quota), 100 * throttling->periods, throttling->denied);
+		cell_phrase(throttling->name[0] ? throttling->name : throttling->cgroup, 100).text,
+		throttling->quota, plural(throttling->quota), 100 * throttling->periods,
+		throttling->denied);
 }
 
 static void say_memory(struct strbuf *buf, const struct usage *usage)
@@ -107,13 +108,13 @@ static void say_queue(struct strbuf *buf, const struct usage *usage)
 
 static void say_idle(struct strbuf *buf, const struct usage *usage)
 {
-	if (usage->scope != USAGE_PROCESS) {
+	if (!usage_is_of_tasks(usage)) {
 		strbuf_add(buf, "The CPUs are idle: the busiest ran for %.0f%% of the time.",
 			   100 * usage->busiest);
 		return;
 	}
-	strbuf_add(buf, "The process is idle: it ran for %.0f%% of the time, and otherwise slept",
-		   100 * usage->running);
+	strbuf_add(buf, "The %s is idle: it ran for %.0f%% of the time, and otherwise slept",
+		   usage->scope == USAGE_CGROUP ? "cgroup" : "process", 100 * usage->running);
 	say_place(buf, usage);
 }
 

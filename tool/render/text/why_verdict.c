@@ -9,6 +9,7 @@
 
 #define WORTH_AN_ASIDE 1 /* percent */
 #define NAME(name) (cell_phrase(name, 48).text)
+#define CGROUP(name) (cell_phrase(name, 76).text)
 
 static const struct model_node *node_of(const struct why *why)
 {
@@ -32,7 +33,9 @@ static void say_subject(struct strbuf *buf, const struct why *why)
 	const struct cpuset *cpus = &why->answer.where.cpus;
 	int sockets = count_sockets(breakdown->counts, cpus);
 
-	if (why->target.pid || !cpuset_count(cpus))
+	if (why->target.cgroup)
+		strbuf_add(buf, "%s is", CGROUP(why->target.cgroup_name));
+	else if (why->target.pid || !cpuset_count(cpus))
 		strbuf_add(buf, "%s", why->target.pid ? "Its threads are" : "The CPUs are");
 	else
 		strbuf_add(buf, "%s",
@@ -75,6 +78,20 @@ static void say_function(struct strbuf *buf, const struct profile *profile)
 	strbuf_add(buf, ".");
 }
 
+static void say_whose(struct strbuf *buf, const struct why *why)
+{
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
+	const struct whose *whose = &why->whose;
+
+	if (whose->sampled.name)
+		strbuf_add(buf, " Of the samples, %.0f%% are in %s.", whose->sampled.percent,
+			   CGROUP(whose->sampled.name));
+	if (!breakdown)
+		return;
+	say_cost_leader(buf, breakdown->model, &whose->leaders, why->answer.where.node);
+	say_traffic_leader(buf, breakdown->model, &whose->leaders.traffic);
+}
+
 static void say_bottleneck(struct strbuf *buf, const struct why *why)
 {
 	const struct breakdown *breakdown = topdown_main(&why->topdown);
@@ -90,6 +107,7 @@ static void say_bottleneck(struct strbuf *buf, const struct why *why)
 				   " No contended lock was found behind it, so it may be polling." :
 				   " Samples show few modified lines, so this is not contention.");
 	say_function(buf, &why->profile);
+	say_whose(buf, why);
 }
 
 static void say_code(struct strbuf *buf, const struct line_access *access)
@@ -163,6 +181,11 @@ static void say_contention(struct strbuf *buf, const struct why *why)
 		say_whose_code(buf, line);
 	else
 		say_function(buf, &why->profile);
+	if (why->whose.writer.name)
+		strbuf_add(buf, " The writer runs in %s.", CGROUP(why->whose.writer.name));
+	if (!why->whose.writer.name || !why->whose.leaders.cost.row ||
+	    strcmp(why->whose.writer.path, why->whose.leaders.cost.row->scope.name) != 0)
+		say_whose(buf, why);
 }
 
 void why_aside(struct strbuf *buf, const struct why *why)
@@ -257,6 +280,8 @@ void why_verdict(struct strbuf *buf, const struct why *why)
 	default:
 		say_too_little(buf, why);
 	}
+	if (why->answer.kind != ANSWER_BOTTLENECK && why->answer.kind != ANSWER_CONTENTION)
+		say_whose(buf, why);
 	if (why->answer.kind == ANSWER_BOTTLENECK || why->answer.kind == ANSWER_BALANCED)
 		say_unseen(buf, why);
 }
@@ -330,6 +355,21 @@ void why_advice(struct strbuf *buf, const struct why *why)
 	unwrap(buf->text);
 }
 
+/* Its id or its path, which unlike a name is never ambiguous; unless a shell would act on that. */
+static void say_cgroup(struct strbuf *buf, const char *cgroup)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789/._-@:";
+	struct cgroup_path path = cgroup_path_parse(cgroup);
+
+	if (path.container_end && !path.monitor && !cgroup[path.container_end])
+		strbuf_add(buf, " --cgroup %.*s", CGROUP_SHORT_ID, path.container_id);
+	else if (path.pod_end && !cgroup[path.pod_end])
+		strbuf_add(buf, " --cgroup %s", path.pod_uid);
+	else
+		strbuf_add(buf, " --cgroup %s", cgroup[strspn(cgroup, plain)] ? "WHICH" : cgroup);
+}
+
 /* The same target again. A command's own words could be anything, so they are not repeated. */
 static void say_target(struct strbuf *buf, const struct why *why)
 {
@@ -337,6 +377,8 @@ static void say_target(struct strbuf *buf, const struct why *why)
 		strbuf_add(buf, " -- COMMAND");
 	} else if (why->target.pid) {
 		strbuf_add(buf, " -p %d", why->target.pid);
+	} else if (why->target.cgroup) {
+		say_cgroup(buf, why->target.cgroup);
 	} else if (cpuset_count(&why->target.cpus)) {
 		AUTO_FREE char *list = cpuset_format(&why->target.cpus);
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "os/process.h"
+#include "os/cgroup_tree.h"
 #include "topdown/counts/arithmetic.h"
 #include "util/alloc.h"
 #include "util/statfile.h"
@@ -24,13 +24,15 @@ struct task_filter {
 	/* For a process: it, and all descendants that were ever seen. */
 	pid_t *family;
 	size_t nr_family;
+	/* For a cgroup: its path, and the ids of it and of those below it at the start. */
+	const char *cgroup;
+	uint64_t *ids;
+	size_t nr_ids;
 };
 
 static char *cgroup_directory(pid_t pid)
 {
-	const char *root = access("/sys/fs/cgroup/cgroup.controllers", F_OK) ?
-				   "/sys/fs/cgroup/unified" :
-				   "/sys/fs/cgroup";
+	const char *root = cgroup_mount(HIERARCHY_UNIFIED);
 	char *membership = statfile_read("/proc/%d/cgroup", pid), *directory;
 	const char *line = membership;
 
@@ -85,11 +87,38 @@ static void meet_family(struct task_filter *filter)
 	free(threads.at);
 }
 
+/* A cgroup's id is the number of its inode. */
+static bool add_id(const char *path, void *context)
+{
+	AUTO_FREE char *folder = xasprintf("%s%s", cgroup_mount(HIERARCHY_UNIFIED), path);
+	struct task_filter *filter = context;
+	struct stat status;
+
+	if (!stat(folder, &status))
+		*APPEND(filter->ids, filter->nr_ids) = status.st_ino;
+	return true;
+}
+
+static struct task_filter *follow_cgroup(struct task_filter *filter, struct error *err)
+{
+	cgroup_walk(cgroup_mount(HIERARCHY_UNIFIED), filter->cgroup, add_id, filter);
+	if (filter->nr_ids)
+		return filter;
+	fail(err, EOPNOTSUPP, "the module counts by cgroup v2, which has no '%.300s'",
+	     filter->cgroup);
+	remedy(err, "'--collector perf' can follow one of version 1.");
+	task_filter_close(filter);
+	return NULL;
+}
+
 struct task_filter *task_filter_open(const struct target *target, struct error *err)
 {
 	struct task_filter *filter = xcalloc(1, sizeof(*filter));
 
 	filter->pid = target->pid;
+	filter->cgroup = target->cgroup;
+	if (filter->cgroup)
+		return follow_cgroup(filter, err);
 	meet_family(filter);
 	if (!filter->nr_family)
 		fail(err, ESRCH, "process %d has ended, or never was", target->pid);
@@ -117,12 +146,13 @@ void task_filter_close(struct task_filter *filter)
 	free(filter->own);
 	free(filter->parent);
 	free(filter->family);
+	free(filter->ids);
 	free(filter);
 }
 
 enum key_kind task_filter_keys(const struct task_filter *filter)
 {
-	return filter->own ? KEYS_CGROUP : KEYS_PROCESS;
+	return filter->own || filter->cgroup ? KEYS_CGROUP : KEYS_PROCESS;
 }
 
 /* The module's paths start at the host's root cgroup, which a container may not see. */
@@ -130,6 +160,11 @@ static bool owns(const struct task_filter *filter, const struct scope *scope)
 {
 	const char *last, *found;
 
+	for (size_t i = 0; scope->kind == SCOPE_CGROUP && i < filter->nr_ids; i++)
+		if (scope->born == filter->ids[i])
+			return true;
+	if (filter->cgroup)
+		return scope->kind == SCOPE_CGROUP && cgroup_below(scope->name, filter->cgroup);
 	if (!filter->own)
 		return scope->kind == SCOPE_PROCESS && is_family(filter, scope->id);
 	last = strrchr(filter->own, '/');
@@ -144,7 +179,10 @@ void task_filter_extract(struct task_filter *filter, struct counts *counts)
 
 	counts_add_header(&own, counts);
 	own.keys = KEYS_NONE;
-	if (!filter->own) {
+	if (counts_find(counts, &OTHER_SCOPE, false))
+		notes_add(&own.notes, "The module's table was full, so some of the target may be "
+				      "missing; perf has no such limit.");
+	if (task_filter_keys(filter) == KEYS_PROCESS) {
 		meet_family(filter);
 		notes_add(&own.notes,
 			  "The module misses descendants that live only briefly; perf does not.");

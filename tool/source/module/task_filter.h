@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Singles out one process and its descendants among the module's keys. A command that has yet to
- * start gets a cgroup of its own. A process that is running is left where it is, and found by pid.
+ * Singles out a cgroup or a process, and its descendants, among the module's keys. A command that
+ * has yet to start gets a cgroup of its own. A running process is left where it is, and found by
+ * pid.
  */
 #ifndef SOURCE_MODULE_TASK_FILTER_H
 #define SOURCE_MODULE_TASK_FILTER_H

@@ -21,7 +21,7 @@ int group_add(struct group *group, const struct perf_target *where, const struct
 		.disabled = leads,
 		.pinned = leads && group->pinned,
 		.enable_on_exec = leads && where->at_exec,
-		.inherit = where->tid > 0,
+		.inherit = where->tid > 0 && !where->in_cgroup,
 		.exclude_user = !!(raw->flags & TMA_EVENT_F_KERNEL_ONLY),
 		.exclude_kernel = user_only,
 		.exclude_hv = user_only,
@@ -32,7 +32,8 @@ int group_add(struct group *group, const struct perf_target *where, const struct
 	if (group->nr == TALLY_MAX_EVENTS)
 		return E2BIG;
 	fd = (int)syscall(SYS_perf_event_open, &attr, where->tid, where->cpu,
-			  leads ? -1 : group->fd[0], PERF_FLAG_FD_CLOEXEC);
+			  leads ? -1 : group->fd[0],
+			  PERF_FLAG_FD_CLOEXEC | (where->in_cgroup ? PERF_FLAG_PID_CGROUP : 0));
 	if (fd < 0)
 		return errno;
 	group->fd[group->nr] = fd;

@@ -16,6 +16,7 @@ struct perf_target {
 	pid_t tid; /* -1 for a CPU; 0 for the caller */
 	bool at_exec;
 	bool host_only; /* not while a guest runs */
+	bool in_cgroup; /* on the CPU, only while the cgroup runs whose open folder is @tid */
 };
 
 struct group_reading {

@@ -15,6 +15,7 @@
 #include "os/ticker.h"
 #include "os/tsc.h"
 #include "source/common/describe.h"
+#include "source/common/perf_cgroup.h"
 #include "source/perf/evlist.h"
 #include "source/perf/probe.h"
 #include "topdown/counts/arithmetic.h"
@@ -55,18 +56,30 @@ static int add_evlist(struct part *part, const struct perf_target *where, const 
 	return code && code != ESRCH ? perf_explain(code, where, err) : 0;
 }
 
-static int open_cpus(struct part *part, struct error *err)
+/* With a @cgroup, only while its tasks run. */
+static int open_cpus(struct part *part, const char *cgroup, struct error *err)
 {
-	struct perf_target where = { .pmu_type = part->setup->pmu->type, .tid = -1 };
+	struct perf_target where = { .pmu_type = part->setup->pmu->type,
+				     .tid = cgroup ? perf_cgroup_open(cgroup, err) : -1,
+				     .in_cgroup = cgroup };
+	int result = 0;
 
+	if (cgroup && where.tid < 0)
+		return -1;
 	for (int i = 0; i < part->plans.nr; i++) {
 		cpuset_for_each(cpu, &part->plans.plan[i].cpus) {
 			where.cpu = cpu;
-			if (add_evlist(part, &where, &part->plans.plan[i], err))
-				return -1;
+			result = result ?: add_evlist(part, &where, &part->plans.plan[i], err);
 		}
 	}
-	return 0;
+	if (cgroup)
+		close(where.tid);
+	return result;
+}
+
+static struct scope scope_of(const struct perf_target *where)
+{
+	return where->cpu < 0 || where->in_cgroup ? TOTAL_SCOPE : CPU_SCOPE(where->cpu);
 }
 
 /* All are listed before any is opened: one that had inherited its groups would count twice. */
@@ -95,7 +108,7 @@ static int open_part(struct part *part, const struct target *target, const struc
 
 	if (pmu_setup_plan(part->setup, request, &prober, &part->plans, err))
 		return -1;
-	return target->pid ? open_threads(part, target, err) : open_cpus(part, err);
+	return target->pid ? open_threads(part, target, err) : open_cpus(part, target->cgroup, err);
 }
 
 /* Returns whether all that it wanted could be read. */
@@ -109,10 +122,8 @@ static bool harvest(struct perf_run *run, bool isolated_too)
 
 			if (isolated_too || !evlist->isolated)
 				whole &= evlist_harvest(
-					evlist, counts_scope(&part->totals,
-							     evlist->where.cpu < 0 ?
-								     TOTAL_SCOPE :
-								     CPU_SCOPE(evlist->where.cpu)));
+					evlist,
+					counts_scope(&part->totals, scope_of(&evlist->where)));
 		}
 	}
 	return whole;
@@ -181,7 +192,7 @@ static void copy_part(const struct perf_run *run, const struct part *part, struc
 	counts->seconds = (double)(now.ns - run->started.ns) / 1e9;
 	counts->start_time = run->start_time;
 	counts->tsc_hz = tsc_hz_between(&run->started, &now);
-	if (part->evlists && part->evlists[0].where.cpu >= 0)
+	if (part->evlists && scope_of(&part->evlists->where).kind == SCOPE_CPU)
 		cpuset_for_each(cpu, &part->setup->cpus)
 			counts_scope(counts, CPU_SCOPE(cpu));
 	counts_add_scopes(counts, &part->totals);

@@ -17,7 +17,7 @@ static int explain_denial(int code, const struct perf_target *where, struct erro
 	long paranoid = statfile_number("/proc/sys/kernel/perf_event_paranoid", 2);
 	int needed = where->cpu >= 0 ? 0 : 2;
 
-	if (where->tid > 0 && paranoid <= needed) {
+	if (where->tid > 0 && !where->in_cgroup && paranoid <= needed) {
 		fail(err, EPERM, "no permission to measure process %d", where->tid);
 		return remedy(err, "Only its owner and root may: run tmactl with sudo.");
 	}

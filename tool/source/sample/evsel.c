@@ -34,9 +34,10 @@ struct perf_event_attr evsel_attr(uint32_t type, uint64_t config)
 	};
 }
 
-static int open_event(const struct perf_event_attr *attr, pid_t tid, int cpu)
+static int open_event(const struct perf_event_attr *attr, pid_t tid, int cpu, unsigned long flags)
 {
-	int fd = (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd =
+		(int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC | flags);
 
 	return fd < 0 ? -errno : fd;
 }
@@ -51,7 +52,7 @@ int evsel_ring_open(struct ring *ring, int cpu, size_t size)
 	attr.watermark = 1;
 	attr.wakeup_watermark = size / 4;
 	*ring = (struct ring){ .cpu = cpu,
-			       .fd = open_event(&attr, 0, cpu),
+			       .fd = open_event(&attr, 0, cpu, 0),
 			       .mapped = size + getpagesize() };
 	if (ring->fd < 0)
 		return ring->fd;
@@ -94,7 +95,9 @@ static int open_on(struct evsel *evsel, const struct evsel_target *where, pid_t 
 
 		if (!cpuset_has(&evsel->cpus, ring->cpu))
 			continue;
-		fd = open_event(&attr, tid, ring->cpu);
+		fd = where->cgroup ?
+			     open_event(&attr, *where->cgroup, ring->cpu, PERF_FLAG_PID_CGROUP) :
+			     open_event(&attr, tid, ring->cpu, 0);
 		if (fd < 0)
 			return fd;
 		entry = APPEND(evsel->fds, evsel->nr_fds);

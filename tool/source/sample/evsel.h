@@ -13,6 +13,7 @@ struct evsel_target {
 	const struct ring *rings;
 	size_t nr_rings;
 	struct family *family; /* NULL for whole CPUs */
+	const int *cgroup;     /* or on those, only while this open folder's tasks run */
 };
 
 struct evsel_fd {

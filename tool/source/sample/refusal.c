@@ -9,7 +9,8 @@
 static int not_permitted(const struct target *target, struct error *err)
 {
 	if (!target->pid) {
-		fail(err, EACCES, "sampling whole CPUs is not permitted");
+		fail(err, EACCES, "sampling %s is not permitted",
+		     target->cgroup ? "a cgroup" : "whole CPUs");
 		return remedy(
 			err,
 			"Run it as root. With kernel.perf_event_paranoid at 2 or below, CAP_PERFMON will do,\nand anyone may sample a process of their own with -p PID or -- COMMAND.");

@@ -10,6 +10,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "source/common/perf_cgroup.h"
 #include "source/common/perf_record.h"
 #include "source/sample/rate_limit.h"
 #include "source/sample/stream.h"
@@ -39,6 +40,7 @@ struct sampler {
 	struct ring *rings;
 	struct evsel_target where;
 	struct family family;
+	int cgroup;	    /* its open folder, if where.cgroup is set */
 	struct evsel tasks; /* mappings, names, forks and exits */
 	struct stream streams[SAMPLE_MAX_EVENTS];
 	struct watcher watcher;
@@ -55,8 +57,9 @@ static int choose_cpus(struct sampler *sampler, struct error *err)
 	const struct host_pmu *pmu =
 		sampler->source.samples.basis == BASIS_CLOCK ? NULL : host->pmus;
 	const struct target *target = &sampler->target;
-	struct cpuset usual =
-		target->pid ? host->online : cpuset_minus(&host->online, &host->isolated);
+	struct cpuset usual = target_follows_tasks(target) ?
+				      host->online :
+				      cpuset_minus(&host->online, &host->isolated);
 
 	if (host_require_cpus(host, &target->cpus, err))
 		return -1;
@@ -155,6 +158,13 @@ static int open_all(struct sampler *sampler, struct error *err)
 	}
 	if (open_rings(sampler, err) || open_tasks(sampler, err))
 		return -1;
+	/* Only now: a process may map its files before it joins the cgroup. */
+	if (sampler->target.cgroup) {
+		sampler->cgroup = perf_cgroup_open(sampler->target.cgroup, err);
+		if (sampler->cgroup < 0)
+			return -1;
+		sampler->where.cgroup = &sampler->cgroup;
+	}
 	for (int i = 0; i < sampler->events.nr; i++)
 		if (open_stream(sampler, i, err))
 			return -1;
@@ -168,6 +178,9 @@ static void close_all(struct sampler *sampler)
 	watcher_stop(&sampler->watcher);
 	evsel_close(&sampler->tasks);
 	close_rings(sampler);
+	if (sampler->where.cgroup)
+		close(sampler->cgroup);
+	sampler->where.cgroup = NULL;
 	free(sampler->rings);
 	family_free(&sampler->family);
 	sampler->rings = NULL;
@@ -409,6 +422,9 @@ struct source *sampler_open(const struct source_spec *spec, struct error *err)
 		source_close(source);
 		return NULL;
 	}
+	if (spec->target.cgroup_name)
+		notes_add(&source->samples.notes, "Only %.300s was sampled.",
+			  spec->target.cgroup_name);
 	source->machine.nr_places = sampler->host.nr_places;
 	source->machine.places = sampler->host.places;
 	return source;

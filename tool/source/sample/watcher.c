@@ -39,7 +39,7 @@ static struct perf_event_attr attr_of(const struct watcher *watcher, uint64_t ad
 static int open_slot(struct watcher *watcher, struct evsel *slot, int word)
 {
 	const struct evsel_target *where = watcher->where;
-	struct evsel_target everywhere = { where->rings, where->nr_rings, NULL };
+	struct evsel_target everywhere = { where->rings, .nr_rings = where->nr_rings };
 	uint64_t line = watcher->address - watcher->address % LINE_SIZE;
 	uint64_t first =
 		watcher->address % LINE_SIZE / WATCHED_BYTES / WATCHER_SLOTS * WATCHER_SLOTS;
@@ -93,7 +93,7 @@ static bool start_round(struct watcher *watcher)
  */
 static bool guards_its_entry_data(const struct watcher *watcher)
 {
-	struct evsel_target one_cpu = { watcher->where->rings, 1, NULL };
+	struct evsel_target one_cpu = { watcher->where->rings, .nr_rings = 1 };
 	struct evsel probe = { .attr = attr_of(watcher, CPU_ENTRY_AREA) };
 	int code;
 

@@ -2,9 +2,13 @@
 /* Paces the samples, and joins the machine's, the process's and the cgroups' figures. */
 #include "source/usage/monitor.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
+#include "os/cgroup_stats.h"
+#include "os/cgroup_tree.h"
 #include "os/machine_stats.h"
 #include "os/task_stats.h"
 #include "util/alloc.h"
@@ -22,6 +26,8 @@ struct monitor {
 	struct machine_stats *machine;
 	struct task_stats *tasks;
 	struct quotas *quotas;
+	const char *cgroup;
+	struct cgroup_stats cgroup_before;
 	uint64_t start;
 };
 
@@ -34,6 +40,14 @@ static void sample(struct monitor *monitor)
 		rest = SAMPLE_NS_A_THREAD * task_stats_sample(monitor->tasks, in_io);
 	now = clock_now();
 	monitor->source.due = now + MAX(MAX(rest, SAMPLE_NS), REST_FACTOR * (now - began));
+}
+
+static void name_throttled(struct throttling *throttling)
+{
+	AUTO_FREE char *name = throttling->cgroup[0] ? cgroup_name_here(throttling->cgroup) : NULL;
+
+	if (name && strlen(name) < sizeof(throttling->name))
+		snprintf(throttling->name, sizeof(throttling->name), "%s", name);
 }
 
 static int drain(struct source *source, bool last, const struct sink *sink,
@@ -49,7 +63,10 @@ static int drain(struct source *source, bool last, const struct sink *sink,
 	machine_stats_usage(monitor->machine, &usage);
 	if (monitor->tasks)
 		task_stats_usage(monitor->tasks, &usage);
+	if (monitor->cgroup)
+		cgroup_stats_usage(monitor->cgroup, &monitor->cgroup_before, &usage);
 	quotas_throttling(monitor->quotas, usage.seconds, &usage.throttling);
+	name_throttled(&usage.throttling);
 	sink->usage(&usage, sink->context);
 	return 1;
 }
@@ -72,9 +89,12 @@ struct source *monitor_open(const struct source_spec *spec, struct error *err)
 
 	monitor->source.ops = &ops;
 	monitor->quotas = quotas_open("/sys/fs/cgroup");
-	if (target->pid) {
-		monitor->scope = USAGE_PROCESS;
-		monitor->tasks = task_stats_open(target->pid, monitor->quotas);
+	monitor->cgroup = target->cgroup;
+	if (target->cgroup)
+		quotas_add_below(monitor->quotas, target->cgroup);
+	if (target_follows_tasks(target)) {
+		monitor->scope = target->cgroup ? USAGE_CGROUP : USAGE_PROCESS;
+		monitor->tasks = task_stats_open(target, monitor->quotas);
 	} else {
 		monitor->scope = cpuset_count(&target->cpus) ? USAGE_CPUS : USAGE_MACHINE;
 		quotas_add_all(monitor->quotas);
@@ -84,6 +104,8 @@ struct source *monitor_open(const struct source_spec *spec, struct error *err)
 		source_close(&monitor->source);
 		return NULL;
 	}
+	if (monitor->cgroup)
+		monitor->cgroup_before = cgroup_stats_read(monitor->cgroup);
 	monitor->start = clock_now();
 	monitor->source.due = monitor->start + SAMPLE_NS;
 	return &monitor->source;

@@ -72,7 +72,8 @@ bool counts_are_named_by(const struct counts *counts, enum scope_kind per)
 {
 	if (counts->keys)
 		return scope_keys(per) == counts->keys;
-	return counts->nr_scopes && counts->scopes->of.name && counts->scopes->of.kind == per;
+	return counts->nr_scopes && counts->scopes->of.name &&
+	       counts->scopes->of.kind == (per == SCOPE_POD ? SCOPE_CGROUP : per);
 }
 
 static struct tally *tally_like(struct scope_counts *scope, const struct tally *part)

@@ -65,9 +65,9 @@ enum key_kind {
 
 static inline enum key_kind scope_keys(enum scope_kind kind)
 {
-	return kind == SCOPE_CGROUP  ? KEYS_CGROUP :
-	       kind == SCOPE_PROCESS ? KEYS_PROCESS :
-				       KEYS_NONE;
+	if (kind == SCOPE_CGROUP || kind == SCOPE_POD)
+		return KEYS_CGROUP;
+	return kind == SCOPE_PROCESS ? KEYS_PROCESS : KEYS_NONE;
 }
 
 /* A copy made by assignment borrows: it is neither changed nor freed. */

@@ -14,6 +14,7 @@ enum scope_kind {
 	SCOPE_SOCKET,
 	SCOPE_CGROUP,
 	SCOPE_PROCESS,
+	SCOPE_POD,   /* only of a row: the cgroups of one pod */
 	SCOPE_OTHER, /* the keys that a table has no room for; or a part that only perf knows */
 };
 
@@ -48,7 +49,7 @@ static inline int scope_cpu(const struct scope *scope)
 /* What -p and --cgroup select. All zeroes is everything. */
 struct key_filter {
 	pid_t pid;
-	const char *cgroup; /* and its descendants; from the root cgroup, or from /sys/fs/cgroup */
+	const char *cgroup; /* as cgroup_match() takes it, and its descendants */
 };
 
 static inline bool key_filter_is_set(const struct key_filter *filter)
@@ -56,6 +57,7 @@ static inline bool key_filter_is_set(const struct key_filter *filter)
 	return filter->pid || filter->cgroup;
 }
 
+/* By its path alone, for a cgroup. "other" is below the root, and not known to be below any other. */
 bool key_filter_selects(const struct key_filter *filter, const struct scope *scope);
 
 #endif

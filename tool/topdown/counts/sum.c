@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "topdown/counts/arithmetic.h"
+#include "topdown/counts/cgroup_search.h"
 #include "topdown/model/model.h"
 #include "util/order.h"
 
@@ -60,11 +61,34 @@ static bool is_key(const struct scope_counts *scope)
 	return scope->of.name && scope->of.kind != SCOPE_OTHER;
 }
 
-static int by_worth(const void *left, const void *right)
+static bool is_match(const struct key_filter *filter, const struct scope_counts *scope)
+{
+	if (filter->pid || !filter->cgroup || scope->of.kind != SCOPE_CGROUP)
+		return key_filter_selects(filter, &scope->of);
+	return cgroup_match(filter->cgroup, scope->of.name, &scope->names).rank;
+}
+
+/* A container's first seconds may have been counted before its name was known. */
+static bool may_match(const struct key_filter *filter, const struct scope_counts *scope)
+{
+	struct cgroup_path path;
+
+	if (is_match(filter, scope))
+		return true;
+	if (!filter->cgroup || scope->of.kind != SCOPE_CGROUP || cgroup_which_path(filter->cgroup))
+		return false;
+	path = cgroup_path_parse(scope->of.name);
+	return (path.container_end && !scope->names.container) ||
+	       (path.pod_end && !scope->names.pod);
+}
+
+static int by_worth(const void *left, const void *right, void *filter)
 {
 	const struct scope_counts *a = left, *b = right;
 
-	return is_key(a) - is_key(b) ?: ORDER(b->weight, a->weight);
+	return is_key(a) - is_key(b)				 ?:
+		       is_match(filter, b) - is_match(filter, a) ?:
+								   ORDER(b->weight, a->weight);
 }
 
 static bool is_before(const struct scope_counts *scope, const void *first_dropped)
@@ -84,7 +108,7 @@ static int thin_names(struct sum *sum, struct counts *total, struct error *err)
 		return 0;
 	names -= SUM_NAMES;
 	counts_scope(total, OTHER_SCOPE);
-	qsort(total->scopes, total->nr_scopes, sizeof(*total->scopes), by_worth);
+	qsort_r(total->scopes, total->nr_scopes, sizeof(*total->scopes), by_worth, &sum->filter);
 	total->index_size = 0;
 	other = counts_scope(total, OTHER_SCOPE);
 	end = total->scopes + total->nr_scopes;
@@ -110,9 +134,16 @@ static int add_part(struct sum *sum, struct counts *total, const struct counts *
 
 		if (of.kind == SCOPE_CGROUP && !sum->totals)
 			of.born = 0;
-		if ((sum->skip_names && scope->of.name) ||
-		    !key_filter_selects(&sum->filter, &scope->of))
+		if (sum->skip_names && scope->of.name)
 			continue;
+		if (!may_match(&sum->filter, scope)) {
+			if (of.kind == SCOPE_OTHER && scope->weight > 0)
+				notes_add(&total->notes,
+					  "Some cycles went to '%s', and are left out: part of "
+					  "them may belong here.",
+					  SCOPE_OTHER_NAME);
+			continue;
+		}
 		if (add_scope(sum, counts_scope(total, of), scope, total->seconds, err))
 			return -1;
 	}

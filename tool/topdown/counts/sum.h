@@ -15,7 +15,7 @@ struct sum {
 	bool skip_names;	  /* leave out cgroups and processes */
 	bool totals;		  /* they are running totals: see counts_join_cgroups() */
 	bool all_names;		  /* keep them however many they are */
-	struct key_filter filter; /* leave out all that it does not select */
+	struct key_filter filter; /* leave out what it cannot mean: see reading_select_cgroup() */
 	size_t nr_added;
 	size_t nr_tallies;
 };

@@ -284,6 +284,7 @@ static int find_landmarks(struct model *model, struct error *err)
 		[MODEL_INFO_ITLB_MPKI] = "itlb_mpki",
 		[MODEL_INFO_DTLB_MPKI] = "dtlb_mpki",
 		[MODEL_INFO_CONTENTION] = "contention_cost",
+		[MODEL_INFO_TRAFFIC] = "memory_traffic",
 	};
 
 	for (int i = 0; i < MODEL_NR_INFO; i++) {

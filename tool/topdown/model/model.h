@@ -92,6 +92,7 @@ enum model_unit {
 	MODEL_UNIT_PER_CYCLE,
 	MODEL_UNIT_GHZ,
 	MODEL_UNIT_PER_KILO_INSTRUCTION,
+	MODEL_UNIT_GB_PER_SECOND,
 };
 
 enum model_info {
@@ -103,6 +104,7 @@ enum model_info {
 	MODEL_INFO_ITLB_MPKI,	 /* "itlb_mpki" */
 	MODEL_INFO_DTLB_MPKI,	 /* "dtlb_mpki" */
 	MODEL_INFO_CONTENTION,	 /* "contention_cost" */
+	MODEL_INFO_TRAFFIC,	 /* "memory_traffic" */
 	MODEL_NR_INFO,
 };
 

@@ -20,6 +20,7 @@ static const struct {
 	[MODEL_UNIT_PER_CYCLE] = { "per_cycle", "per cycle" },
 	[MODEL_UNIT_GHZ] = { "ghz", "GHz" },
 	[MODEL_UNIT_PER_KILO_INSTRUCTION] = { "per_kilo_instruction", "per 1000 instructions" },
+	[MODEL_UNIT_GB_PER_SECOND] = { "gb_per_second", "GB/s" },
 };
 
 const char *model_unit_name(enum model_unit unit)

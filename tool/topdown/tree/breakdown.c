@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "util/alloc.h"
+#include "util/strbuf.h"
 
 /* Branches this many points apart, beyond their intervals, are still a tie. */
 #define TIE_POINTS 2
@@ -67,6 +68,8 @@ static void place_cpu(struct breakdown *breakdown, const struct row *cpu)
 	int own = verdict.bottleneck, common = breakdown->verdict.bottleneck;
 	bool shares;
 
+	if (cpu->no_data)
+		cpuset_add(&breakdown->no_data, cpu->scope.id);
 	if (verdict.kind != VERDICT_BOTTLENECK && verdict.kind != VERDICT_BALANCED)
 		return;
 	shares = shares_bottleneck(model, cpu, own, common);
@@ -164,11 +167,21 @@ static void note_withheld(struct breakdown *breakdown)
 			  nr > 1 ? " It is not the only one: see --all." : "");
 }
 
+static void note_no_data(struct breakdown *breakdown)
+{
+	AUTO_FREE char *list = cpuset_format(&breakdown->no_data);
+
+	if (list[0] && !breakdown->whole->no_data)
+		notes_add(&breakdown->notes, "There is no data for CPU%s %s: no counters were held.",
+			  plural(cpuset_count(&breakdown->no_data)), list);
+}
+
 static void gather_notes(struct breakdown *breakdown, const struct tree *tree)
 {
 	const struct model *model = breakdown->model;
 
 	note_withheld(breakdown);
+	note_no_data(breakdown);
 	if (!breakdown->whole->idle && tree_mostly_idle(tree))
 		notes_add(&breakdown->notes,
 			  "On average the CPUs were idle: this is of the little that ran.");
@@ -199,6 +212,8 @@ void breakdown_init(struct breakdown *breakdown, const struct counts *counts, en
 		rows_free(&breakdown->rows);
 	if (per != SCOPE_CPU && per != SCOPE_ALL)
 		breakdown->rows = tree_rows(tree, per);
+	if (counts_are_named_by(counts, per) && !breakdown->whole->idle && !breakdown->whole->flaw.kind)
+		breakdown->leaders = leaders_of(counts->model, &breakdown->rows, breakdown->verdict.bottleneck);
 	gather_notes(breakdown, tree);
 	tree_free(tree);
 }

@@ -3,6 +3,7 @@
 #ifndef TOPDOWN_TREE_BREAKDOWN_H
 #define TOPDOWN_TREE_BREAKDOWN_H
 
+#include "topdown/tree/key_rows.h"
 #include "topdown/tree/verdict.h"
 #include "util/notes.h"
 
@@ -29,6 +30,10 @@ struct breakdown {
 	struct cpu_groups contended; /* contention nodes over threshold on any CPU, in tree order */
 	enum scope_kind per;
 	struct rows rows;   /* by that scope; none for SCOPE_ALL */
+	struct leaders leaders; /* among those, if they are keys */
+	struct cpuset no_data; /* CPUs for which no counters were held */
+	/* The caller may set it: the short name of the cgroup that was selected. Not owned. */
+	const char *subject;
 	struct notes notes; /* sentences on what limits the results, the weightiest first */
 	struct rows all;    /* owns the whole */
 };

@@ -112,7 +112,11 @@ const char *row_reason(const struct counts *counts, const struct row *row, int n
 	switch (row->values[node].state) {
 	case VALUE_IDLE:
 		return "idle";
+	case VALUE_NO_DATA:
+		return "no data: no counters were held";
 	case VALUE_UNPLANNED:
+		if (node == counts->model->info[MODEL_INFO_TRAFFIC] && !counts->keys)
+			return "counted only for each cgroup or process";
 		if (lacks_offcore(counts->model, about))
 			return "needs an offcore register, and none could be had";
 		return about->level ? suggest_level(about->level, buffer) : "not in the plan";

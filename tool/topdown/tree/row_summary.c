@@ -50,6 +50,7 @@ struct row_summary row_summary_of(const struct model *model, const struct row *r
 {
 	static const enum branch without_bottleneck[] = { [VERDICT_BALANCED] = BRANCH_BALANCED,
 							  [VERDICT_IDLE] = BRANCH_IDLE,
+[VERDICT_NO_DATA] = BRANCH_UNKNOWN,
 							  [VERDICT_NO_MODEL] = BRANCH_UNKNOWN,
 							  [VERDICT_TOO_LITTLE] = BRANCH_UNKNOWN,
 							  [VERDICT_IMPLAUSIBLE] = BRANCH_UNKNOWN };
@@ -84,6 +85,8 @@ char *row_summary_finding(const struct model *model, const struct row *row,
 
 	if (row->flaw.kind)
 		return xasprintf("implausible: %s", flaw_text(model, &row->flaw, flaw));
+	if (row->no_data)
+		return xstrdup("no data");
 	if (summary->verdict.kind == VERDICT_NO_MODEL)
 		return xstrdup("no model");
 	if (first == MODEL_NONE)

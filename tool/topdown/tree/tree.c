@@ -6,10 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "topdown/tree/key_rows.h"
 #include "topdown/tree/member.h"
 #include "topdown/tree/sense.h"
 #include "topdown/tree/valuer.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 #define NO_ROW (-1)
 
@@ -27,6 +29,7 @@ struct tree {
 struct row_member {
 	long row;
 	const struct member *member;
+	size_t pod_end; /* if its row is a pod's: the length of that one's path */
 };
 
 static void row_init(struct row *row, const struct model *model)
@@ -38,6 +41,8 @@ static void row_init(struct row *row, const struct model *model)
 static void row_free(struct row *row)
 {
 	free(row->scope.name);
+	free(row->label);
+	container_names_free(&row->names);
 	free(row->totals);
 	free(row->values);
 }
@@ -141,7 +146,7 @@ static void fill_idle(const struct model *model, struct row *row)
 	for (int i = 0; i < model->nr_events; i++)
 		row->totals[i] = NAN;
 	for (int i = 0; i < model->nr_values; i++)
-		row->values[i] = (struct value){ .value = NAN, .error = NAN, .state = VALUE_IDLE };
+		row->values[i] = (struct value){ .value = NAN, .error = NAN, .state = row->no_data ? VALUE_NO_DATA : VALUE_IDLE };
 }
 
 /* The pool has the row's busy members already. */
@@ -206,6 +211,16 @@ static void leave_out(struct left_out *left_out, const struct member *member)
 		cpuset_add(&left_out->cpus, scope_cpu(&member->scope->of));
 }
 
+/* perf's saved output seldom has the time. */
+static bool has_no_data(const struct counts *counts, const struct row_member *entries, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++)
+		if (entries[i].member->scope->seconds > 0 || entries[i].member->scope->weight > 0 ||
+		    !entries[i].member->idle)
+			return false;
+	return !counts->imported;
+}
+
 static void fill_row(struct tree *tree, struct row *row, const struct row_member *entries,
 		     size_t nr)
 {
@@ -213,7 +228,8 @@ static void fill_row(struct tree *tree, struct row *row, const struct row_member
 
 	row->idle = true;
 	row->flaw = prevailing_flaw(entries, nr);
-	row->cycles = row->flaw.kind == FLAW_CYCLES ? NAN : 0;
+	row->no_data = has_no_data(tree->counts, entries, nr);
+	row->cycles = row->flaw.kind == FLAW_CYCLES || row->no_data ? NAN : 0;
 	pool_clear(tree->valuer.pool);
 	for (size_t i = 0; i < nr; i++) {
 		const struct member *member = entries[i].member;
@@ -239,7 +255,8 @@ static void fill_row(struct tree *tree, struct row *row, const struct row_member
 		fill_idle(tree->counts->model, row);
 	else
 		valuer_fill(&tree->valuer, row, nr_cpus(tree, row, entries, nr));
-	add_idle_to_utilisation(tree, row, entries, nr);
+	if (!row->no_data)
+		add_idle_to_utilisation(tree, row, entries, nr);
 }
 
 static const struct value *core_values(struct tree *tree, const struct member *thread)
@@ -302,6 +319,8 @@ static struct scope row_scope(const struct counts *counts, enum scope_kind per,
 	if (counts_are_named_by(counts, per)) {
 		const struct scope *own = &entry->member->scope->of;
 
+		if (entry->pod_end)
+			return (struct scope){ per, .name = xasprintf("%.*s", (int)entry->pod_end, own->name) };
 		return (struct scope){ own->kind, own->id, xstrdup(own->name), own->born };
 	}
 	return (struct scope){ per, entry->row,
@@ -317,6 +336,13 @@ static void add_row(struct tree *tree, struct rows *rows, enum scope_kind per,
 
 	row_init(row, model);
 	row->scope = row_scope(tree->counts, per, entries);
+	for (size_t i = 0; i < nr; i++) {
+		struct container_names names = entries[i].member->scope->names;
+
+		names.container = entries->pod_end ? NULL : names.container;
+		if (scope_keys(row->scope.kind))
+			container_names_update(&row->names, &names);
+	}
 	fill_row(tree, row, entries, nr);
 	if (per == SCOPE_CPU && model->core_slots && !row->idle && entries->member->place.core >= 0)
 		show_core_values(tree, row, entries->member);
@@ -331,13 +357,23 @@ static int by_row(const void *left, const void *right)
 	return (a->member > b->member) - (a->member < b->member);
 }
 
-static int busiest_first(const void *left, const void *right)
+static int by_pod(const void *left, const void *right)
 {
-	const struct row *a = left, *b = right;
+	const struct row_member *a = left, *b = right;
 
-	if (a->weight != b->weight)
-		return a->weight > b->weight ? -1 : 1;
-	return strverscmp(a->scope.name, b->scope.name);
+	return ORDER(a->pod_end, b->pod_end) ?:
+		       memcmp(a->member->scope->of.name, b->member->scope->of.name, a->pod_end);
+}
+
+/* A cgroup that is in no pod keeps its own row, so that the rows still add up. */
+static void join_pods(struct row_member *entries, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++)
+		entries[i].pod_end = cgroup_path_parse(entries[i].member->scope->of.name).pod_end;
+	qsort(entries, nr, sizeof(*entries), by_pod);
+	for (size_t i = 1; i < nr; i++)
+		if (entries[i].pod_end && !by_pod(&entries[i - 1], &entries[i]))
+			entries[i].row = entries[i - 1].row;
 }
 
 struct rows tree_rows(struct tree *tree, enum scope_kind per)
@@ -352,6 +388,8 @@ struct rows tree_rows(struct tree *tree, enum scope_kind per)
 		entries[nr].row = row_number(tree, &tree->members[i], per);
 		nr += entries[nr].row != NO_ROW;
 	}
+	if (per == SCOPE_POD)
+		join_pods(entries, nr);
 	qsort(entries, nr, sizeof(*entries), by_row);
 	for (size_t first = 0, end = 0; first < nr; first = end) {
 		while (end < nr && entries[end].row == entries[first].row)
@@ -362,8 +400,8 @@ struct rows tree_rows(struct tree *tree, enum scope_kind per)
 		add_row(tree, &rows, per, entries, 0);
 	for (size_t i = 0; i < rows.nr; i++)
 		sense_apply(tree->counts->model, &rows.at[i]);
-	if (counts_are_named_by(tree->counts, per) && rows.nr)
-		qsort(rows.at, rows.nr, sizeof(*rows.at), busiest_first);
+	if (counts_are_named_by(tree->counts, per))
+		key_rows_finish(&rows);
 	free(tree->with_core);
 	free(entries);
 	return rows;

@@ -16,6 +16,7 @@
 enum value_state {
 	VALUE_OK,
 	VALUE_IDLE,
+	VALUE_NO_DATA,
 	VALUE_UNPLANNED,   /* the plan lacks one of its events */
 	VALUE_NO_TURN,	   /* the plan has them, but one has not been on a counter yet */
 	VALUE_UNCOUNTED,   /* an event is missing from counts that have no plan */
@@ -62,9 +63,14 @@ struct left_out {
 /* Idle CPUs count towards a row's utilisation and cycles, and towards nothing else. */
 struct row {
 	struct scope scope; /* always with a name: "all", "cpu_core", "cpu3", "socket0", ... */
+	/* These three are only of a cgroup, a pod, a process or "other". */
+	char *label; /* its short name, unlike any other row's; see row_label() */
+	struct container_names names;
+	double share; /* in percent of all such rows' cycles; NaN if not known */
 	struct cpuset cpus; /* empty if the counts were not split by CPU */
 	struct cpuset busy;
-	bool idle;
+	bool idle; /* it has no values: it hardly ran, */
+	bool no_data; /* or no counters were held for it */
 	struct flaw flaw; /* with one, no node has a value */
 	struct left_out left_out;
 	bool sliced;	/* its counts came slice by slice, so more time would give them intervals */
@@ -73,6 +79,11 @@ struct row {
 	double *totals; /* by event, scaled to the window; NaN if missing */
 	struct value *values; /* by index in model.nodes, info metrics included */
 };
+
+static inline const char *row_label(const struct row *row)
+{
+	return row->label ?: row->scope.name;
+}
 
 struct rows {
 	struct row *at;

@@ -9,6 +9,7 @@ enum verdict_kind {
 	VERDICT_BOTTLENECK,
 	VERDICT_BALANCED, /* no node of level 1 is over its threshold */
 	VERDICT_IDLE,
+	VERDICT_NO_DATA,     /* no counters were held */
 	VERDICT_TOO_LITTLE,  /* too much of level 1 has no value */
 	VERDICT_IMPLAUSIBLE, /* the row's flaw says why */
 	VERDICT_NO_MODEL,    /* the model is a generic one, without nodes */

@@ -12,6 +12,7 @@ info itlb_mpki      per_kilo_instruction
 info dtlb_mpki      per_kilo_instruction
 info cycle_rate     ghz
 info contention_cost percent
+info memory_traffic gb_per_second
 
 extra flops_per_cycle        per_cycle
 extra l2_bytes_per_cycle     per_cycle

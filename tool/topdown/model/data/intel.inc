@@ -21,3 +21,4 @@ data_walks = DTLB_LOAD_MISSES.WALK_COMPLETED + DTLB_STORE_MISSES.WALK_COMPLETED
 frequency = clks / CPU_CLK_UNHALTED.REF_TSC * tsc_hz / 1e9
 utilisation = CPU_CLK_UNHALTED.REF_TSC / (tsc_hz * seconds * nr_cpus)
 memory_bytes_per_cycle = 64 * LONGEST_LAT_CACHE.MISS / clks
+memory_traffic = 64 * LONGEST_LAT_CACHE.MISS / seconds / 1e9

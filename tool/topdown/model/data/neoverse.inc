@@ -41,6 +41,7 @@ data_walks = DTLB_WALK
 kernel_share = CPU_CYCLES:SUP / clks
 l3_hit_rate = 1 - LL_CACHE_MISS_RD / LL_CACHE_RD
 memory_bytes_per_cycle = 64 * LL_CACHE_MISS_RD / clks
+memory_traffic = 64 * LL_CACHE_MISS_RD / seconds / 1e9
 
 # The four cycles that follow a mispredict are counted as stalls, but are bad speculation.
 mispredict_rate = if_missing(BR_MIS_PRED / clks, 0)

@@ -33,6 +33,13 @@ means An estimate of the share of cycles lost to cache lines that other cores ha
 	misses locks that seldom change hands, which only samples tell from polling.
 try From about 10%, 'tmactl why' is worth running. It names the lines and their writers.
 
+about memory_traffic Memory traffic
+means What the cores fetched from beyond the last-level cache, counted for each cgroup or process.
+	Write-backs, streaming stores and prefetches that stop in an outer cache are left out, so the
+	memory controllers see more. Lines from another socket's caches count on Intel and Arm.
+try One that waits for memory and causes little traffic may be the victim of one that causes much.
+	Move the two to different sockets, or limit the second's CPUs.
+
 about itlb_mpki Instruction TLB misses
 means Page walks for instruction fetches, per thousand instructions.
 

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sentences that say which container has the bottleneck, and which loads the memory. */
+#include <string.h>
+
+#include "render/text/sections.h"
+
+#define NAME_WIDTH 76
+
+static struct cell name_of(const struct row *row)
+{
+	if (row->scope.kind == SCOPE_CGROUP && !strcmp(row->scope.name, "/"))
+		return cell_format("the root cgroup");
+	return cell_key(row, NAME_WIDTH);
+}
+
+void say_cost_leader(struct strbuf *buf, const struct model *model, const struct leaders *leaders,
+		     int node)
+{
+	const struct leader *cost = &leaders->cost;
+
+	if (!cost->row)
+		return;
+	if (leaders->node == MODEL_NONE)
+		strbuf_join(buf, " ", "The busiest is %s, with %.0f%% of the cycles.",
+			    name_of(cost->row).text, cost->percent);
+	else
+		strbuf_join(buf, " ", "%s has %s of %s, %.0f%%, with %.0f%% of the cycles.",
+			    strcmp(cost->row->label, "/") ? name_of(cost->row).text :
+							    "The root cgroup",
+			    cost->percent > 50 ? "most" : "the largest part",
+			    leaders->node == node ? "it" : model->nodes[leaders->node].name,
+			    cost->percent, cost->row->share);
+}
+
+void say_traffic_leader(struct strbuf *buf, const struct model *model, const struct leader *traffic)
+{
+	if (traffic->stands_out)
+		strbuf_join(buf, " ", "Of the memory traffic, %.0f%% (%.3g GB/s) comes from %s.",
+			    traffic->percent, row_traffic(model, traffic->row),
+			    name_of(traffic->row).text);
+}
