@@ -145,7 +145,8 @@ given after *--*. With *--for* _TIME_, a _COMMAND_ is ended when the time is up;
 	*--folded* its stacks. Without a PMU, the CPU clock is sampled.
 
 *profile* *--diff* _BEFORE_ _AFTER_ [*--flame* _FILE_]
-	Compare two files of folded stacks, and draw the difference.
+	Compare two files of folded stacks, of up to 256 MiB each, and draw the
+	difference.
 
 *roofline* [*-o*|*--svg* _FILE_] [*--threads* _N_] [*--precision* *double*|*single*] [*--for* _TIME_] [*--flops* _N_] [*--bytes* _N_] [*--format* *text*|*json*] [*--* _COMMAND_]
 	Measure this host's peak FLOP/s and bandwidths, count _COMMAND_'s operations

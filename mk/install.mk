@@ -12,7 +12,8 @@ TOOL_FILES := 755:$(BUILD)/tmactl:$(PREFIX)/bin/tmactl \
 	644:docs/tmactl.bash:$(PREFIX)/share/bash-completion/completions/tmactl \
 	$(foreach unit,$(notdir $(wildcard packaging/systemd/*)),\
 		644:$(BUILD)/systemd/$(unit):$(PREFIX)/lib/systemd/system/$(unit)) \
-	644:packaging/prometheus/tma-alerts.yml:$(PREFIX)/share/doc/tmactl/examples/tma-alerts.yml
+	$(foreach file,$(wildcard $(patsubst %,packaging/%/*,prometheus grafana kubernetes)),\
+		644:$(file):$(PREFIX)/share/doc/tmactl/examples/$(notdir $(file)))
 MODULE_FILES := $(foreach hook,$(KERNEL_HOOKS),755:$(BUILD)/kernel-hook:$(hook)) \
 	$(foreach file,Kbuild dkms.conf uapi/tma.h $(wildcard kmod/*.[ch]),\
 		644:$(file):$(MODULE_SOURCE)/$(file))

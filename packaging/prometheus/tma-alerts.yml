@@ -7,10 +7,13 @@ groups:
           sum by (instance, node) (rate(tma_node_cycles_total[5m]))
             / sum by (instance, node) (rate(tma_node_measured_cycles_total[5m]))
 
-      # The second term leaves out hosts with less than about one CPU's worth of work.
+      # Each socket or cgroup weighs as much as its cycles. The last term leaves out hosts with less
+      # than about one CPU's worth of work.
       - alert: CacheLineContention
         expr: |
-          max by (instance) (avg_over_time(tma_derived{metric="contention_cost"}[5m])) > 15
+          sum by (instance) (avg_over_time(tma_derived{metric="contention_cost"}[5m])
+                               * ignoring (metric, unit) rate(tma_cycles_total[5m]))
+              / sum by (instance) (rate(tma_cycles_total[5m])) > 15
             and on (instance) sum by (instance) (rate(tma_cycles_total[5m])) > 2e9
         for: 5m
         labels:
@@ -18,6 +21,30 @@ groups:
         annotations:
           summary: "{{ $labels.instance }}: contention costs {{ $value | printf \"%.0f\" }}% of the time"
           description: "Run 'tmactl why' there to see which cache lines the CPUs fight over."
+
+      # On a large host, one container can be in trouble while the average is fine.
+      - alert: ContainerCacheLineContention
+        expr: |
+          (avg_over_time(tma_derived{metric="contention_cost"}[5m]) > 15
+              and ignoring (metric, unit) rate(tma_cycles_total[5m]) > 2e9)
+            * on (instance, cgroup) group_left (name)
+              topk by (instance, cgroup) (1, tma_cgroup_info{cgroup!="other"})
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.name }} on {{ $labels.instance }}: contention costs {{ $value | printf \"%.0f\" }}% of its time"
+          description: "Run 'tmactl why --cgroup {{ $labels.cgroup }}' there."
+
+      # The limit allows for hosts without the module, where an export measures 5 s of every 15.
+      - alert: TmaNotMeasuring
+        expr: min by (instance) (rate(tma_measured_seconds_total[10m])) < 0.25
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }}: less than a quarter of the time is measured"
+          description: "'tmactl status' there shows whether the collection is paused, or who has the counters."
 
       # node_exporter goes on serving the last file that was written.
       - alert: TmaExportStale

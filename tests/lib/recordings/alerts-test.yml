@@ -1,4 +1,5 @@
-# For "promtool test rules": three hosts, of which one is both busy and contended.
+# For "promtool test rules": of the first three hosts, one is both busy and contended. The fourth has
+# a contended container that is a twentieth of its work, and one that hardly runs.
 rule_files:
   - ../../../packaging/prometheus/tma-alerts.yml
 tests:
@@ -16,6 +17,28 @@ tests:
         values: 0+6e9x20
       - series: tma_derived{instance="quiet",socket="0",metric="contention_cost",unit="percent"}
         values: 80+0x20
+      - series: tma_cycles_total{instance="large",cgroup="/a"}
+        values: 0+6e11x20
+      - series: tma_derived{instance="large",cgroup="/a",metric="contention_cost",unit="percent"}
+        values: 40+0x20
+      - series: tma_cgroup_info{instance="large",cgroup="/a",name="db"}
+        values: 1+0x20
+      - series: tma_cycles_total{instance="large",cgroup="/b"}
+        values: 0+114e11x20
+      - series: tma_derived{instance="large",cgroup="/b",metric="contention_cost",unit="percent"}
+        values: 2+0x20
+      - series: tma_cgroup_info{instance="large",cgroup="/b",name="web"}
+        values: 1+0x20
+      - series: tma_cycles_total{instance="large",cgroup="/c"}
+        values: 0+6e9x20
+      - series: tma_derived{instance="large",cgroup="/c",metric="contention_cost",unit="percent"}
+        values: 90+0x20
+      - series: tma_cgroup_info{instance="large",cgroup="/c",name="cron"}
+        values: 1+0x20
+      - series: tma_measured_seconds_total{instance="storm"}
+        values: 0+20x20
+      - series: tma_measured_seconds_total{instance="calm"}
+        values: 500+0x20
       - series: node_textfile_mtime_seconds{instance="storm",file="/textfile/tma.prom"}
         values: 0+60x20
       - series: node_textfile_mtime_seconds{instance="calm",file="/textfile/tma.prom"}
@@ -34,3 +57,18 @@ tests:
           - exp_labels: {instance: calm, file: /textfile/tma.prom, severity: warning}
             exp_annotations:
               summary: "calm: 'tmactl export' has not run for five minutes"
+      - eval_time: 15m
+        alertname: ContainerCacheLineContention
+        exp_alerts:
+          - exp_labels:
+              {instance: large, cgroup: /a, name: db, metric: contention_cost, unit: percent, severity: warning}
+            exp_annotations:
+              summary: "db on large: contention costs 40% of its time"
+              description: "Run 'tmactl why --cgroup /a' there."
+      - eval_time: 15m
+        alertname: TmaNotMeasuring
+        exp_alerts:
+          - exp_labels: {instance: calm, severity: warning}
+            exp_annotations:
+              summary: "calm: less than a quarter of the time is measured"
+              description: "'tmactl status' there shows whether the collection is paused, or who has the counters."
