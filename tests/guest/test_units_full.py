@@ -12,6 +12,8 @@ from recordings.monitoring import samples
 pytestmark = pytest.mark.stress
 
 BACK = [10, 5, 75, 10]
+CONTAINER = "c" * 64
+CGROUP, DOCKER = f"docker/{CONTAINER}", f"/var/lib/docker/containers/{CONTAINER}"
 UNITS = "/etc/systemd/system"
 INSIDE = "nsenter --all --target $(pgrep -xo systemd)"
 BACK_END = 'tma_node_ratio{%s,node="tma_backend_bound",level="1",unit="slots"}'
@@ -59,13 +61,17 @@ def test_the_sandboxed_units_load_collect_record_investigate_and_export(guest):
     guest.write("/etc/default/tmactl", OPTIONS)
     guest.check(f"rmmod tma && install -d -o nobody {SCRATCH}/textfile")
     boot_systemd(guest)
-    load_in(guest, "db", BACK)
+    guest.check(f"install -d -m 700 -o nobody {DOCKER}")
+    guest.write(f"{DOCKER}/config.v2.json", '{"Name": "/orders-db"}')
+    load_in(guest, CGROUP, BACK)
     systemctl(guest, "start tmactl-record.service")
     guest.wait_until("test -e /var/lib/tmactl/*.why.txt", timeout=120)
     why = guest.json("cat /var/lib/tmactl/*.why.json")
     assert why["rows"][0]["metrics"]["tma_backend_bound"]["value"] == approx(75, abs=2)
-    assert export(guest)[BACK_END % 'cgroup="/db"'] == approx(0.75, abs=0.02)
-    assert "/db" in guest.check("tmactl report /var/lib/tmactl --per cgroup")
+    exported = export(guest)
+    assert exported[BACK_END % f'cgroup="/{CGROUP}"'] == approx(0.75, abs=0.02)
+    assert any('name="orders-db"' in series for series in exported)
+    assert "orders-db" in guest.check("tmactl report /var/lib/tmactl --per cgroup")
 
     guest.check(f"cp {UNITS}/tmactl-record.service {UNITS}/profile.service && "
                 f"mkdir {UNITS}/profile.service.d && "
