@@ -21,8 +21,8 @@ spec:
         - {operator: Exists, effect: NoSchedule}
       containers:
         - name: export
-          # Build it from the Containerfile beside this file.
-          image: registry.example/tmactl:0.1.0
+          # Build it from the Containerfile beside this file, and name your registry here.
+          image: tmactl:0.1.0
           command:
             - sh
             - -c
