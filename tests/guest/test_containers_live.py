@@ -19,7 +19,7 @@ WEB, ETL = f"{POD}/cri-containerd-{WEB_ID}.scope", f"/system.slice/docker-{ETL_I
 FILES = {f"/var/log/containers/web-0_shop_nginx-{WEB_ID}.log": "",
          f"/var/lib/docker/containers/{ETL_ID}/config.v2.json": json.dumps({"Name": "/etl"})}
 STARVED, STREAMING = [5, 5, 80, 10], [20, 10, 20, 50]
-LINE_FROM_MEMORY = 0x412e
+MEMORY_BOUND, LINE_FROM_MEMORY = 0x8700, 0x412e
 
 # A stall of the host in a context switch would give one load's counts to the other.
 COUNTED = pytest.mark.machine(counted_time=True)
@@ -41,7 +41,9 @@ def start_in(guest, cgroup, command):
 
 def load(guest, cgroup, events, cpu=1):
     file = guest.write(cgroup[-20:], format_rates(events))
-    start_in(guest, cgroup, f"taskset -c {cpu} pmu-load --announce {file} 3600").wait_for("counting")
+    job = start_in(guest, cgroup, f"taskset -c {cpu} pmu-load --announce {file} 3600")
+    job.wait_for("counting")
+    return job
 
 
 def share_a_cpu(guest):
@@ -85,8 +87,12 @@ def test_one_container_is_told_from_its_neighbour_by_either_collector(node):
 
 @COUNTED
 def test_why_names_the_container_that_waits_and_the_one_that_loads_the_memory(node):
-    load(node, WEB, rates(STARVED) | {LINE_FROM_MEMORY: 0.001}, cpu=0)
-    load(node, ETL, rates(STREAMING) | {LINE_FROM_MEMORY: 0.02})
+    load(node, ETL, rates(STREAMING) | {MEMORY_BOUND: 1.2, LINE_FROM_MEMORY: 0.02})
+    core_bound = load(node, WEB, rates(STARVED), cpu=0)
+    verdict = node.json("tmactl why --for 1 --format json")["verdict"]
+    assert verdict["node"] == "tma_core_bound" and "traffic" not in verdict["summary"]
+    core_bound.stop()
+    load(node, WEB, rates(STARVED) | {MEMORY_BOUND: 4.8, LINE_FROM_MEMORY: 0.001}, cpu=0)
     verdict = node.json("tmactl why --for 2 --format json")["verdict"]
     assert verdict["leaders"]["cost"]["percent"] == approx(80, abs=5)
     assert "shop/web-0/nginx has most of it" in verdict["summary"]

@@ -37,7 +37,8 @@ PARSER(as_cgroup)
 	text += strspn(text, " \t");
 	if (*text)
 		return as_text(kind, text, field, err);
-	return fail_usage(err, "--cgroup takes a path, a unit, or a pod's or container's name or id");
+	return fail_usage(err,
+			  "--cgroup takes a path, a unit, or a pod's or container's name or id");
 }
 
 PARSER(as_flag)

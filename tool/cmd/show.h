@@ -15,7 +15,7 @@ struct show_options {
 	bool all;
 	enum scope_kind scope;
 	const char *subject; /* the short name of the cgroup that was selected, or NULL */
-	bool standing;			 /* the counts are those of "tmactl start" */
+	bool standing;	     /* the counts are those of "tmactl start" */
 	const struct window_sum *window; /* that they are the sum of, or NULL */
 
 	/* HTML's timeline: given, or unless @when is NULL, read by trend_read(). */

@@ -111,7 +111,7 @@ static struct entry *entry_for(struct containers *containers, const char *id)
 
 	if (!id || !id[0] || strlen(id) > CGROUP_ID_MAX)
 		return NULL;
-	memcpy(key, id, strlen(id));
+	memcpy(key, id, strlen(id) + 1);
 	entry = hashmap_get(&containers->entries, key);
 	if (entry)
 		entry->used = containers->now;

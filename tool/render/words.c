@@ -95,7 +95,8 @@ struct cell cell_traffic(double gb_per_second)
 		return cell_format("-");
 	if (gb_per_second >= 9999.5)
 		return cell_format("high");
-	return cell_format("%.*f", (gb_per_second < 9.995) + (gb_per_second < 99.95), gb_per_second);
+	return cell_format("%.*f", (gb_per_second < 9.995) + (gb_per_second < 99.95),
+			   gb_per_second);
 }
 
 struct cell cell_function(const struct code *code, int width)
@@ -229,7 +230,7 @@ const char *words_verdict(enum verdict_kind kind)
 		[VERDICT_BOTTLENECK] = "bottleneck",	  [VERDICT_BALANCED] = "balanced",
 		[VERDICT_NO_MODEL] = "no_model",	  [VERDICT_IDLE] = "idle",
 		[VERDICT_TOO_LITTLE] = "too_little_data", [VERDICT_IMPLAUSIBLE] = "implausible",
-[VERDICT_NO_DATA] = "too_little_data",
+		[VERDICT_NO_DATA] = "too_little_data",
 	};
 
 	return names[kind];

@@ -31,7 +31,7 @@ static void find_sampled(struct suspect *suspect, const struct profile *profile)
 {
 	char *paths[PROFILE_PROCESSES];
 	double first = 0, second = 0;
-	size_t best = 0;
+	const char *best = NULL;
 
 	for (size_t i = 0; i < profile->nr_processes; i++)
 		paths[i] = cgroup_of_process(profile->processes[i].pid);
@@ -41,14 +41,14 @@ static void find_sampled(struct suspect *suspect, const struct profile *profile)
 		for (size_t j = 0; paths[i] && j < profile->nr_processes; j++)
 			if (paths[j] && !strcmp(paths[i], paths[j]))
 				percent += 100 * profile->processes[j].share;
-		if (!paths[i] || (first > 0 && !strcmp(paths[i], paths[best])))
+		if (!paths[i] || (best && !strcmp(paths[i], best)))
 			continue;
 		second = fmax(second, fmin(percent, first));
-		best = percent > first ? i : best;
+		best = percent > first ? paths[i] : best;
 		first = fmax(first, percent);
 	}
 	if (profile->samples >= PROFILE_FEW_SAMPLES && leader_stands_out(first, second))
-		name_suspect(suspect, paths[best], first);
+		name_suspect(suspect, best, first);
 	for (size_t i = 0; i < profile->nr_processes; i++)
 		free(paths[i]);
 }

@@ -134,7 +134,9 @@ static void put_cell(FILE *out, const struct map *map, const struct column *colu
 			value->value);
 	else
 		fprintf(out, " class=\"hover\"><title>cpu%d: %s</title></rect>", column->cpu,
-			column->row->no_data ? "no data" : column->row->idle ? "idle" : "no value");
+			column->row->no_data ? "no data" :
+			column->row->idle    ? "idle" :
+					       "no value");
 	if (roomy && valued)
 		fprintf(out, "<text class=\"value\" x=\"%.1f\" y=\"%d\">%.0f</text>",
 			column->x + map->cell / 2 - 1, y + 14, fmax(value->value, 0));

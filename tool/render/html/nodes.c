@@ -108,7 +108,6 @@ static void put_flagged(FILE *out, const struct model *model, const struct row *
 	fputs("</div>", out);
 }
 
-
 static void put_name(FILE *out, const char *name)
 {
 	fputs("<span class=\"name\">", out);

@@ -100,13 +100,13 @@ static json_t *key_json(const struct row *row)
 	struct cgroup_path path = cgroup_path_parse(row->scope.name);
 
 	if (scope_keys(row->scope.kind) == KEYS_CGROUP)
-		json_object_update_new(
-			key, json_pack("{s:o, s:o, s:s?, s:o, s:s?}", "namespace",
-				       json_of_text(row->names.pod_namespace), "pod",
-				       json_of_text(row->names.pod), "pod_uid",
-				       path.pod_end ? path.pod_uid : NULL, "container",
-				       json_of_text(row->names.container), "container_id",
-				       path.container_end ? path.container_id : NULL));
+		json_object_update_new(key,
+				       json_pack("{s:o, s:o, s:s?, s:o, s:s?}", "namespace",
+						 json_of_text(row->names.pod_namespace), "pod",
+						 json_of_text(row->names.pod), "pod_uid",
+						 path.pod_end ? path.pod_uid : NULL, "container",
+						 json_of_text(row->names.container), "container_id",
+						 path.container_end ? path.container_id : NULL));
 	return key;
 }
 
@@ -123,7 +123,8 @@ json_t *leaders_json(const struct model *model, const struct leaders *leaders)
 {
 	return json_pack("{s:s?, s:o, s:o}", "node",
 			 leaders->cost.row ? node_name(model, leaders->node) : NULL, "cost",
-			 leader_json(&leaders->cost), "memory_traffic", leader_json(&leaders->traffic));
+			 leader_json(&leaders->cost), "memory_traffic",
+			 leader_json(&leaders->traffic));
 }
 
 static json_t *row_head(const struct breakdown *part, const struct row *row)

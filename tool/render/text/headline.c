@@ -94,15 +94,17 @@ static void say_idle(struct screen *screen, const struct breakdown *breakdown)
 	else
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
 			    "No verdict: %s idle, running for under %.0f%% of the time.",
-			    cpuset_count(&breakdown->no_data) ? "every CPU that has data was" : nr == 1 ? "the CPU was" : "every CPU was", 100 * TREE_IDLE_SHARE);
+			    cpuset_count(&breakdown->no_data) ? "every CPU that has data was" :
+			    nr == 1			      ? "the CPU was" :
+								"every CPU was",
+			    100 * TREE_IDLE_SHARE);
 }
 
 static void say_leaders(struct screen *screen, const struct breakdown *breakdown)
 {
 	STRBUF(buf);
 
-	say_cost_leader(&buf, breakdown->model, &breakdown->leaders, breakdown->verdict.bottleneck);
-	say_traffic_leader(&buf, breakdown->model, &breakdown->leaders.traffic);
+	leaders_say(&buf, breakdown->model, &breakdown->leaders, breakdown->verdict.bottleneck);
 	if (buf.length)
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s", buf.text);
 }

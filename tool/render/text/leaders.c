@@ -13,8 +13,8 @@ static struct cell name_of(const struct row *row)
 	return cell_key(row, NAME_WIDTH);
 }
 
-void say_cost_leader(struct strbuf *buf, const struct model *model, const struct leaders *leaders,
-		     int node)
+static void say_cost_leader(struct strbuf *buf, const struct model *model,
+			    const struct leaders *leaders, int node)
 {
 	const struct leader *cost = &leaders->cost;
 
@@ -32,10 +32,23 @@ void say_cost_leader(struct strbuf *buf, const struct model *model, const struct
 			    cost->percent, cost->row->share);
 }
 
-void say_traffic_leader(struct strbuf *buf, const struct model *model, const struct leader *traffic)
+static void say_traffic_leader(struct strbuf *buf, const struct model *model,
+			       const struct leaders *leaders)
 {
-	if (traffic->stands_out)
+	const struct leader *traffic = &leaders->traffic;
+
+	if (traffic->stands_out && traffic->row == leaders->cost.row)
+		strbuf_join(buf, " ", "It also causes %.0f%% of the memory traffic (%.3g GB/s).",
+			    traffic->percent, row_traffic(model, traffic->row));
+	else if (traffic->stands_out)
 		strbuf_join(buf, " ", "Of the memory traffic, %.0f%% (%.3g GB/s) comes from %s.",
 			    traffic->percent, row_traffic(model, traffic->row),
 			    name_of(traffic->row).text);
+}
+
+void leaders_say(struct strbuf *buf, const struct model *model, const struct leaders *leaders,
+		 int node)
+{
+	say_cost_leader(buf, model, leaders, node);
+	say_traffic_leader(buf, model, leaders);
 }

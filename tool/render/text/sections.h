@@ -34,11 +34,9 @@ void section_keys(struct screen *screen, const struct breakdown *breakdown, bool
 struct cell cell_verdict(const struct model *model, const struct row *row);
 bool row_is_contended(const struct model *model, const struct row *row);
 
-/* Each adds a sentence, if there is one to name. @node is the one that was just spoken of. */
-void say_cost_leader(struct strbuf *buf, const struct model *model, const struct leaders *leaders,
-		     int node);
-void say_traffic_leader(struct strbuf *buf, const struct model *model,
-			const struct leader *traffic);
+/* Adds a sentence for each that there is to name. @node is the one that was just spoken of. */
+void leaders_say(struct strbuf *buf, const struct model *model, const struct leaders *leaders,
+		 int node);
 
 void section_contention(struct screen *screen, const struct breakdown *breakdown);
 void section_outliers(struct screen *screen, const struct breakdown *breakdown);

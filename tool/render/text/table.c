@@ -44,7 +44,6 @@ static void format_cell(char *cell, const struct value *value, int decimals)
 			 fabs(value->value) < 0.005 ? 0 : value->value);
 }
 
-
 struct cell cell_verdict(const struct model *model, const struct row *row)
 {
 	static const char *const words[] = {
@@ -83,7 +82,8 @@ static void add_row(struct table *table, const struct row *row)
 		format_cell(cells + i * COLUMN_WIDTH,
 			    table->nodes[i] ? &row->values[table->nodes[i]->index] : NULL,
 			    columns[i].decimals);
-	snprintf(verdict, SCREEN_WIDTH - table->scope_width - strlen(cells) - 1, "%s", cell_verdict(model, row).text);
+	snprintf(verdict, SCREEN_WIDTH - table->scope_width - strlen(cells) - 1, "%s",
+		 cell_verdict(model, row).text);
 	if (strlen(scope) > MAX_SCOPE) {
 		screen_text(table->screen, RANK_ALWAYS, INK_PLAIN, NULL, "%s", scope);
 		scope[0] = '\0';
@@ -109,8 +109,7 @@ static void add_heading(struct table *table)
 				  (double)strnlen(breakdown->rows.at[i].scope.name, MAX_SCOPE));
 	for (size_t i = 0; i < NR_COLUMNS; i++) {
 		table->nodes[i] = model_find_node(breakdown->model, columns[i].node);
-		snprintf(headings + i * COLUMN_WIDTH, COLUMN_WIDTH + 1, " %5s",
-			 columns[i].heading);
+		snprintf(headings + i * COLUMN_WIDTH, COLUMN_WIDTH + 1, " %5s", columns[i].heading);
 	}
 	screen_line(table->screen, RANK_ALWAYS, INK_FAINT, "%-*s%s  bottleneck", table->scope_width,
 		    "scope", headings);
@@ -129,8 +128,7 @@ static void add_idle(struct table *table, const struct cpuset *cpus, size_t nr_r
 
 void section_table(struct screen *screen, const struct breakdown *breakdown, bool all)
 {
-	struct table table = { .screen = screen,
-			       .breakdown = breakdown };
+	struct table table = { .screen = screen, .breakdown = breakdown };
 	struct cpuset idle = { 0 };
 	size_t nr_idle = 0;
 

@@ -88,8 +88,7 @@ static void say_whose(struct strbuf *buf, const struct why *why)
 			   CGROUP(whose->sampled.name));
 	if (!breakdown)
 		return;
-	say_cost_leader(buf, breakdown->model, &whose->leaders, why->answer.where.node);
-	say_traffic_leader(buf, breakdown->model, &whose->leaders.traffic);
+	leaders_say(buf, breakdown->model, &whose->leaders, why->answer.where.node);
 }
 
 static void say_bottleneck(struct strbuf *buf, const struct why *why)

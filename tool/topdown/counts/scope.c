@@ -6,7 +6,9 @@
 
 #include "topdown/counts/cgroup_path.h"
 
-const char *const scope_kind_names[] = { "cpu", "core", "socket", "cgroup", "process", "pod", NULL };
+const char *const scope_kind_names[] = {
+	"cpu", "core", "socket", "cgroup", "process", "pod", NULL
+};
 
 bool key_filter_selects(const struct key_filter *filter, const struct scope *scope)
 {

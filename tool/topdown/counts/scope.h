@@ -57,7 +57,8 @@ static inline bool key_filter_is_set(const struct key_filter *filter)
 	return filter->pid || filter->cgroup;
 }
 
-/* By its path alone, for a cgroup. "other" is below the root, and not known to be below any other. */
+/* By its path alone, for a cgroup. "other" is below the root, and not known to be below any other.
+ */
 bool key_filter_selects(const struct key_filter *filter, const struct scope *scope);
 
 #endif

@@ -118,6 +118,8 @@ enum model_trait {
 	TRAIT_UNSTALLED = 1 << 3, /* the pipelines are not kept waiting */
 	TRAIT_SYMPTOM = 1 << 4,	  /* lines that move between cores can be its cause */
 	TRAIT_SPINNING = 1 << 5,  /* so can a lock that is held, or a loop that polls */
+	/* This is only set on the top of its branch. */
+	TRAIT_IN_CORE = 1 << 6, /* other cores' memory traffic cannot be its cause */
 };
 
 /* A node of the tree, valued in percent, or an info metric (level 0). */

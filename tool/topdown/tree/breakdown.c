@@ -172,7 +172,8 @@ static void note_no_data(struct breakdown *breakdown)
 	AUTO_FREE char *list = cpuset_format(&breakdown->no_data);
 
 	if (list[0] && !breakdown->whole->no_data)
-		notes_add(&breakdown->notes, "There is no data for CPU%s %s: no counters were held.",
+		notes_add(&breakdown->notes,
+			  "There is no data for CPU%s %s: no counters were held.",
 			  plural(cpuset_count(&breakdown->no_data)), list);
 }
 
@@ -212,8 +213,10 @@ void breakdown_init(struct breakdown *breakdown, const struct counts *counts, en
 		rows_free(&breakdown->rows);
 	if (per != SCOPE_CPU && per != SCOPE_ALL)
 		breakdown->rows = tree_rows(tree, per);
-	if (counts_are_named_by(counts, per) && !breakdown->whole->idle && !breakdown->whole->flaw.kind)
-		breakdown->leaders = leaders_of(counts->model, &breakdown->rows, breakdown->verdict.bottleneck);
+	if (counts_are_named_by(counts, per) && !breakdown->whole->idle &&
+	    !breakdown->whole->flaw.kind)
+		breakdown->leaders =
+			leaders_of(counts->model, &breakdown->rows, breakdown->verdict.bottleneck);
 	gather_notes(breakdown, tree);
 	tree_free(tree);
 }

@@ -29,9 +29,9 @@ struct breakdown {
 	struct cpu_groups outliers;  /* those that have another, the busiest group first */
 	struct cpu_groups contended; /* contention nodes over threshold on any CPU, in tree order */
 	enum scope_kind per;
-	struct rows rows;   /* by that scope; none for SCOPE_ALL */
+	struct rows rows;	/* by that scope; none for SCOPE_ALL */
 	struct leaders leaders; /* among those, if they are keys */
-	struct cpuset no_data; /* CPUs for which no counters were held */
+	struct cpuset no_data;	/* CPUs for which no counters were held */
 	/* The caller may set it: the short name of the cgroup that was selected. Not owned. */
 	const char *subject;
 	struct notes notes; /* sentences on what limits the results, the weightiest first */

@@ -115,6 +115,14 @@ static struct leader leader_by(const struct rows *rows, int node, bool of_cycles
 	return leader;
 }
 
+static bool may_be_memory(const struct model *model, int node)
+{
+	for (int up = node; up != MODEL_NONE; up = model->nodes[up].parent)
+		if (model->nodes[up].traits & TRAIT_IN_CORE)
+			return false;
+	return node != MODEL_NONE && branch_of(model, node) == BRANCH_BACKEND;
+}
+
 struct leaders leaders_of(const struct model *model, const struct rows *rows, int node)
 {
 	int traffic = model->info[MODEL_INFO_TRAFFIC];
@@ -123,8 +131,7 @@ struct leaders leaders_of(const struct model *model, const struct rows *rows, in
 	while (leaders.node != MODEL_NONE && !is_known(rows, leaders.node))
 		leaders.node = model->nodes[leaders.node].parent;
 	leaders.cost = leader_by(rows, leaders.node, true);
-	if (node != MODEL_NONE && branch_of(model, node) == BRANCH_BACKEND &&
-	    traffic != MODEL_NONE && is_known(rows, traffic))
+	if (may_be_memory(model, node) && traffic != MODEL_NONE && is_known(rows, traffic))
 		leaders.traffic = leader_by(rows, traffic, false);
 	if (leaders.traffic.row && row_traffic(model, leaders.traffic.row) < SLIGHT_TRAFFIC)
 		leaders.traffic.stands_out = false;

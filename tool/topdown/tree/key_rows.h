@@ -22,7 +22,7 @@ struct leaders {
 	/* What was asked for, or the nearest above it that the rows have; MODEL_NONE: cycles. */
 	int node;
 	struct leader cost;    /* by the time that goes to that node */
-	struct leader traffic; /* by memory traffic, if the node is of the back end */
+	struct leader traffic; /* by memory traffic, if memory may be behind the node */
 };
 
 struct leaders leaders_of(const struct model *model, const struct rows *rows, int node);

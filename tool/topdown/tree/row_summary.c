@@ -48,12 +48,11 @@ static int worst_contention(const struct model *model, const struct row *row)
 
 struct row_summary row_summary_of(const struct model *model, const struct row *row)
 {
-	static const enum branch without_bottleneck[] = { [VERDICT_BALANCED] = BRANCH_BALANCED,
-							  [VERDICT_IDLE] = BRANCH_IDLE,
-[VERDICT_NO_DATA] = BRANCH_UNKNOWN,
-							  [VERDICT_NO_MODEL] = BRANCH_UNKNOWN,
-							  [VERDICT_TOO_LITTLE] = BRANCH_UNKNOWN,
-							  [VERDICT_IMPLAUSIBLE] = BRANCH_UNKNOWN };
+	static const enum branch without_bottleneck[] = {
+		[VERDICT_BALANCED] = BRANCH_BALANCED,  [VERDICT_IDLE] = BRANCH_IDLE,
+		[VERDICT_NO_DATA] = BRANCH_UNKNOWN,    [VERDICT_NO_MODEL] = BRANCH_UNKNOWN,
+		[VERDICT_TOO_LITTLE] = BRANCH_UNKNOWN, [VERDICT_IMPLAUSIBLE] = BRANCH_UNKNOWN
+	};
 	struct row_summary summary = {
 		.verdict = verdict_of(model, row),
 		.contention = worst_contention(model, row),

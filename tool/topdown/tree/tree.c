@@ -146,7 +146,10 @@ static void fill_idle(const struct model *model, struct row *row)
 	for (int i = 0; i < model->nr_events; i++)
 		row->totals[i] = NAN;
 	for (int i = 0; i < model->nr_values; i++)
-		row->values[i] = (struct value){ .value = NAN, .error = NAN, .state = row->no_data ? VALUE_NO_DATA : VALUE_IDLE };
+		row->values[i] =
+			(struct value){ .value = NAN,
+					.error = NAN,
+					.state = row->no_data ? VALUE_NO_DATA : VALUE_IDLE };
 }
 
 /* The pool has the row's busy members already. */
@@ -320,7 +323,8 @@ static struct scope row_scope(const struct counts *counts, enum scope_kind per,
 		const struct scope *own = &entry->member->scope->of;
 
 		if (entry->pod_end)
-			return (struct scope){ per, .name = xasprintf("%.*s", (int)entry->pod_end, own->name) };
+			return (struct scope){ per, .name = xasprintf("%.*s", (int)entry->pod_end,
+								      own->name) };
 		return (struct scope){ own->kind, own->id, xstrdup(own->name), own->born };
 	}
 	return (struct scope){ per, entry->row,

@@ -66,11 +66,11 @@ struct row {
 	/* These three are only of a cgroup, a pod, a process or "other". */
 	char *label; /* its short name, unlike any other row's; see row_label() */
 	struct container_names names;
-	double share; /* in percent of all such rows' cycles; NaN if not known */
+	double share;	    /* in percent of all such rows' cycles; NaN if not known */
 	struct cpuset cpus; /* empty if the counts were not split by CPU */
 	struct cpuset busy;
-	bool idle; /* it has no values: it hardly ran, */
-	bool no_data; /* or no counters were held for it */
+	bool idle;	  /* it has no values: it hardly ran, */
+	bool no_data;	  /* or no counters were held for it */
 	struct flaw flaw; /* with one, no node has a value */
 	struct left_out left_out;
 	bool sliced;	/* its counts came slice by slice, so more time would give them intervals */

@@ -58,7 +58,8 @@ static bool is_tentative(const struct row *row, const struct model_node *node)
 
 struct verdict verdict_of(const struct model *model, const struct row *row)
 {
-	struct verdict verdict = { row->no_data ? VERDICT_NO_DATA : VERDICT_IDLE, MODEL_NONE, MODEL_NONE, false };
+	struct verdict verdict = { row->no_data ? VERDICT_NO_DATA : VERDICT_IDLE, MODEL_NONE,
+				   MODEL_NONE, false };
 	int node = largest_over(row, &model->roots);
 
 	if (row->idle)

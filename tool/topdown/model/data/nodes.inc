@@ -609,6 +609,7 @@ means Back-end slots lost to anything but memory: chains of dependent instructio
 	divider or port, or instructions that make the core wait, such as the pause in a spin loop.
 try Rule out spinning first. Then shorten dependency chains, vectorise, and replace
 	divisions.
+traits in_core
 
 about tma_divider Divider
 phrase waiting for divisions and square roots
