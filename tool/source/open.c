@@ -46,8 +46,7 @@ static bool perf_may_serve(const struct source_spec *spec, const struct error *c
 		return false;
 	if (cause->code == EIO)
 		return !counter_check_host(IGNORE_ERROR);
-	return cause->code == ENOPKG || cause->code == EPERM || cause->code == ENODEV ||
-	       cause->code == EOPNOTSUPP;
+	return module_is_lacking(cause);
 }
 
 /*

@@ -66,6 +66,11 @@ static bool splits_by_cgroup(const struct why_ctx *ctx)
 	return splits;
 }
 
+static bool is_taken(const struct error *err)
+{
+	return err->code == EBUSY || err->code == EAGAIN;
+}
+
 static void start_counting(struct why_ctx *ctx)
 {
 	struct why *why = ctx->why;
@@ -80,7 +85,7 @@ static void start_counting(struct why_ctx *ctx)
 	ctx->plan.by = splits_by_cgroup(ctx) ? KEYS_CGROUP : KEYS_NONE;
 	ctx->counts = source_open(&spec, &why->steps[STEP_TOP_DOWN].error);
 	/* Only the module can split. */
-	if (!ctx->counts && ctx->plan.by && why->steps[STEP_TOP_DOWN].error.code != EBUSY) {
+	if (!ctx->counts && ctx->plan.by && !is_taken(&why->steps[STEP_TOP_DOWN].error)) {
 		ctx->plan.by = KEYS_NONE;
 		ctx->counts = source_open(&spec, &why->steps[STEP_TOP_DOWN].error);
 	}
