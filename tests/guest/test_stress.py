@@ -26,15 +26,22 @@ done"""
 def any_plan(rng):
     by = wire.u32(PlanA.BY, rng.choice((0, 0, wire.BY_CGROUP, wire.BY_PROCESS)))
     return plan(rng.choice(([0], [1], [0, 1])), sets=sample.SETS[:rng.randint(1, 2)],
-                slice_us=rng.choice((1000, 8000)), more=by + wire.u32(PlanA.KEYS, 8))
+                slice_us=rng.choice((1000, 8000)),
+                more=by + wire.u32(PlanA.KEYS, 8) + wire.attr(PlanA.REUSE_KEYS) * rng.randrange(2))
+
+
+def any_terms(rng):
+    return (wire.attr(A.SHARE) * (rng.random() < 0.8)
+            + wire.u32(A.TTL_MS, 100) * (rng.random() < 0.8))
 
 
 def one_round(client, rng):
     steps = [(Cmd.START, any_plan(rng), SHORT_HISTORY), (Cmd.PAUSE,), (Cmd.RESUME,),
-             (Cmd.LEASE, any_plan(rng)), (Cmd.GET_COUNTS, wire.attr(A.FLUSH)),
-             (Cmd.LEASE, rng.choice((any_plan(rng), wire.Plan([0, 1])))), (Cmd.GET_CPUS,),
+             (Cmd.LEASE, any_plan(rng), any_terms(rng)), (Cmd.GET_COUNTS, wire.attr(A.FLUSH)),
+             (Cmd.LEASE, rng.choice((any_plan(rng), wire.Plan([0, 1]))), any_terms(rng)),
+             (Cmd.GET_CPUS,), (Cmd.RENEW,),
              (Cmd.GET_COUNTS, rng.choice((wire.u64(A.FROM, 0), wire.attr(A.BY_KEY)))),
-             (Cmd.RELEASE,), (Cmd.STOP,)]
+             (Cmd.RELEASE,), (Cmd.STOP, wire.attr(A.RECALL) * rng.randrange(2))]
     return [f"e {client.pack(*step)}\n" for step in steps]
 
 
@@ -61,7 +68,8 @@ def test_commands_from_several_processes_with_kills_and_hotplug(guest):
 
     # EINVAL: a plan's only CPU was offline, or the collection had no keys.
     assert answers[0] > rounds and answers.keys() <= {
-        0, errno.EEXIST, errno.EAGAIN, errno.ENOENT, errno.EALREADY, errno.ESTALE, errno.EINVAL}
+        0, errno.EEXIST, errno.EAGAIN, errno.ENOENT, errno.EALREADY, errno.ESTALE, errno.EINVAL,
+        errno.ECANCELED}
     assert_sound(guest)
 
 
@@ -69,7 +77,7 @@ def test_loading_and_unloading_while_collecting_and_dumping(guest):
     rng, client = random.Random(SEED), Client(guest, ON_CPU_0)
     for _ in range(amount(3, 200)):
         client.call(Cmd.START, any_plan(rng), SHORT_HISTORY)
-        client.call(Cmd.LEASE, any_plan(rng))
+        client.call(Cmd.LEASE, any_plan(rng), any_terms(rng))
         dump = f"e {client.pack(Cmd.GET_COUNTS, wire.attr(A.FLUSH))}"
         reader = guest.start(f"yes '{dump}' | build/relay | sed -un '1p'")
         reader.wait_for("\n")
