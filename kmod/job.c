@@ -46,6 +46,18 @@ static u8 place_of(struct tma_layout *layout, const struct tma_claim *claim)
 	return layout->nr_always++;
 }
 
+static bool same_sets(const struct tma_plan *a, const struct tma_plan *b)
+{
+	if (a->nr_lanes != b->nr_lanes || a->nr_sets != b->nr_sets || (a != b && a->kept >= 0))
+		return false;
+	for (unsigned int set = 0; set < a->nr_sets; set++)
+		for (unsigned int lane = 0; lane < a->nr_lanes; lane++)
+			if (a->set[set].lane[lane].select != b->set[set].lane[lane].select ||
+			    a->set[set].lane[lane].extra != b->set[set].lane[lane].extra)
+				return false;
+	return true;
+}
+
 static void place_parts(struct tma_layout *layout, const struct tma_job *job)
 {
 	/* The first counter tells an idle CPU from a busy one, so it should see both modes. */
@@ -58,7 +70,7 @@ static void place_parts(struct tma_layout *layout, const struct tma_job *job)
 
 		for (unsigned int e = 0; e < plan->nr_always; e++)
 			layout->place[i][e] = place_of(layout, &plan->claim[e]);
-		if (plan->kept >= 0 && plan != layout->rotated)
+		if (plan->kept >= 0 && !(layout->laned & BIT(i)))
 			layout->place[i][plan->nr_always] = place_of(layout, &plan->kept_claim);
 	}
 }
@@ -98,6 +110,9 @@ int tma_layout_make(struct tma_layout *layout, const struct tma_job *job,
 	layout->slots = -1;
 	layout->rotated = job->lanes ? last : NULL;
 	layout->nr_lanes = job->lanes ? last->nr_lanes : 0;
+	for (unsigned int i = 0; job->lanes && i < job->nr_parts; i++)
+		if (same_sets(job->part[i]->plan, last))
+			layout->laned |= BIT(i);
 	layout->plain = job->lanes && job->nr_parts == 1;
 	if (layout->plain) {
 		memcpy(layout->claim, last->claim, sizeof(layout->claim));
@@ -130,7 +145,7 @@ void tma_layout_pick(const struct tma_layout *layout, unsigned int index,
 		own->metrics = slice->metrics;
 	for (unsigned int i = 0; i < plan->nr_always; i++)
 		*count++ = slice->count[*place++];
-	if (plan == layout->rotated)
+	if (layout->laned & BIT(index))
 		memcpy(count, &slice->count[layout->nr_always], plan->nr_lanes * sizeof(*count));
 	else if (plan->kept >= 0)
 		*count = slice->count[*place];

@@ -7,7 +7,7 @@
 
 #define TMA_MAX_PARTS (1 + TMA_MAX_LEASES)
 
-/* Every part gets its always-on events. Only the last can have its lanes too. */
+/* Every part gets its always-on events. The lanes run the sets of the last. */
 struct tma_job {
 	struct tma_cpu_data *part[TMA_MAX_PARTS];
 	unsigned int nr_parts;		     /* 0: nothing is counted */
@@ -22,6 +22,7 @@ struct tma_layout {
 	int slots;			/* as in a plan */
 	unsigned int ticks;		/* of a slice: the fewest that a part asks for */
 	const struct tma_plan *rotated; /* whose lanes they are, or NULL */
+	unsigned long laned;		/* a bit for each part that has those very sets */
 	bool plain;			/* all this is as in that plan */
 	bool keys;			/* some part has them */
 	int recorded;			/* the part whose slices go to the history, or -1 */

@@ -159,10 +159,11 @@ static void divide(struct runner *runner, struct tma_slice *slice, enum tma_swap
 	runner->attributing = result != TMA_SWAP_LOST;
 }
 
-/* Only the last part can have lanes. */
 static void drop_lanes(struct runner *runner)
 {
-	runner->set[runner->job.nr_parts - 1] = TMA_SET_DROPPED;
+	for (unsigned int i = 0; i < runner->job.nr_parts; i++)
+		if (runner->layout.laned & BIT(i))
+			runner->set[i] = TMA_SET_DROPPED;
 }
 
 /* A swap to the same set reads everything, restarts PERF_METRICS, and writes no event. */
@@ -242,7 +243,10 @@ static u64 next_slice(struct runner *runner)
 	for (unsigned int i = 0; i < parts; i++) {
 		if (runner->opened)
 			account(runner, i, &slice, result);
-		runner->set[i] = i + 1 < parts ? draw_set(runner, runner->job.part[i]) : set;
+		if (i + 1 == parts || (runner->layout.laned & BIT(i)))
+			runner->set[i] = set;
+		else
+			runner->set[i] = draw_set(runner, runner->job.part[i]);
 	}
 	runner->opened = slice.end;
 	raw_write_seqcount_end(&runner->seq);

@@ -129,9 +129,12 @@
  * A lease displaces the standing collection and older leases: its time is missing from their sums.
  * With the flag TMA_A_SHARE [2] it only borrows their lanes. Their always-on events go on counting,
  * for CPUs and keys, on one counter with the lease's where both events are the same, and a slice is
- * the shortest that any of them asks for. Either way, leased slices enter the standing collection's
- * history under their own plan's id. But those of a lease that shares enter as the standing plan's,
- * without a set, if the two differ in their always-on events or the lease's plan is forgotten.
+ * the shortest that any of them asks for. A plan that has the very sets of the lease, and no kept
+ * set, gets their counts too.
+ *
+ * Either way, leased slices enter the standing collection's history under their own plan's id. But
+ * those of a lease that shares enter as the standing plan's if the two differ in their always-on
+ * events; and also, without a set, once the lease's plan is forgotten.
  *
  * Without TMA_A_TTL_MS [2], no other lease can be running beside a lease. With it (u32, from
  * TMA_MIN_TTL_MS to TMA_MAX_TTL_MS), there can be TMA_MAX_LEASES. On a CPU that they have in

@@ -107,6 +107,18 @@ def test_time_in_which_perf_had_the_counters_is_a_gap_in_every_report(guest, loa
         assert re.search(r"no data for up to 1\.\d s more on CPU 1", " ".join(found["notes"]))
 
 
+def test_a_plain_run_leaves_all_nodes_and_the_recorder_says_when_a_trigger_is_blind(guest, load):
+    done = check(guest, f"""{START}; record --trigger 'tma_l3_bound>99'; sleep 2
+        tmactl run -- sleep 6 2>/dev/null; date +%s; echo second >&2
+        tmactl run --level 1 -- sleep 6 2>/dev/null; date +%s; sleep 2; finish""")
+    assert [part.count("cannot fire") for part in done.stderr.split("second\n")] == [0, 1]
+    plain, narrow = (report(guest, f"{DIRECTORY} --at @{int(end) - 1} --last 3s --per cgroup")
+                     for end in done.stdout.split())
+    assert by_scope(plain)["/load"]["info"]["memory_traffic"]["value"] == 0
+    assert by_scope(narrow)["/load"]["info"]["memory_traffic"]["value"] is None
+    assert "borrowed the rotating counters" in str(narrow["notes"])
+
+
 def test_a_second_investigator_is_told_who_has_the_counters_and_gets_its_turn(guest, load):
     done = check(guest, f"""{START}; tmactl report --for 15s --format json >{SCRATCH}/first &
         echo $! >&2; sleep 1; tmactl report --for 1s --format json; wait""")
@@ -121,7 +133,7 @@ def test_a_stopped_investigator_loses_its_lease_by_time_or_by_a_pause(guest, loa
     leased = "tmactl status --format json | grep -c '\"lease\": {' || true"
     done = check(guest, f"""{START}; tmactl report --for 30s --format json >{SCRATCH}/first & P=$!
         sleep 1; kill -STOP $P; {leased}; sleep 11; {leased}; kill -CONT $P; sleep 4; {leased}
-        kill -STOP $P; tmactl pause; {leased}
+        kill -STOP $P; tmactl pause; {leased}; tmactl status | grep "process $P .* lost its" >&2
         perf stat -C 1 -e slots -- sleep 0.1; kill -CONT $P; kill -INT $P; wait $P""")
     assert done.stdout.split() == ["1", "0", "1", "0"] and "not counted" not in done.stderr
     assert "took the counters back from process" in done.stderr
@@ -155,8 +167,9 @@ def test_a_clock_that_is_set_between_two_recorders_repeats_and_skips_nothing(gue
 
 
 def test_the_recorder_tells_of_a_new_plan_and_outlives_the_module(guest, load):
-    done = check(guest, f"""{START} --cpus 1 --keys 99; record --trigger 'tma_dram_bound>99'
-        sleep 3; tmactl start --replace --history 0; sleep 2; tmactl status --format json
+    done = check(guest, f"""{START} --cpus 1; tmactl start --replace --keys 99
+        record --trigger 'tma_dram_bound>99'; sleep 3
+        tmactl start --replace --history 0; sleep 2; tmactl status --format json
         tmactl stop; tmactl start --level 1; sleep 3
         rmmod tma; sleep 2; modprobe tma; sleep 2; {START}; sleep 4; finish""")
     status = json.loads(done.stdout)
@@ -168,6 +181,7 @@ def test_the_recorder_tells_of_a_new_plan_and_outlives_the_module(guest, load):
     notes = " ".join(report(guest, DIRECTORY)["notes"])
     for words in "no history", "for each cgroup", "could not fire", "unloaded":
         assert words in notes
+    assert "for CPUs alone" in str(report(guest, f"{DIRECTORY} --per cgroup")["notes"])
     assert busy_seconds(report(guest, f"{DIRECTORY} --last 1s --per cgroup"), "/load") > 0.9
 
 

@@ -5,7 +5,7 @@ from protocol import sample, wire
 from protocol.client import ON_CPU_0, Client
 from protocol.sample import RATES, plan, wrong_rates
 from protocol.wire import A, Cmd, CollectionA, PlanA
-from stress.scale import CPU, KERNELS, amount
+from stress.scale import CPU, DEBUG_KERNELS, KERNELS, amount
 
 # On real time, a stall of the host in a context switch gives one load's counts to the other.
 pytestmark = pytest.mark.machine(cpu=CPU, kernel=KERNELS, counted_time=True)
@@ -77,8 +77,10 @@ def test_processes_that_are_gone_have_the_name_that_they_ended_with(guest):
 @pytest.mark.parametrize("by", [wire.BY_CGROUP, wire.BY_PROCESS], ids=["cgroup", "process"])
 def test_the_ended_make_room_and_the_living_and_the_totals_stay(guest, by):
     count, room = amount(1000, 100_000), amount(512, 4096)
+    if guest.spec.kernel in DEBUG_KERNELS:  # on which each cgroup takes a second
+        count, room = 100, 96
     client = Client(guest, ON_CPU_0)
-    client.call(Cmd.START, keyed([0, 1], by, min(room, 4096), reuse=True))
+    client.call(Cmd.START, keyed([0, 1], by, room, reuse=True))
     early, heavy = guest.start("exec cat"), guest.load(RATES, [1]).jobs[0]
     enter(guest, early.pid, "/early")
     enter(guest, heavy.pid, "/heavy")
@@ -86,7 +88,7 @@ def test_the_ended_make_room_and_the_living_and_the_totals_stay(guest, by):
     client.sums_after(50, 1)
     heavy.stop()
     guest.check(f"cd /sys/fs/cgroup; rmdir heavy; $OLDPWD/build/programs/churn {count} .",
-                timeout=count)
+                timeout=10 * count)
     late = guest.start("mkdir /sys/fs/cgroup/late; echo 0 >/sys/fs/cgroup/late/cgroup.procs;"
                        " sleep 0.01; echo here; exec cat")
     late.wait_for("here")

@@ -10,7 +10,7 @@ from protocol.client import ON_CPU_0, Client
 from protocol.sample import (BRANCHES, CYCLES, INSTRUCTIONS, MISSES, RATES, SLOTS, UNUSED, plan,
                              wrong_rates)
 from protocol.wire import A, Cmd, CollectionA, Plan, PlanA
-from stress.scale import CPU, KERNELS
+from stress.scale import CPU, DEBUG_KERNELS, KERNELS
 
 pytestmark = pytest.mark.machine(cpu=CPU, kernel=KERNELS, counted_time=True)
 SHARE, LEASED, FLUSH, RECALL = map(wire.attr, (A.SHARE, A.LEASED, A.FLUSH, A.RECALL))
@@ -51,8 +51,10 @@ def test_under_a_lease_that_shares_sums_keys_and_history_lose_nothing(guest, alw
 
     [total], ran = client.sums(), client.collection()[CollectionA.RUNNING_NS]
     history = client.sums(wire.u64(A.FROM, 0))
-    assert total.held_ns == approx(ran, rel=0.01)
-    assert total.always[0] == approx(CYCLES_PER_NS * ran, rel=0.01)
+    # Under KASAN and lockdep, claiming the counters takes milliseconds.
+    limit = 0.04 if guest.spec.kernel in DEBUG_KERNELS else 0.01
+    assert total.held_ns == approx(ran, rel=limit)
+    assert total.always[0] == approx(CYCLES_PER_NS * ran, rel=limit)
     for parts in [total], client.sums(wire.attr(A.BY_KEY)), history:
         assert [sum(part.always[i] for part in parts) for i in range(3)] == total.always
         assert [sum(part.metrics[i] for part in parts) / total.always[0] for i in range(4)] == (
@@ -64,6 +66,18 @@ def test_under_a_lease_that_shares_sums_keys_and_history_lose_nothing(guest, alw
         assert [own.always[always.index(event)] / own.always[0] for event in always
                 if event.config == 0xc0] == approx([1.5], rel=0.02)
         assert [misses / cycles, branches / cycles] == approx([0.01, 0.25], rel=0.02)
+
+
+def test_a_lease_with_the_same_sets_takes_no_lane_from_the_sums_or_the_keys(guest):
+    guest.load(RATES, [1])
+    client = Client(guest, ON_CPU_0)
+    client.call(Cmd.START, plan([1], more=BY_CGROUP))
+    client.call(Cmd.LEASE, plan([1], weights=[3, 1, 1], always=[CYCLES]), SHARE)
+    client.sums_after(100, 1)
+    client.call(Cmd.STOP)
+    for sums in client.sums()[0], client.sums(wire.attr(A.BY_KEY))[0]:
+        assert sum(one.slices for one in sums.sets.values()) == sums.slices
+        assert len(sums.sets) == 3 and wrong_rates(sums) == []
 
 
 def test_a_probe_that_shares_is_granted_the_counters_that_the_module_holds(guest):

@@ -142,7 +142,7 @@ int command_parse(const struct command *command, int argc, char **argv, struct o
 		options->nr_operands = argc - optind;
 	else if (optind < argc)
 		options->target.command = options->operands;
-	if (options->request.keys && !options->request.by)
+	if (options->request.keys && !options->request.by && !options->replace)
 		return fail_usage(err, "--keys needs --by cgroup or --by process");
 	if (limit_operands(command->name, options, command->operands, err))
 		return -1;

@@ -38,7 +38,10 @@ static int run(const struct options *options, struct error *err)
 	if (options->replace && !standing_open(&old, IGNORE_ERROR) && old.cache.nr)
 		standing_options_of(&old, &start);
 	lay_over(&start, options);
-	result = standing_start(&start, err);
+	if (start.request.keys && !start.request.by)
+		result = fail_usage(err, "--keys needs --by, which the collection does not have");
+	else
+		result = standing_start(&start, err);
 	standing_close(&old);
 	return result;
 }

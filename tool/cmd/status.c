@@ -20,6 +20,8 @@ static int show(bool json, struct error *err)
 				       err);
 	if (!result && view.module->lease.exists)
 		view.holder = holder_name(&view.module->lease);
+	else if (!result && view.module->lapsed_lease.exists)
+		view.holder = holder_name(&view.module->lapsed_lease);
 	if (!result)
 		(json ? render_status_json : render_status_text)(&view);
 	free(view.holder);

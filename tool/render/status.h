@@ -10,7 +10,7 @@ struct status_view {
 	const struct collection *collection;
 	const struct plan_cache *cache;
 	struct cpus_status cpus;
-	char *holder; /* of the lease, if there is one; other people's text */
+	char *holder; /* of the lease, or else of a lapsed one; other people's text */
 };
 
 static inline const char *status_state_name(const struct collection *collection)

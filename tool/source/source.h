@@ -168,6 +168,7 @@ struct source {
 	bool has_gaps;	      /* and is a total that lacks whole seconds of it; */
 	bool paused;	      /* which is paused or stopped, */
 	bool started;	      /* or which it started itself, and stops at the close */
+	bool lent;	      /* another command has some of its counters */
 	unsigned int replans; /* how often it has moved on to another such collection */
 };
 

@@ -39,6 +39,7 @@ struct timeline {
 	bool delivered;
 	json_t *other_host; /* the last that was left out */
 	struct span seen;
+	double unsplit;	 /* seconds that are there, but not by the keys that are wanted */
 	int64_t reached; /* 0 before the first interval */
 	int result;	 /* the sink's last */
 };
@@ -192,8 +193,11 @@ static int pass_interval(const struct interval *interval, void *context, struct 
 	}
 	widen(&timeline->seen, interval->span);
 	timeline->reached = MAX(timeline->reached, MAX(interval->span.to, 1));
-	if (timeline->keys && interval->reading.part->keys != timeline->keys)
+	if (timeline->keys && interval->reading.part->keys != timeline->keys) {
+		timeline->unsplit += interval->repeats ? 0 : span_seconds(interval->span);
 		return 0;
+	}
+	timeline->unsplit -= interval->repeats ? span_seconds(interval->span) : 0;
 	timeline->delivered = true;
 	return timeline->result = timeline->sink->interval(interval, timeline->sink->context, err);
 }
@@ -312,6 +316,11 @@ static int drain(struct source *source, bool last __attribute__((unused)), const
 	if (walk(timeline, err))
 		return -1;
 	mention_host_and_clock(timeline);
+	if (timeline->unsplit > 1)
+		notes_add(
+			&source->notes,
+			"%.0f s were recorded for CPUs alone: the recorder was not running then, or the collection did not count for each %s.",
+			timeline->unsplit, kind);
 	if (timeline->delivered)
 		return 0;
 	if (!timeline->reached)

@@ -161,20 +161,25 @@ static int none_selected(const struct walk *walk, struct error *err)
 		     sum->filter.cgroup);
 	if (walk->overflowed)
 		return remedy(err, "The table is full, so it may be counted as '" SCOPE_OTHER_NAME
-				   "'. 'start --keys' makes more room.");
+				   "'. 'start --replace --keys N' makes more room.");
 	return remedy(err,
 		      "'tmactl report --per %s' lists those that have run on the measured CPUs.",
 		      kind);
 }
 
-static void note_filter(const struct key_filter *filter, struct notes *notes)
+static void note_filter(const struct key_filter *filter, struct counts *counts)
 {
+	struct notes *notes = &counts->notes;
 	char *path = escape_ascii(filter->cgroup ?: "");
 
 	if (filter->cgroup)
 		notes_add(notes, "Only the cgroup %s and those below it are counted.", path);
 	else if (filter->pid)
 		notes_add(notes, "Only process %d is counted.", filter->pid);
+	if (filter->pid && counts->nr_scopes > 1)
+		notes_add(notes,
+			  "That pid has %zu rows, as it was reused or renamed. 'all' is their sum.",
+			  counts->nr_scopes);
 	free(path);
 }
 
@@ -203,7 +208,7 @@ static int sum_source(struct walk *walk, struct source *source, struct workload 
 		return -1;
 	if (key_filter_is_set(&window->sum.filter) && !first->nr_scopes)
 		return none_selected(walk, err);
-	note_filter(&window->sum.filter, &first->notes);
+	note_filter(&window->sum.filter, first);
 	notes_add_all(&first->notes, &source->notes);
 	note_what_lacks(window);
 	if (source->recorded)

@@ -22,6 +22,7 @@
 #define STILL_ON ((int64_t)(5 * NS_PER_S))
 /* What is left of a second when a signal comes is worth keeping from this length on. */
 #define SHORTEST ((int64_t)(20 * NS_PER_MS))
+#define BLIND_NS (3 * NS_PER_S)
 
 struct recorder {
 	struct recorder_options *options;
@@ -116,6 +117,21 @@ static int check_triggers(struct recorder *recorder, const struct reading *readi
 	return 0;
 }
 
+static void mention_blindness(struct recorder *recorder, struct trigger *trigger)
+{
+	if (!trigger->blind_ns)
+		trigger->told_blind = false;
+	if (trigger->blind_ns < BLIND_NS || trigger->told_blind || !recorder->source->lent ||
+	    recorder->trigger_job)
+		return;
+	trigger->told_blind = true;
+	notice("'%s' cannot fire while another command has its counters; 'tmactl status' names it",
+	       trigger->text);
+	notes_add(&recorder->notes,
+		  "For a while, '%s' could not fire: another command had its counters.",
+		  trigger->text);
+}
+
 static void step_triggers(struct recorder *recorder, const struct interval *second)
 {
 	struct recorder_options *options = recorder->options;
@@ -127,6 +143,8 @@ static void step_triggers(struct recorder *recorder, const struct interval *seco
 		if (trigger_step(&options->triggers[i], second, wholes) &&
 		    second->span.to > when_now() - STILL_ON && !recorder->fired)
 			recorder->fired = &options->triggers[i];
+	for (int i = 0; i < options->nr_triggers; i++)
+		mention_blindness(recorder, &options->triggers[i]);
 	for (int i = 0; i < second->reading.nr_parts; i++)
 		rows_free(&wholes[i]);
 }

@@ -67,6 +67,8 @@ bool trigger_step(struct trigger *trigger, const struct interval *interval,
 		holds |= value && comparison_holds(&trigger->comparison, value->value);
 		unseen |= value && value->state == VALUE_NO_TURN;
 	}
+	trigger->blind_ns =
+		unseen ? trigger->blind_ns + interval->span.to - interval->span.from : 0;
 	if (holds)
 		trigger->held_ns += interval->span.to - interval->span.from;
 	else if (!unseen)

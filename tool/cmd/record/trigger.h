@@ -12,6 +12,8 @@ struct trigger {
 	struct comparison comparison;
 	uint64_t for_ns;
 	uint64_t held_ns;
+	uint64_t blind_ns; /* for how long its node has had no turn */
+	bool told_blind;
 	int64_t seen; /* the end of the last interval */
 };
 

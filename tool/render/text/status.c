@@ -100,6 +100,12 @@ static void print_lease(const struct status_view *view)
 {
 	AUTO_FREE char *holder = escape_ascii(view->holder);
 
+	if (!view->module->lease.exists) {
+		printf(ROW "%s has lost its lease,\n" ROW
+			   "but keeps any perf events until it is continued or killed\n",
+		       "Lease", holder, "");
+		return;
+	}
 	printf(ROW "%s has borrowed the counters\n", "Lease", holder);
 	if (collection_is_running(view->collection))
 		printf(ROW "%s\n", "",
@@ -147,7 +153,7 @@ void render_status_text(const struct status_view *view)
 	} else {
 		printf(ROW "no collection; 'tmactl start' starts one\n", "State");
 	}
-	if (view->module->lease.exists)
+	if (view->holder)
 		print_lease(view);
 	printf(ROW "tma %s\n", "Module", view->module->version);
 }

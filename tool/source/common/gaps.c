@@ -82,9 +82,9 @@ void counts_note_keys(struct counts *counts)
 		return;
 	note_unattributed(counts);
 	if (other && other->weight > 0)
-		notes_add(&counts->notes,
-			  "The row '" SCOPE_OTHER_NAME
-			  "' has each %s that found the table full, or "
-			  "that ended and gave up its place. 'start --keys' makes more room.",
-			  key_kind_names[counts->keys]);
+		notes_add(
+			&counts->notes,
+			"The row '" SCOPE_OTHER_NAME "' has each %s that found the table full, or "
+			"that ended and gave up its place. 'start --replace --keys N' makes more room.",
+			key_kind_names[counts->keys]);
 }

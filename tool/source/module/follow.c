@@ -126,6 +126,7 @@ static int look(struct follow *follow, struct error *err)
 		return -1;
 	when_follow_epoch(&follow->boot, CLOCK_BOOTTIME);
 	follow->source.paused = !follow->span.running;
+	follow->source.lent = follow->span.lent;
 	if (before.collection && follow->to_record)
 		changes_tell(&before, &follow->span, &follow->news);
 	follow->source.replans += before.collection && before.collection != follow->span.collection;

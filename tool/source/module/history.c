@@ -82,6 +82,7 @@ int history_span(struct history *history, struct history_span *span, struct erro
 		.now = status->now,
 		.collection = status->standing.started,
 		.running = status->standing.state == TMA_STATE_RUNNING,
+		.lent = status->lease.exists,
 		.kept = history->cpus.history_from,
 		.has_room = status->standing.history_s,
 		.cpus = history->standing.cache.cpus,
@@ -246,7 +247,7 @@ static int read_keys(struct history *history, const struct source_spec *spec, st
 	fail(err, ENODATA, "the module keeps totals for each %s, but no history", kind);
 	return remedy(
 		err,
-		"Leave out --last, watch with 'tmactl top', or have 'tmactl record' keep one.");
+		"Leave out --last, watch with 'tmactl top', or have 'tmactl record' keep one.\nIf it does, ask for more than its --interval.");
 }
 
 static int read_asked(struct history *history, const struct source_spec *spec,

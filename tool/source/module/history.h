@@ -22,6 +22,7 @@ struct history_span {
 	uint64_t now;	     /* by the module's clock */
 	uint64_t collection; /* when it was started */
 	bool running;	     /* neither paused nor stopped */
+	bool lent;	     /* some command has a lease */
 	bool kept;	     /* some CPU has a history */
 	bool has_room;	     /* for one */
 	enum key_kind keys;

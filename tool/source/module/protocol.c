@@ -77,6 +77,8 @@ static int on_status(const struct reply *reply, void *context, struct error *err
 		read_collection(&other, nla_type(nest) == TMA_A_OTHER_LEASE ? nest : NULL);
 		if (collection_is_running(&other))
 			status->other_lease = other;
+		else if (other.exists)
+			status->lapsed_lease = other;
 	}
 	return 0;
 }

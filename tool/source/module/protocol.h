@@ -34,8 +34,9 @@ struct module_status {
 	char version[32];
 	uint32_t revision;
 	struct collection standing;
-	struct collection lease;       /* the connection's own, or else the newest that runs */
-	struct collection other_lease; /* the newest of other connections' that run */
+	struct collection lease;	/* the connection's own, or else the newest that runs */
+	struct collection other_lease;	/* the newest of other connections' that run */
+	struct collection lapsed_lease; /* and of those that have expired or were recalled */
 };
 
 /* Whether the module has all that uapi/tma.h marks [2]. */

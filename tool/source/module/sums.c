@@ -123,6 +123,17 @@ static struct scope_counts *scope_of_key(struct sums_query *query, const struct 
 	return query->key_scope ? &counts->scopes[query->key_scope - 1] : NULL;
 }
 
+/* History has the slices of a lease under its own plan. */
+static bool was_lent(const struct plan_cache *cache, const struct plan *plan,
+		     const struct reply *reply)
+{
+	for (size_t i = 0; i < cache->nr_own; i++)
+		if (plan == &cache->entries[i].plan)
+			return attr_u64(reply->attr[TMA_A_LENT]) * LENT_PART >
+			       attr_u64(reply->attr[TMA_A_SLICES]);
+	return true;
+}
+
 int sums_add_reply(const struct reply *reply, void *context, struct error *err)
 {
 	struct sums_query *query = context;
@@ -148,11 +159,10 @@ int sums_add_reply(const struct reply *reply, void *context, struct error *err)
 			      counts_scope(counts, CPU_SCOPE((int)cpu));
 	if (!scope)
 		return 0;
-	if (!query->keys &&
-	    attr_u64(reply->attr[TMA_A_LENT]) * LENT_PART > attr_u64(reply->attr[TMA_A_SLICES]))
+	if (!query->keys && was_lent(query->cache, plan, reply))
 		notes_add(
 			&counts->notes,
-			"Another command borrowed the rotating counters for some of the time. Their nodes stand for the rest of it.");
+			"Another command borrowed the rotating counters for some of the time, in which some nodes may not have been counted.");
 	if (reply->attr[TMA_A_ALWAYS] && add_always(scope, plan, counts->model, reply, err))
 		return -1;
 	nla_for_each_attr(attr, reply->all, reply->size, left)
