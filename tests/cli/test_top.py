@@ -67,7 +67,7 @@ def test_views_show_names_as_text_and_say_what_cannot_be_counted(start):
     top.shows(r"socket0 +30% 1.50 F+S+B+R+  icache_misses 30%")
     top.press("Tab")
     top.shows(r"checkout-7\.\.\.x2x9k/server +200% +74% +- F*S*B+R+  l3_miss_bound 54%$",
-              re.escape(r"/\x1b[2J\x07%s"))
+              re.escape(r"/\x1b[2J\x07%s"), r"prod/k\S+/kafka ", r"staging/\S+/kafka ")
     top.press("5")
     top.shows("this scene has no processes", "x2x9k/server")
     top.press("6")

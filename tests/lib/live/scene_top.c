@@ -26,6 +26,14 @@ static void add_cgroup(struct scene *scene, const char *name, const struct rate 
 	scene_name(scene, scene->counts.nr_scopes - 1, name);
 }
 
+static void add_twin(struct scene *scene, const char *path, char *pod_namespace)
+{
+	add_cgroup(scene, path, load_dram, 0.001);
+	container_names_update(
+		&scene->counts.scopes[scene->counts.nr_scopes - 1].names,
+		&(struct container_names){ pod_namespace, "kafka-broker-controller-0", "kafka" });
+}
+
 struct feed *feed_new(const struct feed_options *options)
 {
 	struct feed *feed = xcalloc(1, sizeof(*feed));
@@ -43,6 +51,8 @@ struct feed *feed_new(const struct feed_options *options)
 		&scene->counts.scopes[NR_CPUS].names,
 		&(struct container_names){ "shop", "checkout-7d9f8b6c5d-x2x9k", "server" });
 	add_cgroup(scene, "/\033[2J\a%s", load_icache, 0.7);
+	add_twin(scene, "/kubepods/pod11111111-0e5f-4a6b-8c7d-9e0f1a2b3c4d/" ID, "prod");
+	add_twin(scene, "/kubepods/pod22222222-0e5f-4a6b-8c7d-9e0f1a2b3c4d/" ID, "staging");
 	feed->reading = (struct reading){ 1, { scene->counts } };
 	return feed;
 }

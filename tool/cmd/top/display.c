@@ -260,9 +260,24 @@ static void format_figure(char text[16], double figure, int decimals, const char
 		snprintf(text, 16, "-");
 }
 
-static void put_item(const struct display *display, int y, struct columns columns,
-		     const struct row_item *item, bool selected)
+/* A cut name loses its namespace first, unless only that tells its pod from another. */
+static struct cell name_among(const struct row_list *list, const struct row *row, int width)
 {
+	for (size_t i = 0; row->names.pod && i < list->nr_items; i++) {
+		const struct container_names *other = &list->items[i].row->names;
+
+		if (other->pod && !strcmp(other->pod, row->names.pod) &&
+		    strcmp(other->pod_namespace, row->names.pod_namespace) != 0)
+			return cell_phrase(row_label(row), width);
+	}
+	return cell_key(row, width);
+}
+
+static void put_item(const struct display *display, int y, struct columns columns,
+		     const struct row_list *list, size_t index)
+{
+	const struct row_item *item = &list->items[index];
+	bool selected = index == list->selected;
 	const struct row_summary *summary = &item->summary;
 	AUTO_FREE char *finding = row_summary_finding(item->part->model, item->row, summary);
 	attr_t look = selected ? A_BOLD : item->row->idle ? A_DIM : A_NORMAL;
@@ -274,7 +289,7 @@ static void put_item(const struct display *display, int y, struct columns column
 	format_figure(ipc, summary->ipc, 2, "");
 	format_figure(share, item->row->label ? item->row->share : 100, 0, "%");
 	put(y, 0, look, selected ? ">" : "");
-	put(y, 2, selected ? A_REVERSE : look, cell_key(item->row, columns.name).text);
+	put(y, 2, selected ? A_REVERSE : look, name_among(list, item->row, columns.name).text);
 	x = put(y, 2 + columns.name, look,
 		join_figures(columns, busy, share, traffic.text, ipc).text);
 	put_bar(display, y, x, columns.bar, summary->shares);
@@ -340,7 +355,7 @@ void display_list(struct display *display, const struct display_frame *frame,
 
 		if (item >= list->nr_items)
 			break;
-		put_item(display, y++, columns, &list->items[item], item == list->selected);
+		put_item(display, y++, columns, list, item);
 	}
 	put_frame(frame);
 }
