@@ -22,7 +22,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(filter tests/unit/test
 UNIT_HELPERS := $(patsubst %.c,$(BUILD)/checked/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
 SAMPLED := $(patsubst tests/lib/%.c,$(BUILD)/%,$(wildcard tests/lib/programs/*.c))
 
-.PHONY: test test-programs stress golden lint
+.PHONY: test test-programs stress golden lint lint-packages
 .SECONDARY: $(UNIT_SOURCES:%.c=$(BUILD)/checked/%.o)
 
 test: ## Set up what is missing and run the tests; T='-k word' picks some
@@ -41,10 +41,13 @@ stress: ## Abuse the module on a KASAN and lockdep kernel, PREEMPT_RT, 5.10 and 
 golden: ## Compute the models' expected values from the vendors' tables; M='NAME...' picks some
 	@PYTHONPATH=tests:tests/lib $(PYTHON) -m oracle.generate $(M)
 
-lint: export TIDY_FLAGS = $(subst ',,$(TOOL_CPPFLAGS)) $(MODEL_DEFINES) $(COZ_FLAGS)
-lint: ## Run the linters; F='FILE...' picks files
+TIDY_FLAGS = $(subst ',,$(TOOL_CPPFLAGS)) $(MODEL_DEFINES) $(COZ_FLAGS)
+lint: lint-packages ## Run the linters; F='FILE...' picks files
+	@TIDY_FLAGS='$(TIDY_FLAGS)' scripts/lint $(F)
+
+# Apart from lint, because make expands a whole recipe, and so runs pkg-config, before its first line.
+lint-packages:
 	@scripts/need $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
-	@scripts/lint $(F)
 
 test-programs: $(addprefix $(BUILD)/,tmactl tmactl.1 kernel-hook collect-driver relay \
 	checked/tmactl checked/model-probe checked/scene-top) \

@@ -165,6 +165,14 @@ def test_a_fit_host_is_asked_once_for_only_what_it_lacks(host):
     assert request.endswith(" --no-remove mock")
 
 
+def test_lint_asks_for_the_libraries_flags_after_it_has_installed_them(host):
+    host.program("apt-get", f"touch {host.directory}/installed")
+    host.program("pkg-config", f"[ -e {host.directory}/installed ] && echo -I/mock")
+    host.program("clang-tidy", 'echo "$@"')
+    done = host.run("make", "-s", "lint", "F=tool/main.c", "LINT_PACKAGES=mock", "COZ_FLAGS=")
+    assert " -isystem /mock " in done.stdout, done.stderr
+
+
 @pytest.mark.parametrize("command", [DEMO, TEST], ids=["demo", "test"])
 def test_another_architecture_is_refused(host, command):
     host.program("uname", "echo Linux aarch64")
