@@ -74,7 +74,8 @@ bool row_is_contended(const struct model *model, const struct row *row)
 static void add_row(struct table *table, const struct row *row)
 {
 	const struct model *model = table->breakdown->model;
-	char cells[NR_COLUMNS * COLUMN_WIDTH + 1], verdict[SCREEN_WIDTH];
+	char cells[NR_COLUMNS * COLUMN_WIDTH + 1];
+	int room = SCREEN_WIDTH - table->scope_width - (int)NR_COLUMNS * COLUMN_WIDTH - 2;
 	bool contended = row_is_contended(model, row);
 	AUTO_FREE char *scope = escape_ascii(row->scope.name);
 
@@ -82,8 +83,6 @@ static void add_row(struct table *table, const struct row *row)
 		format_cell(cells + i * COLUMN_WIDTH,
 			    table->nodes[i] ? &row->values[table->nodes[i]->index] : NULL,
 			    columns[i].decimals);
-	snprintf(verdict, SCREEN_WIDTH - table->scope_width - strlen(cells) - 1, "%s",
-		 cell_verdict(model, row).text);
 	if (strlen(scope) > MAX_SCOPE) {
 		screen_text(table->screen, RANK_ALWAYS, INK_PLAIN, NULL, "%s", scope);
 		scope[0] = '\0';
@@ -92,8 +91,8 @@ static void add_row(struct table *table, const struct row *row)
 		    row->idle ? INK_FAINT :
 		    contended ? INK_WARNING :
 				INK_PLAIN,
-		    "%-*s%s %c%s", table->scope_width, scope, cells, contended ? '!' : ' ',
-		    verdict);
+		    "%-*s%s %c%.*s", table->scope_width, scope, cells, contended ? '!' : ' ', room,
+		    cell_verdict(model, row).text);
 	table->contention |= contended;
 }
 
