@@ -61,12 +61,14 @@ def test_functions_have_the_shares_that_perf_report_finds_in_the_same_run(sampli
     ours = json.loads(run("perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", "-c",
                           "400000", "-o", data, CHECKED_TOOL, "profile", "cycles", "--format",
                           "json", "--", HOT, "split", "1.5").stdout)
-    theirs = run("perf", "report", "-i", data, "--stdio", "--comm", "hot", "--sort", "sym",
+    # Sorted by symbol alone, a kernel function is all dropped if another command ran it first.
+    theirs = run("perf", "report", "-i", data, "--stdio", "--comm", "hot", "--sort", "comm,sym",
                  "--percentage", "relative").stdout
-    shares = {name: float(share) for share, name in re.findall(r"([\d.]+)% +\[.\] (\S+)", theirs)}
-    assert [row["function"] for row in ours["functions"][:2]] == list(shares)[:2]
-    assert list(shares)[:2] == ["heavy", "light"]
-    for row in ours["functions"][:2]:
+    shares = {name: float(share)
+              for share, name in re.findall(r"([\d.]+)% +(?:hot +)?\[\.\] (\S+)", theirs)}
+    own = [row for row in ours["functions"] if row["object"] == str(HOT)][:2]
+    assert [row["function"] for row in own] == list(shares)[:2] == ["heavy", "light"]
+    for row in own:
         assert row["share"] == pytest.approx(shares[row["function"]], abs=6)
 
 

@@ -12,7 +12,7 @@ import pytest
 import yaml
 from pytest import approx
 
-from machine.harness import SCRATCH
+from machine.harness import SCRATCH, TIMEOUT
 from paths import ROOT, TOOL
 from recordings.loads import load_in
 from recordings.monitoring import get, prometheus, query, scrape
@@ -58,15 +58,22 @@ def start_pod(guest):
 
 
 def watch_exports(guest, folder, count):
-    """What node_exporter serves for each, by the time when it was written."""
-    scrapes, before = {}, ""
-    while len(scrapes) < count:
-        guest.check(f"sleep {14 if scrapes else 0}")
-        guest.wait_until(f"test -e {EXPORT} && test $(stat -c %.3Y {EXPORT}) != '{before}'")
-        before, text = guest.check(f"stat -c %.3Y {EXPORT}; cat {EXPORT}").split("\n", 1)
+    """What node_exporter serves for each, by the time when it was written.
+
+    One command copies them all, since the guest's clock runs on while the host is busy.
+    """
+    guest.check(f"""cd {SCRATCH}; touch -d @0 export0; for i in $(seq {count}); do
+        test $i = 1 || sleep 14
+        until test {EXPORT} -nt export$((i - 1)); do sleep 0.1; done
+        cp -p {EXPORT} export$i
+    done""", timeout=count * TIMEOUT)
+    scrapes = {}
+    for i in range(1, count + 1):
+        when, text = guest.check(f"cd {SCRATCH}; stat -c %.3Y export{i}; cat export{i}").split(
+            "\n", 1)
         (folder / "tma.prom").write_text(text)
-        os.utime(folder / "tma.prom", (float(before), float(before)))
-        scrapes[float(before)] = scrape(folder)
+        os.utime(folder / "tma.prom", (float(when), float(when)))
+        scrapes[float(when)] = scrape(folder)
     return scrapes
 
 
