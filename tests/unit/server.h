@@ -49,6 +49,7 @@ struct act {
 struct server_load {
 	struct act acts[SERVER_MAX_ACTS];
 	int first_idle; /* if not 0, the kernel calls the CPUs from this one on idle */
+	int away; /* if not 0, this CPU's thread does not run while the first line is watched */
 };
 
 struct server {

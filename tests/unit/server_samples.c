@@ -52,6 +52,7 @@ struct simulation {
 	uint64_t periods[SAMPLE_MAX_EVENTS];
 	double end;
 	uint64_t watched_line;
+	int nr_watches;
 	double watch_seconds, watch_end;
 	const struct sink *sink;
 };
@@ -169,6 +170,8 @@ static void trap_writes(struct simulation *simulation, const struct act *act, in
 
 	if (!act->data || !is_write(act) || !act_runs_on(act, cpu))
 		return;
+	if (cpu && cpu == simulation->server->load.away && simulation->nr_watches == 1)
+		return;
 	address = address_of(simulation, act, cpu);
 	for (int half = 0; address / LINE_SIZE == simulation->watched_line && half < 2; half++) {
 		uint64_t hits = writes > 100 ? limit : poisson(simulation->server->seed, writes);
@@ -206,6 +209,7 @@ static bool watch(struct source *source, const struct line_watch *line)
 {
 	struct simulation *simulation = (struct simulation *)source;
 
+	simulation->nr_watches++;
 	simulation->watched_line = line->address / LINE_SIZE;
 	simulation->watch_seconds = (double)line->ns / NS_PER_S;
 	simulation->watch_end = source->samples.seconds + simulation->watch_seconds;

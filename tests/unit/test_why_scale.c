@@ -162,6 +162,24 @@ TEST(watchpoints_find_the_writer_that_store_samples_miss)
 	assert_int_equal(rare_writer(0), SHARING_FALSE);
 }
 
+TEST(a_line_is_watched_again_for_a_writer_that_was_off_its_cpu)
+{
+	static alignas(128) uint64_t counters[16];
+	struct server server = { "SPR",
+				 32,
+				 { { { ACT_MODIFIED, CODE_READ, 0.5, 2e6, counters, 0, 0, 0 },
+				     { ACT_MODIFIED, CODE_READ, 0.2, 1e6, counters + 1, 0, 1, 1 },
+				     { ACT_STORE, CODE_WRITE, 0, 1e6, counters, 8, 0, 1 },
+				     { ACT_STORE, CODE_WRITE, 0, 5e8, .last = -1 } },
+				   .away = 1 },
+				 { 4, 5, 6 } };
+	struct lines lines;
+
+	server_lines(&server, &(struct lines_request){ .ns = NS_PER_S }, &lines);
+	assert_int_equal(lines.at->sharing, SHARING_FALSE);
+	lines_free(&lines);
+}
+
 TEST(writers_of_the_two_lines_of_a_pair_share_falsely)
 {
 	static alignas(128) char pair[128];
@@ -194,6 +212,7 @@ int main(void)
 		cmocka_unit_test(polling_is_not_contention),
 		cmocka_unit_test(an_estimate_beyond_the_stalls_does_not_outrank_the_bottleneck),
 		cmocka_unit_test(watchpoints_find_the_writer_that_store_samples_miss),
+		cmocka_unit_test(a_line_is_watched_again_for_a_writer_that_was_off_its_cpu),
 		cmocka_unit_test(writers_of_the_two_lines_of_a_pair_share_falsely),
 	};
 

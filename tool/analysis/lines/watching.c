@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The costliest line goes first, and again while too few of its writes have been seen. */
+/* The costliest line goes first, and again while too few of its writes or writers are seen. */
 #include "analysis/lines/watching.h"
 
 #include <math.h>
@@ -25,9 +25,38 @@
 #define LONE_WAITER 0.1
 #define WATCHED_BEFORE 0.2
 
-static double appeal_of(const struct cacheline *line)
+/*
+ * Whether watchpoints caught one thread alone, though samples show a second writer: by its stores,
+ * or by the first one's contended loads. The second may have been off its CPU.
+ */
+static bool missed_a_writer(const struct cacheline_table *table, const struct cacheline *line)
 {
-	if (line->watched && line->samples[MEM_WATCHED] >= ENOUGH_WRITES)
+	const struct access *caught = NULL;
+
+	for_each_table_access(access, table)
+	{
+		if (!access->key.watched || line_of_access(table, access) != line)
+			continue;
+		if (caught && caught->key.tid != access->key.tid)
+			return false;
+		caught = access;
+	}
+	for_each_table_access(access, table)
+	{
+		bool same = caught && access->key.tid == caught->key.tid;
+
+		if (line_of_access(table, access) == line &&
+		    (access->key.store ? !same :
+					 same && !access->key.any_load && access->events > 0))
+			return true;
+	}
+	return false;
+}
+
+static double appeal_of(const struct cacheline_table *table, const struct cacheline *line)
+{
+	if (line->watched && line->samples[MEM_WATCHED] >= ENOUGH_WRITES &&
+	    !missed_a_writer(table, line))
 		return 0;
 	/* The kernel gets no traps on a mere suspicion, which may be of a task's own stack. */
 	if (line->place.id.kind == MEMORY_KERNEL && line_contended_samples(line) < KERNEL_PROOF)
@@ -40,12 +69,17 @@ static const struct cacheline *choose(const struct evidence *evidence, double se
 {
 	AUTO_FREE struct cacheline **ranked = cacheline_table_rank(&evidence->table);
 	const struct cacheline *best = NULL;
+	double most = 0;
 
-	for (size_t i = 0; i < evidence->table.lines.nr && i < CANDIDATES; i++)
-		if (line_stands_out(evidence, ranked[i], seconds) &&
-		    line_lost(ranked[i]) >= worth * evidence->cycles &&
-		    appeal_of(ranked[i]) > (best ? appeal_of(best) : 0))
+	for (size_t i = 0; i < evidence->table.lines.nr && i < CANDIDATES; i++) {
+		double appeal = appeal_of(&evidence->table, ranked[i]);
+
+		if (appeal > most && line_stands_out(evidence, ranked[i], seconds) &&
+		    line_lost(ranked[i]) >= worth * evidence->cycles) {
 			best = ranked[i];
+			most = appeal;
+		}
+	}
 	return best;
 }
 
