@@ -38,12 +38,14 @@ def test_a_node_is_sampled_by_its_precise_event_down_to_the_instruction(guest):
 
 
 def test_perf_report_finds_the_same_function_for_that_event(guest):
-    guest.check("perf record -q -N -B --no-bpf-event -e r20d1:upp -c 20011 -o /run/test/data "
+    guest.check("perf record -q -N -B --no-bpf-event -e r20d1:upp -c 401 -o /run/test/data "
                 f"{HOT} mix 0.12")
     theirs = guest.check("perf report -i /run/test/data --stdio --sort sym")
     share, name = re.search(r"([\d.]+)% +\[.\] (\S+)", theirs).groups()
-    ours = guest.once(misses)["functions"][0]
-    assert (ours["function"], ours["share"]) == (name, pytest.approx(float(share), abs=15))
+    ours = [row for row in guest.once(misses)["functions"] if row["object"] != "[kernel]"]
+    assert ours[0]["function"] == name
+    assert 100 * ours[0]["share"] / sum(row["share"] for row in ours) == pytest.approx(
+        float(share), abs=15)
 
 
 @SPR
