@@ -77,3 +77,9 @@ def test_host_files_and_counting_outlive_hotplug_and_suspend(guest, tmp_path):
     guest.load({0xc0: 2}, cpus=[1], seconds=0.1).wait()
     truth = guest.json("pmu-load --truth")
     assert truth["0x00c0 0x0"][1] == 2 * truth["cycles"][1] > 0
+
+
+def test_a_wide_compare_and_exchange_changes_only_the_zero_flag(guest):
+    """Of the flags, the program sets none: what is left is ZF, IF and the bit that is always 1."""
+    flags = f"{1 << 6 | 1 << 9 | 1 << 1:x}"
+    assert guest.check("build/programs/wide-cmpxchg").split() == [flags, flags]
