@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -167,6 +168,60 @@ def test_stacks_run_from_the_process_to_the_inlined_leaf(sampling):
                         "0.3").stdout)
     top = max(stacks, key=stacks.get)
     assert top[0] == "hot" and top[-5:] == ("main", "split", "heavy", "churn", "stir")
+
+
+def heaviest_stack(program, mode):
+    stacks = folded(run(CHECKED_TOOL, "profile", "cycles", "--format", "folded", "--", program,
+                        mode, "0.3").stdout)
+    return max(stacks, key=stacks.get)
+
+
+@pytest.fixture(scope="module")
+def frameless(tmp_path_factory):
+    program = tmp_path_factory.mktemp("frameless") / "hot"
+    run("cc", "-O2", "-fomit-frame-pointer", "-pthread", "-o", program, SOURCE)
+    return program
+
+
+def test_stacks_need_no_frame_pointers(sampling, frameless):
+    stack = heaviest_stack(frameless, "split")
+    assert stack[:2] == ("hot", "_start") and stack[-3:] == ("main", "split", "heavy")
+
+
+def test_stacks_lead_out_of_the_c_library(sampling, frameless):
+    stack = heaviest_stack(frameless, "library")
+    assert "strtod" in stack[stack.index("main") + 2] and stack[stack.index("main") + 1] == "library"
+
+
+def test_stacks_lead_out_of_a_signal_handler(sampling, frameless):
+    stack = heaviest_stack(frameless, "signalled")
+    assert stack[-2:] == ("handler", "light") and stack[stack.index("main") + 1] == "signalled"
+
+
+def test_frame_pointers_take_over_where_the_copy_of_the_stack_ends(sampling):
+    assert heaviest_stack(HOT, "wide")[-6:-2] == ("main", "wide", "split", "heavy")
+
+
+def test_a_process_resolves_after_its_main_thread_has_left(profile, tmp_path):
+    program = Path(shutil.copy(HOT, tmp_path))
+    with subprocess.Popen([program, "orphan", "0"], stderr=subprocess.PIPE) as load:
+        try:
+            load.stderr.readline()
+            while ") Z " not in Path(f"/proc/{load.pid}/stat").read_text():
+                time.sleep(0.01)
+            program.unlink()
+            assert hottest(profile("-p", load.pid, "--for", "1s"))["function"] == "heavy"
+        finally:
+            load.kill()
+
+
+def test_java_gets_the_command_that_writes_its_map(profile, tmp_path):
+    run("cc", "-shared", "-o", tmp_path / "libjvm.so", "-xc", "-", input="void stub(void) {}")
+    report = profile("--", "sh", "-c",
+                     f"echo $$ >{tmp_path}/pid; LD_PRELOAD={tmp_path}/libjvm.so exec {HOT} jit 0.2")
+    pid = int((tmp_path / "pid").read_text())
+    assert [note for note in report["notes"] if f"'jcmd {pid} Compiler.perfmap'" in note]
+    assert not [note for note in report["notes"] if "perf-PID.map" in note]
 
 
 def test_short_lived_descendants_of_a_command_are_followed(profile):

@@ -58,6 +58,13 @@ def test_threads_on_one_lock_are_true_sharing(guest, mode, symbol):
     assert (line["symbol"], line["sharing"]) == (symbol, "true")
 
 
+def test_the_c_librarys_lock_code_leads_to_its_caller_without_a_frame_pointer(guest):
+    accesses = [access for access in sample(guest, "mutex")["lines"][0]["accesses"]
+                if "pthread_mutex" in access["function"] and access["paths"]]
+    busiest = max(accesses, key=lambda access: access["samples"])
+    assert busiest["paths"][0]["callers"][0] == "take_mutex"
+
+
 def test_one_writer_and_a_reader_of_another_field_are_false_sharing(guest):
     line = sample(guest, "reader")["lines"][0]
     assert (line["symbol"], line["sharing"]) == ("settings", "false")

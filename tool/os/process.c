@@ -40,13 +40,18 @@ char *process_name(pid_t pid)
 	return status_field(pid, "Name:\t");
 }
 
-bool process_has_ended(pid_t pid)
+static bool is_dead(pid_t tid)
 {
-	AUTO_FREE char *state = status_field(pid, "State:\t");
+	AUTO_FREE char *state = status_field(tid, "State:\t");
 	bool dead = !state || state[0] == 'Z' || state[0] == 'X';
 
+	return dead;
+}
+
+bool process_has_ended(pid_t pid)
+{
 	/* A main thread that has left before the others is a zombie too. */
-	return dead && status_number(pid, "Threads:\t") <= 1;
+	return is_dead(pid) && status_number(pid, "Threads:\t") <= 1;
 }
 
 static void add_threads(struct threads *threads, pid_t pid)
@@ -83,6 +88,17 @@ struct threads process_threads(pid_t pid, bool descendants)
 	for (size_t i = 0; descendants && i < threads.nr; i++)
 		add_children(&threads, threads.at[i]);
 	return threads;
+}
+
+pid_t process_living_thread(pid_t pid)
+{
+	struct threads threads = is_dead(pid) ? process_threads(pid, false) : (struct threads){ 0 };
+	pid_t tid = pid;
+
+	for (size_t i = 0; i < threads.nr && tid == pid; i++)
+		tid = threads.at[i].tid;
+	free(threads.at);
+	return tid;
 }
 
 /* The limit belongs to the whole process, and so does the memory of it. Zeroes until it is raised.

@@ -25,6 +25,12 @@ pid_t process_of(pid_t tid);
 /* Whether it is gone or a zombie. */
 bool process_has_ended(pid_t pid);
 
+/*
+ * The id under which /proc shows its memory, files and root: @pid, unless its main thread has left
+ * before the others.
+ */
+pid_t process_living_thread(pid_t pid);
+
 /* Its name, which is other people's text, or NULL. The caller frees it. */
 char *process_name(pid_t pid);
 

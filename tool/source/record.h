@@ -42,6 +42,14 @@ enum mem_kind {
 	NR_SAMPLE_KINDS,
 };
 
+/* A thread's registers in user mode, and a copy of the top of its stack. */
+struct user_stack {
+	uint64_t ip, sp, fp, lr; /* 0 if not known; only Arm has the last */
+	uint64_t interrupted;	 /* where the kernel's own chain of user code starts, or 0 */
+	const char *bytes;	 /* from sp up */
+	size_t size;		 /* 0 if there is none of all this */
+};
+
 struct sample {
 	enum mem_kind mem; /* with BASIS_ACCESSES */
 	int cpu;
@@ -54,6 +62,7 @@ struct sample {
 	int nr_callers;
 	uint64_t callers[RECORD_MAX_CALLERS]; /* inside the calling instructions, the nearest first
 					       */
+	struct user_stack user;
 	const char *raw;
 	size_t raw_size;
 	const struct perf_branch_entry *branches; /* the latest first */

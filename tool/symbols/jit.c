@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/process.h"
 #include "symbols/files.h"
 #include "symbols/object.h"
 
@@ -31,7 +32,7 @@ int jit_open(pid_t pid)
 	char path[32];
 	int fd;
 
-	snprintf(path, sizeof(path), "/proc/%d/root", pid);
+	snprintf(path, sizeof(path), "/proc/%d/root", process_living_thread(pid));
 	if (access(path, F_OK) == 0)
 		fd = file_open(O_NOFOLLOW, "%s/tmp/perf-%d.map", path, inner_pid(pid));
 	else

@@ -7,6 +7,7 @@
 #include <sys/sysmacros.h>
 
 #include "util/alloc.h"
+#include "util/names.h"
 
 #define MAX_DATA_MAPPINGS 16 /* between a file's code and the end of its data */
 
@@ -160,4 +161,12 @@ struct mapping *maps_code_below(const struct maps *maps, uint64_t address)
 			return mapping;
 	}
 	return NULL;
+}
+
+bool maps_have_file(const struct maps *maps, const char *base_name)
+{
+	for (size_t i = 0; i < maps->nr; i++)
+		if (!strcmp(names_base(maps->at[i].map.path), base_name))
+			return true;
+	return false;
 }

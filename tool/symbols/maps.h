@@ -29,6 +29,7 @@ void maps_free(struct maps *maps);
 struct mapping *maps_find(const struct maps *maps, uint64_t address);
 /* The nearest code from a file that starts at or below @address. */
 struct mapping *maps_code_below(const struct maps *maps, uint64_t address);
+bool maps_have_file(const struct maps *maps, const char *base_name);
 
 /* Whether a real file is behind it, and not one of the kernel's stand-ins for plain memory. */
 bool map_is_file(const struct map *map);

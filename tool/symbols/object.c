@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/process.h"
 #include "symbols/files.h"
 
 #define MAX_ATTEMPTS 16
@@ -24,17 +25,17 @@ static int if_same_file(int fd, const struct map *map)
 	return -1;
 }
 
-static int open_mapped(const struct object_origin *origin)
+static int open_mapped(const struct object_origin *origin, pid_t tid)
 {
 	const struct map *map = origin->map;
-	const pid_t roots[] = { origin->pid, origin->parent, getpid() };
-	int fd = if_same_file(file_open(0, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, origin->pid,
-					map->start, map->end),
-			      map);
+	const pid_t roots[] = { tid, origin->parent, getpid() };
+	int fd = if_same_file(
+		file_open(0, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, map->start, map->end),
+		map);
 
 	for (size_t i = 0; fd < 0 && i < sizeof(roots) / sizeof(*roots); i++)
 		fd = if_same_file(file_open(0, "/proc/%d/root%s", roots[i], map->path), map);
-	return fd >= 0 ? fd : if_same_file(file_open(0, "/proc/%d/exe", origin->pid), map);
+	return fd >= 0 ? fd : if_same_file(file_open(0, "/proc/%d/exe", tid), map);
 }
 
 void object_hold(struct object *object, const struct object_origin *origin)
@@ -44,10 +45,13 @@ void object_hold(struct object *object, const struct object_origin *origin)
 	object->attempts++;
 	object->code_loaded = false;
 	object->pid = origin->pid;
-	if (object->kind == OBJECT_FILE)
-		object->fd = open_mapped(origin);
-	else if (object->kind == OBJECT_JIT)
+	if (object->kind == OBJECT_FILE) {
+		object->pid = process_living_thread(origin->pid);
+		object->fd = open_mapped(origin, object->pid);
+	} else if (object->kind == OBJECT_JIT) {
 		object->fd = jit_open(origin->pid);
+		object->java_pid = origin->in_java ? origin->pid : 0;
+	}
 }
 
 void object_load_code(struct object *object)
@@ -64,6 +68,8 @@ void object_load_code(struct object *object)
 	object->fd = -1;
 	if (gelf_getehdr(object->image.elf, &header))
 		object->decoder = decoder_new(header.e_machine);
+	if (object->image.elf && object->kind != OBJECT_KERNEL)
+		object->cfi = dwarf_getcfi_elf(object->image.elf);
 }
 
 static void load_symbols(struct object *object)
@@ -141,6 +147,7 @@ void object_free(struct object *object)
 		close(object->fd);
 	variables_free(&object->variables);
 	dwarf_end(object->dwarf);
+	dwarf_cfi_end(object->cfi);
 	decoder_free(object->decoder);
 	symtab_free(&object->symtab);
 	image_close(&object->debug);

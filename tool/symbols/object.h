@@ -19,14 +19,16 @@
 struct object {
 	enum object_kind kind;
 	const char *path;
-	pid_t pid; /* one that had it mapped */
-	int fd;	   /* held from the first sample until it is loaded; else -1 */
+	pid_t pid;	/* one that had it mapped */
+	pid_t java_pid; /* the same, if a JVM generated this code */
+	int fd;		/* held from the first sample until it is loaded; else -1 */
 	int attempts;
 
 	/* From object_load_code() on. */
 	bool code_loaded;
 	struct image image;
 	struct decoder *decoder;
+	Dwarf_CFI *cfi;
 
 	/* From object_load() on. */
 	bool loaded;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/process.h"
 #include "symbols/files.h"
 #include "symbols/maps.h"
 #include "util/alloc.h"
@@ -93,16 +94,25 @@ static struct process *process_at(struct spaces *spaces, pid_t pid)
 	return process;
 }
 
-static void read_maps(struct spaces *spaces, struct process *process)
+static struct maps maps_of(const struct spaces *spaces, pid_t tid)
 {
-	FILE *file = file_stream(file_open(0, "/proc/%d/maps", process->pid));
+	FILE *file = file_stream(file_open(0, "/proc/%d/maps", tid));
 	struct maps maps = { 0 };
 
+	if (file) {
+		maps_read(&maps, file, spaces->with_data, spaces->map_limit / 2);
+		fclose(file);
+	}
+	return maps;
+}
+
+static void read_maps(struct spaces *spaces, struct process *process)
+{
+	struct maps maps = maps_of(spaces, process->pid);
+
 	process->complete = true;
-	if (!file)
-		return;
-	maps_read(&maps, file, spaces->with_data, spaces->map_limit / 2);
-	fclose(file);
+	if (!maps.nr)
+		maps = maps_of(spaces, process_living_thread(process->pid));
 	if (maps.nr)
 		set_maps(spaces, process, maps);
 }
@@ -202,7 +212,11 @@ const char *spaces_process_name(struct spaces *spaces, pid_t pid)
 static unsigned int object_of(struct spaces *spaces, const struct process *process,
 			      const struct map *map, enum object_kind kind)
 {
-	struct object_origin origin = { kind, map, process->pid, process->parent, process->space };
+	struct object_origin origin = {
+		kind,		map,
+		process->pid,	process->parent,
+		process->space, kind == OBJECT_JIT && maps_have_file(&process->maps, "libjvm.so")
+	};
 
 	return symbols_add_object(spaces->symbols, &origin);
 }
@@ -243,6 +257,11 @@ uint64_t spaces_code(struct spaces *spaces, pid_t pid, uint64_t address)
 	if (!mapping || !mapping->map.executable)
 		return spot_of(SPOT_UNKNOWN_OBJECT, address);
 	return spot_in(spaces, process, mapping, address);
+}
+
+struct cfi_rule spaces_cfi(struct spaces *spaces, pid_t pid, uint64_t address)
+{
+	return symbols_cfi(spaces->symbols, spaces_code(spaces, pid, address));
 }
 
 /* A global lies at a fixed distance above its file's code, even in the nameless pages of .bss. */

@@ -44,6 +44,7 @@ void spaces_update(struct spaces *spaces, const struct record *record);
 /* Lasts until the next call. */
 const char *spaces_process_name(struct spaces *spaces, pid_t pid);
 uint64_t spaces_code(struct spaces *spaces, pid_t pid, uint64_t address);
+struct cfi_rule spaces_cfi(struct spaces *spaces, pid_t pid, uint64_t address);
 /* False if it cannot be told whose memory that is. */
 bool spaces_data(struct spaces *spaces, pid_t pid, uint64_t address, struct data_place *place);
 

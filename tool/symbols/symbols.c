@@ -12,6 +12,7 @@
 #include "util/hashmap.h"
 
 #define REGISTER_MEMORY ((size_t)2 << 20) /* some 8,000 objects */
+#define RULE_MEMORY ((size_t)2 << 20)
 #define MAX_FIELD 64
 #define KERNEL_IMAGE 0xffffffff80000000ULL /* the kernel and its modules lie above, on x86-64 */
 
@@ -22,11 +23,17 @@ struct entry {
 	struct object object;
 };
 
+struct known_rule {
+	uint64_t spot;
+	struct cfi_rule rule;
+};
+
 struct symbols {
 	struct names *names;
 	struct hashmap entries; /* object n is entry n - 1 */
 	struct object unknown, kernel;
 	struct kernel_types types;
+	struct hashmap rules;
 };
 
 struct symbols *symbols_new(struct names *names)
@@ -36,6 +43,7 @@ struct symbols *symbols_new(struct names *names)
 	symbols->names = names;
 	hashmap_init(&symbols->entries, sizeof(struct identity), sizeof(struct entry),
 		     REGISTER_MEMORY);
+	hashmap_init(&symbols->rules, sizeof(uint64_t), sizeof(struct known_rule), RULE_MEMORY);
 	symbols->unknown = (struct object){ .path = names_add(names, "[unknown]"), .fd = -1 };
 	symbols->kernel = (struct object){ .kind = OBJECT_KERNEL,
 					   .path = names_add(names, "[kernel]"),
@@ -59,6 +67,7 @@ void symbols_free(struct symbols *symbols)
 	object_free(&symbols->kernel);
 	kernel_types_free(&symbols->types);
 	hashmap_free(&symbols->entries);
+	hashmap_free(&symbols->rules);
 	free(symbols);
 }
 
@@ -184,6 +193,24 @@ bool symbols_instruction(struct symbols *symbols, uint64_t spot, struct instruct
 	return decode(object->decoder, bytes, size, address, instruction);
 }
 
+struct cfi_rule symbols_cfi(struct symbols *symbols, uint64_t spot)
+{
+	struct known_rule *known = hashmap_find(&symbols->rules, &spot);
+	struct object *object;
+	struct cfi_rule rule;
+	uint64_t address;
+
+	if (known)
+		return known->rule;
+	if (!locate_code(symbols, spot, &object, &address) ||
+	    !cfi_rule_at(object->cfi, address, &rule))
+		rule = cfi_frame_pointer;
+	known = hashmap_get(&symbols->rules, &spot);
+	if (known)
+		known->rule = rule;
+	return rule;
+}
+
 static void name_field(struct symbols *symbols, const char *whole, const struct field *field,
 		       struct datum *datum)
 {
@@ -240,28 +267,37 @@ const char *symbols_why_nameless(struct symbols *symbols, uint64_t address)
 		       "No symbol of the kernel or its modules covers it.";
 }
 
-void symbols_note_gaps(const struct symbols *symbols, struct sample_summary *summary)
+void symbols_note_gaps(const struct symbols *symbols, struct notes *notes)
 {
 	const char *unread = NULL;
 	bool unnamed_jit = false;
+	pid_t java = 0;
 
 	if (symbols->kernel.loaded && !symbols->kernel.symtab.nr)
 		notes_add(
-			&summary->notes,
+			notes,
 			"The kernel hides its addresses, so its functions and data have no names. Seeing them takes root, and kernel.kptr_restrict below 2.");
 	for (size_t i = 1; i <= symbols->entries.nr; i++) {
 		const struct object *object = object_at(symbols, i);
 
 		if (object->loaded && object->kind == OBJECT_FILE && !object->image.elf)
 			unread = object->path;
-		unnamed_jit |= object->loaded && object->kind == OBJECT_JIT && !object->symtab.nr;
+		if (object->loaded && object->kind == OBJECT_JIT && !object->symtab.nr) {
+			java = object->java_pid ?: java;
+			unnamed_jit |= !object->java_pid;
+		}
 	}
 	if (unread)
 		notes_add(
-			&summary->notes,
+			notes,
 			"Some code has no names because its file is gone, replaced or unreadable, such as %s.",
 			unread);
+	if (java)
+		notes_add(
+			notes,
+			"Java's code has no names. Run 'jcmd %d Compiler.perfmap' (JDK 17 or later) as the JVM's user, and try again.",
+			java);
 	if (unnamed_jit)
-		notes_add(&summary->notes,
+		notes_add(notes,
 			  "Generated code has no names. Have its runtime write /tmp/perf-PID.map.");
 }

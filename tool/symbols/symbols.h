@@ -8,10 +8,11 @@
 #define SYMBOLS_SYMBOLS_H
 
 #include "source/record.h"
-#include "source/sample_summary.h"
+#include "symbols/cfi.h"
 #include "symbols/code.h"
 #include "symbols/decode.h"
 #include "util/names.h"
+#include "util/notes.h"
 
 #define SPOT_OFFSET_BITS 48
 #define SPOT_UNKNOWN_OBJECT 0
@@ -29,7 +30,8 @@ struct object_origin {
 	enum object_kind kind;
 	const struct map *map;
 	pid_t pid, parent;
-	uint64_t space; /* OBJECT_JIT: whose it is */
+	uint64_t space; /* OBJECT_JIT: whose it is, */
+	bool in_java;	/* and whether that has a JVM mapped */
 };
 
 /* Data that may be a global variable: @distance bytes above the spot @anchor. */
@@ -72,6 +74,8 @@ void symbols_code(struct symbols *symbols, uint64_t spot, struct code *code);
 /* The function's name, or else its object's in brackets. */
 const char *symbols_label(struct symbols *symbols, const struct code *code);
 bool symbols_instruction(struct symbols *symbols, uint64_t spot, struct instruction *instruction);
+/* How to find the caller: by the object's own tables, or else by the frame pointer. */
+struct cfi_rule symbols_cfi(struct symbols *symbols, uint64_t spot);
 
 /* For an access of @width bytes, or 0. False if no symbol covers it. */
 bool symbols_data(struct symbols *symbols, struct data_spot spot, int width, struct datum *datum);
@@ -83,6 +87,6 @@ void symbols_kernel_field(struct symbols *symbols, const char *type, uint64_t of
 const char *symbols_why_nameless(struct symbols *symbols, uint64_t address);
 
 /* Says what could not be named so far, and why. */
-void symbols_note_gaps(const struct symbols *symbols, struct sample_summary *summary);
+void symbols_note_gaps(const struct symbols *symbols, struct notes *notes);
 
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Spends the CPU seconds of its second argument in the way that the first names. */
+#include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -116,15 +118,56 @@ APART mix(void)
 	sink++;
 }
 
+static void *split_for_ever(void *unused)
+{
+	fputs("ready\n", stderr);
+	for (;;)
+		split();
+	return unused;
+}
+
+/* The main thread leaves, and another goes on until it is killed. */
+APART orphan(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, split_for_ever, NULL);
+	pthread_exit(NULL);
+}
+
+static void handler(int number __attribute__((unused)))
+{
+	light();
+	sink++;
+}
+
+APART signalled(void)
+{
+	signal(SIGUSR1, handler);
+	raise(SIGUSR1);
+	sink++;
+}
+
+/* Its frame is larger than what a sample copies of the stack. */
+APART wide(void)
+{
+	volatile char room[20000];
+
+	room[0] = 0;
+	split();
+	sink += room[0];
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*work)(void);
 	} modes[] = {
-		{ "split", split },	{ "light", light },   { "syscalls", syscalls },
-		{ "library", library }, { "jit", generated }, { "toss", toss },
-		{ "gather", gather },	{ "mix", mix },
+		{ "split", split },	    { "light", light },	  { "syscalls", syscalls },
+		{ "library", library },	    { "jit", generated }, { "toss", toss },
+		{ "gather", gather },	    { "mix", mix },	  { "orphan", orphan },
+		{ "signalled", signalled }, { "wide", wide },
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(modes) / sizeof(*modes); i++) {

@@ -8,6 +8,7 @@
 #include "analysis/lines/accesses.h"
 #include "analysis/lines/watching.h"
 #include "source/source.h"
+#include "symbols/unwind.h"
 
 struct lines_ctx {
 	struct source *source;
@@ -25,13 +26,7 @@ static void find_spots(struct lines_ctx *ctx, const struct record *record, struc
 	/* A watchpoint traps after the instruction. */
 	mem->spots[0] =
 		spaces_code(ctx->spaces, record->pid, sample->ip - (mem->kind == MEM_WATCHED));
-	for (int i = 0; i < sample->nr_callers && i < LINE_PATH_DEPTH; i++) {
-		uint64_t spot = spaces_code(ctx->spaces, record->pid, sample->callers[i]);
-
-		if (spot_object(spot) == SPOT_UNKNOWN_OBJECT)
-			break;
-		mem->spots[i + 1] = spot;
-	}
+	unwind_callers(ctx->spaces, record, mem->spots + 1, LINE_PATH_DEPTH);
 }
 
 static void take_mem_sample(struct lines_ctx *ctx, const struct record *record)
@@ -95,7 +90,7 @@ static void add_notes(const struct lines_ctx *ctx, struct lines *lines)
 
 	summary->dropped = ctx->evidence.table.dropped;
 	summary_note_gaps(summary);
-	symbols_note_gaps(ctx->evidence.symbols, summary);
+	symbols_note_gaps(ctx->evidence.symbols, &summary->notes);
 	if (summary->watch.refusal)
 		notes_add(&summary->notes,
 			  "A watchpoint could not be set (%s), so some writers may be missing.",

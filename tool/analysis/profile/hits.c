@@ -2,6 +2,8 @@
 /* When a table fills up, its rarest entries go; the call tree instead stops growing. */
 #include "analysis/profile/hits.h"
 
+#include "symbols/unwind.h"
+
 void hits_init(struct hits *hits, struct symbols *symbols, struct names *names, size_t memory,
 	       bool stacks)
 {
@@ -56,15 +58,9 @@ static void add_stack(struct hits *hits, const struct record *record)
 	uint64_t spots[1 + RECORD_MAX_CALLERS];
 	struct call_key key = { 0 };
 	struct call *call, *deeper;
-	int nr = 0;
+	int nr = 1 + unwind_callers(hits->spaces, record, spots + 1, RECORD_MAX_CALLERS);
 
-	/* Past an address that is not code, a chain without frame pointers is only noise. */
-	spots[nr++] = spaces_code(hits->spaces, record->pid, sample->ip);
-	for (; nr <= sample->nr_callers; nr++) {
-		spots[nr] = spaces_code(hits->spaces, record->pid, sample->callers[nr - 1]);
-		if (spot_object(spots[nr]) == SPOT_UNKNOWN_OBJECT)
-			break;
-	}
+	spots[0] = spaces_code(hits->spaces, record->pid, sample->ip);
 	key.process = names_add(hits->names, spaces_process_name(hits->spaces, record->pid));
 	for (call = hashmap_get(&hits->calls, &key); call && nr; call = deeper) {
 		deeper = hashmap_get(&hits->calls, &(struct call_key){ call, .spot = spots[--nr] });

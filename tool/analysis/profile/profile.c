@@ -57,7 +57,7 @@ static void name_all(const struct job *job, const struct hits *hits, struct symb
 	rank_branches(hits, symbols, request.top, job->profile);
 	if (request.stacks)
 		job->profile->stacks = rank_stacks(hits, symbols, memory);
-	symbols_note_gaps(symbols, &job->profile->summary);
+	symbols_note_gaps(symbols, &job->profile->summary.notes);
 }
 
 static bool has_ended(const struct job *job)

@@ -2,9 +2,32 @@
 /* Parses perf records, never reading past their end. */
 #include "source/common/perf_record.h"
 
+#include <asm/perf_regs.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
+
+#ifdef __aarch64__
+#define HAS_LINK_REGISTER true
+#define USER_REGISTERS                                                                        \
+	(1ULL << PERF_REG_ARM64_X29 | 1ULL << PERF_REG_ARM64_LR | 1ULL << PERF_REG_ARM64_SP | \
+	 1ULL << PERF_REG_ARM64_PC)
+#else
+#define HAS_LINK_REGISTER false
+#define USER_REGISTERS (1ULL << PERF_REG_X86_BP | 1ULL << PERF_REG_X86_SP | 1ULL << PERF_REG_X86_IP)
+#endif
+
+void record_ask_for_callers(struct perf_event_attr *attr, int depth, unsigned int stack_bytes)
+{
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	/* 0 stands for the kernel's own limit. */
+	attr->sample_max_stack = depth < RECORD_MAX_CALLERS ? depth + 1 : 0;
+	if (!stack_bytes)
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = USER_REGISTERS;
+	attr->sample_stack_user = stack_bytes;
+}
 
 struct cursor {
 	const char *at, *end;
@@ -86,10 +109,29 @@ static void take_callers(struct cursor *cursor, struct sample *sample)
 			interrupted = true;
 			continue;
 		}
+		if (interrupted && !is_kernel_address(chain[i]))
+			sample->user.interrupted = chain[i];
 		if (chain[i] && (same_side ? !interrupted : in_kernel))
 			sample->callers[sample->nr_callers++] = chain[i] - !interrupted;
 		interrupted = false;
 	}
+}
+
+/* The registers come in the order of their numbers. A 32-bit process's stack is left out. */
+static void take_user_stack(struct cursor *cursor, struct user_stack *user)
+{
+	uint64_t abi = take64(cursor), room, filled;
+
+	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+		user->fp = take64(cursor);
+		user->lr = HAS_LINK_REGISTER ? take64(cursor) : 0;
+		user->sp = take64(cursor);
+		user->ip = take64(cursor);
+	}
+	room = take64(cursor);
+	user->bytes = take(cursor, room, 1);
+	filled = room ? take64(cursor) : 0;
+	user->size = abi == PERF_SAMPLE_REGS_ABI_64 && filled <= room ? filled : 0;
 }
 
 static void take_task(struct cursor *cursor, struct record *record)
@@ -111,12 +153,15 @@ static void take_sample(struct cursor *cursor, uint64_t fields, struct record *r
 	take32(cursor);
 	sample->period = fields & PERF_SAMPLE_PERIOD ? take64(cursor) : 0;
 	sample->nr_callers = 0;
+	sample->user = (struct user_stack){ 0 };
 	if (fields & PERF_SAMPLE_CALLCHAIN)
 		take_callers(cursor, sample);
 	sample->raw_size = fields & PERF_SAMPLE_RAW ? take32(cursor) : 0;
 	sample->raw = take(cursor, sample->raw_size, 1);
 	sample->nr_branches = fields & PERF_SAMPLE_BRANCH_STACK ? take64(cursor) : 0;
 	sample->branches = take(cursor, sample->nr_branches, sizeof(*sample->branches));
+	if (fields & PERF_SAMPLE_STACK_USER)
+		take_user_stack(cursor, &sample->user);
 	sample->latency = fields & PERF_SAMPLE_WEIGHT ? take64(cursor) : 0;
 	sample->missed = fields & PERF_SAMPLE_DATA_SRC &&
 			 take64(cursor) >> PERF_MEM_LVL_SHIFT & PERF_MEM_LVL_MISS;

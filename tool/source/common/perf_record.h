@@ -10,6 +10,10 @@
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU)
 
+/* Has an event's samples carry their callers, and @stack_bytes of the user's stack unless that is
+ * 0. */
+void record_ask_for_callers(struct perf_event_attr *attr, int depth, unsigned int stack_bytes);
+
 uint64_t record_time(const struct perf_event_header *header);
 uint64_t record_event_id(const struct perf_event_header *header);
 

@@ -18,6 +18,10 @@
 
 #define MACHINE_HZ 40000.0 /* of each of three events: about what one reader keeps up with */
 #define MACHINE_EVENTS 3
+#define MACHINE_STACK_BYTES 100e6 /* a second, likewise */
+
+#define SHORT_STACK 512 /* enough to leave a library's lock code */
+#define WHOLE_STACK 8192
 
 #define LOCK_HZ 200
 #define FIRST_LOCK_PERIOD 11
@@ -100,13 +104,22 @@ void events_add_accesses(struct sample_events *events, const struct model *model
 	add_event(events, event, callers, TIME_HZ, CYCLES_PERIOD, TIME_MIN_PERIOD);
 }
 
+unsigned int events_stack_bytes(int callers)
+{
+	return !callers ? 0 : callers < RECORD_MAX_CALLERS ? SHORT_STACK : WHOLE_STACK;
+}
+
 double events_hz(const struct sample_events *events, const struct sample_event *event, int nr_cpus)
 {
-	double all = 0;
+	double all = 0, bytes = 1, share;
 
-	for (int i = 0; i < events->nr; i++)
+	for (int i = 0; i < events->nr; i++) {
 		all += events->at[i].hz;
-	return event->hz * fmin(MACHINE_HZ * MIN(events->nr, MACHINE_EVENTS) / (all * nr_cpus), 1);
+		bytes += events->at[i].hz * events_stack_bytes(events->at[i].callers);
+	}
+	share = fmin(MACHINE_HZ * MIN(events->nr, MACHINE_EVENTS) / all,
+		     MACHINE_STACK_BYTES / bytes);
+	return event->hz * fmin(share / nr_cpus, 1);
 }
 
 static bool has_several_sockets(const struct host *host)

@@ -37,6 +37,10 @@ int events_choose(struct sample_events *events, const struct host *host,
 void events_add_accesses(struct sample_events *events, const struct model *model, uint32_t type,
 			 int callers, bool several_sockets);
 
+/* How much of the user's stack a sample copies, to find this many callers without frame pointers.
+ */
+unsigned int events_stack_bytes(int callers);
+
 /* Samples a second of @event on the busiest CPU, such that one reader keeps up with @nr_cpus. */
 double events_hz(const struct sample_events *events, const struct sample_event *event, int nr_cpus);
 

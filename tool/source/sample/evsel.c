@@ -226,6 +226,15 @@ uint64_t evsel_busiest(const struct evsel *evsel, const struct cpuset *cpus)
 	return most;
 }
 
+int evsel_busy_cpus(const struct evsel *evsel)
+{
+	uint64_t most = evsel_busiest(evsel, &evsel->cpus), all = 0;
+
+	for (size_t i = 0; i < evsel->nr_fds; i++)
+		all += evsel->fds[i].recent;
+	return most ? (int)(all / most) : 1;
+}
+
 static int by_id(const void *id, const void *entry)
 {
 	return ORDER(*(const uint64_t *)id, ((const struct evsel_fd *)entry)->id);

@@ -54,6 +54,8 @@ void evsel_set_period(struct evsel *evsel, const struct evsel_target *where,
 void evsel_read(struct evsel *evsel);
 /* How many events the busiest of @cpus counted between the last two readings. */
 uint64_t evsel_busiest(const struct evsel *evsel, const struct cpuset *cpus);
+/* How many CPUs as busy as that would have counted them all; at least 1. */
+int evsel_busy_cpus(const struct evsel *evsel);
 
 /* NULL unless it is open now. */
 struct evsel_fd *evsel_find(const struct evsel *evsel, uint64_t id);

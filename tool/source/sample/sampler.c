@@ -269,8 +269,14 @@ static void share_rate_limit(struct sampler *sampler)
 			wanted += sampler->streams[i].usual.ctl.hz;
 	for (int i = 0; i < sampler->events.nr; i++) {
 		struct period_ctl *ctl = &sampler->streams[i].usual.ctl;
+		const struct sample_event *event = &sampler->events.at[i];
+		int busy = sampler->target.pid ? evsel_busy_cpus(&sampler->streams[i].evsel) : 1;
+		double readable = events_hz(&sampler->events, event, busy);
 
 		ctl->affordable_hz = affordable * ctl->hz / fmax(wanted, ctl->hz + 1);
+		/* A process turns out to run on more CPUs than one reader keeps up with. */
+		if (readable < event->hz)
+			ctl->affordable_hz = fmin(ctl->affordable_hz ?: readable, readable);
 	}
 }
 

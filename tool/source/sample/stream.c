@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "source/common/perf_record.h"
 #include "util/clock.h"
 
 #define EXACT_IP 2
@@ -27,12 +28,8 @@ static struct perf_event_attr attr_of(const struct sample_event *event)
 	/* Not of a timed load: from Sapphire Rapids on, that would take a second counter. */
 	if (event->kind == MEM_STORE)
 		attr.sample_type |= PERF_SAMPLE_DATA_SRC;
-	if (event->callers) {
-		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-		/* 0 stands for the kernel's own limit. */
-		attr.sample_max_stack =
-			event->callers < RECORD_MAX_CALLERS ? event->callers + 1 : 0;
-	}
+	if (event->callers)
+		record_ask_for_callers(&attr, event->callers, events_stack_bytes(event->callers));
 	if (event->branches) {
 		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;

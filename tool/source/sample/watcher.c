@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "source/common/perf_record.h"
+#include "source/sample/events.h"
 #include "util/clock.h"
 
 #define MACHINE_HITS 1024 /* of one watchpoint */
@@ -29,8 +30,10 @@ static struct perf_event_attr attr_of(const struct watcher *watcher, uint64_t ad
 	attr.bp_addr = address;
 	attr.bp_len = WATCHED_BYTES;
 	attr.sample_period = 1;
-	attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_CALLCHAIN;
-	attr.sample_max_stack = watcher->callers + 1;
+	attr.sample_type |= PERF_SAMPLE_ADDR;
+	record_ask_for_callers(&attr, watcher->callers,
+			       is_kernel_address(address) ? 0 :
+							    events_stack_bytes(watcher->callers));
 	attr.exclude_kernel = attr.exclude_hv = !is_kernel_address(address);
 	return attr;
 }
