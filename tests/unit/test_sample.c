@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "source/common/perf_record.h"
-#include "source/sample/family.h"
+#include "source/common/family.h"
 #include "source/sample/period_ctl.h"
-#include "source/sample/ring.h"
+#include "source/common/ring.h"
 #include "util/hashmap.h"
 
 #define KERNEL 0xffffffff81000000ULL

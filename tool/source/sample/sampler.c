@@ -19,8 +19,6 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
-#define MAX_RING ((size_t)2 << 20)
-#define MIN_RING_PAGES 2
 #define DRAIN_NS (25 * NS_PER_MS) /* soon enough to find a short-lived process's files */
 #define SETTLE_NS NS_PER_MS	  /* a record with an earlier time may still be on its way */
 #define FIRST_CHECK_NS (4 * NS_PER_MS)
@@ -37,7 +35,6 @@ struct sampler {
 	size_t memory;
 	const struct sink *sink; /* of the drain at hand */
 	struct cpuset cpus;
-	struct ring *rings;
 	struct evsel_target where;
 	struct family family;
 	int cgroup;	    /* its open folder, if where.cgroup is set */
@@ -77,50 +74,17 @@ static int choose_cpus(struct sampler *sampler, struct error *err)
 	return 0;
 }
 
-static void close_rings(struct sampler *sampler)
-{
-	while (sampler->where.nr_rings)
-		evsel_ring_close(&sampler->rings[--sampler->where.nr_rings]);
-}
-
-static int open_rings_of(struct sampler *sampler, size_t size)
-{
-	cpuset_for_each(cpu, &sampler->tasks.cpus) {
-		int code = evsel_ring_open(&sampler->rings[sampler->where.nr_rings], cpu, size);
-
-		if (code) {
-			close_rings(sampler);
-			return code;
-		}
-		sampler->where.nr_rings++;
-	}
-	return 0;
-}
-
 static int open_rings(struct sampler *sampler, struct error *err)
 {
-	size_t nr = cpuset_count(&sampler->tasks.cpus), page = getpagesize();
-	int code = -ENOMEM;
+	bool with_data = false;
+	int code = evsel_rings_open(&sampler->where, &sampler->tasks.cpus, sampler->memory);
 
-	sampler->where.rings = sampler->rings = xcalloc(nr, sizeof(*sampler->rings));
-	for (size_t size = MAX_RING; code == -ENOMEM && size >= MIN_RING_PAGES * page; size /= 2)
-		if (size * nr <= sampler->memory)
-			code = open_rings_of(sampler, size);
-	return code ? refusal_explain(-code, NULL, &sampler->target, err) : 0;
-}
-
-static int open_tasks(struct sampler *sampler, struct error *err)
-{
-	struct perf_event_attr *attr = &sampler->tasks.attr;
-	int code;
-
-	*attr = evsel_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	attr->exclude_kernel = 1;
-	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-	attr->enable_on_exec = sampler->target.at_exec;
+	sampler->tasks.attr = evsel_tasks_attr();
+	sampler->tasks.attr.enable_on_exec = sampler->target.at_exec;
 	for (int i = 0; i < sampler->events.nr; i++)
-		attr->mmap_data |= sampler->events.at[i].addresses;
-	code = evsel_open(&sampler->tasks, &sampler->where);
+		with_data |= sampler->events.at[i].addresses;
+	sampler->tasks.attr.mmap_data = with_data;
+	code = code ?: evsel_open(&sampler->tasks, &sampler->where);
 	return code ? refusal_explain(-code, NULL, &sampler->target, err) : 0;
 }
 
@@ -156,7 +120,7 @@ static int open_all(struct sampler *sampler, struct error *err)
 		family_init(&sampler->family, sampler->target.pid);
 		sampler->where.family = &sampler->family;
 	}
-	if (open_rings(sampler, err) || open_tasks(sampler, err))
+	if (open_rings(sampler, err))
 		return -1;
 	/* Only now: a process may map its files before it joins the cgroup. */
 	if (sampler->target.cgroup) {
@@ -177,13 +141,11 @@ static void close_all(struct sampler *sampler)
 		evsel_close(&sampler->streams[i].evsel);
 	watcher_stop(&sampler->watcher);
 	evsel_close(&sampler->tasks);
-	close_rings(sampler);
+	evsel_rings_close(&sampler->where);
 	if (sampler->where.cgroup)
 		close(sampler->cgroup);
 	sampler->where.cgroup = NULL;
-	free(sampler->rings);
 	family_free(&sampler->family);
-	sampler->rings = NULL;
 	memset(&sampler->family, 0, sizeof(sampler->family));
 	memset(&sampler->tasks, 0, sizeof(sampler->tasks));
 	memset(sampler->streams, 0, sizeof(sampler->streams));
@@ -309,7 +271,7 @@ static void start(struct source *source)
 
 	for (size_t i = 0; i < sampler->where.nr_rings; i++)
 		*APPEND(source->fds, source->nr_fds) =
-			(struct pollfd){ .fd = sampler->rings[i].fd, .events = POLLIN };
+			(struct pollfd){ .fd = sampler->where.rings[i].fd, .events = POLLIN };
 	if (!sampler->target.at_exec)
 		enable_all(sampler, true);
 	sampler->checked = sampler->started = clock_now();
@@ -338,7 +300,8 @@ static void finish(struct sampler *sampler)
 	for (int i = 0; i < sampler->events.nr; i++)
 		evsel_read(&sampler->streams[i].evsel);
 	update_summary(sampler);
-	rings_drain(sampler->rings, sampler->where.nr_rings, UINT64_MAX, take_record, sampler);
+	rings_drain(sampler->where.rings, sampler->where.nr_rings, UINT64_MAX, take_record,
+		    sampler);
 	watcher_stop(&sampler->watcher);
 }
 
@@ -355,8 +318,8 @@ static int drain(struct source *source, bool last, const struct sink *sink,
 	/* Before its time, it is drained because a buffer is filling up. */
 	sampler->check_now |= clock_now() < source->due;
 	check_periods(sampler, clock_now());
-	rings_drain(sampler->rings, sampler->where.nr_rings, clock_now() - SETTLE_NS, take_record,
-		    sampler);
+	rings_drain(sampler->where.rings, sampler->where.nr_rings, clock_now() - SETTLE_NS,
+		    take_record, sampler);
 	update_summary(sampler);
 	source->due = clock_now() + MIN(sampler->check_interval, DRAIN_NS);
 	source->watching = source->watching && watcher_step(&sampler->watcher);

@@ -4,7 +4,7 @@
 #define SOURCE_SAMPLE_STREAM_H
 
 #include "source/sample/events.h"
-#include "source/sample/evsel.h"
+#include "source/common/evsel.h"
 #include "source/sample/period_ctl.h"
 
 /* CPUs that share a period. */

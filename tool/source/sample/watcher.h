@@ -7,7 +7,7 @@
 #ifndef SOURCE_SAMPLE_WATCHER_H
 #define SOURCE_SAMPLE_WATCHER_H
 
-#include "source/sample/evsel.h"
+#include "source/common/evsel.h"
 #include "source/source.h"
 
 #define WATCHER_SLOTS 4

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The kernel's ring buffers, one for each CPU, read as one stream in the order of time. */
-#ifndef SOURCE_SAMPLE_RING_H
-#define SOURCE_SAMPLE_RING_H
+#ifndef SOURCE_COMMON_RING_H
+#define SOURCE_COMMON_RING_H
 
 #include <linux/perf_event.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Merges the rings in place: a record is copied only if it wraps around. */
-#include "source/sample/ring.h"
+#include "source/common/ring.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which processes descend from the target. */
-#include "source/sample/family.h"
+#include "source/common/family.h"
 
 #include <stdlib.h>
 

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* An evsel is one perf event, opened on every CPU or thread that is sampled, that feeds the rings.
  */
-#ifndef SOURCE_SAMPLE_EVSEL_H
-#define SOURCE_SAMPLE_EVSEL_H
+#ifndef SOURCE_COMMON_EVSEL_H
+#define SOURCE_COMMON_EVSEL_H
 
-#include "source/sample/family.h"
-#include "source/sample/ring.h"
+#include "source/common/family.h"
+#include "source/common/ring.h"
 #include "util/cpuset.h"
 
 /* What evsels are opened on. */
 struct evsel_target {
-	const struct ring *rings;
+	struct ring *rings;
 	size_t nr_rings;
 	struct family *family; /* NULL for whole CPUs */
 	const int *cgroup;     /* or on those, only while this open folder's tasks run */
@@ -37,10 +37,12 @@ struct evsel {
 
 /* What all of a sampler's events must agree on. It starts disabled. */
 struct perf_event_attr evsel_attr(uint32_t type, uint64_t config);
+/* Of the event that reports mappings of code, names, forks and exits. */
+struct perf_event_attr evsel_tasks_attr(void);
 
-/* These return 0 or a negative errno. */
-int evsel_ring_open(struct ring *ring, int cpu, size_t size);
-void evsel_ring_close(struct ring *ring);
+/* Gives @where a ring on each of @cpus, within @memory. These return 0 or a negative errno. */
+int evsel_rings_open(struct evsel_target *where, const struct cpuset *cpus, size_t memory);
+void evsel_rings_close(struct evsel_target *where);
 
 /* The caller has set attr and cpus. Unless attr.enable_on_exec, it waits for evsel_enable(). */
 int evsel_open(struct evsel *evsel, const struct evsel_target *where);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A process and its descendants, followed through the records, so that orphans stay in it. */
-#ifndef SOURCE_SAMPLE_FAMILY_H
-#define SOURCE_SAMPLE_FAMILY_H
+#ifndef SOURCE_COMMON_FAMILY_H
+#define SOURCE_COMMON_FAMILY_H
 
 #include "os/process.h"
 #include "source/record.h"

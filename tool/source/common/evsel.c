@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sampler's system calls. */
-#include "source/sample/evsel.h"
+/* The system calls behind sampled events and their rings. */
+#include "source/common/evsel.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -17,6 +17,8 @@
 /* Beyond this many threads times CPUs, whole CPUs are sampled if that is permitted. */
 #define MAX_THREAD_FDS 4096
 #define ANY_THREAD (-1)
+#define MAX_RING ((size_t)2 << 20)
+#define MIN_RING_PAGES 2
 
 struct perf_event_attr evsel_attr(uint32_t type, uint64_t config)
 {
@@ -34,6 +36,15 @@ struct perf_event_attr evsel_attr(uint32_t type, uint64_t config)
 	};
 }
 
+struct perf_event_attr evsel_tasks_attr(void)
+{
+	struct perf_event_attr attr = evsel_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	attr.exclude_kernel = 1;
+	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
+	return attr;
+}
+
 static int open_event(const struct perf_event_attr *attr, pid_t tid, int cpu, unsigned long flags)
 {
 	int fd =
@@ -43,7 +54,7 @@ static int open_event(const struct perf_event_attr *attr, pid_t tid, int cpu, un
 }
 
 /* A ring belongs to an idle event on this process, and so outlasts whatever is sampled. */
-int evsel_ring_open(struct ring *ring, int cpu, size_t size)
+static int open_ring(struct ring *ring, int cpu, size_t size)
 {
 	struct perf_event_attr attr = evsel_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	int code;
@@ -64,10 +75,41 @@ int evsel_ring_open(struct ring *ring, int cpu, size_t size)
 	return -code;
 }
 
-void evsel_ring_close(struct ring *ring)
+void evsel_rings_close(struct evsel_target *where)
 {
-	munmap(ring->control, ring->mapped);
-	close(ring->fd);
+	for (size_t i = 0; i < where->nr_rings; i++) {
+		munmap(where->rings[i].control, where->rings[i].mapped);
+		close(where->rings[i].fd);
+	}
+	free(where->rings);
+	where->rings = NULL;
+	where->nr_rings = 0;
+}
+
+static int open_rings_of(struct evsel_target *where, const struct cpuset *cpus, size_t size)
+{
+	where->rings = xcalloc(cpuset_count(cpus), sizeof(*where->rings));
+	cpuset_for_each(cpu, cpus) {
+		int code = open_ring(&where->rings[where->nr_rings], cpu, size);
+
+		if (code) {
+			evsel_rings_close(where);
+			return code;
+		}
+		where->nr_rings++;
+	}
+	return 0;
+}
+
+int evsel_rings_open(struct evsel_target *where, const struct cpuset *cpus, size_t memory)
+{
+	size_t nr = cpuset_count(cpus), page = getpagesize();
+	int code = -ENOMEM;
+
+	for (size_t size = MAX_RING; code == -ENOMEM && size >= MIN_RING_PAGES * page; size /= 2)
+		if (size * nr <= memory)
+			code = open_rings_of(where, cpus, size);
+	return code;
 }
 
 void evsel_close(struct evsel *evsel)
