@@ -376,7 +376,7 @@ static struct bytes fuzz_seed(bool of_runs)
 	for (int64_t second = 0; second < 4; second += 3) {
 		struct interval interval = second_of(&scene.counts, second);
 
-		interval.run = of_runs ? &(struct run){ SECOND, 5, 5, 0 } : NULL;
+		interval.run = of_runs ? &(struct run){ SECOND, 5, 5, .has_counts = true } : NULL;
 		assert_int_equal(writer_add(writer, &interval, &err) ?: writer_sync(writer, &err),
 				 0);
 	}

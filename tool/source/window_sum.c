@@ -35,12 +35,26 @@ static void cover(struct spans *covered, struct span span, int64_t overlap)
 		*APPEND(covered->at, covered->nr) = span;
 }
 
+const char *window_sum_no_counters(const struct window_sum *window)
+{
+	return window && window->nr_runs ? description_no_counters(window->description).reason :
+					   NULL;
+}
+
+static bool is_same_kind(const struct window_sum *window, const struct interval *interval)
+{
+	if (!interval->run || !window->nr_runs)
+		return !interval->run && !window->nr_runs;
+	return !description_no_counters(interval->description).reason ==
+	       !window_sum_no_counters(window);
+}
+
 int window_sum_add(const struct interval *interval, void *context, struct error *err)
 {
 	struct window_sum *window = context;
 
 	if (!sum_fits(&window->sum, &interval->reading) ||
-	    (window->sum.nr_added && !interval->run != !window->nr_runs)) {
+	    (window->sum.nr_added && !is_same_kind(window, interval))) {
 		sum_clear(&window->sum);
 		window->covered.nr = window->nr_runs = 0;
 		window->changed = interval->span.from;
@@ -131,8 +145,9 @@ void window_sum_finish(struct window_sum *window, struct span asked)
 	if (window->changed)
 		notes_add(&first->notes,
 			  "The time before %s is left out: it has another CPU model, SMT "
-			  "setting or mode. Pick it with --at.",
-			  when_clock(window->changed, window->span.to, clock));
+			  "setting or mode%s. Pick it with --at.",
+			  when_clock(window->changed, window->span.to, clock),
+			  window->nr_runs ? ", or differs in having counters" : "");
 	for (int i = 0; i < window->sum.reading.nr_parts; i++)
 		note_formulas(window, i);
 }

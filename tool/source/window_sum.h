@@ -39,6 +39,9 @@ void window_sum_finish(struct window_sum *window, struct span asked);
 int window_sum_read(struct window_sum *window, const struct source_spec *spec,
 		    struct workload *workload, const struct sink *also, struct error *err);
 
+/* Why its runs had no counters. NULL if they had, or if @window is NULL. */
+const char *window_sum_no_counters(const struct window_sum *window);
+
 void window_sum_free(struct window_sum *window);
 
 #endif

@@ -13,7 +13,7 @@ import zstandard
 HEADER = struct.Struct("<II4sHHIIqq")
 HEADER_SIZE = HEADER.size + 4
 DESCRIPTION, INTERVAL, END, REPEAT = 1, 2, 3, 4
-PART, SET, SOURCE, NOTE, RUN = 1, 2, 3, 4, 5
+PART, SET, SOURCE, NOTE, RUN, RUSAGE = 1, 2, 3, 4, 5, 6
 SECOND = 10**9
 HZ = 2 * 10**9
 

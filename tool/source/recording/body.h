@@ -12,6 +12,7 @@ enum section {
 	SECTION_SCOPE = 3,
 	SECTION_NOTE = 4,
 	SECTION_RUN = 5,
+	SECTION_RUSAGE = 6,
 };
 
 enum products {

@@ -227,11 +227,22 @@ static void get_run(struct body_reader *decoder, struct cursor *section)
 	decoder->interval.run = &decoder->run;
 }
 
+static void get_rusage(struct run *run, struct cursor *section)
+{
+	run->voluntary_switches = cursor_number(section, UINT64_MAX);
+	run->involuntary_switches = cursor_number(section, UINT64_MAX);
+	run->minor_faults = cursor_number(section, UINT64_MAX);
+	run->major_faults = cursor_number(section, UINT64_MAX);
+	run->has_counts = true;
+}
+
 /* Sections that are not known are passed over, and so are the fields that end one that is. */
 static void get_section(struct body_reader *decoder, uint64_t tag, struct cursor *section)
 {
 	if (tag == SECTION_RUN)
 		get_run(decoder, section);
+	else if (tag == SECTION_RUSAGE)
+		get_rusage(&decoder->run, section);
 	else if (tag == SECTION_PART)
 		get_part(decoder, section);
 	else if (tag <= SECTION_RUN && (!tag || !decoder->counts))
@@ -253,6 +264,7 @@ const struct interval *body_decode(struct body_reader *decoder,
 	decoder->header = header;
 	decoder->interval = (struct interval){ .span = span, .description = header->json };
 	decoder->counts = NULL;
+	decoder->run = (struct run){ 0 };
 	decoder->nr_tallies = decoder->chunks_used = decoder->left = 0;
 	while (cursor.at < cursor.end) {
 		uint64_t tag = cursor_number(&cursor, UINT64_MAX);

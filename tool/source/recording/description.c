@@ -104,6 +104,26 @@ const char *description_formulas(const json_t *description, int part)
 				"formulas");
 }
 
+void description_set_no_counters(json_t *origin, const struct error *cause)
+{
+	char remedy[sizeof(cause->remedy)];
+
+	memcpy(remedy, cause->remedy, sizeof(remedy));
+	for (char *end = remedy; (end = strchr(end, '\n'));)
+		*end = ' ';
+	json_object_set_new(origin, "no_counters",
+			    json_pack("{s:o, s:o}", "reason", json_of_text(cause->message),
+				      "remedy", json_of_text(remedy[0] ? remedy : NULL)));
+}
+
+struct no_counters description_no_counters(const json_t *description)
+{
+	const json_t *member = json_object_get(description, "no_counters");
+
+	return (struct no_counters){ description_text(member, "reason"),
+				     description_text(member, "remedy") };
+}
+
 static int malformed(struct error *err)
 {
 	return fail(err, EBADMSG, "its description is malformed");

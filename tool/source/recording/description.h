@@ -16,6 +16,17 @@ const char *description_text(const json_t *description, const char *member);
 /* The version of the formulas for which the events of @part were chosen, or NULL. */
 const char *description_formulas(const json_t *description, int part);
 
+/* Has @origin say that its runs had no counters, for this @cause. */
+void description_set_no_counters(json_t *origin, const struct error *cause);
+
+/* The strings are those of a description, and so other people's text. */
+struct no_counters {
+	const char *reason; /* NULL if there were counters */
+	const char *remedy; /* may be NULL */
+};
+
+struct no_counters description_no_counters(const json_t *description);
+
 /* A description, as this version of the tool understands it. Starts zeroed. */
 struct recording_header {
 	json_t *json;	      /* NULL if there is none */

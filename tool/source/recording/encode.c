@@ -122,6 +122,24 @@ static void put_part(struct encoder *encoder, const struct counts *counts)
 	}
 }
 
+static void put_run(struct encoder *encoder, const struct run *run)
+{
+	struct bytes *section = &encoder->section;
+
+	bytes_put_number(section, run->elapsed_ns);
+	bytes_put_number(section, run->user_ns);
+	bytes_put_number(section, run->system_ns);
+	bytes_put_number(section, run->status);
+	end_section(encoder, SECTION_RUN, section);
+	if (!run->has_counts)
+		return;
+	bytes_put_number(section, run->voluntary_switches);
+	bytes_put_number(section, run->involuntary_switches);
+	bytes_put_number(section, run->minor_faults);
+	bytes_put_number(section, run->major_faults);
+	end_section(encoder, SECTION_RUSAGE, section);
+}
+
 bool body_fits(const struct interval *interval)
 {
 	size_t scopes = 0, tallies = 0;
@@ -141,15 +159,9 @@ void body_encode(struct bytes *body, const struct interval *interval)
 	struct encoder encoder = { .body = body,
 				   .keep_products = interval->run || span_seconds(interval->span) >=
 									     LONG_INTERVAL_S };
-	const struct run *run = interval->run;
 
-	if (run) {
-		bytes_put_number(&encoder.section, run->elapsed_ns);
-		bytes_put_number(&encoder.section, run->user_ns);
-		bytes_put_number(&encoder.section, run->system_ns);
-		bytes_put_number(&encoder.section, run->status);
-		end_section(&encoder, SECTION_RUN, &encoder.section);
-	}
+	if (interval->run)
+		put_run(&encoder, interval->run);
 	for (int i = 0; i < interval->reading.nr_parts; i++)
 		put_part(&encoder, &interval->reading.part[i]);
 	bytes_free(&encoder.section);

@@ -13,7 +13,9 @@
 /* How a command's run went. */
 struct run {
 	uint64_t elapsed_ns, user_ns, system_ns;
-	int status; /* as a shell gives it: the exit status, or 128 plus the signal */
+	int status;	 /* as a shell gives it: the exit status, or 128 plus the signal */
+	bool has_counts; /* these four, which a recording may lack */
+	uint64_t voluntary_switches, involuntary_switches, minor_faults, major_faults;
 };
 
 struct interval {
