@@ -122,11 +122,13 @@ const struct command cmd_diff = {
 		"       tmactl diff [OPTION]... [RECORDING] --at TIME --at TIME [--last TIME]\n"
 		"Shows how time, cycles, instructions and each node changed, whether by more than\n"
 		"the noise, and where the bottleneck moved. A side is a file of 'tmactl run -o'\n"
-		"or 'tmactl record', a directory of those, or what perf stat printed.\n",
+		"or 'tmactl record', a directory of those, or what perf stat printed.\n"
+		"Runs also have cpu_time, context_switches and faults, which need no counters.\n",
 	/* clang-format off */
 	.options = OPTIONS(
 		USE(FAIL_ON, "exit 1 past it, or without a value; may be repeated: "
-		    "'tma_frontend_bound>+5' (points), 'time>+10%', 'ipc<-5%'"),
+		    "'tma_frontend_bound>+5' (points), 'time>+10%', 'ipc<-5%', "
+		    "'major_faults>+10'"),
 		USE(AT, "as for 'tmactl report'; the first is before"), USE(LAST),
 		USE(ALL, "every node that has a value"), FORMATS(1 << FORMAT_HTML),
 		USE(HEADING, "For the output of perf stat, if its events do not tell:"),

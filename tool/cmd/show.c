@@ -26,6 +26,8 @@ static void print_csv(FILE *out, const struct report *report, const struct windo
 		section_window(&screen, window, false);
 	screen_flush(&screen, stderr, false);
 	render_csv(out, report);
+	if (window)
+		render_csv_runs(out, window);
 }
 
 /* The timeline is an extra: a page is still worth having without it. */

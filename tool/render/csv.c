@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/amounts.h"
 #include "render/decimal.h"
 #include "render/render.h"
+#include "util/alloc.h"
 #include "util/escape.h"
 
 /* Writes @text and the character that @ends the field. */
@@ -92,4 +94,32 @@ void render_csv(FILE *out, const struct report *report)
 	for (size_t i = 0; i < report->nr_parts; i++)
 		for (size_t r = 0; r < report->parts[i].rows.nr; r++)
 			put_row(out, &report->parts[i], &report->parts[i].rows.at[r]);
+}
+
+static void put_amount(FILE *out, enum amount amount, struct spread spread, const char *reason)
+{
+	struct value value = { .value = spread.mean,
+			       .error = spread_error(&spread),
+			       .coverage = 1,
+			       .state = spread.nr ? VALUE_OK : VALUE_NO_DATA };
+
+	fprintf(out, "all,%s,0,", amount_kinds[amount].name);
+	put_numbers(out, &value);
+	fprintf(out, "%s,,", amount_kinds[amount].in_seconds ? "seconds" : "count");
+	put_field(out, spread.nr ? "" : reason, '\n');
+}
+
+void render_csv_runs(FILE *out, const struct window_sum *window)
+{
+	const char *why = window_sum_no_counters(window);
+
+	for (int i = 0; window->nr_runs && i < NR_AMOUNTS; i++)
+		if (!amount_needs_counters(i))
+			put_amount(out, i, amount_spread(window, i), "not in the recording");
+	if (why) {
+		AUTO_FREE char *safe = escape_utf8(why);
+		AUTO_FREE char *reason = xasprintf("no counters: %s", safe);
+
+		put_amount(out, AMOUNT_CYCLES, (struct spread){ 0 }, reason);
+	}
 }

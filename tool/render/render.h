@@ -50,8 +50,10 @@ void render_json(FILE *out, const struct report *report, json_t *extra);
 json_t *leaders_json(const struct model *model, const struct leaders *leaders);
 
 void render_csv(FILE *out, const struct report *report);
+/* More lines for that table: the amounts of the window's runs, if it has any. */
+void render_csv_runs(FILE *out, const struct window_sum *window);
 
-/* The members "window" and, where they apply, "host", "command" and "runs". */
+/* The members "window" and, where they apply, "host", "command", "runs" and "no_counters". */
 json_t *window_json(const struct window_sum *window);
 
 /* A page is one file, which has no script and loads nothing. A trend may be empty. */

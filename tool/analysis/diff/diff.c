@@ -108,7 +108,7 @@ static void warn_of_setting(struct diff *diff, const struct counts *before,
 	else if (before->model->smt != after->model->smt)
 		notes_add(&diff->warnings, "SMT was %s before, and %s after.",
 			  before->model->smt ? "on" : "off", after->model->smt ? "on" : "off");
-	if (before->privilege != after->privilege)
+	if (diff->counted && before->privilege != after->privilege)
 		notes_add(&diff->warnings, "The counts are of %s before, and of %s after.",
 			  modes[before->privilege], modes[after->privilege]);
 }
@@ -146,7 +146,8 @@ static void pair(struct diff *diff, const int part[NR_SIDES])
 		if (!namesake(after, &before->nodes[i]))
 			add_node(diff, pairing, &before->nodes[i], NULL);
 	warn_of_setting(diff, pairing->counts[BEFORE], pairing->counts[AFTER]);
-	warn_of_formulas(diff, part);
+	if (diff->counted)
+		warn_of_formulas(diff, part);
 }
 
 static bool is_small_core(const struct counts *counts)
@@ -169,7 +170,7 @@ static void pair_core_types(struct diff *diff)
 	}
 	if (!diff->nr_pairings)
 		pair(diff, (int[]){ 0, 0 });
-	if (before->nr_parts != after->nr_parts)
+	if (diff->counted && before->nr_parts != after->nr_parts)
 		notes_add(
 			&diff->warnings,
 			"Only one side has both core types; the other type is left out of the tree.");
@@ -181,7 +182,7 @@ static void compare_amounts(struct diff *diff)
 
 	diff->per_second = side_is_window(before) || side_is_window(after);
 	for (int i = 0; i < NR_AMOUNTS; i++) {
-		bool rate = diff->per_second && i != AMOUNT_TIME;
+		bool rate = diff->per_second && amount_needs_counters(i);
 
 		diff->amounts[i] =
 			change_of(before->amounts[i] / (rate ? before->amounts[AMOUNT_TIME] : 1),
@@ -208,6 +209,8 @@ static void warn_of_failure(struct diff *diff, int s)
 void diff_init(struct diff *diff, const struct side *before, const struct side *after)
 {
 	*diff = (struct diff){ .side = { before, after } };
+	diff->counted =
+		!window_sum_no_counters(before->window) && !window_sum_no_counters(after->window);
 	pair_core_types(diff);
 	compare_amounts(diff);
 	warn_of_failure(diff, BEFORE);

@@ -46,6 +46,7 @@ struct pairing {
 struct diff {
 	const struct side *side[NR_SIDES];
 	bool per_second; /* cycles and instructions are, since a side is only a window of time */
+	bool counted;	 /* both sides had counters; otherwise no node has a change */
 	struct change amounts[NR_AMOUNTS];
 	struct pairing pairings[READING_MAX_PARTS];
 	int nr_pairings;

@@ -11,9 +11,17 @@ static const struct change no_change = { .delta = NAN };
 static int amount_named(const char *name)
 {
 	for (int i = 0; i < NR_AMOUNTS; i++)
-		if (!strcmp(name, amount_names[i]))
+		if (!strcmp(name, amount_kinds[i].name))
 			return i;
 	return -1;
+}
+
+/* Switches and faults may be few or none, of which a percentage says little. */
+static bool needs_percent(const char *name)
+{
+	int amount = amount_named(name);
+
+	return amount >= 0 && (amount_kinds[amount].in_seconds || amount_needs_counters(amount));
 }
 
 int gate_parse(struct gate *gate, const char *text, struct error *err)
@@ -27,12 +35,17 @@ int gate_parse(struct gate *gate, const char *text, struct error *err)
 	if (!rest || *rest || !comparison->has_sign)
 		fail_usage(err, "--fail-on takes a limit on a change, with its sign, not '%.100s'",
 			   text);
-	else if (amount_named(comparison->name) >= 0 && !comparison->has_percent)
+	else if (needs_percent(comparison->name) && !comparison->has_percent)
 		fail_usage(err, "--fail-on takes the change of %s in percent", comparison->name);
 	else
 		return 0;
 	return remedy(err, "Write 'tma_frontend_bound>+5', 'tma_retiring<-2' or 'time>+10%%', in "
 			   "quotes.");
+}
+
+static const char *noise_remark(const struct change *change)
+{
+	return change->significance == CHANGE_WITHIN_NOISE ? ", which is within the noise" : "";
 }
 
 /* Of a hybrid's core types, one that fails outweighs one that passes, and that one that is idle. */
@@ -52,19 +65,36 @@ static void judge(struct gate *gate, const char *name, const struct change *chan
 	gate->change = delta;
 	gate->state = comparison_holds(&gate->comparison, delta) ? GATE_FAILED : GATE_PASSED;
 	snprintf(gate->finding, sizeof(gate->finding), "%s changed by %+.2f%s%s", name, delta,
-		 relative ? "%" : unit,
-		 change->significance == CHANGE_WITHIN_NOISE ? ", which is within the noise" : "");
+		 relative ? "%" : unit, noise_remark(change));
+}
+
+/* Major faults and system time are often zero. A rise from there is past every percentage. */
+static void judge_from_zero(struct gate *gate, const char *name, const struct change *change)
+{
+	bool rose = change->delta > 0;
+
+	gate->change = rose ? NAN : 0;
+	gate->state = comparison_holds(&gate->comparison, rose ? INFINITY : 0) ? GATE_FAILED :
+										 GATE_PASSED;
+	snprintf(gate->finding, sizeof(gate->finding), "%s %s zero%s", name,
+		 rose ? "rose from" : "stayed at", noise_remark(change));
 }
 
 static void judge_amount(struct gate *gate, const struct diff *diff, int amount)
 {
 	const struct change *change = &diff->amounts[amount];
+	const char *name = amount_kinds[amount].name;
 
 	if (amount == AMOUNT_TIME && diff->per_second)
 		judge(gate, "time", &no_change, "",
 		      "it is only the length of a recording, not of a run");
+	else if (amount_needs_counters(amount) && !diff->counted)
+		judge(gate, name, &no_change, "", "it needs counters");
+	else if (amount_is_rusage(amount) && gate->comparison.has_percent && change->delta >= 0 &&
+		 !change->value[BEFORE])
+		judge_from_zero(gate, name, change);
 	else
-		judge(gate, amount_names[amount], change, "",
+		judge(gate, name, change, "",
 		      isnan(change->delta) ? "one side does not have it" : NULL);
 }
 
@@ -100,7 +130,10 @@ int gate_judge(struct gate *gate, const struct diff *diff, struct error *err)
 		if (node->level && gate->comparison.has_percent) {
 			fail_usage(err, "a node's change is in points, not percent: '%.100s'",
 				   gate->text);
-			return remedy(err, "Leave the %% out: from 20%% to 25%% is +5.");
+			return remedy(
+				err,
+				"Leave the %% out: from 20%% to 25%% is +5. Amounts such as time,\n"
+				"cpu_time, context_switches and faults do take percent.");
 		}
 		judge(gate, node->name, &found->change, node->level ? " points" : "",
 		      pairing_reason(&diff->pairings[i], found, reason));

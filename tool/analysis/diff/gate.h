@@ -16,7 +16,7 @@ struct gate {
 	const char *text; /* not owned */
 	struct comparison comparison;
 	enum gate_state state;
-	double change; /* as the limit is given; NaN if it is blind */
+	double change; /* as the limit is given; NaN if it is blind, or a percentage of zero */
 	char finding[2 * REASON_SIZE];
 };
 

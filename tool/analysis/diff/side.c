@@ -10,8 +10,6 @@
 #include "topdown/tree/tree.h"
 #include "util/alloc.h"
 
-const char *const amount_names[NR_AMOUNTS] = { "time", "cycles", "instructions" };
-
 static double total_of(const struct reading *reading, const struct rows *wholes, enum amount amount)
 {
 	bool any_busy = false;
@@ -58,9 +56,10 @@ int side_add(const struct interval *interval, void *context,
 		for (int node = 0; node < nr_values; node++)
 			spread_add(&side->spreads[i][node], wholes[i].at->values[node].value);
 	}
-	spread_add(&side->amount_spreads[AMOUNT_TIME], (double)interval->run->elapsed_ns / 1e9);
-	for (int amount = AMOUNT_CYCLES; amount < NR_AMOUNTS; amount++)
-		spread_add(&side->amount_spreads[amount], total_of(reading, wholes, amount));
+	for (int amount = 0; amount < NR_AMOUNTS; amount++)
+		spread_add(&side->amount_spreads[amount],
+			   amount_needs_counters(amount) ? total_of(reading, wholes, amount) :
+							   amount_of_run(interval->run, amount));
 	for (int i = 0; i < reading->nr_parts; i++)
 		rows_free(&wholes[i]);
 	return 0;
@@ -74,7 +73,9 @@ void side_finish(struct side *side)
 		side->wholes[i] = tree_rows_of(&reading->part[i], SCOPE_ALL);
 	side->amounts[AMOUNT_TIME] = reading->part[0].seconds > 0 ? reading->part[0].seconds : NAN;
 	for (int amount = AMOUNT_CYCLES; amount < NR_AMOUNTS; amount++)
-		side->amounts[amount] = total_of(reading, side->wholes, amount);
+		side->amounts[amount] = amount_needs_counters(amount) ?
+						total_of(reading, side->wholes, amount) :
+						NAN;
 	for (int amount = 0; amount < NR_AMOUNTS; amount++)
 		if (side->amount_spreads[amount].nr)
 			side->amounts[amount] = side->amount_spreads[amount].mean;

@@ -3,19 +3,10 @@
 #ifndef ANALYSIS_DIFF_SIDE_H
 #define ANALYSIS_DIFF_SIDE_H
 
+#include "analysis/amounts.h"
 #include "source/window_sum.h"
 #include "topdown/tree/tree.h"
 #include "util/noise.h"
-
-/* What a share cannot tell: how much there was of the whole. */
-enum amount {
-	AMOUNT_TIME,
-	AMOUNT_CYCLES,
-	AMOUNT_INSTRUCTIONS,
-	NR_AMOUNTS
-};
-
-extern const char *const amount_names[NR_AMOUNTS];
 
 /* Starts zeroed. */
 struct side {

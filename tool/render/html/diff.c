@@ -31,7 +31,7 @@ static void put_amount(FILE *out, const struct diff *diff, enum amount amount)
 {
 	const struct change *change = &diff->amounts[amount];
 
-	open_line(out, change, diff_amount_name(diff, amount), 0);
+	open_line(out, change, diff_amount_name(diff, amount), amount_kinds[amount].is_part);
 	for (int s = 0; s < NR_SIDES; s++)
 		fprintf(out, "<span class=\"figure\">%s</span> ",
 			isnan(change->value[s]) ? "&ndash;" : diff_amount(diff, amount, s).text);
@@ -41,6 +41,13 @@ static void put_amount(FILE *out, const struct diff *diff, enum amount amount)
 			   "%");
 	}
 	fputs("</div>\n", out);
+}
+
+static void put_amounts(FILE *out, const struct diff *diff)
+{
+	for (int i = 0; i < NR_AMOUNTS; i++)
+		if (diff_shows_amount(diff, i))
+			put_amount(out, diff, i);
 }
 
 static void put_bars(FILE *out, const struct pairing *pairing, const struct node_change *node)
@@ -115,8 +122,8 @@ static void put_pairing(FILE *out, const struct diff *diff, const struct pairing
 		page_heading(out, pairing->whole[AFTER]->scope.name, NULL);
 	put_level_1(out, pairing);
 	open_table(out);
-	for (int i = 0; pairing == diff->pairings && i < NR_AMOUNTS; i++)
-		put_amount(out, diff, i);
+	if (pairing == diff->pairings)
+		put_amounts(out, diff);
 	for (const struct node_change *node = pairing->nodes;
 	     node < pairing->nodes + pairing->nr_nodes; node++)
 		if (!node_change_node(node)->level && !isnan(node->change.delta))
@@ -144,7 +151,13 @@ void render_diff_html(FILE *out, const struct diff *diff, const struct trend *tr
 	page_open(out, "tmactl diff");
 	section_diff_summary(&screen, diff);
 	page_screen(out, &screen);
-	for (int i = 0; i < diff->nr_pairings; i++)
-		put_pairing(out, diff, &diff->pairings[i], trend);
+	if (diff->counted) {
+		for (int i = 0; i < diff->nr_pairings; i++)
+			put_pairing(out, diff, &diff->pairings[i], trend);
+	} else {
+		open_table(out);
+		put_amounts(out, diff);
+		fputs("</div></div>\n", out);
+	}
 	page_close(out);
 }

@@ -38,10 +38,9 @@ void page_pictures(FILE *out, const struct breakdown *breakdown, const struct tr
 	page_heat_map(out, breakdown->counts);
 }
 
-void render_html(FILE *out, const struct report *report, const struct text_style *style,
-		 const struct trend *trend)
+static void put_parts(FILE *out, const struct report *report, const struct text_style *style,
+		      const struct trend *trend)
 {
-	page_open(out, "tmactl report");
 	for (size_t i = 0; i < report->nr_parts; i++) {
 		const struct breakdown *breakdown = &report->parts[i];
 
@@ -53,6 +52,20 @@ void render_html(FILE *out, const struct report *report, const struct text_style
 			page_rows(out, breakdown);
 		}
 		page_pictures(out, breakdown, trend, style->all);
+	}
+}
+
+void render_html(FILE *out, const struct report *report, const struct text_style *style,
+		 const struct trend *trend)
+{
+	struct screen screen = { 0 };
+
+	page_open(out, "tmactl report");
+	if (window_sum_no_counters(style->window)) {
+		section_uncounted(&screen, style->window);
+		page_screen(out, &screen);
+	} else {
+		put_parts(out, report, style, trend);
 	}
 	page_close(out);
 }

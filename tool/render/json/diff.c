@@ -30,12 +30,13 @@ static json_t *side_json(const struct side *side)
 	return json;
 }
 
-static json_t *pairing_json(const struct pairing *pairing)
+static json_t *pairing_json(const struct diff *diff, const struct pairing *pairing)
 {
 	const char *before = pairing_bottleneck(pairing, BEFORE);
 	const char *after = pairing_bottleneck(pairing, AFTER);
 	json_t *metrics = json_object(), *info = json_object();
-	bool judged = !pairing->whole[BEFORE]->flaw.kind && !pairing->whole[AFTER]->flaw.kind;
+	bool judged = diff->counted && !pairing->whole[BEFORE]->flaw.kind &&
+		      !pairing->whole[AFTER]->flaw.kind;
 	char buffer[REASON_SIZE];
 
 	for (size_t i = 0; i < pairing->nr_nodes; i++) {
@@ -78,10 +79,10 @@ void render_diff_json(FILE *out, const struct diff *diff, const struct gate *gat
 		json = change_json(change);
 		json_object_set_new(json, "percent",
 				    json_of_number(change_percent(change, change->delta)));
-		json_object_set_new(amounts, amount_names[i], json);
+		json_object_set_new(amounts, amount_kinds[i].name, json);
 	}
 	for (int i = 0; i < diff->nr_pairings; i++)
-		json_array_append_new(rows, pairing_json(&diff->pairings[i]));
+		json_array_append_new(rows, pairing_json(diff, &diff->pairings[i]));
 	json = json_pack("{s:o, s:o, s:o, s:b, s:o, s:o, s:o}", "before",
 			 side_json(diff->side[BEFORE]), "after", side_json(diff->side[AFTER]),
 			 "warnings", json_of_notes(&diff->warnings), "per_second", diff->per_second,

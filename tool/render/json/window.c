@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A report's times, gaps and runs as JSON. */
+#include "analysis/amounts.h"
 #include "render/render.h"
 #include "source/recording/description.h"
 #include "source/window_sum.h"
+#include "util/json.h"
 
 static json_t *span_json(struct span span)
 {
@@ -12,19 +14,41 @@ static json_t *span_json(struct span span)
 			 when_iso(span.to, to), "seconds", span_seconds(span));
 }
 
+static json_t *count_json(const struct run *run, enum amount amount)
+{
+	double count = amount_of_run(run, amount);
+
+	return count < 0x1p63 ? json_integer((json_int_t)count) : json_of_number(count);
+}
+
+static json_t *run_json(const struct run *run)
+{
+	json_t *json =
+		json_pack("{s:f, s:f, s:f, s:i}", "seconds", amount_of_run(run, AMOUNT_TIME),
+			  "user_seconds", amount_of_run(run, AMOUNT_USER_TIME), "system_seconds",
+			  amount_of_run(run, AMOUNT_SYSTEM_TIME), "status", run->status);
+
+	for (int i = AMOUNT_SWITCHES; i <= AMOUNT_MAJOR_FAULTS; i++)
+		json_object_set_new(json, amount_kinds[i].name, count_json(run, i));
+	return json;
+}
+
+static json_t *no_counters_json(const struct window_sum *window)
+{
+	struct no_counters why = description_no_counters(window->description);
+
+	if (!window_sum_no_counters(window))
+		return NULL;
+	return json_pack("{s:o, s:o}", "reason", json_of_text(why.reason), "remedy",
+			 json_of_text(why.remedy));
+}
+
 static json_t *runs_json(const struct window_sum *window)
 {
 	json_t *runs = window->nr_runs ? json_array() : NULL;
 
-	for (size_t i = 0; i < window->nr_runs; i++) {
-		const struct run *run = &window->runs[i];
-
-		json_array_append_new(runs, json_pack("{s:f, s:f, s:f, s:i}", "seconds",
-						      (double)run->elapsed_ns / 1e9, "user_seconds",
-						      (double)run->user_ns / 1e9, "system_seconds",
-						      (double)run->system_ns / 1e9, "status",
-						      run->status));
-	}
+	for (size_t i = 0; i < window->nr_runs; i++)
+		json_array_append_new(runs, run_json(&window->runs[i]));
 	return runs;
 }
 
@@ -37,8 +61,8 @@ json_t *window_json(const struct window_sum *window)
 		json_array_append_new(gaps, span_json(window->gaps.at[i]));
 	json_object_set_new(times, "time_zone", json_string(when_zone(window->span.to, zone)));
 	json_object_set_new(times, "gaps", gaps);
-	return json_pack("{s:o, s:s*, s:O*, s:o*}", "window", times, "host",
+	return json_pack("{s:o, s:s*, s:O*, s:o*, s:o*}", "window", times, "host",
 			 description_text(window->description, "host"), "command",
-			 json_object_get(window->description, "command"), "runs",
-			 runs_json(window));
+			 json_object_get(window->description, "command"), "runs", runs_json(window),
+			 "no_counters", no_counters_json(window));
 }

@@ -59,25 +59,36 @@ static void put_change(struct line *line, const struct change *change, bool rela
 		rounds_to_zero(delta, decimals) ? CHANGE_WITHIN_NOISE : change->significance;
 }
 
+bool diff_shows_amount(const struct diff *diff, enum amount amount)
+{
+	const double *value = diff->amounts[amount].value;
+
+	if (!isnan(value[BEFORE]) || !isnan(value[AFTER]))
+		return true;
+	return diff->counted && !amount_is_rusage(amount);
+}
+
 const char *diff_amount_name(const struct diff *diff, enum amount amount)
 {
 	static const char *const rates[] = { "time recorded", "cycles a second",
 					     "instructions a second" };
 
-	return diff->per_second ? rates[amount] : amount_names[amount];
+	return diff->per_second && !amount_is_rusage(amount) ? rates[amount] :
+							       amount_kinds[amount].name;
 }
 
 struct cell diff_amount(const struct diff *diff, enum amount amount, int side)
 {
 	double value = diff->amounts[amount].value[side];
 
-	return amount == AMOUNT_TIME ? cell_elapsed(value) : cell_count(value, true);
+	return amount_kinds[amount].in_seconds ? cell_elapsed(value) : cell_count(value, true);
 }
 
 static void put_amount(struct screen *screen, const struct diff *diff, enum amount amount)
 {
 	const struct change *change = &diff->amounts[amount];
-	struct line line = { .name = diff_amount_name(diff, amount) };
+	struct line line = { .indent = amount_kinds[amount].is_part,
+			     .name = diff_amount_name(diff, amount) };
 
 	for (int s = 0; s < NR_SIDES; s++)
 		line.value[s] = isnan(change->value[s]) ? (struct cell){ "-" } :
@@ -220,6 +231,33 @@ static void say_speed(struct screen *screen, const struct diff *diff)
 			    time->significance == CHANGE_REAL ? "" : ", which may be noise");
 }
 
+static void say_movements(struct screen *screen, const struct diff *diff)
+{
+	for (int i = 0; i < diff->nr_pairings; i++) {
+		AUTO_FREE char *movement = movement_of(&diff->pairings[i]);
+
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s%s%s",
+			    diff->nr_pairings > 1 ? diff->pairings[i].whole[AFTER]->scope.name : "",
+			    diff->nr_pairings > 1 ? ": " : "", movement);
+	}
+}
+
+static void say_no_counters(struct screen *screen, const struct diff *diff)
+{
+	const char *before = window_sum_no_counters(diff->side[BEFORE]->window);
+	const char *after = window_sum_no_counters(diff->side[AFTER]->window);
+	bool differ = before && after && strcmp(before, after) != 0;
+	AUTO_FREE char *first = escape_ascii(before ?: after);
+	AUTO_FREE char *second = escape_ascii(differ ? after : "");
+
+	screen_say(screen, NULL,
+		   "There were no counters %s, so no nodes are compared: %.512s%s%.512s.",
+		   !after ? "before" :
+		   before ? "on either side" :
+			    "after",
+		   first, differ ? "; after, " : "", second);
+}
+
 void section_diff_summary(struct screen *screen, const struct diff *diff)
 {
 	for (int s = 0; s < NR_SIDES; s++) {
@@ -234,30 +272,29 @@ void section_diff_summary(struct screen *screen, const struct diff *diff)
 		screen_text(screen, RANK_ALWAYS, INK_ALARM, "Warning", "%s", diff->warnings.at[i]);
 	screen_blank(screen, RANK_ALWAYS);
 	say_speed(screen, diff);
-	for (int i = 0; i < diff->nr_pairings; i++) {
-		AUTO_FREE char *movement = movement_of(&diff->pairings[i]);
-
-		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s%s%s",
-			    diff->nr_pairings > 1 ? diff->pairings[i].whole[AFTER]->scope.name : "",
-			    diff->nr_pairings > 1 ? ": " : "", movement);
-	}
+	if (diff->counted)
+		say_movements(screen, diff);
+	else
+		say_no_counters(screen, diff);
 }
 
 static void say_legend(struct screen *screen, const struct diff *diff, int hidden)
 {
 	screen_text(
-		screen, RANK_ALWAYS, INK_FAINT, NULL,
-		"Nodes change in points. ~ is an estimate, - is no value, <- is the bottleneck.");
+		screen, RANK_ALWAYS, INK_FAINT, NULL, "%s",
+		!diff->counted ?
+			"- is no value." :
+			"Nodes change in points. ~ is an estimate, - is no value, <- is the bottleneck.");
 	if (hidden)
 		screen_text(
 			screen, RANK_ALWAYS, INK_FAINT, NULL,
 			"%d more node%s changed by under a point or within the noise: see --all.",
 			hidden, plural(hidden));
 	if (isnan(diff->amounts[AMOUNT_TIME].noise))
-		screen_text(
-			screen, RANK_ALWAYS, INK_FAINT, NULL,
-			"The noise is that of measuring alone. 'tmactl\arun\a-r\a5' adds how the "
-			"work itself varies.");
+		screen_text(screen, RANK_ALWAYS, INK_FAINT, NULL,
+			    "%s. 'tmactl\arun\a-r\a5' adds how the work itself varies.",
+			    diff->counted ? "The noise is that of measuring alone" :
+					    "Single runs cannot tell the noise");
 }
 
 void render_diff_text(FILE *out, const struct diff *diff, bool all, bool colour)
@@ -270,8 +307,9 @@ void render_diff_text(FILE *out, const struct diff *diff, bool all, bool colour)
 	screen_line(&screen, RANK_ALWAYS, INK_FAINT, ROW_FORMAT, '!', 0, "", NAME_WIDTH,
 		    "= exceeds the noise (95%)", "before", "after", "change", "noise", "");
 	for (int i = 0; i < NR_AMOUNTS; i++)
-		put_amount(&screen, diff, i);
-	for (int i = 0; i < diff->nr_pairings; i++) {
+		if (diff_shows_amount(diff, i))
+			put_amount(&screen, diff, i);
+	for (int i = 0; diff->counted && i < diff->nr_pairings; i++) {
 		if (diff->nr_pairings > 1) {
 			screen_blank(&screen, RANK_ALWAYS);
 			screen_line(&screen, RANK_ALWAYS, INK_STRONG, "%s",

@@ -12,6 +12,8 @@ void section_diff_summary(struct screen *screen, const struct diff *diff);
 /* Which of the pairing's nodes get a line, by their index there. The caller frees it. */
 bool *diff_choose_nodes(const struct pairing *pairing, bool all);
 
+/* Whether it gets a line. */
+bool diff_shows_amount(const struct diff *diff, enum amount amount);
 const char *diff_amount_name(const struct diff *diff, enum amount amount);
 struct cell diff_amount(const struct diff *diff, enum amount amount, int side);
 

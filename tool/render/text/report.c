@@ -80,6 +80,13 @@ static void lay_out_rows(struct screen *screen, const struct breakdown *breakdow
 
 void render_text(FILE *out, const struct report *report, const struct text_style *style)
 {
+	if (window_sum_no_counters(style->window)) {
+		struct screen screen = { 0 };
+
+		section_uncounted(&screen, style->window);
+		screen_flush(&screen, out, style->colour);
+		return;
+	}
 	for (size_t i = 0; i < report->nr_parts; i++) {
 		const struct breakdown *breakdown = &report->parts[i];
 		struct screen screen = { 0 };

@@ -47,6 +47,8 @@ void section_notes(struct screen *screen, const struct breakdown *breakdown);
 
 /* What a report is of: when, with which gaps (all of them with @all), or which command's runs. */
 void section_window(struct screen *screen, const struct window_sum *window, bool all);
+/* The whole report on runs that had no counters: what they took, and why there is no more. */
+void section_uncounted(struct screen *screen, const struct window_sum *window);
 /* "./sort big.txt, 3 runs", or the window's times. */
 struct cell cell_window(const struct window_sum *window);
 

@@ -4,10 +4,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/amounts.h"
 #include "render/text/sections.h"
 #include "source/recording/description.h"
 #include "source/window_sum.h"
-#include "util/noise.h"
+#include "util/alloc.h"
+#include "util/escape.h"
 
 #define STRIP 60
 #define FEW_GAPS 3
@@ -29,21 +31,39 @@ struct cell cell_window(const struct window_sum *window)
 			   window->nr_runs, plural(window->nr_runs));
 }
 
-static void say_times(struct screen *screen, const struct window_sum *window)
+static struct cell cell_amount(const struct window_sum *window, enum amount amount)
 {
-	struct spread elapsed = { 0 }, user = { 0 }, system = { 0 };
-	char error[32] = "";
+	double mean = amount_spread(window, amount).mean;
 
-	for (size_t i = 0; i < window->nr_runs; i++) {
-		spread_add(&elapsed, (double)window->runs[i].elapsed_ns / 1e9);
-		spread_add(&user, (double)window->runs[i].user_ns / 1e9);
-		spread_add(&system, (double)window->runs[i].system_ns / 1e9);
-	}
-	if (window->nr_runs > 1 && elapsed.mean > 0)
-		snprintf(error, sizeof(error), " +-%.1f%% a run",
-			 100 * spread_error(&elapsed) / elapsed.mean);
-	screen_say(screen, "Time", "%s%s (user %s, system %s)", cell_elapsed(elapsed.mean).text,
-		   error, cell_elapsed(user.mean).text, cell_elapsed(system.mean).text);
+	return amount_kinds[amount].in_seconds ? cell_elapsed(mean) : cell_count(mean, true);
+}
+
+/* The mean of a run, and its 95% interval if there are several. */
+static struct cell cell_mean(const struct window_sum *window, enum amount amount)
+{
+	struct spread spread = amount_spread(window, amount);
+
+	if (spread.nr < 2 || spread.mean <= 0)
+		return cell_amount(window, amount);
+	return cell_format("%s +-%.1f%% a run", cell_amount(window, amount).text,
+			   100 * spread_error(&spread) / spread.mean);
+}
+
+static void say_amounts(struct screen *screen, const struct window_sum *window)
+{
+	screen_say(screen, "Time", "%s (user %s, system %s)", cell_mean(window, AMOUNT_TIME).text,
+		   cell_amount(window, AMOUNT_USER_TIME).text,
+		   cell_amount(window, AMOUNT_SYSTEM_TIME).text);
+	if (!amount_spread(window, AMOUNT_SWITCHES).nr)
+		return;
+	screen_text(screen, RANK_NOTE, INK_PLAIN, "Switches", "%s (voluntary %s, involuntary %s)",
+		    cell_mean(window, AMOUNT_SWITCHES).text,
+		    cell_amount(window, AMOUNT_VOLUNTARY_SWITCHES).text,
+		    cell_amount(window, AMOUNT_INVOLUNTARY_SWITCHES).text);
+	screen_text(screen, RANK_NOTE, INK_PLAIN, "Faults", "%s (minor %s, major %s)",
+		    cell_mean(window, AMOUNT_FAULTS).text,
+		    cell_amount(window, AMOUNT_MINOR_FAULTS).text,
+		    cell_amount(window, AMOUNT_MAJOR_FAULTS).text);
 }
 
 static void say_runs(struct screen *screen, const struct window_sum *window)
@@ -52,7 +72,7 @@ static void say_runs(struct screen *screen, const struct window_sum *window)
 
 	screen_say(screen, "Command", "%s%s", cell_window(window).text,
 		   status ? cell_format("; it failed with status %d", status).text : "");
-	say_times(screen, window);
+	say_amounts(screen, window);
 }
 
 static void say_when(struct screen *screen, const struct window_sum *window)
@@ -125,4 +145,21 @@ void section_window(struct screen *screen, const struct window_sum *window, bool
 		say_when(screen, window);
 	if (window->gaps.nr)
 		say_gaps(screen, window, all);
+}
+
+void section_uncounted(struct screen *screen, const struct window_sum *window)
+{
+	struct no_counters why = description_no_counters(window->description);
+	const struct notes *notes = &window->sum.reading.part->notes;
+	AUTO_FREE char *reason = escape_ascii(why.reason);
+	AUTO_FREE char *advice = escape_ascii(why.remedy ?: "");
+
+	say_runs(screen, window);
+	screen_blank(screen, RANK_ALWAYS);
+	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "No counters, so no breakdown: %.512s.",
+		    reason);
+	for (size_t i = 0; i < notes->nr; i++)
+		screen_note(screen, RANK_ALWAYS, notes->at[i]);
+	if (advice[0])
+		screen_say(screen, "To count", "%.512s", advice);
 }
