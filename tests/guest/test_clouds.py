@@ -218,7 +218,7 @@ def test_through_perf_a_mediated_guest_pmu_is_named_only_if_it_is_the_cause(gues
     subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-ldl", "-o", library],
                    input=REFUSING_PERF, text=True, check=True)
     preload = {"LD_PRELOAD": guest.write("refusing.so", library.read_bytes())}
-    for command in "report --for 1s --collector perf", "run -- true":
+    for command in "report --for 1s --collector perf", "run --level 1 -- true":
         for cause in {"MEDIATED": "1"}, {}:
             result = guest.run(f"tmactl {command}", env={**preload, **cause})
             assert result.status == 1

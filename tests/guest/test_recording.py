@@ -234,6 +234,29 @@ def test_run_keeps_the_old_file_and_runs_nothing_if_it_cannot_go_on(guest):
     assert guest.check(f"cat {SCRATCH}/*") == "precious"
 
 
+@pytest.mark.machine(cpu=["vm", "spr"])
+def test_run_gives_amounts_to_a_user_without_counters_and_diff_compares_them_with_roots(guest):
+    # At 3, Debian's kernels refuse perf_event_open() to everyone without privilege.
+    guest.check("echo 3 >/proc/sys/kernel/perf_event_paranoid; "
+                f"cp $(command -v tmactl) {SCRATCH}; chmod 777 {SCRATCH}")
+    has_pmu = guest.spec.cpu != "vm"
+    as_user = f"cd {SCRATCH}; setpriv --reuid 65534 --regid 65534 --clear-groups ./tmactl run"
+    done = guest.run(f"{as_user} -r 2 -o user.tma --format json -- sh -c 'sleep 0.01; true'")
+    told = json.loads(done.stderr)
+    assert ("no permission" if has_pmu else "no PMU") in told["no_counters"]["reason"]
+    assert (done.status, len(told["runs"]), told["rows"][0]["cycles"]) == (0, 2, None)
+    for option in "--focus tma_retiring", "--collector module":
+        refused = guest.run(f"{as_user} {option} -- echo ran")
+        assert (refused.status, refused.stdout) == (1, ""), refused
+
+    guest.check(f"tmactl run -o {SCRATCH}/root.tma -- sh -c 'sleep 0.01; true'")
+    amounts = guest.json(f"tmactl diff {SCRATCH}/root.tma {SCRATCH}/user.tma "
+                         "--format json")["amounts"]
+    assert (bool(amounts["cycles"]["before"]), amounts["cycles"]["after"]) == (has_pmu, None)
+    for side in "before", "after":
+        assert amounts["faults"][side] > 0 and amounts["voluntary_switches"][side] >= 2
+
+
 def node(metric, name, scope='socket="0"'):
     return f'{metric}{{{scope},node="{name}",level="1",unit="slots"}}'
 

@@ -13,6 +13,7 @@
 #include "source/recording/description.h"
 #include "source/recording/writer.h"
 #include "source/source.h"
+#include "source/uncounted.h"
 
 /* As a shell has them. */
 #define EXIT_NOT_RUNNABLE 126
@@ -27,11 +28,23 @@ struct session {
 	struct run run;
 	int status; /* the last run's, from wait() */
 	bool interrupted;
+	bool no_counters; /* as the first run found */
 };
 
 static uint64_t ns_of(struct timeval time)
 {
 	return time.tv_sec * NS_PER_S + time.tv_usec * 1000ULL;
+}
+
+static void set_rusage(struct run *run, const struct rusage *before, const struct rusage *after)
+{
+	run->user_ns = ns_of(after->ru_utime) - ns_of(before->ru_utime);
+	run->system_ns = ns_of(after->ru_stime) - ns_of(before->ru_stime);
+	run->voluntary_switches = after->ru_nvcsw - before->ru_nvcsw;
+	run->involuntary_switches = after->ru_nivcsw - before->ru_nivcsw;
+	run->minor_faults = after->ru_minflt - before->ru_minflt;
+	run->major_faults = after->ru_majflt - before->ru_majflt;
+	run->has_counts = true;
 }
 
 /* From the command's release to its end. */
@@ -51,8 +64,7 @@ static int time_command(struct session *session, struct workload *workload, stru
 	session->status = workload_finish(workload, false);
 	run->elapsed_ns = clock_now() - start;
 	getrusage(RUSAGE_CHILDREN, &after);
-	run->user_ns = ns_of(after.ru_utime) - ns_of(before.ru_utime);
-	run->system_ns = ns_of(after.ru_stime) - ns_of(before.ru_stime);
+	set_rusage(run, &before, &after);
 	run->status = WIFSIGNALED(session->status) ? EXIT_SIGNALLED + WTERMSIG(session->status) :
 						     WEXITSTATUS(session->status);
 	return 0;
@@ -74,22 +86,45 @@ static int keep_run(const struct interval *counted, void *context, struct error 
 	return writer_add(session->writer, &interval, err) ?: writer_sync(session->writer, err);
 }
 
-static int run_once(struct session *session, struct error *err)
+/* The other options only say how to count, if there is counting. */
+static bool insists_on_counters(const struct options *options)
+{
+	return options->collector != COLLECTOR_AUTO || options->given[OPT_LEVEL] ||
+	       options->given[OPT_FOCUS] || options->given[OPT_KERNEL];
+}
+
+/* The first run decides for all, since runs with and without counters do not add up. */
+static struct source *open_source(struct session *session, const struct target *target,
+				  struct error *err)
 {
 	const struct options *options = session->options;
-	struct workload *workload = workload_open(&options->target, 0, err);
-	struct source_spec spec = { SOURCE_MEASURE, .collector = options->collector,
-				    .counts = &options->request };
+	struct source_spec spec = { SOURCE_MEASURE, .target = *target,
+				    .collector = options->collector, .counts = &options->request };
+	struct source *source;
+
+	if (session->no_counters)
+		return uncounted_open(err);
+	source = source_open(&spec, err);
+	if (session->window.sum.nr_added)
+		return source;
+	if (source)
+		collector_announce(options->collector);
+	if (source || insists_on_counters(options) || !counters_are_lacking(err))
+		return source;
+	session->no_counters = true;
+	description_set_no_counters(session->origin, err);
+	return uncounted_open(err);
+}
+
+static int run_once(struct session *session, struct error *err)
+{
+	struct workload *workload = workload_open(&session->options->target, 0, err);
 	struct sink sink = { keep_run, .context = session };
 	struct source *source = NULL;
 	int result = -1;
 
-	if (workload) {
-		spec.target = *workload_target(workload);
-		source = source_open(&spec, err);
-	}
-	if (source && !session->window.sum.nr_added)
-		collector_announce(options->collector);
+	if (workload)
+		source = open_source(session, workload_target(workload), err);
 	if (source)
 		result = time_command(session, workload, &session->run, err) ?:
 				 source_drain(source, true, &sink, err);
@@ -153,7 +188,9 @@ const struct command cmd_run = {
 	.usage =
 		"run [OPTION]... -- COMMAND [ARG]...\n"
 		"Measures COMMAND and its children, and nothing else. The report goes to standard\n"
-		"error; standard output, signals and the exit status are the command's.\n",
+		"error; standard output, signals and the exit status are the command's.\n"
+		"Without counters it still gives times, context switches and page faults, unless\n"
+		"--level, --focus, --kernel or a named --collector asks for counts.\n",
 	/* clang-format off */
 	.options = OPTIONS(
 		USE(REPEAT, "run it N times, or until it fails; 'diff' then knows the noise"),
