@@ -92,13 +92,20 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 
 *run* [*-r*|*--repeat* _N_] [*-o*|*--output* _FILE_] [*--all*] [*--format* *text*|*json*|*csv*|*html*] [*--collector* *auto*|*module*|*perf*] [_COUNTING_] *--* _COMMAND_
 	Measure _COMMAND_ and its children, _N_ times, and report to standard error.
-	Signals and the exit status are passed on.
+	Signals and the exit status are passed on. Without counters, it still gives
+	time, CPU time, context switches and page faults, unless *--level*,
+	*--focus*, *--kernel* or a *--collector* other than *auto* asks for counts.
 
 *diff* _BEFORE_ _AFTER_ [*--fail-on* _LIMIT_]... [*--at* _CLOCK_ *--at* _CLOCK_] [*--last* _TIME_] [*--all*] [*--format* *text*|*json*|*html*] [_PERF-STAT_]
 	Show how time, cycles, instructions and each node changed between two
 	recordings or outputs of *perf stat*, and whether by more than the noise.
 	Exit with 1 past a _LIMIT_ such as *'tma_frontend_bound>+5'* or
 	*'time>+10%'*. With *--at*, one recording or none is enough.
+
+	Runs also have *cpu_time* (*user_time*, *system_time*), *context_switches*
+	(*voluntary_switches*, *involuntary_switches*) and *faults* (*minor_faults*,
+	*major_faults*), which need no counters. A _LIMIT_ on switches or faults may
+	be a count, as in *'major_faults>+10'*.
 
 *export* [*-o*|*--output* _FILE_] [*--per* *host*|*socket*|*core*|*cpu*|*cgroup*|*process*] [*--state* _DIR_] [*--for* _TIME_ [*-C*|*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_COUNTING_]]
 	Write counters and gauges in Prometheus's text format, replacing _FILE_ in
