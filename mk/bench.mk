@@ -6,7 +6,8 @@ SERVER_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/server*.
 .PHONY: bench bench-report bench-recording bench-roofline bench-why bench-why-scale
 .SECONDARY: $(SERVER_OBJECTS) $(BENCH_PROGRAMS:$(BUILD)/bench/%=$(BUILD)/obj/tests/bench/%.o) $(BUILD)/obj/tests/unit/scene.o
 
-bench: $(BUILD)/bench/pace $(BUILD)/bench/report_scale ## Compare cost and error with perf's; B='--help' lists the rows
+bench: $(addprefix $(BUILD)/,bench/pace bench/report_scale programs/waiting) ## Compare cost and error with perf's; B='--help' lists the rows
+	@scripts/need libbpf-tools bpftool
 	@PYTHONPATH=tests:tests/lib $(PYTHON) -m bench $(B)
 
 bench-report: $(BUILD)/bench/report_scale ## Time the report on up to 1,024 simulated CPUs
@@ -19,7 +20,7 @@ bench-roofline: $(BUILD)/tmactl ## Compare the roofline's ceilings with likwid-b
 	@scripts/need likwid python3
 	@$(PYTHON) tests/bench/roofline.py $<
 
-bench-why: $(addprefix $(BUILD)/,bench/why-load bench/make-way examples/contend examples/mount-storm) ## Score why on planted and healthy loads; B='--help' lists the options
+bench-why: $(addprefix $(BUILD)/,bench/why-load bench/make-way examples/contend examples/mount-storm programs/waiting) ## Score why on planted and healthy loads; B='--help' lists the options
 	@scripts/need xz-utils sqlite3
 	@$(if $(B),,$(MAKE) -s bench-why-scale)
 	@PYTHONPATH=tests:tests/lib $(PYTHON) -m bench.why $(B)

@@ -3,7 +3,7 @@
 
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist python3-zstandard python3-yaml \
 	scdoc dkms fakeroot pahole procps systemd zstd e2fsprogs mount strace sqop \
-	tmux ncurses-base chromium g++ binutils libc6-dbg
+	tmux ncurses-base chromium g++ binutils libc6-dbg libbpf-tools bpftool
 LINT_PACKAGES := clang-format clang-tidy sparse shellcheck flake8 mypy
 SET_UP = tests/machine/set-up $(addprefix --kernel ,5.10 6.1 6.12 newest) \
 	$(BUILD_PACKAGES) $(TEST_PACKAGES)
@@ -41,9 +41,9 @@ stress: ## Abuse the module on a KASAN and lockdep kernel, PREEMPT_RT, 5.10 and 
 golden: ## Compute the models' expected values from the vendors' tables; M='NAME...' picks some
 	@PYTHONPATH=tests:tests/lib $(PYTHON) -m oracle.generate $(M)
 
-TIDY_FLAGS = $(subst ',,$(TOOL_CPPFLAGS)) $(MODEL_DEFINES) $(COZ_FLAGS)
+TIDY_FLAGS = $(subst ',,$(TOOL_CPPFLAGS)) $(MODEL_DEFINES) $(subst ',,$(BPF_DEFINES)) $(COZ_FLAGS)
 lint: lint-packages ## Run the linters; F='FILE...' picks files
-	@TIDY_FLAGS='$(TIDY_FLAGS)' scripts/lint $(F)
+	@TIDY_FLAGS='$(TIDY_FLAGS)' BPF_FLAGS='$(BPF_CPPFLAGS)' scripts/lint $(F)
 
 # Apart from lint, because make expands a whole recipe, and so runs pkg-config, before its first line.
 lint-packages:
@@ -89,7 +89,10 @@ $(BUILD)/relay: tests/lib/protocol/relay.c
 $(BUILD)/programs/%: tests/lib/programs/%.c
 	@mkdir -p $(@D)
 	$(BRIEFLY) $(CC) -O2 -g -fno-omit-frame-pointer -pthread -D_GNU_SOURCE -Wall -Wextra \
-		$(WERROR) -o $@ $<
+		$(WERROR) $(PROGRAM_FLAGS) -o $@ $<
+
+# As most programs are built.
+$(BUILD)/programs/waiting: PROGRAM_FLAGS := -fomit-frame-pointer
 
 -include $(CHECKED_OBJECTS:.o=.d) \
 	$(wildcard $(foreach kind,obj checked,$(BUILD)/$(kind)/tests/*/*.d $(BUILD)/$(kind)/tests/lib/*/*.d))

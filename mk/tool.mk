@@ -1,12 +1,14 @@
 # The tool, the example programs and the demonstration.
 
 PKG_CONFIG ?= pkg-config
+CLANG ?= clang
 CFLAGS ?= -O2 -g
 # Packagers with a newer compiler than ours can pass WERROR=
 WERROR ?= -Werror
 
-# libiberty demangles C++ and Rust names; zlib sums recordings and debug files.
-BUILD_PACKAGES := gcc libc6-dev pkg-config libnl-genl-3-dev libjansson-dev libncurses-dev \
+# clang compiles the BPF programs; libiberty demangles C++ and Rust names; zlib sums recordings and
+# debug files.
+BUILD_PACKAGES := gcc clang libc6-dev pkg-config libnl-genl-3-dev libjansson-dev libncurses-dev \
 	libzstd-dev zlib1g-dev libdw-dev libcapstone-dev libiberty-dev libbpf-dev
 LIBRARIES := libnl-genl-3.0 jansson ncurses libzstd zlib libdw capstone libbpf
 
@@ -17,7 +19,7 @@ TOOL_CFLAGS = $(TOOL_CPPFLAGS) $(WARNINGS) $(WERROR) -MMD -MP $(CFLAGS)
 TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm -pthread $(LDLIBS)
 LINK = $(BRIEFLY) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
-SOURCES := $(sort $(shell find tool -name '*.c'))
+SOURCES := $(sort $(shell find tool -name '*.c' -not -name '*.bpf.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 # For the programs of tests and benchmarks, which bring their own main().
 LIBRARY_OBJECTS := $(filter-out %/tool/main.o,$(OBJECTS))
@@ -47,12 +49,28 @@ $(call objects-of,topdown/model/builtin): TOOL_CPPFLAGS += $(MODEL_DEFINES)
 $(call objects-of,topdown/model/builtin): $(MODEL_DATA) $(MODEL_DIR)
 $(call objects-of,render/html/page): tool/render/html/style.css
 
+# The BPF programs are built in too, without the instructions that Linux 5.10 lacks.
+BPF_OBJECT := $(BUILD)/bpf/waits.bpf.o
+BPF_CPPFLAGS = -target bpf -mcpu=v2 -std=gnu11 -ffreestanding -Itool \
+	-D__TARGET_ARCH_$(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),arm64,x86) \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libbpf)) \
+	-idirafter /usr/include/$(shell $(CLANG) -print-multiarch 2>/dev/null)
+BPF_DEFINES := -DBPF_OBJECT='"$(BPF_OBJECT)"'
+
+$(BPF_OBJECT): tool/source/waits/bpf/waits.bpf.c | libraries
+	@mkdir -p $(@D)
+	$(BRIEFLY) $(CLANG) $(BPF_CPPFLAGS) -O2 -g -fdebug-prefix-map=$(CURDIR)=. -Wall $(WERROR) \
+		-MMD -MP -c -o $@ $<
+
+$(call objects-of,source/waits/probes): TOOL_CPPFLAGS += $(BPF_DEFINES)
+$(call objects-of,source/waits/probes): $(BPF_OBJECT)
+
 # Root on Debian gets what is missing; anyone else is told, and is not asked for a password.
-HAVE_LIBRARIES = $(PKG_CONFIG) --exists $(LIBRARIES) 2>/dev/null
+HAVE_LIBRARIES = { $(PKG_CONFIG) --exists $(LIBRARIES) && command -v $(CLANG); } >/dev/null 2>&1
 libraries:
 	@$(HAVE_LIBRARIES) || [ $$(id -u) != 0 ] || scripts/need $(BUILD_PACKAGES) || true
 	@$(HAVE_LIBRARIES) || { \
-		echo "tmactl needs pkg-config and the development files of: $(LIBRARIES)"; \
+		echo "tmactl needs clang, pkg-config and the development files of: $(LIBRARIES)"; \
 		echo "On Debian, 'make packages' installs them."; exit 1; } >&2
 
 packages: ## Install the Debian packages that the build needs
@@ -79,4 +97,4 @@ demo: ## Set up what is missing and show tmactl at work on an emulated server
 	@$(MAKE) -s -j$$(nproc) all examples
 	@scripts/demo
 
--include $(OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(BPF_OBJECT:.o=.d)

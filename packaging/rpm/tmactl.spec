@@ -12,6 +12,8 @@ Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
 
 BuildRequires:  gcc
+# For the BPF programs.
+BuildRequires:  clang
 BuildRequires:  make
 BuildRequires:  scdoc
 # For libiberty.

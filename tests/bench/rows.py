@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from machine.image import ROOT
 from machine.spec import Spec
 
-from . import loads
+from . import loads, off_cpu
 from .lab import PERF_SLOW_MS, Lab, Perf, Scene, Tmactl, Tool
 from .loads import CONTENTION, LEVEL_1, STEADY, Load
 from .run import ACCESSES, INSTRUCTIONS, Run, misses, rms_error, valued_share
@@ -44,6 +44,7 @@ class Bench:
     def __init__(self, cpu: str, kernel: str, windows: int) -> None:
         spec = Spec(cpu=cpu, kernel=kernel, smp=f"{len(CPUS)},threads=2", counted_time=True)
         self.cpu = cpu
+        self.kernel = kernel
         self.windows = windows
         self.busy = Scene((STEADY,) * len(CPUS), COST_WINDOWS)
         self.idle = Scene((), COST_WINDOWS)
@@ -315,7 +316,21 @@ def report(bench: Bench) -> Iterator[Line]:
                    met=growth <= 1.25 * many / few)
 
 
+def waits(bench: Bench) -> Iterator[Line]:
+    """offcputime stands in perf's column: Debian's perf has no BPF."""
+    bench.close()
+    with off_cpu.machine(bench.cpu, bench.kernel) as guest:
+        alone = off_cpu.instructions_a_switch(guest, "")
+        ours, theirs = (off_cpu.instructions_a_switch(guest, tool) - alone
+                        for tool in (off_cpu.TMACTL, off_cpu.OFFCPUTIME))
+        memory = off_cpu.mebibytes(guest)
+    yield Line("`waits` against `offcputime`: instructions added to a switch", count(ours),
+               count(theirs), goal="at most 1,500", met=ours <= 1500)
+    yield Line(f"`waits` on {off_cpu.THREADS:,} threads: MiB", count(memory), goal="under 64",
+               met=memory < 64)
+
+
 # Those that share a machine stand together.
 ROWS = {row.__name__: row for row in (
     busy, interrupts, idle, swap, footprint, errors, values, level1, intervals, tuned, focus,
-    isolated, cgroups, report)}
+    isolated, cgroups, waits, report)}

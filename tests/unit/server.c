@@ -164,6 +164,6 @@ struct why *server_why(struct server *server)
 		why->steps[STEP_LINES].state = STEP_DONE;
 	}
 	why->answer = answer_of(&why->usage, &why->troubles, topdown_main(&why->topdown),
-				sampled ? &why->lines : NULL);
+				sampled ? &why->lines : NULL, NULL);
 	return why;
 }

@@ -142,7 +142,7 @@ TEST(top_and_why_have_no_verdict_either)
 	char *finding;
 
 	run_too_many_slots();
-	answer = answer_of(&usage, &troubles, &breakdown, NULL);
+	answer = answer_of(&usage, &troubles, &breakdown, NULL, NULL);
 	assert_string_equal(answer_name(&answer), "implausible");
 	summary = row_summary_of(breakdown.model, breakdown.whole);
 	finding = row_summary_finding(breakdown.model, breakdown.whole, &summary);

@@ -39,7 +39,7 @@ static const char *verdict(struct why *why, struct strbuf *buf)
 {
 	why->troubles = troubles_of(&why->usage);
 	why->answer = answer_of(&why->usage, &why->troubles, topdown_main(&why->topdown),
-				why->lines.nr ? &why->lines : NULL);
+				why->lines.nr ? &why->lines : NULL, &why->waits);
 	strbuf_free(buf);
 	why_verdict(buf, why);
 	return buf->text;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "render/render.h"
 #include "util/alloc.h"
 
 /* As execvp() finds it. The caller frees it. */
@@ -75,4 +76,50 @@ int output_write(const char *path, enum file_flags flags,
 	atomic_file_begin(&text_file);
 	print(text_file.out, what);
 	return atomic_file_commit(&text_file, path, flags | FILE_OVERWRITE, err);
+}
+
+bool output_wants_stacks(const struct options *options)
+{
+	return options->flame || options->folded || options->format >= FORMAT_FOLDED;
+}
+
+int output_check_stacks(const struct options *options, struct error *err)
+{
+	if (options->flame && options->folded &&
+	    file_would_replace(options->flame, options->folded))
+		return fail_usage(err, "--flame and --folded name the same file");
+	return output_check(options->flame, options, err) ?:
+		       output_check(options->folded, options, err);
+}
+
+struct titled {
+	const struct stacks *stacks;
+	const char *title;
+};
+
+static void put_flame(FILE *out, const void *what)
+{
+	const struct titled *titled = what;
+
+	render_flame(out, titled->stacks, titled->title);
+}
+
+static void put_folded(FILE *out, const void *stacks)
+{
+	folded_write(out, stacks);
+}
+
+int output_stacks(const struct options *options, const struct stacks *stacks, const char *title,
+		  const struct notes *notes, struct error *err)
+{
+	if (options->format == FORMAT_SVG)
+		render_flame(stdout, stacks, title);
+	else if (options->format == FORMAT_FOLDED)
+		folded_write(stdout, stacks);
+	if (options->format >= FORMAT_FOLDED)
+		render_notes(notes);
+	fflush(stdout);
+	return output_write(options->folded, FILE_PRIVATE, put_folded, stacks, err) ?:
+		       output_write(options->flame, FILE_PRIVATE, put_flame,
+				    &(struct titled){ stacks, title }, err);
 }

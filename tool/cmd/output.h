@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "analysis/profile/stacks.h"
 #include "cmd/options.h"
 #include "util/file.h"
 
@@ -16,5 +17,12 @@ int output_check(const char *path, const struct options *options, struct error *
 
 int output_write(const char *path, enum file_flags flags,
 		 void (*print)(FILE *out, const void *what), const void *what, struct error *err);
+
+/* These three serve --flame, --folded, and the formats of the same kinds. */
+bool output_wants_stacks(const struct options *options);
+int output_check_stacks(const struct options *options, struct error *err);
+/* After any other report. Such a format has no place for @notes, so they go to standard error. */
+int output_stacks(const struct options *options, const struct stacks *stacks, const char *title,
+		  const struct notes *notes, struct error *err);
 
 #endif

@@ -26,32 +26,6 @@ static int check_diff(const struct options *options, struct error *err)
 	return 0;
 }
 
-static int check_outputs(const struct options *options, struct error *err)
-{
-	if (options->flame && options->folded &&
-	    file_would_replace(options->flame, options->folded))
-		return fail_usage(err, "--flame and --folded name the same file");
-	return output_check(options->flame, options, err) ?:
-		       output_check(options->folded, options, err);
-}
-
-struct titled {
-	const struct stacks *stacks;
-	const char *title;
-};
-
-static void put_flame(FILE *out, const void *what)
-{
-	const struct titled *titled = what;
-
-	render_flame(out, titled->stacks, titled->title);
-}
-
-static void put_folded(FILE *out, const void *stacks)
-{
-	folded_write(out, stacks);
-}
-
 static int compare(const struct options *options, struct error *err)
 {
 	struct stacks *stacks = stacks_new(options->memory ?: DIFF_MEMORY);
@@ -67,16 +41,12 @@ static int compare(const struct options *options, struct error *err)
 
 		stacks_finish(stacks);
 		changes = profile_changes_of(stacks, options->top ?: PROFILE_DEFAULT_TOP);
-		if (options->format == FORMAT_SVG)
-			render_flame(stdout, stacks, title);
-		else if (options->format == FORMAT_JSON)
+		if (options->format == FORMAT_JSON)
 			render_changes_json(stdout, &changes);
-		else
+		else if (options->format == FORMAT_TEXT)
 			render_changes_text(stdout, &changes);
 		free(changes.at);
-		fflush(stdout);
-		result = output_write(options->flame, FILE_PRIVATE, put_flame,
-				      &(struct titled){ stacks, title }, err);
+		result = output_stacks(options, stacks, title, &(struct notes){ 0 }, err);
 	}
 	stacks_free(stacks);
 	names_free(names);
@@ -89,22 +59,12 @@ static int report(const struct options *options, const struct profile *profile, 
 		profile->names, "Profile of %s: %llu samples in %.1f s", profile_subject(profile),
 		(unsigned long long)profile->samples, profile->summary.seconds);
 
-	if (options->format == FORMAT_TEXT) {
+	if (options->format == FORMAT_TEXT)
 		render_profile_text(stdout, profile, options->given[OPT_ALL],
 				    render_wants_colour(stdout));
-	} else if (options->format == FORMAT_JSON) {
+	else if (options->format == FORMAT_JSON)
 		render_profile_json(stdout, profile);
-	} else {
-		if (options->format == FORMAT_SVG)
-			render_flame(stdout, profile->stacks, title);
-		else
-			folded_write(stdout, profile->stacks);
-		render_sampling_notes(&profile->summary);
-	}
-	fflush(stdout);
-	return output_write(options->folded, FILE_PRIVATE, put_folded, profile->stacks, err) ?:
-		       output_write(options->flame, FILE_PRIVATE, put_flame,
-				    &(struct titled){ profile->stacks, title }, err);
+	return output_stacks(options, profile->stacks, title, &profile->summary.notes, err);
 }
 
 static int sample(const struct options *options, struct error *err)
@@ -115,14 +75,14 @@ static int sample(const struct options *options, struct error *err)
 		.memory = options->memory,
 		.top = options->top,
 		.annotate = options->given[OPT_ALL] ? INT_MAX : ANNOTATED,
-		.stacks = options->flame || options->folded || options->format >= FORMAT_FOLDED,
+		.stacks = output_wants_stacks(options),
 		.branches = options->given[OPT_BRANCHES],
 	};
 	struct profile profile;
 	struct workload *workload;
 	int result;
 
-	if (check_outputs(options, err) || collector_require(options->collector, err))
+	if (output_check_stacks(options, err) || collector_require(options->collector, err))
 		return -1;
 	workload = options_workload(options, err);
 	if (!workload)
@@ -140,9 +100,9 @@ static int sample(const struct options *options, struct error *err)
 static int run(const struct options *options, struct error *err)
 {
 	if (options->given[OPT_DIFF])
-		return check_diff(options, err)		   ?:
-			       check_outputs(options, err) ?:
-							     compare(options, err);
+		return check_diff(options, err)			 ?:
+			       output_check_stacks(options, err) ?:
+								   compare(options, err);
 	return limit_operands("profile", options, 1, err) ?: sample(options, err);
 }
 

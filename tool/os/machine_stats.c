@@ -193,7 +193,10 @@ void machine_stats_usage(struct machine_stats *stats, struct usage *usage)
 	if (stats->all_cpus && stats->samples)
 		usage->io_wait = fmax(usage->io_wait, stats->in_io / stats->samples);
 	usage->queued = queued(stats, after[FILE_SCHEDSTAT], usage);
-	usage->blocked = NAN;
+	usage->blocked = usage->asleep = NAN;
+	usage->switches = (text_keyed(after[FILE_STAT], "ctxt") -
+			   text_keyed(stats->before[FILE_STAT], "ctxt")) /
+			  usage->seconds;
 	for (int i = 0; i < NR_PRESSURES; i++) {
 		double share = (stalled_seconds(after[FILE_PRESSURE + i]) -
 				stalled_seconds(stats->before[FILE_PRESSURE + i])) /

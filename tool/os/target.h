@@ -21,6 +21,7 @@ struct target_options {
 struct target {
 	struct cpuset cpus;
 	pid_t pid;	    /* instead of CPUs: this process, its threads and its descendants */
+	pid_t tid;	    /* with perf's counters: of those, only this thread */
 	bool at_exec;	    /* it is a child that waits to call exec, and counts from then on */
 	const char *cgroup; /* or this and those below it, by its path from the root; not owned */
 	const char *cgroup_name; /* its short name; not owned */

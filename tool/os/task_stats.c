@@ -51,7 +51,7 @@ struct task_stats {
 	struct thread_times *threads; /* at the last sample, by tid */
 	size_t nr_threads;
 	double ran, queued; /* nanoseconds in the window */
-	double samples, in_io, blocked;
+	double samples, in_io, blocked, asleep;
 	struct place *places;
 	size_t nr_places;
 };
@@ -61,7 +61,7 @@ struct pass {
 	struct tree_sums sums;
 	struct thread_times *threads;
 	size_t nr_threads, nr_processes;
-	int nr_blocked;
+	int nr_blocked, nr_asleep;
 	struct thread_id waiter; /* the last that is blocked, or else the last that sleeps */
 };
 
@@ -102,6 +102,7 @@ static void visit_thread(struct pass *pass, struct thread_id id)
 	if (state && (*state == 'D' || (*state == 'S' && !pass->nr_blocked)))
 		pass->waiter = id;
 	pass->nr_blocked += state && *state == 'D';
+	pass->nr_asleep += state && (*state == 'D' || *state == 'S');
 	free(text);
 	text = statfile_read("/proc/%d/task/%d/schedstat", id.pid, id.tid);
 	if (text)
@@ -211,6 +212,7 @@ size_t task_stats_sample(struct task_stats *stats, double in_io)
 	/* State D is also a wait for a sleeping lock, which the machine's count leaves out. */
 	in_io = fmin(in_io, pass.nr_blocked);
 	stats->samples++;
+	stats->asleep += pass.nr_asleep;
 	stats->in_io += in_io;
 	stats->blocked += pass.nr_blocked - in_io;
 	remember(stats, &pass);
@@ -241,6 +243,7 @@ void task_stats_usage(const struct task_stats *stats, struct usage *usage)
 	usage->queued = stats->queued / 1e9 / usage->seconds;
 	usage->io_wait = stats->samples ? stats->in_io / stats->samples : NAN;
 	usage->blocked = stats->samples ? stats->blocked / stats->samples : NAN;
+	usage->asleep = stats->samples ? stats->asleep / stats->samples : NAN;
 	usage->major_faults =
 		(stats->last.major_faults - stats->first.major_faults) / usage->seconds;
 	snprintf(usage->waits_in, sizeof(usage->waits_in), "%s",

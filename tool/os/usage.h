@@ -53,6 +53,7 @@ struct usage {
 	double queued;	/* tasks that could run, but had no CPU */
 	double io_wait; /* tasks waiting for a block device; for some CPUs, those left idle by it */
 	double blocked; /* a process's other tasks in uninterruptible sleep */
+	double asleep;	/* all of a process's tasks that sleep, for whatever reason */
 	char waits_in[64];   /* the kernel function in which they, or else its sleepers, mostly were
 			      */
 	double major_faults; /* a second; for a process, its own */
@@ -62,6 +63,7 @@ struct usage {
 	 */
 	double steal; /* the share of the CPU time wanted that the hypervisor withheld, 0 to 1 */
 	double pressure[NR_PRESSURES]; /* the share of time in which some task stalled, 0 to 1 */
+	double switches;	       /* a second, on the whole machine */
 	double swapped;		       /* bytes a second, in and out */
 	double oom_kills;
 	unsigned char idle_percent[CPUSET_MAX]; /* of each CPU's time */

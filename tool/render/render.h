@@ -27,6 +27,7 @@ struct roofline;
 struct sample_summary;
 struct stacks;
 struct trend;
+struct waits;
 struct whatif;
 struct why;
 struct window_sum;
@@ -85,7 +86,12 @@ void render_changes_json(FILE *out, const struct profile_changes *changes);
 /* SVG. Stacks of two runs give two graphs, coloured by how each frame's own share changed. */
 void render_flame(FILE *out, const struct stacks *stacks, const char *title);
 /* On standard error, for a format that has no place for them. */
-void render_sampling_notes(const struct sample_summary *summary);
+void render_notes(const struct notes *notes);
+
+/* One screen, unless @all. @target is printable. */
+void render_waits_text(FILE *out, const struct waits *waits, const char *target, bool all,
+		       bool colour);
+void render_waits_json(FILE *out, const struct waits *waits);
 
 void render_roofline_text(FILE *out, const struct roofline *roofline, bool colour);
 void render_roofline_json(FILE *out, const struct roofline *roofline);

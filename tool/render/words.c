@@ -237,3 +237,14 @@ const char *words_verdict(enum verdict_kind kind)
 }
 
 const char *const grade_names[] = { "ok", "note", "skipped", "warning", "failed" };
+
+struct cell cell_target(const struct target *target, const char *process)
+{
+	if (target->pid)
+		return cell_format("Process %d (%s)", target->pid,
+				   cell_phrase(process ?: "?", 24).text);
+	if (target->cgroup)
+		return cell_format("Cgroup %s", cell_phrase(target->cgroup_name, 64).text);
+	return cpuset_count(&target->cpus) ? cell_cpus(&target->cpus) :
+					     cell_format("Whole machine");
+}

@@ -3,6 +3,7 @@
 #ifndef RENDER_WORDS_H
 #define RENDER_WORDS_H
 
+#include "os/target.h"
 #include "symbols/code.h"
 #include "topdown/tree/breakdown.h"
 #include "util/strbuf.h"
@@ -39,7 +40,10 @@ struct cell cell_elapsed(double seconds);
 
 /* "CPU 3", "CPUs 0-3,8", "even CPUs 0-398" or "200 CPUs (0,3-5,...)", in about 30 columns. */
 struct cell cell_cpus(const struct cpuset *cpus);
-/* The same, but "socket 1 (CPUs 8-15)" if they are all that were measured of one among several. */
+/* "Process 12 (db)", "Cgroup web", its CPUs, or "Whole machine". @process may be NULL. */
+struct cell cell_target(const struct target *target, const char *process);
+/* As cell_cpus(), but "socket 1 (CPUs 8-15)" if they are all that were measured of one among
+ * several. */
 struct cell cell_place(const struct breakdown *breakdown, const struct cpuset *cpus);
 /* The place at the start of a sentence, then @aside, then "is" or "are". */
 struct cell cell_subject(const struct breakdown *breakdown, const struct cpuset *cpus,

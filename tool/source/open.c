@@ -14,6 +14,8 @@
 #include "source/sample/sampler.h"
 #include "source/timeline.h"
 #include "source/usage/monitor.h"
+#include "source/waits/poller.h"
+#include "source/waits/tracer.h"
 
 int collector_require(enum collector asked, struct error *err)
 {
@@ -158,6 +160,14 @@ static struct source *open_samples(const struct source_spec *spec, struct error 
 	return source;
 }
 
+static struct source *open_waits(const struct source_spec *spec, struct error *err)
+{
+	struct source *source = tracer_open(spec, err);
+	struct error no_bpf = *err;
+
+	return source || !spec->target.pid ? source : poller_open(spec, &no_bpf, err);
+}
+
 struct source *source_open(const struct source_spec *spec, struct error *err)
 {
 	if (spec->path)
@@ -175,6 +185,8 @@ struct source *source_open(const struct source_spec *spec, struct error *err)
 		return open_measure(spec, false, err);
 	case SOURCE_SAMPLES:
 		return open_samples(spec, err);
+	case SOURCE_WAITS:
+		return open_waits(spec, err);
 	default:
 		return monitor_open(spec, err);
 	}

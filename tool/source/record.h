@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "source/wait.h"
+
 #define RECORD_MAX_CALLERS 127
 #define LINE_SIZE 64
 #define WATCHED_BYTES 4
@@ -19,12 +21,16 @@ enum record_kind {
 	RECORD_SAMPLE,
 	RECORD_LOCK, /* the kernel has begun to wait for one */
 	RECORD_MAP,
+	RECORD_REMAP, /* the process's mappings have changed, and no record says how */
 	RECORD_NAME,
 	RECORD_EXEC,
 	RECORD_FORK,
 	RECORD_EXIT,
 	RECORD_LOST,
 	RECORD_THROTTLE,
+	RECORD_SNAPSHOT,
+	RECORD_WAIT_TOTAL,
+	RECORD_WAIT_EVENT, /* a sample too, if that has an ip */
 };
 
 enum mem_kind {
@@ -48,6 +54,7 @@ struct user_stack {
 	uint64_t interrupted;	 /* where the kernel's own chain of user code starts, or 0 */
 	const char *bytes;	 /* from sp up */
 	size_t size;		 /* 0 if there is none of all this */
+	bool lacks_fp;
 };
 
 struct sample {
@@ -81,15 +88,24 @@ struct lock_wait {
 	uint32_t flags; /* the kernel's LCB_F_ */
 };
 
+struct thread_snapshot {
+	const struct thread_state *threads; /* by tid */
+	size_t nr;
+	bool final;
+};
+
 /* Its pointers lead into the bytes that it was parsed from. */
 struct record {
 	enum record_kind kind;
 	uint64_t time;
 	pid_t pid, tid;
+	struct wait_event event;
 	union {
 		struct sample sample;
 		struct lock_wait lock;
 		struct map map;
+		struct thread_snapshot snapshot;
+		struct wait_total total;
 		const char *name; /* RECORD_NAME and RECORD_EXEC */
 		pid_t parent;	  /* RECORD_FORK: the process */
 		uint64_t lost;

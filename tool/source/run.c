@@ -153,7 +153,7 @@ int source_run(struct source *const *sources, size_t nr, struct workload *worklo
 	int result = workload ? workload_release(workload, err) : 0;
 
 	for (size_t s = 0; s < nr && !result; s++)
-		if (sources[s]->ops->start)
+		if (sources[s]->ops->start && !sources[s]->ended)
 			sources[s]->ops->start(sources[s]);
 	if (__builtin_add_overflow(clock_now(), ns, &loop.deadline))
 		loop.deadline = FOREVER;
@@ -180,6 +180,17 @@ void source_yield(struct source *source)
 bool source_watch(struct source *source, const struct line_watch *line)
 {
 	return source->ops->watch && !source->watching && source->ops->watch(source, line);
+}
+
+void source_finish(struct source *source, const struct sink *sink)
+{
+	source->ops->finish(source, sink);
+	source->ended = true;
+}
+
+char *source_name_wait(struct source *source, const struct wait_on *on, pid_t pid)
+{
+	return source->ops->name_wait(source, on, pid);
 }
 
 void source_close(struct source *source)

@@ -30,6 +30,7 @@ enum source_data {
 	SOURCE_MEASURE,
 	SOURCE_SAMPLES,
 	SOURCE_USAGE, /* the kernel's statistics, at the end of each run */
+	SOURCE_WAITS, /* the records of source/wait.h, from its opening to source_finish() */
 };
 
 enum collector {
@@ -138,6 +139,9 @@ struct source_ops {
 	void (*close)(struct source *source);
 	/* Optional: see source_watch(). */
 	bool (*watch)(struct source *source, const struct line_watch *line);
+	/* For waits: see source_finish() and source_name_wait(). */
+	void (*finish)(struct source *source, const struct sink *sink);
+	char *(*name_wait)(struct source *source, const struct wait_on *on, pid_t pid);
 };
 
 /* Where samples come from. Counts carry their own model and places. */
@@ -145,6 +149,17 @@ struct machine {
 	struct model *model; /* a reference; NULL if there is none, or no PMU */
 	int nr_places;
 	const struct cpu_place *places;
+};
+
+/* How the waits were seen, and what that cost. */
+struct wait_summary {
+	bool traced;	     /* by BPF; otherwise only by reading /proc */
+	bool kernel_locks;   /* the kernel has their tracepoints */
+	uint64_t start, end; /* by clock_now() */
+	uint64_t snapshots, stacks;
+	uint64_t cpu_ns;  /* that the tool spent on them */
+	uint64_t lost_ns; /* of waiting, which found no room in the totals */
+	uint64_t lost_records, untracked_threads;
 };
 
 /* The first member of each backend's own struct. */
@@ -160,8 +175,9 @@ struct source {
 
 	struct machine machine;
 	struct sample_summary samples; /* complete after the run; see summary_move() */
-	bool watching;		       /* see source_watch() */
-	struct notes notes;	       /* on all its counts, as of the last drain */
+	struct wait_summary waits;
+	bool watching;	      /* see source_watch() */
+	struct notes notes;   /* on all its counts, as of the last drain */
 	bool recorded;	      /* its intervals are of the past, and time between them is a gap */
 	struct span window;   /* then the time that was asked for, or else all that there is */
 	bool standing;	      /* it reads the collection of "tmactl start", */
@@ -199,6 +215,14 @@ void source_yield(struct source *source);
  * Returns false if it cannot.
  */
 bool source_watch(struct source *source, const struct line_watch *line);
+
+/* Ends a source of waits, which hands over the rest, and the waits that are still open. */
+void source_finish(struct source *source, const struct sink *sink);
+/*
+ * The disk, the cgroup or the kernel's nameless lock that a thread of @pid waits for. It is other
+ * people's text, which the caller frees; or NULL.
+ */
+char *source_name_wait(struct source *source, const struct wait_on *on, pid_t pid);
 
 /* Whether a source failed because the module cannot be used here, or by this user. */
 static inline bool module_is_lacking(const struct error *err)

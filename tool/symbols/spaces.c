@@ -181,7 +181,8 @@ void spaces_update(struct spaces *spaces, const struct record *record)
 {
 	struct process *process;
 
-	if (record->pid <= 0 || (record->pid != record->tid && record->kind != RECORD_MAP))
+	if (record->pid <= 0 || (record->pid != record->tid && record->kind != RECORD_MAP &&
+				 record->kind != RECORD_REMAP))
 		return;
 	if (record->kind == RECORD_FORK) {
 		if (record->parent != record->pid)
@@ -192,6 +193,8 @@ void spaces_update(struct spaces *spaces, const struct record *record)
 	process = process_at(spaces, record->pid);
 	if (record->kind == RECORD_MAP)
 		follow_map(spaces, process, &record->map);
+	else if (record->kind == RECORD_REMAP)
+		process->complete = false;
 	else if (record->kind == RECORD_EXEC)
 		start_space(spaces, process, record->name, (struct maps){ 0 });
 	else if (record->kind == RECORD_NAME)

@@ -9,6 +9,7 @@
 
 /* Arm signs return addresses in the bits above these. */
 #define ADDRESS_BITS ((1ULL << 48) - 1)
+#define LARGEST_FRAME (1 << 20)
 
 struct walk {
 	struct spaces *spaces;
@@ -53,12 +54,31 @@ static uint64_t evaluate(const struct walk *walk, const struct registers *regist
 	return result;
 }
 
+/* /proc does not show the frame pointer. The nearest thing that looks like a frame stands in. */
+static uint64_t guess_frame(const struct walk *walk, const struct registers *registers)
+{
+	struct registers at = *registers;
+	uint64_t *sp = &at.by_base[CFI_SP];
+
+	for (; *sp - walk->stack->sp < walk->stack->size; *sp += sizeof(*sp)) {
+		uint64_t above = evaluate(walk, &at, (struct cfi_value){ 0, CFI_SP, true }) - *sp;
+		uint64_t ip = evaluate(walk, &at, (struct cfi_value){ sizeof(*sp), CFI_SP, true });
+
+		if (above && above < LARGEST_FRAME &&
+		    spot_object(spaces_code(walk->spaces, walk->pid, ip & ADDRESS_BITS)))
+			return *sp;
+	}
+	return 0;
+}
+
 /* Moves @registers on to the caller. */
 static bool step(const struct walk *walk, struct registers *registers)
 {
 	struct cfi_rule rule = spaces_cfi(walk->spaces, walk->pid, registers->ip);
 	uint64_t *by_base = registers->by_base, ip;
 
+	if (rule.cfa.base == CFI_FP && !by_base[CFI_FP] && walk->stack->lacks_fp)
+		by_base[CFI_FP] = guess_frame(walk, registers);
 	by_base[CFI_CFA] = evaluate(walk, registers, rule.cfa);
 	ip = evaluate(walk, registers, rule.ip) & ADDRESS_BITS;
 	/* A handler may have a stack of its own. */

@@ -17,6 +17,12 @@ void cpuset_add(struct cpuset *set, int cpu)
 		set->word[cpu / 32] |= 1U << (cpu % 32);
 }
 
+void cpuset_remove(struct cpuset *set, int cpu)
+{
+	if (cpu >= 0 && cpu < CPUSET_MAX)
+		set->word[cpu / 32] &= ~(1U << (cpu % 32));
+}
+
 bool cpuset_has(const struct cpuset *set, int cpu)
 {
 	return cpu >= 0 && cpu < CPUSET_MAX && (set->word[cpu / 32] >> (cpu % 32) & 1);

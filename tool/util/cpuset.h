@@ -18,6 +18,7 @@ struct cpuset {
 	for (int cpu = cpuset_next(set, 0); (cpu) >= 0; (cpu) = cpuset_next(set, (cpu) + 1))
 
 void cpuset_add(struct cpuset *set, int cpu);
+void cpuset_remove(struct cpuset *set, int cpu);
 bool cpuset_has(const struct cpuset *set, int cpu);
 int cpuset_count(const struct cpuset *set);
 /* The lowest CPU in @set that is at least @from, or -1. */

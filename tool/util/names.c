@@ -38,6 +38,13 @@ const char *names_add(struct names *names, const char *text)
 	return found ? *found : "";
 }
 
+const char *names_find(const struct names *names, const char *text)
+{
+	char **found = tfind(text, &names->root, by_text);
+
+	return found ? *found : NULL;
+}
+
 const char *names_format(struct names *names, const char *format, ...)
 {
 	AUTO_FREE char *text = NULL;

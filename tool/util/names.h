@@ -10,6 +10,8 @@ void names_free(struct names *names);
 
 /* NULL stays NULL. */
 const char *names_add(struct names *names, const char *text);
+/* NULL unless the pool has it already. */
+const char *names_find(const struct names *names, const char *text);
 const char *names_format(struct names *names, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 /* A linker's symbol as its programmer wrote it, without parameters or a version. */

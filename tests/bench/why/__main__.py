@@ -84,7 +84,7 @@ def print_row(title: str, outcomes: Sequence[Outcome]) -> None:
 def print_table(title: str, outcomes: Sequence[Outcome]) -> None:
     if not outcomes:
         return
-    print(f"| {title} | The planted cause is the headline | Healthy loads called contention "
+    print(f"| {title} | The planted cause is the headline | Healthy loads accused "
           "| Errors |\n|---|---|---|---|")
     for machine in dict.fromkeys(outcome.machine for outcome in outcomes):
         print_row(machine, [outcome for outcome in outcomes if outcome.machine == machine])

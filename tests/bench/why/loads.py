@@ -7,6 +7,7 @@ PROGRAM = "build/bench/why-load"
 REAL = "tests/bench/why/real"
 CONTEND = "build/examples/contend"
 STORM = "build/examples/mount-storm"
+WAITING = "build/programs/waiting"
 CGROUP = "/sys/fs/cgroup/pod"
 FOR_EVER = 86400
 
@@ -21,15 +22,17 @@ class Truth:
     symbol: str = ""  # of the line
     sharing: tuple[str, ...] = ()
     functions: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()  # all of these are in the summary
 
 
 @dataclasses.dataclass(frozen=True)
 class Load:
     name: str
-    truth: Truth | None  # None: healthy, so anything but contention
+    truth: Truth | None  # None: healthy, so anything but contention or a lock
     command: str  # for sh; prints "running", and ends only if it fails
     settle: int = 200_000  # instructions on each CPU until it is steady
     waits: bool = False  # leaves most CPUs idle
+    computes: bool = False  # but not all, so that a long run is dear to emulate
     append: str = ""  # kernel arguments, and so a boot of its own
     held_out: bool = False
 
@@ -64,6 +67,10 @@ def own(name: str, truth: Truth | None) -> Load:
 
 def contend(name: str, mode: str, truth: Truth | None) -> Load:
     return Load(name, truth, f"{CONTEND} {mode} $(nproc) {FOR_EVER}")
+
+
+def waiting(name: str, mode: str, kind: str, *words: str, computes: bool = False) -> Load:
+    return Load(name, Truth(kind, words=words), f"{WAITING} {mode}", waits=True, computes=computes)
 
 
 def real(name: str, settle: int) -> Load:
@@ -125,6 +132,17 @@ PLANTED = hold_out_every_third(
     Load("quota", Truth("throttled"),
          f"sh -ec 'mkdir {CGROUP}; echo 4000 20000 >{CGROUP}/cpu.max;"
          f" echo $$ >{CGROUP}/cgroup.procs; exec {PROGRAM} retiring'", waits=True),
+
+    waiting("holder-computes", "computing", "lock", "cache_lock", "flusher", "rebuild",
+            computes=True),
+    waiting("holder-sleeps", "sleeping", "lock", "cache_lock", "flusher", "doze"),
+    waiting("rwlock", "writer", "lock", "table_lock", "resizer", "resize_table", computes=True),
+    waiting("mmap-lock", "mmap", "blocked", "mmap_lock", "protector", computes=True),
+    waiting("locks-to-disk", "chain", "lock", "cache_lock", "log_lock", "vda"),
+    waiting("deadlock", "deadlock", "lock", "cache_lock", "log_lock", "deadlock"),
+    waiting("real-time-task", "contest", "run_queue", "hog", computes=True),
+    waiting("idle-pool", "pool", "idle"),
+    Load("idle-redis", Truth("idle"), f"{REAL} idle-redis", waits=True),
 )
 
 HEALTHY = hold_out_every_third(

@@ -9,6 +9,8 @@ from typing import Any
 
 from .loads import Truth
 
+ACCUSATIONS = ("contention", "lock", "blocked")
+
 
 @dataclasses.dataclass(frozen=True)
 class Verdict:
@@ -32,7 +34,7 @@ def names(text: str, identifier: str) -> bool:
 def fault(truth: Truth | None, verdict: Verdict) -> str:
     """The first thing that is wrong, or ''."""
     if not truth:
-        return "called contention" if verdict.kind == "contention" else ""
+        return f"called {verdict.kind}" if verdict.kind in ACCUSATIONS else ""
     if verdict.kind != truth.kind:
         return f"{verdict.kind}, not {truth.kind}"
     if truth.nodes and not any(fnmatch.fnmatchcase(verdict.node, f"tma_{node}")
@@ -47,4 +49,6 @@ def fault(truth: Truth | None, verdict: Verdict) -> str:
     wanted = (truth.symbol,) if truth.symbol else truth.functions
     if wanted and not any(names(verdict.summary, name) for name in wanted):
         return f"the summary lacks {' or '.join(wanted)}"
+    if lacking := [word for word in truth.words if not names(verdict.summary, word)]:
+        return f"the summary lacks {lacking[0]}"
     return ""

@@ -31,7 +31,7 @@ DISK_LATENCY_MS = 100
 WAITING_SECONDS = 2
 DEFAULT_SECONDS = 5
 INSTRUCTIONS_PER_SECOND = 1e9  # on counted time, of all CPUs together
-PROGRAMS = (loads.PROGRAM, loads.REAL, loads.CONTEND, loads.STORM, MAKE_WAY)
+PROGRAMS = (loads.PROGRAM, loads.REAL, loads.CONTEND, loads.STORM, loads.WAITING, MAKE_WAY)
 # A file that comes from the host while all CPUs are busy costs seconds of emulation.
 WARM_UP = (f"cat {' '.join(PROGRAMS)} >/dev/null; nice sleep 0; pmu-load --stats;"
            f" {TOOL} why --for 1ms; {TOOL} why --for 0.1 -- {loads.CONTEND} atomic 2 0.1")
@@ -122,7 +122,7 @@ class Trials:
     def _investigate(self, load: Load) -> Record:
         guest = self._boot(load.append)
         job = self._start(guest, load.command, load.settle)
-        seconds = max(self.seconds, WAITING_SECONDS * load.waits)
+        seconds = max(self.seconds, WAITING_SECONDS * load.waits / (4 if load.computes else 1))
         why, totals = totals_during(
             guest, f"{MAKE_WAY} {job.pid} {TOOL} why --format json --for {seconds}")
         self._finish(guest, job)

@@ -8,12 +8,12 @@
 
 /* The kernel's LCB_F_ flags. */
 enum {
-	WAIT_SPIN = 1 << 0,
-	WAIT_READ = 1 << 1,
-	WAIT_WRITE = 1 << 2,
-	WAIT_RT = 1 << 3,
-	WAIT_PERCPU = 1 << 4,
-	WAIT_MUTEX = 1 << 5,
+	LOCK_SPIN = 1 << 0,
+	LOCK_READ = 1 << 1,
+	LOCK_WRITE = 1 << 2,
+	LOCK_RT = 1 << 3,
+	LOCK_PERCPU = 1 << 4,
+	LOCK_MUTEX = 1 << 5,
 };
 
 struct lock {
@@ -54,15 +54,15 @@ void locks_add(struct locks *locks, const struct lock_wait *wait)
 
 static const char *kind_of(uint32_t flags)
 {
-	if (flags & WAIT_MUTEX)
+	if (flags & LOCK_MUTEX)
 		return "mutex";
-	if (flags & WAIT_PERCPU)
+	if (flags & LOCK_PERCPU)
 		return "percpu-rwsem";
-	if (flags & (WAIT_READ | WAIT_WRITE))
-		return flags & WAIT_SPIN ? "rwlock" : "rwsem";
-	if (flags & WAIT_RT)
+	if (flags & (LOCK_READ | LOCK_WRITE))
+		return flags & LOCK_SPIN ? "rwlock" : "rwsem";
+	if (flags & LOCK_RT)
 		return "rt-mutex";
-	return flags & WAIT_SPIN ? "spinlock" : "semaphore";
+	return flags & LOCK_SPIN ? "spinlock" : "semaphore";
 }
 
 const char *locks_find(const struct locks *locks, uint64_t address, int *offset)

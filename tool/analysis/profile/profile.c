@@ -225,7 +225,9 @@ int profile_sample(struct workload *workload, const struct profile_request *requ
 	int result;
 
 	*profile = (struct profile){ .names = names_new() };
-	if (node)
+	if (request->clock)
+		result = sample(&job, BASIS_CLOCK, NULL, &reasons, err);
+	else if (node)
 		result = sample(&job, strcmp(node, PROFILE_CYCLES) ? BASIS_NODE : BASIS_CYCLES,
 				node, &reasons, err);
 	else

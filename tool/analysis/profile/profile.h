@@ -81,6 +81,7 @@ struct profile_request {
 	int top;	  /* likewise */
 	int annotate;	  /* how many functions to disassemble */
 	bool brief; /* only the leading functions: no branches, and no symbols of minor objects */
+	bool clock; /* in place of any node */
 	bool stacks;
 	bool branches; /* whatever the node */
 };

@@ -5,9 +5,11 @@
 
 #include "analysis/why/contention.h"
 #include "analysis/why/trouble.h"
+#include "analysis/why/waiting.h"
 
 enum answer_kind {
 	ANSWER_TROUBLE, /* outside the pipelines */
+	ANSWER_WAIT,	/* for a lock, or in the kernel */
 	ANSWER_CONTENTION,
 	ANSWER_BOTTLENECK,
 	ANSWER_BALANCED,
@@ -21,13 +23,15 @@ struct answer {
 	enum trouble trouble;
 	struct cpu_group where;	 /* contention or a bottleneck: its node, CPUs and value there */
 	const struct line *line; /* contention: the one to blame, or NULL */
+	const struct wait *wait; /* the answer, or the one behind a trouble; or NULL */
 	bool cleared; /* the bottleneck is a contention node, but samples show other causes */
 	struct contention contention; /* whatever the answer */
 };
 
-/* @breakdown and @lines are NULL for a step that was not taken. */
+/* The last three are NULL for a step that was not taken. */
 struct answer answer_of(const struct usage *usage, const struct troubles *troubles,
-			const struct breakdown *breakdown, const struct lines *lines);
+			const struct breakdown *breakdown, const struct lines *lines,
+			const struct waits *waits);
 
 /* For JSON: the trouble's name, or "contention", "bottleneck" and so on. */
 const char *answer_name(const struct answer *answer);

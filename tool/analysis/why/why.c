@@ -6,6 +6,7 @@
 #include "analysis/why/why.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,8 +22,13 @@
 #define SHORTEST_ROUND 0.05
 #define SAMPLING 0.3
 #define LOCATING 0.2
+#define WAITING 0.2
+#define CLOCKING 0.4 /* without counters */
+
+#define ONLY_RUNNER 0.8 /* of the target's running time: then its counts are that thread's */
 
 #define LOCATED_FUNCTIONS 5
+#define HOLDER_LEVEL 2
 
 /* Rounds are short, and each set needs several turns in one. */
 #define SLICES_IN_ALL 625
@@ -37,7 +43,8 @@ struct why_ctx {
 	struct source *usage;
 	struct source *counts; /* NULL without counters, or once they have failed */
 	struct request plan;
-	uint64_t start, end;
+	struct waits_job *waits; /* from the round after which threads seem to wait */
+	uint64_t start, end, waits_since;
 };
 
 static uint64_t share(const struct why_ctx *ctx, double fraction)
@@ -126,6 +133,25 @@ static int take_counts(const struct interval *interval, void *context, struct er
 	return ctx->request.with_trend ? trend_add(interval, &ctx->why->trend, err) : 0;
 }
 
+static void take_wait(const struct record *record, void *context)
+{
+	waits_take(record, ((struct why_ctx *)context)->waits);
+}
+
+static void watch_waits(struct why_ctx *ctx)
+{
+	struct why *why = ctx->why;
+	struct step *step = &why->steps[STEP_WAITS];
+
+	if (ctx->waits || step->state == STEP_FAILED ||
+	    !waiting_is_likely(&why->usage, &why->troubles))
+		return;
+	ctx->waits = waits_open(workload_target(ctx->workload),
+				ctx->host.nr_places ? &ctx->host : NULL, &step->error);
+	ctx->waits_since = clock_now();
+	step->state = ctx->waits ? STEP_SKIPPED : STEP_FAILED;
+}
+
 static bool looks_inside(const struct why_ctx *ctx)
 {
 	const struct why *why = ctx->why;
@@ -138,6 +164,16 @@ static bool suspects_contention(const struct why_ctx *ctx)
 	const struct breakdown *breakdown = topdown_main(&ctx->why->topdown);
 
 	return looks_inside(ctx) && breakdown && drill_suspects_contention(breakdown);
+}
+
+static bool needs_lines(const struct why_ctx *ctx)
+{
+	const struct why *why = ctx->why;
+
+	/* No line could outweigh a wait that holds back more threads than run. */
+	return suspects_contention(ctx) &&
+	       (ctx->request.keep_going ||
+		!waiting_leader(&why->waits, &why->usage, &why->troubles, 1));
 }
 
 /* Unless the counts make contention plain, a bottleneck may have to be located after all. */
@@ -191,6 +227,8 @@ static uint64_t next_round(struct why_ctx *ctx)
 	struct request plan = ctx->plan;
 	int rounds;
 
+	if (!ctx->counts && !breakdown && troubles_gravity(&ctx->why->troubles) < GRAVITY_GRAVE)
+		return round_end(ctx, ctx->end - share(ctx, CLOCKING), 1);
 	if (!ctx->counts || !breakdown || !looks_inside(ctx))
 		return sampling ? 0 : round_end(ctx, ctx->end, 1);
 	rounds = drill_next(breakdown, &plan);
@@ -209,15 +247,18 @@ static uint64_t next_round(struct why_ctx *ctx)
 
 static enum step_state count(struct why_ctx *ctx, uint64_t ns, struct error *err)
 {
-	struct sink sink = { take_counts, .usage = take_usage, .context = ctx };
+	struct sink sink = { take_counts, take_wait, take_usage, .context = ctx };
 	struct why *why = ctx->why;
 
 	for (uint64_t until = ctx->start + ns; until;) {
-		struct source *sources[] = { ctx->usage, ctx->counts };
+		struct source *sources[2 + WAITS_SOURCES] = { ctx->usage, ctx->counts };
+		size_t nr = ctx->counts ? 2 : 1;
 
-		if (source_run(sources, ctx->counts ? 2 : 1, ctx->workload, clock_until(until),
-			       &sink, err))
+		nr += ctx->waits ? waits_sources(ctx->waits, sources + nr) : 0;
+		if (source_run(sources, nr, ctx->workload, clock_until(until), &sink, err))
 			give_up_counting(ctx);
+		if (workload_state(ctx->workload) == WAKE_TIME)
+			watch_waits(ctx);
 		until = workload_state(ctx->workload) == WAKE_TIME ? next_round(ctx) : 0;
 	}
 	stop_counting(ctx);
@@ -225,6 +266,83 @@ static enum step_state count(struct why_ctx *ctx, uint64_t ns, struct error *err
 		return why->steps[STEP_TOP_DOWN].state;
 	topdown_free(&why->topdown);
 	return STEP_SKIPPED;
+}
+
+static bool has_waits(const struct why_ctx *ctx)
+{
+	return ctx->waits;
+}
+
+/* They have had most of their time beside the counters, as a rule. */
+static enum step_state finish_waits(struct why_ctx *ctx, uint64_t ns __attribute__((unused)),
+				    struct error *err)
+{
+	uint64_t left = clock_until(ctx->waits_since + share(ctx, WAITING));
+	struct sink sink = { .record = take_wait, .context = ctx };
+	struct source *sources[WAITS_SOURCES];
+	uint64_t began = clock_now();
+	int result = 0;
+
+	if (left && workload_state(ctx->workload) == WAKE_TIME)
+		result = source_run(sources, waits_sources(ctx->waits, sources), ctx->workload,
+				    left, &sink, err);
+	ctx->why->seconds += (double)(clock_now() - began) / NS_PER_S;
+	waits_close(ctx->waits, &(struct waits_request){ 0 }, &ctx->why->waits);
+	ctx->waits = NULL;
+	return result ? STEP_FAILED : STEP_DONE;
+}
+
+static const struct wait_link *runner_of(const struct why *why)
+{
+	return why->answer.kind == ANSWER_WAIT ? waiting_runner(why->answer.wait) : NULL;
+}
+
+static bool is_only_runner(const struct wait_link *runner)
+{
+	return runner->of_all_running >= ONLY_RUNNER && isfinite(runner->of_own_running);
+}
+
+const struct breakdown *why_holder(const struct why *why)
+{
+	const struct wait_link *runner = runner_of(why);
+
+	return runner ? topdown_main(is_only_runner(runner) ? &why->topdown : &why->holder) : NULL;
+}
+
+static bool lacks_holder(const struct why_ctx *ctx)
+{
+	const struct wait_link *runner = runner_of(ctx->why);
+
+	return runner && !is_only_runner(runner) &&
+	       ctx->why->steps[STEP_TOP_DOWN].state == STEP_DONE &&
+	       ctx->request.collector != COLLECTOR_MODULE;
+}
+
+static int take_holder(const struct interval *interval, void *context,
+		       struct error *err __attribute__((unused)))
+{
+	topdown_add(&((struct why *)context)->holder, &interval->reading);
+	return 0;
+}
+
+/* Only perf can follow one thread. */
+static enum step_state count_holder(struct why_ctx *ctx, uint64_t ns, struct error *err)
+{
+	const struct wait_party *holder = &runner_of(ctx->why)->holder;
+	struct request plan = { .level = HOLDER_LEVEL };
+	struct source_spec spec = { SOURCE_MEASURE,
+				    .target = { .pid = holder->pid, .tid = holder->tid },
+				    .host = &ctx->host, .collector = COLLECTOR_PERF,
+				    .counts = &plan };
+	struct source *source = source_open(&spec, err);
+	uint64_t began = clock_now();
+	int result = source ? source_run(&source, 1, ctx->workload, ns,
+					 &(struct sink){ take_holder, .context = ctx->why }, err) :
+			      -1;
+
+	ctx->why->seconds += (double)(clock_now() - began) / NS_PER_S;
+	source_close(source);
+	return result ? STEP_FAILED : STEP_DONE;
 }
 
 static enum step_state sample_lines(struct why_ctx *ctx, uint64_t ns, struct error *err)
@@ -247,7 +365,7 @@ static bool lacks_code(const struct why_ctx *ctx)
 {
 	const struct answer *answer = &ctx->why->answer;
 
-	return answer->where.node != MODEL_NONE && !answer->line;
+	return answer->kind == ANSWER_BUSY || (answer->where.node != MODEL_NONE && !answer->line);
 }
 
 static enum step_state locate(struct why_ctx *ctx, uint64_t ns, struct error *err)
@@ -255,7 +373,10 @@ static enum step_state locate(struct why_ctx *ctx, uint64_t ns, struct error *er
 	struct profile_request request = { .ns = ns, .top = LOCATED_FUNCTIONS, .brief = true };
 	struct why *why = ctx->why;
 
-	request.node = topdown_main(&why->topdown)->model->nodes[why->answer.where.node].name;
+	request.clock = why->answer.kind == ANSWER_BUSY;
+	if (!request.clock)
+		request.node =
+			topdown_main(&why->topdown)->model->nodes[why->answer.where.node].name;
 	if (profile_sample(ctx->workload, &request, &why->profile, err))
 		return STEP_FAILED;
 	why->seconds += why->profile.summary.seconds;
@@ -267,10 +388,13 @@ static const struct step_rule {
 	double share; /* of the whole time: for the first step that of its first round */
 	bool (*is_wanted)(const struct why_ctx *ctx); /* by what is known so far; NULL: always */
 	enum step_state (*take)(struct why_ctx *ctx, uint64_t ns, struct error *err);
+	bool begun; /* it has a result even if the target has ended since */
 } step_rules[NR_STEPS] = {
-	[STEP_TOP_DOWN] = { "top_down", FIRST_ROUND, NULL, count },
-	[STEP_LINES] = { "lines", SAMPLING, suspects_contention, sample_lines },
-	[STEP_PROFILE] = { "profile", LOCATING, lacks_code, locate },
+	[STEP_TOP_DOWN] = { "top_down", FIRST_ROUND, NULL, count, true },
+	[STEP_WAITS] = { "waits", WAITING, has_waits, finish_waits, true },
+	[STEP_LINES] = { "lines", SAMPLING, needs_lines, sample_lines, false },
+	[STEP_HOLDER] = { "holder", LOCATING, lacks_holder, count_holder, false },
+	[STEP_PROFILE] = { "profile", LOCATING, lacks_code, locate, false },
 };
 
 /* A later step has the time that is left, and about its share even if that overruns the whole. */
@@ -288,15 +412,16 @@ static void take_step(struct why_ctx *ctx, const struct step_rule *rule, struct 
 	struct why *why = ctx->why;
 
 	step->name = rule->name;
-	if (why->ended_by != WAKE_TIME || (rule->is_wanted && !rule->is_wanted(ctx)))
+	if (rule->is_wanted && !rule->is_wanted(ctx))
 		return;
 	/* The target may have ended while the step before was naming its symbols. */
-	if (rule != step_rules && workload_wait(ctx->workload, 0) != WAKE_TIME)
+	if (!rule->begun && workload_wait(ctx->workload, 0) != WAKE_TIME)
 		return;
 	step->state = rule->take(ctx, step_time(ctx, rule), &step->error);
 	why->ended_by = workload_state(ctx->workload);
 	why->answer = answer_of(&why->usage, &why->troubles, topdown_main(&why->topdown),
-				why->steps[STEP_LINES].state == STEP_DONE ? &why->lines : NULL);
+				why->steps[STEP_LINES].state == STEP_DONE ? &why->lines : NULL,
+				&why->waits);
 }
 
 static int begin(struct why_ctx *ctx, struct error *err)
@@ -349,6 +474,8 @@ void why_free(struct why *why)
 	if (why->steps[STEP_LINES].state == STEP_DONE)
 		lines_free(&why->lines);
 	whose_free(&why->whose);
+	waits_free(&why->waits);
+	topdown_free(&why->holder);
 	profile_free(&why->profile);
 	topdown_free(&why->topdown);
 	trend_free(&why->trend);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The investigation behind "tmactl why": the kernel's statistics, top-down, the contended lines,
- * and an answer.
+ * The investigation behind "tmactl why": the kernel's statistics, top-down, the waits, the
+ * contended lines, and an answer.
  */
 #ifndef ANALYSIS_WHY_WHY_H
 #define ANALYSIS_WHY_WHY_H
@@ -36,8 +36,10 @@ enum step_state {
 /* In the order in which they are taken. */
 enum why_step {
 	STEP_TOP_DOWN, /* with the kernel's statistics beside it */
+	STEP_WAITS,    /* begins beside the first */
 	STEP_LINES,
-	STEP_PROFILE, /* of the bottleneck, or of contention that no line explains */
+	STEP_HOLDER,  /* top-down of the running thread that a lock's waiters wait for */
+	STEP_PROFILE, /* of the bottleneck, of contention that no line explains, or by the clock */
 	NR_STEPS,
 };
 
@@ -62,6 +64,9 @@ struct why {
 	int nr_plans;
 	struct cpuset polled; /* busy CPUs whose counts include an idle loop that polls */
 
+	struct waits waits;
+	struct topdown holder;
+
 	struct lines lines;
 
 	struct profile profile;
@@ -79,5 +84,8 @@ struct why {
 struct why *why_investigate(struct workload *workload, const struct why_request *request,
 			    struct error *err);
 void why_free(struct why *why);
+
+/* Of the running thread behind the answer's wait; NULL if that is not known. */
+const struct breakdown *why_holder(const struct why *why);
 
 #endif

@@ -98,6 +98,12 @@ void render_why_html(FILE *out, const struct why *why)
 	page_open(out, "tmactl why");
 	section_why_summary(&screen, why);
 	page_screen(out, &screen);
+	if (why->waits.nr)
+		page_heading(out, "Waits", "the costliest first");
+	for (size_t i = 0; i < why->waits.nr; i++) {
+		section_wait(&screen, &why->waits.at[i]);
+		page_screen(out, &screen);
+	}
 	if (why->lines.nr)
 		page_heading(out, "Contended cache lines", "the costliest first");
 	for (size_t i = 0; i < why->lines.nr; i++)

@@ -20,5 +20,6 @@ json_t *sampled_head(const char *model, const struct sample_summary *summary);
 /* The members of these reports, which "why" embeds. */
 json_t *lines_json(const struct lines *lines);
 json_t *profile_json(const struct profile *profile);
+json_t *waits_json(const struct waits *waits);
 
 #endif

@@ -128,31 +128,54 @@ static json_t *step_json(const struct step *step)
 			 step->state == STEP_FAILED ? unless_empty(step->error.message) : NULL);
 }
 
+/* Returns the list, and leaves the rest of the report in the step. */
+static json_t *split_report(json_t *report, const char *list, json_t *step)
+{
+	json_t *rows = json_incref(json_object_get(report, list));
+
+	json_object_del(report, list);
+	json_object_update_new(step, report);
+	return rows;
+}
+
+static json_t *holder_json(const struct breakdown *holder)
+{
+	int node = holder ? holder->verdict.bottleneck : MODEL_NONE;
+
+	if (!holder)
+		return json_null();
+	return json_pack(
+		"{s:s, s:s?, s:o}", "verdict", words_verdict(holder->verdict.kind), "node",
+		node == MODEL_NONE ? NULL : holder->model->nodes[node].name, "value",
+		json_of_rounded(node == MODEL_NONE ? NAN : holder->whole->values[node].value));
+}
+
 static json_t *investigation_json(const struct why *why)
 {
 	static const char *const ends[] = {
 		[WAKE_TIME] = "time", [WAKE_ENDED] = "exit", [WAKE_INTERRUPTED] = "signal"
 	};
-	json_t *steps = json_object(), *lines = json_null();
+	json_t *steps = json_object(), *lines = json_null(), *waits = json_null();
 
 	for (const struct step *step = why->steps; step < why->steps + NR_STEPS; step++)
 		json_object_set_new(steps, step->name, step_json(step));
 	json_object_set_new(json_object_get(steps, why->steps[STEP_TOP_DOWN].name), "plans",
 			    json_integer(why->nr_plans));
-	if (why->steps[STEP_LINES].state == STEP_DONE) {
-		json_t *all = lines_json(&why->lines);
-
-		lines = json_incref(json_object_get(all, "lines"));
-		json_object_del(all, "lines");
-		json_object_update_new(json_object_get(steps, why->steps[STEP_LINES].name), all);
-	}
-	return json_pack(
-		"{s:o, s:{s:o?, s:o, s:o}, s:o, s:s, s:o, s:o, s:o}", "verdict", verdict_json(why),
-		"target", "pid", why->target.pid ? json_integer(why->target.pid) : NULL, "process",
-		unless_empty(why->process), "cpus",
-		cpuset_count(&why->target.cpus) ? json_of_cpus(&why->target.cpus) : json_null(),
-		"total_seconds", json_of_rounded(why->seconds), "ended_by", ends[why->ended_by],
-		"system", system_json(&why->usage, &why->troubles), "steps", steps, "lines", lines);
+	if (why->steps[STEP_LINES].state == STEP_DONE)
+		lines = split_report(lines_json(&why->lines), "lines",
+				     json_object_get(steps, why->steps[STEP_LINES].name));
+	if (why->steps[STEP_WAITS].state == STEP_DONE)
+		waits = split_report(waits_json(&why->waits), "waits",
+				     json_object_get(steps, why->steps[STEP_WAITS].name));
+	return json_pack("{s:o, s:{s:o?, s:o, s:o}, s:o, s:s, s:o, s:o, s:o, s:o}", "verdict",
+			 verdict_json(why), "target", "pid",
+			 why->target.pid ? json_integer(why->target.pid) : NULL, "process",
+			 unless_empty(why->process), "cpus",
+			 cpuset_count(&why->target.cpus) ? json_of_cpus(&why->target.cpus) :
+							   json_null(),
+			 "total_seconds", json_of_rounded(why->seconds), "ended_by",
+			 ends[why->ended_by], "system", system_json(&why->usage, &why->troubles),
+			 "steps", steps, "lines", lines, "waits", waits);
 }
 
 void render_why_json(FILE *out, const struct why *why)
@@ -162,6 +185,11 @@ void render_why_json(FILE *out, const struct why *why)
 	json_object_set_new(json_object_get(members, "verdict"), "contention",
 			    contention_json(&why->answer.contention));
 	json_object_set_new(json_object_get(members, "verdict"), "leaders", whose_json(why));
+	json_object_set_new(json_object_get(members, "verdict"), "wait",
+			    why->answer.wait ? json_integer(why->answer.wait - why->waits.at) :
+					       json_null());
+	json_object_set_new(json_object_get(members, "verdict"), "holder",
+			    holder_json(why_holder(why)));
 	json_object_update_new(json_object_get(members, "target"),
 			       json_pack("{s:o, s:o}", "cgroup", json_of_text(why->target.cgroup),
 					 "name", json_of_text(why->target.cgroup_name)));

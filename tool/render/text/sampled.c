@@ -41,10 +41,10 @@ void section_sampling(struct screen *screen, const struct sample_summary *summar
 		screen_note(screen, RANK_NOTE, summary->notes.at[i]);
 }
 
-void render_sampling_notes(const struct sample_summary *summary)
+void render_notes(const struct notes *notes)
 {
-	for (size_t i = 0; i < summary->notes.nr; i++) {
-		AUTO_FREE char *note = escape_ascii(summary->notes.at[i]);
+	for (size_t i = 0; i < notes->nr; i++) {
+		AUTO_FREE char *note = escape_ascii(notes->at[i]);
 
 		notice("%s", note);
 	}

@@ -167,7 +167,7 @@ static const char *label_of(const struct screen *screen, size_t index)
 	return label;
 }
 
-static void empty(struct screen *screen)
+void screen_discard(struct screen *screen)
 {
 	for (size_t i = 0; i < screen->nr_items; i++)
 		free(screen->items[i].text);
@@ -188,12 +188,12 @@ void screen_drain(struct screen *screen,
 							  item->ink },
 			      context);
 	}
-	empty(screen);
+	screen_discard(screen);
 }
 
 void screen_flush(struct screen *screen, FILE *out, bool colour)
 {
 	for (size_t i = 0; i < screen->nr_items; i++)
 		print_item(out, &screen->items[i], label_of(screen, i), colour);
-	empty(screen);
+	screen_discard(screen);
 }

@@ -77,6 +77,8 @@ void screen_drain(struct screen *screen,
 		  void (*visit)(const struct screen_paragraph *paragraph, void *context),
 		  void *context);
 
+void screen_discard(struct screen *screen);
+
 /* Prints the page, and empties it. */
 void screen_flush(struct screen *screen, FILE *out, bool colour);
 

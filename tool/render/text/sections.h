@@ -8,6 +8,9 @@
 #include "render/text/screen.h"
 #include "render/words.h"
 
+struct wait;
+struct wait_site;
+
 /* The CPU model, the window, and how many CPUs were busy. */
 void section_heading(struct screen *screen, const struct breakdown *breakdown);
 /* The verdict, in a sentence. */
@@ -66,6 +69,9 @@ void section_watching(struct screen *screen, int rank, const char *label,
 void section_lines(struct screen *screen, const struct lines *lines, size_t top, double most);
 /* The first @top functions, each with its hottest line. */
 void section_profile(struct screen *screen, const struct profile *profile, size_t top);
+/* One wait in full. */
+void section_wait(struct screen *screen, const struct wait *wait);
+void section_wait_notes(struct screen *screen, const struct waits *waits);
 /* All its sentences, for a page that draws the tree and the lines by itself. */
 void section_why_summary(struct screen *screen, const struct why *why);
 
@@ -79,6 +85,16 @@ void why_aside(struct strbuf *buf, const struct why *why);
 void why_advice(struct strbuf *buf, const struct why *why);
 /* The command that would tell more. */
 void why_next(struct strbuf *buf, const struct why *why);
+
+/* "16 threads of db wait 88% of their time for cache_lock, in lookup." */
+void wait_say_waiters(struct strbuf *buf, const struct wait *wait);
+/* A sentence for each holder. @running describes the last if it runs, or is NULL. */
+void wait_say_chain(struct strbuf *buf, const struct wait *wait, const char *running);
+/* "memory bound: waiting for DRAM", or nothing if it has no verdict. */
+void wait_say_running(struct strbuf *buf, const struct breakdown *holder);
+/* " in lookup (db.c:12)". */
+void wait_say_site(struct strbuf *buf, const struct wait_site *site);
+const char *wait_advice(const struct wait *wait);
 
 /* The figures of the first step, and the troubles that they rule out. */
 void usage_summary(struct strbuf *buf, const struct usage *usage, const struct troubles *troubles);

@@ -13,6 +13,8 @@
 #define BRIEF_LINES 3
 #define MINOR_LINE 0.15 /* of the time lost to all */
 #define BRIEF_FUNCTIONS 3
+#define BRIEF_WAITS 2
+#define NOTABLE_WAIT 0.05 /* of the time */
 #define RANK_GAP (RANK_FINDING - 1)
 
 typedef void paragraph(struct strbuf *buf, const struct why *why);
@@ -31,15 +33,7 @@ static void heading(struct strbuf *buf, const struct why *why)
 {
 	const struct breakdown *breakdown = topdown_main(&why->topdown);
 
-	if (why->target.pid)
-		strbuf_add(buf, "Process %d (%s)", why->target.pid,
-			   cell_phrase(why->process ?: "?", 24).text);
-	else if (why->target.cgroup)
-		strbuf_add(buf, "Cgroup %s", cell_phrase(why->target.cgroup_name, 64).text);
-	else if (cpuset_count(&why->target.cpus))
-		strbuf_add(buf, "%s", cell_cpus(&why->target.cpus).text);
-	else
-		strbuf_add(buf, "Whole machine");
+	strbuf_add(buf, "%s", cell_target(&why->target, why->process).text);
 	strbuf_add(buf, ", %s", cell_duration(why->seconds).text);
 	if (why->ended_by != WAKE_TIME)
 		strbuf_add(buf, why->ended_by == WAKE_ENDED ? " to its end" : " until interrupted");
@@ -59,7 +53,9 @@ static void put_other_troubles(struct screen *screen, const struct why *why)
 	for (enum trouble trouble = 0; trouble < NR_TROUBLES; trouble++) {
 		STRBUF(buf);
 
-		if (!why->troubles.gravity[trouble] || trouble == why->answer.trouble)
+		if (!why->troubles.gravity[trouble] || trouble == why->answer.trouble ||
+		    (why->answer.kind == ANSWER_WAIT &&
+		     (trouble == TROUBLE_IDLE || trouble == TROUBLE_BLOCKED)))
 			continue;
 		usage_trouble(&buf, &why->usage, trouble);
 		/* The line above has the length of the queue. */
@@ -146,7 +142,8 @@ static void put_topdown(struct screen *screen, const struct why *why, bool all)
 	if ((why->answer.kind == ANSWER_TOO_LITTLE || why->answer.kind == ANSWER_IMPLAUSIBLE) &&
 	    !all)
 		return;
-	if (shows_lines(why) && !all) {
+	if ((shows_lines(why) || (why->answer.kind == ANSWER_WAIT && breakdown->model->nr_nodes)) &&
+	    !all) {
 		put_path(screen, breakdown);
 		put_flagged(screen, breakdown);
 		return;
@@ -180,13 +177,53 @@ static void put_lines(struct screen *screen, const struct why *why, bool all)
 		put_failure(screen, "Lines", &why->steps[STEP_LINES].error);
 	else if (state == STEP_DONE && why->lines.blind)
 		screen_say(screen, "Lines", "No load or store was sampled.");
-	else if (state == STEP_SKIPPED && why->answer.contention.unsampled)
+	else if (state == STEP_SKIPPED && why->answer.contention.unsampled &&
+		 why->answer.kind != ANSWER_WAIT)
 		screen_say(screen, "Lines", "Not sampled: the run ended first.");
 	put(screen, INK_PLAIN, "Lines", why_aside, why);
 	if (all || shows_lines(why))
 		section_lines(screen, &why->lines,
 			      all ? why->lines.nr : lines_worth_room(&why->lines),
 			      why->answer.contention.percent);
+}
+
+static bool is_told(const struct wait *wait, const struct wait *answer)
+{
+	for (int i = 0; answer && i < answer->nr_links; i++)
+		if (answer->chain[i].kind == wait->kind &&
+		    answer->chain[i].holder.process == wait->waiters->process &&
+		    (answer->chain[i].name == wait->name || wait->for_signal))
+			return true;
+	return wait == answer;
+}
+
+/* Those that the verdict has not told of. */
+static void put_waits(struct screen *screen, const struct why *why, bool all)
+{
+	const struct waits *waits = &why->waits;
+	int shown = 0;
+
+	if (why->steps[STEP_WAITS].state == STEP_FAILED)
+		screen_text(screen,
+			    why->answer.kind == ANSWER_TROUBLE ? RANK_ALWAYS : RANK_FIRST_NOTE,
+			    INK_PLAIN, "Waits", "Not looked at: %s.",
+			    cell_phrase(why->steps[STEP_WAITS].error.message, CELL_WIDTH).text);
+	for (const struct wait *wait = waits->at; wait < waits->at + waits->nr; wait++) {
+		bool fatal = wait->end == CHAIN_DEADLOCK || wait->end == CHAIN_EXITED;
+		STRBUF(buf);
+
+		if (is_told(wait, why->answer.wait) ||
+		    !(all || (shown < BRIEF_WAITS && (fatal || wait->share >= NOTABLE_WAIT))))
+			continue;
+		wait_say_waiters(&buf, wait);
+		if (all || fatal)
+			wait_say_chain(&buf, wait, NULL);
+		screen_text(screen, fatal && !shown ? RANK_FIRST_FINDING : RANK_FINDING,
+			    fatal ? INK_WARNING : INK_PLAIN, "Waits", "%s", buf.text);
+		shown++;
+	}
+	if (why->steps[STEP_HOLDER].state == STEP_FAILED)
+		put_failure(screen, "Holder", &why->steps[STEP_HOLDER].error);
 }
 
 static void put_code(struct screen *screen, const struct why *why)
@@ -201,6 +238,11 @@ static void put_notes(struct screen *screen, const struct why *why)
 {
 	const struct breakdown *breakdown = topdown_main(&why->topdown);
 
+	if (why->answer.wait || why->waits.summary.lost_ns)
+		section_wait_notes(screen, &why->waits);
+	for (size_t i = 0; i < why->profile.summary.notes.nr; i++)
+		screen_note(screen, breakdown ? RANK_DETAIL : RANK_FIRST_NOTE,
+			    why->profile.summary.notes.at[i]);
 	if (!breakdown)
 		return;
 	if (why->topdown.nr_parts > 1)
@@ -236,6 +278,7 @@ void section_why_summary(struct screen *screen, const struct why *why)
 	if (!shows_lines(why))
 		put_lines(screen, why, false);
 	put_code(screen, why);
+	put_waits(screen, why, false);
 	put_notes(screen, why);
 	put(screen, INK_PLAIN, "Try", why_advice, why);
 	put(screen, INK_PLAIN, "Next", why_next, why);
@@ -253,6 +296,7 @@ void render_why_text(FILE *out, const struct why *why, bool all, bool colour)
 	put_topdown(&screen, why, all);
 	put_lines(&screen, why, all);
 	put_code(&screen, why);
+	put_waits(&screen, why, all);
 	put_notes(&screen, why);
 	screen_blank(&screen, RANK_GAP);
 	put(&screen, INK_STRONG, "Try", why_advice, why);

@@ -247,6 +247,17 @@ static void say_too_little(struct strbuf *buf, const struct why *why)
 	}
 }
 
+static void say_wait(struct strbuf *buf, const struct why *why)
+{
+	const struct breakdown *holder = why_holder(why);
+	STRBUF(running);
+
+	if (holder)
+		wait_say_running(&running, holder);
+	wait_say_waiters(buf, why->answer.wait);
+	wait_say_chain(buf, why->answer.wait, running.length ? running.text : NULL);
+}
+
 void why_verdict(struct strbuf *buf, const struct why *why)
 {
 	const struct breakdown *breakdown = topdown_main(&why->topdown);
@@ -259,7 +270,14 @@ void why_verdict(struct strbuf *buf, const struct why *why)
 		break;
 	case ANSWER_TROUBLE:
 		usage_trouble(buf, &why->usage, why->answer.trouble);
+		if (why->answer.wait) {
+			strbuf_add(buf, " ");
+			say_wait(buf, why);
+		}
 		break;
+	case ANSWER_WAIT:
+		say_wait(buf, why);
+		return;
 	case ANSWER_CONTENTION:
 		say_contention(buf, why);
 		break;
@@ -275,6 +293,7 @@ void why_verdict(struct strbuf *buf, const struct why *why)
 			   "Most of the time goes into running on the CPUs. Without %s, "
 			   "what their pipelines wait for cannot be seen.",
 			   topdown_main(&why->topdown) ? "a model of this CPU" : "counters");
+		say_function(buf, &why->profile);
 		break;
 	default:
 		say_too_little(buf, why);
@@ -316,6 +335,9 @@ void why_advice(struct strbuf *buf, const struct why *why)
 
 	if (answer->kind == ANSWER_IMPLAUSIBLE)
 		strbuf_add(buf, "%s", flaw_advice(breakdown->counts, &breakdown->whole->flaw));
+	else if (answer->wait && answer->trouble != TROUBLE_MEMORY &&
+		 answer->trouble != TROUBLE_THROTTLED)
+		strbuf_add(buf, "%s", wait_advice(answer->wait));
 	else if (answer->kind == ANSWER_TROUBLE)
 		strbuf_add(buf, "%s", usage_advice(&why->usage, answer->trouble));
 	else if (answer->line)
@@ -345,6 +367,10 @@ void why_advice(struct strbuf *buf, const struct why *why)
 			   node_of(why)->full_advice);
 	else if (answer->kind == ANSWER_BALANCED)
 		strbuf_add(buf, "Look at the algorithm: only doing less work will gain much.");
+	else if (answer->kind == ANSWER_BUSY && profile_leader(&why->profile))
+		strbuf_add(buf, "Do less in %s, or call it less often. %s",
+			   NAME(profile_leader(&why->profile)->label),
+			   why->steps[STEP_TOP_DOWN].error.remedy);
 	else if (answer->kind == ANSWER_BUSY && topdown_main(&why->topdown))
 		strbuf_add(buf, "'tmactl profile' shows where the cycles go.");
 	else if (answer->kind == ANSWER_BUSY)
@@ -389,7 +415,9 @@ void why_next(struct strbuf *buf, const struct why *why)
 {
 	const struct answer *answer = &why->answer;
 
-	if (answer->kind == ANSWER_CONTENTION && why->steps[STEP_LINES].state != STEP_FAILED)
+	if (answer->wait)
+		strbuf_add(buf, "tmactl waits");
+	else if (answer->kind == ANSWER_CONTENTION && why->steps[STEP_LINES].state != STEP_FAILED)
 		strbuf_add(buf, "tmactl lines");
 	else if (answer->where.node != MODEL_NONE)
 		strbuf_add(buf, "tmactl profile %s", node_of(why)->name);

@@ -92,7 +92,8 @@ static int open_threads(struct part *part, const struct target *target, struct e
 
 	for (size_t i = 0; !result && i < threads.nr; i++) {
 		where.tid = threads.at[i].tid;
-		result = add_evlist(part, &where, &part->plans.plan[0], err);
+		if (!target->tid || target->tid == where.tid)
+			result = add_evlist(part, &where, &part->plans.plan[0], err);
 	}
 	free(threads.at);
 	if (result || part->nr_evlists)

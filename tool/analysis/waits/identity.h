@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Decides what a cause is, in the light of its stacks, and what to call it. */
+#ifndef ANALYSIS_WAITS_IDENTITY_H
+#define ANALYSIS_WAITS_IDENTITY_H
+
+#include "analysis/waits/ledger.h"
+
+/* Equal for waits that are reported as one. */
+struct identity {
+	const char *name;
+	const void *apart; /* keeps namesakes apart; may be NULL */
+	uint32_t kind;
+	uint32_t for_work;
+};
+
+/* @trace may be NULL. A lock that was waited for less than @small_ns is counted with its like. */
+struct identity identity_of(const struct ledger *ledger, const struct cause *cause,
+			    const struct trace *trace, double small_ns);
+
+#endif
