@@ -127,14 +127,15 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 
 # FINDING THE CAUSE
 
-*why*, *lines* and *profile* watch the whole machine, or the CPUs of *--cpus*
+*why*, *lines*, *profile* and *waits* watch the whole machine, or the CPUs of *--cpus*
 _LIST_, the process *-p* _PID_, the cgroup *--cgroup* _WHICH_, or a _COMMAND_
 given after *--*. With *--for* _TIME_, a _COMMAND_ is ended when the time is up; otherwise it runs to its end.
 
 *why* [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--cgroup* _WHICH_] [*--keep-going*] [*--no-watchpoints*] [*--all*] [*--format* *text*|*json*|*html*] [*--collector* *auto*|*module*|*perf*] [*--* _COMMAND_]
 	In five seconds, check for waiting outside the CPUs (run queue, I/O,
-	swapping, steal, cgroup quotas), follow the top-down tree to the
-	bottleneck, name any contended cache lines, and say what to try. A running
+	swapping, steal, cgroup quotas, locks that sleep), follow the top-down tree to
+	the bottleneck, name any contended cache lines, and say what to try. Without
+	a PMU, name the hot function by the CPU clock. A running
 	collection gets its counters back afterwards. *--keep-going* goes on to
 	top-down even if the first step has the answer.
 
@@ -154,6 +155,14 @@ given after *--*. With *--for* _TIME_, a _COMMAND_ is ended when the time is up;
 *profile* *--diff* _BEFORE_ _AFTER_ [*--flame* _FILE_]
 	Compare two files of folded stacks, of up to 256 MiB each, and draw the
 	difference.
+
+*waits* [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--cgroup* _WHICH_] [*--top* _N_] [*--all*] [*--flame* _FILE_] [*--folded* _FILE_] [*--format* *text*|*json*|*folded*|*svg*] [*--* _COMMAND_]
+	Rank the locks, disks, pipes, sockets, timers, run queues and quotas that
+	threads wait for. Name each lock's holder, and follow it to a running thread,
+	a device or a deadlock. Threads that wait for work are left out, unless
+	*--all* is given. *--flame* writes an off-CPU flame graph and *--folded* its
+	stacks, in microseconds. Needs no PMU. Without root or BPF, only a process of
+	your own can be watched. *LIBBPF_DEBUG=1* shows why a kernel refuses BPF.
 
 *roofline* [*-o*|*--svg* _FILE_] [*--threads* _N_] [*--precision* *double*|*single*] [*--for* _TIME_] [*--flops* _N_] [*--bytes* _N_] [*--format* *text*|*json*] [*--* _COMMAND_]
 	Measure this host's peak FLOP/s and bandwidths, count _COMMAND_'s operations

@@ -52,7 +52,7 @@ static struct wait_thread thread(uint32_t tid)
 	return (struct wait_thread){ PID, tid, "db", { (char)('a' + tid - 1) } };
 }
 
-static struct thread_state state(uint32_t tid, struct wait_on on, uint64_t since, uint32_t owner)
+static struct thread_state seen(uint32_t tid, struct wait_on on, uint64_t since, uint32_t owner)
 {
 	return (struct thread_state){ thread(tid), on, since, tid, owner, tid, THREAD_TARGET };
 }
@@ -97,8 +97,8 @@ TEST(a_lock_without_an_owner_falls_on_its_first_releaser_not_on_those_who_hand_i
 
 	/* a holds it until 900 ms, and wakes b. b wakes c at once, and c wakes d. */
 	for (uint64_t time = 100 * MS; time < 900 * MS; time += 100 * MS)
-		SNAPSHOT(job, time, false, state(1, running, 0, 0), state(2, on_a, 1, 0),
-			 state(3, on_a, 2, 0), state(4, on_a, 3, 0));
+		SNAPSHOT(job, time, false, seen(1, running, 0, 0), seen(2, on_a, 1, 0),
+			 seen(3, on_a, 2, 0), seen(4, on_a, 3, 0));
 	for (uint32_t tid = 2; tid <= 4; tid++) {
 		wake(job, tid, tid - 1, 900 * MS + tid, tid - 1);
 		total(job, tid, on_a, 900 * MS, 1, 0);
@@ -118,9 +118,9 @@ TEST(holders_share_a_wait_by_how_many_waited_for_how_long)
 	struct waits waits;
 
 	/* a keeps one thread waiting for 300 ms, and b keeps two for 600. */
-	SNAPSHOT(job, 300 * MS, false, state(1, running, 0, 0), state(3, on_a, 1, 1));
-	SNAPSHOT(job, 900 * MS, true, state(2, running, 0, 0), state(3, on_a, 1, 2),
-		 state(4, on_a, 2, 2));
+	SNAPSHOT(job, 300 * MS, false, seen(1, running, 0, 0), seen(3, on_a, 1, 1));
+	SNAPSHOT(job, 900 * MS, true, seen(2, running, 0, 0), seen(3, on_a, 1, 2),
+		 seen(4, on_a, 2, 2));
 	total(job, 3, on_a, 1500 * MS, 0, 0);
 	waits = result(job);
 	assert_string_equal(waits.at->holders[0].thread, "b");
@@ -135,9 +135,9 @@ static enum chain_end end_of_cycle(uint64_t since, bool final)
 	struct waits waits;
 	enum chain_end end;
 
-	SNAPSHOT(job, 990 * MS, false, state(1, on_b, since, 2), state(2, on_a, since, 1));
+	SNAPSHOT(job, 990 * MS, false, seen(1, on_b, since, 2), seen(2, on_a, since, 1));
 	if (final)
-		SNAPSHOT(job, 1000 * MS, true, state(1, on_b, since, 2), state(2, on_a, since, 1));
+		SNAPSHOT(job, 1000 * MS, true, seen(1, on_b, since, 2), seen(2, on_a, since, 1));
 	total(job, 1, on_b, 900 * MS, 0, 0);
 	waits = result(job);
 	end = waits.at->end;
@@ -242,4 +242,22 @@ TEST(a_lock_is_the_answer_only_if_it_holds_back_more_than_anything_else)
 	assert_string_equal(
 		answer_with(WAIT_FUTEX, 100, (struct usage){ .running = 200, .queued = 400 }),
 		"run_queue");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+			a_lock_without_an_owner_falls_on_its_first_releaser_not_on_those_who_hand_it_on),
+		cmocka_unit_test(holders_share_a_wait_by_how_many_waited_for_how_long),
+		cmocka_unit_test(a_cycle_is_a_deadlock_only_if_it_is_old_and_lasts_to_the_end),
+		cmocka_unit_test(many_small_locks_are_one_finding_even_beyond_the_table),
+		cmocka_unit_test(
+			a_sleep_or_a_read_counts_only_in_a_thread_that_gets_something_done),
+		cmocka_unit_test(the_expected_value_tells_a_lock_from_a_wait_for_work),
+		cmocka_unit_test(
+			a_lock_is_the_answer_only_if_it_holds_back_more_than_anything_else),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
 }
