@@ -91,8 +91,8 @@ $(BUILD)/programs/%: tests/lib/programs/%.c
 	$(BRIEFLY) $(CC) -O2 -g -fno-omit-frame-pointer -pthread -D_GNU_SOURCE -Wall -Wextra \
 		$(WERROR) $(PROGRAM_FLAGS) -o $@ $<
 
-# As most programs are built.
-$(BUILD)/programs/waiting: PROGRAM_FLAGS := -fomit-frame-pointer
+# Without frame pointers, as most programs are; but each function stays, for the reports to name.
+$(BUILD)/programs/waiting: PROGRAM_FLAGS := -fomit-frame-pointer -fno-optimize-sibling-calls -fno-ipa-icf
 
 -include $(CHECKED_OBJECTS:.o=.d) \
 	$(wildcard $(foreach kind,obj checked,$(BUILD)/$(kind)/tests/*/*.d $(BUILD)/$(kind)/tests/lib/*/*.d))

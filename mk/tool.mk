@@ -54,7 +54,7 @@ BPF_OBJECT := $(BUILD)/bpf/waits.bpf.o
 BPF_CPPFLAGS = -target bpf -mcpu=v2 -std=gnu11 -ffreestanding -Itool \
 	-D__TARGET_ARCH_$(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),arm64,x86) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libbpf)) \
-	-idirafter /usr/include/$(shell $(CLANG) -print-multiarch 2>/dev/null)
+	-idirafter /usr/include/$(shell cc -print-multiarch 2>/dev/null)
 BPF_DEFINES := -DBPF_OBJECT='"$(BPF_OBJECT)"'
 
 $(BPF_OBJECT): tool/source/waits/bpf/waits.bpf.c | libraries

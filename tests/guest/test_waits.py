@@ -56,6 +56,11 @@ def test_a_holder_that_computes_is_named_and_not_the_waiters_that_hand_on(guest)
     assert report["running_seconds"] == pytest.approx(report["seconds"], rel=0.15)
 
 
+def test_a_holder_whose_time_is_spread_over_callees_goes_by_their_caller(guest):
+    holder = watch(guest, "helpers", seconds=1)["waits"][0]["holders"][0]
+    assert who(holder) == ("flusher", "compact") and holder["share"] > 80
+
+
 def test_a_holder_that_sleeps_leads_to_its_timer(guest):
     report = watch(guest, "sleeping")
     assert chain(report["waits"][0]) == [("flusher", "doze", "timer", None)]
@@ -85,6 +90,7 @@ def test_mmap_lock_has_its_name_and_its_holder(guest):
     assert (waiter["thread"], waiter["user_function"]) == ("worker", "map_little")
     assert "map" in waiter["function"] and "rwsem" not in waiter["function"]
     assert (holder["thread"], holder["user_function"]) == ("protector", "protect_much")
+    assert holder["share"] > 40
 
 
 @WITH_TRACEPOINTS

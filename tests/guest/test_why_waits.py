@@ -69,6 +69,13 @@ def test_a_deadlock_fits_one_screen_and_the_page_has_its_section(guest):
     assert "cache_then_log" in page.split("<h2>Waits")[1]
 
 
+@COUNTERS
+def test_the_tools_own_work_does_not_make_an_idle_machine_busy(guest):
+    start(guest, "pool 300")
+    why = guest.json(f"{WHY} --for 1")
+    assert (why["verdict"]["kind"], why["waits"]) == ("idle", [])
+
+
 def test_an_idle_pool_is_idle(guest):
     why = guest.json(f"{WHY} --for 2 -p {start(guest, 'pool').pid}")
     assert (why["verdict"]["kind"], why["waits"]) == ("idle", [])

@@ -38,6 +38,7 @@ enum column {
 
 struct machine_stats {
 	struct cpuset cpus;
+	float own_seconds[CPUSET_MAX];
 	bool all_cpus;
 	int fds[NR_FILES];
 	char *before[NR_FILES];
@@ -127,6 +128,12 @@ static double growth(const struct line_pair *pair, enum column column)
 	return fmax(text_column(pair->after, column) - text_column(pair->before, column), 0);
 }
 
+void machine_stats_discount(struct machine_stats *stats, int cpu, double seconds)
+{
+	if (cpu >= 0 && cpu < CPUSET_MAX)
+		stats->own_seconds[cpu] += (float)seconds;
+}
+
 /* Shares are of each CPU's own ticks, which need not add up to the window. */
 static void add_cpu_times(const struct machine_stats *stats, const char *after, struct usage *usage)
 {
@@ -140,14 +147,17 @@ static void add_cpu_times(const struct machine_stats *stats, const char *after, 
 		double all = fmax(busy + growth(&cpu, STAT_IDLE) + growth(&cpu, STAT_IOWAIT) +
 					  growth(&cpu, STAT_STEAL),
 				  1);
+		double own =
+			cpu.cpu < CPUSET_MAX ? stats->own_seconds[cpu.cpu] / usage->seconds : 0;
+		double others = fmax(busy / all - own, 0);
 
 		usage->nr_cpus++;
 		if (cpu.cpu < CPUSET_MAX)
 			usage->idle_percent[cpu.cpu] = (unsigned char)lround(
 				100 * (growth(&cpu, STAT_IDLE) + growth(&cpu, STAT_IOWAIT)) / all);
-		usage->running += busy / all;
-		usage->kernel += kernel / all;
-		usage->busiest = fmax(usage->busiest, busy / all);
+		usage->running += others;
+		usage->kernel += busy > 0 ? others * kernel / busy : 0;
+		usage->busiest = fmax(usage->busiest, others);
 		usage->io_wait += growth(&cpu, STAT_IOWAIT) / all;
 		stolen += growth(&cpu, STAT_STEAL) / all;
 	}

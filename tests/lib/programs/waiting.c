@@ -15,9 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Each keeps its frame, so that the report can name it. */
-#define STEP \
-	__attribute__((noinline, optimize("no-optimize-sibling-calls", "no-ipa-icf"))) static void
+#define STEP __attribute__((noinline)) static void
 #define INLINE static inline __attribute__((always_inline))
 #define WORKERS 8
 #define HOLD_US 20000
@@ -91,6 +89,30 @@ STEP reindex(void)
 	pthread_mutex_lock(&cache_lock);
 	for (int i = 0; i < CELLS; i++)
 		at = (at * 1664525 + 1013904223 + cells[64L * at]) % CELLS;
+	pthread_mutex_unlock(&cache_lock);
+}
+
+STEP hash(void)
+{
+	compute(HOLD_US / 3);
+}
+
+STEP sort(void)
+{
+	compute(HOLD_US / 3);
+}
+
+STEP copy(void)
+{
+	compute(HOLD_US / 3);
+}
+
+STEP compact(void)
+{
+	pthread_mutex_lock(&cache_lock);
+	hash();
+	sort();
+	copy();
 	pthread_mutex_unlock(&cache_lock);
 }
 
@@ -367,6 +389,7 @@ static const struct mode {
 	{ "missing", .roles = { { "flusher", reindex, 1, 100 }, WORKING(lookup) } },
 	{ "missing-beside", .roles = { { "flusher", reindex, 1, 100 }, WORKING(lookup),
 				       { "parser", parse, 1, 0 } } },
+	{ "helpers", .roles = { { "flusher", compact, 1, 1000 }, WORKING(lookup) } },
 	{ "sleeping", .roles = { { "flusher", doze, 1, 1000 }, WORKING(lookup) } },
 	{ "brief", .roles = { { "worker", count_request, WORKERS, 0 }, { "parser", parse, 1, 0 } } },
 	{ "writer", .roles = { { "resizer", resize_table, 1, 1000 }, WORKING(read_table) } },

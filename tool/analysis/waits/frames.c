@@ -12,12 +12,25 @@ static const char *const tracing[] = { "bpf_",	       "perf_",	   "traceiter_",
 				       "trace_",       "schedule", "preempt_schedule",
 				       "cond_resched", NULL };
 
-static const char *const waking[] = { "try_to_wake_up", "wake_up",     "ttwu_",
-				      "io_schedule",	"percpu_down", "percpu_up",
-				      "percpu_rwsem",	"down",	       NULL };
+static const char *const waking[] = { "try_to_wake_up", "wake_up",     "ttwu_",	    "io_schedule",
+				      "rwbase_",	"percpu_down", "percpu_up", "percpu_rwsem",
+				      "down",		NULL };
 
 static const char *const interrupts[] = { "asm_sysvec_", "asm_common_interrupt", "asm_fred_entry",
 					  "el0t_64_irq", "el1h_64_irq",		 NULL };
+
+static const char *const entries[] = { "do_syscall",
+				       "x64_sys_call",
+				       "entry_",
+				       "invoke_syscall",
+				       "el0",
+				       "exc_page_fault",
+				       "asm_",
+				       "kthread",
+				       "ret_from_fork",
+				       "worker_thread",
+				       "process_one_work",
+				       NULL };
 
 static const char *const libraries[] = { "libc.so",  "libc-2.", "libpthread", "librt",
 					 "ld-linux", "ld-musl", "libc.musl",  "libstdc++",
@@ -133,11 +146,15 @@ enum wait_kind frames_kernel_lock(struct symbols *symbols, const struct trace *t
 const struct trace *frames_trimmed(struct symbols *symbols, const struct trace *trace,
 				   enum wait_kind kind)
 {
-	/* A spinlock may well be taken by an interrupt's handler. */
+	const struct trace *interrupted = trace;
+
+	/* Interrupts nest. But a spinlock may well be taken by an interrupt's handler. */
 	for (const struct trace *frame = trace; kind != WAIT_SPINLOCK && in_kernel(frame);
 	     frame = frame->caller)
 		if (is_one_of(name_of(symbols, frame), interrupts))
-			return frame->caller;
+			interrupted = frame->caller;
+	if (interrupted != trace)
+		return interrupted;
 	while (in_kernel(trace) &&
 	       (!name_of(symbols, trace) || is_one_of(name_of(symbols, trace), tracing)))
 		trace = trace->caller;
@@ -179,6 +196,18 @@ const struct trace *frames_pick(struct symbols *symbols, const struct trace *tra
 	return program_frame(symbols, trace) ?:
 		       user_part(trace)	     ? NULL :
 					       kernel_frame(symbols, trace, kind);
+}
+
+const struct trace *frames_caller(struct symbols *symbols, const struct trace *frame)
+{
+	const struct trace *caller = frame->caller;
+
+	if (in_kernel(frame))
+		return in_kernel(caller) && !is_one_of(name_of(symbols, caller), entries) ? caller :
+											    NULL;
+	/* Only _start is above main(). */
+	caller = program_frame(symbols, caller);
+	return caller && caller->caller ? caller : NULL;
 }
 
 const char *frames_kernel_function(struct symbols *symbols, const struct trace *trace)

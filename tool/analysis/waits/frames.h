@@ -30,6 +30,8 @@ const char *frames_label(struct symbols *symbols, const struct trace *frame);
  */
 const struct trace *frames_pick(struct symbols *symbols, const struct trace *trace,
 				enum wait_kind kind);
+/* The next of the same sort: of the program, or of the kernel short of its entry code; or NULL. */
+const struct trace *frames_caller(struct symbols *symbols, const struct trace *frame);
 /* The first that is the kernel's, and not lock code. */
 const char *frames_kernel_function(struct symbols *symbols, const struct trace *trace);
 struct wait_site frames_site(struct symbols *symbols, const struct trace *picked);

@@ -2,6 +2,7 @@
 /* Paces the samples, and joins the machine's, the process's and the cgroups' figures. */
 #include "source/usage/monitor.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,13 +30,19 @@ struct monitor {
 	const char *cgroup;
 	struct cgroup_stats cgroup_before;
 	uint64_t start;
+	uint64_t own_ns; /* our CPU time at the last sample */
 };
 
 static void sample(struct monitor *monitor)
 {
 	uint64_t began = clock_now(), now, rest = 0;
 	double in_io = machine_stats_sample(monitor->machine);
+	uint64_t own = clock_thread();
 
+	/* Watching the waits could make an idle machine look busy. */
+	machine_stats_discount(monitor->machine, sched_getcpu(),
+			       (double)(own - monitor->own_ns) / NS_PER_S);
+	monitor->own_ns = own;
 	if (monitor->tasks)
 		rest = SAMPLE_NS_A_THREAD * task_stats_sample(monitor->tasks, in_io);
 	now = clock_now();
@@ -107,6 +114,7 @@ struct source *monitor_open(const struct source_spec *spec, struct error *err)
 	if (monitor->cgroup)
 		monitor->cgroup_before = cgroup_stats_read(monitor->cgroup);
 	monitor->start = clock_now();
+	monitor->own_ns = clock_thread();
 	monitor->source.due = monitor->start + SAMPLE_NS;
 	return &monitor->source;
 }

@@ -46,15 +46,13 @@ static inline struct wait_on wait_on_futex(__u64 address, __u32 operation, __u32
 	struct wait_on on = { address, WAIT_FUTEX,
 			      operation & FUTEX_PRIVATE_FLAG ? 0 : WAIT_SHARED };
 
-	if (command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2) {
+	if (command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2 ||
+	    (value & ~FUTEX_TID_MASK && value != ~0U && command != FUTEX_WAIT_REQUEUE_PI))
 		on.traits |= WAIT_OWNER_IN_WORD;
-	} else if (command == FUTEX_WAIT_BITSET && (value == 2 || value == 3)) {
-		on.object = value == 3 ? address & ~7ULL : address;
-	} else if (value & ~FUTEX_TID_MASK && value != ~0U && command != FUTEX_WAIT_REQUEUE_PI) {
-		on.traits |= WAIT_OWNER_IN_WORD;
-	} else if (command != FUTEX_WAIT || value != 2) {
+	else if (command == FUTEX_WAIT_BITSET && value == 3)
+		on.object &= ~7ULL;
+	else if (value != 2 || command == FUTEX_WAIT_REQUEUE_PI)
 		return (struct wait_on){ 0, WAIT_FUTEX, WAIT_FOR_WORK };
-	}
 	return on;
 }
 

@@ -15,7 +15,7 @@
 #include "util/alloc.h"
 #include "util/statfile.h"
 
-#define RING_MEMORY_A_CPU ((size_t)128 << 10)
+#define RING_MEMORY_A_CPU ((size_t)64 << 10)
 #define LEAST_RING_MEMORY ((size_t)4 << 20)
 #define STACK_BYTES 8192
 #define TOTALS_NS (250 * NS_PER_MS)

@@ -85,7 +85,7 @@ static __always_inline void admit(struct task_struct *task, struct thread *threa
 }
 
 SEC("raw_tp")
-int meet_tool(void *context)
+int meet_tool(void *context __attribute__((unused)))
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);

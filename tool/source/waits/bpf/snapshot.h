@@ -47,7 +47,7 @@ static __always_inline struct thread *owner_of(const struct wait_on *on)
 
 	if (!on->object || on->traits & WAIT_NO_OWNER)
 		return NULL;
-	if (on->kind == WAIT_MUTEX)
+	if (on->kind == WAIT_MUTEX && HAS_MEMBER(struct mutex, owner)) /* not on PREEMPT_RT */
 		owner = read_word(on->object + OFFSET_OF(struct mutex, owner));
 	else if (on->kind == WAIT_RWSEM && HAS_MEMBER(struct rw_semaphore, owner))
 		owner = read_word(on->object + OFFSET_OF(struct rw_semaphore, owner));
@@ -82,7 +82,7 @@ static __always_inline void fill_entry(struct entry *entry, struct task_struct *
 		state->on.kind = WAIT_NONE;
 		entry->flags |= ENTRY_OFF_CPU;
 	}
-	if (is_user_task(task) &&
+	if (is_user_task(task) && HAS_MEMBER(struct rw_semaphore, count) &&
 	    read_word(mmap_lock_of(task) + OFFSET_OF(struct rw_semaphore, count)) &
 		    RWSEM_WRITER_OR_WAITERS)
 		entry->flags |= ENTRY_MM_LOCKED;

@@ -203,8 +203,11 @@ static __always_inline bool waits_for_mmap_lock(struct task_struct *task)
 
 static __always_inline struct wait_on kernel_lock_of(struct task_struct *task, struct wait_on lock)
 {
-	if (lock.kind == WAIT_RWSEM && lock.object == mmap_lock_of(task))
-		lock.traits |= WAIT_MMAP_LOCK;
+	__u64 own = mmap_lock_of(task);
+
+	/* On PREEMPT_RT, the wait may be for a mutex inside it. */
+	if (lock.object - own < bpf_core_type_size(struct rw_semaphore))
+		return (struct wait_on){ own, WAIT_RWSEM, lock.traits | WAIT_MMAP_LOCK };
 	return lock;
 }
 
