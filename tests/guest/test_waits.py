@@ -56,6 +56,36 @@ def test_a_holder_that_computes_is_named_and_not_the_waiters_that_hand_on(guest)
     assert report["running_seconds"] == pytest.approx(report["seconds"], rel=0.15)
 
 
+@pytest.mark.machine(smp="4", module=False, counted_time=True)
+def test_a_waiter_that_spins_for_its_turn_is_not_taken_for_the_holder(guest):
+    """The first in a priority-inheriting mutex's queue gets it without being woken."""
+    holder = watch(guest, "inheriting", seconds=0.3)["waits"][0]["holders"][0]
+    assert who(holder) == ("flusher", "rebuild") and holder["share"] > 80
+
+
+def test_a_file_lock_has_its_file_and_its_holder(guest):
+    wait = watch(guest, "flock")["waits"][0]
+    assert (wait["kind"], wait["name"]) == ("other", "file lock on journal")
+    assert who(wait["holders"][0]) == ("archiver", "archive") and wait["holders"][0]["share"] > 80
+
+
+def test_pythons_threads_wait_for_the_gil(guest):
+    job = guest.start(["/usr/bin/python3", "-IS", "-c", "import threading\n"
+                       "def spin():\n  while True: pass\n"
+                       "for _ in range(3): threading.Thread(target=spin).start()\n"
+                       "print('running', flush=True); spin()"])
+    job.wait_for("running")
+    wait = guest.json(f"{WAITS} --for 0.4 -p {job.pid}")["waits"][0]
+    assert wait["name"] == "Python's GIL" and wait["share"] == pytest.approx(75, abs=10)
+
+
+def test_a_deadlock_leads_and_sleeps_by_choice_stand_back(guest):
+    job = start(guest, "deadlock", f"{WAITING} computing & {WAITING} server & sleep 0.1; exec")
+    text = guest.check(f"tmactl waits --for 0.5 -p {job.pid} --top 1")
+    assert text.splitlines()[1].startswith("There is a deadlock.")
+    assert not of_kind(guest.json(f"{WAITS} --for 0.3 -p {job.pid}"), "timer")
+
+
 def test_a_holder_whose_time_is_spread_over_callees_goes_by_their_caller(guest):
     holder = watch(guest, "helpers", seconds=1)["waits"][0]["holders"][0]
     assert who(holder) == ("flusher", "compact") and holder["share"] > 80
@@ -106,13 +136,14 @@ def test_without_the_tracepoints_a_lock_goes_by_its_function_and_the_loss_is_sta
     report = watch(guest, "inode", seconds=0.2)
     assert (report["waits"][0]["kind"], report["waits"][0]["name"]) == (
         "rwsem", "locks in generic_file_write_iter")
+    assert report["waits"][0]["holders"] == []
     assert any("contention tracepoints" in note for note in report["notes"])
 
 
 @WITH_TRACEPOINTS
 def test_a_global_mutex_goes_by_its_symbol_and_has_its_owner(guest):
     """Each unmount waits for an expedited grace period, and those go one at a time."""
-    wait = of_kind(watch(guest, "mount 3", "--all", 0.08), "mutex")[0]
+    wait = of_kind(watch(guest, "mount", "--all", 0.1), "mutex")[0]
     assert wait["name"].startswith("rcu_state") and wait["holders"][0]["thread"] == "worker"
 
 
@@ -223,7 +254,8 @@ def test_an_idle_pool_has_no_finding_and_nor_has_its_machine(guest):
 
 def test_all_lists_the_waits_for_work(guest):
     idle = [wait for wait in watch(guest, "pool", "--all", 1)["waits"] if wait["for_work"]]
-    assert (idle[0]["kind"], idle[0]["threads"], idle[0]["share"]) == ("futex", 8, None)
+    # Eight wait on a condition variable, and one on a future.
+    assert (idle[0]["kind"], idle[0]["threads"], idle[0]["share"]) == ("futex", 9, None)
     assert idle[0]["waiters"][0]["function"] == "await_work"
 
 

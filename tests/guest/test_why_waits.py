@@ -31,7 +31,7 @@ def test_a_convoy_on_an_otherwise_idle_machine_is_the_answer(guest):
 def test_a_running_holder_gets_its_own_top_down(guest, mode, counted):
     """The thread beside it only computes, and would dilute the process's counts."""
     job = start(guest, mode)
-    why = guest.json(f"{WHY} --for 0.8 -p {job.pid}")
+    why = guest.json(f"{WHY} --for 0.6 -p {job.pid}")
     assert why["verdict"]["kind"] == "lock" and why["steps"]["holder"]["state"] == counted
     assert re.search(r"flusher holds it in reindex .*which is memory bound",
                      why["verdict"]["summary"])
@@ -63,7 +63,7 @@ def test_the_task_that_takes_a_process_cpu_is_named(guest):
 def test_a_deadlock_fits_one_screen_and_the_page_has_its_section(guest):
     job = start(guest, "deadlock")
     text = guest.check(f"tmactl why --for 1 -p {job.pid}")
-    assert " ".join(text.split()).count("That is a deadlock.") == 1
+    assert " ".join(text.split()).count("There is a deadlock.") == 1
     assert len(text.splitlines()) < 24 and max(map(len, text.splitlines())) <= 80, text
     page = guest.check(f"tmactl why --for 1 -p {job.pid} --format html")
     assert "cache_then_log" in page.split("<h2>Waits")[1]

@@ -57,12 +57,13 @@ static struct thread_state seen(uint32_t tid, struct wait_on on, uint64_t since,
 	return (struct thread_state){ thread(tid), on, since, tid, owner, tid, THREAD_TARGET };
 }
 
-#define SNAPSHOT(job, time, final, ...)                                                     \
-	do {                                                                                \
-		const struct thread_state all[] = { __VA_ARGS__ };                          \
-		waits_take(&(struct record){ RECORD_SNAPSHOT, time,                         \
-					     .snapshot = { all, ARRAY_SIZE(all), final } }, \
-			   job);                                                            \
+#define SNAPSHOT(job, time, is_final, ...)                                        \
+	do {                                                                      \
+		const struct thread_state all[] = { __VA_ARGS__ };                \
+		waits_take(&(struct record){ RECORD_SNAPSHOT, time,               \
+					     .snapshot = { all, ARRAY_SIZE(all),  \
+							   .final = is_final } }, \
+			   job);                                                  \
 	} while (0)
 
 static void wake(struct waits_job *job, uint32_t tid, uint64_t since, uint64_t at, uint32_t waker)
@@ -203,6 +204,7 @@ TEST(the_expected_value_tells_a_lock_from_a_wait_for_work)
 		  0 },						       /* a condition variable */
 		{ FUTEX_WAIT_BITSET | FUTEX_CLOCK_REALTIME, 4321, 0 }, /* joining a thread */
 		{ FUTEX_WAIT_BITSET_PRIVATE, UINT32_MAX, 0 },	       /* Rust's park */
+		{ FUTEX_WAIT, 1U << 31, 0 },			       /* std::future */
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -216,7 +218,7 @@ TEST(the_expected_value_tells_a_lock_from_a_wait_for_work)
 /* On 200 CPUs, with this many threads waiting on average. */
 static const char *answer_with(enum wait_kind kind, double threads, struct usage usage)
 {
-	struct wait wait = { kind, .seconds = 5 * threads };
+	struct wait wait = { kind, .seconds = 5 * threads, .ended = 1 };
 	struct waits waits = { .seconds = 5, .at = &wait, .nr = 1, .nr_found = 1 };
 	struct troubles troubles;
 	struct answer answer;

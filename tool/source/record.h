@@ -91,6 +91,7 @@ struct lock_wait {
 struct thread_snapshot {
 	const struct thread_state *threads; /* by tid */
 	size_t nr;
+	uint64_t owners_time; /* by when the futexes' owners had been read too */
 	bool final;
 };
 

@@ -35,7 +35,8 @@ enum wait_trait {
 	WAIT_SHARED = 1 << 2,		/* a futex that other processes may map */
 	WAIT_OWNER_IN_WORD = 1 << 3,	/* a robust or priority-inheriting futex */
 	WAIT_MMAP_LOCK = 1 << 4,
-	WAIT_NO_OWNER = 1 << 5, /* a kernel lock whose struct names none that we can read */
+	WAIT_NO_OWNER = 1 << 5,	 /* a kernel lock whose struct names none that we can read */
+	WAIT_FILE_LOCK = 1 << 6, /* WAIT_OTHER; the object is the address of its inode's i_rwsem */
 };
 
 struct wait_on {
@@ -104,7 +105,8 @@ struct wait_event {
 
 static inline bool wait_is_lock(const struct wait_on *on)
 {
-	return on->kind <= WAIT_SPINLOCK && !(on->traits & WAIT_FOR_WORK);
+	return (on->kind <= WAIT_SPINLOCK && !(on->traits & WAIT_FOR_WORK)) ||
+	       on->traits & WAIT_FILE_LOCK;
 }
 
 #endif

@@ -2,6 +2,7 @@
 /* waiting MODE [NUMBER]: threads that wait in a known way. It prints "running", and never ends. */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <netinet/in.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -9,9 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -281,6 +284,16 @@ STEP await_work(void)
 	pthread_mutex_unlock(&cache_lock);
 }
 
+/* As std::future parks a thread, and on a value that a mutex could have. */
+STEP await_future(void)
+{
+	static unsigned int words[] = { 1U << 31, 2 };
+	static int taken;
+	unsigned int *word = &words[__sync_fetch_and_add(&taken, 1) % 2];
+
+	syscall(SYS_futex, word, FUTEX_WAIT, *word, NULL);
+}
+
 STEP await_event(void)
 {
 	int fd = epoll_create1(0);
@@ -367,6 +380,34 @@ STEP write_much(void)
 		err(1, "pwrite");
 }
 
+INLINE void with_file_lock(long us)
+{
+	int fd = open("/run/test/journal", O_WRONLY);
+
+	flock(fd, LOCK_EX);
+	compute(us);
+	close(fd);
+}
+
+STEP append(void)
+{
+	with_file_lock(0);
+}
+
+STEP archive(void)
+{
+	with_file_lock(HOLD_US);
+}
+
+static void inherit_priority(void)
+{
+	pthread_mutexattr_t attributes;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+	pthread_mutex_init(&cache_lock, &attributes);
+}
+
 static void own_mounts(void)
 {
 	if (unshare(CLONE_NEWNS))
@@ -382,13 +423,15 @@ static void open_file(void)
 #define WORKING(step) { "worker", step, WORKERS, 200 }
 static const struct mode {
 	const char *name;
-	struct role roles[4];
+	struct role roles[5];
 	void (*prepare)(void);
 } modes[] = {
 	{ "computing", .roles = { { "flusher", rebuild, 1, 1000 }, WORKING(lookup) } },
 	{ "missing", .roles = { { "flusher", reindex, 1, 100 }, WORKING(lookup) } },
 	{ "missing-beside", .roles = { { "flusher", reindex, 1, 100 }, WORKING(lookup),
 				       { "parser", parse, 1, 0 } } },
+	{ "inheriting", { { "flusher", rebuild, 1, 1000 }, WORKING(lookup) }, inherit_priority },
+	{ "flock", { { "archiver", archive, 1, 1000 }, WORKING(append) }, open_file },
 	{ "helpers", .roles = { { "flusher", compact, 1, 1000 }, WORKING(lookup) } },
 	{ "sleeping", .roles = { { "flusher", doze, 1, 1000 }, WORKING(lookup) } },
 	{ "brief", .roles = { { "worker", count_request, WORKERS, 0 }, { "parser", parse, 1, 0 } } },
@@ -408,7 +451,7 @@ static const struct mode {
 	{ "hog", .roles = { { "hog", take_cpu, 1, 10000 } } },
 	{ "contest", .roles = { { "hog", take_cpu, 1, 3000 }, { "server", serve, 2, 500 } } },
 	{ "pool", .roles = { WORKING(await_work), { "poller", await_event, 1, 0 },
-			     { "reader", receive, 1, 0 } } },
+			     { "reader", receive, 1, 0 }, { "parked", await_future, 2, 0 } } },
 	{ "pipe", .roles = { { "producer", produce, 1, 0 }, { "consumer", receive, 1, 0 } } },
 	{ "socket", { { "client", request, 1, 0 }, { "server", respond, 1, 0 } }, connect_pair },
 	{ "switch", .roles = { { "ping", ping, 1, 0 }, { "pong", pong, 1, 0 } } },

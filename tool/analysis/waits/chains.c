@@ -60,32 +60,44 @@ static void survey(struct scene *scene, const struct seen_thread *seen)
 		lock->first_woken = seen;
 	lock->owner = lock->owner ?: seen->state.owner;
 	lock->owner_gone |= seen->state.flags & THREAD_OWNER_GONE;
+	seen->cause->acts_as_lock |= lock->owner || lock->owner_gone;
+}
+
+/* A futex's owner is read a little after the threads' states, and may have got the lock since. */
+static bool fits_its_state(const struct moment *moment, const struct lock *lock,
+			   const struct seen_thread *owner)
+{
+	if (!owner || !owner->cause)
+		return owner;
+	if (owner->cause == lock->cause)
+		return owner->state.since + moment->ns <= moment->time && !lock->first_woken;
+	return lock->cause->key.kind != WAIT_FUTEX || !owner->ended ||
+	       owner->ended > moment->owners_time;
 }
 
 /*
- * A lock's owner was read a little after the threads' states, by when a busy lock has changed
- * hands. So if it was released soon, the releaser is the better guess, as it is where no owner is
- * named.
+ * The owner that the lock names, or else the first thread to wake a waiter. That one may only have
+ * been handed the lock, if it was spinning for it.
  */
 static struct blocker holder_of(const struct scene *scene, const struct lock *lock)
 {
 	const struct moment *moment = scene->moment;
-	const struct seen_thread *woken = lock->first_woken;
+	const struct seen_thread *woken = lock->first_woken,
+				 *holder = moment_find(moment, lock->owner);
 	bool soon = woken && (!moment->newer || woken->ended < moment->newer->time);
-	struct blocker blocker = { .by_owner = lock->owner && !soon };
-	uint32_t tid = blocker.by_owner ? lock->owner : woken ? woken->waker : 0;
-	const struct seen_thread *holder = blocker.thread = moment_find(moment, tid);
+	struct blocker blocker = { .by_owner = fits_its_state(moment, lock, holder),
+				   .owner_gone = lock->owner_gone && !woken };
 
-	blocker.owner_gone = lock->owner_gone && !woken;
-	if (!holder)
+	if (!blocker.by_owner)
+		holder = woken ? moment_find(moment, woken->waker) : NULL;
+	blocker.thread = holder;
+	blocker.moot = !blocker.by_owner && (holder ? holder->cause == lock->cause : lock->owner);
+	blocker.trace = holder ? holder->trace : NULL;
+	if (!holder || !woken || woken->waker != holder->state.thread.tid)
 		return blocker;
-	blocker.trace = holder->trace;
 	/* A stack that was taken after the release is of some other code. */
-	if (!holder->cause && woken && woken->waker == tid &&
-	    (!holder->trace || holder->traced_at > woken->ended))
+	if (!holder->trace || (!holder->cause && holder->traced_at > woken->ended))
 		blocker.trace = soon ? woken->release : NULL;
-	if (holder->cause == lock->cause)
-		blocker.moot = !blocker.by_owner || holder->state.since + moment->ns > moment->time;
 	return blocker;
 }
 

@@ -13,6 +13,10 @@
 #define LEAST_WAIT 0.02
 #define LEAST_QUEUE 0.05 /* even an idle server's threads wait a little for a CPU to wake */
 #define SMALL_LOCK 0.1
+#define LARGE_WAIT 0.5 /* is found however little it is to each of many threads */
+
+#define LEAST_OF_THEIR_TIME 0.02
+#define LEADING_LOCK 0.5 /* of the costliest wait */
 
 #define BUSY_CREW 0.005 /* of its time on a CPU */
 #define FLOWING 2	/* waits a second that end, for each thread */
@@ -68,13 +72,18 @@ static void mark_chains(const struct findings_ctx *ctx)
 	}
 }
 
+static bool is_on_chain(const struct findings_ctx *ctx, const struct group *group)
+{
+	return group->chain_ns >= fmax(ON_CHAIN * group->ns, LEAST_WAIT * ctx->window_ns);
+}
+
 static bool is_for_work(const struct findings_ctx *ctx, const struct group *group, bool so_far)
 {
 	const struct cause_key *cause = &group->key.cause->key;
 	bool busy = group->key.crew->ran_ns >= BUSY_CREW * group->key.crew->all_ns;
 	bool flowing = (double)group->ended > FLOWING * fmax(group->ns / NS_PER_S, 1);
 
-	if (group->chain_ns >= fmax(ON_CHAIN * group->ns, LEAST_WAIT * ctx->window_ns))
+	if (is_on_chain(ctx, group))
 		return false;
 	if (!(cause->traits & WAIT_PERHAPS_FOR_WORK))
 		return so_far;
@@ -92,6 +101,8 @@ static void add_piece(struct findings_ctx *ctx, const struct group *group, const
 	struct finding *finding;
 
 	identity.for_work = is_for_work(ctx, group, looks_idle);
+	identity.by_choice =
+		identity.kind == WAIT_TIMER && !identity.for_work && !is_on_chain(ctx, group);
 	finding = hashmap_get(&ctx->findings, &identity);
 	if (!finding) {
 		ctx->ledger->dropped_ns += identity.for_work ? 0 : part * group->ns;
@@ -210,6 +221,7 @@ static void list_wait(const struct findings_ctx *ctx, const struct finding *find
 		finding->identity.name,
 		finding->identity.for_work,
 		finding->for_signal,
+		identity_is_lock(&finding->identity) && !finding->for_signal,
 		seconds,
 		finding->identity.for_work ? NAN : seconds / (waits->ran + waits->waited),
 		finding->worst_ns > 0 ? finding->worst_ns / NS_PER_S : NAN,
@@ -218,37 +230,76 @@ static void list_wait(const struct findings_ctx *ctx, const struct finding *find
 		.their_share = finding->their_wait_ns / finding->their_ns,
 	};
 	parties_describe(ctx, finding, wait);
-	if (!wait->name && (wait->for_signal || !wait_kind_is_lock(wait->kind)) &&
-	    wait->nr_holders && wait->holders->share >= NAMING_HOLDER)
+	if (!wait->name && !wait->is_lock && wait->nr_holders &&
+	    wait->holders->share >= NAMING_HOLDER)
 		wait->name = wait->holders->thread;
+}
+
+static bool is_sizeable(const struct findings_ctx *ctx, const struct finding *finding)
+{
+	double threads = finding->ns / ctx->window_ns;
+
+	return !finding->identity.for_work &&
+	       threads >= (finding->identity.kind == WAIT_RUN_QUEUE ? LEAST_QUEUE : LEAST_WAIT) &&
+	       (threads >= LARGE_WAIT ||
+		finding->their_wait_ns >= LEAST_OF_THEIR_TIME * finding->their_ns);
+}
+
+/* Sleeps by choice are the finding only where nothing but a few queued threads is. No look-up may
+ * follow. */
+static void choose_found(const struct findings_ctx *ctx, struct waits *waits)
+{
+	struct finding *finding;
+	bool held_up = false;
+
+	ledger_for_each(finding, &ctx->findings)
+		held_up |= is_sizeable(ctx, finding) && !finding->identity.by_choice &&
+			   (finding->identity.kind != WAIT_RUN_QUEUE ||
+			    finding->their_wait_ns >= MINOR_WAITER * finding->their_ns);
+	ledger_for_each(finding, &ctx->findings) {
+		finding->identity.for_work |= finding->identity.by_choice && held_up;
+		*(finding->identity.for_work ? &waits->waited_for_work : &waits->waited) +=
+			finding->ns / NS_PER_S;
+		finding->found = is_sizeable(ctx, finding);
+		waits->nr_found += finding->found;
+	}
+}
+
+/* What can never end comes first. A lock comes before what its holder waits for. */
+static const struct wait *lead_of(const struct waits *waits)
+{
+	const struct wait *lock = NULL, *end = waits->at + waits->nr;
+
+	for (const struct wait *wait = waits->at; waits->nr_found && wait < end; wait++) {
+		if (wait->end >= CHAIN_DEADLOCK)
+			return wait;
+		if (!lock && wait->is_lock && wait->seconds >= LEADING_LOCK * waits->at->seconds)
+			lock = wait;
+	}
+	return waits->nr_found ? lock ?: waits->at : NULL;
 }
 
 static void list_waits(const struct findings_ctx *ctx, const struct waits_request *request,
 		       struct waits *waits)
 {
 	AUTO_FREE struct finding **ranked = xcalloc(ctx->findings.nr + 1, sizeof(*ranked));
-	size_t top = request->top ?: WAITS_DEFAULT_TOP, nr = 0, others = 0;
+	size_t top = request->top ?: WAITS_DEFAULT_TOP, nr = 0, small = 0, idle = 0, fatal = 0;
 	struct finding *finding;
 
-	ledger_for_each(finding, &ctx->findings) {
-		double least = finding->identity.kind == WAIT_RUN_QUEUE ? LEAST_QUEUE : LEAST_WAIT;
-
-		*(finding->identity.for_work ? &waits->waited_for_work : &waits->waited) +=
-			finding->ns / NS_PER_S;
-		finding->found =
-			!finding->identity.for_work && finding->ns >= least * ctx->window_ns;
-		waits->nr_found += finding->found;
+	ledger_for_each(finding, &ctx->findings)
 		if (finding->ns > 0)
 			ranked[nr++] = finding;
-	}
 	qsort(ranked, nr, sizeof(*ranked), costliest_first);
 	for (size_t i = 0; i < nr; i++) {
-		others = i && ranked[i]->identity.for_work != ranked[i - 1]->identity.for_work ?
-				 0 :
-				 others;
-		if (ranked[i]->found ? i < top : request->all && others++ < top)
-			list_wait(ctx, ranked[i], waits);
+		finding = ranked[i];
+		fatal += finding->root && finding->root->fatal;
+		if (finding->found ?
+			    i < top || (finding->root && finding->root->fatal && fatal == 1) :
+			    request->all &&
+				    (*(finding->identity.for_work ? &idle : &small))++ < top)
+			list_wait(ctx, finding, waits);
 	}
+	waits->lead = lead_of(waits);
 }
 
 static struct frame *enter(struct stacks *stacks, struct frame *parent, const char *name)
@@ -310,6 +361,7 @@ void waits_find(struct ledger *ledger, const struct waits_request *request, stru
 	count_threads(&ctx);
 	rank_chains(&ctx);
 	waits->ran = fmax(ledger->ran_ns, 0) / NS_PER_S;
+	choose_found(&ctx, waits);
 	list_waits(&ctx, request, waits);
 	if (request->stacks)
 		waits->stacks = stacks_of(&ctx, request->all);

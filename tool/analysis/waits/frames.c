@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The lists of names. Each is of beginnings, and leading underscores do not count. */
+/* The lists of names. Each is of beginnings, and leading underscores and Rust's "<" do not count.
+ */
 #include "analysis/waits/frames.h"
 
 #include <string.h>
@@ -7,6 +8,7 @@
 #include "analysis/lines/lock_code.h"
 
 #define HINTING_FRAMES 12
+#define GIL_FRAMES 3
 
 static const char *const tracing[] = { "bpf_",	       "perf_",	   "traceiter_",
 				       "trace_",       "schedule", "preempt_schedule",
@@ -34,32 +36,55 @@ static const char *const entries[] = { "do_syscall",
 
 static const char *const libraries[] = { "libc.so",  "libc-2.", "libpthread", "librt",
 					 "ld-linux", "ld-musl", "libc.musl",  "libstdc++",
-					 "libc++",   "[vdso]",	NULL };
+					 "libjvm",   "libc++",	"[vdso]",     NULL };
 
 /* Those libraries' code in a static program, and that of other languages' runtimes. */
-static const char *const runtimes[] = {
-	"pthread_", "lll_",	"futex",	   "libc_",	      "GI_",
-	"gthread_", "new_sem_", "do_futex_",	   "clock_nanosleep", "nanosleep",
-	"usleep",   "syscall",	"std::",	   "core::",	      "parking_lot",
-	"absl::",   "runtime.", "PlatformEvent::", "ObjectMonitor::", "ObjectSynchronizer::",
-	NULL
-};
+static const char *const runtimes[] = { "pthread_",
+					"lll_",
+					"futex",
+					"libc_",
+					"GI_",
+					"gthread_",
+					"new_sem_",
+					"do_futex_",
+					"clock_nanosleep",
+					"nanosleep",
+					"usleep",
+					"syscall",
+					"std::",
+					"core::",
+					"parking_lot",
+					"absl::",
+					"operator new",
+					"operator delete",
+					"runtime.",
+					"PlatformEvent::",
+					"ObjectMonitor::",
+					"ObjectSynchronizer::",
+					NULL };
 
 /* These park each thread on a futex of its own, or wait on a condition variable. */
-static const char *const other_locks[] = { "ObjectMonitor::enter",    "ObjectMonitor::EnterI",
-					   "absl::Mutex::Lock",	      "parking_lot::raw_mutex",
-					   "parking_lot::raw_rwlock", "take_gil",
-					   "runtime.lock2",	      "lll_lock_wait",
-					   "pthread_mutex_",	      NULL };
+static const char *const other_locks[] = { "absl::Mutex::Lock",
+					   "parking_lot::raw_mutex",
+					   "parking_lot::raw_rwlock",
+					   "runtime.lock2",
+					   "lll_lock_wait",
+					   "pthread_mutex_",
+					   NULL };
 
-static const char *const waits_for_work[] = { "pthread_cond_", "pthread_barrier_",
-					      "pthread_join",  "pthread_clockjoin",
-					      "new_sem_wait",  "sem_",
-					      "gomp_",	       NULL };
+static const char *const waits_for_work[] = { "pthread_cond_",
+					      "pthread_barrier_",
+					      "pthread_join",
+					      "pthread_clockjoin",
+					      "new_sem_wait",
+					      "sem_",
+					      "gomp_",
+					      "std::__atomic_futex",
+					      NULL };
 
 static bool is_one_of(const char *name, const char *const *starts)
 {
-	for (name += name ? strspn(name, "_") : 0; name && *starts; starts++)
+	for (name += name ? strspn(name, "_<") : 0; name && *starts; starts++)
 		if (!strncmp(name, *starts, strlen(*starts)))
 			return true;
 	return false;
@@ -105,6 +130,9 @@ static enum stack_hint hint_of(const char *name)
 {
 	if (is_one_of(name, (const char *const[]){ "pthread_rwlock_", NULL }))
 		return HINT_RWLOCK;
+	if (is_one_of(name, (const char *const[]){ "ObjectMonitor::enter", "ObjectMonitor::EnterI",
+						   NULL }))
+		return HINT_MONITOR;
 	if (is_one_of(name, other_locks) ||
 	    (is_one_of(name, (const char *const[]){ "std::sys", NULL }) &&
 	     strstr(name, "_contended")))
@@ -114,16 +142,26 @@ static enum stack_hint hint_of(const char *name)
 	return HINT_NONE;
 }
 
-/* A lock anywhere wins: a condition variable's waiter has to get its mutex back. */
+/*
+ * A lock anywhere wins: a condition variable's waiter has to get its mutex back. The interpreter of
+ * CPython waits on one condition variable only, in a function that a stripped build does not name.
+ */
 enum stack_hint frames_futex_hint(struct symbols *symbols, const struct trace *trace)
 {
 	const struct trace *frame = user_part(trace);
 	enum stack_hint found = HINT_NONE;
+	int past_condition = HINTING_FRAMES;
 
 	for (int i = 0; frame && i < HINTING_FRAMES; i++, frame = frame->caller) {
-		enum stack_hint hint = hint_of(name_of(symbols, frame));
+		const char *name = name_of(symbols, frame);
+		enum stack_hint hint = hint_of(name);
 
-		if (hint == HINT_LOCK || hint == HINT_RWLOCK)
+		past_condition =
+			name && strstr(name, "pthread_cond_timedwait") ? 0 : past_condition + 1;
+		if (past_condition <= GIL_FRAMES &&
+		    is_one_of(name, (const char *const[]){ "take_gil", "PyEval_", NULL }))
+			return HINT_GIL;
+		if (hint >= HINT_LOCK)
 			return hint;
 		found = found ?: hint;
 	}
@@ -176,13 +214,21 @@ static const struct trace *kernel_frame(struct symbols *symbols, const struct tr
 	return in_kernel(frame) ? frame : NULL;
 }
 
+/* C++ and Rust inline a thread's closure into the library's function that starts it. */
+static bool starts_closure(const char *name)
+{
+	return name && (strstr(name, "::_M_run") || strstr(name, "__rust_begin_short_backtrace"));
+}
+
 static const struct trace *program_frame(struct symbols *symbols, const struct trace *trace)
 {
 	for (const struct trace *frame = user_part(trace); frame; frame = frame->caller) {
 		const char *object = symbols_object_path(symbols, spot_object(frame->spot));
+		const char *name = is_one_of(names_base(object), libraries) ?
+					   NULL :
+					   frames_label(symbols, frame);
 
-		if (!is_one_of(names_base(object), libraries) &&
-		    !is_one_of(name_of(symbols, frame), runtimes))
+		if (name && (!is_one_of(name, runtimes) || starts_closure(name)))
 			return frame;
 	}
 	return NULL;
@@ -226,6 +272,7 @@ struct wait_site frames_site(struct symbols *symbols, const struct trace *picked
 	symbols_code(symbols, picked->spot, &code);
 	site.function = symbols_label(symbols, &code);
 	site.source = code.source;
+	site.address = code.function ? 0 : code.address;
 	if (in_kernel(picked))
 		site.user_function = frames_label(symbols, program_frame(symbols, picked));
 	for (int i = 0; i < WAIT_CALLERS && (frame = frame->caller); i++)

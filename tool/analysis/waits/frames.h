@@ -8,9 +8,11 @@
 
 enum stack_hint {
 	HINT_NONE,
-	HINT_LOCK,
-	HINT_RWLOCK,
 	HINT_FOR_WORK,
+	HINT_LOCK, /* as are all that follow */
+	HINT_RWLOCK,
+	HINT_GIL,
+	HINT_MONITOR,
 };
 
 /* What the frames in user mode say of a futex. */

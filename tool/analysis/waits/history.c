@@ -57,7 +57,6 @@ static struct latest_stack *stack_for(const struct wait_history *history, uint64
 	return queued || (stack && !memcmp(&stack->on, on, sizeof(*on))) ? stack : NULL;
 }
 
-/* A wait without a stack of its own borrows that of the thread's last one for the same thing. */
 static void take_snapshot(struct wait_history *history, const struct record *record)
 {
 	const struct thread_snapshot *snapshot = &record->snapshot;
@@ -70,6 +69,7 @@ static void take_snapshot(struct wait_history *history, const struct record *rec
 				   before,
 				   before ? before->number + 1 : 1,
 				   record->time,
+				   snapshot->owners_time,
 				   record->time - (before ? before->time : start),
 				   record->time - start,
 				   snapshot->final,
@@ -79,8 +79,9 @@ static void take_snapshot(struct wait_history *history, const struct record *rec
 		const struct latest_stack *stack =
 			stack_for(history, state->thread.tid, &state->on);
 
-		moment->threads[i] =
-			(struct seen_thread){ *state, .trace = stack ? stack->trace : NULL };
+		moment->threads[i] = (struct seen_thread){
+			*state, .trace = stack && stack->since == state->since ? stack->trace : NULL
+		};
 		if (state->on.kind != WAIT_NONE)
 			moment->threads[i].cause =
 				ledger_cause(history->ledger, &state->thread, &state->on);

@@ -21,7 +21,7 @@ struct seen_thread {
 struct moment {
 	struct moment *newer, *older;
 	uint64_t number; /* from 1 */
-	uint64_t time;
+	uint64_t time, owners_time;
 	uint64_t ns;  /* since the one before, which it stands for */
 	uint64_t age; /* since the run began */
 	bool final;

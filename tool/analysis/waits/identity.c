@@ -53,7 +53,8 @@ static struct identity one_lock(const struct ledger *ledger, const struct cause 
 	uint64_t inside = hint == HINT_RWLOCK ? RWLOCK_FUTEX : 0;
 	struct data_spot spot = { cause->spot.anchor, cause->spot.distance - inside };
 
-	if (hint == HINT_FOR_WORK)
+	/* Any program may park a thread on a futex that happens to hold a lock's value. */
+	if (hint == HINT_FOR_WORK || (identity.kind == WAIT_FUTEX && !hint && !cause->acts_as_lock))
 		return (struct identity){ .kind = WAIT_FUTEX, .for_work = true };
 	identity.name = identity.name ?: variable_of(ledger, spot, small);
 	if (!identity.name && small)
@@ -68,15 +69,20 @@ struct identity identity_of(const struct ledger *ledger, const struct cause *cau
 			    const struct trace *trace, double small_ns)
 {
 	struct identity identity = { cause->name, cause->name ? NULL : cause->key.process,
-				     cause->key.kind, !!(cause->key.traits & WAIT_FOR_WORK) };
+				     cause->key.kind, !!(cause->key.traits & WAIT_FILE_LOCK),
+				     .for_work = !!(cause->key.traits & WAIT_FOR_WORK) };
 	enum stack_hint hint;
 
 	if (wait_kind_is_lock(identity.kind) && cause->address)
 		return one_lock(ledger, cause, cause->ns < small_ns);
 	if (identity.kind == WAIT_FUTEX && identity.for_work) {
 		hint = frames_futex_hint(ledger->symbols, trace);
-		identity.for_work = hint != HINT_LOCK && hint != HINT_RWLOCK;
-	} else if (identity.kind == WAIT_OTHER && !identity.for_work) {
+		identity.for_work = hint < HINT_LOCK;
+		if (hint > HINT_RWLOCK) {
+			identity.name = hint == HINT_GIL ? "Python's GIL" : "Java monitors";
+			return identity;
+		}
+	} else if (identity.kind == WAIT_OTHER && !identity.for_work && !cause->address) {
 		identity.kind = frames_kernel_lock(ledger->symbols, trace);
 		identity.name = frames_kernel_function(ledger->symbols, trace);
 		identity.apart = NULL;

@@ -9,9 +9,16 @@
 struct identity {
 	const char *name;
 	const void *apart; /* keeps namesakes apart; may be NULL */
-	uint32_t kind;
-	uint32_t for_work;
+	uint16_t kind;
+	uint16_t file_lock;
+	uint16_t for_work;
+	uint16_t by_choice; /* a sleep that holds nobody else up */
 };
+
+static inline bool identity_is_lock(const struct identity *identity)
+{
+	return (identity->kind <= WAIT_SPINLOCK && !identity->for_work) || identity->file_lock;
+}
 
 /* @trace may be NULL. A lock that was waited for less than @small_ns is counted with its like. */
 struct identity identity_of(const struct ledger *ledger, const struct cause *cause,

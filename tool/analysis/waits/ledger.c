@@ -157,6 +157,7 @@ void ledger_add_total(struct ledger *ledger, const struct wait_total *total)
 	group->key.cause->ns += (double)total->ns;
 	group->worst_ns = fmax(group->worst_ns, (double)total->worst_ns);
 	group->ended += total->ended;
+	group->key.cause->acts_as_lock |= total->ended;
 	if (total->ns && !hashmap_find(&ledger->members, &member))
 		group->nr_threads += hashmap_get(&ledger->members, &member) || !group->nr_threads;
 }

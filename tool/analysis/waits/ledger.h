@@ -30,6 +30,7 @@ struct cause {
 	struct data_spot spot;
 	const char *name; /* the source's, or NULL */
 	double ns;
+	bool acts_as_lock; /* it has changed hands, or named an owner */
 	struct top_trace top;
 };
 

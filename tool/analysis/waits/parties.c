@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Gathers a wait's waiters and holders, and spells its chain out. */
+#include <string.h>
+
 #include "analysis/waits/findings.h"
 #include "analysis/waits/portions.h"
 #include "util/alloc.h"
@@ -84,7 +86,7 @@ static void find_chain(const struct findings_ctx *ctx, const struct finding *fin
 
 	while (link && link->next && wait->nr_links < WAIT_LINKS &&
 	       (link->next->fatal || link->next->weight >= LEAST_LINK * link->weight ||
-		(!link->key.parent && wait_kind_is_lock(held)))) {
+		(!link->key.parent && wait->is_lock))) {
 		struct wait_link *step = &wait->chain[wait->nr_links++];
 		struct identity identity = { .kind = WAIT_NONE };
 		struct wait_party parties[WAIT_PARTIES] = { 0 };
@@ -95,7 +97,8 @@ static void find_chain(const struct findings_ctx *ctx, const struct finding *fin
 		find_holders(ctx, finding, link,
 			     (struct portions){ ctx->ledger, held, .takers = waiters }, parties);
 		*step = (struct wait_link){ parties[0], identity.kind, identity.name,
-					    .for_work = identity.for_work };
+					    identity.for_work,
+					    .is_lock = identity_is_lock(&identity) };
 		step->holder.share = link->weight / finding->root_weight;
 		step->of_own_running = link->ns / link->key.crew->ran_ns;
 		step->of_all_running = link->ns / ctx->ledger->ran_ns;
@@ -104,20 +107,38 @@ static void find_chain(const struct findings_ctx *ctx, const struct finding *fin
 	wait->end = link ? end_of(link) : CHAIN_OPEN;
 }
 
+static bool has_known_holders(const struct findings_ctx *ctx, const struct finding *finding,
+			      const struct wait *wait)
+{
+	/* Only holders that had queued themselves are seen, which is nearly all if the queue lasts.
+	 */
+	if (wait->kind == WAIT_SPINLOCK)
+		return finding->ns >= LASTING_QUEUE * ctx->window_ns;
+	/* Without the lock's address, all that is known is who handed it on. */
+	return !wait->is_lock || (finding->root && finding->root->key.cause->address);
+}
+
+static bool is_of_pool(const struct wait_party *one, const struct wait_party *pool)
+{
+	return pool->is_pool && one->process == pool->process &&
+	       !strncmp(one->thread, pool->thread, strlen(pool->thread) - 1);
+}
+
 void parties_describe(const struct findings_ctx *ctx, const struct finding *finding,
 		      struct wait *wait)
 {
 	struct portions waiters = waiters_of(ctx, finding);
 
 	wait->nr_waiters = portions_rank(&waiters, finding->ns, wait->waiters);
-	/* Only holders that had queued themselves are seen, which is nearly all if the queue lasts.
-	 */
-	if (wait->kind != WAIT_SPINLOCK || finding->ns >= LASTING_QUEUE * ctx->window_ns) {
+	if (has_known_holders(ctx, finding, wait)) {
 		wait->nr_holders = find_holders(
 			ctx, finding, NULL,
 			(struct portions){ ctx->ledger, wait->kind, .takers = &waiters },
 			wait->holders);
 		find_chain(ctx, finding, &waiters, wait);
+		if (wait->nr_links && wait->end < CHAIN_DEADLOCK &&
+		    is_of_pool(&wait->chain->holder, wait->holders))
+			wait->chain->holder = wait->holders[0];
 	}
 	free(waiters.at);
 }

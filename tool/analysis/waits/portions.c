@@ -11,6 +11,7 @@
 #define LEAST_SHARE 0.005
 #define MOST_OF_POOL 0.95
 #define MOST_OF_HOLDS 0.67
+#define ENOUGH_SEEN 0.5
 #define COVER_MEMORY ((size_t)1 << 20)
 
 /* The threads of a pool often differ only by a number at the end of their names. */
@@ -163,6 +164,19 @@ static int heaviest_first(const void *left, const void *right)
 	return ORDER(((const struct merged *)right)->weight, ((const struct merged *)left)->weight);
 }
 
+/* A pool's threads whose stacks were never taken are most likely where the others were. */
+static void share_out_unseen(struct portion *first, struct portion *end)
+{
+	double all = 0, seen = 0;
+
+	for (const struct portion *portion = first; portion < end; portion++) {
+		all += portion->weight;
+		seen += portion->trace ? portion->weight : 0;
+	}
+	for (struct portion *portion = first; seen > ENOUGH_SEEN * all && portion < end; portion++)
+		portion->weight *= portion->trace ? all / seen : 0;
+}
+
 static void name_all(struct portions *portions)
 {
 	struct portion *end = portions->at + portions->nr, *next;
@@ -173,9 +187,11 @@ static void name_all(struct portions *portions)
 		portion->frame = frames_pick(symbols, portion->trace, portions->kind);
 	}
 	qsort(portions->at, portions->nr, sizeof(*end), by_pool);
-	for (struct portion *first = portions->at; portions->takers && first < end; first = next) {
+	for (struct portion *first = portions->at; first < end; first = next) {
 		next = end_of_run(portions, first, by_pool);
-		gather_callees(portions, first, next);
+		share_out_unseen(first, next);
+		if (portions->takers)
+			gather_callees(portions, first, next);
 	}
 	for (struct portion *portion = portions->at; portion < end; portion++)
 		portion->function = frames_label(symbols, portion->frame);
@@ -200,13 +216,16 @@ int portions_rank(struct portions *portions, double whole, struct wait_party *pa
 	qsort(merged, nr_merged, sizeof(*merged), heaviest_first);
 	for (const struct merged *at = merged; at < merged + nr_merged && nr < WAIT_PARTIES; at++)
 		if (!nr || at->weight >= LEAST_SHARE * whole)
-			parties[nr++] = (struct wait_party){ at->example->crew->key.process,
-							     at->thread,
-							     at->example->pid,
-							     at->example->tid,
-							     frames_site(portions->ledger->symbols,
-									 at->example->frame),
-							     at->weight / whole,
-							     at->running / at->weight };
+			parties[nr++] =
+				(struct wait_party){ at->example->crew->key.process,
+						     at->thread,
+						     at->example->pid,
+						     at->example->tid,
+						     frames_site(portions->ledger->symbols,
+								 at->example->frame),
+						     at->weight / whole,
+						     at->running / at->weight,
+						     at->thread != at->example->crew->key.thread &&
+							     at->thread == at->example->pool };
 	return nr;
 }

@@ -21,6 +21,7 @@
 struct wait_site {
 	const char *function; /* the first outside the C library and the kernel's lock code */
 	struct source_line source;
+	uint64_t address;	   /* in its object, if the function has no name; else 0 */
 	const char *user_function; /* the same in user mode, if that one is the kernel's */
 	const char *callers[WAIT_CALLERS];
 };
@@ -32,6 +33,7 @@ struct wait_party {
 	struct wait_site site;
 	double share;	/* of the wait */
 	double running; /* a holder's: of its share */
+	bool is_pool;	/* @thread is what their names start with, and a star */
 };
 
 /* A thread that is waited for, and what it does meanwhile. */
@@ -39,7 +41,7 @@ struct wait_link {
 	struct wait_party holder;
 	enum wait_kind kind; /* of its own wait; WAIT_NONE if it runs */
 	const char *name;    /* of that; may be NULL */
-	bool for_work;
+	bool for_work, is_lock;
 	/* If it runs: what this is of all the time that threads of its name ran, and that
 	 * the target's did. Both are infinite or NaN for a thread outside the target.
 	 */
@@ -59,6 +61,7 @@ struct wait {
 	const char *name; /* a lock, a device, a cgroup or the thread waited for; or NULL */
 	bool for_work;
 	bool for_signal; /* it looks like that, but holds others up */
+	bool is_lock;
 	double seconds;
 	double share; /* of the time in which the threads ran or waited, but not for work */
 	double worst; /* seconds; NaN if not known */
@@ -84,7 +87,8 @@ struct waits {
 
 	struct wait *at; /* the costliest first; then, if asked for, the small and those for work */
 	size_t nr;
-	size_t nr_found; /* that are neither, listed or not */
+	size_t nr_found;	 /* that are neither, listed or not */
+	const struct wait *lead; /* the one to tell of first; NULL if none was found */
 
 	struct notes notes;
 	struct stacks *stacks; /* of those found, in microseconds; if they were asked for */

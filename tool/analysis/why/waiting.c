@@ -65,6 +65,10 @@ const struct wait *waiting_leader(const struct waits *waits, const struct usage 
 
 	if (threads < fmax(LEAST_THREADS, fmax(LEAST_BESIDE_RUNNING, stalled) * usage->running))
 		return NULL;
+	/* Nothing shows that anyone is keeping these threads from work. */
+	if (!wait->ended && !wait->nr_holders && wait->end == CHAIN_OPEN &&
+	    threads < 2 * usage->running)
+		return NULL;
 	if (troubles_gravity(troubles) >= GRAVITY_GRAVE &&
 	    threads <= held_back_by(usage, troubles->worst, wait))
 		return NULL;

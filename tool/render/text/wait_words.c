@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A wait in plain words: who waits for what, who holds them up, and what to try. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "analysis/waits/waits.h"
 #include "render/text/sections.h"
 
 #define NAME(name) (cell_phrase(name, 48).text)
-#define MAIN_HOLDER 0.5
+#define MAIN_PARTY 0.5
+#define NEARLY_ALL 0.8
 
-static void say_thing(struct strbuf *buf, enum wait_kind kind, const char *name, bool for_work)
+static void say_thing(struct strbuf *buf, enum wait_kind kind, const char *name, bool for_work,
+		      bool is_lock)
 {
 	static const char *const things[] = {
 		[WAIT_FUTEX] = "a lock",
@@ -29,7 +32,9 @@ static void say_thing(struct strbuf *buf, enum wait_kind kind, const char *name,
 			   kind == WAIT_FUTEX ? "a condition variable or the like" : "an event");
 	else if (name && kind == WAIT_FUTEX)
 		strbuf_add(buf, "%s%s", strncmp(name, "lock at", 7) ? "" : "the ", NAME(name));
-	else if (name && wait_kind_is_lock(kind))
+	else if (name && kind == WAIT_OTHER && is_lock)
+		strbuf_add(buf, "the %s", NAME(name));
+	else if (name && is_lock)
 		strbuf_add(buf, "the kernel's %s", NAME(name));
 	else if (name && kind == WAIT_DISK)
 		strbuf_add(buf, "the disk %s", NAME(name));
@@ -43,47 +48,75 @@ static void say_thing(struct strbuf *buf, enum wait_kind kind, const char *name,
 
 void wait_say_site(struct strbuf *buf, const struct wait_site *site)
 {
+	const struct source_line *source = &site->source;
+
 	if (!site->function)
 		return;
 	strbuf_add(buf, " in %s", NAME(site->function));
+	if (site->address)
+		strbuf_add(buf, "+0x%" PRIx64, site->address);
 	if (site->user_function)
 		strbuf_add(buf, " (from %s)", NAME(site->user_function));
-	else if (site->source.file)
-		strbuf_add(buf, " (%s:%d)", NAME(names_base(site->source.file)), site->source.line);
+	else if (source->file && source->function && source->function != site->function)
+		strbuf_add(buf, " (%s, %s:%d)", NAME(source->function),
+			   NAME(names_base(source->file)), source->line);
+	else if (source->file)
+		strbuf_add(buf, " (%s:%d)", NAME(names_base(source->file)), source->line);
 }
 
-static bool one_process(const struct wait *wait)
+/* The shares of the first waiter's process, and of its function. */
+static void weigh_first(const struct wait *wait, double *process, double *function)
 {
-	for (int i = 1; i < wait->nr_waiters; i++)
-		if (wait->waiters[i].process != wait->waiters->process)
-			return false;
-	return true;
+	double all = 0;
+
+	*process = *function = 0;
+	for (const struct wait_party *at = wait->waiters; at < wait->waiters + wait->nr_waiters;
+	     at++) {
+		all += at->share;
+		*process += at->process == wait->waiters->process ? at->share : 0;
+		*function += at->site.function == wait->waiters->site.function ? at->share : 0;
+	}
+	*process /= all;
+	*function /= all;
+}
+
+static bool is_named_after(const struct wait *wait, const char *function)
+{
+	const char *last_word = wait->name ? strstr(wait->name, " in ") : NULL;
+
+	return last_word && !strcmp(last_word + strlen(" in "), function);
 }
 
 void wait_say_waiters(struct strbuf *buf, const struct wait *wait)
 {
+	const struct wait_site *site = &wait->waiters->site;
 	bool one = wait->nr_threads == 1;
+	double process, function;
 
-	strbuf_add(buf, "%d thread%s%s %s%s %s %.0f%% of %s time for ", wait->nr_threads,
-		   plural(wait->nr_threads), one_process(wait) ? " of" : ", mostly of",
-		   NAME(wait->waiters->process), one_process(wait) ? "" : ",",
-		   wait->kind == WAIT_SPINLOCK ? one ? "spins" : "spin" :
-		   one			       ? "waits" :
-						 "wait",
-		   100 * wait->their_share, one ? "its" : "their");
-	say_thing(buf, wait->kind, wait->name, wait->for_work || wait->for_signal);
-	if (wait->waiters->site.function)
-		strbuf_add(buf, ",");
-	wait_say_site(buf, &wait->waiters->site);
+	weigh_first(wait, &process, &function);
+	if (wait->end == CHAIN_DEADLOCK)
+		strbuf_add(buf, "There is a deadlock. ");
+	strbuf_add(buf,
+		   one || process >= NEARLY_ALL ? "%d thread%s of %s " :
+						  "%d thread%s, such as %s's, ",
+		   wait->nr_threads, plural(wait->nr_threads), NAME(wait->waiters->process));
+	strbuf_add(buf, "%s%s ", wait->kind == WAIT_SPINLOCK ? "spin" : "wait", one ? "s" : "");
+	if (wait->their_share < 0.01)
+		strbuf_add(buf, "under 1%%");
+	else
+		strbuf_add(buf, "%.0f%%", 100 * wait->their_share);
+	strbuf_add(buf, " of %s time for ", one ? "its" : "their");
+	say_thing(buf, wait->kind, wait->name, wait->for_work || wait->for_signal, wait->is_lock);
+	if (site->function && function >= MAIN_PARTY && !is_named_after(wait, site->function)) {
+		strbuf_add(buf, function >= NEARLY_ALL ? "," : ", mostly");
+		wait_say_site(buf, site);
+	}
 	strbuf_add(buf, ".");
 }
 
 static bool holds_lock(const struct wait *wait, int index)
 {
-	const struct wait_link *before = index ? &wait->chain[index - 1] : NULL;
-
-	return before ? wait_kind_is_lock(before->kind) && !before->for_work :
-			wait_kind_is_lock(wait->kind) && !wait->for_signal;
+	return index ? wait->chain[index - 1].is_lock : wait->is_lock;
 }
 
 static void say_link(struct strbuf *buf, const struct wait *wait, int index)
@@ -94,9 +127,9 @@ static void say_link(struct strbuf *buf, const struct wait *wait, int index)
 	bool is_lock = holds_lock(wait, index);
 
 	strbuf_join(buf, " ", "%s", "");
-	if (!index && holder->share < MAIN_HOLDER && wait->end < CHAIN_DEADLOCK)
+	if (!index && holder->share < MAIN_PARTY && wait->end < CHAIN_DEADLOCK)
 		strbuf_add(buf, "For %.0f%% of that, ", 100 * holder->share);
-	strbuf_add(buf, "%s", NAME(holder->thread));
+	strbuf_add(buf, "%s%s", NAME(holder->thread), holder->is_pool ? ", one at a time," : "");
 	if (holder->process != wait->waiters->process &&
 	    strcmp(holder->process, holder->thread) != 0)
 		strbuf_add(buf, " of %s", NAME(holder->process));
@@ -113,7 +146,7 @@ static void say_link(struct strbuf *buf, const struct wait *wait, int index)
 	strbuf_add(buf, !is_lock		 ? " waiting for " :
 			link->kind == WAIT_TIMER ? ", and sleeps there on " :
 						   ", and waits there for ");
-	say_thing(buf, link->kind, link->name, link->for_work);
+	say_thing(buf, link->kind, link->name, link->for_work, link->is_lock);
 }
 
 void wait_say_chain(struct strbuf *buf, const struct wait *wait, const char *running)
@@ -126,9 +159,7 @@ void wait_say_chain(struct strbuf *buf, const struct wait *wait, const char *run
 			strbuf_add(buf, ", and runs");
 		strbuf_add(buf, ".");
 	}
-	if (wait->end == CHAIN_DEADLOCK)
-		strbuf_join(buf, " ", "That is a deadlock.");
-	else if (wait->end == CHAIN_EXITED)
+	if (wait->end == CHAIN_EXITED)
 		strbuf_join(buf, " ", "Its owner has exited without releasing it.");
 }
 
@@ -166,7 +197,9 @@ static const char *lock_advice(const struct wait *wait)
 		return "The holder is stopped by its CPU quota with the lock held. Raise the quota, or run fewer threads in it.";
 	if (wait->name && !strcmp(wait->name, "mmap_lock"))
 		return "Map, unmap and protect memory less often, or in smaller pieces: reuse buffers, and keep the allocator from returning them. Separate processes each have their own mmap_lock.";
-	if (wait->kind != WAIT_FUTEX)
+	if (wait->name && !strcmp(wait->name, "Python's GIL"))
+		return "Only one thread runs Python at a time. Use processes, or move the work into code that releases the GIL.";
+	if (wait->kind == WAIT_MUTEX || wait->kind == WAIT_RWSEM || wait->kind == WAIT_SPINLOCK)
 		return "Make the calls that hold this lock less often, or spread them over more files, folders or processes.";
 	if (holder != WAIT_NONE)
 		return "Do not sleep with the lock held: release it before the I/O, the sleep or the other lock, and work on a copy.";
@@ -177,6 +210,8 @@ const char *wait_advice(const struct wait *wait)
 {
 	if (wait->for_signal)
 		return "Others wait behind this thread, so make the one that it waits for answer sooner.";
+	if (wait->is_lock)
+		return lock_advice(wait);
 	switch (wait->kind) {
 	case WAIT_DISK:
 		return "Cache or batch the requests, keep more of them in flight, or use faster storage. 'iostat -x 1' shows whether the device is saturated.";
@@ -190,9 +225,7 @@ const char *wait_advice(const struct wait *wait)
 		return "Move the threads that have the CPUs elsewhere, or lower their priority; or run fewer at once. If other CPUs are idle, check affinities and cpusets.";
 	case WAIT_THROTTLED:
 		return "Raise the cgroup's CPU quota (the container's CPU limit), or run fewer threads in it.";
-	case WAIT_OTHER:
-		return "That is a file lock, a driver, a journal or a network file system. 'tmactl waits --format folded' shows the whole path.";
 	default:
-		return lock_advice(wait);
+		return "That is a file lock, a driver, a journal or a network file system. 'tmactl waits --format folded' shows the whole path.";
 	}
 }

@@ -15,17 +15,26 @@ static struct cell cell_seconds(double seconds)
 	return isnan(seconds) ? cell_format("-") : cell_elapsed(seconds);
 }
 
+/* A wait that goes by another thread's name, or by none, is told from its like by its process. */
+static struct cell cell_wait(const struct wait *wait)
+{
+	bool by_thread = wait->kind == WAIT_PIPE || wait->kind == WAIT_NETWORK || wait->for_signal;
+
+	if (wait->name && !by_thread)
+		return cell_name(wait->name, 30);
+	return cell_format("%s%s(in %s)", cell_name(wait->name ?: "", 12).text,
+			   wait->name ? " " : "",
+			   cell_name(wait->waiters->process, wait->name ? 12 : 25).text);
+}
+
 static void put_row(struct screen *screen, const struct wait *wait, size_t index)
 {
-	screen_line(
-		screen, index < DETAILED ? RANK_ALWAYS : RANK_FINDING,
-		wait->for_work ? INK_FAINT : INK_PLAIN, "%3zu %6s %9s %9s %7d  %-9s %s", index + 1,
-		wait->for_work ? "idle" : cell_format("%.1f%%", 100 * wait->share).text,
-		cell_seconds(wait->seconds).text, cell_seconds(wait->worst).text, wait->nr_threads,
-		wait_kind_name(wait->kind),
-		wait->name ?
-			cell_name(wait->name, 30).text :
-			cell_format("(in %s)", cell_name(wait->waiters->process, 25).text).text);
+	screen_line(screen, index < DETAILED ? RANK_ALWAYS : RANK_FINDING,
+		    wait->for_work ? INK_FAINT : INK_PLAIN, "%3zu %6s %9s %9s %7d  %-9s %s",
+		    index + 1,
+		    wait->for_work ? "idle" : cell_format("%.1f%%", 100 * wait->share).text,
+		    cell_seconds(wait->seconds).text, cell_seconds(wait->worst).text,
+		    wait->nr_threads, wait_kind_name(wait->kind), cell_wait(wait).text);
 }
 
 static void put_party(struct screen *screen, int rank, const char *label,
@@ -50,10 +59,10 @@ static void put_party(struct screen *screen, int rank, const char *label,
 static void put_parties(struct screen *screen, const struct wait *wait, bool holders, bool all)
 {
 	const struct wait_party *parties = holders ? wait->holders : wait->waiters;
-	const char *label = !holders					       ? "Waiters" :
-			    wait_kind_is_lock(wait->kind) && !wait->for_signal ? "Holders" :
-			    wait->kind == WAIT_RUN_QUEUE		       ? "On the CPU" :
-										 "Woken by";
+	const char *label = !holders			 ? "Waiters" :
+			    wait->is_lock		 ? "Holders" :
+			    wait->kind == WAIT_RUN_QUEUE ? "On the CPU" :
+							   "Woken by";
 
 	for (int i = 0; i < (holders ? wait->nr_holders : wait->nr_waiters); i++)
 		if (all || !i || (i < BRIEF_PARTIES && parties[i].share >= LEAST_PARTY))
@@ -61,8 +70,10 @@ static void put_parties(struct screen *screen, const struct wait *wait, bool hol
 				  holders, all);
 }
 
-static void put_details(struct screen *screen, const struct wait *wait, size_t index, bool all)
+static void put_details(struct screen *screen, const struct waits *waits, const struct wait *wait,
+			bool all)
 {
+	size_t index = wait - waits->at;
 	STRBUF(chain);
 
 	screen_blank(screen, RANK_SPACING);
@@ -71,8 +82,8 @@ static void put_details(struct screen *screen, const struct wait *wait, size_t i
 		    cell_name(wait->name ?: "", 60).text);
 	put_parties(screen, wait, false, all);
 	put_parties(screen, wait, true, all);
-	/* The first one's is in the headline, and one link adds nothing to a holder that runs. */
-	if (index && (wait->nr_links != 1 || wait->chain->kind != WAIT_NONE))
+	/* The lead's is in the headline, and one link adds nothing to a holder that runs. */
+	if (wait != waits->lead && (wait->nr_links != 1 || wait->chain->kind != WAIT_NONE))
 		wait_say_chain(&chain, wait, NULL);
 	if (chain.length)
 		screen_say(screen, "Chain", "%s", chain.text);
@@ -106,9 +117,9 @@ static void put_headline(struct screen *screen, const struct waits *waits, const
 		    "%s, %s: threads ran for %s and waited for %s", target,
 		    cell_duration(waits->seconds).text, cell_duration(waits->ran).text,
 		    cell_duration(waits->waited).text);
-	if (waits->nr_found) {
-		wait_say_waiters(&buf, waits->at);
-		wait_say_chain(&buf, waits->at, NULL);
+	if (waits->lead) {
+		wait_say_waiters(&buf, waits->lead);
+		wait_say_chain(&buf, waits->lead, NULL);
 	} else {
 		strbuf_add(&buf, "Nothing holds the threads up: they run, or wait for work.");
 	}
@@ -128,12 +139,19 @@ static struct screen lay_out(const struct waits *waits, const char *target, size
 			    "Share", "Total", "Worst", "Threads", "Kind", "Name");
 	for (size_t i = 0; i < waits->nr; i++)
 		put_row(&screen, &waits->at[i], i);
-	for (size_t i = 0; i < waits->nr && i < detailed; i++)
-		put_details(&screen, &waits->at[i], i, all);
+	if (waits->lead)
+		put_details(&screen, waits, waits->lead, all);
+	for (size_t i = 0, shown = !!waits->lead; i < waits->nr && shown < detailed; i++) {
+		if (&waits->at[i] != waits->lead) {
+			put_details(&screen, waits, &waits->at[i], all);
+			shown++;
+		}
+	}
 	if (waits->nr)
 		screen_blank(&screen, RANK_FIRST_NOTE);
-	if (waits->nr_found)
-		screen_text(&screen, RANK_ALWAYS, INK_STRONG, "Try", "%s", wait_advice(waits->at));
+	if (waits->lead)
+		screen_text(&screen, RANK_ALWAYS, INK_STRONG, "Try", "%s",
+			    wait_advice(waits->lead));
 	if (!all && waits->waited_for_work >= LEAST_PARTY * waits->seconds)
 		screen_text(&screen, waits->nr ? RANK_NOTE : RANK_ALWAYS, INK_PLAIN, "Left out",
 			    "%s of waiting for work, and small waits; --all lists them.",
@@ -156,7 +174,7 @@ void render_waits_text(FILE *out, const struct waits *waits, const char *target,
 	while (!all) {
 		int lost = screen_fit(&screen, SCREEN_HEIGHT - 1);
 
-		if (lost < 0 || lost >= RANK_SPACING || detailed == 1)
+		if (lost < 0 || detailed == 1)
 			break;
 		screen_discard(&screen);
 		screen = lay_out(waits, target, --detailed, all);

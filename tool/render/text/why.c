@@ -213,6 +213,8 @@ static void put_waits(struct screen *screen, const struct why *why, bool all)
 		STRBUF(buf);
 
 		if (is_told(wait, why->answer.wait) ||
+		    (!all && wait->kind == WAIT_RUN_QUEUE &&
+		     why->answer.trouble == TROUBLE_THROTTLED) ||
 		    !(all || (shown < BRIEF_WAITS && (fatal || wait->share >= NOTABLE_WAIT))))
 			continue;
 		wait_say_waiters(&buf, wait);

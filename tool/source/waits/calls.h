@@ -38,7 +38,8 @@ extern const __u8 call_classes[NR_CALLS];
 /*
  * Only the expected value tells a lock from a condition variable. A contended mutex holds 2 in
  * glibc and in Rust. The two words of glibc's rwlock, 8 and 12 bytes into it, hold 2 or 3. Robust
- * mutexes, musl's and Rust's RwLock set one of the top bits. A stack may correct this later.
+ * mutexes, musl's and Rust's RwLock set one of the top bits beside others; std::future sets one
+ * alone. A stack may correct this later.
  */
 static inline struct wait_on wait_on_futex(__u64 address, __u32 operation, __u32 value)
 {
@@ -47,7 +48,8 @@ static inline struct wait_on wait_on_futex(__u64 address, __u32 operation, __u32
 			      operation & FUTEX_PRIVATE_FLAG ? 0 : WAIT_SHARED };
 
 	if (command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2 ||
-	    (value & ~FUTEX_TID_MASK && value != ~0U && command != FUTEX_WAIT_REQUEUE_PI))
+	    (value & ~FUTEX_TID_MASK && value & FUTEX_TID_MASK && value != ~0U &&
+	     command != FUTEX_WAIT_REQUEUE_PI))
 		on.traits |= WAIT_OWNER_IN_WORD;
 	else if (command == FUTEX_WAIT_BITSET && value == 3)
 		on.object &= ~7ULL;

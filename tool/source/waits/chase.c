@@ -48,7 +48,7 @@ static void list_entries(struct chase *chase, const struct pass *pass)
 	chase->states = xcalloc(nr + 1, sizeof(*chase->states));
 	for (size_t i = 0; i < nr; i++)
 		chase->states[i] = chase->entries[i]->state;
-	chase->snapshot = (struct thread_snapshot){ chase->states, nr, false };
+	chase->snapshot = (struct thread_snapshot){ chase->states, .nr = nr };
 }
 
 static int tid_against_state(const void *tid, const void *state)
@@ -81,17 +81,18 @@ static bool was_wanted(const struct chase *chase, struct wanted wanted)
 	return false;
 }
 
-static void interrupt(struct chase *chase, const struct thread_state *state)
+static bool interrupt(struct chase *chase, const struct thread_state *state)
 {
 	int cpu = (int)state->cpu;
 
 	if (state->on.kind != WAIT_NONE || state->flags & THREAD_OURS ||
 	    flags_of(chase, state) & ENTRY_OFF_CPU || !cpuset_has(&chase->untouched, cpu) ||
 	    chase->nr_interrupts == MOST_INTERRUPTS)
-		return;
+		return false;
 	chase->nr_interrupts++;
 	cpuset_remove(&chase->untouched, cpu);
 	probes_sample_holder(chase->probes, cpu, (pid_t)state->thread.tid);
+	return true;
 }
 
 static int by_futex(const void *left, const void *right)
@@ -118,13 +119,14 @@ static void find_owner(struct chase *chase, const struct queue *queue)
 		return;
 	want(chase, wanted);
 	owner = snapshot_find_owner(&chase->snapshot, first, wanted.inner_tid);
+	/* A stack that comes after the lock has changed hands would be of some other code. */
+	if (owner && interrupt(chase, owner) && remote_owner(first) != wanted.inner_tid)
+		return;
 	for (size_t i = 0; i < queue->nr; i++) {
 		queue->waiters[i]->owner = owner ? owner->thread.tid : 0;
 		queue->waiters[i]->flags |=
 			!owner && was_wanted(chase, wanted) ? THREAD_OWNER_GONE : 0;
 	}
-	if (owner)
-		interrupt(chase, owner);
 }
 
 static void find_owners(struct chase *chase)
@@ -208,6 +210,7 @@ size_t chase_holders(const struct probes *probes, const struct pass *pass,
 
 	list_entries(&chase, pass);
 	find_owners(&chase);
+	chase.snapshot.owners_time = clock_now();
 	interrupt_holders(&chase);
 	memcpy(probes->control->wanted, chase.wanted, sizeof(chase.wanted));
 	record.snapshot = chase.snapshot;

@@ -193,11 +193,24 @@ static bool poll_thread(struct poller *poller, struct thread_id id, struct polle
 	return true;
 }
 
+/* Whether a sleeping thread has run since it was polled. */
+static bool has_moved(const struct polled *polled)
+{
+	const struct wait_thread *thread = &polled->state.thread;
+	AUTO_FREE char *times =
+		polled->state.on.kind == WAIT_NONE ?
+			NULL :
+			statfile_read("/proc/%u/task/%u/schedstat", thread->pid, thread->tid);
+	bool moved = times && text_column(times, 2) != polled->slices;
+
+	return moved;
+}
+
 static void send_snapshot(const struct poller *poller, bool final)
 {
 	AUTO_FREE struct thread_state *states = xcalloc(poller->nr + 1, sizeof(*states));
 	struct record record = { RECORD_SNAPSHOT, poller->now,
-				 .snapshot = { states, poller->nr, final } };
+				 .snapshot = { states, poller->nr, .final = final } };
 	size_t start = poller->nr ? (size_t)random() % poller->nr : 0, owners_left = OWNERS;
 
 	for (size_t i = 0; i < poller->nr; i++)
@@ -208,7 +221,8 @@ static void send_snapshot(const struct poller *poller, bool final)
 
 		if (state->on.kind == WAIT_FUTEX && state->on.object && owners_left--)
 			owner = snapshot_find_owner(&record.snapshot, state, remote_owner(state));
-		state->owner = owner ? owner->thread.tid : 0;
+		if (owner && !has_moved(&poller->threads[owner - states]))
+			state->owner = owner->thread.tid;
 	}
 	poller->sink->record(&record, poller->sink->context);
 }

@@ -267,13 +267,14 @@ static char *name_wait(struct source *source, const struct wait_on *on, pid_t pi
 	struct tracer *tracer = (struct tracer *)source;
 	const struct control *control = tracer->probes.control;
 
-	if (on->kind != WAIT_RWSEM)
+	if (on->kind != WAIT_RWSEM && !(on->traits & WAIT_FILE_LOCK))
 		return wait_name_here(on, pid);
 	if (on->traits & WAIT_MMAP_LOCK)
 		return xstrdup("mmap_lock");
 	probes_name_lock(&tracer->probes, on->object);
-	if (control->lock_home == HOME_INODE)
-		return xasprintf("i_rwsem of %.*s", LOCK_NAME_SIZE,
+	if (control->lock_home == HOME_INODE || on->kind != WAIT_RWSEM)
+		return xasprintf("%s %.*s", on->kind == WAIT_RWSEM ? "i_rwsem of" : "file lock on",
+				 LOCK_NAME_SIZE,
 				 control->lock_name[0] ? control->lock_name : "an inode");
 	return control->lock_home == HOME_MM ? xstrdup("mmap_lock") : NULL;
 }

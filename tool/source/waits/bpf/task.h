@@ -216,6 +216,13 @@ static __always_inline struct wait_on sleep_in_call(struct task_struct *task, st
 {
 	if (call == CALL_READ || call == CALL_WRITE)
 		return wait_on_file(call, recent_class_of(task, thread, regs, call));
+	if (call == CALL_FILE_LOCK) {
+		struct file *file = file_of(task, regs);
+
+		return (struct wait_on){ (__u64)BPF_CORE_READ(file, f_inode) +
+						 OFFSET_OF(struct inode, i_rwsem),
+					 WAIT_OTHER, WAIT_FILE_LOCK };
+	}
 	if (call == CALL_ASYNC_IO && thread->submitted)
 		return (struct wait_on){ thread->disk, WAIT_DISK, 0 };
 	return wait_on_call(call);
