@@ -43,7 +43,7 @@ static struct waits_job *script(void)
 	struct source *source = xcalloc(1, sizeof(*source));
 
 	source->ops = &ops;
-	return waits_of(source, NULL);
+	return waits_of(source, NULL, &(struct waits_request){ 0 });
 }
 
 /* Thread 1 is called "a", 2 "b", and so on. */
@@ -87,7 +87,7 @@ static struct waits result(struct waits_job *job)
 {
 	struct waits waits;
 
-	waits_close(job, &(struct waits_request){ 0 }, &waits);
+	waits_close(job, &waits);
 	return waits;
 }
 

@@ -12,6 +12,7 @@
 #define SAMPLE_MEMORY ((size_t)8 << 20)
 
 struct waits_job {
+	struct waits_request request;
 	struct source
 		*samples; /* of the CPU clock, where the source has no stacks of running threads */
 	struct ledger ledger;
@@ -32,10 +33,12 @@ const char *wait_kind_name(enum wait_kind kind)
 	return names[kind];
 }
 
-struct waits_job *waits_of(struct source *source, struct source *samples)
+struct waits_job *waits_of(struct source *source, struct source *samples,
+			   const struct waits_request *request)
 {
 	struct waits_job *job = xcalloc(1, sizeof(*job));
 
+	job->request = *request;
 	job->samples = samples;
 	ledger_init(&job->ledger, source);
 	wait_history_init(&job->history, &job->ledger);
@@ -43,12 +46,12 @@ struct waits_job *waits_of(struct source *source, struct source *samples)
 }
 
 struct waits_job *waits_open(const struct target *target, const struct host *host,
-			     struct error *err)
+			     const struct waits_request *request, struct error *err)
 {
 	struct sample_request clock = { BASIS_CLOCK, .callers = RECORD_MAX_CALLERS,
 					.memory = SAMPLE_MEMORY };
 	struct source_spec spec = { SOURCE_WAITS, .target = *target, .host = host,
-				    .samples = &clock };
+				    .samples = &clock, .idle_stacks = request->all };
 	struct source *source = source_open(&spec, err), *samples = NULL;
 	struct error refusal;
 
@@ -58,7 +61,7 @@ struct waits_job *waits_open(const struct target *target, const struct host *hos
 	if (!source->waits.traced && !(samples = source_open(&spec, &refusal)))
 		notes_add(&source->notes, "The code of a holder that runs is not known: %s.",
 			  refusal.message);
-	return waits_of(source, samples);
+	return waits_of(source, samples, request);
 }
 
 size_t waits_sources(const struct waits_job *job, struct source *sources[WAITS_SOURCES])
@@ -130,7 +133,7 @@ static void add_notes(const struct ledger *ledger, struct waits *waits)
 	symbols_note_gaps(ledger->symbols, notes);
 }
 
-void waits_close(struct waits_job *job, const struct waits_request *request, struct waits *waits)
+void waits_close(struct waits_job *job, struct waits *waits)
 {
 	struct source *source = job->ledger.source;
 
@@ -140,7 +143,7 @@ void waits_close(struct waits_job *job, const struct waits_request *request, str
 	*waits = (struct waits){ source->waits,
 				 (double)(source->waits.end - source->waits.start) / NS_PER_S,
 				 .names = job->ledger.names };
-	waits_find(&job->ledger, request, waits);
+	waits_find(&job->ledger, &job->request, waits);
 	add_notes(&job->ledger, waits);
 	source_close(source);
 	ledger_free(&job->ledger);
@@ -150,7 +153,7 @@ void waits_close(struct waits_job *job, const struct waits_request *request, str
 int waits_measure(struct workload *workload, uint64_t ns, const struct waits_request *request,
 		  struct waits *waits, struct error *err)
 {
-	struct waits_job *job = waits_open(workload_target(workload), NULL, err);
+	struct waits_job *job = waits_open(workload_target(workload), NULL, request, err);
 	struct source *sources[WAITS_SOURCES];
 	int result;
 
@@ -158,7 +161,7 @@ int waits_measure(struct workload *workload, uint64_t ns, const struct waits_req
 		return -1;
 	result = source_run(sources, waits_sources(job, sources), workload, ns,
 			    &(struct sink){ .record = waits_take, .context = job }, err);
-	waits_close(job, request, waits);
+	waits_close(job, waits);
 	if (result)
 		waits_free(waits);
 	return result;

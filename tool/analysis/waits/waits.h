@@ -113,13 +113,14 @@ void waits_free(struct waits *waits);
 struct waits_job;
 
 struct waits_job *waits_open(const struct target *target, const struct host *host,
-			     struct error *err);
+			     const struct waits_request *request, struct error *err);
 /* Takes over the sources, of which the second, for samples, may be NULL. */
-struct waits_job *waits_of(struct source *source, struct source *samples);
+struct waits_job *waits_of(struct source *source, struct source *samples,
+			   const struct waits_request *request);
 /* Returns how many. */
 size_t waits_sources(const struct waits_job *job, struct source *sources[WAITS_SOURCES]);
 void waits_take(const struct record *record, void *job);
-void waits_close(struct waits_job *job, const struct waits_request *request, struct waits *waits);
+void waits_close(struct waits_job *job, struct waits *waits);
 
 /* For JSON: "futex", "run_queue" and so on. */
 const char *wait_kind_name(enum wait_kind kind);

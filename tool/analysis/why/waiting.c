@@ -63,7 +63,8 @@ const struct wait *waiting_leader(const struct waits *waits, const struct usage 
 		first_of(waits, 1U << WAIT_FUTEX | 1U << WAIT_SPINLOCK | KERNEL_WAITS);
 	double threads = wait ? wait->seconds / waits->seconds : 0;
 
-	if (threads < fmax(LEAST_THREADS, fmax(LEAST_BESIDE_RUNNING, stalled) * usage->running))
+	if (!wait ||
+	    threads < fmax(LEAST_THREADS, fmax(LEAST_BESIDE_RUNNING, stalled) * usage->running))
 		return NULL;
 	/* Nothing shows that anyone is keeping these threads from work. */
 	if (!wait->ended && !wait->nr_holders && wait->end == CHAIN_OPEN &&

@@ -34,6 +34,7 @@ struct control {
 	__u64 cgroup;	      /* the target's id, or 0 */
 	__u32 cgroup_is_perf; /* that is of the perf_event controller's hierarchy */
 	__u32 pid;	      /* the target, or 0 */
+	__u32 idle_stacks;
 	__u64 spin_quantum_ns;
 
 	/* meet_tool() sets these. */

@@ -74,15 +74,17 @@ static int aim_at_cgroup(struct control *control, const char *path, struct error
 	return control->cgroup ? 0 : fail(err, ESRCH, "the cgroup '%.300s' is gone", path);
 }
 
-static int aim(struct tracer *tracer, const struct target *target, const struct cpuset *counted,
+static int aim(struct tracer *tracer, const struct source_spec *spec, const struct cpuset *counted,
 	       struct error *err)
 {
 	struct control *control = tracer->probes.control;
+	const struct target *target = &spec->target;
 
 	_Static_assert(sizeof(control->cpus) == sizeof(counted->word), "as a cpuset has them");
 	memcpy(control->cpus, counted->word, sizeof(control->cpus));
 	memcpy(control->call_classes, call_classes, sizeof(call_classes));
 	control->pid = target->pid;
+	control->idle_stacks = spec->idle_stacks;
 	control->draw_period_ns = SHORTEST_DRAW_PERIOD;
 	control->spin_quantum_ns = MAX(NS_PER_S * cpuset_count(counted) / SPIN_REPORTS_A_SECOND,
 				       SHORTEST_SPIN_QUANTUM);
@@ -314,7 +316,7 @@ struct source *tracer_open(const struct source_spec *spec, struct error *err)
 	source->ops = &ops;
 	if (choose_cpus(tracer, spec, &counted, err) ||
 	    probes_load(&tracer->probes, threads_on_machine(), err) ||
-	    aim(tracer, &spec->target, &counted, err) || open_rings(tracer, err) ||
+	    aim(tracer, spec, &counted, err) || open_rings(tracer, err) ||
 	    probes_attach(&tracer->probes, &tracer->events, &tracer->stacks, err) ||
 	    probes_iterate(&tracer->probes, &tracer->pass, err)) {
 		source_close(source);

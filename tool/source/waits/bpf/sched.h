@@ -103,7 +103,7 @@ static __always_inline void draw(void *context, struct task_struct *task, struct
 	if (thread->holder_until > thread->since)
 		period = period > HOLDER_FAVOUR * SHORTEST_DRAW_PERIOD ? period / HOLDER_FAVOUR :
 									 SHORTEST_DRAW_PERIOD;
-	else if (!counts_on(thread, thread->cpu))
+	else if (!counts_on(thread, thread->cpu) || !is_worth_a_stack(&thread->on))
 		return;
 	else if (thread->on.traits & WAIT_FOR_WORK)
 		period *= IDLE_NEGLECT;

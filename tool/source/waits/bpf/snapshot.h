@@ -104,7 +104,7 @@ static __always_inline __s32 *budget_for(const struct entry *entry, const struct
 		return NULL;
 	if (entry->flags & ENTRY_HOLDER)
 		return &control.lasting_left;
-	if (!(state->flags & THREAD_TARGET))
+	if (!(state->flags & THREAD_TARGET) || !is_worth_a_stack(&state->on))
 		return NULL;
 	return state->on.traits & (WAIT_FOR_WORK | WAIT_PERHAPS_FOR_WORK) ? &control.idle_left :
 									    &control.lasting_left;
@@ -135,7 +135,8 @@ static __always_inline void write_entry(struct seq_file *seq, struct task_struct
 	struct entry entry = { .state = { .since = thread->since, .on = thread->on } };
 	__u64 now = control.snapshot_time;
 	bool idle = entry.state.on.traits & WAIT_FOR_WORK;
-	bool wants_stack = control.idle_left > 0 && lacks_stack(thread, entry.state.since);
+	bool wants_stack = control.idle_left > 0 && is_worth_a_stack(&entry.state.on) &&
+			   lacks_stack(thread, entry.state.since);
 	__s32 *budget;
 
 	if (is_wanted(thread))

@@ -129,6 +129,13 @@ static __always_inline bool is_asleep(const struct thread *thread)
 	return kind != WAIT_NONE && kind != WAIT_RUN_QUEUE && kind != WAIT_THROTTLED;
 }
 
+/* A stack makes the tool read its program's symbols. A futex's may show that it is a lock after
+ * all. */
+static __always_inline bool is_worth_a_stack(const struct wait_on *on)
+{
+	return !(on->traits & WAIT_FOR_WORK) || on->kind == WAIT_FUTEX || control.idle_stacks;
+}
+
 static __always_inline void send(void *context, struct wait_event *event)
 {
 	bpf_perf_event_output(context, &events, BPF_F_CURRENT_CPU, event, sizeof(*event));
