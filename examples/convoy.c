@@ -4,7 +4,7 @@
  * large table with the cache's lock held. With "fixed", it takes the lock only to put the result
  * in.
  */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <err.h>
 #include <pthread.h>
 #include <stdatomic.h>

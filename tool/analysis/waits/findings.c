@@ -113,8 +113,9 @@ static void add_piece(struct findings_ctx *ctx, const struct group *group, const
 	finding->for_signal |= looks_idle && !identity.for_work;
 	finding->ns += part * group->ns;
 	finding->ended += part * (double)group->ended;
-	finding->worst_ns = fmax(finding->worst_ns,
-				 trace == group->top.trace ? group->worst_ns : site->worst_ns);
+	finding->worst_ns =
+		fmax(finding->worst_ns,
+		     !site || trace == group->top.trace ? group->worst_ns : site->worst_ns);
 }
 
 static int by_crew(const void *left, const void *right)

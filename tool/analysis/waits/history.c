@@ -89,8 +89,8 @@ static void take_snapshot(struct wait_history *history, const struct record *rec
 	*(before ? &before->newer : &history->oldest) = history->newest = moment;
 	history->nr_moments++;
 	history->nr_threads += moment->nr;
-	while (history->nr_moments > MOST_MOMENTS ||
-	       (history->nr_moments > FEWEST_MOMENTS && history->nr_threads > MOST_THREADS))
+	while (history->oldest && history->nr_moments > FEWEST_MOMENTS &&
+	       (history->nr_moments > MOST_MOMENTS || history->nr_threads > MOST_THREADS))
 		retire_oldest(history);
 }
 

@@ -119,7 +119,7 @@ struct waits_job *waits_of(struct source *source, struct source *samples,
 			   const struct waits_request *request);
 /* Returns how many. */
 size_t waits_sources(const struct waits_job *job, struct source *sources[WAITS_SOURCES]);
-void waits_take(const struct record *record, void *job);
+void waits_take(const struct record *record, void *context); /* the job */
 void waits_close(struct waits_job *job, struct waits *waits);
 
 /* For JSON: "futex", "run_queue" and so on. */

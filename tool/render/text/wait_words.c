@@ -34,14 +34,12 @@ static void say_thing(struct strbuf *buf, enum wait_kind kind, const char *name,
 		strbuf_add(buf, "%s%s", strncmp(name, "lock at", 7) ? "" : "the ", NAME(name));
 	else if (name && kind == WAIT_OTHER && is_lock)
 		strbuf_add(buf, "the %s", NAME(name));
-	else if (name && is_lock)
+	else if (name && (is_lock || kind == WAIT_OTHER))
 		strbuf_add(buf, "the kernel's %s", NAME(name));
 	else if (name && kind == WAIT_DISK)
 		strbuf_add(buf, "the disk %s", NAME(name));
 	else if (name && kind == WAIT_THROTTLED)
 		strbuf_add(buf, "the CPU quota of %s", NAME(name));
-	else if (name && kind == WAIT_OTHER)
-		strbuf_add(buf, "the kernel's %s", NAME(name));
 	else
 		strbuf_add(buf, "%s", things[kind]);
 }
