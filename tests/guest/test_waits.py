@@ -267,7 +267,7 @@ def test_an_idle_redis_has_no_finding(guest):
     assert report["waits"] == [] and report["idle_seconds"] > 3 * 4
 
 
-@pytest.mark.parametrize("mode", ["sleeping", "mmap", "chain"])
+@pytest.mark.parametrize("mode", ["sleeping", "mmap", "helper"])
 def test_the_totals_agree_with_offcputime(guest, mode):
     """It counts only the waits that begin and end in its time, so the main thread's is in neither.
     """

@@ -43,11 +43,14 @@ uint64_t rounds_time_after_lines(const struct why_ctx *ctx);
 
 /* waits_steps.c */
 
-/* Begins to watch the waits, if that is worth it by now. */
+bool waits_step_is_wanted(const struct why_ctx *ctx);
+/* Begins to watch the waits beside the counters, if that is worth it by now. */
 void waits_step_begin(struct why_ctx *ctx);
 void waits_step_take(const struct record *record, void *ctx);
 bool waits_step_is_begun(const struct why_ctx *ctx);
 enum step_state waits_step_finish(struct why_ctx *ctx, uint64_t ns, struct error *err);
+/* All at once, if the lines came first. */
+enum step_state waits_step_take_late(struct why_ctx *ctx, uint64_t ns, struct error *err);
 
 bool holder_step_is_wanted(const struct why_ctx *ctx);
 enum step_state holder_step_count(struct why_ctx *ctx, uint64_t ns, struct error *err);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define SATURATED 0.9	 /* of the CPUs */
+#define SPARE 0.1	 /* of the CPUs */
 #define FEW_SWITCHES 100 /* a second, on each */
 #define LEAST_THREADS 0.25
 #define LEAST_BESIDE_RUNNING 0.25
@@ -13,14 +13,17 @@
 /* Where every CPU is busy and hardly switches, no sleeping lock is changing hands. */
 bool waiting_is_likely(const struct usage *usage, const struct troubles *troubles)
 {
+	double idle = 0;
+
 	if (usage->seconds < USAGE_SHORTEST)
 		return false;
 	if (troubles_gravity(troubles) >= GRAVITY_GRAVE)
 		return true;
 	if (usage_is_of_tasks(usage))
 		return usage->asleep >= USAGE_NOTABLE;
-	return usage->running < SATURATED * usage->nr_cpus ||
-	       usage->switches >= FEW_SWITCHES * usage->nr_cpus;
+	for (int cpu = 0; cpu < CPUSET_MAX; cpu++)
+		idle += usage->idle_percent[cpu] / 100.0;
+	return idle > SPARE * usage->nr_cpus || usage->switches >= FEW_SWITCHES * usage->nr_cpus;
 }
 
 static bool ends_in(const struct wait *wait, enum wait_kind kind)

@@ -6,25 +6,41 @@
 
 #define ONLY_RUNNER 0.8 /* of the target's running time: then its counts are that thread's */
 #define HOLDER_LEVEL 2
+#define MOSTLY_ASLEEP 2 /* threads, for each that runs */
 
 void waits_step_take(const struct record *record, void *ctx)
 {
 	waits_take(record, ((struct why_ctx *)ctx)->waits);
 }
 
-void waits_step_begin(struct why_ctx *ctx)
+bool waits_step_is_wanted(const struct why_ctx *ctx)
 {
-	struct why *why = ctx->why;
-	struct step *step = &why->steps[STEP_WAITS];
+	const struct why *why = ctx->why;
 
-	if (ctx->waits || step->state == STEP_FAILED ||
-	    !waiting_is_likely(&why->usage, &why->troubles))
-		return;
+	return why->steps[STEP_WAITS].state == STEP_SKIPPED &&
+	       waiting_is_likely(&why->usage, &why->troubles);
+}
+
+static int open_waits(struct why_ctx *ctx, struct error *err)
+{
 	ctx->waits =
 		waits_open(workload_target(ctx->workload), ctx->host.nr_places ? &ctx->host : NULL,
-			   &(struct waits_request){ 0 }, &step->error);
+			   &(struct waits_request){ 0 }, err);
 	ctx->waits_since = clock_now();
-	step->state = ctx->waits ? STEP_SKIPPED : STEP_FAILED;
+	return ctx->waits ? 0 : -1;
+}
+
+/* Loading the BPF programs takes a while, in which a storm may pass. So its lines come first. */
+void waits_step_begin(struct why_ctx *ctx)
+{
+	struct step *step = &ctx->why->steps[STEP_WAITS];
+	const struct usage *usage = &ctx->why->usage;
+	bool lines_first =
+		rounds_suspect_contention(ctx) && !(usage->asleep > MOSTLY_ASLEEP * usage->running);
+
+	if (!ctx->waits && !lines_first && waits_step_is_wanted(ctx) &&
+	    open_waits(ctx, &step->error))
+		step->state = STEP_FAILED;
 }
 
 bool waits_step_is_begun(const struct why_ctx *ctx)
@@ -49,6 +65,11 @@ enum step_state waits_step_finish(struct why_ctx *ctx, uint64_t ns __attribute__
 	waits_close(ctx->waits, &ctx->why->waits);
 	ctx->waits = NULL;
 	return result ? STEP_FAILED : STEP_DONE;
+}
+
+enum step_state waits_step_take_late(struct why_ctx *ctx, uint64_t ns, struct error *err)
+{
+	return open_waits(ctx, err) ? STEP_FAILED : waits_step_finish(ctx, ns, err);
 }
 
 static const struct wait_link *runner_of(const struct why *why)

@@ -23,7 +23,8 @@ static bool needs_lines(const struct why_ctx *ctx)
 
 static enum step_state sample_lines(struct why_ctx *ctx, uint64_t ns, struct error *err)
 {
-	uint64_t after = rounds_time_after_lines(ctx),
+	uint64_t waits = waits_step_is_wanted(ctx) ? share(ctx, WAITING) : 0;
+	uint64_t after = waits + rounds_time_after_lines(ctx),
 		 least = share(ctx, SAMPLING - SHORTEST_ROUND);
 	struct lines_request request = {
 		.ns = ns > least + after ? ns - after : least,
@@ -61,17 +62,19 @@ static enum step_state locate(struct why_ctx *ctx, uint64_t ns, struct error *er
 }
 
 static const struct step_rule {
+	enum why_step step;
 	const char *name;
 	double share; /* of the whole time: for the first step that of its first round */
 	bool (*is_wanted)(const struct why_ctx *ctx); /* by what is known so far; NULL: always */
 	enum step_state (*take)(struct why_ctx *ctx, uint64_t ns, struct error *err);
 	bool begun; /* it has a result even if the target has ended since */
-} step_rules[NR_STEPS] = {
-	[STEP_TOP_DOWN] = { "top_down", FIRST_ROUND, NULL, rounds_run, true },
-	[STEP_WAITS] = { "waits", WAITING, waits_step_is_begun, waits_step_finish, true },
-	[STEP_LINES] = { "lines", SAMPLING, needs_lines, sample_lines, false },
-	[STEP_HOLDER] = { "holder", LOCATING, holder_step_is_wanted, holder_step_count, false },
-	[STEP_PROFILE] = { "profile", LOCATING, lacks_code, locate, false },
+} step_rules[] = {
+	{ STEP_TOP_DOWN, "top_down", FIRST_ROUND, NULL, rounds_run, true },
+	{ STEP_WAITS, "waits", WAITING, waits_step_is_begun, waits_step_finish, true },
+	{ STEP_LINES, "lines", SAMPLING, needs_lines, sample_lines, false },
+	{ STEP_WAITS, "waits", WAITING, waits_step_is_wanted, waits_step_take_late, false },
+	{ STEP_HOLDER, "holder", LOCATING, holder_step_is_wanted, holder_step_count, false },
+	{ STEP_PROFILE, "profile", LOCATING, lacks_code, locate, false },
 };
 
 /* A later step has the time that is left, and about its share even if that overruns the whole. */
@@ -135,8 +138,8 @@ struct why *why_investigate(struct workload *workload, const struct why_request 
 		why_free(why);
 		why = NULL;
 	}
-	for (int i = 0; why && i < NR_STEPS; i++)
-		take_step(&ctx, &step_rules[i], &why->steps[i]);
+	for (size_t i = 0; why && i < ARRAY_SIZE(step_rules); i++)
+		take_step(&ctx, &step_rules[i], &why->steps[step_rules[i].step]);
 	if (why && !target_follows_tasks(&why->target))
 		whose_find(&why->whose, &why->answer, topdown_main(&why->topdown), &why->profile);
 	source_close(ctx.usage);

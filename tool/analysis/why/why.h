@@ -36,7 +36,7 @@ enum step_state {
 /* In the order in which they are taken. */
 enum why_step {
 	STEP_TOP_DOWN, /* with the kernel's statistics beside it */
-	STEP_WAITS,    /* begins beside the first */
+	STEP_WAITS,    /* begins beside the first, or else comes after the lines */
 	STEP_LINES,
 	STEP_HOLDER,  /* top-down of the running thread that a lock's waiters wait for */
 	STEP_PROFILE, /* of the bottleneck, of contention that no line explains, or by the clock */
