@@ -190,7 +190,8 @@ def test_stacks_need_no_frame_pointers(sampling, frameless):
 
 def test_stacks_lead_out_of_the_c_library(sampling, frameless):
     stack = heaviest_stack(frameless, "library")
-    assert "strtod" in stack[stack.index("main") + 2] and stack[stack.index("main") + 1] == "library"
+    callees = stack[stack.index("main") + 1:]
+    assert callees[0] == "library" and "strtod" in callees[1]
 
 
 def test_stacks_lead_out_of_a_signal_handler(sampling, frameless):
