@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/waits/frames.h"
+#include "util/alloc.h"
 
 #define RWLOCK_FUTEX 8 /* where a pthread_rwlock_t has it */
 #define WORD 4
@@ -21,10 +22,10 @@ static const char *variable_of(const struct ledger *ledger, struct data_spot spo
 	if (!spot.anchor || !symbols_data(ledger->symbols, spot, WORD, &datum))
 		return NULL;
 	length = strlen(datum.field);
-	for (size_t i = 0; i < sizeof(insides) / sizeof(*insides); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(insides); i++) {
 		const char *inside = strstr(datum.field, insides[i]);
 
-		/* The last two are common enough as the names of a program's own members. */
+		/* Names without a leading '_' are the kernel's, but a program may use them too. */
 		if (inside &&
 		    (insides[i][1] == '_' || !datum.object[0] || datum.object[0] == '[') &&
 		    (size_t)(inside - datum.field) < length)

@@ -114,6 +114,7 @@ static void find_owner(struct chase *chase, const struct queue *queue)
 	const struct thread_state *first = queue->waiters[0], *owner;
 	struct wanted wanted = { first->on.traits & WAIT_SHARED ? 0 : first->thread.pid,
 				 remote_owner(first) };
+	bool gone;
 
 	if (!wanted.inner_tid)
 		return;
@@ -122,10 +123,10 @@ static void find_owner(struct chase *chase, const struct queue *queue)
 	/* A stack that comes after the lock has changed hands would be of some other code. */
 	if (owner && interrupt(chase, owner) && remote_owner(first) != wanted.inner_tid)
 		return;
+	gone = !owner && was_wanted(chase, wanted);
 	for (size_t i = 0; i < queue->nr; i++) {
 		queue->waiters[i]->owner = owner ? owner->thread.tid : 0;
-		queue->waiters[i]->flags |=
-			!owner && was_wanted(chase, wanted) ? THREAD_OWNER_GONE : 0;
+		queue->waiters[i]->flags |= gone ? THREAD_OWNER_GONE : 0;
 	}
 }
 
@@ -160,9 +161,10 @@ static void interrupt_holders(struct chase *chase)
 
 	for (const struct thread_state *state = chase->states; state < chase->states + nr;
 	     state++) {
-		const struct thread_state *owner = state_of(chase, state->owner);
+		const struct thread_state *owner =
+			state->flags & THREAD_TARGET ? state_of(chase, state->owner) : NULL;
 
-		if (owner && state->flags & THREAD_TARGET)
+		if (owner)
 			interrupt(chase, owner);
 		if (state->on.kind == WAIT_RUN_QUEUE &&
 		    (state->flags & THREAD_TARGET || flags_of(chase, state) & ENTRY_HOLDER))
