@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "os/host.h"
 #include "util/cpuset.h"
 
 /* As the user named it. All zeroes is the whole machine, for the default time. */
@@ -31,6 +32,13 @@ struct target {
 static inline bool target_follows_tasks(const struct target *target)
 {
 	return target->pid || target->cgroup;
+}
+
+/* Where to look when no CPUs are named: tasks are followed onto isolated CPUs too. */
+static inline struct cpuset target_usual_cpus(const struct target *target, const struct host *host)
+{
+	return target_follows_tasks(target) ? host->online :
+					      cpuset_minus(&host->online, &host->isolated);
 }
 
 #endif

@@ -54,9 +54,7 @@ static int choose_cpus(struct sampler *sampler, struct error *err)
 	const struct host_pmu *pmu =
 		sampler->source.samples.basis == BASIS_CLOCK ? NULL : host->pmus;
 	const struct target *target = &sampler->target;
-	struct cpuset usual = target_follows_tasks(target) ?
-				      host->online :
-				      cpuset_minus(&host->online, &host->isolated);
+	struct cpuset usual = target_usual_cpus(target, host);
 
 	if (host_require_cpus(host, &target->cpus, err))
 		return -1;

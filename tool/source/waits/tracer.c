@@ -51,8 +51,7 @@ static int choose_cpus(struct tracer *tracer, const struct source_spec *spec,
 
 	if (host_get(&host, spec->host, err))
 		return -1;
-	usual = target_follows_tasks(target) ? host.online :
-					       cpuset_minus(&host.online, &host.isolated);
+	usual = target_usual_cpus(target, &host);
 	*counted = cpuset_count(&target->cpus) ? target->cpus : usual;
 	tracer->cpus = cpuset_or(&usual, counted);
 	result = host_require_cpus(&host, &target->cpus, err);
