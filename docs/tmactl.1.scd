@@ -143,14 +143,26 @@ given after *--*. With *--for* _TIME_, a _COMMAND_ is ended when the time is up;
 	Rank the cache lines that cores take from each other by the time lost to
 	them. Briefly trap the writes to the costliest, unless *--no-watchpoints*
 	is given. For each line: its symbol, who reads and writes which bytes, and whether that is true or false
-	sharing. Needs PEBS, but not the module. *--memory* limits the buffers and
-	tables; the default is *64M*.
+	sharing. Needs Intel's PEBS, AMD's IBS or Arm's SPE, but not the module.
+	*--memory* limits the buffers and tables; the default is *64M*.
 
 *profile* [_NODE_|*cycles*] [*--for* _TIME_] [*-C*|*--cpus* _LIST_] [*-p*|*--pid* _PID_] [*--cgroup* _WHICH_] [*--top* _N_] [*--all*] [*--branches*] [*--flame* _FILE_] [*--folded* _FILE_] [*--memory* _SIZE_] [*--collector* *auto*|*module*|*perf*] [*--format* *text*|*json*|*folded*|*svg*] [*--* _COMMAND_]
 	Sample the event that locates _NODE_, by default the bottleneck, and show
 	the functions, source lines and instructions. For mispredicts, or with
 	*--branches*, list the branches too. *--flame* writes a flame graph and
 	*--folded* its stacks. Without a PMU, the CPU clock is sampled.
+
+*lines* *-i*|*--input* _PERF_DATA_ [_OPTION_]...
+	The same from what *perf c2c record* or *perf mem record* wrote.
+
+*profile* [_NODE_|*cycles*] *-i*|*--input* _PERF_DATA_ [*--event* _NAME_] [_OPTION_]...
+	The same from any of perf's samples. Both work on any host and without
+	privilege, and *-* reads a pipe. *--cpus* and *-p*
+	pick samples. *profile* shows the event of *--event*, or else cycles, or else
+	the first. Programs are found by their build ids: in _~/.debug_ (or
+	*PERF_BUILDID_DIR*), at their recorded paths, or beside the file. A damaged file
+	gives what came before the damage, and a note. The default of *--memory* is
+	*256M*.
 
 *profile* *--diff* _BEFORE_ _AFTER_ [*--flame* _FILE_]
 	Compare two files of folded stacks, of up to 256 MiB each, and draw the

@@ -240,7 +240,7 @@ void server_lines(struct server *server, const struct lines_request *request, st
 		simulation->places[cpu] = (struct cpu_place){ 2 * cpu / server->nr_cpus, cpu };
 	source->ops = &ops;
 	source->machine = (struct machine){ model_load(server->model, 0, &err), server->nr_cpus,
-					    simulation->places };
+					    simulation->places, NULL };
 	events_add_accesses(events, source->machine.model, PERF_TYPE_RAW, 0, true);
 	source->samples.nr_events = events->nr;
 	for (int i = 0; i < events->nr; i++) {

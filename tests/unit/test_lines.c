@@ -51,7 +51,7 @@ static enum sharing verdict(const struct act *acts, size_t nr, bool incomplete)
 		}
 		line.samples[act->kind >= WRITE ? MEM_STORE : MEM_LOCAL_HITM] += act->samples;
 	}
-	return sharing_judge(&line, sized_accesses, nr).sharing;
+	return sharing_judge(&line, sized_accesses, nr, false).sharing;
 }
 
 /* Each act is { thread, core, kind, offset, size, samples }. */

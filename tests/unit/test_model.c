@@ -369,7 +369,8 @@ TEST(traits_and_advice_come_from_the_data)
 	assert_int_equal(model_find_node(model, "lock_latency")->traits,
 			 TRAIT_INCONCLUSIVE | TRAIT_SYMPTOM);
 	assert_int_equal(model_find_node(model, "slow_pause")->traits, TRAIT_SPINNING);
-	assert_int_equal(model_find_node(model, "bad_speculation")->traits, TRAIT_BRANCHES);
+	assert_int_equal(model_find_node(model, "bad_speculation")->traits,
+			 TRAIT_BRANCHES | TRAIT_MISPREDICTS);
 	assert_int_equal(model_find_node(model, "divider")->traits, 0);
 	assert_int_equal(model_find_node(model, "assists")->traits, TRAIT_RETIRING);
 	assert_int_equal(model_find_node(model, "fp_scalar")->traits,

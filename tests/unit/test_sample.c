@@ -57,7 +57,8 @@ static bool parse_with_chain(uint64_t ip, uint64_t nr, struct record *record)
 			     0x1004,
 			     0x2000 };
 
-	return record_parse((const void *)words, FIELDS, record);
+	return record_parse((const void *)words, &(struct perf_event_attr){ .sample_type = FIELDS },
+			    record);
 }
 
 TEST(a_sample_has_its_callers_inside_the_calling_instructions)

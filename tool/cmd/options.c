@@ -3,8 +3,11 @@
 #include "cmd/options.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "analysis/whatif/whatif.h"
 #include "cmd/top/row_list.h"
@@ -217,8 +220,11 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 	[OPT_INTERVAL] = { "--interval", "TIME", TO(as_time, interval_ns) },
 	[OPT_COLLECTOR] = { "--collector", .help = "by default the module for CPUs, and perf for a process",
 			    CHOICE(collector, NAMES("auto", "module", "perf")) },
-	[OPT_MEMORY] = { "--memory", "SIZE", "the most that samples may take (default: 64M)",
+	[OPT_MEMORY] = { "--memory", "SIZE", "the most that samples may take (default: 64M; "
+			 "with -i, 256M)",
 			 TO(as_memory, memory), .min = 0x4p20, .max = 0x40p30 },
+	[OPT_INPUT] = { "--input", "FILE", "read this perf.data, or '-' for a pipe, and sample nothing",
+			TO(as_text, input), .letter = 'i' },
 
 	[OPT_MODEL] = { "--model", "NAME", "the CPU that perf ran on: SPR, ICX, ZEN4, ...",
 			TO(as_text, hints.model) },
@@ -239,6 +245,7 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 	[OPT_COOLDOWN] = { "--cooldown", "TIME", TO(as_time, cooldown_ns) },
 	[OPT_DIFF] = { .name = "--diff" },
 	[OPT_DIR] = { "--dir", "DIR", TO(as_text, dir) },
+	[OPT_EVENT] = { "--event", "NAME", TO(as_text, event) },
 	[OPT_FAIL_ON] = { "--fail-on", "LIMIT", TO(as_one_more, fail_on) },
 	[OPT_FLAME] = { "--flame", "FILE", TO(as_text, flame) },
 	[OPT_FLOPS] = { "--flops", "N", TO(as_total, flops) },
@@ -272,6 +279,31 @@ bool options_have_plan(const struct options *options)
 uint64_t options_sample_time(const struct options *options)
 {
 	return options->target.for_ns ?: options->target.command ? FOREVER : SAMPLE_NS;
+}
+
+static void go_on(int number __attribute__((unused)))
+{
+}
+
+int options_file_target(const struct options *options, struct target *target, struct error *err)
+{
+	static const enum option_id live[] = { OPT_FOR, OPT_CGROUP, OPT_COLLECTOR };
+	struct stat input;
+
+	for (size_t i = 0; i < ARRAY_SIZE(live); i++)
+		if (options->given[live[i]])
+			return fail_usage(err, "-i reads a file, so it does not go with %s",
+					  option_kinds[live[i]].name);
+	if (options->target.command)
+		return fail_usage(err, "give either -i or a command, not both");
+	*target = (struct target){ options->target.cpus, .pid = options->target.pid };
+	/* Ctrl-C ends a perf that feeds the pipe, and the report is still wanted. */
+	if (!strcmp(options->input, "-") && !fstat(STDIN_FILENO, &input) && S_ISFIFO(input.st_mode))
+		sigaction(SIGINT,
+			  &(struct sigaction){ .sa_handler = go_on,
+					       .sa_flags = SA_RESETHAND | SA_RESTART },
+			  NULL);
+	return 0;
 }
 
 struct workload *options_workload(const struct options *options, struct error *err)

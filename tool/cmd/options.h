@@ -28,6 +28,7 @@ enum option_id {
 	OPT_INTERVAL,
 	OPT_COLLECTOR,
 	OPT_MEMORY,
+	OPT_INPUT,
 	/* The host of a file: */
 	OPT_MODEL,
 	OPT_SMT,
@@ -44,6 +45,7 @@ enum option_id {
 	OPT_COOLDOWN,
 	OPT_DIFF,
 	OPT_DIR,
+	OPT_EVENT,
 	OPT_FAIL_ON,
 	OPT_FLAME,
 	OPT_FLOPS,
@@ -95,7 +97,7 @@ struct options {
 	enum format format;
 	enum scope_kind per;
 	struct arguments at, fail_on, triggers;
-	const char *output, *dir, *state, *flame, *folded, *progress;
+	const char *input, *event, *output, *dir, *state, *flame, *folded, *progress;
 	uint64_t last_ns, every_ns, interval_ns, cooldown_ns, history_ns;
 	uint64_t memory, max_size;
 	int top, repeat, sort, threads, precision, lines;
@@ -141,6 +143,9 @@ bool options_have_plan(const struct options *options);
 
 /* For how long lines and profile sample. */
 uint64_t options_sample_time(const struct options *options);
+
+/* With -i: fails for options that need a running system, and else says which samples are wanted. */
+int options_file_target(const struct options *options, struct target *target, struct error *err);
 
 /* Unless the format is text, a command's output goes to standard error. */
 struct workload *options_workload(const struct options *options, struct error *err);

@@ -40,6 +40,9 @@ static const char *role_of(const char *path, const struct options *options)
 	for (int i = 0; options->given[OPT_DIFF] && i < options->nr_operands; i++)
 		if (is_input(path, options->operands[i]))
 			return "one of the files to compare";
+	if (options->input &&
+	    is_input(path, strcmp(options->input, "-") ? options->input : "/proc/self/fd/0"))
+		return "the file of samples";
 	if (is_input(path, program))
 		return "the program to measure";
 	for (int i = 1; command && command[i]; i++)

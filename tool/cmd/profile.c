@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tmactl profile: where in the code a node's events happen. */
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "analysis/profile/profile.h"
@@ -19,7 +20,8 @@ static int check_diff(const struct options *options, struct error *err)
 	if (options->nr_operands != 2)
 		return fail_usage(err, "--diff takes two files of folded stacks: BEFORE and AFTER");
 	if (target->for_ns || target->pid || target->cgroup || target->command ||
-	    cpuset_count(&target->cpus) || options->given[OPT_BRANCHES])
+	    cpuset_count(&target->cpus) || options->given[OPT_BRANCHES] || options->input ||
+	    options->event)
 		return fail_usage(err, "--diff compares two files, and samples nothing");
 	if (options->folded || options->format == FORMAT_FOLDED)
 		return fail_usage(err, "--diff writes text, json or svg, but no folded stacks");
@@ -55,10 +57,13 @@ static int compare(const struct options *options, struct error *err)
 
 static int report(const struct options *options, const struct profile *profile, struct error *err)
 {
-	const char *title = names_format(
-		profile->names, "Profile of %s: %llu samples in %.1f s", profile_subject(profile),
-		(unsigned long long)profile->samples, profile->summary.seconds);
+	const char *title =
+		names_format(profile->names, "Profile of %s: %llu samples",
+			     profile_subject(profile), (unsigned long long)profile->samples);
 
+	if (!isnan(profile->summary.seconds))
+		title = names_format(profile->names, "%s in %.1f s", title,
+				     profile->summary.seconds);
 	if (options->format == FORMAT_TEXT)
 		render_profile_text(stdout, profile, options->given[OPT_ALL],
 				    render_wants_colour(stdout));
@@ -67,17 +72,40 @@ static int report(const struct options *options, const struct profile *profile, 
 	return output_stacks(options, profile->stacks, title, &profile->summary.notes, err);
 }
 
-static int sample(const struct options *options, struct error *err)
+static struct profile_request request_of(const struct options *options)
 {
-	struct profile_request request = {
+	return (struct profile_request){
 		.node = options->nr_operands ? options->operands[0] : NULL,
-		.ns = options_sample_time(options),
+		.event = options->event,
+		.ns = options->input ? FOREVER : options_sample_time(options),
 		.memory = options->memory,
 		.top = options->top,
 		.annotate = options->given[OPT_ALL] ? INT_MAX : ANNOTATED,
 		.stacks = output_wants_stacks(options),
 		.branches = options->given[OPT_BRANCHES],
 	};
+}
+
+static int read_file(const struct options *options, struct error *err)
+{
+	struct profile_request request = request_of(options);
+	struct profile profile;
+	struct target target;
+	int result;
+
+	if (request.node && request.event)
+		return fail_usage(err, "give either a node or --event, not both");
+	if (options_file_target(options, &target, err) || output_check_stacks(options, err) ||
+	    profile_read(options->input, &target, &request, &profile, err))
+		return -1;
+	result = report(options, &profile, err);
+	profile_free(&profile);
+	return result;
+}
+
+static int sample(const struct options *options, struct error *err)
+{
+	struct profile_request request = request_of(options);
 	struct profile profile;
 	struct workload *workload;
 	int result;
@@ -103,19 +131,24 @@ static int run(const struct options *options, struct error *err)
 		return check_diff(options, err)			 ?:
 			       output_check_stacks(options, err) ?:
 								   compare(options, err);
-	return limit_operands("profile", options, 1, err) ?: sample(options, err);
+	if (options->event && !options->input)
+		return fail_usage(err, "--event picks one of a file's events, and needs -i");
+	return limit_operands("profile", options, 1, err) ?:
+		       (options->input ? read_file : sample)(options, err);
 }
 
 const struct command cmd_profile = {
 	.name = "profile",
 	.summary = "Show the functions, lines and instructions behind a node",
 	.usage = "profile [NODE|cycles] [OPTION]... [-- COMMAND [ARG]...]\n"
+		 "       tmactl profile [NODE] -i PERF_DATA [OPTION]...\n"
 		 "       tmactl profile --diff BEFORE AFTER [--flame FILE]\n"
 		 "Samples the event that locates NODE. Without NODE it first looks for the\n"
 		 "bottleneck, for up to two seconds. Without a PMU it samples the CPU clock.\n",
 	/* clang-format off */
 	.options = OPTIONS(
-		SAMPLE_OPTIONS,
+		SAMPLE_OPTIONS, USE(INPUT),
+		USE(EVENT, "which of that file's events (default: cycles, or else the first)"),
 		USE(TOP, "list this many functions, lines and branches (default: 10)"),
 		USE(ALL, "show every instruction of the listed functions"),
 		USE(BRANCHES, "list mispredicted branches, whatever the node"),

@@ -108,16 +108,10 @@ static void read_topology(struct sysfs *sysfs, struct host *host)
 
 static void identify_arm(struct sysfs *sysfs, struct host *host, struct host_pmu *pmu)
 {
-	unsigned long long midr;
-
 	if (!read_text(sysfs, CPU_DIR "cpu%d/regs/identification/midr_el1",
 		       cpuset_next(&pmu->cpus, 0)))
 		return;
-	midr = strtoull(sysfs->text, NULL, 16);
-	pmu->id = (struct model_cpu_id){ .vendor = MODEL_VENDOR_ARM,
-					 .family = midr >> 24 & 0xff,
-					 .model = midr >> 4 & 0xfff,
-					 .stepping = (midr >> 16 & 0xf0) | (midr & 0xf) };
+	pmu->id = model_cpu_of_midr(strtoull(sysfs->text, NULL, 16));
 	if (host->known_vendor)
 		return;
 	host->known_vendor = true;

@@ -10,6 +10,7 @@
 #include "source/module/follow.h"
 #include "source/module/history.h"
 #include "source/module/modprobe.h"
+#include "source/perfdata/perfdata.h"
 #include "source/recording/directory.h"
 #include "source/sample/sampler.h"
 #include "source/timeline.h"
@@ -171,7 +172,7 @@ static struct source *open_waits(const struct source_spec *spec, struct error *e
 struct source *source_open(const struct source_spec *spec, struct error *err)
 {
 	if (spec->path)
-		return file_source_open(spec, err);
+		return (spec->data == SOURCE_SAMPLES ? perfdata_open : file_source_open)(spec, err);
 	switch (spec->data) {
 	case SOURCE_COLLECTED:
 		if (spec->when.at || was_recorded(spec))

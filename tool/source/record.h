@@ -7,11 +7,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/types.h>
 
 #include "source/wait.h"
 
 #define RECORD_MAX_CALLERS 127
+#define NO_CPU (-1)
+#define MAP_NO_DEVICE UINT64_MAX
 #define LINE_SIZE 64
 #define WATCHED_BYTES 4
 #define LINE_WORDS (LINE_SIZE / WATCHED_BYTES)
@@ -26,6 +29,7 @@ enum record_kind {
 	RECORD_EXEC,
 	RECORD_FORK,
 	RECORD_EXIT,
+	RECORD_SWITCH, /* this thread runs on the CPU from now on */
 	RECORD_LOST,
 	RECORD_THROTTLE,
 	RECORD_SNAPSHOT,
@@ -35,7 +39,7 @@ enum record_kind {
 
 enum mem_kind {
 	MEM_LOCAL_HITM,	 /* a load found the line modified by another core of its socket */
-	MEM_REMOTE_HITM, /* or by one of another socket */
+	MEM_REMOTE_HITM, /* or by one of another socket; but see sample.maybe_clean */
 	MEM_STORE,	 /* any store */
 	MEM_MISS,	 /* a load missed the core's own caches, for whatever reason */
 	MEM_LOAD,	 /* any load */
@@ -59,28 +63,41 @@ struct user_stack {
 
 struct sample {
 	enum mem_kind mem; /* with BASIS_ACCESSES */
-	int cpu;
+	int cpu;	   /* NO_CPU if not known */
 	uint64_t ip;
 	bool exact; /* the very instruction that caused the event */
 	uint64_t address;
-	uint64_t period;  /* how many events it stands for */
-	uint64_t latency; /* in cycles; 0 if not known */
-	bool missed;	  /* the CPU says that the access missed L1 */
-	int nr_callers;
-	uint64_t callers[RECORD_MAX_CALLERS]; /* inside the calling instructions, the nearest first
-					       */
+	uint64_t period;      /* how many events it stands for */
+	uint64_t latency;     /* in cycles; 0 if not known */
+	uint64_t data_source; /* perf's union perf_mem_data_src; 0 if there is none */
+	bool missed;	      /* the CPU says that the access missed L1, or on AMD L2 as well */
+	/* The rest of this group is known only of samples that were classed by their data source.
+	 */
+	bool other_die;	  /* MEM_LOCAL_HITM: from another die of the socket */
+	bool maybe_clean; /* either HITM: it need not have been written by another core */
+	bool modifies;	  /* the access both reads and writes */
+	int width;	  /* in bytes; 0 if not known */
 	struct user_stack user;
 	const char *raw;
 	size_t raw_size;
 	const struct perf_branch_entry *branches; /* the latest first */
 	size_t nr_branches;
+	int nr_callers;
+	/* Inside the calling instructions, the nearest first. sample_clear() wants them last. */
+	uint64_t callers[RECORD_MAX_CALLERS];
+};
+
+struct build_id {
+	uint8_t size; /* 0 if it is not known */
+	uint8_t bytes[20];
 };
 
 struct map {
 	uint64_t start, end, offset;
-	uint64_t device, inode; /* 0 without a file */
+	uint64_t device, inode; /* 0 without a file; with MAP_NO_DEVICE the inode is made up */
 	bool executable, shared;
 	const char *path;
+	struct build_id build_id; /* as a file of samples has it */
 };
 
 struct lock_wait {
@@ -109,9 +126,15 @@ struct record {
 		struct wait_total total;
 		const char *name; /* RECORD_NAME and RECORD_EXEC */
 		pid_t parent;	  /* RECORD_FORK: the process */
+		int cpu;	  /* RECORD_SWITCH */
 		uint64_t lost;
 	};
 };
+
+static inline void sample_clear(struct sample *sample)
+{
+	memset(sample, 0, offsetof(struct sample, callers));
+}
 
 static inline bool is_kernel_address(uint64_t address)
 {

@@ -12,15 +12,16 @@
 void summary_note_gaps(struct sample_summary *summary)
 {
 	if (summary->user_only)
-		notes_add(
-			&summary->notes,
-			"The kernel's code was not sampled: that takes root, or kernel.perf_event_paranoid at 1 or below.");
+		notes_add(&summary->notes, "The kernel's code was not sampled%s.",
+			  summary->recorded ?
+				  "" :
+				  ": that takes root, or kernel.perf_event_paranoid at 1 or below");
 	if (summary->lost)
 		notes_add(
 			&summary->notes,
 			"%" PRIu64
-			" samples were lost because a buffer was full, so busy moments are under-represented. A larger --memory may help.",
-			summary->lost);
+			" samples were lost because a buffer was full, so busy moments are under-represented. A larger %s may help.",
+			summary->lost, summary->recorded ? "'perf record -m'" : "--memory");
 	if (summary->throttled)
 		notes_add(
 			&summary->notes,

@@ -14,6 +14,7 @@
 #include "os/usage.h"
 #include "os/workload.h"
 #include "source/record.h"
+#include "source/recorded_host.h"
 #include "source/sample_summary.h"
 #include "topdown/counts/interval.h"
 #include "topdown/plan/request.h"
@@ -68,7 +69,9 @@ struct sample_request {
 		BRANCHES_IF_TELLING, /* for a node that is about them */
 		BRANCHES_ALWAYS,
 	} branches;
-	size_t memory; /* for buffers */
+	size_t memory;	   /* for buffers */
+	bool rough;	   /* many samples matter more than the very instruction */
+	const char *event; /* BASIS_EVENT: its name in the file; NULL for the most telling */
 };
 
 /* A cache line whose writers are wanted. */
@@ -82,7 +85,8 @@ struct line_watch {
 struct source_spec {
 	enum source_data data;
 
-	const char *path; /* a file, a directory of recordings, or "-"; NULL for this host */
+	/* A file, a directory of recordings, or "-"; NULL for this host. Samples are perf's. */
+	const char *path;
 	struct file_hints hints;
 	struct when when;	  /* SOURCE_FOLLOW begins when.last_ns ago */
 	enum key_kind keys;	  /* the counts must be split so */
@@ -150,7 +154,17 @@ struct machine {
 	struct model *model; /* a reference; NULL if there is none, or no PMU */
 	int nr_places;
 	const struct cpu_place *places;
+	const struct recorded_host *recorded; /* NULL if it is this host, now */
 };
+
+static inline int machine_sockets(const struct machine *machine)
+{
+	struct cpuset sockets = { 0 };
+
+	for (int cpu = 0; cpu < machine->nr_places; cpu++)
+		cpuset_add(&sockets, machine->places[cpu].socket);
+	return cpuset_count(&sockets);
+}
 
 /* How the waits were seen, and what that cost. */
 struct wait_summary {
@@ -193,6 +207,15 @@ struct source {
 struct source *source_open(const struct source_spec *spec, struct error *err);
 /* Takes NULL. */
 void source_close(struct source *source);
+
+/* Closes a live source, whose counters others may want. A file's stays, to describe its host. */
+static inline void source_end(struct source **source)
+{
+	if ((*source)->machine.recorded)
+		return;
+	source_close(*source);
+	*source = NULL;
+}
 
 /*
  * Releases the workload's command, if that is held, and drains the sources until @ns have passed,

@@ -4,7 +4,6 @@
 
 #include <elfutils/libdwelf.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -88,7 +87,7 @@ struct image debugfile_find(const struct image *image, const char *path, pid_t p
 	return found;
 }
 
-static void read_kernel_build_id(char id[BUILD_ID_TEXT])
+void kernel_build_id(char id[BUILD_ID_TEXT])
 {
 	FILE *notes = fopen("/sys/kernel/notes", "re");
 	Elf64_Nhdr note;
@@ -110,7 +109,7 @@ static void read_kernel_build_id(char id[BUILD_ID_TEXT])
 	fclose(notes);
 }
 
-struct image debugfile_find_kernel(void)
+struct image debugfile_find_kernel(const char *id, const char *release)
 {
 	static const char *const places[][2] = {
 		{ DEBUG_ROOT "/boot/vmlinux-", "" },
@@ -120,14 +119,12 @@ struct image debugfile_find_kernel(void)
 	};
 	struct image found = { .fd = -1 };
 	struct wanted wanted = { 0 };
-	struct utsname system;
 
-	read_kernel_build_id(wanted.id);
-	if (!wanted.id[0] || uname(&system) || by_build_id(&found, "", &wanted))
+	snprintf(wanted.id, sizeof(wanted.id), "%s", id);
+	if (!wanted.id[0] || by_build_id(&found, "", &wanted))
 		return found;
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
-		if (accept(&found,
-			   file_open(0, "%s%s%s", places[i][0], system.release, places[i][1]),
+		if (accept(&found, file_open(0, "%s%s%s", places[i][0], release, places[i][1]),
 			   &wanted))
 			break;
 	return found;

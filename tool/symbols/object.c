@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "os/process.h"
@@ -42,6 +43,11 @@ void object_hold(struct object *object, const struct object_origin *origin)
 {
 	if (object->fd >= 0 || object->image.elf || object->attempts == MAX_ATTEMPTS)
 		return;
+	if (object->recorded) {
+		object->attempts = MAX_ATTEMPTS;
+		recorded_hold(object, origin);
+		return;
+	}
 	object->attempts++;
 	object->code_loaded = false;
 	object->pid = origin->pid;
@@ -62,9 +68,13 @@ void object_load_code(struct object *object)
 		return;
 	object->code_loaded = true;
 	/* The kernel's live code, since it patches itself. */
-	object->image = object->kind == OBJECT_VDSO   ? image_open_vdso() :
+	if (!object->recorded)
+		object->image =
+			object->kind == OBJECT_VDSO   ? image_open_vdso() :
 			object->kind == OBJECT_KERNEL ? image_open(file_open(0, "/proc/kcore")) :
 							image_open(object->fd);
+	else if (object->kind == OBJECT_KERNEL)
+		recorded_load_kernel(object);
 	object->fd = -1;
 	if (gelf_getehdr(object->image.elf, &header))
 		object->decoder = decoder_new(header.e_machine);
@@ -80,6 +90,8 @@ static void load_symbols(struct object *object)
 		return;
 	if (!image_section(&object->image, ".debug_info", &section))
 		object->debug = debugfile_find(&object->image, object->path, object->pid);
+	if (object->recorded && !object->debug.elf)
+		object->debug = recorded_debug_file(object);
 	image_add_symbols(&object->image, &object->symtab);
 	image_add_symbols(&object->debug, &object->symtab);
 	symtab_sort(&object->symtab);
@@ -87,7 +99,8 @@ static void load_symbols(struct object *object)
 
 static void load_jit(struct object *object)
 {
-	FILE *file = file_stream(object->fd >= 0 ? object->fd : jit_open(object->pid));
+	FILE *file = file_stream(object->fd >= 0 || object->recorded ? object->fd :
+								       jit_open(object->pid));
 
 	if (!file)
 		return;
@@ -99,7 +112,9 @@ static void load_jit(struct object *object)
 static void load_kernel(struct object *object)
 {
 	FILE *file = fopen("/proc/kallsyms", "re");
+	char id[BUILD_ID_TEXT];
 	struct kallsyms kallsyms;
+	struct utsname system;
 	GElf_Shdr text;
 
 	kallsyms_read(&kallsyms, file);
@@ -107,9 +122,10 @@ static void load_kernel(struct object *object)
 		fclose(file);
 	object->symtab = kallsyms.symtab;
 	object->names_data = kallsyms.has_data;
-	if (kallsyms.hidden)
+	if (kallsyms.hidden || uname(&system))
 		return;
-	object->debug = debugfile_find_kernel();
+	kernel_build_id(id);
+	object->debug = debugfile_find_kernel(id, system.release);
 	if (kallsyms.text && image_section(&object->debug, ".text", &text))
 		object->slide = kallsyms.text - text.sh_addr;
 	else
@@ -126,7 +142,7 @@ void object_load(struct object *object)
 		load_symbols(object);
 	else if (object->kind == OBJECT_JIT)
 		load_jit(object);
-	else if (object->kind == OBJECT_KERNEL)
+	else if (object->kind == OBJECT_KERNEL && !object->recorded)
 		load_kernel(object);
 	object->fd = -1;
 }

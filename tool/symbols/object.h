@@ -23,12 +23,16 @@ struct object {
 	pid_t java_pid; /* the same, if a JVM generated this code */
 	int fd;		/* held from the first sample until it is loaded; else -1 */
 	int attempts;
+	const struct recorded_host *recorded; /* NULL unless the samples are a file's */
+	struct build_id id;		      /* as that has it */
 
 	/* From object_load_code() on. */
 	bool code_loaded;
 	struct image image;
 	struct decoder *decoder;
 	Dwarf_CFI *cfi;
+	uint64_t code_slide;  /* what a recorded kernel's addresses are above those in the image */
+	bool is_other_kernel; /* than the running one */
 
 	/* From object_load() on. */
 	bool loaded;
@@ -74,8 +78,19 @@ void kallsyms_read(struct kallsyms *kallsyms, FILE *file);
 /* For @image, which process @pid knows as @path. Looks in that process's root, and in ours. */
 struct image debugfile_find(const struct image *image, const char *path, pid_t pid);
 
-/* The running kernel's vmlinux. */
-struct image debugfile_find_kernel(void);
+/* Of the running kernel; empty if it has none. */
+void kernel_build_id(char id[BUILD_ID_TEXT]);
+/* The vmlinux with that build id. */
+struct image debugfile_find_kernel(const char *id, const char *release);
+
+/* recorded.c */
+
+/* The counterparts of object_hold() and object_load() for an object that is recorded. */
+void recorded_hold(struct object *object, const struct object_origin *origin);
+void recorded_load_kernel(struct object *object);
+struct image recorded_debug_file(const struct object *object);
+/* Says why it has no names. */
+void recorded_note_gap(const struct object *object, struct notes *notes);
 
 /* source_lines.c */
 

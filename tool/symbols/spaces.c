@@ -18,6 +18,7 @@ struct process {
 	char name[PROCESS_NAME_SIZE];
 	bool complete; /* its mappings have been read, or followed from the start */
 	bool ended;
+	bool sampled;
 	struct maps maps;
 };
 
@@ -65,6 +66,21 @@ void spaces_free(struct spaces *spaces)
 	free(spaces);
 }
 
+static void forget_maps(struct spaces *spaces, bool sampled)
+{
+	struct hashmap *processes = &spaces->processes;
+
+	for (size_t i = 0; i < processes->nr && spaces->map_bytes > spaces->map_limit / 4 * 3;
+	     i++) {
+		struct process *process = hashmap_at(processes, i);
+
+		if (process->sampled != sampled)
+			continue;
+		set_maps(spaces, process, (struct maps){ 0 });
+		process->complete = false;
+	}
+}
+
 /* What is forgotten of a living process is read from /proc again when it is next sampled. */
 static void make_room(struct spaces *spaces)
 {
@@ -75,13 +91,10 @@ static void make_room(struct spaces *spaces)
 	hashmap_filter(processes, keep_living, spaces);
 	if (processes->nr > processes->capacity / 4 * 3)
 		hashmap_filter(processes, keep_none, spaces);
-	for (size_t i = 0; i < processes->nr && spaces->map_bytes > spaces->map_limit / 4 * 3;
-	     i++) {
-		struct process *process = hashmap_at(processes, i);
-
-		set_maps(spaces, process, (struct maps){ 0 });
-		process->complete = false;
-	}
+	if (!processes->nr || spaces->map_bytes > spaces->map_limit / 4 * 3)
+		symbols_lost_maps(spaces->symbols);
+	forget_maps(spaces, false);
+	forget_maps(spaces, true);
 }
 
 /* There is room for two after make_room(). */
@@ -123,7 +136,7 @@ static struct process *mapped_process(struct spaces *spaces, pid_t pid)
 
 	make_room(spaces);
 	process = process_at(spaces, pid);
-	if (!process->complete)
+	if (!process->complete && !symbols_are_recorded(spaces->symbols))
 		read_maps(spaces, process);
 	return process;
 }
@@ -133,13 +146,15 @@ static void set_name(struct process *process, const char *name)
 	snprintf(process->name, sizeof(process->name), "%s", name);
 }
 
-static const char *name_of(struct process *process)
+static const char *name_of(const struct spaces *spaces, struct process *process)
 {
 	FILE *file;
 
 	if (process->name[0])
 		return process->name;
-	file = file_stream(file_open(0, "/proc/%d/comm", process->pid));
+	file = symbols_are_recorded(spaces->symbols) ?
+		       NULL :
+		       file_stream(file_open(0, "/proc/%d/comm", process->pid));
 	if (file) {
 		size_t length = fread(process->name, 1, sizeof(process->name), file);
 
@@ -167,7 +182,7 @@ static void follow_fork(struct spaces *spaces, const struct record *record)
 	struct process *child = process_at(spaces, record->pid);
 
 	child->parent = parent->pid;
-	start_space(spaces, child, name_of(parent), maps_copy(&parent->maps));
+	start_space(spaces, child, name_of(spaces, parent), maps_copy(&parent->maps));
 }
 
 static void follow_map(struct spaces *spaces, struct process *process, const struct map *map)
@@ -209,7 +224,7 @@ const char *spaces_process_name(struct spaces *spaces, pid_t pid)
 	if (pid <= 0)
 		return pid ? "[unknown]" : "swapper";
 	make_room(spaces);
-	return name_of(process_at(spaces, pid));
+	return name_of(spaces, process_at(spaces, pid));
 }
 
 static unsigned int object_of(struct spaces *spaces, const struct process *process,
@@ -256,6 +271,7 @@ uint64_t spaces_code(struct spaces *spaces, pid_t pid, uint64_t address)
 	if (pid <= 0)
 		return spot_of(SPOT_UNKNOWN_OBJECT, address);
 	process = mapped_process(spaces, pid);
+	process->sampled = true;
 	mapping = maps_find(&process->maps, address);
 	if (!mapping || !mapping->map.executable)
 		return spot_of(SPOT_UNKNOWN_OBJECT, address);

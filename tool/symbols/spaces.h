@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The address spaces of the sampled processes, as they were at the time of each sample. They follow
- * the records; /proc is read only for a process that is older than the run, when it first matters.
+ * the records; /proc is read only for a process that is older than the run, when it first matters,
+ * and never for a file's samples.
  */
 #ifndef SYMBOLS_SPACES_H
 #define SYMBOLS_SPACES_H

@@ -10,6 +10,7 @@
 #include "symbols/object.h"
 #include "util/alloc.h"
 #include "util/hashmap.h"
+#include "util/strbuf.h"
 
 #define REGISTER_MEMORY ((size_t)2 << 20) /* some 8,000 objects */
 #define RULE_MEMORY ((size_t)2 << 20)
@@ -34,6 +35,7 @@ struct symbols {
 	struct object unknown, kernel;
 	struct kernel_types types;
 	struct hashmap rules;
+	bool lost_maps;
 };
 
 struct symbols *symbols_new(struct names *names)
@@ -49,6 +51,21 @@ struct symbols *symbols_new(struct names *names)
 					   .path = names_add(names, "[kernel]"),
 					   .fd = -1 };
 	return symbols;
+}
+
+void symbols_set_host(struct symbols *symbols, const struct recorded_host *host)
+{
+	symbols->kernel.recorded = host;
+}
+
+bool symbols_are_recorded(const struct symbols *symbols)
+{
+	return symbols->kernel.recorded;
+}
+
+void symbols_lost_maps(struct symbols *symbols)
+{
+	symbols->lost_maps = true;
 }
 
 static struct object *object_at(const struct symbols *symbols, unsigned int number)
@@ -91,7 +108,8 @@ unsigned int symbols_add_object(struct symbols *symbols, const struct object_ori
 	if (!entry->object.path)
 		entry->object = (struct object){ .kind = origin->kind,
 						 .path = names_add(symbols->names, path),
-						 .fd = -1 };
+						 .fd = -1,
+						 .recorded = symbols->kernel.recorded };
 	object_hold(&entry->object, origin);
 	return hashmap_index(&symbols->entries, entry) + 1;
 }
@@ -189,7 +207,8 @@ bool symbols_instruction(struct symbols *symbols, uint64_t spot, struct instruct
 	size_t size = 0;
 
 	if (locate_code(symbols, spot, &object, &address))
-		size = image_read(&object->image, address, bytes, sizeof(bytes));
+		size = image_read(&object->image, address - object->code_slide, bytes,
+				  sizeof(bytes));
 	return decode(object->decoder, bytes, size, address, instruction);
 }
 
@@ -239,7 +258,7 @@ bool symbols_data(struct symbols *symbols, struct data_spot spot, int width, str
 	datum->offset = address + spot.distance - symbol->start;
 	if (!field_find(&object->variables, object_dwarf(object), symbol->start - object->slide,
 			datum->offset, width, &field) &&
-	    datum->object == symbols->kernel.path)
+	    datum->object == symbols->kernel.path && !object->is_other_kernel)
 		kernel_field_find(&symbols->types, kernel_type_of(datum->symbol), datum->offset,
 				  width, &field);
 	name_field(symbols, datum->symbol, &field, datum);
@@ -259,7 +278,9 @@ const char *symbols_why_nameless(struct symbols *symbols, uint64_t address)
 {
 	object_load(&symbols->kernel);
 	if (!symbols->kernel.symtab.nr)
-		return "The kernel hides its addresses from this user.";
+		return symbols_are_recorded(symbols) ?
+			       "That kernel's symbols are not at hand." :
+			       "The kernel hides its addresses from this user.";
 	if (!symbols->kernel.names_data)
 		return "This kernel lists no variables: it was built without CONFIG_KALLSYMS_ALL.";
 	return address < KERNEL_IMAGE ?
@@ -267,7 +288,33 @@ const char *symbols_why_nameless(struct symbols *symbols, uint64_t address)
 		       "No symbol of the kernel or its modules covers it.";
 }
 
-void symbols_note_gaps(const struct symbols *symbols, struct notes *notes)
+static void note_recorded_gaps(const struct symbols *symbols, struct notes *notes)
+{
+	int nr_unread = 0;
+
+	if (symbols->kernel.loaded && !symbols->kernel.symtab.nr)
+		recorded_note_gap(&symbols->kernel, notes);
+	for (size_t i = 1; i <= symbols->entries.nr; i++) {
+		const struct object *object = object_at(symbols, i);
+
+		if (object->loaded && object->kind == OBJECT_FILE && !object->image.elf &&
+		    !nr_unread++)
+			recorded_note_gap(object, notes);
+		if (object->loaded && object->kind == OBJECT_JIT && !object->symtab.nr)
+			notes_add(
+				notes,
+				"Generated code has no names. Put its runtime's perf-PID.map beside the file.");
+	}
+	if (nr_unread > 1)
+		notes_add(notes, "Nor has the code of %d more file%s.", nr_unread - 1,
+			  plural(nr_unread - 1));
+	if (symbols->lost_maps)
+		notes_add(
+			notes,
+			"Some processes' mappings were dropped to stay within the memory limit, so their code has no names. --memory raises it.");
+}
+
+static void note_live_gaps(const struct symbols *symbols, struct notes *notes)
 {
 	const char *unread = NULL;
 	bool unnamed_jit = false;
@@ -300,4 +347,9 @@ void symbols_note_gaps(const struct symbols *symbols, struct notes *notes)
 	if (unnamed_jit)
 		notes_add(notes,
 			  "Generated code has no names. Have its runtime write /tmp/perf-PID.map.");
+}
+
+void symbols_note_gaps(const struct symbols *symbols, struct notes *notes)
+{
+	(symbols_are_recorded(symbols) ? note_recorded_gaps : note_live_gaps)(symbols, notes);
 }

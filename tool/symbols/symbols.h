@@ -7,7 +7,7 @@
 #ifndef SYMBOLS_SYMBOLS_H
 #define SYMBOLS_SYMBOLS_H
 
-#include "source/record.h"
+#include "source/recorded_host.h"
 #include "symbols/cfi.h"
 #include "symbols/code.h"
 #include "symbols/decode.h"
@@ -62,6 +62,15 @@ static inline unsigned int spot_object(uint64_t spot)
 /* Every string that it returns is in @names, and so outlives it. */
 struct symbols *symbols_new(struct names *names);
 void symbols_free(struct symbols *symbols);
+
+/*
+ * Before all else, for the samples of a file: nothing is then taken from this host's processes. The
+ * @host lasts as long as @symbols, and may be NULL.
+ */
+void symbols_set_host(struct symbols *symbols, const struct recorded_host *host);
+bool symbols_are_recorded(const struct symbols *symbols);
+/* Some of such a file's mappings found no room. */
+void symbols_lost_maps(struct symbols *symbols);
 
 /* Returns the object's number, which is SPOT_UNKNOWN_OBJECT once there are too many. */
 unsigned int symbols_add_object(struct symbols *symbols, const struct object_origin *origin);

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The numbers and strings of the recording format, to and from memory. */
+/* The numbers and strings of binary formats, to and from memory. */
 #ifndef UTIL_BYTES_H
 #define UTIL_BYTES_H
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Starts zeroed, and grows. */
 struct bytes {
@@ -34,5 +36,55 @@ uint64_t cursor_number(struct cursor *cursor, uint64_t max);
 /* One that is negative or not finite is bad. */
 float cursor_float(struct cursor *cursor);
 struct cursor cursor_sized(struct cursor *cursor);
+
+static inline struct cursor cursor_of(const void *bytes, size_t size)
+{
+	return (struct cursor){ bytes, (const uint8_t *)bytes + size, false };
+}
+
+static inline size_t cursor_left(const struct cursor *cursor)
+{
+	return cursor->end - cursor->at;
+}
+
+/* Passes over @count things of @size, and returns the first; or NULL. */
+static inline const void *cursor_take(struct cursor *cursor, uint64_t count, size_t size)
+{
+	const uint8_t *at = cursor->at;
+
+	if (cursor->bad || count > cursor_left(cursor) / size) {
+		cursor_spoil(cursor);
+		return NULL;
+	}
+	cursor->at += count * size;
+	return at;
+}
+
+/* A number of @size bytes, up to 8, with the lowest first. */
+static inline uint64_t cursor_fixed(struct cursor *cursor, size_t size)
+{
+	const void *at = cursor_take(cursor, 1, size);
+	uint64_t number = 0;
+
+	if (at)
+		memcpy(&number, at, size);
+	return le64toh(number);
+}
+
+static inline uint64_t cursor_u64(struct cursor *cursor)
+{
+	return cursor_fixed(cursor, sizeof(uint64_t));
+}
+
+static inline uint32_t cursor_u32(struct cursor *cursor)
+{
+	return (uint32_t)cursor_fixed(cursor, sizeof(uint32_t));
+}
+
+/* One that ends in a zero; or NULL. */
+static inline const char *cursor_string(struct cursor *cursor)
+{
+	return cursor_take(cursor, strnlen((const char *)cursor->at, cursor_left(cursor)) + 1, 1);
+}
 
 #endif

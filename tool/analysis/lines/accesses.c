@@ -54,6 +54,8 @@ static void name_access(struct named_access *named, struct data_spot spot, struc
 		sized->size = instruction.width;
 		sized->modifies = instruction.modifies;
 	}
+	sized->size = sized->size ?: sized->access->width;
+	sized->modifies |= sized->access->modifies;
 	spot.distance += key->offset;
 	if (symbols_data(symbols, spot, sized->size, &named->datum) && !sized->size)
 		sized->size = named->datum.field_size;
@@ -93,11 +95,10 @@ struct named_access *accesses_name(const struct evidence *evidence, const struct
 	struct named_access *accesses = xcalloc(line->nr_accesses, sizeof(*accesses));
 	size_t all = 0;
 
-	for_each_table_access(
-		access, &evidence->table) if (line_of_access(&evidence->table, access) == line &&
-					      (!access->key.any_load || access->spins))
-		accesses[all++]
-			.sized.access = access;
+	for_each_table_access(access, &evidence->table)
+		if (line_of_access(&evidence->table, access) == line &&
+		    (!access->key.any_load || access->spins || evidence->summary->classed))
+			accesses[all++].sized.access = access;
 	qsort(accesses, all, sizeof(*accesses), by_instruction);
 	for (size_t i = 0; i < all; i++) {
 		const struct access *access = access_at(&accesses[i]);
@@ -237,6 +238,7 @@ static void merge(struct named_access *accesses, size_t nr, double cycles, struc
 		access->watched_samples += one->key.watched ? one->samples : 0;
 		access->lost += cycles > 0 ? one->lost / cycles : NAN;
 		access->spins |= one->spins;
+		cpuset_add(&access->cpus, one->cpu);
 	}
 	access->pid = count_tasks(accesses, nr, &access->nr_processes, &access->nr_threads);
 	find_paths(accesses, nr, access);

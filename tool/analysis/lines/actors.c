@@ -53,6 +53,16 @@ const struct line_access *line_main_actor(const struct line *line, bool writers)
 	return busiest(line, writers, false, NULL, 0);
 }
 
+struct cpuset line_actor_cpus(const struct line *line, bool writers)
+{
+	struct cpuset cpus = { 0 };
+
+	for_each_access(access, line)
+		if (line_access_writes(access) == writers)
+			cpus = cpuset_or(&cpus, &access->cpus);
+	return cpus;
+}
+
 int line_actors(const struct line *line, bool writers, const struct line_access **actors, int most)
 {
 	int nr = (actors[0] = line_main_actor(line, writers)) != NULL;

@@ -2,7 +2,6 @@
 /* A line is dropped whole, so that what is known of the others stays a fair sample. */
 #include "analysis/lines/cacheline_table.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,18 +26,13 @@ void cacheline_table_free(struct cacheline_table *table)
 	hashmap_free(&table->accesses);
 }
 
-double line_moves(const struct cacheline *line)
-{
-	return fmax(line->events[MEM_LOCAL_HITM] + line->events[MEM_REMOTE_HITM], line->handovers);
-}
-
 static int by_loss(const void *left, const void *right)
 {
 	const struct cacheline *a = *(struct cacheline *const *)left,
 			       *b = *(struct cacheline *const *)right;
 
 	return ORDER(line_lost(b), line_lost(a))			   ?:
-		       ORDER(line_moves(b), line_moves(a))		   ?:
+		       ORDER(b->moves, a->moves)			   ?:
 		       ORDER(b->samples[MEM_STORE], a->samples[MEM_STORE]) ?:
 									     ORDER(b, a);
 }
@@ -50,7 +44,7 @@ static uint64_t evidence_of(const struct cacheline *line)
 		[MEM_LOCAL_HITM] = 4, [MEM_REMOTE_HITM] = 4, [MEM_STORE] = 1,	[MEM_MISS] = 2,
 		[MEM_LOAD] = 1,	      [MEM_TIMED] = 1,	     [MEM_WATCHED] = 4,
 	};
-	uint64_t sum = 0;
+	uint64_t sum = line->missed_store_samples;
 
 	for (int kind = 0; kind < NR_MEM_KINDS; kind++)
 		sum += weights[kind] * line->samples[kind];
@@ -182,15 +176,23 @@ static struct access *access_of(struct cacheline_table *table, struct cacheline 
 
 static void count_on_line(struct cacheline *line, const struct mem_sample *mem)
 {
-	if (mem->kind == MEM_STORE) {
-		line->handovers += line->samples[MEM_STORE] && mem->tid != line->last_writer &&
-				   mem->core != line->last_core;
+	bool contended = mem->kind == MEM_LOCAL_HITM || mem->kind == MEM_REMOTE_HITM;
+
+	if (mem->kind == MEM_STORE || mem->modifies) {
+		line->handovers += line->last_writer && mem->tid != line->last_writer &&
+				   (mem->core != line->last_core || mem->core == SEVERAL_CORES);
 		line->last_writer = mem->tid;
 		line->last_core = mem->core;
 	}
 	line->samples[mem->kind]++;
 	line->events[mem->kind] += mem->period;
 	line->latency += mem->latency;
+	line->nr_timed += mem->latency > 0;
+	line->modified_samples += contended && !mem->maybe_clean;
+	line->die_samples += mem->other_die;
+	line->die_events += mem->other_die ? mem->period : 0;
+	line->missed_store_samples += mem->missed;
+	line->missed_stores += mem->missed ? mem->period : 0;
 }
 
 void cacheline_table_add(struct cacheline_table *table, const struct mem_sample *mem)
@@ -212,6 +214,8 @@ void cacheline_table_add(struct cacheline_table *table, const struct mem_sample 
 	if (access->core != mem->core)
 		access->core = SEVERAL_CORES;
 	access->cpu = mem->cpu;
+	access->width = mem->width ?: access->width;
+	access->modifies |= mem->modifies;
 	access->samples++;
 	access->remote_samples += mem->kind == MEM_REMOTE_HITM;
 	access->events += mem->kind == MEM_MISS ? 0 : mem->period;

@@ -20,7 +20,9 @@ struct mem_sample {
 	pid_t pid, tid;
 	const char *process;
 	int cpu, core;
-	bool exact, missed;
+	bool exact, missed; /* the second only of a store */
+	bool other_die, maybe_clean, modifies;
+	int width;
 	uint64_t spots[1 + LINE_PATH_DEPTH]; /* the instruction, then its callers, then zeroes */
 };
 
@@ -36,12 +38,19 @@ struct cacheline {
 	pid_t last_writer;
 	int last_core;
 	double latency; /* the sum over its timed loads */
+	uint64_t nr_timed;
+	/* Of the contended loads: those from another die, and those that surely were modified. */
+	uint64_t die_samples, modified_samples;
+	double die_events;
+	uint64_t missed_store_samples;
+	double missed_stores;
 	uint32_t nr_accesses;
 	bool incomplete;  /* some of its samples are in no access */
 	bool aliased;	  /* it was seen at more than one address */
 	uint32_t watched; /* a bit for each word that has had a watchpoint */
 
 	/* As of the last weigh_lines(). */
+	double moves; /* from core to core: an estimate from misses, or a floor from handovers */
 	struct line_loss {
 		double stalled, spun; /* cycles */
 		double spun_stalled;  /* the part of the spinning in which its loads missed */
@@ -62,6 +71,8 @@ struct access {
 		uint64_t spots[1 + LINE_PATH_DEPTH];
 	} key;
 	pid_t pid;
+	int width; /* these two are as far as the samples say */
+	bool modifies;
 	int cpu;  /* the last */
 	int core; /* or SEVERAL_CORES */
 	char process[PROCESS_NAME_SIZE];
@@ -90,8 +101,6 @@ static inline uint64_t line_contended_samples(const struct cacheline *line)
 	return line->samples[MEM_LOCAL_HITM] + line->samples[MEM_REMOTE_HITM];
 }
 
-/* How often the line went from core to core: an estimate from loads, or a floor from stores. */
-double line_moves(const struct cacheline *line);
 static inline double line_lost(const struct cacheline *line)
 {
 	return line->loss.stalled + line->loss.spun;

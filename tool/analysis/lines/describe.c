@@ -11,15 +11,20 @@
 #define MIN_MOVES_PER_SECOND 20000
 #define STORES_PER_MOVE 10 /* a core that has won a line gets several stores in */
 #define MIN_ACCESSES 3
-#define MIN_LOST 0.01 /* of the target's time, for a line that seldom moves */
+#define TIMED_SHARE 0.1 /* of all loads, those that Intel's event for latency follows */
+#define MIN_LOST 0.01	/* of the target's time, for a line that seldom moves */
 #define MAX_PASSED_OVER 20
 #define Z_95 1.96
 
-static bool moves_often(const struct cacheline *line, double seconds)
+static bool moves_often(const struct evidence *evidence, const struct cacheline *line,
+			double seconds)
 {
-	double enough = MIN_MOVES_PER_SECOND * seconds;
+	const struct sample_summary *summary = evidence->summary;
+	double enough = isnan(seconds) ? 0 : MIN_MOVES_PER_SECOND * seconds;
+	bool times_some = summary->classed && summary->sampler == SAMPLER_EVENTS;
 
-	if (line_contended_samples(line) >= MIN_ACCESSES && line_moves(line) >= enough)
+	if (line_move_samples(evidence, line) >= MIN_ACCESSES &&
+	    line->moves >= (times_some ? TIMED_SHARE : 1) * enough)
 		return true;
 	return line->handovers >= SHARING_MIN_SAMPLES &&
 	       line->events[MEM_STORE] >= STORES_PER_MOVE * enough;
@@ -27,7 +32,7 @@ static bool moves_often(const struct cacheline *line, double seconds)
 
 bool line_stands_out(const struct evidence *evidence, const struct cacheline *line, double seconds)
 {
-	return moves_often(line, seconds) ||
+	return moves_often(evidence, line, seconds) ||
 	       (evidence->cycles > 0 && line_lost(line) >= MIN_LOST * evidence->cycles &&
 		line_lost(line) > Z_95 * sqrt(line->loss.variance));
 }
@@ -51,13 +56,6 @@ static struct lost_time lost_time_of(const struct line_loss *loss, double cycles
 				   loss->spun / cycles };
 }
 
-static double moves_of(const struct evidence *evidence, const struct cacheline *entry)
-{
-	return fmax(entry->events[MEM_LOCAL_HITM] * evidence->scales[MEM_LOCAL_HITM] +
-			    entry->events[MEM_REMOTE_HITM] * evidence->scales[MEM_REMOTE_HITM],
-		    (double)entry->handovers);
-}
-
 static void count(const struct evidence *evidence, const struct cacheline *entry, double all_moves,
 		  struct line *line)
 {
@@ -68,11 +66,15 @@ static void count(const struct evidence *evidence, const struct cacheline *entry
 	line->remote_samples = entry->samples[MEM_REMOTE_HITM];
 	line->store_samples = entry->samples[MEM_STORE];
 	line->samples = line_contended_samples(entry) + line->store_samples;
-	line->moves = moves_of(evidence, entry);
+	line->moves = entry->moves;
 	line->share = all_moves > 0 ? line->moves / all_moves : 0;
 	line->remote_share = loads > 0 ? remote / loads : NAN;
-	line->latency =
-		entry->latency > 0 ? entry->latency / (double)entry->samples[MEM_TIMED] : NAN;
+	line->die_samples = entry->die_samples;
+	line->die_share = loads > 0 && evidence->summary->tells_dies ?
+				  entry->die_events * evidence->scales[MEM_LOCAL_HITM] / loads :
+				  NAN;
+	line->missed_store_samples = entry->missed_store_samples;
+	line->latency = entry->nr_timed ? entry->latency / (double)entry->nr_timed : NAN;
 	line->watched = entry->watched == ALL_WORDS;
 }
 
@@ -132,14 +134,14 @@ void lines_describe(struct evidence *evidence, size_t top, struct lines *lines)
 	weigh_lines(evidence, &lines->summary, true);
 	ranked = cacheline_table_rank(&evidence->table);
 	for (size_t i = 0; i < nr; i++)
-		all_moves += moves_of(evidence, ranked[i]);
+		all_moves += ranked[i]->moves;
 	for (size_t i = 0; i < nr; i++) {
 		struct cacheline *entry = ranked[i];
 		bool stands_out = line_stands_out(evidence, entry, lines->summary.seconds);
 
 		if (!stands_out || lines->nr == top || passed_over == MAX_PASSED_OVER) {
-			bool unlisted =
-				lines->nr == top && moves_often(entry, lines->summary.seconds);
+			bool unlisted = lines->nr == top &&
+					moves_often(evidence, entry, lines->summary.seconds);
 
 			lines->nr_unlisted += unlisted;
 			if (unlisted || line_contended_samples(entry))

@@ -19,6 +19,7 @@
 
 struct names;
 struct source;
+struct target;
 struct workload;
 
 enum sharing {
@@ -45,6 +46,7 @@ struct line_access {
 	const char *process;
 	int pid; /* the one with the most samples */
 	int nr_processes, nr_threads;
+	struct cpuset cpus; /* on which each of those threads was last seen to do it */
 	uint64_t samples;
 	uint64_t remote_samples;
 	uint64_t watched_samples; /* of the samples, those that a watchpoint caught */
@@ -92,9 +94,12 @@ struct line {
 
 	uint64_t samples; /* the next three together */
 	uint64_t local_samples, remote_samples, store_samples;
-	double moves;	     /* estimated times that it went from core to core */
-	double share;	     /* of all lines' moves, from 0 to 1 */
+	uint64_t die_samples;	       /* of the local ones, those from another die */
+	uint64_t missed_store_samples; /* of the stores */
+	double moves;		       /* estimated times that it went from core to core */
+	double share;		       /* of all lines' moves, from 0 to 1 */
 	double remote_share; /* of its contended loads, from 0 to 1; NaN if there are none */
+	double die_share;    /* likewise; and NaN if the CPU does not tell */
 	int nr_processes, nr_threads;
 
 	struct line_access *accesses; /* by offset, loads first, then by samples */
@@ -102,10 +107,11 @@ struct line {
 };
 
 struct lines {
-	const char *model;
+	const char *model; /* NULL if the CPU has none */
 	struct sample_summary summary;
-	uint64_t contended_samples; /* loads that found their line modified by another core */
+	uint64_t contended_samples; /* loads that took their line from another core */
 	bool blind;		    /* no sample had an address */
+	bool few_samples;	    /* so few had one, that a contended line may not show */
 	struct lost_time lost; /* to contended lines, listed or not, and in kernel locks' queues */
 	struct lost_time scattered; /* to all other lines that came from other cores */
 	struct line *at;	    /* the costliest first; none if there is no contention */
@@ -129,6 +135,9 @@ struct lines_request {
  */
 int lines_sample(struct workload *workload, const struct lines_request *request,
 		 struct lines *lines, struct error *err);
+/* The same from perf's file at @path, or from those of its samples that are @target's. */
+int lines_read(const char *path, const struct target *target, const struct lines_request *request,
+	       struct lines *lines, struct error *err);
 /* The same, from a source of BASIS_ACCESSES, which it closes. With no @workload, to its end. */
 int lines_analyse(struct source *source, struct workload *workload,
 		  const struct lines_request *request, struct lines *lines, struct error *err);
@@ -144,6 +153,8 @@ static inline bool line_access_writes(const struct line_access *access)
 
 /* The busiest access of the named function that has most samples of reads, or writes; or NULL. */
 const struct line_access *line_main_actor(const struct line *line, bool writers);
+/* The CPUs of its readers, or of its writers. */
+struct cpuset line_actor_cpus(const struct line *line, bool writers);
 /* Up to @most: that one, and then the busiest for each other function and field. */
 int line_actors(const struct line *line, bool writers, const struct line_access **actors, int most);
 /* A lock's own function says little. For an access by one, who took the lock; else NULL. */

@@ -142,9 +142,44 @@ static bool needs_line_anyway(const struct sized_access *subject,
 	return 2 * shared_writes >= events_of(subject->access);
 }
 
-static void weigh(const struct cacheline *line, const struct sized_access *sized_accesses,
-		  size_t nr, struct judgement *judgement)
+struct accesses {
+	const struct sized_access *at;
+	size_t nr;
+	bool classed;
+};
+
+static bool meets_a_writer(const struct accesses *accesses, const struct access *access)
 {
+	for (size_t i = 0; i < accesses->nr; i++)
+		if (is_write(&accesses->at[i]) && are_rivals(access, accesses->at[i].access))
+			return true;
+	return false;
+}
+
+/* On AMD a line moves whole to its reader, so even its only writer's loads miss. */
+static bool is_judged(const struct accesses *accesses, const struct access *access,
+		      enum judged basis)
+{
+	if (access->key.store || basis == BY_STORES)
+		return access->key.store && basis == BY_STORES;
+	if (basis == BY_CONTENDED_LOADS && access->key.any_load && !access->spins &&
+	    accesses->classed)
+		return false;
+	return !accesses->classed || meets_a_writer(accesses, access);
+}
+
+static double weight_of(const struct cacheline *line, const struct access *access,
+			enum judged basis)
+{
+	return basis == BY_CONTENDED_LOADS && line_lost(line) > 0 ? access->lost :
+								    events_of(access);
+}
+
+static void weigh(const struct cacheline *line, const struct accesses *accesses,
+		  struct judgement *judgement)
+{
+	const struct sized_access *sized_accesses = accesses->at;
+	size_t nr = accesses->nr;
 	enum sharing *classes = xcalloc(nr, sizeof(*classes));
 	double events[SHARING_MIXED] = { 0 }, all = 0;
 
@@ -152,11 +187,10 @@ static void weigh(const struct cacheline *line, const struct sized_access *sized
 		classes[i] = classify(line, &sized_accesses[i], sized_accesses, nr);
 	for (size_t i = 0; i < nr; i++) {
 		const struct access *access = sized_accesses[i].access;
-		double weight = access->key.store || !(line_lost(line) > 0) ? events_of(access) :
-									      access->lost;
+		double weight = weight_of(line, access, judgement->basis);
 		enum sharing class = classes[i];
 
-		if (access->key.store != judgement->by_stores || sized_accesses[i].vague)
+		if (!is_judged(accesses, access, judgement->basis) || sized_accesses[i].vague)
 			continue;
 		if (class == SHARING_FALSE &&
 		    needs_line_anyway(&sized_accesses[i], sized_accesses, classes, nr))
@@ -173,31 +207,54 @@ static void weigh(const struct cacheline *line, const struct sized_access *sized
 	}
 }
 
-/* Whether the line's loads are too few to judge by, or its stores cost far more. */
-static bool goes_by_stores(const struct sized_access *sized_accesses, size_t nr)
+static uint64_t samples_judged(const struct accesses *accesses, enum judged basis)
+{
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < accesses->nr; i++)
+		if (is_judged(accesses, accesses->at[i].access, basis))
+			samples += accesses->at[i].access->samples;
+	return samples;
+}
+
+static bool stores_cost_far_more(const struct accesses *accesses)
 {
 	double lost[2] = { 0 };
-	uint64_t loads = 0;
 
-	for (size_t i = 0; i < nr; i++) {
-		const struct access *access = sized_accesses[i].access;
+	for (size_t i = 0; i < accesses->nr; i++)
+		lost[accesses->at[i].access->key.store] += accesses->at[i].access->lost;
+	return MIN_MINORITY * lost[true] > lost[false];
+}
 
-		loads += access->key.store ? 0 : access->samples;
-		lost[access->key.store] += access->lost;
-	}
-	return loads < SHARING_MIN_SAMPLES || MIN_MINORITY * lost[true] > lost[false];
+/* Whether samples or watchpoints show that the line goes back and forth. */
+static bool is_seen_to_move(const struct cacheline *line)
+{
+	return line_contended_samples(line) + line->missed_store_samples >= SHARING_MIN_SAMPLES ||
+	       line->samples[MEM_WATCHED] >= SHARING_MIN_SAMPLES;
+}
+
+static enum judged basis_of(const struct cacheline *line, const struct accesses *accesses)
+{
+	if (samples_judged(accesses, BY_CONTENDED_LOADS) >= SHARING_MIN_SAMPLES &&
+	    !stores_cost_far_more(accesses))
+		return BY_CONTENDED_LOADS;
+	if (accesses->classed && line->handovers < SHARING_MIN_SAMPLES && is_seen_to_move(line) &&
+	    samples_judged(accesses, BY_ANY_LOADS) >= SHARING_MIN_SAMPLES)
+		return BY_ANY_LOADS;
+	return BY_STORES;
 }
 
 struct judgement sharing_judge(const struct cacheline *line,
-			       const struct sized_access *sized_accesses, size_t nr)
+			       const struct sized_access *sized_accesses, size_t nr, bool classed)
 {
-	struct judgement judgement = { .by_stores = goes_by_stores(sized_accesses, nr) };
+	struct accesses accesses = { sized_accesses, nr, classed };
+	struct judgement judgement = { .basis = basis_of(line, &accesses) };
 	double known;
 
-	if (judgement.by_stores && line->handovers < SHARING_MIN_SAMPLES &&
+	if (judgement.basis == BY_STORES && line->handovers < SHARING_MIN_SAMPLES &&
 	    line->samples[MEM_WATCHED] < SHARING_MIN_SAMPLES)
 		return (struct judgement){ .doubt = DOUBT_FEW_SAMPLES };
-	weigh(line, sized_accesses, nr, &judgement);
+	weigh(line, &accesses, &judgement);
 	known = judgement.true_share + judgement.false_share;
 	if (known <= 0.5)
 		judgement.doubt = DOUBT_FEW_WRITES;

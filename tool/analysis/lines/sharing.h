@@ -27,11 +27,18 @@ enum doubt {
 			   */
 };
 
+/* What the shares of a judgement are of. */
+enum judged {
+	BY_CONTENDED_LOADS,
+	BY_STORES,    /* for want of those */
+	BY_ANY_LOADS, /* for want of a second writer too; each must miss after a write */
+};
+
 struct judgement {
 	enum sharing sharing;
 	enum doubt doubt;
-	bool by_stores; /* for want of loads, the shares are of the stores */
-	/* Of the contended loads: of bytes that another thread writes, and that none does. */
+	enum judged basis;
+	/* The share of bytes that another thread writes, and that none does. */
 	double true_share, false_share;
 };
 
@@ -39,7 +46,8 @@ struct judgement {
 bool are_rivals(const struct access *a, const struct access *b);
 bool is_write(const struct sized_access *sized);
 
+/* With @classed samples, few are of misses, and the accesses include the loads that hit. */
 struct judgement sharing_judge(const struct cacheline *line,
-			       const struct sized_access *sized_accesses, size_t nr);
+			       const struct sized_access *sized_accesses, size_t nr, bool classed);
 
 #endif

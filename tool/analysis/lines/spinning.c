@@ -101,8 +101,7 @@ static void find_loops(struct spinning *spinning)
 {
 	const struct cacheline_table *table = &spinning->evidence->table;
 
-	for_each_table_access(access, table)
-	{
+	for_each_table_access(access, table) {
 		const uint64_t *samples = line_of_access(table, access)->samples;
 
 		access->lost = 0;
@@ -205,14 +204,12 @@ static void share_out(struct spinning *spinning)
 	struct wait *wait;
 	double claim;
 
-	for_each_table_access(access, table)
-	{
+	for_each_table_access(access, table) {
 		wait = claim_of(spinning, access, &claim);
 		if (wait)
 			wait->claims += claim;
 	}
-	for_each_table_access(access, table)
-	{
+	for_each_table_access(access, table) {
 		wait = claim_of(spinning, access, &claim);
 		if (!wait || !(wait->cycles > 0 && claim > 0))
 			continue;

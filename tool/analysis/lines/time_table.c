@@ -39,18 +39,19 @@ static void add_cycles(struct time_table *table, const struct mem_sample *mem)
 	table->cycles += mem->period;
 }
 
-void time_table_add(struct time_table *table, const struct mem_sample *mem)
+void time_table_add(struct time_table *table, const struct mem_sample *mem, bool by_time)
 {
+	bool of_cycles = by_time || mem->kind == MEM_CYCLES;
 	struct thread_time *thread;
 
-	if (mem->kind == MEM_CYCLES)
+	if (of_cycles)
 		add_cycles(table, mem);
-	if (mem->kind != MEM_CYCLES && mem->kind != MEM_STORE_STALLS && !mem->missed)
+	if (!of_cycles && mem->kind != MEM_STORE_STALLS && !mem->missed)
 		return;
 	thread = hashmap_get(&table->threads, &mem->tid);
 	if (!thread)
 		return;
-	if (mem->kind == MEM_CYCLES) {
+	if (of_cycles) {
 		thread->cycles += mem->period;
 	} else if (mem->missed) {
 		thread->missed_stores += mem->period;

@@ -31,8 +31,9 @@ struct time_table {
 
 void time_table_init(struct time_table *table, size_t memory);
 void time_table_free(struct time_table *table);
-/* Takes any kind of sample, and keeps what it needs. */
-void time_table_add(struct time_table *table, const struct mem_sample *mem);
+/* Takes any kind of sample, and keeps what it needs. One that was taken @by_time is of cycles too.
+ */
+void time_table_add(struct time_table *table, const struct mem_sample *mem, bool by_time);
 
 /* All zeroes for one that is not known. */
 struct thread_time time_of_thread(const struct time_table *table, pid_t tid);

@@ -15,7 +15,9 @@
 static const char *reason_for(const struct judgement *judgement, const struct line *line,
 			      struct names *names)
 {
-	const char *what = judgement->by_stores ? "stores" : "contended loads";
+	const char *what = judgement->basis == BY_STORES    ? "stores" :
+			   judgement->basis == BY_ANY_LOADS ? "readers' loads" :
+							      "contended loads";
 
 	if (line->polled && judgement->sharing != SHARING_FALSE)
 		return "Threads poll it for work: none of them takes it as a lock.";
@@ -55,9 +57,9 @@ static bool has_rival_writer(const struct named_access *accesses, size_t nr)
 /* From Tiger Lake on, the event for local loads counts clean lines too. Watchpoints know better. */
 static bool was_found_modified(const struct cacheline *entry)
 {
-	return entry->samples[MEM_REMOTE_HITM] >= PROOF_SAMPLES ||
-	       (entry->samples[MEM_LOCAL_HITM] >= PROOF_SAMPLES &&
-		(entry->watched != ALL_WORDS || entry->aliased));
+	return entry->modified_samples >= PROOF_SAMPLES &&
+	       (entry->samples[MEM_REMOTE_HITM] >= PROOF_SAMPLES || entry->watched != ALL_WORDS ||
+		entry->aliased);
 }
 
 static double spun_by(pid_t tid, const struct named_access *accesses, size_t nr)
@@ -128,8 +130,7 @@ static bool has_rival_next_door(const struct cacheline_table *table, const struc
 	other = hashmap_find(&table->lines, &id);
 	if (!other || (!alone && line_lost(other) < PAIR_LOSS * line_lost(entry)))
 		return false;
-	for_each_table_access(access, table)
-	{
+	for_each_table_access(access, table) {
 		bool foreign = line_of_access(table, access) == other && access->key.store;
 
 		for (size_t i = 0; foreign && i < nr; i++)
@@ -149,10 +150,11 @@ bool line_judge(const struct evidence *evidence, const struct cacheline *entry,
 
 	for (size_t i = 0; i < nr; i++)
 		sized_accesses[i] = accesses[i].sized;
-	judgement = sharing_judge(entry, sized_accesses, nr);
+	judgement = sharing_judge(entry, sized_accesses, nr, evidence->summary->classed);
 	line->sharing = judgement.sharing;
 	line->polled = is_polled(evidence, entry, accesses, nr);
-	line->paired = has_rival_next_door(&evidence->table, entry, accesses, nr, !shared);
+	line->paired = evidence->fetches_pairs &&
+		       has_rival_next_door(&evidence->table, entry, accesses, nr, !shared);
 	line->reason = reason_for(&judgement, line, names);
 	if (line->paired && !shared && entry->watched == ALL_WORDS) {
 		line->sharing = SHARING_FALSE;

@@ -20,7 +20,7 @@
 #define LONGEST_WATCH 0.4
 #define CANDIDATES 16
 #define ENOUGH_WRITES 20
-#define KERNEL_PROOF 3 /* contended loads */
+#define KERNEL_PROOF 3 /* samples of its moves */
 /* Many lines have one waiter that a lock's queue puts there. */
 #define LONE_WAITER 0.1
 #define WATCHED_BEFORE 0.2
@@ -33,16 +33,14 @@ static bool missed_a_writer(const struct cacheline_table *table, const struct ca
 {
 	const struct access *caught = NULL;
 
-	for_each_table_access(access, table)
-	{
+	for_each_table_access(access, table) {
 		if (!access->key.watched || line_of_access(table, access) != line)
 			continue;
 		if (caught && caught->key.tid != access->key.tid)
 			return false;
 		caught = access;
 	}
-	for_each_table_access(access, table)
-	{
+	for_each_table_access(access, table) {
 		bool same = caught && access->key.tid == caught->key.tid;
 
 		if (line_of_access(table, access) == line &&
@@ -53,15 +51,16 @@ static bool missed_a_writer(const struct cacheline_table *table, const struct ca
 	return false;
 }
 
-static double appeal_of(const struct cacheline_table *table, const struct cacheline *line)
+static double appeal_of(const struct evidence *evidence, const struct cacheline *line)
 {
 	if (line->watched && line->samples[MEM_WATCHED] >= ENOUGH_WRITES &&
-	    !missed_a_writer(table, line))
+	    !missed_a_writer(&evidence->table, line))
 		return 0;
 	/* The kernel gets no traps on a mere suspicion, which may be of a task's own stack. */
-	if (line->place.id.kind == MEMORY_KERNEL && line_contended_samples(line) < KERNEL_PROOF)
+	if (line->place.id.kind == MEMORY_KERNEL &&
+	    line_move_samples(evidence, line) < KERNEL_PROOF)
 		return 0;
-	return (line_lost(line) + line_moves(line)) * (line->watched ? WATCHED_BEFORE : 1) *
+	return (line_lost(line) + line->moves) * (line->watched ? WATCHED_BEFORE : 1) *
 	       (line->loss.waiter == SEVERAL_WAITERS ? 1 : LONE_WAITER);
 }
 
@@ -72,7 +71,7 @@ static const struct cacheline *choose(const struct evidence *evidence, double se
 	double most = 0;
 
 	for (size_t i = 0; i < evidence->table.lines.nr && i < CANDIDATES; i++) {
-		double appeal = appeal_of(&evidence->table, ranked[i]);
+		double appeal = appeal_of(evidence, ranked[i]);
 
 		if (appeal > most && line_stands_out(evidence, ranked[i], seconds) &&
 		    line_lost(ranked[i]) >= worth * evidence->cycles) {
@@ -89,8 +88,7 @@ static struct line_watch watch_of(const struct cacheline_table *table, const str
 	struct line_watch watch = { .address = line->address };
 	double most = 0;
 
-	for_each_table_access(access, table)
-	{
+	for_each_table_access(access, table) {
 		if (line_of_access(table, access) != line)
 			continue;
 		cpuset_add(&watch.cpus, access->cpu);

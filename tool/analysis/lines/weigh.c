@@ -34,29 +34,68 @@ void evidence_free(struct evidence *evidence)
 
 static void find_scales(struct evidence *evidence, const struct sample_summary *summary)
 {
-	for (int kind = 0; kind < NR_SAMPLE_KINDS; kind++)
+	evidence->has_store_stalls = false;
+	for (int kind = 0; kind < NR_SAMPLE_KINDS; kind++) {
 		evidence->scales[kind] = 1;
-	for (int i = 0; i < summary->nr_events; i++)
-		if (summary->events[i].kind != NO_SAMPLE_KIND && summary->events[i].coverage > 0)
-			evidence->scales[summary->events[i].kind] = 1 / summary->events[i].coverage;
+		for (const struct event_summary *event = summary->events;
+		     event < summary->events + summary->nr_events; event++) {
+			bool gives = event->kind == kind ||
+				     (event->kind == ANY_SAMPLE_KIND && kind < MEM_TIMED);
+
+			if (gives && event->coverage > 0)
+				evidence->scales[kind] = 1 / event->coverage;
+			evidence->has_store_stalls |=
+				event->kind == MEM_STORE_STALLS && event->opened;
+		}
+	}
 }
 
 static double latency_of(const struct cacheline *line)
 {
-	if (line->samples[MEM_TIMED] && line->latency > 0)
-		return line->latency / (double)line->samples[MEM_TIMED];
-	return line->events[MEM_REMOTE_HITM] > line->events[MEM_LOCAL_HITM] ? REMOTE_LATENCY :
-									      LOCAL_LATENCY;
+	if (line->nr_timed)
+		return line->latency / (double)line->nr_timed;
+	return line->events[MEM_REMOTE_HITM] + line->die_events >
+			       line->events[MEM_LOCAL_HITM] - line->die_events ?
+		       REMOTE_LATENCY :
+		       LOCAL_LATENCY;
 }
 
-/* Two kinds of event count the same misses. */
+/* Samples that were taken by time stand for cycles, and not for misses. */
+static double cycles_an_event(const struct evidence *evidence, const struct cacheline *line)
+{
+	return evidence->summary->by_time ? 1 : latency_of(line);
+}
+
+static double contended_loads(const struct evidence *evidence, const struct cacheline *line)
+{
+	return line->events[MEM_LOCAL_HITM] * evidence->scales[MEM_LOCAL_HITM] +
+	       line->events[MEM_REMOTE_HITM] * evidence->scales[MEM_REMOTE_HITM];
+}
+
+uint64_t line_move_samples(const struct evidence *evidence, const struct cacheline *line)
+{
+	return line_contended_samples(line) +
+	       (evidence->summary->classed ? line->missed_store_samples : 0);
+}
+
+static double moves_of(const struct evidence *evidence, const struct cacheline *line)
+{
+	double misses = contended_loads(evidence, line);
+
+	if (evidence->summary->classed)
+		misses = fmax(misses, line->missed_stores * evidence->scales[MEM_STORE]);
+	return fmax(misses * cycles_an_event(evidence, line) / latency_of(line),
+		    (double)line->handovers);
+}
+
+/* Unless each sample was given one class, two kinds of event count the same misses. */
 static double all_load_stalls(const struct evidence *evidence, const struct cacheline *line)
 {
-	const double *events = line->events, *scales = evidence->scales;
-	double modified = events[MEM_LOCAL_HITM] * scales[MEM_LOCAL_HITM] +
-			  events[MEM_REMOTE_HITM] * scales[MEM_REMOTE_HITM];
+	double contended = contended_loads(evidence, line);
+	double missed = line->events[MEM_MISS] * evidence->scales[MEM_MISS];
 
-	return fmax(modified, events[MEM_MISS] * scales[MEM_MISS]) * latency_of(line);
+	return (evidence->summary->classed ? contended + missed : fmax(contended, missed)) *
+	       cycles_an_event(evidence, line);
 }
 
 static double load_stalls(const struct evidence *evidence, const struct cacheline *line,
@@ -83,8 +122,7 @@ static void sum_unseen_misses(struct evidence *evidence)
 
 	for (size_t i = 0; i < threads->nr; i++)
 		((struct thread_time *)hashmap_at(threads, i))->shared_stores = 0;
-	for_each_table_access(access, &evidence->table)
-	{
+	for_each_table_access(access, &evidence->table) {
 		double misses = unseen_misses(line_of_access(&evidence->table, access), access);
 		struct thread_time *thread =
 			misses > 0 ? hashmap_find(threads, &access->key.tid) : NULL;
@@ -92,6 +130,22 @@ static void sum_unseen_misses(struct evidence *evidence)
 		if (thread)
 			thread->shared_stores += misses;
 	}
+}
+
+/* With no count of the stalls, each miss is taken to be waited for in full. */
+static void weigh_store_by_misses(const struct evidence *evidence, struct cacheline *line,
+				  struct access *access)
+{
+	double cycles = time_of_thread(&evidence->time, access->key.tid).cycles *
+			evidence->scales[MEM_CYCLES];
+
+	if (!access->miss_samples)
+		return;
+	access->lost =
+		fmin(access->misses * evidence->scales[MEM_STORE] * cycles_an_event(evidence, line),
+		     cycles > 0 ? cycles : INFINITY);
+	line->loss.stalled += access->lost;
+	line->loss.variance += pow(access->lost, 2) / (double)access->miss_samples;
 }
 
 /* The store buffer hides a miss until it is full. An atomic's wait is that of its load. */
@@ -129,28 +183,39 @@ static void weigh_load(const struct evidence *evidence, struct cacheline *line,
 	line->loss.stalled += stalls;
 	line->loss.variance += stalls * stalls / (double)access->samples +
 			       stalls * all_load_stalls(evidence, line) * pow(LATENCY_SPREAD, 2) /
-				       (double)(line->samples[MEM_TIMED] + PRIOR_LOADS);
+				       (double)(line->nr_timed + PRIOR_LOADS);
 }
 
 static void weigh_stalls(const struct evidence *evidence, struct access *access)
 {
-	if (!access->queues && !access->key.any_load && !access->key.watched)
-		(access->key.store ? weigh_store : weigh_load)(
-			evidence, line_of_access(&evidence->table, access), access);
+	struct cacheline *line = line_of_access(&evidence->table, access);
+
+	if (access->queues || access->key.any_load || access->key.watched)
+		return;
+	if (!access->key.store)
+		weigh_load(evidence, line, access);
+	else if (evidence->summary->classed && !evidence->has_store_stalls)
+		weigh_store_by_misses(evidence, line, access);
+	else
+		weigh_store(evidence, line, access);
 }
 
 void weigh_lines(struct evidence *evidence, const struct sample_summary *summary, bool final)
 {
 	struct cacheline_table *table = &evidence->table;
 
+	evidence->summary = summary;
 	find_scales(evidence, summary);
 	evidence->queued = (struct line_loss){ 0 };
-	for (size_t i = 0; i < table->lines.nr; i++)
-		((struct cacheline *)hashmap_at(&table->lines, i))->loss = (struct line_loss){ 0 };
+	for (size_t i = 0; i < table->lines.nr; i++) {
+		struct cacheline *line = hashmap_at(&table->lines, i);
+
+		line->loss = (struct line_loss){ 0 };
+		line->moves = moves_of(evidence, line);
+	}
 	weigh_spinning(evidence, final);
 	sum_unseen_misses(evidence);
-	for_each_table_access(access, table)
-	{
+	for_each_table_access(access, table) {
 		struct line_loss *loss = &line_of_access(table, access)->loss;
 
 		weigh_stalls(evidence, access);

@@ -12,8 +12,11 @@ struct evidence {
 	struct time_table time;
 	struct locks locks;
 	struct symbols *symbols;
+	bool fetches_pairs; /* the CPU fetches both lines of 128 bytes */
 
 	/* As of the last weigh_lines(). */
+	const struct sample_summary *summary;
+	bool has_store_stalls;
 	double scales[NR_SAMPLE_KINDS]; /* make up for the time without a counter */
 	double cycles;			/* that the target was busy; 0 if not known */
 	struct line_loss queued;	/* for kernel locks whose lines were not seen */
@@ -27,6 +30,9 @@ void evidence_free(struct evidence *evidence);
  * takes a while, to tell lock queues and the idle loop.
  */
 void weigh_lines(struct evidence *evidence, const struct sample_summary *summary, bool final);
+
+/* How many samples show that @line came from elsewhere. Where misses are few, stores count too. */
+uint64_t line_move_samples(const struct evidence *evidence, const struct cacheline *line);
 
 /* spinning.c */
 

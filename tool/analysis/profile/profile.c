@@ -14,7 +14,8 @@
 #define PROCESS_MEMORY (256 << 10)
 
 struct job {
-	struct workload *workload;
+	struct workload *workload; /* NULL for a file */
+	struct source_spec spec;
 	const struct profile_request *request;
 	struct profile *profile;
 	struct hits hits;
@@ -43,8 +44,10 @@ static void note_limits(const struct job *job, const struct hits *hits)
 			"The event is not precise here: a sample lands some instructions after the one that caused it.");
 	if (hits->samples && branches && !hits->jumps.nr)
 		notes_add(
-			&summary->notes,
-			"No branches are listed, because this machine gives no last-branch records.");
+			&summary->notes, "No branches are listed, because %s.",
+			summary->recorded ?
+				"the file has no last-branch records: 'perf record -b' takes them" :
+				"this machine gives no last-branch records");
 }
 
 static void name_all(const struct job *job, const struct hits *hits, struct symbols *symbols,
@@ -131,7 +134,6 @@ static void take_over(struct profile *profile, struct source *source)
 	profile->model = model ? names_add(profile->names, model->name) : NULL;
 	if (model && profile->summary.node != MODEL_NONE)
 		profile->node = names_add(profile->names, model->nodes[profile->summary.node].name);
-	source_close(source);
 }
 
 /*
@@ -142,23 +144,29 @@ static int sample(struct job *job, enum sample_basis basis, const char *node,
 		  const struct notes *reasons, struct error *err)
 {
 	const struct profile_request *request = job->request;
-	size_t memory = request->memory ?: SAMPLE_DEFAULT_MEMORY;
-	struct sample_request samples = { basis, node, request->stacks ? RECORD_MAX_CALLERS : 0,
+	size_t memory = sample_memory(request->memory, job->spec.path);
+	struct sample_request samples = { basis,
+					  node,
+					  request->stacks ? RECORD_MAX_CALLERS : 0,
 					  request->brief    ? BRANCHES_NEVER :
 					  request->branches ? BRANCHES_ALWAYS :
 							      BRANCHES_IF_TELLING,
-					  memory / 4 };
-	struct source_spec spec = { SOURCE_SAMPLES, .target = *workload_target(job->workload),
-				    .samples = &samples };
-	struct source *source = source_open(&spec, err);
+					  memory / 4,
+					  request->brief,
+					  request->event };
+	struct source_spec spec = job->spec;
+	struct source *source;
 	struct symbols *symbols;
 	int result;
 
+	spec.samples = &samples;
+	source = source_open(&spec, err);
 	if (!source)
 		return -1;
 	if (source->machine.model && source->samples.basis == BASIS_CYCLES)
 		notes_add_all(&source->samples.notes, reasons);
 	symbols = symbols_new(job->profile->names);
+	symbols_set_host(symbols, source->machine.recorded);
 	hits_init(&job->hits, symbols, job->profile->names, memory / 3, request->stacks);
 	hashmap_init(&job->processes, sizeof(int), sizeof(struct hot_process), PROCESS_MEMORY);
 	job->events = 0;
@@ -168,6 +176,7 @@ static int sample(struct job *job, enum sample_basis basis, const char *node,
 		result = source_run(&source, 1, job->workload, request->ns,
 				    &(struct sink){ .record = take_record, .context = job }, err);
 	take_over(job->profile, source);
+	source_end(&source);
 	if (!result && (!job->search.source || has_ended(job))) {
 		note_limits(job, &job->hits);
 		name_all(job, &job->hits, symbols, memory / 2);
@@ -176,6 +185,7 @@ static int sample(struct job *job, enum sample_basis basis, const char *node,
 	hashmap_free(&job->processes);
 	hits_free(&job->hits);
 	symbols_free(symbols);
+	source_close(source);
 	return result;
 }
 
@@ -216,10 +226,18 @@ static int sample_bottleneck(struct job *job, struct notes *reasons, struct erro
 	return result;
 }
 
+static enum sample_basis basis_of(const char *node)
+{
+	return strcmp(node, PROFILE_CYCLES) ? BASIS_NODE : BASIS_CYCLES;
+}
+
 int profile_sample(struct workload *workload, const struct profile_request *request,
 		   struct profile *profile, struct error *err)
 {
-	struct job job = { .workload = workload, .request = request, .profile = profile };
+	struct job job = { workload,
+			   { SOURCE_SAMPLES, .target = *workload_target(workload) },
+			   .request = request,
+			   .profile = profile };
 	const char *node = request->node;
 	struct notes reasons = { 0 };
 	int result;
@@ -228,14 +246,28 @@ int profile_sample(struct workload *workload, const struct profile_request *requ
 	if (request->clock)
 		result = sample(&job, BASIS_CLOCK, NULL, &reasons, err);
 	else if (node)
-		result = sample(&job, strcmp(node, PROFILE_CYCLES) ? BASIS_NODE : BASIS_CYCLES,
-				node, &reasons, err);
+		result = sample(&job, basis_of(node), node, &reasons, err);
 	else
 		result = sample_bottleneck(&job, &reasons, err);
 	notes_free(&reasons);
 	if (result)
 		profile_free(profile);
 	return result;
+}
+
+int profile_read(const char *path, const struct target *target,
+		 const struct profile_request *request, struct profile *profile, struct error *err)
+{
+	struct job job = { .spec = { SOURCE_SAMPLES, path, .target = *target },
+			   .request = request,
+			   .profile = profile };
+
+	*profile = (struct profile){ .names = names_new() };
+	if (!sample(&job, request->node ? basis_of(request->node) : BASIS_EVENT, request->node,
+		    &(struct notes){ 0 }, err))
+		return 0;
+	profile_free(profile);
+	return -1;
 }
 
 void profile_free(struct profile *profile)

@@ -23,6 +23,7 @@
 #define PROFILE_MIN_SAMPLES 10
 #define PROFILE_WORTH_NAMING 0.1
 
+struct target;
 struct workload;
 
 struct hot_instruction {
@@ -75,11 +76,12 @@ struct profile {
 };
 
 struct profile_request {
-	const char *node; /* a node, PROFILE_CYCLES, or NULL to look for the bottleneck first */
-	uint64_t ns;	  /* or FOREVER; the target's end and Ctrl-C end it sooner */
-	size_t memory;	  /* 0 for the default */
-	int top;	  /* likewise */
-	int annotate;	  /* how many functions to disassemble */
+	const char *node;  /* a node, PROFILE_CYCLES, or NULL to look for the bottleneck first */
+	const char *event; /* of a file, in place of a node */
+	uint64_t ns;	   /* or FOREVER; the target's end and Ctrl-C end it sooner */
+	size_t memory;	   /* 0 for the default */
+	int top;	   /* likewise */
+	int annotate;	   /* how many functions to disassemble */
 	bool brief; /* only the leading functions: no branches, and no symbols of minor objects */
 	bool clock; /* in place of any node */
 	bool stacks;
@@ -92,9 +94,15 @@ struct profile_request {
  */
 int profile_sample(struct workload *workload, const struct profile_request *request,
 		   struct profile *profile, struct error *err);
+/*
+ * The same from perf's file at @path, or from those of its samples that are @target's. Without a
+ * node or an event it takes the file's cycles, or else its first event.
+ */
+int profile_read(const char *path, const struct target *target,
+		 const struct profile_request *request, struct profile *profile, struct error *err);
 void profile_free(struct profile *profile);
 
-/* What was sampled: a node's name, "cycles" or "CPU clock". */
+/* What was sampled: a node's name, "cycles", "CPU clock", or a file's name for an event. */
 const char *profile_subject(const struct profile *profile);
 bool profile_stands_out(const struct hot_code *function);
 /* The hottest function; NULL if there are too few samples to say, or none stands out. */

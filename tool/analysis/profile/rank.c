@@ -245,6 +245,7 @@ void rank_branches(const struct hits *hits, struct symbols *symbols, size_t top,
 const char *profile_subject(const struct profile *profile)
 {
 	return profile->summary.basis == BASIS_NODE   ? profile->node :
+	       profile->summary.basis == BASIS_EVENT  ? profile->summary.events->name :
 	       profile->summary.basis == BASIS_CYCLES ? "cycles" :
 							"CPU clock";
 }

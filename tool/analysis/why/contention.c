@@ -94,7 +94,7 @@ struct contention contention_of(const struct breakdown *breakdown, const struct 
 		contention = (struct contention){ CONTENTION_COUNTED, .percent = cost->value,
 						  .error = cost->error };
 	contention.kernel_unseen = breakdown->counts->privilege == PRIVILEGE_USER;
-	if (!lines || lines->blind) {
+	if (!lines || lines->blind || (lines->few_samples && !lines->nr)) {
 		contention.unsampled = drill_suspects_contention(breakdown);
 		return contention;
 	}

@@ -37,12 +37,12 @@ static json_t *access_json(const struct line_access *access, bool inferred)
 					 json_of_text(access->process), "pid", access->pid,
 					 "processes", access->nr_processes, "threads",
 					 access->nr_threads, "paths", paths_json(access)));
-	json_object_update_new(object,
-			       json_pack("{s:I, s:b, s:o, s:o}", "watched_samples",
-					 (json_int_t)access->watched_samples, "spins",
-					 access->spins && !inferred, "lost_percent",
-					 json_of_percent(inferred ? NAN : access->lost),
-					 "lock_caller", json_of_text(line_lock_caller(access))));
+	json_object_update_new(
+		object, json_pack("{s:o, s:I, s:b, s:o, s:o}", "cpus", json_of_cpus(&access->cpus),
+				  "watched_samples", (json_int_t)access->watched_samples, "spins",
+				  access->spins && !inferred, "lost_percent",
+				  json_of_percent(inferred ? NAN : access->lost), "lock_caller",
+				  json_of_text(line_lock_caller(access))));
 	return object;
 }
 
@@ -100,6 +100,10 @@ static json_t *line_json(const struct line *line)
 						 line->watched, "polled", line->polled, "paired",
 						 line->paired, "nameless", line->nameless));
 	json_object_update_new(
+		object, json_pack("{s:I, s:o, s:I}", "die_samples", (json_int_t)line->die_samples,
+				  "die_share", json_of_percent(line->die_share),
+				  "missed_store_samples", (json_int_t)line->missed_store_samples));
+	json_object_update_new(
 		object,
 		json_pack("{s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:i, s:i, s:o}", "local_samples",
 			  (json_int_t)line->local_samples, "remote_samples",
@@ -118,9 +122,11 @@ json_t *lines_json(const struct lines *lines)
 
 	for (size_t i = 0; i < lines->nr; i++)
 		json_array_append_new(array, line_json(&lines->at[i]));
-	json_object_update_new(report, json_pack("{s:I, s:I, s:o}", "contended_samples",
-						 (json_int_t)lines->contended_samples, "unlisted",
-						 (json_int_t)lines->nr_unlisted, "lines", array));
+	json_object_update_new(report,
+			       json_pack("{s:b, s:I, s:I, s:o}", "few_samples",
+					 lines->blind || lines->few_samples, "contended_samples",
+					 (json_int_t)lines->contended_samples, "unlisted",
+					 (json_int_t)lines->nr_unlisted, "lines", array));
 	json_object_update_new(
 		report, json_pack("{s:o, s:o, s:{s:I, s:I}}", "lost", lost_json(&lines->lost),
 				  "scattered", lost_json(&lines->scattered), "watchpoints", "traps",

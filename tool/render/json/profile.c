@@ -62,9 +62,10 @@ static json_t *branches_json(const struct profile *profile)
 
 json_t *profile_json(const struct profile *profile)
 {
-	static const char *const bases[] = {
-		[BASIS_NODE] = "node", [BASIS_CYCLES] = "cycles", [BASIS_CLOCK] = "clock"
-	};
+	static const char *const bases[] = { [BASIS_NODE] = "node",
+					     [BASIS_CYCLES] = "cycles",
+					     [BASIS_CLOCK] = "clock",
+					     [BASIS_EVENT] = "event" };
 	json_t *report = sampled_head(profile->model, &profile->summary);
 
 	json_object_update_new(

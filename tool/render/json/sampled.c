@@ -34,12 +34,12 @@ json_t *sampled_add_code(json_t *object, const struct code *code)
 
 static json_t *event_json(const struct event_summary *event)
 {
-	return json_pack("{s:s, s:b, s:I, s:o?, s:o?, s:o?}", "name", event->name, "precise",
-			 event->precise, "samples", (json_int_t)event->samples, "min_period",
-			 event->samples ? json_integer((json_int_t)event->min_period) : NULL,
-			 "max_period",
-			 event->samples ? json_integer((json_int_t)event->max_period) : NULL,
-			 "coverage", json_real(round(event->coverage * 1000) / 1000));
+	return json_pack(
+		"{s:o, s:b, s:b, s:I, s:o?, s:o?, s:o?}", "name", json_of_text(event->name), "used",
+		!event->unused, "precise", event->precise, "samples", (json_int_t)event->samples,
+		"min_period", event->samples ? json_integer((json_int_t)event->min_period) : NULL,
+		"max_period", event->samples ? json_integer((json_int_t)event->max_period) : NULL,
+		"coverage", json_real(round(event->coverage * 1000) / 1000));
 }
 
 json_t *sampled_head(const char *model, const struct sample_summary *summary)
@@ -49,7 +49,8 @@ json_t *sampled_head(const char *model, const struct sample_summary *summary)
 	for (int i = 0; i < summary->nr_events; i++)
 		if (summary->events[i].opened)
 			json_array_append_new(events, event_json(&summary->events[i]));
-	sampling = json_pack("{s:i, s:b, s:o, s:I, s:I, s:I}", "cpus", summary->nr_cpus, "kernel",
+	sampling = json_pack("{s:o?, s:b, s:o, s:I, s:I, s:I}", "cpus",
+			     summary->nr_cpus ? json_integer(summary->nr_cpus) : NULL, "kernel",
 			     !summary->user_only, "events", events, "lost",
 			     (json_int_t)summary->lost, "throttled", (json_int_t)summary->throttled,
 			     "dropped", (json_int_t)summary->dropped);

@@ -6,6 +6,7 @@
 
 #include "analysis/lines/lines.h"
 #include "render/text/sections.h"
+#include "util/alloc.h"
 #include "util/names.h"
 
 #define DETAILED_LINES 3
@@ -46,23 +47,29 @@ static const char *advice_for(const struct line *line)
 	return advice[line->sharing];
 }
 
+static struct cell share_cell(double share, int decimals)
+{
+	return isnan(share) ? cell_format("-") : cell_format("%.*f%%", decimals, 100 * share);
+}
+
 static void overview(struct screen *screen, const struct lines *lines)
 {
-	screen_line(screen, RANK_ALWAYS, INK_FAINT, "%3s %6s %8s %6s  %-13s  %s", "#", "Lost",
-		    "Moves/s", "Remote", "Verdict", "Line");
+	int die_width = lines->summary.tells_dies ? (int)strlen(" Other die") : 0;
+
+	screen_line(screen, RANK_ALWAYS, INK_FAINT, "%3s %6s %8s%*s %6s  %-13s  %s", "#", "Lost",
+		    "Moves/s", die_width, die_width ? "Other die" : "", "Remote", "Verdict",
+		    "Line");
 	for (size_t i = 0; i < lines->nr; i++) {
 		const struct line *line = &lines->at[i];
-		char remote[8] = "-";
+		double rate = line->moves / lines->summary.seconds;
 
-		if (!isnan(line->remote_share))
-			snprintf(remote, sizeof(remote), "%.0f%%", 100 * line->remote_share);
 		screen_line(screen, RANK_ALWAYS, i ? INK_PLAIN : INK_STRONG,
-			    "%3zu %6s %8s %6s  %-13s  %s", i + 1,
-			    isnan(line->lost.share) ?
-				    "-" :
-				    cell_format("%.1f%%", 100 * line->lost.share).text,
-			    cell_count(line->moves / lines->summary.seconds, false).text, remote,
-			    verdict_text(line), cell_name(line->title, 37).text);
+			    "%3zu %6s %8s%*s %6s  %-13s  %s", i + 1,
+			    share_cell(line->lost.share, 1).text,
+			    isnan(rate) ? "-" : cell_count(rate, false).text, die_width,
+			    die_width ? share_cell(line->die_share, 0).text : "",
+			    share_cell(line->remote_share, 0).text, verdict_text(line),
+			    cell_name(line->title, 37 - die_width).text);
 	}
 	if (lines->nr_unlisted)
 		screen_line(screen, RANK_ALWAYS, INK_FAINT, "    and %zu more; --top lists them",
@@ -72,7 +79,6 @@ static void overview(struct screen *screen, const struct lines *lines)
 static void whereabouts(struct screen *screen, const struct line *line)
 {
 	struct cell mapping = cell_path(line->mapping, TEXT_WIDTH);
-	uint64_t stores = line->store_samples;
 
 	if (line->memory == LINE_KERNEL)
 		screen_say(screen, "Where", "0x%" PRIx64 " in %s", line->address, mapping.text);
@@ -87,13 +93,41 @@ static void whereabouts(struct screen *screen, const struct line *line)
 	if (line->lock)
 		screen_say(screen, "Lock", "The kernel waited for the %s at byte %d.", line->lock,
 			   line->lock_offset);
+}
+
+static void samples(struct screen *screen, const struct line *line,
+		    const struct sample_summary *summary)
+{
+	uint64_t stores = line->store_samples;
+	STRBUF(text);
+
 	for (size_t i = 0; i < line->nr_accesses; i++)
 		stores += line->accesses[i].watched_samples;
-	screen_say(screen, "Samples",
-		   "%" PRIu64 " local and %" PRIu64 " remote loads, %" PRIu64
-		   " store%s, by %d\athread%s",
-		   line->local_samples, line->remote_samples, stores, plural(stores),
-		   line->nr_threads, plural(line->nr_threads));
+	strbuf_add(&text, "%" PRIu64 " local", line->local_samples - line->die_samples);
+	if (summary->tells_dies || line->die_samples)
+		strbuf_add(&text, ", %" PRIu64 " other-die", line->die_samples);
+	strbuf_add(&text, " and %" PRIu64 " remote loads, %" PRIu64 " store%s",
+		   line->remote_samples, stores, plural(stores));
+	if (summary->classed)
+		strbuf_add(&text, " (%" PRIu64 "\amissed)", line->missed_store_samples);
+	screen_say(screen, "Samples", "%s, by %d\athread%s", text.text, line->nr_threads,
+		   plural(line->nr_threads));
+}
+
+static void cpus(struct screen *screen, const struct line *line)
+{
+	STRBUF(text);
+
+	for (int writers = 1; writers >= 0; writers--) {
+		struct cpuset set = line_actor_cpus(line, writers);
+		AUTO_FREE char *list = cpuset_format(&set);
+
+		if (*list)
+			strbuf_join(&text, ", ", "%s on %s", writers ? "written" : "read",
+				    cell_name(list, TEXT_WIDTH / 2).text);
+	}
+	if (text.length)
+		screen_say(screen, "CPUs", "%s", text.text);
 }
 
 static void cost(struct screen *screen, const struct line *line)
@@ -204,12 +238,16 @@ static void access_table(struct screen *screen, const struct line *line, bool al
 			    "", hidden);
 }
 
-static void detail(struct screen *screen, const struct line *line, size_t number, bool all)
+static void detail(struct screen *screen, const struct lines *lines, size_t index, bool all)
 {
+	const struct line *line = &lines->at[index];
+
 	screen_blank(screen, RANK_SPACING);
 	screen_line(screen, RANK_ALWAYS, line->sharing == SHARING_UNKNOWN ? INK_STRONG : INK_ALARM,
-		    "%zu. %s: %s", number, cell_name(line->title, 58).text, verdict_text(line));
+		    "%zu. %s: %s", index + 1, cell_name(line->title, 58).text, verdict_text(line));
 	whereabouts(screen, line);
+	samples(screen, line, &lines->summary);
+	cpus(screen, line);
 	cost(screen, line);
 	screen_say(screen, "Evidence", "%s", line->reason);
 	screen_say(screen, "Try", "%s", advice_for(line));
@@ -223,20 +261,36 @@ static bool is_major(const struct lines *lines, const struct line *line)
 		       DETAILED_SHARE;
 }
 
+static void title(struct screen *screen, const struct lines *lines)
+{
+	const struct sample_summary *summary = &lines->summary;
+	const char *nothing = lines->blind	 ? "No samples" :
+			      lines->few_samples ? "Too few samples" :
+						   "No contention found";
+	STRBUF(facts);
+
+	strbuf_add(&facts, "%s", lines->model ?: "no model");
+	if (summary->nr_cpus)
+		strbuf_add(&facts, ", %d CPU%s", summary->nr_cpus, plural(summary->nr_cpus));
+	if (!isnan(summary->seconds))
+		strbuf_add(&facts, ", %s", cell_duration(summary->seconds).text);
+	screen_line(screen, RANK_ALWAYS, INK_STRONG, "%s: %s",
+		    lines->nr ? "Contended cache lines" : nothing, facts.text);
+}
+
 void render_lines_text(FILE *out, const struct lines *lines, bool all, bool colour)
 {
-	bool blind = lines->blind;
-	const char *nothing = blind ? "No samples" : "No contention found";
 	struct screen screen = { 0 };
 
-	screen_line(&screen, RANK_ALWAYS, INK_STRONG, "%s: %s, %d CPU%s, %s",
-		    lines->nr ? "Contended cache lines" : nothing, lines->model,
-		    lines->summary.nr_cpus, plural(lines->summary.nr_cpus),
-		    cell_duration(lines->summary.seconds).text);
+	title(&screen, lines);
 	screen_blank(&screen, RANK_SPACING);
 	if (lines->nr)
 		overview(&screen, lines);
-	else if (blind)
+	else if (lines->blind && lines->summary.recorded)
+		screen_say(&screen, NULL,
+			   "None of the file's samples has both a data address and its source, so "
+			   "nothing can be said. 'perf c2c record' takes such samples.");
+	else if (lines->blind)
 		screen_say(&screen, NULL,
 			   "Not even a store was sampled, so nothing can be said. Either next to "
 			   "nothing ran, or precise sampling does not work here.");
@@ -245,7 +299,7 @@ void render_lines_text(FILE *out, const struct lines *lines, bool all, bool colo
 			   "No cache line was seen to move between cores often enough to matter.");
 	for (size_t i = 0; i < lines->nr; i++)
 		if (all || !i || (i < DETAILED_LINES && is_major(lines, &lines->at[i])))
-			detail(&screen, &lines->at[i], i + 1, all);
+			detail(&screen, lines, i, all);
 	section_sampling(&screen, &lines->summary);
 	screen_flush(&screen, out, colour);
 }
@@ -304,6 +358,9 @@ void section_lines(struct screen *screen, const struct lines *lines, size_t top,
 		if (line->remote_samples)
 			snprintf(remote, sizeof(remote), ", %.0f%%\aacross\asockets",
 				 100 * line->remote_share);
+		else if (line->die_samples && !isnan(line->die_share))
+			snprintf(remote, sizeof(remote), ", %.0f%%\aacross\adies",
+				 100 * line->die_share);
 		screen_text(screen, i ? RANK_FINDING : RANK_ALWAYS, INK_STRONG, "Lines",
 			    "%s: %s, %.0f%% of %s%s", cell_name(line->title, TEXT_WIDTH).text,
 			    line->sharing == SHARING_UNKNOWN ? "sharing unknown" :

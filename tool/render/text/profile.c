@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A profile as text: functions, source lines, branches, instructions. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "analysis/profile/profile.h"
@@ -143,14 +144,20 @@ static void title(struct screen *screen, const struct profile *profile)
 	const struct sample_summary *summary = &profile->summary;
 
 	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
-		    "Profile of %s%s: %" PRIu64 "\asample%s in %s", profile_subject(profile),
+		    "Profile of %s%s: %" PRIu64 "\asample%s%s",
+		    cell_name(profile_subject(profile), SCREEN_WIDTH).text,
 		    profile->is_bottleneck && profile->summary.basis == BASIS_NODE ?
 			    ", the bottleneck" :
 			    "",
 		    profile->samples, plural(profile->samples),
-		    cell_duration(summary->seconds).text);
+		    isnan(summary->seconds) ?
+			    "" :
+			    cell_format(" in %s", cell_duration(summary->seconds).text).text);
 	if (!profile->samples)
-		screen_say(screen, NULL, "Nothing ran, or it caused too few of these events.");
+		screen_say(screen, NULL, "%s",
+			   summary->recorded ?
+				   "None of the file's samples is of that kind." :
+				   "Nothing ran, or it caused too few of these events.");
 	else if (profile->samples < PROFILE_FEW_SAMPLES)
 		screen_text(screen, RANK_ALWAYS, INK_WARNING, NULL,
 			    "That is too few for the shares to be trusted.");

@@ -16,8 +16,9 @@ static void event_row(struct screen *screen, const struct event_summary *event)
 	else if (event->samples)
 		snprintf(period, sizeof(period), ", period\a%" PRIu64 "-%" PRIu64,
 			 event->min_period, event->max_period);
-	screen_text(screen, RANK_DETAIL, INK_FAINT, "Sampled", "%" PRIu64 " of %s%s",
-		    event->samples, event->name, period);
+	screen_text(screen, RANK_DETAIL, INK_FAINT, "Sampled", "%" PRIu64 " of %s%s%s",
+		    event->samples, cell_name(event->name, SCREEN_WIDTH - SCREEN_LABEL).text,
+		    period, event->unused ? " (left\aout)" : "");
 }
 
 void section_watching(struct screen *screen, int rank, const char *label,

@@ -9,11 +9,6 @@
 #define MAX_PIDS (1 << 22) /* the kernel's PID_MAX_LIMIT */
 #define BITS 64
 
-void family_init(struct family *family, pid_t root)
-{
-	*family = (struct family){ root, root, xcalloc(MAX_PIDS / BITS, sizeof(*family->members)) };
-}
-
 void family_free(struct family *family)
 {
 	free(family->members);
@@ -30,6 +25,12 @@ static void set_member(struct family *family, pid_t pid, bool member)
 		family->members[pid / BITS] ^= 1ULL << pid % BITS;
 	if (member && pid > family->highest && pid < MAX_PIDS)
 		family->highest = pid;
+}
+
+void family_init(struct family *family, pid_t root)
+{
+	*family = (struct family){ root, root, xcalloc(MAX_PIDS / BITS, sizeof(*family->members)) };
+	set_member(family, root, true);
 }
 
 void family_update(struct family *family, const struct record *record)

@@ -2,224 +2,158 @@
 /* Parses perf records, never reading past their end. */
 #include "source/common/perf_record.h"
 
-#include <asm/perf_regs.h>
-#include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/sysmacros.h>
 
-#ifdef __aarch64__
-#define HAS_LINK_REGISTER true
-#define USER_REGISTERS                                                                        \
-	(1ULL << PERF_REG_ARM64_X29 | 1ULL << PERF_REG_ARM64_LR | 1ULL << PERF_REG_ARM64_SP | \
-	 1ULL << PERF_REG_ARM64_PC)
-#else
-#define HAS_LINK_REGISTER false
-#define USER_REGISTERS (1ULL << PERF_REG_X86_BP | 1ULL << PERF_REG_X86_SP | 1ULL << PERF_REG_X86_IP)
-#endif
+#include "util/alloc.h"
 
-void record_ask_for_callers(struct perf_event_attr *attr, int depth, unsigned int stack_bytes)
-{
-	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	/* 0 stands for the kernel's own limit. */
-	attr->sample_max_stack = depth < RECORD_MAX_CALLERS ? depth + 1 : 0;
-	if (!stack_bytes)
-		return;
-	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user = USER_REGISTERS;
-	attr->sample_stack_user = stack_bytes;
-}
+#define MISC_MMAP_BUILD_ID (1 << 14) /* Linux 5.12 */
 
-struct cursor {
-	const char *at, *end;
-	bool overrun;
+/* In the order in which a sample starts, and in which any other record ends. */
+static const uint64_t leading[] = { PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP,   PERF_SAMPLE_TID,
+				    PERF_SAMPLE_TIME,	    PERF_SAMPLE_ADDR, PERF_SAMPLE_ID,
+				    PERF_SAMPLE_STREAM_ID,  PERF_SAMPLE_CPU };
+static const uint64_t trailing[] = {
+	PERF_SAMPLE_TID,       PERF_SAMPLE_TIME, PERF_SAMPLE_ID,
+	PERF_SAMPLE_STREAM_ID, PERF_SAMPLE_CPU,	 PERF_SAMPLE_IDENTIFIER
 };
 
-static struct cursor body_of(const struct perf_event_header *header)
+uint64_t record_field(const struct perf_event_header *header, uint64_t fields, uint64_t field)
 {
-	return (struct cursor){ (const char *)(header + 1), (const char *)header + header->size,
-				false };
-}
+	struct cursor body = record_body(header);
+	size_t words = 0;
 
-static const void *take(struct cursor *cursor, uint64_t count, size_t size)
-{
-	const char *at = cursor->at;
-
-	if (cursor->overrun || count > (size_t)(cursor->end - at) / size) {
-		cursor->overrun = true;
-		return NULL;
+	if (!(fields & field))
+		return 0;
+	if (header->type == PERF_RECORD_SAMPLE) {
+		for (size_t i = 0; leading[i] != field; i++)
+			words += !!(fields & leading[i]);
+	} else {
+		words = cursor_left(&body) / sizeof(uint64_t) - 1;
+		for (size_t i = ARRAY_SIZE(trailing) - 1; trailing[i] != field; i--)
+			words -= !!(fields & trailing[i]);
 	}
-	cursor->at += count * size;
-	return at;
-}
-
-static uint64_t take64(struct cursor *cursor)
-{
-	const uint64_t *at = take(cursor, 1, sizeof(*at));
-
-	return at ? *at : 0;
-}
-
-static uint32_t take32(struct cursor *cursor)
-{
-	const uint32_t *at = take(cursor, 1, sizeof(*at));
-
-	return at ? *at : 0;
-}
-
-static const char *take_string(struct cursor *cursor)
-{
-	return take(cursor, strnlen(cursor->at, cursor->end - cursor->at) + 1, 1);
-}
-
-/* A word from the start of a sample, or from the end of any other record. */
-static uint64_t common_word(const struct perf_event_header *header, size_t in_sample,
-			    size_t from_end)
-{
-	const uint64_t *words = (const uint64_t *)(header + 1);
-	size_t nr = (header->size - sizeof(*header)) / sizeof(*words);
-	size_t at = header->type == PERF_RECORD_SAMPLE ? in_sample : nr - from_end;
-
-	return at < nr ? words[at] : 0;
+	cursor_take(&body, words, sizeof(uint64_t));
+	return cursor_u64(&body);
 }
 
 uint64_t record_time(const struct perf_event_header *header)
 {
-	return common_word(header, 3, 3);
+	return record_field(header, RECORD_COMMON_FIELDS, PERF_SAMPLE_TIME);
 }
 
 uint64_t record_event_id(const struct perf_event_header *header)
 {
-	return common_word(header, 0, 1);
-}
-
-/*
- * The chain starts where the interrupt arrived, which for a precise sample is a little after the
- * instruction, and at times on the other side of a system call.
- */
-static void take_callers(struct cursor *cursor, struct sample *sample)
-{
-	uint64_t nr = take64(cursor);
-	const uint64_t *chain = take(cursor, nr, sizeof(*chain));
-	bool in_kernel = is_kernel_address(sample->ip), interrupted = true;
-
-	for (size_t i = 0; chain && i < nr && sample->nr_callers < RECORD_MAX_CALLERS; i++) {
-		bool same_side = is_kernel_address(chain[i]) == in_kernel;
-
-		if (chain[i] >= (uint64_t)PERF_CONTEXT_MAX) {
-			interrupted = true;
-			continue;
-		}
-		if (interrupted && !is_kernel_address(chain[i]))
-			sample->user.interrupted = chain[i];
-		if (chain[i] && (same_side ? !interrupted : in_kernel))
-			sample->callers[sample->nr_callers++] = chain[i] - !interrupted;
-		interrupted = false;
-	}
-}
-
-/* The registers come in the order of their numbers. A 32-bit process's stack is left out. */
-static void take_user_stack(struct cursor *cursor, struct user_stack *user)
-{
-	uint64_t abi = take64(cursor), room, filled;
-
-	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
-		user->fp = take64(cursor);
-		user->lr = HAS_LINK_REGISTER ? take64(cursor) : 0;
-		user->sp = take64(cursor);
-		user->ip = take64(cursor);
-	}
-	room = take64(cursor);
-	user->bytes = take(cursor, room, 1);
-	filled = room ? take64(cursor) : 0;
-	user->size = abi == PERF_SAMPLE_REGS_ABI_64 && filled <= room ? filled : 0;
+	return record_field(header, RECORD_COMMON_FIELDS, PERF_SAMPLE_IDENTIFIER);
 }
 
 static void take_task(struct cursor *cursor, struct record *record)
 {
-	record->pid = take32(cursor);
-	record->tid = take32(cursor);
+	record->pid = (pid_t)cursor_u32(cursor);
+	record->tid = (pid_t)cursor_u32(cursor);
 }
 
-static void take_sample(struct cursor *cursor, uint64_t fields, struct record *record)
+static void take_build_id(struct cursor *cursor, struct build_id *id)
 {
-	struct sample *sample = &record->sample;
+	uint8_t size = (uint8_t)cursor_u32(cursor);
+	const uint8_t *bytes = cursor_take(cursor, 1, sizeof(id->bytes));
 
-	take64(cursor); /* the event's id */
-	sample->ip = take64(cursor);
-	take_task(cursor, record);
-	take64(cursor); /* the time */
-	sample->address = fields & PERF_SAMPLE_ADDR ? take64(cursor) : 0;
-	sample->cpu = take32(cursor);
-	take32(cursor);
-	sample->period = fields & PERF_SAMPLE_PERIOD ? take64(cursor) : 0;
-	sample->nr_callers = 0;
-	sample->user = (struct user_stack){ 0 };
-	if (fields & PERF_SAMPLE_CALLCHAIN)
-		take_callers(cursor, sample);
-	sample->raw_size = fields & PERF_SAMPLE_RAW ? take32(cursor) : 0;
-	sample->raw = take(cursor, sample->raw_size, 1);
-	sample->nr_branches = fields & PERF_SAMPLE_BRANCH_STACK ? take64(cursor) : 0;
-	sample->branches = take(cursor, sample->nr_branches, sizeof(*sample->branches));
-	if (fields & PERF_SAMPLE_STACK_USER)
-		take_user_stack(cursor, &sample->user);
-	sample->latency = fields & PERF_SAMPLE_WEIGHT ? take64(cursor) : 0;
-	sample->missed = fields & PERF_SAMPLE_DATA_SRC &&
-			 take64(cursor) >> PERF_MEM_LVL_SHIFT & PERF_MEM_LVL_MISS;
+	id->size = bytes ? MIN(size, sizeof(id->bytes)) : 0;
+	if (bytes)
+		memcpy(id->bytes, bytes, id->size);
 }
 
-static void take_map(struct cursor *cursor, struct record *record)
+static void take_inode(struct cursor *cursor, struct map *map)
+{
+	uint32_t major = cursor_u32(cursor);
+
+	map->device = makedev(major, cursor_u32(cursor));
+	map->inode = cursor_u64(cursor);
+	cursor_u64(cursor); /* its generation */
+}
+
+static void take_map(struct cursor *cursor, const struct perf_event_header *header,
+		     struct record *record)
 {
 	struct map *map = &record->map;
-	uint32_t major;
 
 	take_task(cursor, record);
-	map->start = take64(cursor);
-	map->end = map->start + take64(cursor);
-	map->offset = take64(cursor);
-	major = take32(cursor);
-	map->device = makedev(major, take32(cursor));
-	map->inode = take64(cursor);
-	take64(cursor); /* the inode's generation */
-	map->executable = take32(cursor) & PROT_EXEC;
-	map->shared = take32(cursor) & MAP_SHARED;
-	map->path = take_string(cursor);
+	*map = (struct map){ .start = cursor_u64(cursor),
+			     .executable = !(header->misc & PERF_RECORD_MISC_MMAP_DATA) };
+	map->end = map->start + cursor_u64(cursor);
+	map->offset = cursor_u64(cursor);
+	if (header->type == PERF_RECORD_MMAP2) {
+		if (header->misc & MISC_MMAP_BUILD_ID)
+			take_build_id(cursor, &map->build_id);
+		else
+			take_inode(cursor, map);
+		map->executable = cursor_u32(cursor) & PROT_EXEC;
+		map->shared = cursor_u32(cursor) & MAP_SHARED;
+	}
+	map->path = cursor_string(cursor);
 }
 
-bool record_parse(const struct perf_event_header *header, uint64_t fields, struct record *record)
+/* An event on a CPU names the next thread as one leaves. One on a thread tells only of that. */
+static bool take_switch(struct cursor *cursor, const struct perf_event_header *header,
+			uint64_t fields, struct record *record)
 {
-	struct cursor cursor = body_of(header);
+	uint64_t task = record_field(header, fields, PERF_SAMPLE_TID);
 
-	record->time = record_time(header);
+	if (header->misc & PERF_RECORD_MISC_SWITCH_OUT) {
+		if (header->type != PERF_RECORD_SWITCH_CPU_WIDE)
+			return false;
+		task = cursor_u64(cursor);
+	}
+	record->pid = (pid_t)task;
+	record->tid = (pid_t)(task >> 32);
+	record->cpu = (int)record_field(header, fields, PERF_SAMPLE_CPU);
+	return fields & PERF_SAMPLE_TID && fields & PERF_SAMPLE_CPU;
+}
+
+bool record_parse_from(const struct perf_event_header *header, const struct perf_event_attr *attr,
+		       enum record_arch arch, struct record *record)
+{
+	uint64_t fields =
+		attr->sample_id_all || header->type == PERF_RECORD_SAMPLE ? attr->sample_type : 0;
+	struct cursor cursor = record_body(header);
+
+	record->time = record_field(header, fields, PERF_SAMPLE_TIME);
 	record->pid = record->tid = 0;
 	switch (header->type) {
 	case PERF_RECORD_SAMPLE:
 		record->kind = RECORD_SAMPLE;
-		record->sample.exact = header->misc & PERF_RECORD_MISC_EXACT_IP;
-		take_sample(&cursor, fields, record);
+		record_take_sample(&cursor, header->misc, attr, arch, record);
 		break;
+	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		record->kind = RECORD_MAP;
-		take_map(&cursor, record);
+		take_map(&cursor, header, record);
 		break;
 	case PERF_RECORD_COMM:
 		record->kind =
 			header->misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_NAME;
 		take_task(&cursor, record);
-		record->name = take_string(&cursor);
+		record->name = cursor_string(&cursor);
 		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		record->kind = header->type == PERF_RECORD_FORK ? RECORD_FORK : RECORD_EXIT;
-		record->pid = take32(&cursor);
-		record->parent = take32(&cursor);
-		record->tid = take32(&cursor);
+		record->pid = (pid_t)cursor_u32(&cursor);
+		record->parent = (pid_t)cursor_u32(&cursor);
+		record->tid = (pid_t)cursor_u32(&cursor);
 		break;
+	case PERF_RECORD_ITRACE_START:
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		record->kind = RECORD_SWITCH;
+		return take_switch(&cursor, header, fields, record) && !cursor.bad;
 	case PERF_RECORD_LOST:
-		take64(&cursor); /* an event's id */
-				 /* fall through */
+		cursor_u64(&cursor); /* an event's id */
+				     /* fall through */
 	case PERF_RECORD_LOST_SAMPLES:
 		record->kind = RECORD_LOST;
-		record->lost = take64(&cursor);
+		record->lost = cursor_u64(&cursor);
 		break;
 	case PERF_RECORD_THROTTLE:
 		record->kind = RECORD_THROTTLE;
@@ -227,5 +161,5 @@ bool record_parse(const struct perf_event_header *header, uint64_t fields, struc
 	default:
 		return false;
 	}
-	return !cursor.overrun;
+	return !cursor.bad;
 }

@@ -7,6 +7,8 @@
 #include "source/sample/lock_event.h"
 #include "source/source.h"
 
+#define SAMPLE_MAX_EVENTS 10
+
 struct sample_event {
 	const char *name;
 	uint32_t type;

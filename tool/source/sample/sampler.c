@@ -179,10 +179,7 @@ static void take_sample(struct sampler *sampler, const struct stream *stream, st
 	sample->mem = event->kind;
 	if (!sample->period)
 		sample->period = stream->evsel.attr.sample_period;
-	if (!summary->samples++ || sample->period < summary->min_period)
-		summary->min_period = sample->period;
-	if (sample->period > summary->max_period)
-		summary->max_period = sample->period;
+	event_summary_count(summary, sample->period);
 	if (!event->raw || lock_decode(&sampler->events.lock, record))
 		sampler->sink->record(record, sampler->sink->context);
 }
@@ -202,7 +199,7 @@ static void take_record(const struct perf_event_header *header, void *context)
 		sampler->source.samples.lost++;
 		return;
 	}
-	if (!record_parse(header, stream ? stream->evsel.attr.sample_type : 0, &record))
+	if (!record_parse(header, stream ? &stream->evsel.attr : &sampler->tasks.attr, &record))
 		return;
 	if (record.kind == RECORD_LOST) {
 		sampler->source.samples.lost += record.lost;

@@ -162,7 +162,7 @@ bool watcher_parse(struct watcher *watcher, const struct perf_event_header *head
 		struct evsel_fd *entry = evsel_find(slot, record_event_id(header));
 
 		if (!entry || header->type != PERF_RECORD_SAMPLE ||
-		    !record_parse(header, slot->attr.sample_type, record))
+		    !record_parse(header, &slot->attr, record))
 			continue;
 		record->sample.mem = MEM_WATCHED;
 		record->sample.address = slot->attr.bp_addr;

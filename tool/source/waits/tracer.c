@@ -146,8 +146,7 @@ static void take_record(const struct perf_event_header *header, void *context)
 	bool has_stack = evsel_find(&tracer->stacks, record_event_id(header));
 	struct record record;
 
-	if (!record_parse(header, (has_stack ? &tracer->stacks : &tracer->events)->attr.sample_type,
-			  &record))
+	if (!record_parse(header, &(has_stack ? &tracer->stacks : &tracer->events)->attr, &record))
 		return;
 	if (record.kind == RECORD_SAMPLE)
 		take_event(tracer, &record, has_stack);

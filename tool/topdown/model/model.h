@@ -120,6 +120,11 @@ enum model_trait {
 	TRAIT_SPINNING = 1 << 5,  /* so can a lock that is held, or a loop that polls */
 	/* This is only set on the top of its branch. */
 	TRAIT_IN_CORE = 1 << 6, /* other cores' memory traffic cannot be its cause */
+	/* Which sampled operations locate it, where one event samples all kinds. */
+	TRAIT_MISPREDICTS = 1 << 7,
+	TRAIT_SLOW_OPS = 1 << 8, /* if each has a latency */
+	TRAIT_SLOW_LOADS = 1 << 9,
+	TRAIT_MEMORY_LOADS = 1 << 10,
 };
 
 /* A node of the tree, valued in percent, or an info metric (level 0). */
@@ -170,6 +175,14 @@ struct model_cpu_id {
 	unsigned int stepping; /* Arm: 16 times the variant, plus the revision */
 	const char *pmu;       /* hybrid: "cpu_core" (also if NULL) or "cpu_atom" */
 };
+
+static inline struct model_cpu_id model_cpu_of_midr(uint64_t midr)
+{
+	return (struct model_cpu_id){ .vendor = MODEL_VENDOR_ARM,
+				      .family = midr >> 24 & 0xff,
+				      .model = midr >> 4 & 0xfff,
+				      .stepping = (midr >> 16 & 0xf0) | (midr & 0xf) };
+}
 
 /* Which of a model's formulas apply. Events that they do not use are left out. */
 enum model_flags {

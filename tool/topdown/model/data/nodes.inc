@@ -242,7 +242,7 @@ phrase held back by the front end in other ways
 means Front-end slots that none of the other nodes accounts for.
 
 about tma_bad_speculation Bad speculation
-traits branches
+traits branches mispredicts
 phrase doing work that is then thrown away
 means Slots spent on micro-operations that never retired, and slots lost while the pipeline
 	recovered afterwards.
@@ -250,7 +250,7 @@ deeper Level 2 tells mispredicted branches from machine clears.
 try Mispredicted branches are by far the commoner cause: make them predictable, or remove them.
 
 about tma_branch_mispredicts Branch mispredicts
-traits branches
+traits branches mispredicts
 phrase recovering from mispredicted branches
 means Slots wasted on the wrong side of a branch, and on recovering from it. Branches that
 	depend on unordered data are the usual cause.
@@ -340,6 +340,7 @@ means Slots lost to the quick kind of machine clear, as when a load ran ahead of
 try Look for cache lines that several threads write.
 
 about tma_backend_bound Back-end bound
+traits slow_ops
 phrase waiting for data or for execution units
 means Slots left empty because the back end could take no more work: earlier instructions
 	were still waiting for memory, or for each other.
@@ -348,7 +349,7 @@ try Look at the hottest instructions: loads point to the caches, and long chains
 	to the core.
 
 about tma_memory_bound Memory bound
-traits symptom
+traits symptom slow_loads
 phrase waiting for the caches or memory
 means Back-end slots lost while loads were outstanding or the store buffer was full.
 deeper Level 3 says which cache level.
@@ -493,12 +494,14 @@ means Cycles in which the queue for requests that leave the core was full. SMT s
 try Move less data through L2, and drop prefetches that are not used.
 
 about tma_dram_bound DRAM bound
+traits memory_loads
 phrase waiting for main memory
 means Stalls on loads that missed the L3 cache, and so went to memory or to another socket.
 deeper Level 4 tells bandwidth from latency.
 try A smaller working set and a denser layout help with both bandwidth and latency.
 
 about tma_l3_miss_bound L3 miss bound
+traits memory_loads
 phrase waiting for main memory
 means Stalls on loads that missed the L3 cache, and so went to memory or to another socket.
 deeper Level 4 tells bandwidth from latency.
