@@ -213,10 +213,7 @@ def test_skylakes_old_topdown_events_are_in_slots(smt):
 
 @pytest.mark.parametrize("content, words", [
     ("", "no counts"),
-    ("   12.5 %  tma_retiring\n", "percentages"),
-    ("3,000 cycles\n1,500 instructions\n   TopdownL1   #  92.5 %  tma_backend_bound\n",
-     "default output hide"),
-    (b"PERFILE2\0\0", "binary"),
+    (b"PERFILE2\0\0", "'tmactl profile -i FILE' or 'tmactl lines -i FILE'"),
     ("1000 cycles (50.00%)\n1.234 ICACHE_DATA.STALLS\n", "line 2: the number '1.234' is ambiguous"),
     (text().replace("600,000,000 ", "600,0,000 ", 1), "line 6: the number '600,0,000'"),
     ("1.2E+10,,slots,1,100\n", "'1.2E+10' is malformed or rounded"),

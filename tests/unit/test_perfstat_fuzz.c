@@ -5,7 +5,7 @@
 
 #include "render/render.h"
 #include "source/perfstat/perfstat.h"
-#include "source/perfstat/scan.h"
+#include "source/perfstat/scan/scan.h"
 #include "unit.h"
 #include "util/alloc.h"
 #include "util/plain.h"
@@ -31,6 +31,17 @@ static const char *const seeds[] = {
 	"  3.003641903 a b-12 4 895 089 444 cycles (19,97%)\n"
 	"  3.003641903 a b-12 21\xe2\x80\xaf"
 	"958 ICACHE_DATA.STALLS # 5,5 % x\r\n",
+	"12:00:01 1,000 cpu_core/cycles/  a b\n12:00:01 TopdownL1 (cpu_core) # 62.1 %\n"
+	"12:00:01 tma_backend_bound\n # nan %  tma_retiring (50.00%)\n"
+	",20,100.00,,,,TopdownL1 (cpu_atom)\n,,,,,13.5,%  tma_retiring,bad\n",
+	"#  time core cpus   retiring   bad speculation   frontend bound\nbackend bound\n"
+	" 1.000303722 S0-C0  2   34.2%  7.6%  34.2%\n24.0%\n 2.000303722 S0-C0  2  0.0 0.0 0.0 0.0\n",
+	" time,%  tma_retiring,%  tma_backend_bound,%  tma_retiring,\n1.000303722,CPU1,1.5,,70,\n"
+	"{\"interval\" : 2.1, \"%  tma_retiring\" : \"9.0\"}\n",
+	"Timestamp,CPUs,Area,Value,Unit\n1.0,C0,Retiring,27.3,% Slots <,\"a, b\",,0.0,3.9,,Y\n"
+	"2.0 S0-C1-T0 BE/Mem Backend_Bound.Memory_Bound  % Slots  77.1 < [ 3.3%]<==\n",
+	"SKT,metric,mean,min\n0,TMA_Retiring(%),9.2,1\nmetric,cpu0,a/b\nTMA_..Core_Bound(%),1,2\n"
+	"TS,SKT,CPU,CID,TMA_Retiring(%)\n17,0,,,5\n",
 };
 
 static const char *const tokens[] = {
@@ -112,6 +123,8 @@ TEST(any_text_scans_to_sane_samples)
 		stat_table_init(&table, "mutant");
 		assert_int_equal(scan(text, &table, &err), 0);
 		for (size_t i = 0; i < table.nr_samples; i++, samples++) {
+			if (table.names[table.samples[i].name].is_figure)
+				continue;
 			assert_false(table.samples[i].count < 0 || table.samples[i].count > 1e26);
 			assert_true(table.samples[i].running > 0 && table.samples[i].running <= 1);
 		}
@@ -149,7 +162,7 @@ TEST(any_text_gives_a_report_or_a_message)
 	int read = 0, refused = 0;
 
 	for (long round = 0; round < rounds(50); round++) {
-		struct file_hints options = { .model = round % 10 ? "ADL" : NULL };
+		struct file_hints options = { .model = round % 3 ? "ADL" : NULL };
 		struct error err = { 0 };
 		struct reading reading;
 		size_t size;

@@ -17,7 +17,7 @@ static void print_json(FILE *out, const struct report *report, const struct wind
 	json_decref(extra);
 }
 
-/* A table has no place for the times and their gaps. */
+/* A table has no place for the times and their gaps, nor for what was left out of a file. */
 static void print_csv(FILE *out, const struct report *report, const struct window_sum *window)
 {
 	struct screen screen = { 0 };
@@ -25,6 +25,9 @@ static void print_csv(FILE *out, const struct report *report, const struct windo
 	if (window && out != stderr)
 		section_window(&screen, window, false);
 	screen_flush(&screen, stderr, false);
+	for (size_t part = 0; part < report->nr_parts; part++)
+		for (size_t i = 0; i < report->parts[part].counts->omissions.nr; i++)
+			notice("%s", report->parts[part].counts->omissions.at[i]);
 	render_csv(out, report);
 	if (window)
 		render_csv_runs(out, window);

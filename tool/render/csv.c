@@ -42,7 +42,8 @@ static void put_numbers(FILE *out, const struct value *value)
 	if (isfinite(value->error))
 		decimal_put_up(out, value->error);
 	putc_unlocked(',', out);
-	decimal_put_up(out, value->coverage);
+	if (!isnan(value->coverage))
+		decimal_put_up(out, value->coverage);
 	putc_unlocked(',', out);
 }
 
@@ -51,7 +52,7 @@ static void put_flags(FILE *out, const struct value *value, bool over, bool bott
 	const char *flags[] = {
 		bottleneck ? "bottleneck" : NULL,  over ? "over_threshold" : NULL,
 		value->clamped ? "clamped" : NULL, value->simplified ? "simplified" : NULL,
-		value->of_core ? "of_core" : NULL,
+		value->of_core ? "of_core" : NULL, value->printed ? "printed" : NULL,
 	};
 	const char *separator = "";
 

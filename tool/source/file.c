@@ -21,7 +21,8 @@ static int refuse_other_kinds(const char *name, const char *head, size_t size, s
 		const char *magic, *what, *remedy;
 	} kinds[] = {
 		{ "PERFILE2", "perf's binary data",
-		  "If 'perf stat record' wrote it, 'perf stat report 2>FILE' turns it into text." },
+		  "Its samples are for 'tmactl profile -i FILE' or 'tmactl lines -i FILE'.\n"
+		  "If 'perf stat record' wrote it, 'perf stat report 2>TEXT' gives its counts." },
 		{ "\x1f\x8b", "compressed", "Unpack it: zcat FILE | tmactl report -" },
 		{ "\x54\x2a\x4d\x18\x24", "a recording in a pipe", "Save it to a file first." },
 		{ "PK\x03\x04", "an archive or a spreadsheet", "Unpack it, or save it as CSV." },

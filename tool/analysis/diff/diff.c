@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "topdown/model/printed.h"
 #include "util/alloc.h"
 #include "util/escape.h"
 
@@ -62,6 +63,7 @@ static void add_node(const struct diff *diff, struct pairing *pairing,
 		if (!node->node[s])
 			continue;
 		values[s] = pairing->whole[s]->values[node->node[s]->index];
+		node->printed |= values[s].printed;
 		node->flagged[s] =
 			verdict_flags(counts->model, pairing->whole[s], node->node[s]->index);
 		if (runs)
@@ -98,14 +100,15 @@ static void warn_of_setting(struct diff *diff, const struct counts *before,
 			    const struct counts *after)
 {
 	static const char *const modes[] = { "both modes", "user mode", "kernel mode" };
+	bool cpus_known = !model_is_printed(before->model) && !model_is_printed(after->model);
 
-	if (strcmp(before->model->name, after->model->name) != 0)
+	if (cpus_known && strcmp(before->model->name, after->model->name) != 0)
 		notes_add(
 			&diff->warnings,
 			"The CPU models differ: %s before, %s after. A change may be the CPU's, and "
 			"not the program's.",
 			before->model->name, after->model->name);
-	else if (before->model->smt != after->model->smt)
+	else if (cpus_known && before->model->smt != after->model->smt)
 		notes_add(&diff->warnings, "SMT was %s before, and %s after.",
 			  before->model->smt ? "on" : "off", after->model->smt ? "on" : "off");
 	if (diff->counted && before->privilege != after->privilege)
@@ -118,6 +121,7 @@ static void warn_of_flaws(struct diff *diff, const struct pairing *pairing, int 
 	const char *when = side == BEFORE ? "before" : "after";
 	const struct model *model = pairing->counts[side]->model;
 	const struct row *whole = pairing->whole[side];
+	const struct notes *omissions = &pairing->counts[side]->omissions;
 	char text[REASON_SIZE];
 
 	if (whole->flaw.kind)
@@ -125,6 +129,11 @@ static void warn_of_flaws(struct diff *diff, const struct pairing *pairing, int 
 			  flaw_text(model, &whole->flaw, text));
 	if (row_left_out(model, whole, text))
 		notes_add(&diff->warnings, "In the counts %s, %s", when, text);
+	for (size_t i = 0; i < omissions->nr; i++) {
+		AUTO_FREE char *safe = escape_ascii(omissions->at[i]);
+
+		notes_add(&diff->warnings, "In the file %s: %s", when, safe);
+	}
 }
 
 static void pair(struct diff *diff, const int part[NR_SIDES])
@@ -150,11 +159,6 @@ static void pair(struct diff *diff, const int part[NR_SIDES])
 		warn_of_formulas(diff, part);
 }
 
-static bool is_small_core(const struct counts *counts)
-{
-	return !strcmp(counts->model->pmu, "cpu_atom");
-}
-
 static void pair_core_types(struct diff *diff)
 {
 	const struct reading *before = diff->side[BEFORE]->reading;
@@ -162,7 +166,8 @@ static void pair_core_types(struct diff *diff)
 
 	for (int a = 0; a < after->nr_parts; a++) {
 		for (int b = 0; b < before->nr_parts; b++) {
-			if (is_small_core(&before->part[b]) == is_small_core(&after->part[a])) {
+			if (model_is_second_type(before->part[b].model) ==
+			    model_is_second_type(after->part[a].model)) {
 				pair(diff, (int[]){ b, a });
 				break;
 			}

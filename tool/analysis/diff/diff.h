@@ -30,6 +30,7 @@ struct change {
 struct node_change {
 	const struct model_node *node[NR_SIDES]; /* NULL if that side's model lacks it */
 	bool flagged[NR_SIDES];			 /* over its threshold */
+	bool printed;				 /* a side's value is as another tool printed it */
 	struct change change;
 };
 

@@ -98,5 +98,5 @@ const char *side_formulas(const struct side *side, int part)
 	const char *recorded =
 		side->window ? description_formulas(side->window->description, part) : NULL;
 
-	return recorded ?: side->reading->part[part].model->credit;
+	return recorded ?: counts_formulas(&side->reading->part[part]);
 }

@@ -10,10 +10,11 @@
 static void put_remarks(FILE *out, const struct model_node *node, const struct value *value,
 			bool bottleneck)
 {
-	fprintf(out, "<span class=\"small\">%s%s%s%s%s</span>",
+	fprintf(out, "<span class=\"small\">%s%s%s%s%s%s</span>",
 		bottleneck ? "<span class=\"tag\">bottleneck</span> " : "",
 		model_unit_text(node->unit), value->clamped ? ", clamped" : "",
-		value->simplified ? ", simplified" : "", value->of_core ? ", whole core" : "");
+		value->simplified ? ", simplified" : "", value->of_core ? ", whole core" : "",
+		value->printed ? ", as printed" : "");
 }
 
 static void put_value(FILE *out, const struct breakdown *breakdown, const struct row *row, int node,
@@ -30,9 +31,10 @@ static void put_value(FILE *out, const struct breakdown *breakdown, const struct
 	}
 	fprintf(out, "<span class=\"figure\">%.1f%%</span> ",
 		fabs(value->value) < 0.05 ? 0 : value->value);
-	fprintf(out,
-		"<span class=\"figure small\" title=\"counted in %.1f%% of the cycles\">&plusmn;",
-		100 * value->coverage);
+	fputs("<span class=\"figure small\"", out);
+	if (!isnan(value->coverage))
+		fprintf(out, " title=\"counted in %.1f%% of the cycles\"", 100 * value->coverage);
+	fputs(">&plusmn;", out);
 	if (isfinite(value->error))
 		fprintf(out, "%.1f</span> ", value->error);
 	else

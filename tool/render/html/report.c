@@ -30,7 +30,7 @@ static void put_summary(FILE *out, const struct breakdown *breakdown,
 void page_pictures(FILE *out, const struct breakdown *breakdown, const struct trend *trend,
 		   bool all)
 {
-	page_heading(out, "Tree", breakdown->model->credit);
+	page_heading(out, "Tree", counts_formulas(breakdown->counts));
 	page_tree(out, breakdown, breakdown->whole, all);
 	page_heading(out, "Timeline", NULL);
 	page_timeline(out, trend, breakdown->whole->scope.name);

@@ -21,9 +21,10 @@ static json_t *change_json(const struct change *change)
 
 static json_t *side_json(const struct side *side)
 {
-	json_t *json = json_pack("{s:o, s:s, s:o}", "file", json_of_text(side->name), "model",
+	json_t *json = json_pack("{s:o, s:s, s:o, s:s*}", "file", json_of_text(side->name), "model",
 				 side->reading->part[0].model->name, "formulas",
-				 json_of_text(side_formulas(side, 0)));
+				 json_of_text(side_formulas(side, 0)), "printed_by",
+				 side->reading->part[0].printed_by);
 
 	if (side->window)
 		json_object_update_new(json, window_json(side->window));
@@ -47,6 +48,8 @@ static json_t *pairing_json(const struct diff *diff, const struct pairing *pairi
 		json_object_update_new(json,
 				       json_pack("{s:s, s:s*}", "unit", model_unit_name(own->unit),
 						 "reason", pairing_reason(pairing, node, buffer)));
+		if (node->printed)
+			json_object_set_new(json, "printed", json_true());
 		json_object_set_new(own->level ? metrics : info, own->name, json);
 	}
 	return json_pack("{s:s, s:{s:s?, s:s?, s:b}, s:o, s:o}", "scope",

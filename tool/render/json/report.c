@@ -10,6 +10,7 @@
 #include "render/decimal.h"
 #include "render/render.h"
 #include "render/words.h"
+#include "topdown/model/printed.h"
 #include "util/alloc.h"
 #include "util/json.h"
 
@@ -34,7 +35,8 @@ static char *write_measured(char *at, const struct value *value)
 	at = decimal_write(at, value->value);
 	at = stpcpy(at, ", \"error\": ");
 	at = isfinite(value->error) ? decimal_write_up(at, value->error) : stpcpy(at, "null");
-	return decimal_write_up(stpcpy(at, ", \"coverage\": "), value->coverage);
+	at = stpcpy(at, ", \"coverage\": ");
+	return isnan(value->coverage) ? stpcpy(at, "null") : decimal_write_up(at, value->coverage);
 }
 
 /* Names, units and reasons are made of our own words and the model's, and need no escapes. */
@@ -60,6 +62,8 @@ static char *write_member(char *at, const struct breakdown *part, const struct r
 		at = stpcpy(at, ", \"simplified\": true");
 	if (value->of_core)
 		at = stpcpy(at, ", \"of_core\": true");
+	if (value->printed)
+		at = stpcpy(at, ", \"printed\": true");
 	return stpcpy(at, "}");
 }
 
@@ -158,7 +162,7 @@ static json_t *row_head(const struct breakdown *part, const struct row *row)
 		json_object_update_new(
 			head,
 			json_pack("{s:s, s:s, s:o, s:o, s:o}", "model", part->model->name,
-				  "formulas", part->model->credit, "bottleneck_cpus",
+				  "formulas", counts_formulas(part->counts), "bottleneck_cpus",
 				  json_of_cpus(verdict.kind == VERDICT_BOTTLENECK ?
 						       &part->carriers.cpus :
 						       &(struct cpuset){ 0 }),
@@ -186,12 +190,13 @@ static json_t *report_head(const struct report *report)
 
 	for (size_t i = 0; i < report->nr_parts; i++)
 		notes_add_all(&notes, &report->parts[i].notes);
-	return json_pack("{s:s, s:o?, s:o*, s:b, s:s, s:o}", "model",
+	return json_pack("{s:s, s:o?, s:o*, s:o?, s:s, s:s*, s:o}", "model",
 			 words_model(report->parts, report->nr_parts), "seconds",
 			 counts->seconds > 0 ? json_real(counts->seconds) : NULL, "start_time",
 			 counts->start_time > 0 ? json_real(counts->start_time) : NULL, "smt",
-			 report->parts->model->smt, "privilege", privileges[counts->privilege],
-			 "notes", json_of_notes(&notes));
+			 model_is_printed(counts->model) ? NULL : json_boolean(counts->model->smt),
+			 "privilege", privileges[counts->privilege], "printed_by",
+			 counts->printed_by, "notes", json_of_notes(&notes));
 }
 
 void render_json(FILE *out, const struct report *report, json_t *extra)

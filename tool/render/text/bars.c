@@ -150,12 +150,13 @@ static void draw_value(const struct drawing *drawing, const struct model_node *n
 	const struct value *value = &drawing->row->values[node->index];
 	bool over = verdict_flags(drawing->breakdown->model, drawing->row, node->index);
 	bool marked = node->index == drawing->bottleneck;
-	char figure[16], error[16] = "?", interval[20], bar[MAX_BAR + 1];
+	char figure[16], error[16] = "?", interval[20] = "printed", bar[MAX_BAR + 1];
 
 	format_figure(figure, value->value);
 	if (isfinite(value->error))
 		format_figure(error, value->error);
-	snprintf(interval, sizeof(interval), "+-%s", error);
+	if (!value->printed)
+		snprintf(interval, sizeof(interval), "+-%s", error);
 	draw_bar(bar, drawing->bar_width, node->unit, value->value);
 	screen_line(drawing->screen, drawing->ranks[node->index],
 		    marked ? INK_ALARM :

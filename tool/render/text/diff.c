@@ -258,16 +258,23 @@ static void say_no_counters(struct screen *screen, const struct diff *diff)
 		   first, differ ? "; after, " : "", second);
 }
 
+static void say_side(struct screen *screen, const char *label, const struct side *side)
+{
+	const struct counts *counts = side->reading->part;
+	AUTO_FREE char *name = escape_ascii(side->name);
+
+	if (counts->printed_by)
+		screen_say(screen, label, "%s: as %s printed it", name, counts->printed_by);
+	else
+		screen_say(screen, label, "%s: %s, on %s", name,
+			   side->window ? cell_window(side->window).text : "perf stat",
+			   counts->model->name);
+}
+
 void section_diff_summary(struct screen *screen, const struct diff *diff)
 {
-	for (int s = 0; s < NR_SIDES; s++) {
-		const struct side *side = diff->side[s];
-		AUTO_FREE char *name = escape_ascii(side->name);
-
-		screen_say(screen, s == BEFORE ? "Before" : "After", "%s: %s, on %s", name,
-			   side->window ? cell_window(side->window).text : "perf stat",
-			   side->reading->part[0].model->name);
-	}
+	say_side(screen, "Before", diff->side[BEFORE]);
+	say_side(screen, "After", diff->side[AFTER]);
 	for (size_t i = 0; i < diff->warnings.nr; i++)
 		screen_text(screen, RANK_ALWAYS, INK_ALARM, "Warning", "%s", diff->warnings.at[i]);
 	screen_blank(screen, RANK_ALWAYS);

@@ -202,5 +202,7 @@ void section_vitals(struct screen *screen, const struct breakdown *breakdown, co
 void section_notes(struct screen *screen, const struct breakdown *breakdown)
 {
 	for (size_t i = 0; i < breakdown->notes.nr; i++)
-		screen_note(screen, i ? RANK_NOTE : RANK_FIRST_NOTE, breakdown->notes.at[i]);
+		screen_note(screen,
+			    i && i >= breakdown->nr_urgent_notes ? RANK_NOTE : RANK_FIRST_NOTE,
+			    breakdown->notes.at[i]);
 }

@@ -1,7 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sentences of the text report: its heading, its verdict and its next step. */
+#include <string.h>
 
 #include "render/text/sections.h"
+#include "topdown/model/printed.h"
+
+static struct cell origin(const struct counts *counts)
+{
+	struct cell model = cell_format("%s%s (%s)", counts->model_guessed ? "Read as " : "",
+					counts->model->title, counts->model->name);
+
+	if (!counts->printed_by)
+		return model;
+	if (!model_is_printed(counts->model))
+		return cell_format("%s, as %s printed it", model.text, counts->printed_by);
+	if (!strcmp(counts->model->pmu, "cpu"))
+		return cell_format("As %s printed it", counts->printed_by);
+	return cell_format("%s, as %s printed it", counts->model->pmu, counts->printed_by);
+}
 
 void section_heading(struct screen *screen, const struct breakdown *breakdown)
 {
@@ -13,9 +29,8 @@ void section_heading(struct screen *screen, const struct breakdown *breakdown)
 	if (nr)
 		snprintf(busy, sizeof(busy), ", %d of %d CPU%s busy",
 			 cpuset_count(&breakdown->whole->busy), nr, plural(nr));
-	screen_text(screen, RANK_ALWAYS, INK_FAINT, NULL, "%s%s (%s)%s%s%s%s",
-		    counts->model_guessed ? "Read as " : "", breakdown->model->title,
-		    breakdown->model->name, counts->seconds > 0 ? ", " : "",
+	screen_text(screen, RANK_ALWAYS, INK_FAINT, NULL, "%s%s%s%s%s", origin(counts).text,
+		    counts->seconds > 0 ? ", " : "",
 		    counts->seconds > 0 ? cell_duration(counts->seconds).text : "", busy,
 		    modes[counts->privilege]);
 }
@@ -116,7 +131,8 @@ void section_verdict(struct screen *screen, const struct breakdown *breakdown)
 
 	if (verdict->kind == VERDICT_IMPLAUSIBLE)
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
-			    "No verdict, as the counts are implausible: %s.",
+			    "No verdict, as the %s are implausible: %s.",
+			    breakdown->counts->printed_by ? "values" : "counts",
 			    flaw_text(breakdown->model, &breakdown->whole->flaw, flaw));
 	else if (verdict->kind == VERDICT_BOTTLENECK)
 		say_bottleneck(screen, breakdown);
@@ -142,7 +158,9 @@ static void next_without_level_1(struct screen *screen, const struct breakdown *
 {
 	enum value_state state = breakdown->whole->values[breakdown->verdict.unseen].state;
 
-	if (state == VALUE_NO_TURN)
+	if (breakdown->counts->remedy)
+		say_next(screen, "%s", breakdown->counts->remedy);
+	else if (state == VALUE_NO_TURN)
 		say_next(screen, "Measure for a few seconds longer.");
 	else if (state == VALUE_UNDEFINED)
 		say_next(screen, "The CPUs ran, but counted no slots. Report again under load.");
@@ -178,6 +196,10 @@ static bool next_to_see_more(struct screen *screen, const struct breakdown *brea
 		say_next(screen, "To go deeper, count the events that --all names below %s.",
 			 parent->name);
 		return true;
+	case VALUE_UNPRINTED:
+		say_next(screen, "To go deeper, on that host: tmactl\aexplain\a--perf-command\a%s",
+			 parent->name);
+		return true;
 	default:
 		return false;
 	}
@@ -186,6 +208,7 @@ static bool next_to_see_more(struct screen *screen, const struct breakdown *brea
 void section_next(struct screen *screen, const struct breakdown *breakdown, bool standing)
 {
 	const struct verdict *verdict = &breakdown->verdict;
+	bool names_model = breakdown->counts->imported && !model_is_printed(breakdown->model);
 	int node = verdict->bottleneck;
 
 	if (verdict->kind == VERDICT_IDLE && standing)
@@ -204,8 +227,7 @@ void section_next(struct screen *screen, const struct breakdown *breakdown, bool
 	if (node == MODEL_NONE)
 		return;
 	say_next(screen, "What to try: tmactl\aexplain\a%s%s%s", breakdown->model->nodes[node].name,
-		 breakdown->counts->imported ? " --model\a" : "",
-		 breakdown->counts->imported ? breakdown->model->name : "");
+		 names_model ? " --model\a" : "", names_model ? breakdown->model->name : "");
 	if (!next_to_see_more(screen, breakdown, standing) && verdict->tentative)
 		say_next(screen, "To be sure of it, measure for longer.");
 }

@@ -126,7 +126,8 @@ static void explain_columns(const struct table *table, bool all)
 		    "bound, bad speculation, backend bound and retiring are %% of slots. "
 		    "?\ais\atentative%s.%s",
 		    node == MODEL_NONE ? ", which this CPU's model lacks" :
-		    state == VALUE_UNPLANNED || state == VALUE_UNCOUNTED ?
+		    state == VALUE_UNPLANNED || state == VALUE_UNCOUNTED ||
+				    state == VALUE_UNPRINTED ?
 					 ", which was not counted" :
 					 "",
 		    table->contention ? "; !\aflags\acontention" : "",

@@ -5,8 +5,11 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
+#include "source/perfstat/names.h"
+#include "topdown/model/printed.h"
 #include "util/alloc.h"
 
 #define SAME_POINTS 0.05
@@ -15,14 +18,6 @@ enum {
 	BIG,
 	SMALL
 };
-
-/* Beside a small core's events, one without a PMU may have been merged from both types. */
-static bool belongs(const struct event_spec *spec, const struct stat_window *window, int part)
-{
-	if (part == SMALL)
-		return spec->core == CORE_SMALL;
-	return spec->core == CORE_BIG || (spec->core == CORE_ANY && !window->core[CORE_SMALL]);
-}
 
 static bool takes_latency(const struct model *model, const struct event_spec *spec)
 {
@@ -41,7 +36,8 @@ static void find_maps(struct model_fit *candidate, int part, const struct stat_t
 		const struct event_spec *spec = &table->names[i].spec;
 		const struct model_event *event = NULL;
 
-		if (belongs(spec, window, part))
+		if (!table->names[i].is_figure &&
+		    window_core_matches(window, spec->core, part == SMALL))
 			event = event_spec_find(spec, candidate->models[part], window->privilege,
 						&maps[i].factor);
 		maps[i].event = event ? event->index : MODEL_NONE;
@@ -85,6 +81,68 @@ int candidate_init(struct model_fit *candidate, const char *name, unsigned int f
 	for (int part = 0; part < READING_MAX_PARTS; part++)
 		if (candidate->models[part])
 			find_maps(candidate, part, table, window);
+	return 0;
+}
+
+/* One under its own name counts twice. */
+static int count_nodes(const struct stat_table *table, const struct stat_window *window, int part,
+		       const struct model *model)
+{
+	int nr = 0;
+
+	for (const struct stat_name *name = table->names; name < table->names + table->nr_names;
+	     name++) {
+		const struct model_node *node = name_node(name, model);
+
+		if (node && node->level &&
+		    window_core_matches(window, name->spec.core, part == SMALL))
+			nr += 1 + !strcmp(node->name + strlen("tma_"), name->spec.name);
+	}
+	return nr;
+}
+
+/* The tree that has the most of the figures of one core type. */
+static struct model *load_printed(const struct stat_table *table, const struct stat_window *window,
+				  int part, struct error *err)
+{
+	static const unsigned int trees[] = { 0, PRINTED_SMT_CONTENTION, PRINTED_L3_MISS,
+					      PRINTED_SMALL };
+	const char *pmu = table->untyped_cores ?
+				  (part == BIG ? PRINTED_FIRST_PMU : PRINTED_SECOND_PMU) :
+			  part == SMALL		 ? "cpu_atom" :
+			  window->core[CORE_BIG] ? "cpu_core" :
+						   "cpu";
+	struct model *best = NULL;
+	int most = -1;
+
+	if (part == SMALL && !table->untyped_cores)
+		return model_load_printed(PRINTED_SMALL, pmu, err);
+	for (size_t t = 0; t < ARRAY_SIZE(trees); t++) {
+		struct model *model = model_load_printed(trees[t], pmu, err);
+		int nr = model ? count_nodes(table, window, part, model) : -1;
+
+		model_put(nr > most ? best : model);
+		best = nr > most ? model : best;
+		most = MAX(most, nr);
+	}
+	return best;
+}
+
+int candidate_init_printed(struct model_fit *candidate, const struct stat_table *table,
+			   const struct stat_window *window, struct error *err)
+{
+	*candidate = (struct model_fit){ 0 };
+	for (int part = 0; part < READING_MAX_PARTS; part++) {
+		if (part == SMALL ? !window->core[CORE_SMALL] :
+				    window->core[CORE_SMALL] && !window->core[CORE_BIG])
+			continue;
+		candidate->models[part] = load_printed(table, window, part, err);
+		if (!candidate->models[part]) {
+			candidate_free(candidate);
+			return -1;
+		}
+		find_maps(candidate, part, table, window);
+	}
 	return 0;
 }
 
@@ -140,6 +198,43 @@ static bool was_worked_out(const struct value *value)
 	return value->state == VALUE_OK;
 }
 
+static double off_whole(const struct model_fit *candidate)
+{
+	double off = NAN;
+
+	for (int part = 0; part < READING_MAX_PARTS; part++) {
+		const struct model *model = candidate->models[part];
+		double sum = 0;
+
+		for (int r = 0; model && r < model->roots.nr; r++) {
+			int root = model->roots.at[r];
+
+			sum += model->nodes[root].unit == MODEL_UNIT_SLOTS ?
+				       candidate->wholes[part].at->values[root].value :
+				       NAN;
+		}
+		off = model ? fmax(off, fabs(sum - 100)) : off;
+	}
+	return off;
+}
+
+static double off_figures(const struct model_fit *candidate, const struct stat_table *table)
+{
+	double off = NAN;
+
+	for (const struct stat_name *name = table->names; name < table->names + table->nr_names;
+	     name++) {
+		int part = name->spec.core == CORE_SMALL ? SMALL : BIG;
+		const struct model *model = candidate->models[part];
+		const struct model_node *node = model ? name_node(name, model) : NULL;
+
+		if (node && node->level == 1 && name->nr_values)
+			off = fmax(off, fabs(candidate->wholes[part].at->values[node->index].value -
+					     name->scale * name->sum / name->nr_values));
+	}
+	return off;
+}
+
 void candidate_evaluate(struct model_fit *candidate, const struct stat_table *table,
 			const struct stat_window *window)
 {
@@ -159,6 +254,8 @@ void candidate_evaluate(struct model_fit *candidate, const struct stat_table *ta
 		candidate->nr_values = MAX(candidate->nr_values, candidate->implausible);
 		counts_free(&counts);
 	}
+	candidate->off[CLUE_SUM] = off_whole(candidate);
+	candidate->off[CLUE_FIGURES] = off_figures(candidate, table);
 }
 
 const char *candidates_differ(const struct model_fit *a, const struct model_fit *b)
@@ -189,6 +286,7 @@ void candidate_take(struct model_fit *candidate, const struct stat_table *table,
 		/* Only now, since an idle machine has no values to tell the candidates apart by. */
 		counts->whole_cpus = window->follows_cpus && window->split != PLACE_CGROUP &&
 				     window->split != PLACE_THREAD;
+		counts->imported = true;
 		reading->nr_parts++;
 	}
 }

@@ -9,6 +9,13 @@
 
 #define SMALL_CORE_SUFFIX "-E"
 
+/* What a reading can be held against. */
+enum clue {
+	CLUE_SUM,     /* level 1 is all of the slots */
+	CLUE_FIGURES, /* perf, which knew the CPU, printed level 1 beside the counts */
+	NR_CLUES,
+};
+
 struct model_fit {
 	const char *name;
 	unsigned int flags;			 /* those that the model took up */
@@ -19,12 +26,16 @@ struct model_fit {
 	struct rows wholes[READING_MAX_PARTS];
 	int nr_values; /* those that are withheld included */
 	bool implausible;
+	double off[NR_CLUES]; /* in points; NaN if the clue does not apply */
 };
 
 /* Fails if the model does not exist, or has no small core for the events of one. */
 int candidate_init(struct model_fit *candidate, const char *name, unsigned int flags,
 		   const struct stat_table *table, const struct stat_window *window,
 		   struct error *err);
+/* With models that have no formulas, for the table's figures. */
+int candidate_init_printed(struct model_fit *candidate, const struct stat_table *table,
+			   const struct stat_window *window, struct error *err);
 void candidate_free(struct model_fit *candidate);
 
 /* Whether @a uses every name of the table that @b does. */

@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * perf's output names neither the CPU nor its SMT setting. The candidates that use the most of its
- * events are kept; if they disagree on any node, the user has to say which it was.
+ * perf's output names neither the CPU nor its SMT setting. Of the CPUs that have its events, those
+ * that use the most of them are kept, and then those that make sense of the counts. If they
+ * disagree on any node, the user has to say which it was.
  */
 #include "source/perfstat/fit.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "source/perfstat/candidate.h"
+#include "source/perfstat/generation.h"
+#include "source/perfstat/names.h"
+#include "source/perfstat/refusal.h"
 #include "util/alloc.h"
 
 #define LIST_SIZE 256
@@ -18,59 +23,11 @@
 struct field {
 	const struct stat_table *table;
 	const struct file_hints *options;
-	struct stat_window window;
+	const struct stat_window *window;
 	struct model_fit *at; /* those with the highest score */
 	size_t nr;
 	char passed_over[LIST_SIZE]; /* rare models that fit too, and give other values */
 };
-
-static const unsigned int variant_flags[] = { 0, MODEL_SMT, MODEL_SMT | MODEL_PER_TASK };
-
-static void mark_known(const struct stat_table *table, const char *name, unsigned int flags,
-		       bool *known)
-{
-	struct model *model = model_load(name, flags, IGNORE_ERROR);
-	double factor;
-
-	for (size_t i = 0; model && i < table->nr_names; i++) {
-		struct event_spec spec = table->names[i].spec;
-
-		spec.latency = false;
-		known[i] = known[i] || event_spec_find(&spec, model, spec.privilege, &factor);
-	}
-	model_put(model);
-}
-
-/* Which names any model has, whatever their PMU and privilege. Returns NULL if none. */
-static bool *known_names(const struct stat_table *table)
-{
-	bool *known = xcalloc(table->nr_names, sizeof(*known));
-
-	for (int m = 0; table->nr_names && model_name_at(m); m++)
-		for (size_t v = 0; v < ARRAY_SIZE(variant_flags); v++)
-			mark_known(table, model_name_at(m), variant_flags[v], known);
-	if (memchr(known, true, table->nr_names))
-		return known;
-	free(known);
-	return NULL;
-}
-
-static int refuse_percentages(const struct stat_table *table, struct error *err)
-{
-	fail(err, EINVAL, "%.300s has perf's percentages, but not the counts behind them",
-	     table->file);
-	return remedy(err, "--metric-only, --topdown and a newer perf's default output hide them.\n"
-			   "Run: perf stat -M TopdownL1,TopdownL2 -o FILE COMMAND");
-}
-
-static int refuse_without_counts(const struct stat_table *table, struct error *err)
-{
-	if (table->has_metrics)
-		return refuse_percentages(table, err);
-	fail(err, EINVAL, "%.300s has no counts of CPU events as perf stat prints them",
-	     table->file);
-	return remedy(err, "perf stat writes to standard error: save that, or use its -o FILE.");
-}
 
 static void clear(struct field *field)
 {
@@ -111,16 +68,16 @@ static bool is_outdone(const struct field *field, const struct model_fit *varian
 /* A file with the events for SMT both on and off proves neither, so both stay in. */
 static int enter_model(struct field *field, const char *name, struct error *err)
 {
-	struct model_fit variants[ARRAY_SIZE(variant_flags)];
-	bool outdone[ARRAY_SIZE(variant_flags)];
+	struct model_fit variants[NR_VARIANTS];
+	bool outdone[NR_VARIANTS];
 	size_t nr = 0;
 	int score = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(variant_flags); i++) {
+	for (size_t i = 0; i < NR_VARIANTS; i++) {
 		if (field->options->smt == (variant_flags[i] ? SMT_OFF : SMT_ON))
 			continue;
 		if (candidate_init(&variants[nr], name, variant_flags[i], field->table,
-				   &field->window, err)) {
+				   field->window, err)) {
 			while (nr)
 				candidate_free(&variants[--nr]);
 			return -1;
@@ -155,6 +112,7 @@ static bool is_hybrid(const char *name)
 static void enter_all(struct field *field)
 {
 	static const char *const usual[] = { "SPR", "ICX", "SKX", "TGL", "SKL", "ZEN4", "N2" };
+	unsigned int generations = generations_of(field->table);
 	const char *name;
 
 	for (size_t rank = 0; rank <= ARRAY_SIZE(usual); rank++) {
@@ -163,7 +121,8 @@ static void enter_all(struct field *field)
 
 			while (own < ARRAY_SIZE(usual) && strcmp(usual[own], name) != 0)
 				own++;
-			if (own == rank && (!field->window.core[CORE_BIG] || is_hybrid(name)))
+			if (own == rank && generations_allow(generations, name) &&
+			    (!field->window->core[CORE_BIG] || is_hybrid(name)))
 				enter_model(field, name, IGNORE_ERROR);
 		}
 	}
@@ -174,8 +133,8 @@ static bool contradicts_header(const struct field *field, const struct model_fit
 {
 	if (!(candidate->flags & MODEL_SMT))
 		return false;
-	return candidate->flags & MODEL_PER_TASK ? field->window.follows_cpus :
-						   field->window.follows_task;
+	return candidate->flags & MODEL_PER_TASK ? field->window->follows_cpus :
+						   field->window->follows_task;
 }
 
 static bool is_better(const struct field *field, const struct model_fit *a,
@@ -265,30 +224,16 @@ static int refuse_rivals(const struct field *field, const struct model_fit *best
 			continue;
 		}
 		list_models(field, list);
-		fail(err, EINVAL,
+		fail(err, FIT_AMBIGUOUS,
 		     "the CPU model of %.150s is ambiguous: its events fit %s, whose formulas for %s differ",
 		     field->table->file, list, node);
 		return remedy(err, "Say which it was with --model NAME.");
 	}
 	if (!smt_node)
 		return 0;
-	fail(err, EINVAL, "%.300s does not show whether SMT was on, and %s depends on it",
+	fail(err, FIT_AMBIGUOUS, "%.300s does not show whether SMT was on, and %s depends on it",
 	     field->table->file, smt_node);
 	return remedy(err, "Say which it was with --smt on or --smt off.");
-}
-
-static int refuse_without_values(const struct field *field, const struct model_fit *best,
-				 struct error *err)
-{
-	const char *file = field->table->file;
-
-	if (field->options->model && !best->score) {
-		fail(err, EINVAL, "%.300s has none of the events of %s", file, best->name);
-		return remedy(err, "Check --model, or leave it out.");
-	}
-	fail(err, EINVAL, "no node%s%s can be worked out from the events that %.300s has counted",
-	     field->options->model ? " of " : "", field->options->model ? best->name : "", file);
-	return remedy(err, "'perf stat -M TopdownL1' counts those of level 1.");
 }
 
 static void note_guesses(const struct field *field, const struct model_fit *best,
@@ -315,23 +260,6 @@ static void note_guesses(const struct field *field, const struct model_fit *best
 				  best->flags & MODEL_SMT ? "on" : "off");
 }
 
-static void note_window(const struct stat_window *window, struct counts *counts)
-{
-	if (window->nr_runs > 1)
-		notes_add(&counts->notes, "The file's %d runs are added up.", window->nr_runs);
-	if (window->untimed_line)
-		notes_add(&counts->notes,
-			  "Counts outside the intervals, as in line %d, are left out.",
-			  window->untimed_line);
-	if (window->split == PLACE_CGROUP && counts->nr_scopes > 1)
-		notes_add(&counts->notes,
-			  "The total adds up the file's cgroups, even one within another.");
-	if (window->split == PLACE_CPU && counts->model->core_slots)
-		notes_add(&counts->notes,
-			  "The file does not say which CPUs share a core, so each is "
-			  "given half of its core's slots.");
-}
-
 /* A reading that makes sense rules out an implausible one, unless it only has fewer values. */
 static bool drop_implausible(struct field *field)
 {
@@ -351,58 +279,109 @@ static bool drop_implausible(struct field *field)
 	return field->nr < before;
 }
 
-static int choose(struct field *field, struct reading *reading, struct error *err)
+/* A reading that a clue bears out rules out those that are clearly further from it. */
+static void drop_by_clue(struct field *field, enum clue clue, struct notes *notes)
+{
+	static const struct {
+		double near, clearly; /* in points */
+		const char *otherwise;
+	} clues[] = {
+		[CLUE_SUM] = { 5, 10, "level 1 would not add up" },
+		[CLUE_FIGURES] = { 1, 1, "level 1 would not be what perf printed" },
+	};
+	size_t before = field->nr;
+	double least = NAN;
+
+	for (size_t i = 0; i < before; i++)
+		least = fmin(least, field->at[i].off[clue]);
+	if (!(least <= clues[clue].near))
+		return;
+	field->nr = 0;
+	for (size_t i = 0; i < before; i++) {
+		if (field->at[i].off[clue] > least + clues[clue].clearly)
+			candidate_free(&field->at[i]);
+		else
+			field->at[field->nr++] = field->at[i];
+	}
+	if (field->nr < before)
+		notes_add(notes, "Read by another model or SMT setting, %s.",
+			  clues[clue].otherwise);
+}
+
+/* Leaves the candidates that the evidence allows, says why in @notes, and returns the best. */
+static struct model_fit *narrow(struct field *field, struct notes *notes)
 {
 	struct model_fit *best = field->at;
-	bool by_sense;
 
-	if (!field->nr)
-		return refuse_without_counts(field->table, err);
 	for (size_t i = 0; i < field->nr; i++)
-		candidate_evaluate(&field->at[i], field->table, &field->window);
+		candidate_evaluate(&field->at[i], field->table, field->window);
+	for (int clue = 0; clue < NR_CLUES; clue++)
+		drop_by_clue(field, clue, notes);
 	drop_rare_rivals(field);
-	by_sense = drop_implausible(field);
+	if (drop_implausible(field))
+		notes_add(notes,
+			  "Read by another model or SMT setting, the counts would be implausible.");
 	for (size_t i = 0; i < field->nr; i++)
 		if (is_better(field, &field->at[i], best))
 			best = &field->at[i];
-	if (!best->nr_values && field->table->hides_counts)
-		return refuse_percentages(field->table, err);
-	if (!best->nr_values && !(field->options->model && best->score))
-		return refuse_without_values(field, best, err);
-	if (refuse_rivals(field, best, err))
-		return -1;
-	candidate_take(best, field->table, &field->window, reading);
-	for (int i = 0; i < reading->nr_parts; i++)
-		reading->part[i].imported = true;
-	note_guesses(field, best, reading->part);
-	if (by_sense)
-		notes_add(&reading->part->notes,
-			  "Read by another model or SMT setting, the counts would be implausible.");
-	note_window(&field->window, reading->part);
-	return 0;
+	return best;
 }
 
-int fit(struct stat_table *table, const struct file_hints *options, struct reading *reading,
-	struct error *err)
+static bool has_count(const struct stat_table *table)
 {
-	struct field field = { .table = table, .options = options };
-	bool *known = known_names(table);
-	int result;
+	for (size_t i = 0; i < table->nr_samples; i++)
+		if (!isnan(table->samples[i].count))
+			return true;
+	return false;
+}
 
-	if (!known)
-		return refuse_without_counts(table, err);
-	result = window_find(table, known, &field.window, err);
-	free(known);
-	if (result)
-		return -1;
-	if (options->tsc_hz > 0)
-		field.window.tsc_hz = options->tsc_hz;
+/* A named model that values nothing still says what each node needs, or takes the figures. */
+static int check_values(const struct field *field, const struct model_fit *best, struct error *err)
+{
+	const struct stat_table *table = field->table;
+
+	if (best->nr_values)
+		return 0;
+	if (!field->options->model || !(table->nr_samples || table->nr_figures))
+		return refuse_without_values(table, field->window, err);
+	if (table->bare_figures && names_have_valued_node(table))
+		return 0;
+	if (best->score && !table->bare_figures && has_count(table))
+		return 0;
+	if (best->score || !table->nr_samples)
+		return refuse_without_values(table, field->window, err);
+	fail(err, EINVAL, "%.300s has none of the events of %s", table->file, best->name);
+	return remedy(err, "Check --model, or leave it out.");
+}
+
+static int choose(struct field *field, struct reading *reading, struct error *err)
+{
+	struct notes reasons = { 0 };
+	struct model_fit *best = narrow(field, &reasons);
+	int result = check_values(field, best, err) ?: refuse_rivals(field, best, err);
+
+	if (!result) {
+		candidate_take(best, field->table, field->window, reading);
+		note_guesses(field, best, reading->part);
+		notes_add_all(&reading->part->notes, &reasons);
+	}
+	notes_free(&reasons);
+	return result;
+}
+
+int fit(const struct stat_table *table, const struct stat_window *window,
+	const struct file_hints *options, struct reading *reading, struct error *err)
+{
+	struct field field = { .table = table, .window = window, .options = options };
+	int result = 0;
+
 	if (options->model)
 		result = enter_model(&field, options->model, err);
-	else
+	else if (table->nr_samples)
 		enter_all(&field);
 	if (!result)
-		result = choose(&field, reading, err);
+		result = field.nr ? choose(&field, reading, err) :
+				    refuse_without_values(table, window, err);
 	clear(&field);
 	return result;
 }

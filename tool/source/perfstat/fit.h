@@ -3,11 +3,14 @@
 #ifndef SOURCE_PERFSTAT_FIT_H
 #define SOURCE_PERFSTAT_FIT_H
 
-#include "source/perfstat/stat_table.h"
+#include <errno.h>
+
+#include "source/perfstat/window.h"
 #include "source/source.h"
 
-/* Drops samples that do not belong from @table, and sorts the rest. */
-int fit(struct stat_table *table, const struct file_hints *options, struct reading *reading,
-	struct error *err);
+#define FIT_AMBIGUOUS ENOTUNIQ /* the error's code if several readings differ */
+
+int fit(const struct stat_table *table, const struct stat_window *window,
+	const struct file_hints *options, struct reading *reading, struct error *err);
 
 #endif

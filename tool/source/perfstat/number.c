@@ -3,8 +3,10 @@
 #include "source/perfstat/number.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define DIGITS "0123456789"
 #define MAX_LENGTH 48
@@ -32,6 +34,31 @@ double number_decimal(const char *text)
 		plain[whole] = '.';
 	value = strtod(plain, &end);
 	return *end || !isfinite(value) ? NAN : value;
+}
+
+double number_share(const char *percent)
+{
+	double share = number_decimal(percent) / 100;
+
+	/* perf rounds a very short turn down to 0.00%. */
+	return share <= 1 ? fmax(share, 0.00005) : NAN;
+}
+
+bool number_figure(const char *text, double *value)
+{
+	bool minus = *text == '-';
+	size_t length = strcspn(text += minus, "% ");
+	char plain[MAX_LENGTH];
+
+	*value = NAN;
+	if (length >= sizeof(plain) || text[length + strspn(text + length, "% ")])
+		return false;
+	snprintf(plain, sizeof(plain), "%.*s", (int)length, text);
+	if ((!minus && !*text) || !strcasecmp(plain, "nan") || !strcasecmp(plain, "inf") ||
+	    !strcmp(plain, "none"))
+		return true;
+	*value = minus ? -number_decimal(plain) : number_decimal(plain);
+	return fabs(*value) < MAX_COUNT;
 }
 
 /* Groups have three digits; in India two, but for the last; in some of China four. */

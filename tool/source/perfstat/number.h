@@ -24,4 +24,13 @@ bool number_parse(const char *text, struct number *number);
 /* Reads a number without thousands, whose point may be a comma. NaN for anything else, or NULL. */
 double number_decimal(const char *text);
 
+/* From 0 to 1, for the percentage of the time that an event was counted. NaN as above. */
+double number_share(const char *percent);
+
+/*
+ * Reads a figure, which may have a minus and a percent sign. @value is NaN for "nan" or nothing.
+ * Returns false for other text.
+ */
+bool number_figure(const char *text, double *value);
+
 #endif

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Reads what perf stat printed, as text, CSV or JSON, into counts.
+ * Reads what perf stat printed, as text, CSV or JSON, into counts. Where the counts are hidden, as
+ * by toplev and PerfSpect too, it takes the figures as they were printed.
  *
  *	bytes -> plain text -> a table of samples -> the model that fits -> counts
  */

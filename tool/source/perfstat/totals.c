@@ -126,13 +126,20 @@ static struct scope scope_of(const struct stat_place *place)
 				 (struct scope){ kinds[place->kind], .name = place->name };
 }
 
+struct scope_counts *totals_scope(struct counts *counts, const struct stat_place *place)
+{
+	struct scope_counts *scope = counts_scope(counts, scope_of(place));
+
+	scope->seconds = counts->seconds;
+	return scope;
+}
+
 static void add_scope(const struct adder *adder, const struct stat_place *place,
 		      struct counts *counts)
 {
 	double weight = weight_of(adder);
-	struct scope_counts *scope = counts_scope(counts, scope_of(place));
+	struct scope_counts *scope = totals_scope(counts, place);
 
-	scope->seconds = counts->seconds;
 	scope->weight += weight;
 	for (int event = 0; event < adder->model->nr_events; event++) {
 		struct tally tally = { .nr_events = 1, .event = { event } };

@@ -14,5 +14,7 @@ struct event_map {
 /* Adds a scope for each place to @counts, which has its model. @maps is by name. */
 void totals_add(const struct stat_table *table, const struct event_map *maps,
 		struct counts *counts);
+/* Finds or adds the scope of @place. Valid until the next call. */
+struct scope_counts *totals_scope(struct counts *counts, const struct stat_place *place);
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "source/perfstat/runs.h"
 #include "util/alloc.h"
 #include "util/cpuset.h"
 
@@ -18,10 +19,10 @@ static struct stat_value *end_of(const struct stat_table *table)
 	return table->samples + table->nr_samples;
 }
 
-static const struct event_spec *spec_of(const struct stat_table *table,
-					const struct stat_value *sample)
+static const struct stat_name *name_of(const struct stat_table *table,
+				       const struct stat_value *sample)
 {
-	return &table->names[sample->name].spec;
+	return &table->names[sample->name];
 }
 
 static int refuse_number(const struct stat_table *table, const struct bad_number *bad,
@@ -32,12 +33,12 @@ static int refuse_number(const struct stat_table *table, const struct bad_number
 	return remedy(err, "Write it in plain digits, or run perf again with LC_ALL=C.");
 }
 
-static int check_numbers(const struct stat_table *table, const bool *known, struct error *err)
+static int check_numbers(const struct stat_table *table, struct error *err)
 {
 	for (size_t i = 0; i < table->nr_names; i++) {
 		const struct stat_name *name = &table->names[i];
 
-		if (!known[i] || name->spec.latency)
+		if (!name->known || name->spec.latency)
 			continue;
 		if (name->malformed.line)
 			return refuse_number(table, &name->malformed, "is malformed or rounded",
@@ -52,48 +53,88 @@ static int check_numbers(const struct stat_table *table, const bool *known, stru
 	return 0;
 }
 
-/*
- * Totals beside intervals are the summary of those, and a word after a count is a cgroup only if
- * all counts have one: otherwise it is someone's prose, "5 cycles later".
+/* A cgroup in parentheses is someone's remark, unless it has several counts and all have a cgroup.
  */
-static void drop_strays(struct stat_table *table, const bool *known, struct stat_window *window)
+static void drop_remarks(struct stat_table *table)
 {
-	bool timed = false, outside_cgroups = false, split = false;
+	AUTO_FREE int *counts = xcalloc(table->nr_places + 1, sizeof(*counts));
+
+	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++)
+		counts[sample->place] +=
+			name_of(table, sample)->known && !name_of(table, sample)->is_figure;
+	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++) {
+		int without = table->places[sample->place].without_cgroup;
+
+		if (without >= 0 && (counts[without] || counts[sample->place] < 2))
+			sample->place = without;
+	}
+}
+
+/* What most of the known counts, or figures, are split by. */
+struct shape {
+	bool timed, split;
+	long in_cgroups, outside_cgroups;
+};
+
+static void find_shapes(const struct stat_table *table, struct shape shapes[2])
+{
+	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++) {
+		const struct stat_name *name = name_of(table, sample);
+		enum place_kind kind = table->places[sample->place].kind;
+		struct shape *shape = &shapes[name->is_figure];
+
+		if (!name->known)
+			continue;
+		shape->timed |= !isnan(sample->time);
+		shape->split |= kind != PLACE_CGROUP && kind != PLACE_TOTAL;
+		shape->in_cgroups += kind == PLACE_CGROUP;
+		shape->outside_cgroups += kind != PLACE_CGROUP;
+	}
+}
+
+/* Words after a count are a cgroup only if most counts have one: "5 cycles later" is prose. */
+static bool is_misplaced(const struct shape *shape, enum place_kind kind)
+{
+	if (shape->in_cgroups > shape->outside_cgroups)
+		return kind != PLACE_CGROUP;
+	return kind == PLACE_CGROUP || (shape->split && kind == PLACE_TOTAL);
+}
+
+/* Totals beside intervals are the summary of those. */
+static void drop_strays(struct stat_table *table, struct stat_window *window)
+{
+	struct shape shapes[2] = { 0 };
 	size_t nr = 0;
 
+	find_shapes(table, shapes);
 	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++) {
-		enum place_kind kind = table->places[sample->place].kind;
+		struct stat_name *name = &table->names[sample->name];
+		const struct shape *shape = &shapes[name->is_figure];
+		bool untimed = (shapes[0].timed || shape->timed) && isnan(sample->time);
+		bool misplaced = is_misplaced(shape, table->places[sample->place].kind);
 
-		if (!known[sample->name])
+		if (name->known && (untimed || misplaced) &&
+		    (!name->is_figure || table->bare_figures))
+			line_tally_add(untimed ? &window->untimed : &window->misplaced, name->text,
+				       sample->line);
+		if (untimed || (name->known && misplaced))
 			continue;
-		timed |= !isnan(sample->time);
-		outside_cgroups |= kind != PLACE_CGROUP;
-		split |= kind != PLACE_CGROUP && kind != PLACE_TOTAL;
-	}
-	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++) {
-		enum place_kind kind = table->places[sample->place].kind;
-
-		if (timed && isnan(sample->time) && known[sample->name] && !window->untimed_line)
-			window->untimed_line = sample->line;
-		if ((timed && isnan(sample->time)) ||
-		    (known[sample->name] && outside_cgroups && kind == PLACE_CGROUP) ||
-		    (known[sample->name] && split && kind == PLACE_TOTAL))
-			continue;
+		name->listed |= !name->is_figure && !misplaced;
 		table->samples[nr++] = *sample;
 	}
 	table->nr_samples = nr;
 }
 
 /* Runs of one command add up, as intervals do. Two commands are two reports. */
-static int check_runs(struct stat_table *table, const bool *known, struct stat_window *window,
-		      const char **target, struct error *err)
+static int check_runs(struct stat_table *table, struct stat_window *window, const char **target,
+		      struct error *err)
 {
 	const struct stat_run *first = NULL;
 
 	for (size_t i = 0; i < table->nr_runs; i++)
 		table->runs[i].has_samples = false;
 	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++)
-		table->runs[sample->run].has_samples |= known[sample->name];
+		table->runs[sample->run].has_samples |= name_of(table, sample)->known;
 	for (const struct stat_run *run = table->runs; run < table->runs + table->nr_runs; run++) {
 		window->nr_runs += run->has_samples;
 		if (!run->has_samples || !run->target)
@@ -150,6 +191,28 @@ static double number_blocks(struct stat_table *table)
 	return seconds + span_seconds(&span);
 }
 
+/* The first interval may follow others that were cut off, so it is no longer than the second. */
+static void measure_blocks(struct stat_table *table)
+{
+	struct stat_value *end = end_of(table), *next;
+	const struct stat_value *previous = NULL;
+
+	for (struct stat_value *first = table->samples; first < end;
+	     previous = first, first = next) {
+		double seconds = isnan(first->time) ? table->runs[first->run].elapsed : first->time;
+
+		for (next = first; next < end && next->block == first->block;)
+			next++;
+		if (previous && previous->run == first->run && previous->time < first->time)
+			seconds -= previous->time;
+		else if (next < end && next->run == first->run && next->time > first->time)
+			seconds = span_seconds(&(struct span){
+				first->time, next->time - first->time, first->time });
+		for (struct stat_value *sample = first; sample < next; sample++)
+			sample->seconds = seconds;
+	}
+}
+
 struct clock {
 	double count, run_ns;
 };
@@ -161,7 +224,8 @@ static struct clock clock_total(const struct stat_table *table, const char *name
 	struct clock clock = { 0 };
 
 	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++) {
-		if (strcasecmp(spec_of(table, sample)->name, name) != 0 || !(sample->count > 0) ||
+		if (strcasecmp(name_of(table, sample)->spec.name, name) != 0 ||
+		    name_of(table, sample)->is_figure || !(sample->count > 0) ||
 		    !table->runs[sample->run].has_samples ||
 		    last_block[sample->place] == sample->block)
 			continue;
@@ -226,18 +290,30 @@ static double cpu_seconds(const struct stat_table *table, const char *target,
 	return clock;
 }
 
-static void survey_events(const struct stat_table *table, const bool *known,
-			  struct stat_window *window)
+/* For how long the counters ran, which for a command that sleeps is far less than the time. */
+static double run_seconds(const struct stat_table *table, const struct stat_window *window)
+{
+	double ns = clock_total(table, "task-clock").count;
+
+	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++)
+		if (name_of(table, sample)->known)
+			ns = fmax(ns, sample->run_ns / sample->running);
+	if (!(ns > 0))
+		return window->seconds;
+	return window->seconds > 0 ? fmin(window->seconds, ns / 1e9) : ns / 1e9;
+}
+
+static void survey_events(const struct stat_table *table, struct stat_window *window)
 {
 	int votes[PRIVILEGE_KERNEL + 1] = { 0 };
 
 	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++) {
-		const struct event_spec *spec = spec_of(table, sample);
+		const struct stat_name *name = name_of(table, sample);
 
-		if (!known[sample->name])
+		if (!name->known || (name->is_figure && (!name->level || !table->bare_figures)))
 			continue;
-		votes[spec->privilege]++;
-		window->core[spec->core] = true;
+		votes[name->spec.privilege] += !name->is_figure;
+		window->core[name->spec.core] = true;
 		window->split = table->places[sample->place].kind;
 	}
 	for (int privilege = PRIVILEGE_USER; privilege <= PRIVILEGE_KERNEL; privilege++)
@@ -254,37 +330,55 @@ static int by_place(const void *left, const void *right)
 	return a->block != b->block ? a->block - b->block : a->line - b->line;
 }
 
-static void keep_known(struct stat_table *table, const bool *known)
+static void keep_known(struct stat_table *table)
 {
 	size_t nr = 0;
 
-	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++)
-		if (known[sample->name])
+	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++) {
+		const struct stat_name *name = name_of(table, sample);
+
+		if (name->known && name->is_figure)
+			*APPEND(table->figures, table->nr_figures) = *sample;
+		else if (name->known)
 			table->samples[nr++] = *sample;
+	}
 	table->nr_samples = nr;
 	if (nr)
 		qsort(table->samples, nr, sizeof(*table->samples), by_place);
+	if (table->nr_figures)
+		qsort(table->figures, table->nr_figures, sizeof(*table->figures), by_place);
 }
 
-int window_find(struct stat_table *table, const bool *known, struct stat_window *window,
-		struct error *err)
+int window_find(struct stat_table *table, struct stat_window *window, struct error *err)
 {
 	const char *target = NULL;
 
 	*window = (struct stat_window){ 0 };
-	drop_strays(table, known, window);
-	if (check_numbers(table, known, err) || check_runs(table, known, window, &target, err))
+	drop_remarks(table);
+	drop_strays(table, window);
+	runs_split(table);
+	if (check_numbers(table, err) || check_runs(table, window, &target, err))
 		return -1;
-	survey_events(table, known, window);
+	survey_events(table, window);
 	window->seconds = number_blocks(table);
+	measure_blocks(table);
 	if (!(window->seconds > 0))
 		window->seconds = elapsed_seconds(table);
 	window->tsc_hz = tsc_rate(table, target, window->seconds);
 	window->cpu_seconds = cpu_seconds(table, target, window);
+	window->run_seconds = run_seconds(table, window);
 	window->follows_cpus =
 		(window->split >= PLACE_CPU && window->split <= PLACE_OTHER) ||
 		(target && (strstr(target, "'system wide'") || strstr(target, "'CPU(s) ")));
 	window->follows_task = !window->follows_cpus && (target || window->split == PLACE_THREAD);
-	keep_known(table, known);
+	keep_known(table);
 	return 0;
+}
+
+bool window_core_matches(const struct stat_window *window, enum core_type core, bool small)
+{
+	/* Beside a small core's events, one without a PMU may have been merged from both types. */
+	if (core == CORE_ANY)
+		return !window->core[CORE_SMALL];
+	return core == (small ? CORE_SMALL : CORE_BIG);
 }

@@ -46,6 +46,8 @@ void scope_add(struct scope_counts *sum, const struct scope_counts *part, int si
 	sum->dropped += sign * part->dropped;
 	for (size_t i = 0; i < part->nr_tallies; i++)
 		(sign > 0 ? scope_add_tally : subtract_tally)(sum, &part->tallies[i]);
+	if (sign > 0)
+		printed_values_add(&sum->printed, &part->printed);
 	if (sign < 0)
 		drop_empty_tallies(sum);
 	else if (container_names_any(&part->names) && sum->of.kind == SCOPE_CGROUP &&
@@ -71,6 +73,9 @@ void counts_add_header(struct counts *sum, const struct counts *part)
 		sum->model = model_get(part->model);
 		sum->imported = part->imported;
 		sum->model_guessed = part->model_guessed;
+		sum->printed_by = part->printed_by;
+		sum->omits_low = part->omits_low;
+		sum->remedy = part->remedy;
 		sum->privilege = part->privilege;
 		sum->keys = part->keys;
 		sum->whole_cpus = part->whole_cpus;
@@ -87,6 +92,7 @@ void counts_add_header(struct counts *sum, const struct counts *part)
 		sum->planned[i] |= !part->planned || part->planned[i];
 	for (size_t i = 0; i < part->notes.nr && sum->notes.nr < MAX_NOTES; i++)
 		notes_add(&sum->notes, "%s", part->notes.at[i]);
+	notes_add_all(&sum->omissions, &part->omissions);
 }
 
 void counts_add_scopes(struct counts *sum, const struct counts *part)

@@ -107,6 +107,25 @@ void scope_add_tally(struct scope_counts *scope, const struct tally *part)
 		tally->products[i] += part->products[i];
 }
 
+void printed_values_add(struct printed_values *sum, const struct printed_values *part)
+{
+	if (part->nr && !sum->nr) {
+		sum->at = xcalloc(part->nr, sizeof(*sum->at));
+		sum->nr = part->nr;
+	}
+	sum->weight += part->weight;
+	for (int i = 0; i < part->nr; i++) {
+		sum->at[i].weight += part->at[i].weight;
+		sum->at[i].sum += part->at[i].sum;
+		sum->at[i].covered += part->at[i].covered;
+	}
+}
+
+const char *counts_formulas(const struct counts *counts)
+{
+	return counts->printed_by ?: counts->model->credit;
+}
+
 void scope_add_slice(struct scope_counts *scope, int nr_events, const int *events,
 		     const double *values, double weight)
 {
@@ -130,6 +149,7 @@ static void scope_free(struct scope_counts *scope)
 	for (size_t i = 0; i < scope->nr_tallies; i++)
 		free(scope->tallies[i].products);
 	free(scope->tallies);
+	free(scope->printed.at);
 	free(scope->of.name);
 	container_names_free(&scope->names);
 }
@@ -154,6 +174,7 @@ void counts_free(struct counts *counts)
 	for (size_t i = 0; i < counts->nr_scopes; i++)
 		scope_free(&counts->scopes[i]);
 	notes_free(&counts->notes);
+	notes_free(&counts->omissions);
 	free(counts->scopes);
 	free(counts->index);
 	free(counts->places);

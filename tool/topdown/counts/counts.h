@@ -33,6 +33,20 @@ struct tally {
 	double *products; /* TALLY_PRODUCTS(nr_events) sums over slices; NULL if not known */
 };
 
+/* A node's value as another tool printed it, in a form that adds up over scopes. */
+struct printed_value {
+	double weight;	/* of the time or cycles for which it was printed */
+	double sum;	/* the value times that weight */
+	double covered; /* its coverage times that weight; NaN if that was not printed */
+};
+
+/* Starts zeroed. */
+struct printed_values {
+	double weight; /* of the time or cycles for which any was printed */
+	int nr;	       /* 0, or the model's number of values */
+	struct printed_value *at;
+};
+
 /* All that was counted on one CPU, or for one cgroup, process or command. */
 struct scope_counts {
 	struct scope of;
@@ -42,6 +56,7 @@ struct scope_counts {
 	bool ended;	/* in the module's running totals: the cgroup or process is gone */
 	size_t nr_tallies;
 	struct tally *tallies;
+	struct printed_values printed;
 	struct container_names names; /* of a cgroup, on the host that counted it */
 };
 
@@ -76,6 +91,9 @@ struct counts {
 	bool imported; /* from another tool's output: its host may differ, and no more can be asked
 			  for */
 	bool model_guessed; /* others would give the same values, and the CPU may be one of those */
+	const char *printed_by; /* the tool whose values the scopes have, or NULL; static */
+	bool omits_low;		/* that tool left out the nodes that are under their thresholds */
+	const char *remedy;	/* for an import that lacks some of level 1, or NULL; static */
 	bool *planned; /* per model event: the plan has it, whether or not it got a turn; or NULL */
 	enum privilege privilege;
 	enum key_kind keys;
@@ -92,7 +110,8 @@ struct counts {
 	struct scope_counts *scopes;
 	uint32_t *index; /* a hash table of 1 + places in @scopes; it catches up at a look-up */
 	size_t index_size, nr_indexed;
-	struct notes notes; /* sentences for the reader, on what limits these counts */
+	struct notes notes;	/* sentences for the reader, on what limits these counts */
+	struct notes omissions; /* and on what a file has that is left out of them */
 };
 
 #define READING_MAX_PARTS 2
@@ -118,6 +137,12 @@ bool counts_are_named_by(const struct counts *counts, enum scope_kind per);
 
 /* Adds @part, which is copied, to the scope's tally of the same events, or as a new tally. */
 void scope_add_tally(struct scope_counts *scope, const struct tally *part);
+
+/* @part is copied. The owner of @sum frees its array. */
+void printed_values_add(struct printed_values *sum, const struct printed_values *part);
+
+/* Whose formulas the values are by. */
+const char *counts_formulas(const struct counts *counts);
 
 /* Adds one slice, in which @events[i] counted @values[i], to the tally of those events. */
 void scope_add_slice(struct scope_counts *scope, int nr_events, const int *events,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "topdown/model/printed.h"
 #include "topdown/model/program.h"
 #include "util/alloc.h"
 
@@ -225,6 +226,23 @@ const struct model_value *model_eval_run(struct model_eval *eval, const double *
 	for (int node = 0; node < model->nr_values; node++)
 		eval->values[node].over = full_threshold(eval, node);
 	return eval->values;
+}
+
+void model_eval_replace(struct model_eval *eval, const double *values)
+{
+	const struct model *model = eval->model;
+
+	for (int node = 0; node < model->nr_values; node++) {
+		bool over = values[node] > model->nodes[node].threshold;
+
+		if (!isnan(values[node]))
+			eval->values[node] =
+				(struct model_value){ .value = values[node],
+						      .missing_event = MODEL_NONE,
+						      .over_own = over ? MODEL_OVER : MODEL_UNDER };
+	}
+	for (int node = 0; node < model->nr_values; node++)
+		eval->values[node].over = full_threshold(eval, node);
 }
 
 /* The derivatives of an operation that has a value, by each of its operands. */

@@ -182,6 +182,9 @@ static void gather_notes(struct breakdown *breakdown, const struct tree *tree)
 	const struct model *model = breakdown->model;
 
 	note_withheld(breakdown);
+	notes_add_all(&breakdown->notes, &breakdown->counts->omissions);
+	if (breakdown->counts->omissions.nr)
+		breakdown->nr_urgent_notes = breakdown->notes.nr;
 	note_no_data(breakdown);
 	if (!breakdown->whole->idle && tree_mostly_idle(tree))
 		notes_add(&breakdown->notes,

@@ -34,8 +34,9 @@ struct breakdown {
 	struct cpuset no_data;	/* CPUs for which no counters were held */
 	/* The caller may set it: the short name of the cgroup that was selected. Not owned. */
 	const char *subject;
-	struct notes notes; /* sentences on what limits the results, the weightiest first */
-	struct rows all;    /* owns the whole */
+	struct notes notes;	/* sentences on what limits the results, the weightiest first */
+	size_t nr_urgent_notes; /* the first ones, if they tell of what a file has besides */
+	struct rows all;	/* owns the whole */
 };
 
 /* @counts must outlive @breakdown. */

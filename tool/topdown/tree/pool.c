@@ -31,6 +31,7 @@ struct pool {
 	const struct model *model;
 	struct pooled events[MODEL_MAX_EVENTS];
 	double *covariance; /* a triangle */
+	struct printed_values printed;
 };
 
 static size_t pair(int a, int b)
@@ -50,6 +51,7 @@ struct pool *pool_new(const struct model *model)
 void pool_free(struct pool *pool)
 {
 	free(pool->covariance);
+	free(pool->printed.at);
 	free(pool);
 }
 
@@ -59,6 +61,8 @@ void pool_clear(struct pool *pool)
 
 	memset(pool->events, 0, nr_events * sizeof(pool->events[0]));
 	memset(pool->covariance, 0, TALLY_PRODUCTS(nr_events) * sizeof(double));
+	free(pool->printed.at);
+	pool->printed = (struct printed_values){ 0 };
 }
 
 /* @scales and @variances are by event. */
@@ -113,6 +117,7 @@ void pool_add(struct pool *pool, const struct scope_counts *scope, const struct 
 	for (int e = 0; e < model->nr_events; e++)
 		add_estimate(&pool->events[e], &estimates[e], scope->weight,
 			     model->events[e].any_thread ? any_thread : 1, variances[e]);
+	printed_values_add(&pool->printed, &scope->printed);
 }
 
 static bool is_most(double part, double whole)
@@ -136,6 +141,24 @@ double pool_coverage(const struct pool *pool, int event)
 	const struct pooled *pooled = &pool->events[event];
 
 	return pooled->weight > 0 ? pooled->counted / pooled->weight : 0;
+}
+
+const struct printed_value *pool_printed_sums(const struct pool *pool, int node)
+{
+	static const struct printed_value none;
+
+	return pool->printed.at ? &pool->printed.at[node] : &none;
+}
+
+void pool_printed(const struct pool *pool, double *values)
+{
+	for (int node = 0; node < pool->model->nr_values; node++) {
+		const struct printed_value *sums = pool_printed_sums(pool, node);
+
+		values[node] = is_most(sums->weight, pool->printed.weight) ?
+				       sums->sum / sums->weight :
+				       NAN;
+	}
 }
 
 /* The 97.5th percentile of Student's t, by Cornish and Fisher's series: within 1% from 2 on. */

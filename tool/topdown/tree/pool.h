@@ -23,6 +23,14 @@ void pool_totals(const struct pool *pool, double *totals);
 double pool_coverage(const struct pool *pool, int event);
 
 /*
+ * Fills @values[nr_values] with the means of the printed values, and with NaN for one that too much
+ * of the pool lacks.
+ */
+void pool_printed(const struct pool *pool, double *values);
+/* The sums behind one of them. */
+const struct printed_value *pool_printed_sums(const struct pool *pool, int node);
+
+/*
  * Half the width of the 95% interval of a function of @events' totals that has this @gradient,
  * by event. NaN if there were too few slices to tell.
  */

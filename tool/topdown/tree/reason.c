@@ -67,6 +67,8 @@ const char *flaw_text(const struct model *model, const struct flaw *flaw, char b
 
 const char *flaw_advice(const struct counts *counts, const struct flaw *flaw)
 {
+	if (counts->printed_by)
+		return "Such values come from events that took turns in a short, idle or changing run. Measure a steady load, for longer.";
 	if (flaw->kind == FLAW_ZERO || (flaw->kind == FLAW_CYCLES && !flaw->figure))
 		return "The counters may be faulty, or a hypervisor may filter these events. 'tmactl selftest' checks them.";
 	if (counts->planned)
@@ -130,6 +132,12 @@ const char *row_reason(const struct counts *counts, const struct row *row, int n
 		return counts->planned ? "needs the TSC's frequency" : "needs --tsc-ghz";
 	case VALUE_UNDEFINED:
 		return "undefined: it divides by a count of 0";
+	case VALUE_UNPRINTED:
+		return "not printed";
+	case VALUE_PART_PRINTED:
+		return "printed in part: not for all of the time or CPUs";
+	case VALUE_LOW:
+		return "not printed: under its threshold";
 	case VALUE_IMPLAUSIBLE:
 		snprintf(buffer, REASON_SIZE, "implausible: %.256s",
 			 flaw_text(counts->model, &row->flaw, flaw));

@@ -132,6 +132,11 @@ static bool is_in_range(const struct model *model, const struct row *row,
 	return fabs(value->value - most / 2) <= most / 2 + margin_of(model, row, value);
 }
 
+bool sense_allows_share(double percent)
+{
+	return fabs(percent - 50) <= 50 + MARGIN_MULTIPLEXED;
+}
+
 static bool is_own_event(const struct model_event *event)
 {
 	return event->kind == MODEL_EVENT_GENERAL || event->kind == MODEL_EVENT_METRIC;
@@ -150,7 +155,8 @@ static bool counts_nothing(const struct model *model, const struct row *row)
 		const struct model_node *root = &model->nodes[model->roots.at[r]];
 		const struct value *value = &row->values[root->index];
 
-		if (value->state != VALUE_OK && !(value->state == VALUE_UNDEFINED && has_slots))
+		if (value->printed ||
+		    (value->state != VALUE_OK && !(value->state == VALUE_UNDEFINED && has_slots)))
 			continue;
 		for (int i = 0; i < root->inputs.nr; i++)
 			if (is_own_event(&model->events[root->inputs.at[i]]) &&
@@ -217,7 +223,8 @@ static struct flaw sense_of_sum(const struct model *model, const struct row *row
 			continue;
 		sum.value += value->value;
 		sum.error += value->error;
-		sum.coverage = fmin(sum.coverage, value->coverage);
+		if (isnan(value->coverage) || value->coverage < sum.coverage)
+			sum.coverage = value->coverage;
 		nr++;
 	}
 	margin = margin_of(model, row, &sum);

@@ -20,4 +20,7 @@ struct flaw sense_of_level_1(const struct model *model, const struct row *row);
 /* Sets @row's flaw, unless it has one, and withholds the values that cannot be trusted. */
 void sense_apply(const struct model *model, struct row *row);
 
+/* Whether a node of level 1 can come to @percent, from events that took many turns. */
+bool sense_allows_share(double percent);
+
 #endif

@@ -237,7 +237,8 @@ static void fill_row(struct tree *tree, struct row *row, const struct row_member
 	for (size_t i = 0; i < nr; i++) {
 		const struct member *member = entries[i].member;
 
-		if (member->scope->weight > 0 && member->flaw.kind != FLAW_CYCLES)
+		if ((member->scope->weight > 0 || member->scope->printed.nr) &&
+		    member->flaw.kind != FLAW_CYCLES)
 			row->cycles += member->estimates[cycles].rate * member->scope->weight;
 		if (scope_cpu(&member->scope->of) >= 0)
 			cpuset_add(&row->cpus, scope_cpu(&member->scope->of));

@@ -17,19 +17,22 @@ enum value_state {
 	VALUE_OK,
 	VALUE_IDLE,
 	VALUE_NO_DATA,
-	VALUE_UNPLANNED,   /* the plan lacks one of its events */
-	VALUE_NO_TURN,	   /* the plan has them, but one has not been on a counter yet */
-	VALUE_UNCOUNTED,   /* an event is missing from counts that have no plan */
-	VALUE_NO_CONSTANT, /* the TSC's rate, the window's length or its CPUs are not known */
-	VALUE_UNDEFINED,   /* its formula divides by zero */
-	VALUE_IMPLAUSIBLE, /* its row has a flaw */
-	VALUE_IMPOSSIBLE,  /* it alone is far outside its range */
+	VALUE_UNPLANNED,    /* the plan lacks one of its events */
+	VALUE_NO_TURN,	    /* the plan has them, but one has not been on a counter yet */
+	VALUE_UNCOUNTED,    /* an event is missing from counts that have no plan */
+	VALUE_NO_CONSTANT,  /* the TSC's rate, the window's length or its CPUs are not known */
+	VALUE_UNDEFINED,    /* its formula divides by zero */
+	VALUE_UNPRINTED,    /* the tool whose values these are did not print it, */
+	VALUE_PART_PRINTED, /* or did for too little of the row, */
+	VALUE_LOW,	    /* or left it out for being under its threshold */
+	VALUE_IMPLAUSIBLE,  /* its row has a flaw */
+	VALUE_IMPOSSIBLE,   /* it alone is far outside its range */
 };
 
 struct value {
 	double value;	 /* in the node's unit; NaN unless VALUE_OK */
 	double error;	 /* half the width of the 95% interval; NaN if that is not known */
-	double coverage; /* the share of cycles in which its scarcest event was counted */
+	double coverage; /* the share of cycles in which its scarcest event was counted, or NaN */
 	double withheld; /* what an implausible or impossible one came to; for messages only */
 	enum value_state state;
 	bool over;	 /* its full threshold, which mostly includes its parent's */
@@ -37,6 +40,7 @@ struct value {
 	bool clamped;	 /* by its formula's own floor or ceiling */
 	bool simplified; /* from a simpler formula, for want of an event */
 	bool of_core;	 /* in a CPU's row: the value of its whole core */
+	bool printed;	 /* by another tool, and not worked out from counts */
 };
 
 /* Why counts cannot be true. */

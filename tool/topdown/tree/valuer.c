@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+#include "topdown/model/printed.h"
+#include "util/alloc.h"
+
 #define METRIC_STEPS 255 /* a field of PERF_METRICS has 8 bits */
 
 void valuer_init(struct valuer *valuer, const struct counts *counts)
@@ -11,12 +14,15 @@ void valuer_init(struct valuer *valuer, const struct counts *counts)
 	valuer->counts = counts;
 	valuer->eval = model_eval_new(counts->model);
 	valuer->pool = pool_new(counts->model);
+	valuer->printed =
+		counts->printed_by ? xcalloc(counts->model->nr_values, sizeof(double)) : NULL;
 }
 
 void valuer_free(struct valuer *valuer)
 {
 	model_eval_free(valuer->eval);
 	pool_free(valuer->pool);
+	free(valuer->printed);
 }
 
 static enum value_state why_missing(const struct counts *counts, const struct model_node *node,
@@ -75,6 +81,26 @@ static double coverage(const struct pool *pool, const struct model_list *events,
 	return least;
 }
 
+static struct value printed_value_of(const struct valuer *valuer, const struct model_node *node,
+				     const struct model_value *result)
+{
+	const struct printed_value *sums = pool_printed_sums(valuer->pool, node->index);
+	struct value value = { .value = NAN, .error = NAN, .state = VALUE_UNPRINTED };
+
+	if (result->state == MODEL_OK)
+		return (struct value){ .value = result->value,
+				       .error = NAN,
+				       .coverage = sums->covered / sums->weight,
+				       .over = result->over == MODEL_OVER,
+				       .over_own = result->over_own == MODEL_OVER,
+				       .printed = true };
+	if (sums->weight > 0)
+		value.state = VALUE_PART_PRINTED;
+	else if (valuer->counts->omits_low && node->level == 1)
+		value.state = VALUE_LOW;
+	return value;
+}
+
 static struct value value_of(struct valuer *valuer, const struct model_node *node,
 			     const struct model_value *result, const double *totals)
 {
@@ -82,6 +108,8 @@ static struct value value_of(struct valuer *valuer, const struct model_node *nod
 	struct value value = { .value = NAN, .error = NAN };
 	double gradient[MODEL_MAX_EVENTS];
 
+	if (valuer->printed && (result->state != MODEL_OK || !isnan(valuer->printed[node->index])))
+		return printed_value_of(valuer, node, result);
 	if (result->state != MODEL_OK) {
 		value.state = why_missing(valuer->counts, node, result, totals);
 		return value;
@@ -110,9 +138,15 @@ static const struct model_value *run(struct valuer *valuer, double *totals, doub
 		.seconds = counts->seconds > 0 ? counts->seconds : NAN,
 		.nr_cpus = nr_cpus,
 	};
+	const struct model_value *results;
 
 	pool_totals(valuer->pool, totals);
-	return model_eval_run(valuer->eval, totals, &constants);
+	results = model_eval_run(valuer->eval, totals, &constants);
+	if (valuer->printed) {
+		pool_printed(valuer->pool, valuer->printed);
+		model_eval_replace(valuer->eval, valuer->printed);
+	}
+	return results;
 }
 
 void valuer_fill(struct valuer *valuer, struct row *row, double nr_cpus)

@@ -12,6 +12,7 @@ struct valuer {
 	const struct counts *counts;
 	struct model_eval *eval;
 	struct pool *pool; /* the caller fills it */
+	double *printed;   /* by node, at the last run; NULL unless the counts have such values */
 };
 
 void valuer_init(struct valuer *valuer, const struct counts *counts);

@@ -41,7 +41,7 @@ static int gap_in_level_1(const struct model *model, const struct row *row, int 
 
 		if (value->state == VALUE_OK)
 			left -= value->value;
-		else
+		else if (value->state != VALUE_LOW)
 			missing = model->roots.at[i];
 	}
 	return largest != MODEL_NONE && row->values[largest].value > left ? MODEL_NONE : missing;

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds what a log puts before each line. perf's header shows that exactly. Without one, it is
+ * known by its look: a time of day, or a tag such as "[build]", "host:" or "web-1 |".
+ */
+#include <ctype.h>
+#include <string.h>
+
+#include "source/perfstat/scan/scanner.h"
+#include "util/alloc.h"
+
+#define MAX_PREFIX 256
+#define MAX_WORDS 8
+#define MAX_COMM 15
+
+/* The length of the prefix of @line that differs from @pattern only in numbers and blanks, or 0. */
+static size_t match(const char *pattern, const char *line)
+{
+	const char *at = line;
+
+	while (*(pattern += strspn(pattern, BLANKS))) {
+		at += strspn(at, BLANKS);
+		if (isdigit((unsigned char)*pattern) && isdigit((unsigned char)*at)) {
+			pattern += strspn(pattern, DIGITS);
+			at += strspn(at, DIGITS);
+		} else if (*pattern++ != *at++) {
+			return 0;
+		}
+	}
+	return strchr(BLANKS "\n", *at) ? at - line : 0;
+}
+
+static bool has_time_of_day(const char *word, size_t length)
+{
+	for (size_t i = 1; i + 6 <= length; i++)
+		if (word[i] == ':' && isdigit((unsigned char)word[i - 1]) &&
+		    strspn(word + i + 1, DIGITS) == 2 && word[i + 3] == ':' &&
+		    strspn(word + i + 4, DIGITS) == 2)
+			return true;
+	return false;
+}
+
+static bool is_level(const char *word, size_t length)
+{
+	static const char *const levels[] = { "INFO",  "DEBUG",	 "TRACE",  "WARN", "WARNING",
+					      "ERROR", "stdout", "stderr", "F",	   "AM",
+					      "PM",    "UTC",	 "-" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(levels); i++)
+		if (length == strlen(levels[i]) && !strncmp(word, levels[i], length))
+			return true;
+	return false;
+}
+
+/* A thread's name may look like a tag. */
+static bool starts_with_thread(const char *text)
+{
+	for (size_t i = 1; i <= MAX_COMM && !strchr("\n", text[i - 1]); i++) {
+		const char *end = text + i + 1, *next;
+
+		if (text[i] != '-' || !isdigit((unsigned char)*end))
+			continue;
+		end += strspn(end, DIGITS);
+		next = *end && strchr(",;", *end) ? end + 1 : end + strspn(end, BLANKS);
+		if (next > end &&
+		    (isdigit((unsigned char)*next) || (*next && strchr("<#,", *next))))
+			return true;
+	}
+	return false;
+}
+
+static size_t word_length(const char *word)
+{
+	size_t bracketed = *word == '[' ? strcspn(word, "]\n") : 0;
+
+	return bracketed + strcspn(word + bracketed, BLANKS "\n");
+}
+
+/* Whether the word is one that perf's or toplev's own line may begin with. A day is not. */
+static bool begins_row(const char *word, size_t length)
+{
+	const char *next = word + length + strspn(word + length, BLANKS);
+
+	if (memmem(word, length, ",,", 2) || memmem(word, length, ";;", 2))
+		return true;
+	if (strchr("<#{\"%", *word) || !strncmp(word, "FE ", 3) || !strncmp(word, "BE", 2) ||
+	    !strncmp(word, "BAD ", 4) || !strncmp(word, "RET ", 4))
+		return true;
+	return strspn(word, DIGITS ".,'") >= length && !has_time_of_day(next, word_length(next));
+}
+
+/* "took: 5 cycles" is a program's own output. perf pads its text, and its other forms have marks.
+ */
+static bool is_perfs(const char *text)
+{
+	size_t length = strcspn(text += strspn(text, BLANKS), "\n");
+
+	return memmem(text, length, "  ", 2) || strcspn(text, "#%\"\t;|\n") < length ||
+	       memmem(text, length, ",,", 2) || memmem(text, length, " seconds ", 9) ||
+	       strspn(text, DIGITS ".,-") == length || strcspn(text, BLANKS "\n") == length;
+}
+
+static size_t guess(const char *line)
+{
+	const char *word = line + strspn(line, BLANKS ">"), *end = line;
+
+	for (int i = 0; i < MAX_WORDS && !strchr("\n", *word); i++) {
+		size_t length = word_length(word);
+		const char *next = word + length + strspn(word + length, BLANKS);
+		bool timed = has_time_of_day(word, length) && !strchr(",;", word[length - 1]);
+
+		if (!timed && !has_time_of_day(next, word_length(next)) &&
+		    (begins_row(word, length) || starts_with_thread(word)))
+			break;
+		if (timed || (strchr(":|]>", word[length - 1]) && (i || *next != '\n')) ||
+		    (is_level(word, length) && (end > line || length > 2)))
+			end = word + length;
+		word = next;
+	}
+	return is_perfs(end) ? end - line : 0;
+}
+
+/* What precedes a header is a prefix only if the next line has it too. */
+static void learn(const char *line, const char *header, char pattern[MAX_PREFIX])
+{
+	const char *next = strchrnul(header, '\n');
+
+	snprintf(pattern, MAX_PREFIX, "%.*s", (int)(header - line), line);
+	if (!match(pattern, next + strspn(next, BLANKS "\n")))
+		*pattern = '\0';
+}
+
+void blank_log_prefixes(char *text)
+{
+	char pattern[MAX_PREFIX] = "";
+
+	for (char *end; *text; text = end + (*end == '\n')) {
+		const char *header;
+
+		end = strchrnul(text, '\n');
+		header = memmem(text, end - text, PERF_HEADER, strlen(PERF_HEADER));
+		if (header)
+			learn(text, header, pattern);
+		else
+			memset(text, ' ', match(pattern, text) ?: guess(text));
+	}
+}
