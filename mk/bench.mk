@@ -3,7 +3,7 @@
 BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,pace report_scale record_day why_scale)
 SERVER_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/server*.c))
 
-.PHONY: bench bench-report bench-recording bench-roofline bench-why bench-why-scale
+.PHONY: bench bench-report bench-recording bench-perfdata bench-roofline bench-why bench-why-scale
 .SECONDARY: $(SERVER_OBJECTS) $(BENCH_PROGRAMS:$(BUILD)/bench/%=$(BUILD)/obj/tests/bench/%.o) $(BUILD)/obj/tests/unit/scene.o
 
 bench: $(addprefix $(BUILD)/,bench/pace bench/report_scale programs/waiting) ## Compare cost and error with perf's; B='--help' lists the rows
@@ -15,6 +15,10 @@ bench-report: $(BUILD)/bench/report_scale ## Time the report on up to 1,024 simu
 
 bench-recording: $(BUILD)/bench/record_day $(BUILD)/tmactl ## Record a day of 128 simulated CPUs (5 GB)
 	@$< $(BUILD)/tmactl $(BUILD)/bench/day
+
+bench-perfdata: $(BUILD)/tmactl ## Time lines -i beside perf c2c report, on large files (8 GiB of memory)
+	@scripts/need time python3-zstandard
+	@PYTHONPATH=tests:tests/lib $(PYTHON) -m bench.perfdata_speed
 
 bench-roofline: $(BUILD)/tmactl ## Compare the roofline's ceilings with likwid-bench's
 	@scripts/need likwid python3

@@ -22,7 +22,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(filter tests/unit/test
 UNIT_HELPERS := $(patsubst %.c,$(BUILD)/checked/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
 SAMPLED := $(patsubst tests/lib/%.c,$(BUILD)/%,$(wildcard tests/lib/programs/*.c))
 
-.PHONY: test test-programs stress golden lint lint-packages
+.PHONY: test test-programs stress fuzz golden lint lint-packages
 .SECONDARY: $(UNIT_SOURCES:%.c=$(BUILD)/checked/%.o)
 
 test: ## Set up what is missing and run the tests; T='-k word' picks some
@@ -38,6 +38,22 @@ stress: ## Abuse the module on a KASAN and lockdep kernel, PREEMPT_RT, 5.10 and 
 		$(STRESS) $(STRESS_TESTS)
 	@STRESS_KERNELS=5.10 STRESS_CPU=icx $(STRESS) $(filter-out %install_full.py %units_full.py,$(STRESS_TESTS))
 
+FUZZ_SECONDS ?= 600
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/fuzz/%.o,tests/lib/perfdata/fuzz.c $(filter-out tool/main.c,$(SOURCES)))
+
+fuzz: ## Fuzz the reader of perf.data, and what follows it, for FUZZ_SECONDS
+	@scripts/need $(BUILD_PACKAGES) libclang-rt-dev python3-zstandard
+	@$(MAKE) -s -j$$(nproc) $(BUILD)/fuzz/perfdata
+	@PYTHONPATH=tests/lib $(PYTHON) -m perfdata.seeds $(BUILD)/fuzz/corpus
+	@cd $(BUILD)/fuzz && ./perfdata -max_total_time=$(FUZZ_SECONDS) -max_len=65536 -timeout=10 corpus
+
+$(BUILD)/fuzz/%.o: %.c dkms.conf | libraries
+	@mkdir -p $(@D)
+	$(BRIEFLY) $(CLANG) $(TOOL_CFLAGS) -w $(SANITIZE) -fsanitize=fuzzer-no-link -c -o $@ $<
+
+$(BUILD)/fuzz/perfdata: $(FUZZ_OBJECTS)
+	$(BRIEFLY) $(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(TOOL_LIBS)
+
 golden: ## Compute the models' expected values from the vendors' tables; M='NAME...' picks some
 	@PYTHONPATH=tests:tests/lib $(PYTHON) -m oracle.generate $(M)
 
@@ -50,7 +66,7 @@ lint-packages:
 	@scripts/need $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
 
 test-programs: $(addprefix $(BUILD)/,tmactl tmactl.1 kernel-hook collect-driver relay \
-	checked/tmactl checked/model-probe checked/scene-top) \
+	checked/tmactl checked/model-probe checked/sample-dump checked/scene-top) \
 	$(UNIT_TESTS) $(SAMPLED) $(EXAMPLES) $$(BENCH_PROGRAMS)
 
 $(BUILD)/checked/%.o: %.c dkms.conf | libraries
@@ -70,6 +86,10 @@ $(BUILD)/unit/%: $(BUILD)/checked/tests/unit/%.o $(BUILD)/checked/libtool.a
 
 # Shows a model's tables, and runs its evaluator.
 $(BUILD)/checked/model-probe: $(BUILD)/checked/tests/lib/oracle/probe.o $(BUILD)/checked/libtool.a
+	$(LINK_CHECKED)
+
+# Lists the samples of a perf.data.
+$(BUILD)/checked/sample-dump: $(BUILD)/checked/tests/lib/perfdata/dump.o $(BUILD)/checked/libtool.a
 	$(LINK_CHECKED)
 
 # The live view on simulated CPUs.
@@ -94,5 +114,5 @@ $(BUILD)/programs/%: tests/lib/programs/%.c
 # Without frame pointers, as most programs are; but each function stays, for the reports to name.
 $(BUILD)/programs/waiting: PROGRAM_FLAGS := -fomit-frame-pointer -fno-optimize-sibling-calls -fno-ipa-icf
 
--include $(CHECKED_OBJECTS:.o=.d) \
+-include $(CHECKED_OBJECTS:.o=.d) $(FUZZ_OBJECTS:.o=.d) \
 	$(wildcard $(foreach kind,obj checked,$(BUILD)/$(kind)/tests/*/*.d $(BUILD)/$(kind)/tests/lib/*/*.d))

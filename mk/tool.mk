@@ -33,8 +33,8 @@ $(BUILD)/obj/%.o: %.c dkms.conf | libraries
 	@mkdir -p $(@D)
 	$(BRIEFLY) $(CC) $(TOOL_CFLAGS) -c -o $@ $<
 
-# The plain and the sanitised object of one of the tool's files.
-objects-of = $(foreach kind,obj checked,$(BUILD)/$(kind)/tool/$(1).o)
+# The plain, the sanitised and the fuzzer's object of one of the tool's files.
+objects-of = $(foreach kind,obj checked fuzz,$(BUILD)/$(kind)/tool/$(1).o)
 
 # Built into the tool: every CPU model, and the pages' style sheet.
 MODEL_DIR := tool/topdown/model/data

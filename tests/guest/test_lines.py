@@ -154,6 +154,6 @@ def test_a_user_without_privilege_or_the_module_can_sample_a_command(guest):
 
 
 @pytest.mark.machine(cpu="zen4", smp="4,threads=2")
-def test_a_cpu_without_pebs_is_refused_before_the_command_runs(guest):
+def test_a_cpu_without_ibs_is_refused_before_the_command_runs(guest):
     refused = guest.run("tmactl lines -- echo ran")
-    assert (refused.status, refused.stdout) == (1, "") and "PEBS" in refused.stderr
+    assert (refused.status, refused.stdout) == (1, "") and "IBS" in refused.stderr

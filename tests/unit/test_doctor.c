@@ -107,6 +107,36 @@ TEST(lines_needs_both_precise_samples_and_the_events)
 	expect(&facts, "sampling", GRADE_WARNING, "not precise");
 }
 
+TEST(amd_needs_ibs_and_before_its_filter_a_privileged_user)
+{
+	struct facts facts = without_module;
+
+	facts.host = (struct host){ .id = { MODEL_VENDOR_AMD, 0x19, 0x11 }, .known_vendor = true };
+	expect(&facts, "sampling", GRADE_WARNING, "firmware");
+	facts.host.virtual_machine = true;
+	expect(&facts, "sampling", GRADE_WARNING, "bare metal");
+	strcpy(facts.op_pmu.name, "ibs_op");
+	expect(&facts, "sampling", GRADE_OK, "by IBS");
+	facts.host.id.model = 1;
+	expect(&facts, "sampling", GRADE_OK, "before Zen 4");
+	facts.reach = REACH_OWN_USER_MODE;
+	expect(&facts, "sampling", GRADE_WARNING, "not for this user");
+	facts.op_pmu.filters = true;
+	expect(&facts, "sampling", GRADE_OK, "by IBS");
+}
+
+TEST(arm_needs_spe_and_data_sources_that_are_known)
+{
+	struct facts facts = without_module;
+
+	facts.host = (struct host){ .id.vendor = MODEL_VENDOR_ARM, .known_vendor = true };
+	expect(&facts, "sampling", GRADE_WARNING, "kpti=off");
+	facts.op_pmu = (struct host_op_pmu){ "arm_spe_0", .midr = 0x413fd0c1 };
+	expect(&facts, "sampling", GRADE_OK, "by SPE");
+	facts.op_pmu.midr = 0x410fd8e0;
+	expect(&facts, "sampling", GRADE_WARNING, "is not known");
+}
+
 TEST(debians_paranoid_3_takes_more_than_cap_perfmon)
 {
 	struct facts facts = without_module;
@@ -142,6 +172,8 @@ int main(void)
 		cmocka_unit_test(a_virtual_pmu_is_said_to_trap),
 		cmocka_unit_test(the_kernel_is_blamed_only_for_what_the_cpu_has),
 		cmocka_unit_test(lines_needs_both_precise_samples_and_the_events),
+		cmocka_unit_test(amd_needs_ibs_and_before_its_filter_a_privileged_user),
+		cmocka_unit_test(arm_needs_spe_and_data_sources_that_are_known),
 		cmocka_unit_test(debians_paranoid_3_takes_more_than_cap_perfmon),
 	};
 

@@ -79,6 +79,26 @@ static struct host host_with(unsigned int model, const char *const *more)
 	return host;
 }
 
+TEST(spe_has_its_own_cpus_and_a_shortest_period)
+{
+	struct host host = { .id.vendor = MODEL_VENDOR_ARM, .known_vendor = true };
+	char root[] = "/tmp/tmactl-sysfs-XXXXXX";
+	struct host_op_pmu pmu;
+
+	assert_non_null(mkdtemp(root));
+	assert_string_equal(host_read_op_pmu(&host, root).name, "");
+	lay_out(root, (const char *const[]){ PMUS "arm_spe_0/type", "9", PMUS "arm_spe_0/cpumask",
+					     "4-7", PMUS "arm_spe_0/caps/min_interval", "1024",
+					     CPUS "cpu4/regs/identification/midr_el1",
+					     "0x00000000413fd0c1", NULL });
+	pmu = host_read_op_pmu(&host, root);
+	nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	assert_int_equal(pmu.type, 9);
+	assert_int_equal(cpuset_count(&pmu.cpus), 4);
+	assert_int_equal(pmu.min_period, 1024);
+	assert_int_equal(pmu.midr, 0x413fd0c1);
+}
+
 TEST(topology_comes_from_one_cpu_of_each_core_and_socket)
 {
 	static const struct cpu_place places[] = { { 0, 0 }, { 0, 1 }, { 1, 2 }, { 1, 3 },
@@ -243,6 +263,7 @@ TEST(without_sysfs_the_error_says_so)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(spe_has_its_own_cpus_and_a_shortest_period),
 		cmocka_unit_test(topology_comes_from_one_cpu_of_each_core_and_socket),
 		cmocka_unit_test(siblings_are_added_before_ice_lake_unless_they_are_isolated),
 		cmocka_unit_test(isolated_and_offline_cpus_are_not_chosen_by_default),

@@ -148,6 +148,13 @@ TEST(a_lull_keeps_the_period_and_a_lasting_trickle_lowers_it_in_steps_to_the_flo
 	assert_int_equal(period_ctl_update(&ctl, 41, 9, 60, false), 3);
 }
 
+TEST(a_period_for_ibs_is_16_times_a_prime)
+{
+	struct period_ctl ctl = { .hz = 1000, .min_period = 16, .step = 16 };
+
+	assert_int_equal(period_ctl_update(&ctl, 16, 1600000, 0.1, false), 16 * 1009);
+}
+
 TEST(a_slow_machine_is_sampled_less_often)
 {
 	struct period_ctl ctl = { .hz = 1000, .affordable_hz = 100, .min_period = 3 };
@@ -167,7 +174,6 @@ TEST(an_orphan_stays_in_the_family_and_a_reused_pid_does_not)
 	struct family family;
 
 	family_init(&family, 100);
-	family.members[100 / 64] = 1ULL << 100 % 64;
 	family_update(&family,
 		      &(struct record){ RECORD_FORK, .pid = 101, .tid = 101, .parent = 100 });
 	family_update(&family,
@@ -192,6 +198,7 @@ int main(void)
 		cmocka_unit_test(the_period_is_a_prime_near_the_rate_over_the_wanted_frequency),
 		cmocka_unit_test(
 			a_lull_keeps_the_period_and_a_lasting_trickle_lowers_it_in_steps_to_the_floor),
+		cmocka_unit_test(a_period_for_ibs_is_16_times_a_prime),
 		cmocka_unit_test(a_slow_machine_is_sampled_less_often),
 		cmocka_unit_test(throttling_lengthens_a_period_that_seemed_right),
 		cmocka_unit_test(an_orphan_stays_in_the_family_and_a_reused_pid_does_not),

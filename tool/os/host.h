@@ -20,6 +20,17 @@ struct host_pmu {
 	bool has_slots;		/* and PERF_METRICS */
 };
 
+/* The PMU that samples among all operations: AMD's IBS, or Arm's SPE. */
+struct host_op_pmu {
+	char name[16]; /* in sysfs; empty if the kernel drives none */
+	unsigned int type;
+	struct cpuset cpus;
+	bool filters; /* IBS: the kernel can drop its own samples, for other users than root */
+	uint64_t min_period; /* SPE */
+	uint64_t midr;
+	int nr_nodes; /* of NUMA, with CPUs */
+};
+
 struct host {
 	struct model_cpu_id id;
 	char identity[96]; /* for people: "GenuineIntel family 6 model 143 stepping 8" */
@@ -48,6 +59,8 @@ void host_free(struct host *host);
 /* The two halves of host_read(). The second wants host->id filled in, or zeroed. */
 void host_identify(struct host *host);
 int host_read_sysfs(struct host *host, const char *path, struct error *err);
+/* Apart from those, since only sampling wants it. @path is where sysfs is. */
+struct host_op_pmu host_read_op_pmu(const struct host *host, const char *path);
 
 /*
  * Loads the model of host->pmus[@pmu], or of the CPU if it has no PMU, for the host's SMT state and

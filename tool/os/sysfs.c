@@ -106,12 +106,20 @@ static void read_topology(struct sysfs *sysfs, struct host *host)
 		host->smt_switched_off = strstr(sysfs->text, "off");
 }
 
+/* Of the first of @cpus; 0 if it is not known. */
+static uint64_t read_midr(struct sysfs *sysfs, const struct cpuset *cpus)
+{
+	read_text(sysfs, CPU_DIR "cpu%d/regs/identification/midr_el1", cpuset_next(cpus, 0));
+	return strtoull(sysfs->text, NULL, 16);
+}
+
 static void identify_arm(struct sysfs *sysfs, struct host *host, struct host_pmu *pmu)
 {
-	if (!read_text(sysfs, CPU_DIR "cpu%d/regs/identification/midr_el1",
-		       cpuset_next(&pmu->cpus, 0)))
+	uint64_t midr = read_midr(sysfs, &pmu->cpus);
+
+	if (!midr)
 		return;
-	pmu->id = model_cpu_of_midr(strtoull(sysfs->text, NULL, 16));
+	pmu->id = model_cpu_of_midr(midr);
 	if (host->known_vendor)
 		return;
 	host->known_vendor = true;
@@ -211,4 +219,43 @@ int host_read_sysfs(struct host *host, const char *path, struct error *err)
 	host_free(host);
 	fail(err, EIO, "cannot read the list of CPUs from %s/" CPU_DIR "online", path);
 	return remedy(err, "tmactl needs sysfs to be mounted there.");
+}
+
+static void read_ibs(struct sysfs *sysfs, struct host_op_pmu *pmu)
+{
+	struct cpuset nodes;
+
+	pmu->filters = read_text(sysfs, PMU_DIR "%s/format/swfilt", pmu->name);
+	read_text(sysfs, "devices/system/node/has_cpu");
+	nodes = text_as_cpus(sysfs);
+	pmu->nr_nodes = cpuset_count(&nodes);
+}
+
+static void read_spe(struct sysfs *sysfs, struct host_op_pmu *pmu)
+{
+	if (read_text(sysfs, PMU_DIR "%s/cpumask", pmu->name))
+		pmu->cpus = text_as_cpus(sysfs);
+	read_text(sysfs, PMU_DIR "%s/caps/min_interval", pmu->name);
+	pmu->min_period = strtoull(sysfs->text, NULL, 10);
+	pmu->midr = read_midr(sysfs, &pmu->cpus);
+}
+
+struct host_op_pmu host_read_op_pmu(const struct host *host, const char *path)
+{
+	bool amd = host->id.vendor == MODEL_VENDOR_AMD;
+	const char *name = amd ? "ibs_op" : "arm_spe_0";
+	struct host_op_pmu pmu = { .cpus = host->present };
+	struct sysfs sysfs;
+
+	if (!host->known_vendor || host->id.vendor == MODEL_VENDOR_INTEL)
+		return pmu;
+	sysfs.dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (read_text(&sysfs, PMU_DIR "%s/type", name)) {
+		snprintf(pmu.name, sizeof(pmu.name), "%s", name);
+		pmu.type = strtoul(sysfs.text, NULL, 10);
+		(amd ? read_ibs : read_spe)(&sysfs, &pmu);
+	}
+	if (sysfs.dir >= 0)
+		close(sysfs.dir);
+	return pmu;
 }

@@ -3,8 +3,6 @@
 #ifndef SOURCE_RECORDED_HOST_H
 #define SOURCE_RECORDED_HOST_H
 
-#include <time.h>
-
 #include "source/record.h"
 
 struct kernel_module {
@@ -14,10 +12,10 @@ struct kernel_module {
 
 /* It grows while the file is read. */
 struct recorded_host {
-	char *folder;	   /* of the file; NULL for a pipe */
-	char release[72];  /* of the kernel; empty if not known */
-	bool is_this_host; /* by its name and that release */
-	time_t not_after;  /* then a program that changed later cannot be the one that ran */
+	char *folder;	    /* of the file; NULL for a pipe */
+	char release[72];   /* of the kernel; empty if not known */
+	bool is_this_host;  /* by its name and that release */
+	uint64_t not_after; /* then a program that changed later, in ns of the day, is another */
 
 	struct build_id kernel_id;
 	char kernel_mark[32]; /* a symbol at the start of the kernel's code; empty if not known */

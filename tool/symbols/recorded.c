@@ -9,6 +9,7 @@
 
 #include "symbols/files.h"
 #include "symbols/object.h"
+#include "util/clock.h"
 
 static void id_text(const struct build_id *id, char text[BUILD_ID_TEXT])
 {
@@ -70,9 +71,9 @@ static struct image find_unchanged(const struct recorded_host *host, const struc
 	struct image image = image_open(host->is_this_host ? file_open(0, "%s", map->path) : -1);
 	struct stat status;
 
-	if (image.elf &&
-	    (map->device == MAP_NO_DEVICE || fstat(image.fd, &status) ||
-	     (uint32_t)status.st_ino != (uint32_t)map->inode || status.st_ctime > host->not_after))
+	if (image.elf && (map->device == MAP_NO_DEVICE || fstat(image.fd, &status) ||
+			  (uint32_t)status.st_ino != (uint32_t)map->inode ||
+			  timespec_ns(status.st_ctim) >= host->not_after))
 		image_close(&image);
 	return image;
 }

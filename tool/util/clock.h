@@ -10,12 +10,17 @@
 #define NS_PER_S 1000000000ULL
 #define FOREVER UINT64_MAX /* a deadline or a duration */
 
+static inline uint64_t timespec_ns(struct timespec time)
+{
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
 static inline uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
 	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
+	return timespec_ns(now);
 }
 
 /* The clock of all deadlines. */

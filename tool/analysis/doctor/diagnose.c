@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "analysis/doctor/facts.h"
+#include "source/common/spe_packets.h"
+#include "source/sample/events.h"
 #include "util/strbuf.h"
 
 /* From here on, Debian's and Ubuntu's kernels allow perf_event_open() only with CAP_SYS_ADMIN. */
@@ -115,12 +117,13 @@ static void check_counters(const struct facts *facts, struct findings *findings)
 		found(findings, "watchdog", GRADE_OK, "off");
 }
 
-static void check_sampling(const struct facts *facts, struct findings *findings)
+static void check_pebs(const struct facts *facts, struct findings *findings)
 {
 	if (!facts->has_line_events) {
 		found(findings, "sampling", GRADE_WARNING,
 		      "this CPU has no event that samples contended loads, so 'tmactl lines' cannot work");
-		advise(findings, "'perf c2c' may work with this CPU's own means.");
+		advise(findings,
+		       "If 'perf c2c record' works here, 'tmactl lines -i' reads its file.");
 	} else if (facts->precise) {
 		found(findings, "sampling", GRADE_OK,
 		      "precise, so 'tmactl lines' can find addresses");
@@ -128,6 +131,47 @@ static void check_sampling(const struct facts *facts, struct findings *findings)
 		found(findings, "sampling", GRADE_WARNING,
 		      "not precise, so 'tmactl lines' cannot work");
 		advise(findings, "It needs Intel's PEBS, which most hypervisors hide.");
+	}
+}
+
+static void check_ibs(const struct facts *facts, struct findings *findings)
+{
+	if (facts->reach != REACH_CPUS && !facts->op_pmu.filters &&
+	    !(facts->reach == REACH_OWN_PROCESSES && facts->ibs_follows_threads)) {
+		found(findings, "sampling", GRADE_WARNING,
+		      "there is IBS, but not for this user, so 'tmactl lines' cannot work");
+		advise(findings,
+		       "Use sudo. From Linux 6.14 on, anyone may sample their own processes with it.");
+		return;
+	}
+	found(findings, "sampling", GRADE_OK, "by IBS, so 'tmactl lines' can find addresses%s",
+	      operation_tells_dies(&facts->host.id) ?
+		      "" :
+		      "; before Zen 4 it cannot tell the dies of a node apart");
+}
+
+static void check_spe(const struct facts *facts, struct findings *findings)
+{
+	if (spe_knows_sources(facts->op_pmu.midr))
+		found(findings, "sampling", GRADE_OK,
+		      "by SPE, so 'tmactl lines' can find addresses");
+	else
+		found(findings, "sampling", GRADE_WARNING,
+		      "by SPE, but what its data sources mean on this CPU is not known, so 'tmactl lines' may miss contention");
+}
+
+static void check_sampling(const struct facts *facts, struct findings *findings)
+{
+	struct error lack = { 0 };
+
+	if (facts->host.id.vendor == MODEL_VENDOR_INTEL) {
+		check_pebs(facts, findings);
+	} else if (!facts->op_pmu.name[0]) {
+		refusal_no_op_pmu(&facts->host, &lack);
+		found_error(findings, "sampling", GRADE_WARNING, &lack);
+	} else {
+		(facts->host.id.vendor == MODEL_VENDOR_AMD ? check_ibs : check_spe)(facts,
+										    findings);
 	}
 }
 

@@ -11,6 +11,7 @@
 #include "source/counter_check.h"
 #include "source/module/standing.h"
 #include "source/perf/probe.h"
+#include "source/sample/sampler.h"
 #include "util/alloc.h"
 #include "util/statfile.h"
 
@@ -154,6 +155,18 @@ static void examine_models(struct facts *facts)
 	}
 }
 
+static bool can_sample_self(const struct facts *facts)
+{
+	struct sample_request request = { BASIS_ACCESSES, .memory = SAMPLE_DEFAULT_MEMORY };
+	struct source_spec spec = { SOURCE_SAMPLES, .target.pid = getpid(), .host = &facts->host,
+				    .samples = &request };
+	struct source *source = facts->op_pmu.name[0] ? sampler_open(&spec, IGNORE_ERROR) : NULL;
+	bool can = source;
+
+	source_close(source);
+	return can;
+}
+
 int facts_read(struct facts *facts, struct error *err)
 {
 	struct utsname names;
@@ -166,8 +179,10 @@ int facts_read(struct facts *facts, struct error *err)
 	facts->paranoid = statfile_number("/proc/sys/kernel/perf_event_paranoid", 2);
 	facts->watchdog = statfile_number("/proc/sys/kernel/nmi_watchdog", 0);
 	host_require_pmu(&facts->host, &facts->no_pmu);
+	facts->op_pmu = host_read_op_pmu(&facts->host, "/sys");
 	read_installation(facts);
 	ask_module(facts);
 	examine_models(facts);
+	facts->ibs_follows_threads = facts->reach == REACH_OWN_PROCESSES && can_sample_self(facts);
 	return 0;
 }

@@ -27,7 +27,10 @@ struct facts {
 	bool watchdog;
 	bool precise;	      /* the PMU can sample precisely */
 	bool has_line_events; /* the model has events for that, which show contended lines */
-	bool lacks_slots;     /* the CPU has SLOTS, but perf offers none */
+	struct host_op_pmu op_pmu;
+	bool ibs_follows_threads; /* as it does from Linux 6.2 on; only tried with
+				     REACH_OWN_PROCESSES */
+	bool lacks_slots;	  /* the CPU has SLOTS, but perf offers none */
 
 	/* On the CPU that has the fewest; if our own collection runs, as it found them. */
 	bool counters_known, counters_ours;

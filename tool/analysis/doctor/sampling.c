@@ -28,10 +28,8 @@ static void take_record(const struct record *record, void *context)
 	hits->samples++;
 	if (!record->sample.exact || !load_owns(hits->load, record->sample.address))
 		return;
-	if (record->sample.mem == MEM_STORE)
-		hits->stores++;
-	else if (record->sample.mem < MEM_STORE)
-		hits->loads++;
+	hits->stores += record->sample.mem == MEM_STORE || record->sample.modifies;
+	hits->loads += record->sample.mem < MEM_STORE;
 }
 
 static void *run_load(void *load)

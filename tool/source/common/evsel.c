@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -31,7 +30,6 @@ struct perf_event_attr evsel_attr(uint32_t type, uint64_t config)
 		.disabled = 1,
 		.exclude_guest = 1,
 		.sample_id_all = 1,
-		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
 }
@@ -45,42 +43,50 @@ struct perf_event_attr evsel_tasks_attr(void)
 	return attr;
 }
 
-static int open_event(const struct perf_event_attr *attr, pid_t tid, int cpu, unsigned long flags)
+static int open_event(struct perf_event_attr attr, const struct evsel_target *where, pid_t tid,
+		      int cpu, unsigned long flags)
 {
-	int fd =
-		(int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC | flags);
+	int fd;
 
+	attr.use_clockid = !where->perf_clock;
+	fd = (int)syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC | flags);
 	return fd < 0 ? -errno : fd;
 }
 
 /* A ring belongs to an idle event on this process, and so outlasts whatever is sampled. */
-static int open_ring(struct ring *ring, int cpu, size_t size)
+static int open_ring(struct evsel_target *where, int cpu, size_t size)
 {
 	struct perf_event_attr attr = evsel_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	int code;
+	struct ring *ring = &where->rings[where->nr_rings];
+	int fd, code;
 
 	attr.exclude_kernel = 1;
 	attr.watermark = 1;
 	attr.wakeup_watermark = size / 4;
-	*ring = (struct ring){ .cpu = cpu,
-			       .fd = open_event(&attr, 0, cpu, 0),
-			       .mapped = size + getpagesize() };
-	if (ring->fd < 0)
-		return ring->fd;
-	ring->control = mmap(NULL, ring->mapped, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
-	if (ring->control != MAP_FAILED)
-		return 0;
-	code = errno == EPERM ? ENOMEM : errno; /* over the limit on locked memory */
-	close(ring->fd);
-	return -code;
+	fd = open_event(attr, where, 0, cpu, 0);
+	if (fd < 0)
+		return fd;
+	*ring = (struct ring){ .cpu = cpu };
+	code = ring_map(ring, fd, size, 0);
+	close(fd);
+	return code;
+}
+
+struct evsel_target evsel_trace_target(const struct evsel_target *like, size_t size)
+{
+	struct evsel_target where = *like;
+
+	where.trace_size = size;
+	where.rings = xcalloc(where.nr_rings, sizeof(*where.rings));
+	for (size_t i = 0; i < where.nr_rings; i++)
+		where.rings[i].cpu = like->rings[i].cpu;
+	return where;
 }
 
 void evsel_rings_close(struct evsel_target *where)
 {
-	for (size_t i = 0; i < where->nr_rings; i++) {
-		munmap(where->rings[i].control, where->rings[i].mapped);
-		close(where->rings[i].fd);
-	}
+	for (size_t i = 0; i < where->nr_rings; i++)
+		ring_unmap(&where->rings[i]);
 	free(where->rings);
 	where->rings = NULL;
 	where->nr_rings = 0;
@@ -90,7 +96,7 @@ static int open_rings_of(struct evsel_target *where, const struct cpuset *cpus, 
 {
 	where->rings = xcalloc(cpuset_count(cpus), sizeof(*where->rings));
 	cpuset_for_each(cpu, cpus) {
-		int code = open_ring(&where->rings[where->nr_rings], cpu, size);
+		int code = open_ring(where, cpu, size);
 
 		if (code) {
 			evsel_rings_close(where);
@@ -123,6 +129,13 @@ void evsel_close(struct evsel *evsel)
 	evsel->nr_fds = evsel->nr_old_ids = 0;
 }
 
+static int feed_ring(struct ring *ring, int fd, size_t trace_size)
+{
+	if (!ring->control)
+		return ring_map(ring, fd, trace_size, trace_size);
+	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ? -errno : 0;
+}
+
 /* The kernel's ids only grow, so the descriptors stay sorted. */
 static int open_on(struct evsel *evsel, const struct evsel_target *where, pid_t tid)
 {
@@ -131,22 +144,22 @@ static int open_on(struct evsel *evsel, const struct evsel_target *where, pid_t 
 	/* The kernel cannot limit the hits of a watchpoint that is inherited. */
 	attr.inherit = tid != ANY_THREAD && attr.type != PERF_TYPE_BREAKPOINT;
 	for (size_t i = 0; i < where->nr_rings; i++) {
-		const struct ring *ring = &where->rings[i];
+		struct ring *ring = &where->rings[i];
 		struct evsel_fd *entry;
-		int fd;
+		int fd, code;
 
 		if (!cpuset_has(&evsel->cpus, ring->cpu))
 			continue;
-		fd = where->cgroup ?
-			     open_event(&attr, *where->cgroup, ring->cpu, PERF_FLAG_PID_CGROUP) :
-			     open_event(&attr, tid, ring->cpu, 0);
+		fd = where->cgroup ? open_event(attr, where, *where->cgroup, ring->cpu,
+						PERF_FLAG_PID_CGROUP) :
+				     open_event(attr, where, tid, ring->cpu, 0);
 		if (fd < 0)
 			return fd;
 		entry = APPEND(evsel->fds, evsel->nr_fds);
 		*entry = (struct evsel_fd){ .fd = fd, .cpu = ring->cpu };
-		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ||
-		    ioctl(fd, PERF_EVENT_IOC_ID, &entry->id))
-			return -errno;
+		code = feed_ring(ring, fd, where->trace_size);
+		if (code || ioctl(fd, PERF_EVENT_IOC_ID, &entry->id))
+			return code ?: -errno;
 	}
 	return 0;
 }
@@ -182,7 +195,7 @@ int evsel_open(struct evsel *evsel, const struct evsel_target *where)
 	struct threads threads;
 	int code = -1;
 
-	if (!where->family)
+	if (!where->family || evsel->needs_cpus)
 		return open_on_cpus(evsel, where);
 	threads = family_threads(where->family);
 	if (!evsel->attr.enable_on_exec && threads.nr * cpuset_count(&evsel->cpus) > MAX_THREAD_FDS)
@@ -197,6 +210,14 @@ void evsel_enable(const struct evsel *evsel, bool on)
 {
 	for (size_t i = 0; i < evsel->nr_fds; i++)
 		ioctl(evsel->fds[i].fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void evsel_restart(const struct evsel *evsel)
+{
+	for (size_t i = 0; i < evsel->nr_fds; i++) {
+		ioctl(evsel->fds[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+		ioctl(evsel->fds[i].fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
 }
 
 /* A new period does not reach the copies that threads have inherited, so all are opened anew. */

@@ -14,6 +14,8 @@ struct evsel_target {
 	size_t nr_rings;
 	struct family *family; /* NULL for whole CPUs */
 	const int *cgroup;     /* or on those, only while this open folder's tasks run */
+	bool perf_clock;   /* the records' times are by perf's own clock, and not clock_now()'s */
+	size_t trace_size; /* of each ring's two areas, if they are a trace's */
 };
 
 struct evsel_fd {
@@ -27,6 +29,7 @@ struct evsel_fd {
 struct evsel {
 	struct perf_event_attr attr;
 	struct cpuset cpus;
+	bool needs_cpus; /* its PMU cannot follow threads */
 	bool per_thread;
 	struct evsel_fd *fds; /* by id */
 	size_t nr_fds;
@@ -42,12 +45,19 @@ struct perf_event_attr evsel_tasks_attr(void);
 
 /* Gives @where a ring on each of @cpus, within @memory. These return 0 or a negative errno. */
 int evsel_rings_open(struct evsel_target *where, const struct cpuset *cpus, size_t memory);
+/*
+ * A trace has an AUX area besides, which only its own event can be asked for. So these rings are on
+ * the CPUs of @like's, and the first evsel that is opened on them maps them.
+ */
+struct evsel_target evsel_trace_target(const struct evsel_target *like, size_t size);
 void evsel_rings_close(struct evsel_target *where);
 
 /* The caller has set attr and cpus. Unless attr.enable_on_exec, it waits for evsel_enable(). */
 int evsel_open(struct evsel *evsel, const struct evsel_target *where);
 void evsel_close(struct evsel *evsel);
 void evsel_enable(const struct evsel *evsel, bool on);
+/* Stops each of its events, and starts it again at once. */
+void evsel_restart(const struct evsel *evsel);
 
 /* If that fails, it goes on as it was. An evsel on threads has one period, whatever @cpus. */
 void evsel_set_period(struct evsel *evsel, const struct evsel_target *where,

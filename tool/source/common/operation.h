@@ -57,6 +57,8 @@ bool operation_admit(const struct operation *operation, enum op_choice choice,
 /* data_source.c */
 
 #define IBS_COUNTS_OPS (1ULL << 19) /* in its config; otherwise it counts cycles */
+#define IBS_FILTERS (1ULL << 0)	    /* in its config2: the kernel applies exclude_kernel itself */
+#define IBS_PERIOD_STEP 16ULL	    /* the kernel rounds a period down to a multiple of this */
 
 /*
  * From perf's data source, and from IBS's own registers if @sample has those. Before Linux 6.1 it

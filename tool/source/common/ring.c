@@ -2,8 +2,12 @@
 /* Merges the rings in place: a record is copied only if it wraps around. */
 #include "source/common/ring.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "source/common/perf_record.h"
 #include "source/record.h"
@@ -21,6 +25,48 @@ struct round {
 	size_t nr_pending;
 	uint64_t whole[(UINT16_MAX + 1) / sizeof(uint64_t)];
 };
+
+static void *map_area(int fd, size_t size, size_t offset)
+{
+	void *area = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+
+	return area == MAP_FAILED ? NULL : area;
+}
+
+int ring_map(struct ring *ring, int fd, size_t size, size_t trace_size)
+{
+	int code;
+
+	ring->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (ring->fd < 0)
+		return -errno;
+	ring->mapped = size + getpagesize();
+	ring->control = map_area(fd, ring->mapped, 0);
+	if (ring->control && trace_size) {
+		ring->control->aux_offset = ring->mapped;
+		ring->control->aux_size = trace_size;
+		ring->trace = map_area(fd, trace_size, ring->mapped);
+	}
+	if (ring->control && (ring->trace || !trace_size))
+		return 0;
+	code = errno == EPERM ? ENOMEM : errno; /* over the limit on locked memory */
+	if (ring->control)
+		ring_unmap(ring);
+	else
+		close(ring->fd);
+	return -code;
+}
+
+void ring_unmap(struct ring *ring)
+{
+	if (!ring->control)
+		return;
+	if (ring->trace)
+		munmap(ring->trace, ring->control->aux_size);
+	munmap(ring->control, ring->mapped);
+	close(ring->fd);
+	*ring = (struct ring){ .cpu = ring->cpu };
+}
 
 static const struct perf_event_header *record_at(struct round *round, const struct ring *ring,
 						 uint64_t position)
@@ -73,13 +119,14 @@ void rings_drain(const struct ring *rings, size_t nr, uint64_t horizon, ring_rea
 	round.pending = NULL;
 	round.nr_pending = 0;
 	for (size_t i = 0; i < nr; i++)
-		tails[i] = gather(&round, &rings[i], horizon);
+		tails[i] = rings[i].control ? gather(&round, &rings[i], horizon) : 0;
 	if (round.pending)
 		qsort(round.pending, round.nr_pending, sizeof(*round.pending), by_time);
 	for (size_t i = 0; round.pending && i < round.nr_pending; i++)
 		reader(record_at(&round, round.pending[i].ring, round.pending[i].position),
 		       context);
 	for (size_t i = 0; i < nr; i++)
-		__atomic_store_n(&rings[i].control->data_tail, tails[i], __ATOMIC_RELEASE);
+		if (rings[i].control)
+			__atomic_store_n(&rings[i].control->data_tail, tails[i], __ATOMIC_RELEASE);
 	free(round.pending);
 }

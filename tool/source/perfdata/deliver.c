@@ -34,14 +34,14 @@ static void count_sample(struct reader *reader, struct file_event *event,
 	reader->last_time = MAX(reader->last_time, record->time);
 }
 
-/* If this is the same boot, perf's clock says when the sample was taken. */
+/* If this is the same boot, perf's clock says within a second when the sample was taken. */
 static void bound_program_age(struct reader *reader)
 {
 	const struct stat *status = &reader->input.status;
-	time_t sampled = reader->booted + (time_t)(reader->last_time / NS_PER_S);
+	uint64_t sampled = reader->booted + reader->last_time + NS_PER_S;
 
 	reader->description.programs.host.not_after =
-		S_ISREG(status->st_mode) ? MIN(sampled, status->st_mtime) : sampled;
+		S_ISREG(status->st_mode) ? MIN(sampled, timespec_ns(status->st_mtim)) : sampled;
 }
 
 static void take_sample(struct reader *reader, struct file_event *event,

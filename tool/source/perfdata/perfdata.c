@@ -57,7 +57,7 @@ static void describe_machine(struct reader *reader, const char *path)
 	host->is_this_host = !uname(&own) && !strcmp(own.nodename, description->hostname) &&
 			     !strcmp(own.release, host->release);
 	host->folder = strcmp(path, "-") ? xstrdup(dirname(copy)) : NULL;
-	reader->booted = (time_t)((clock_ns(CLOCK_REALTIME) - clock_now()) / NS_PER_S) + 1;
+	reader->booted = clock_ns(CLOCK_REALTIME) - clock_now();
 	*machine = (struct machine){ NULL, description->nr_places, description->places, host };
 	if (description->knows_cpu && model_name_for_cpu(&description->cpu))
 		machine->model = model_load_cpu(&description->cpu, 0, IGNORE_ERROR);

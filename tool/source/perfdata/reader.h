@@ -15,7 +15,7 @@ struct reader {
 	struct cpuset cpus; /* that were asked for; none for all */
 	bool picks_cpus;
 	struct family family; /* likewise, if it has a root */
-	time_t booted;	      /* this host, by the time of day */
+	uint64_t booted;      /* this host, by the time of day */
 
 	const struct sink *sink;
 	const struct perf_event_header *first; /* of the kernel's records, until it is drained */

@@ -52,6 +52,7 @@ struct choice {
 	const struct model *model;
 	const struct sample_request *request;
 	struct sample_summary *summary;
+	int nr_sockets;
 };
 
 static struct sample_event sample_event_of(uint32_t type, const struct model_event *event)
@@ -78,6 +79,31 @@ static void add_event(struct sample_events *events, struct sample_event event, i
 	events->at[events->nr++] = event;
 }
 
+static struct sample_event cycles_event(const struct model *model, uint32_t type)
+{
+	struct sample_event event = { .type = PERF_TYPE_HARDWARE,
+				      .config = PERF_COUNT_HW_CPU_CYCLES,
+				      .kind = NO_SAMPLE_KIND };
+
+	if (model)
+		event = sample_event_of(type, &model->events[model->cycles]);
+	event.name = "cycles";
+	/* On AMD, precise cycles would take IBS. */
+	event.precise = model && model->vendor == MODEL_VENDOR_INTEL;
+	return event;
+}
+
+/* What the accesses' cost is measured against. */
+static void add_time(struct sample_events *events, const struct model *model, uint32_t type,
+		     int callers)
+{
+	struct sample_event event = cycles_event(model, type);
+
+	event.kind = MEM_CYCLES;
+	event.optional = true;
+	add_event(events, event, callers, TIME_HZ, CYCLES_PERIOD, TIME_MIN_PERIOD);
+}
+
 void events_add_accesses(struct sample_events *events, const struct model *model, uint32_t type,
 			 int callers, bool several_sockets)
 {
@@ -97,11 +123,7 @@ void events_add_accesses(struct sample_events *events, const struct model *model
 		add_event(events, event, access->kind < MEM_TIMED ? callers : 0, access->hz,
 			  access->first_period, access->min_period);
 	}
-	event = sample_event_of(type, &model->events[model->cycles]);
-	event.name = "cycles";
-	event.kind = MEM_CYCLES;
-	event.precise = event.optional = true;
-	add_event(events, event, callers, TIME_HZ, CYCLES_PERIOD, TIME_MIN_PERIOD);
+	add_time(events, model, type, callers);
 }
 
 unsigned int events_stack_bytes(int callers)
@@ -122,12 +144,32 @@ double events_hz(const struct sample_events *events, const struct sample_event *
 	return event->hz * fmin(share / nr_cpus, 1);
 }
 
-static bool has_several_sockets(const struct host *host)
+static int choose_access_events(const struct choice *choice, struct error *err)
 {
-	for (int cpu = 0; cpu < host->nr_places; cpu++)
-		if (host->places[cpu].socket > 0)
-			return true;
-	return false;
+	const struct host *host = choice->host;
+	const struct model *model = choice->model;
+	int callers = choice->request->callers;
+
+	if (choice->events->op_pmu.name[0]) {
+		events_add_operations(choice->events, host, OPS_ACCESSES, callers, choice->summary);
+		add_time(choice->events, model, host->pmus->type, callers);
+		return 0;
+	}
+	if (!host->nr_pmus)
+		return refusal_advise_addresses(host, err);
+	if (host->known_vendor && host->id.vendor != MODEL_VENDOR_INTEL)
+		return refusal_no_op_pmu(host, err);
+	if (!model)
+		return -1;
+	if (!model->sampled[MODEL_SAMPLED_LOCAL_HITM] || !model->sampled[MODEL_SAMPLED_STORES]) {
+		fail(err, ENOTSUP, "%s has no event that samples the addresses of contended loads",
+		     model->title);
+		return remedy(err,
+			      "If 'perf c2c record' works here, 'tmactl lines -i' reads its file.");
+	}
+	events_add_accesses(choice->events, model, host->pmus->type, callers,
+			    choice->nr_sockets > 1);
+	return 0;
 }
 
 static int choose_accesses(const struct choice *choice, struct error *err)
@@ -136,23 +178,12 @@ static int choose_accesses(const struct choice *choice, struct error *err)
 		"lock:contention_begin", PERF_TYPE_TRACEPOINT, .kind = NO_SAMPLE_KIND,
 		.kernel_only = true,	 .raw = true,	       .optional = true
 	};
-	const struct model *model = choice->model;
 
-	if (!choice->host->nr_pmus)
-		return remedy(
-			err,
-			"Finding cache lines needs an Intel CPU's PEBS, on bare metal or in a virtual machine\nthat is given it.");
-	if (!model)
+	if (choose_access_events(choice, err))
 		return -1;
-	if (!model->sampled[MODEL_SAMPLED_LOCAL_HITM] || !model->sampled[MODEL_SAMPLED_STORES]) {
-		fail(err, ENOTSUP, "%s has no event that samples the addresses of contended loads",
-		     model->title);
-		return remedy(
-			err,
-			"That needs an Intel CPU's PEBS. 'perf c2c' may work with this CPU's own means.");
-	}
-	events_add_accesses(choice->events, model, choice->host->pmus->type,
-			    choice->request->callers, has_several_sockets(choice->host));
+	if (choice->summary->sampler == SAMPLER_IBS)
+		operation_note_ibs_limits(choice->nr_sockets, choice->events->op_pmu.nr_nodes,
+					  &choice->summary->notes);
 	if (lock_format_read(&choice->events->lock, NULL)) {
 		lock.config = choice->events->lock.id;
 		add_event(choice->events, lock, 0, LOCK_HZ, FIRST_LOCK_PERIOD, 1);
@@ -171,20 +202,42 @@ void events_choose_clock(struct sample_events *events, int callers, struct sampl
 	add_event(events, event, callers, CODE_HZ, CLOCK_PERIOD, CLOCK_PERIOD);
 }
 
+/* IBS and SPE name the very instruction, but give no branch records, and few samples of a kind. */
+static enum op_sampler sampler_for_code(const struct choice *choice)
+{
+	if (!choice->events->op_pmu.name[0] || choice->request->branches == BRANCHES_ALWAYS)
+		return SAMPLER_EVENTS;
+	return choice->host->id.vendor == MODEL_VENDOR_AMD ? SAMPLER_IBS : SAMPLER_SPE;
+}
+
+/* SPE samples by operations, and never by time. */
 static void choose_cycles(const struct choice *choice)
 {
-	struct sample_event event = { .type = PERF_TYPE_HARDWARE,
-				      .config = PERF_COUNT_HW_CPU_CYCLES,
-				      .kind = NO_SAMPLE_KIND };
-	const struct model *model = choice->model;
+	int callers = choice->request->callers;
 
-	if (model)
-		event = sample_event_of(choice->host->pmus->type, &model->events[model->cycles]);
-	event.name = "cycles";
-	event.precise = model && model->vendor == MODEL_VENDOR_INTEL;
 	choice->summary->basis = BASIS_CYCLES;
-	add_event(choice->events, event, choice->request->callers, CODE_HZ, CYCLES_PERIOD,
-		  CYCLES_PERIOD);
+	if (sampler_for_code(choice) == SAMPLER_IBS)
+		events_add_operations(choice->events, choice->host, OPS_ALL, callers,
+				      choice->summary);
+	else
+		add_event(choice->events, cycles_event(choice->model, choice->host->pmus->type),
+			  callers, CODE_HZ, CYCLES_PERIOD, CYCLES_PERIOD);
+}
+
+/* SPE's records have no callers. */
+static bool choose_operations(const struct choice *choice, const struct model_node *node)
+{
+	enum op_sampler sampler = sampler_for_code(choice);
+	enum op_choice operations;
+
+	if (!sampler || (sampler == SAMPLER_SPE && choice->request->callers))
+		return false;
+	operations =
+		operations_of_node(choice->model, node, sampler, true, &choice->summary->notes);
+	if (operations)
+		events_add_operations(choice->events, choice->host, operations,
+				      choice->request->callers, choice->summary);
+	return operations;
 }
 
 /* The events of the node, or of the nearest above it that has any; or else cycles. */
@@ -257,13 +310,14 @@ static int choose_code(const struct choice *choice, const struct error *no_model
 		notes_add(&summary->notes, "Only cycles can be sampled: %s.", no_model->message);
 	if (node) {
 		summary->node = node->index;
-		choose_for_node(choice, node);
+		if (!choose_operations(choice, node))
+			choose_for_node(choice, node);
 	} else {
 		choose_cycles(choice);
 	}
 	choice->events->at->branches = summary->branches =
 		request->branches == BRANCHES_ALWAYS ||
-		(request->branches && node && (node->traits & TRAIT_BRANCHES));
+		(request->branches && !summary->sampler && node && (node->traits & TRAIT_BRANCHES));
 	return 0;
 }
 
@@ -281,10 +335,15 @@ int events_choose(struct sample_events *events, const struct host *host,
 		  const struct sample_request *request, struct source *source, struct error *err)
 {
 	struct error no_model = { 0 };
-	struct choice choice = { events, host,
-				 source->machine.model = usable_model(host, &no_model), request,
-				 &source->samples };
+	struct model *model = usable_model(host, &no_model);
+	struct choice choice = {
+		events, host, model, request, &source->samples, machine_sockets(&source->machine)
+	};
 
+	if (source->machine.model)
+		model_put(source->machine.model);
+	source->machine.model = model;
+	events->nr = 0;
 	source->samples.basis = request->basis;
 	source->samples.node = MODEL_NONE;
 	if (request->basis == BASIS_ACCESSES) {

@@ -4,8 +4,8 @@
 #define SOURCE_SAMPLE_EVENTS_H
 
 #include "os/host.h"
+#include "source/common/operation.h"
 #include "source/sample/lock_event.h"
-#include "source/source.h"
 
 #define SAMPLE_MAX_EVENTS 10
 
@@ -13,6 +13,8 @@ struct sample_event {
 	const char *name;
 	uint32_t type;
 	uint64_t config, config1;
+	enum op_sampler sampler;
+	bool can_filter; /* IBS: see struct host_op_pmu */
 	bool user_only, kernel_only;
 	bool precise;	/* if it can be had */
 	bool addresses; /* of data; this needs precise samples */
@@ -29,9 +31,15 @@ struct sample_events {
 	struct sample_event at[SAMPLE_MAX_EVENTS];
 	int nr;
 	struct lock_format lock; /* of the raw event */
+	/* If the first event samples all operations: its PMU, and which of them are wanted. */
+	struct host_op_pmu op_pmu;
+	enum op_choice operations;
 };
 
-/* Also sets the source's model, and in its summary the basis, with notes on any fallback. */
+/*
+ * Also sets the source's model, and in its summary the basis, with notes on any fallback. It makes
+ * use of events->op_pmu, which the caller has filled in or zeroed.
+ */
 int events_choose(struct sample_events *events, const struct host *host,
 		  const struct sample_request *request, struct source *source, struct error *err);
 
@@ -49,10 +57,26 @@ double events_hz(const struct sample_events *events, const struct sample_event *
 /* Replaces them with the CPU clock. */
 void events_choose_clock(struct sample_events *events, int callers, struct sample_summary *summary);
 
+/* op_event.c */
+
+/*
+ * Adds the event of events->op_pmu that samples @operations, and says in @summary what its samples
+ * can tell. It has to be the first.
+ */
+void events_add_operations(struct sample_events *events, const struct host *host,
+			   enum op_choice operations, int callers, struct sample_summary *summary);
+/* SPE counts nothing, so its period is fixed by what one reader keeps up with on @nr_cpus. */
+void events_fix_spe_period(struct sample_events *events, int nr_cpus);
+
 /* refusal.c */
 
+/* Says what sampling data addresses needs on @host, as a remedy for @err. Returns -1. */
+int refusal_advise_addresses(const struct host *host, struct error *err);
+/* Fails for an AMD or Arm @host whose kernel drives no IBS or SPE. */
+int refusal_no_op_pmu(const struct host *host, struct error *err);
+
 /* @event is NULL if the refusal was not about a particular one. Returns -1. */
-int refusal_explain(int code, const struct sample_event *event, const struct target *target,
-		    struct error *err);
+int refusal_explain(int code, const struct sample_event *event, const struct host *host,
+		    const struct target *target, struct error *err);
 
 #endif

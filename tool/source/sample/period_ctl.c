@@ -23,6 +23,7 @@ uint64_t period_ctl_update(struct period_ctl *ctl, uint64_t period, uint64_t eve
 			   bool throttled)
 {
 	double hz = ctl->hz * (1 + ctl->boost), wanted;
+	uint64_t step = ctl->step ?: 1;
 
 	if (ctl->affordable_hz)
 		hz = fmin(hz, fmax(ctl->affordable_hz, MIN_HZ));
@@ -39,7 +40,7 @@ uint64_t period_ctl_update(struct period_ctl *ctl, uint64_t period, uint64_t eve
 	wanted = fmin(fmax(wanted, ctl->min_period), MAX_PERIOD);
 	if (wanted > period / TOLERANCE && wanted < period * (throttled ? 1 : TOLERANCE))
 		return period;
-	for (period = (uint64_t)wanted; !is_prime(period); period++)
+	for (period = (uint64_t)wanted / step; !is_prime(period); period++)
 		continue;
-	return period;
+	return period * step;
 }

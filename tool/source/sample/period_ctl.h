@@ -14,13 +14,14 @@ struct period_ctl {
 	double boost;	      /* more than that for now, as a share of it */
 	double affordable_hz; /* what the machine can bear; 0 if there is no such limit */
 	uint64_t min_period;
-	double peak; /* events a second on the busiest CPU; it fades */
+	uint64_t step; /* periods are multiples of this; 0 stands for 1 */
+	double peak;   /* events a second on the busiest CPU; it fades */
 };
 
 /*
  * Takes in that the busiest CPU counted @events in the last @seconds, and returns the period to go
- * on with: @period itself, unless that is far off. A new one is prime, so that it cannot fall in
- * step with a loop.
+ * on with: @period itself, unless that is far off. A new one is a prime number of steps, so that it
+ * cannot fall in step with a loop.
  */
 uint64_t period_ctl_update(struct period_ctl *ctl, uint64_t period, uint64_t events, double seconds,
 			   bool throttled);

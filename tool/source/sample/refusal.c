@@ -21,12 +21,47 @@ static int not_permitted(const struct target *target, struct error *err)
 		"Run it as root. Others can sample only their own processes, and only with\nkernel.perf_event_paranoid at 2 or below.");
 }
 
-int refusal_explain(int code, const struct sample_event *event, const struct target *target,
-		    struct error *err)
+int refusal_advise_addresses(const struct host *host, struct error *err)
+{
+	if (host->known_vendor && host->id.vendor == MODEL_VENDOR_AMD)
+		return remedy(
+			err, "%s",
+			host->virtual_machine ?
+				"Data addresses need AMD's IBS, which hypervisors do not pass on: use bare metal." :
+				"Data addresses need AMD's IBS. Some firmware has a switch for it, and\n'dmesg | grep -i ibs' says if the kernel gave up on it.");
+	if (host->known_vendor && host->id.vendor == MODEL_VENDOR_ARM)
+		return remedy(
+			err,
+			"Data addresses need Arm's SPE: bare metal, firmware that describes it, the module\narm_spe_pmu, and no page-table isolation (boot with kpti=off).");
+	return remedy(
+		err,
+		"Data addresses need Intel's PEBS, which most virtual machines do not pass on, and a\nkernel that knows this CPU.");
+}
+
+int refusal_no_op_pmu(const struct host *host, struct error *err)
+{
+	fail(err, ENOTSUP, "the kernel offers no %s here, so it cannot sample data addresses",
+	     host->id.vendor == MODEL_VENDOR_AMD ? "IBS" : "SPE");
+	return refusal_advise_addresses(host, err);
+}
+
+/* It cannot leave out the kernel's code, and before Linux 6.2 it cannot follow a process. */
+static int ibs_not_permitted(struct error *err)
+{
+	fail(err, EACCES, "this kernel lets IBS sample only for privileged users");
+	return remedy(
+		err,
+		"Run it as root, or with CAP_PERFMON. From Linux 6.14 on, anyone may sample the user\nmode of their own processes.");
+}
+
+int refusal_explain(int code, const struct sample_event *event, const struct host *host,
+		    const struct target *target, struct error *err)
 {
 	switch (code) {
 	case EACCES:
 	case EPERM:
+		if (event && event->sampler == SAMPLER_IBS && !event->can_filter && target->pid)
+			return ibs_not_permitted(err);
 		return not_permitted(target, err);
 	case ESRCH:
 		return fail(err, code, "process %d ended before it could be sampled", target->pid);
@@ -44,9 +79,5 @@ int refusal_explain(int code, const struct sample_event *event, const struct tar
 	if (!event)
 		return fail(err, code, "cannot set up sampling: %s", strerror(code));
 	fail(err, ENOTSUP, "the kernel cannot sample %s here: %s", event->name, strerror(code));
-	if (event->addresses)
-		return remedy(
-			err,
-			"Data addresses need PEBS, which most virtual machines do not pass on, and a kernel\nthat knows this CPU.");
-	return -1;
+	return event->addresses ? refusal_advise_addresses(host, err) : -1;
 }

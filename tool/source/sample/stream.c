@@ -3,11 +3,27 @@
 #include "source/sample/stream.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "source/common/perf_record.h"
 #include "util/clock.h"
 
 #define EXACT_IP 2
+
+/* Both are exact by nature. IBS refuses to leave anything out, guests too. */
+static void ask_for_operations(struct perf_event_attr *attr, const struct sample_event *event)
+{
+	attr->precise_ip = 0;
+	attr->exclude_guest = 0;
+	if (event->sampler == SAMPLER_SPE) {
+		attr->sample_type = RECORD_COMMON_FIELDS;
+		attr->context_switch = 1;
+		attr->aux_watermark = getpagesize();
+	} else if (event->config & IBS_COUNTS_OPS) {
+		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT |
+				     PERF_SAMPLE_DATA_SRC;
+	}
+}
 
 static struct perf_event_attr attr_of(const struct sample_event *event)
 {
@@ -34,16 +50,24 @@ static struct perf_event_attr attr_of(const struct sample_event *event)
 		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
 	}
+	if (event->sampler)
+		ask_for_operations(&attr, event);
 	return attr;
 }
 
 /* Gives up one thing that the kernel may have refused with @code. False if nothing is left. */
-static bool ask_for_less(struct perf_event_attr *attr, const struct sample_event *event, int code)
+static bool ask_for_less(struct evsel *evsel, const struct sample_event *event, int code)
 {
+	struct perf_event_attr *attr = &evsel->attr;
+	bool ibs = event->sampler == SAMPLER_IBS;
+
 	if (code == EACCES || code == EPERM) {
-		if (attr->exclude_kernel || attr->exclude_user)
+		if (attr->exclude_kernel || attr->exclude_user || (ibs && !event->can_filter))
 			return false;
 		attr->exclude_kernel = attr->exclude_hv = 1;
+		attr->config2 |= ibs ? IBS_FILTERS : 0;
+	} else if (code == EINVAL && ibs && evsel->per_thread) {
+		evsel->needs_cpus = true; /* before Linux 6.2 */
 	} else if (code == EOVERFLOW && attr->sample_max_stack) {
 		attr->sample_max_stack = 0;
 	} else if (attr->branch_sample_type) {
@@ -68,9 +92,10 @@ int stream_open(struct stream *stream, const struct sample_event *event,
 	stream->evsel.cpus = *cpus;
 	stream->usual =
 		(struct pace){ *cpus, { .min_period = event->min_period }, event->first_period };
+	stream->usual.ctl.step = event->sampler == SAMPLER_IBS ? IBS_PERIOD_STEP : 1;
 	do
 		code = evsel_open(&stream->evsel, where);
-	while (code && ask_for_less(attr, event, -code));
+	while (code && ask_for_less(&stream->evsel, event, -code));
 	return code;
 }
 

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/* libFuzzer's way in: "lines -i" and "profile -i" on its bytes, as far as both kinds of output. */
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "analysis/lines/lines.h"
+#include "analysis/profile/profile.h"
+#include "render/render.h"
+#include "source/source.h"
+
+#define MEMORY ((size_t)4 << 20)
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+static void try_lines(const char *path, FILE *out)
+{
+	struct lines_request request = { FOREVER, MEMORY, .worth_watching = LINES_NEVER_WATCH };
+	struct lines lines;
+
+	if (lines_read(path, &(struct target){ 0 }, &request, &lines, IGNORE_ERROR))
+		return;
+	render_lines_text(out, &lines, true, false);
+	render_lines_json(out, &lines);
+	lines_free(&lines);
+}
+
+static void try_profile(const char *path, const char *node, FILE *out)
+{
+	struct profile_request request = { node, .ns = FOREVER, .memory = MEMORY, .annotate = 1,
+					   .stacks = true };
+	struct profile profile;
+
+	if (profile_read(path, &(struct target){ 0 }, &request, &profile, IGNORE_ERROR))
+		return;
+	render_profile_text(out, &profile, true, false);
+	render_profile_json(out, &profile);
+	profile_free(&profile);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	int fd = memfd_create("perf.data", 0);
+	FILE *out = fopen("/dev/null", "we");
+	char path[32];
+
+	if (!out || write(fd, bytes, size) != (ssize_t)size)
+		abort();
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	try_lines(path, out);
+	try_profile(path, size % 2 ? "memory_bound" : NULL, out);
+	fclose(out);
+	close(fd);
+	return 0;
+}
