@@ -16,7 +16,7 @@ bench-report: $(BUILD)/bench/report_scale ## Time the report on up to 1,024 simu
 bench-recording: $(BUILD)/bench/record_day $(BUILD)/tmactl ## Record a day of 128 simulated CPUs (5 GB)
 	@$< $(BUILD)/tmactl $(BUILD)/bench/day
 
-bench-perfdata: $(BUILD)/tmactl ## Time lines -i beside perf c2c report, on large files (8 GiB of memory)
+bench-perfdata: $(BUILD)/tmactl ## Time lines -i beside perf c2c report, on large files (16 GiB of memory)
 	@scripts/need time python3-zstandard
 	@PYTHONPATH=tests:tests/lib $(PYTHON) -m bench.perfdata_speed
 

@@ -47,9 +47,11 @@ fuzz: ## Fuzz the reader of perf.data, and what follows it, for FUZZ_SECONDS
 	@PYTHONPATH=tests/lib $(PYTHON) -m perfdata.seeds $(BUILD)/fuzz/corpus
 	@cd $(BUILD)/fuzz && ./perfdata -max_total_time=$(FUZZ_SECONDS) -max_len=65536 -timeout=10 corpus
 
+# Unlike gcc, clang objects to adding 0 to the null pointer of an empty array.
 $(BUILD)/fuzz/%.o: %.c dkms.conf | libraries
 	@mkdir -p $(@D)
-	$(BRIEFLY) $(CLANG) $(TOOL_CFLAGS) -w $(SANITIZE) -fsanitize=fuzzer-no-link -c -o $@ $<
+	$(BRIEFLY) $(CLANG) $(TOOL_CFLAGS) -w $(SANITIZE) -fno-sanitize=pointer-overflow \
+		-fsanitize=fuzzer-no-link -c -o $@ $<
 
 $(BUILD)/fuzz/perfdata: $(FUZZ_OBJECTS)
 	$(BRIEFLY) $(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(TOOL_LIBS)
