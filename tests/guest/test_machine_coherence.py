@@ -2,11 +2,10 @@
 """With --coherence, ordinary programs show the bottlenecks that they have on real processors."""
 
 import collections
-import signal
-import subprocess
 
 import pytest
 
+from machine.patterns import rest, start, symbol
 from machine.perf import count, per_cycle
 
 CLX = pytest.mark.machine(cpu="clx", smp="2,sockets=2", coherence=True)
@@ -18,34 +17,6 @@ pytestmark = pytest.mark.machine(coherence=True)
 
 LEVEL_1 = ["retiring", "bad-spec", "fe-bound", "be-bound"]
 STORE_L1_HIT, STORE_L1_MISS = 0x144, 0x184  # mem_op and mem_lvl, in union perf_mem_data_src
-
-
-def rest(guest):
-    """Lets the model stop, which makes the next program faster. Counted time skips the wait."""
-    if guest.spec.counted_time:
-        guest.check("sleep 0.5")
-
-
-def start(guest, pattern, cpus):
-    """Returns perf's target, and the command that lets the pattern run for a moment."""
-    rest(guest)
-    job = guest.start(["patterns", pattern, *cpus])
-    job.wait_for("ready\n" * len(cpus))
-    job.kill(signal.SIGSTOP)
-    seconds = 0.01 if guest.spec.counted_time else 0.5
-    return f"-p {job.pid}", f"kill -CONT {job.pid}; sleep {seconds}; kill -STOP {job.pid}"
-
-
-def symbol_table(guest):
-    program = guest.check("readlink -f $(which patterns)").strip()
-    return subprocess.check_output(["nm", "-S", program], text=True)
-
-
-def symbol(guest, name):
-    """Its addresses; a label has one."""
-    [words] = [line.split() for line in guest.once(symbol_table).splitlines()
-               if line.endswith(f" {name}")]
-    return range(int(words[0], 16), int(words[0], 16) + (int(words[1], 16) if words[3:] else 1))
 
 
 def record(guest, events, running, fields, options=""):

@@ -33,6 +33,8 @@ def test_a_kernel_crash_fails_the_run_and_is_shown():
 
 @pytest.mark.parametrize("arguments, complaint", [
     (["--smp", "3,threads=2", "--", "true"], b"bad topology"),
+    (["--smp", "4,dies=2", "--", "true"], b"only AMD's sockets"),
+    (["--cpu", "zen4", "--smp", "6,dies=2", "--", "true"], b"1, 2, 4... cores"),
     (["--cpu", "p4", "--", "true"], b"invalid choice"),
     (["--kernel", "5.4", "--", "true"], b"no kernel '5.4'"),
     (["--cpu", "clx"], b"name a command"),

@@ -28,9 +28,11 @@ def parse_arguments() -> tuple[Spec, list[str]]:
                "built or its kernel warned or crashed.")
     add = parser.add_argument
     add("--cpu", choices=CPUS, help="default: spr")
-    add("--smp", metavar="SPEC", help="such as 16,sockets=2,cores=4,threads=2; default: 2")
+    add("--smp", metavar="SPEC",
+        help="such as 16,sockets=2,cores=4,threads=2, or on AMD 4,dies=2; default: 2")
     add("--kernel", help="5.10, 6.1 (default), 6.12, newest, 6.1-rt, 6.12-rt, or a directory")
-    add("--coherence", action="store_true", help="give ordinary code slots, stalls and snoops")
+    add("--coherence", action="store_true",
+        help="give ordinary code slots, stalls and snoops, and AMD's CPUs their IBS")
     add("--virtual", action="store_true", help="the PMU as KVM gives it to a guest")
     add("--no-module", dest="module", action="store_false", help="leave out tma.ko")
     add("--append", metavar="ARGS", help="more kernel arguments")

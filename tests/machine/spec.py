@@ -21,6 +21,7 @@ CPUS = {
 # AMD's processors, and the last of each one's extended CPUID leaves.
 AMD = {"zen3": 0x80000020, "zen4": 0x80000022}
 KERNELS = ("5.10", "6.1", "6.12", "newest", "6.1-rt", "6.12-rt")
+LEVELS = ("sockets", "dies", "cores", "threads")
 LIES = ("dead", "double", "sticky", "filter", "slots", "metrics")
 
 KERNEL_ARGUMENTS = (
@@ -63,10 +64,13 @@ class Spec:
             raise ValueError("the machine needs at least 256 MiB of memory")
         # One spelling for each topology, so that tests of the same machine share a boot.
         sockets, cores, threads = self.topology()
-        if self.coherence and (sockets > 4 or sockets * cores * threads > 64):
-            raise ValueError("the coherence model has at most 64 CPUs and 4 sockets")
+        dies = self.dies()
+        if dies > 1 and (self.cpu not in AMD or (cores // dies).bit_count() != 1):
+            raise ValueError("only AMD's sockets have several dies, of 1, 2, 4... cores each")
+        if self.coherence and (sockets * dies > 4 or sockets * cores * threads > 64):
+            raise ValueError("the coherence model has at most 64 CPUs, and 4 sockets or dies")
         words = [str(sockets * cores * threads), *[f"sockets={sockets}"] * (sockets > 1),
-                 *[f"threads={threads}"] * (threads > 1)]
+                 *[f"dies={dies}"] * (dies > 1), *[f"threads={threads}"] * (threads > 1)]
         object.__setattr__(self, "smp", ",".join(words))
 
     def name(self) -> str:
@@ -84,27 +88,35 @@ class Spec:
 
     def topology(self) -> tuple[int, int, int]:
         """Sockets, cores in each, and threads in each of those."""
+        sockets, dies, cores, threads = self._levels()
+        return sockets, dies * cores, threads
+
+    def dies(self) -> int:
+        """In each socket. A die has an L3 of its own."""
+        return self._levels()[1]
+
+    def _levels(self) -> tuple[int, int, int, int]:
         bad = ValueError(f"bad topology '{self.smp}': give a number of CPUs up to 255, or such as "
                          "16,sockets=2,cores=4,threads=2 with at most two threads")
         given = {}
         for part in str(self.smp).split(","):
             key, _, number = part.rpartition("=")
-            if key not in ("", "cpus", "sockets", "cores", "threads") or not number.isdecimal():
+            if key not in ("", "cpus", *LEVELS) or not number.isdecimal():
                 raise bad
             given[key or "cpus"] = int(number)
         if 0 in given.values():
             raise bad
-        sockets, cores, threads = (given.get(key, 1) for key in ("sockets", "cores", "threads"))
-        cpus = given.get("cpus", sockets * cores * threads)
+        sockets, dies, cores, threads = (given.get(key, 1) for key in LEVELS)
+        cpus = given.get("cpus", sockets * dies * cores * threads)
         if "cores" not in given:
-            cores = cpus // (sockets * threads)
+            cores = cpus // (sockets * dies * threads)
         elif "sockets" not in given:
-            sockets = cpus // (cores * threads)
+            sockets = cpus // (dies * cores * threads)
         elif "threads" not in given:
-            threads = cpus // (sockets * cores)
-        if sockets * cores * threads != cpus or threads > 2 or cpus > 255:
+            threads = cpus // (sockets * dies * cores)
+        if sockets * dies * cores * threads != cpus or threads > 2 or cpus > 255:
             raise bad
-        return sockets, cores, threads
+        return sockets, dies, cores, threads
 
     def qemu_arguments(self) -> list[str]:
         sockets, cores, threads = self.topology()
@@ -137,6 +149,7 @@ class Spec:
     def model_environment(self) -> dict[str, str]:
         return {
             "MACHINE_CPU": self.cpu,
+            "MACHINE_DIES": str(self.dies()),
             "MACHINE_COUNTER_BITS": str(self.counter_bits),
             "MACHINE_LIE": self.lie,
             "MACHINE_VIRTUAL": "1" if self.virtual else "",

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* AMD's core PMU registers. A reserved bit faults, and so do PerfMonV2's registers on Zen 3. */
-#include "model.h"
+#include "ibs.h"
 
 #define MSR_STATUS 0xc0000300
 #define MSR_GLOBAL_CONTROL 0xc0000301
@@ -13,7 +13,7 @@
 
 static bool owns(u32 msr)
 {
-	return msr - MSR_STATUS < 3 || msr - MSR_PAIRS < 2 * machine.general;
+	return msr - MSR_STATUS < 3 || msr - MSR_PAIRS < 2 * machine.general || ibs_owns(msr);
 }
 
 static bool missing(u32 msr)
@@ -23,6 +23,8 @@ static bool missing(u32 msr)
 
 static enum outcome read_msr(struct cpu *cpu, u32 msr, u64 *value)
 {
+	if (ibs_owns(msr))
+		return ibs_read(cpu, msr, value);
 	if (missing(msr))
 		return OUTCOME_FAULT;
 	if (msr == MSR_STATUS)
@@ -58,6 +60,8 @@ static enum outcome write_pair(struct cpu *cpu, u32 offset, u64 value)
 
 static enum outcome write_msr(struct cpu *cpu, u32 msr, u64 value)
 {
+	if (ibs_owns(msr))
+		return ibs_write(cpu, msr, value);
 	if (missing(msr))
 		return OUTCOME_FAULT;
 	if (msr >= MSR_PAIRS)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Who holds each cache line: L1 and L2 for each core, L3 for each socket. Nothing here is locked.
- * A race misplaces one line until its next access.
+ * Who holds each cache line: L1 and L2 for each core, L3 for each die. Nothing here is locked. A
+ * race misplaces one line until its next access.
  */
 #include <stdlib.h>
 
@@ -11,15 +11,16 @@
 #define L1_LINES (32768 / 64)
 #define L2_LINES (L2_BYTES / 64)
 #define L3_LINES (L3_BYTES / 64)
-#define MAX_SOCKETS 4
+#define MAX_DIES 4
 #define SILENT_DROPS 4 /* one clean line in this many leaves L2 unannounced */
 #define GIB BIT(30)
 
 /* A line stays in L1 or L3 until as many others as that cache holds have come in. */
 struct line {
-	u64 holders;		     /* cores */
-	u32 entered_l3[MAX_SOCKETS]; /* 0: not there */
-	bool modified;		     /* by its one holder */
+	u64 holders;		  /* cores */
+	u32 entered_l3[MAX_DIES]; /* 0: not there */
+	bool modified;		  /* by its one holder */
+	bool dirty;		  /* its last holder left it so in L3 */
 	bool contested;
 	u8 dropped_by; /* a core, plus one, that the snoop filter still lists */
 };
@@ -39,7 +40,7 @@ static u64 nr_lines;
 static struct private_cache *private_caches;
 static struct {
 	u32 fills;
-} __attribute__((aligned(64))) l3[MAX_SOCKETS];
+} __attribute__((aligned(64))) l3[MAX_DIES];
 
 void caches_create(void)
 {
@@ -49,20 +50,32 @@ void caches_create(void)
 	private_caches = calloc(machine.nr_cpus, sizeof(*private_caches));
 }
 
-static u64 cores_of(unsigned int socket)
+static u64 cores_of(unsigned int group, unsigned int size)
 {
-	return ~0ULL >> (64 - machine.topology.cores) << socket * machine.topology.cores;
+	return ~0ULL >> (64 - size) << group * size;
 }
 
-static bool in_l3(const struct line *line, unsigned int socket)
+static u64 cores_on_die(const struct cpu *cpu)
 {
-	return line->entered_l3[socket] && l3[socket].fills - line->entered_l3[socket] < L3_LINES;
+	return cores_of(cpu->die, machine.topology.cores / machine.dies);
 }
 
-static void put_in_l3(struct line *line, unsigned int socket)
+static enum distance nearest(const struct cpu *cpu, u64 cores)
 {
-	if (!in_l3(line, socket))
-		line->entered_l3[socket] = ++l3[socket].fills;
+	if (cores & cores_on_die(cpu))
+		return SAME_DIE;
+	return cores & cores_of(cpu->socket, machine.topology.cores) ? SAME_SOCKET : OTHER_SOCKET;
+}
+
+static bool in_l3(const struct line *line, unsigned int die)
+{
+	return line->entered_l3[die] && l3[die].fills - line->entered_l3[die] < L3_LINES;
+}
+
+static void put_in_l3(struct line *line, unsigned int die)
+{
+	if (!in_l3(line, die))
+		line->entered_l3[die] = ++l3[die].fills;
 }
 
 static unsigned int home_of(u64 number)
@@ -88,8 +101,9 @@ static struct way *touch(const struct cpu *cpu, struct private_cache *cache, u64
 			victim->holders &= ~BIT(cpu->core->index);
 			if (!victim->modified && !(pipeline_random(cpu->pipeline) % SILENT_DROPS))
 				victim->dropped_by = cpu->core->index + 1;
+			victim->dirty = victim->modified;
 			victim->modified = false;
-			put_in_l3(victim, cpu->socket);
+			put_in_l3(victim, cpu->die);
 		}
 		found = (struct way){ number + 1, cache->l1_fills - L1_LINES };
 	}
@@ -102,26 +116,27 @@ static struct way *touch(const struct cpu *cpu, struct private_cache *cache, u64
 static bool snoops_in_vain(const struct cpu *cpu, const struct line *line)
 {
 	return line->dropped_by &&
-	       BIT(line->dropped_by - 1) & cores_of(cpu->socket) & ~BIT(cpu->core->index);
+	       BIT(line->dropped_by - 1) & cores_on_die(cpu) & ~BIT(cpu->core->index);
 }
 
 static enum source find_elsewhere(const struct cpu *cpu, const struct line *line, u64 number,
 				  bool write)
 {
-	u64 others = line->holders & ~BIT(cpu->core->index), near = others & cores_of(cpu->socket);
+	u64 others = line->holders & ~BIT(cpu->core->index), near = others & cores_on_die(cpu);
 
 	if (others && line->modified)
-		return near ? FROM_CORE_MODIFIED : FROM_REMOTE_MODIFIED;
+		return modified_from(nearest(cpu, others));
 	if (others && write && others != near)
-		return FROM_REMOTE_CLEAN;
+		return others & ~cores_of(cpu->socket, machine.topology.cores) ? FROM_REMOTE_CLEAN :
+										 FROM_DIE_CLEAN;
 	if (others && write)
 		return line->holders == others ? FROM_CORE_CLEAN : FROM_SNOOP_HIT;
 	if (near && line->contested)
 		return FROM_CORE_CLEAN;
-	if (in_l3(line, cpu->socket))
+	if (in_l3(line, cpu->die))
 		return snoops_in_vain(cpu, line) ? FROM_SNOOP_MISS : FROM_L3;
 	if (others)
-		return near ? FROM_CORE_CLEAN : FROM_REMOTE_CLEAN;
+		return clean_from(nearest(cpu, others));
 	return home_of(number) == cpu->socket ? FROM_LOCAL_MEMORY : FROM_REMOTE_MEMORY;
 }
 
@@ -136,11 +151,11 @@ static enum source acquire(const struct cpu *cpu, struct line *line, u64 number,
 	}
 	if (write) {
 		line->holders = own;
-		for (int socket = 0; socket < MAX_SOCKETS; socket++)
-			line->entered_l3[socket] = 0;
+		for (int die = 0; die < MAX_DIES; die++)
+			line->entered_l3[die] = 0;
 	} else {
 		if (line->holders)
-			put_in_l3(line, cpu->socket);
+			put_in_l3(line, cpu->die);
 		line->holders |= own;
 	}
 	line->modified = write;
@@ -166,6 +181,8 @@ struct fill caches_access(struct cpu *cpu, u64 physical, bool write)
 			line->modified = true;
 	} else {
 		fill.source = acquire(cpu, line, number, write);
+		fill.dirty = line->dirty && fill.source == FROM_L3;
+		line->dirty = false;
 	}
 	if (fill.source != FROM_L1)
 		way->entered_l1 = cache->l1_fills++;

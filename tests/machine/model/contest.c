@@ -17,12 +17,7 @@
 #define MEMORY 16		/* values in a moving average */
 #define SURVEY_INSTRUCTIONS 512 /* for which a CPU trusts what it knows of its rivals */
 #define SPIN_INSTRUCTIONS 32	/* at most, in a round of a spin loop */
-
-enum distance {
-	NEAR, /* on the same socket */
-	FAR,
-	DISTANCES
-};
+#define MOST_HASTE 256
 
 struct pace {
 	double last; /* on the CPU's modelled clock */
@@ -104,9 +99,26 @@ static double rate(const struct pace *pace, double now)
 	return pace->count < STEADY ? 0 : 1 / (MAX(pace->gap, now - pace->last) + 1);
 }
 
-static double both(const float rates[DISTANCES])
+static double total(const float rates[DISTANCES])
 {
-	return rates[NEAR] + rates[FAR];
+	return rates[SAME_DIE] + rates[SAME_SOCKET] + rates[OTHER_SOCKET];
+}
+
+static enum distance distance_between(const struct cpu *cpu, const struct cpu *other)
+{
+	if (cpu->die == other->die)
+		return SAME_DIE;
+	return cpu->socket == other->socket ? SAME_SOCKET : OTHER_SOCKET;
+}
+
+/*
+ * A rival that is @waiting for the line most of the time has asked for it already. By its pace
+ * alone, it would leave the line to another CPU for thousands of accesses. That matters only to
+ * IBS, in whose samples those hits would drown the misses.
+ */
+static double haste(double waiting)
+{
+	return machine.chip->family & ZEN ? 1 / MAX(1 - waiting, 1.0 / MOST_HASTE) : 1;
 }
 
 static struct rivals survey(const struct cpu *cpu, const struct contest *contest)
@@ -117,45 +129,50 @@ static struct rivals survey(const struct cpu *cpu, const struct contest *contest
 	for (u64 left = contest->members; left; left &= left - 1) {
 		const struct cpu *rival = &machine.cpus[__builtin_ctzll(left)];
 		const struct party *party = &contest->parties[rival->index];
-		enum distance distance = rival->socket == cpu->socket ? NEAR : FAR;
-		double now, writes, misses;
+		enum distance distance = distance_between(cpu, rival);
+		double now, writes, misses, waiting;
 
 		if (rival->core == cpu->core || rival->halted || rival->task != party->task)
 			continue;
 		now = pipeline_clock(rival, party->user);
-		writes = rate(&party->writes, now);
 		misses = rate(&party->misses, now);
-		rivals.reads[distance] += MAX(rate(&party->accesses, now) - writes, 0);
+		waiting = MIN(misses * party->wait, 1);
+		writes = haste(waiting) * rate(&party->writes, now);
+		rivals.reads[distance] +=
+			MAX(haste(waiting) * rate(&party->accesses, now) - writes, 0);
 		rivals.writes[distance] += writes;
 		rivals.write_misses += misses * party->writing;
 		rivals.read_misses[distance] += misses * (1 - party->writing);
 		writers_reads[distance] += writes * misses * (1 - party->writing);
-		rivals.queue += MIN(misses * party->wait, 1) * party->service;
+		rivals.queue += waiting * party->service;
 	}
-	for (int i = 0; i < DISTANCES && both(rivals.writes); i++)
-		rivals.read_misses[i] -= writers_reads[i] / both(rivals.writes);
+	for (int i = 0; i < DISTANCES && total(rivals.writes); i++)
+		rivals.read_misses[i] -= writers_reads[i] / total(rivals.writes);
 	return rivals;
 }
 
 /* Whether a rival came in the @elapsed cycles that have passed, and from where. */
 static bool came(struct cpu *cpu, const float rates[DISTANCES], double elapsed, enum distance *from)
 {
-	double draw = pipeline_chance(cpu->pipeline) * (1 + elapsed * both(rates));
+	double draw = pipeline_chance(cpu->pipeline) * (1 + elapsed * total(rates));
 
-	*from = draw < elapsed * rates[NEAR] ? NEAR : FAR;
-	return draw < elapsed * both(rates);
+	for (*from = 0; *from < DISTANCES; (*from)++) {
+		draw -= elapsed * rates[*from];
+		if (draw < 0)
+			return true;
+	}
+	return false;
 }
 
-/* Only the first to ask after a write finds the line modified, and only a socket's first goes far.
- */
+/* Only the first to ask after a write finds the line modified, and only a die's first goes far. */
 static enum source after_write(struct cpu *cpu, const struct rivals *rivals, enum distance writer)
 {
 	double draw = pipeline_chance(cpu->pipeline), writes = rivals->write_misses + 1e-9;
 
-	if (draw * (writes + both(rivals->read_misses)) < writes)
-		return writer == NEAR ? FROM_CORE_MODIFIED : FROM_REMOTE_MODIFIED;
-	if (writer == FAR && draw * (writes + rivals->read_misses[NEAR]) < writes)
-		return FROM_REMOTE_CLEAN;
+	if (draw * (writes + total(rivals->read_misses)) < writes)
+		return modified_from(writer);
+	if (draw * (writes + rivals->read_misses[SAME_DIE]) < writes)
+		return clean_from(writer);
 	return FROM_CORE_CLEAN;
 }
 
@@ -168,7 +185,7 @@ static enum source fight(struct cpu *cpu, const struct party *party, double now,
 	if (came(cpu, party->rivals.writes, now - party->accesses.last, &from))
 		return after_write(cpu, &party->rivals, from);
 	if (write && came(cpu, party->rivals.reads, now - party->writes.last, &from))
-		return from == NEAR ? FROM_SNOOP_HIT : FROM_REMOTE_CLEAN;
+		return from == SAME_DIE ? FROM_SNOOP_HIT : clean_from(from);
 	return hit;
 }
 
@@ -186,7 +203,7 @@ static enum source contend(struct cpu *cpu, const struct contest *contest, struc
 	}
 	/* A pause gives the others a whole turn, in which they write far more than its cost allows.
 	 */
-	if (spinning && both(party->rivals.writes))
+	if (spinning && total(party->rivals.writes))
 		source = FROM_L1;
 	return source > FROM_L2 ? source : fight(cpu, party, now, write, source);
 }

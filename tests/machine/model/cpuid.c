@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adds to QEMU's CPUID answers the PMU, and a clock that the kernel need not calibrate. */
-#include "model.h"
+#include "ibs.h"
 
 enum {
 	AX,
@@ -55,10 +55,24 @@ static void describe_intel(u32 leaf, u32 out[4])
 		set(out, CYCLES_PER_US, CYCLES_PER_US, 100, 0);
 }
 
+/* Linux takes the CPUs that share an L3 from this number and their APIC ids. */
+static void describe_amd_l3(u32 out[4])
+{
+	u32 sharing = machine.topology.cores / machine.dies * machine.topology.threads;
+
+	out[AX] = (out[AX] & MASK(14)) | (sharing - 1) << 14;
+}
+
 static void describe_amd(const struct cpu *cpu, u32 leaf, u32 out[4])
 {
 	if (leaf == 0x80000001)
 		out[CX] |= BIT(22) | BIT(23); /* topology extensions, core counters */
+	if (leaf == 0x80000001 && machine.ibs)
+		out[CX] |= BIT(3) | BIT(10); /* the APIC's extended registers, IBS */
+	if (leaf == 0x8000001b && machine.ibs)
+		set(out, ibs_capabilities(), 0, 0, 0);
+	if (leaf == 0x8000001d && (out[AX] >> 5 & 7) == 3)
+		describe_amd_l3(out);
 	if (leaf == 0x8000001e)
 		set(out, out[AX], out[BX], cpu->socket, 0);
 	if (leaf == 0x80000022 && machine.chip->family == ZEN4)

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "tally.h"
+#include "ibs.h"
 
 #define CYCLES_PER_CRYSTAL_TICK 80
 #define NEAR_OVERFLOW BIT(31)
@@ -32,6 +32,8 @@ void credit_time(struct cpu *cpu, u64 cycles)
 		alone &= thread == cpu || thread->halted;
 	cpu->pipeline->cycles += cycles;
 	cpu->pipeline->cycles_alone += alone ? cycles : 0;
+	if (ibs_runs(cpu->ibs))
+		cpu->ibs->time[cpu->user].elapsed += cycles;
 }
 
 static double sum(const struct pipeline *pipeline, u128 which, bool in_cycles)
@@ -181,8 +183,8 @@ void credit_watch_counters(struct cpu *cpu)
 	pipeline->armed = 0;
 	pipeline->due = INFINITY;
 	pipeline->timing_loads = false;
-	pipeline->sampling = false;
-	pipeline->wanted = false;
+	pipeline->sampling = ibs_runs(cpu->ibs);
+	pipeline->wanted = pipeline->sampling;
 	for_each_running(counter, cpu) {
 		bool sampling = counter->precise ||
 				BIT(machine.counter_bits) - counter->value < NEAR_OVERFLOW;

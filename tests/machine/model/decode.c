@@ -5,6 +5,7 @@
 #include "decode.h"
 
 #define LONGEST_BLOCK 120
+#define STARTS 64 /* bits */
 
 enum map {
 	MAP_ONE_BYTE,
@@ -145,12 +146,20 @@ static bool changes_context(const struct instruction *in)
 					   in->opcode == 0x9d || in->opcode == 0xcf);
 }
 
+/* IBS may tag any instruction, and so must know where each starts. */
+static bool is_full(const union block *block)
+{
+	return block->instructions == LONGEST_BLOCK || (machine.ibs && block->size >= STARTS);
+}
+
 bool decode(struct translation *translation, const u8 *bytes, unsigned int length,
 	    unsigned int offset)
 {
-	union block block = { .summary = { translation->summary[0], translation->summary[1] } };
 	struct instruction in = parse(bytes);
+	union block block;
 
+	memcpy(block.summary, translation->summary, sizeof(block.summary));
+	block.starts |= offset < STARTS ? BIT(offset) : 0;
 	block.size = offset + length;
 	block.last = offset;
 	block.instructions++;
@@ -167,5 +176,5 @@ bool decode(struct translation *translation, const u8 *bytes, unsigned int lengt
 	translation->retired.instructions += offset || !repeats(&in);
 	translation->retired.branches += block.branch != NOT_A_BRANCH;
 	/* On counted time QEMU leaves the block at a pause, so nothing may follow one. */
-	return changes_context(&in) || block.pauses || block.instructions == LONGEST_BLOCK;
+	return changes_context(&in) || block.pauses || is_full(&block);
 }

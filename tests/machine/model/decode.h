@@ -29,7 +29,7 @@ enum arithmetic {
 
 /* Fits struct translation's summary; a block ends before a count can overflow. */
 union block {
-	u64 summary[2];
+	u64 summary[SUMMARY_WORDS];
 	struct {
 		u16 size; /* bytes */
 		u16 last; /* the offset of the last instruction */
@@ -39,6 +39,7 @@ union block {
 		bool pauses;			 /* in the last instruction */
 		u8 arithmetic[ARITHMETIC_KINDS]; /* a fused multiply-add counts twice */
 		u16 division;			 /* the offset of the last one */
+		u64 starts; /* a bit for each instruction's offset, as far as they fit */
 	};
 };
 

@@ -11,7 +11,6 @@
 #define BEYOND(source) (ANYWHERE & ~MASK((source) + 1))
 #define L3_MISS BEYOND(FROM_CORE_MODIFIED)
 #define L3_HIT (BEYOND(FROM_L2) & ~L3_MISS)
-#define MODIFIED (BIT(FROM_CORE_MODIFIED) | BIT(FROM_REMOTE_MODIFIED))
 #define DEMANDED(sources) ((sources) & ~BIT(FROM_PREFETCH))
 
 /* Sets of tallies. */
@@ -160,11 +159,11 @@ static const struct row {
 	{ ZEN4, 0xa2d6, { UNIT_CYCLES, MEMORY_BOUND } },
 	{ ZEN3, 0x00a9, { UNIT_CYCLES, FRONTEND } },
 	{ ZEN3, 0x1007fae, { UNIT_CYCLES, BACKEND } },
+	{ ZEN3, 0x016d, { UNIT_CYCLES, ACCESSES(BEYOND(FROM_L2)) } },
 	{ ZEN3, 0x0287, { UNIT_CYCLES, FRONTEND } },
 	{ ZEN3, 0x0187, { UNIT_CYCLES, BACKEND } },
 	{ ZEN3, 0x0487, { UNIT_CYCLES, FRONTEND | BACKEND } },
 	{ ZEN, 0x00c3, { UNIT_REAL, MISPREDICTS } },
-	{ ZEN, 0x4844, { UNIT_REAL, ACCESSES(L3_MISS) } },
 	{ ZEN, 0xf045, { UNIT_REAL, LOAD_WALKS | STORE_WALKS } },
 	{ ZEN, 0x00c4, { UNIT_REAL, TAKEN } },
 };
@@ -258,6 +257,45 @@ static struct recipe intel_recipe(u64 config, u64 extra)
 	return (struct recipe){ 0 };
 }
 
+/* The sources that a umask of LS_DMND_FILLS_FROM_SYS or LS_ANY_FILLS_FROM_SYS selects. */
+static u64 fill_sources(u8 umask)
+{
+	static const u64 table[] = {
+		BIT(FROM_L2),
+		L3_HIT,
+		BIT(FROM_DIE_CLEAN) | BIT(FROM_DIE_MODIFIED),
+		BIT(FROM_LOCAL_MEMORY) | BIT(FROM_PREFETCH),
+		BIT(FROM_REMOTE_CLEAN) | BIT(FROM_REMOTE_MODIFIED),
+		0,
+		BIT(FROM_REMOTE_MEMORY),
+	};
+
+	return select_sources(umask, table, ARRAY_SIZE(table));
+}
+
+/* Zen 3's LS_LOCKS: a lock is speculative if the line is at hand. Zen 4 lists only bus locks. */
+static u64 lock_sources(u8 umask)
+{
+	static const u64 table[] = { 0, BEYOND(FROM_L2), BIT(FROM_L2), BIT(FROM_L1) };
+
+	return machine.chip->family == ZEN3 ? select_sources(umask, table, ARRAY_SIZE(table)) : 0;
+}
+
+static struct recipe amd_recipe(u64 config)
+{
+	u8 code = config, umask = config >> 8;
+
+	if (config >> 16)
+		return (struct recipe){ 0 };
+	if (code == 0x25)
+		return (struct recipe){ UNIT_SCALED, OF(ACCESS_LOCKED, lock_sources(umask)) };
+	if (code == 0x43)
+		return (struct recipe){ UNIT_SCALED, ACCESSES(DEMANDED(fill_sources(umask))) };
+	if (code == 0x44)
+		return (struct recipe){ UNIT_REAL, ACCESSES(fill_sources(umask)) };
+	return (struct recipe){ 0 };
+}
+
 struct recipe event_recipe(struct event event)
 {
 	u64 config = event.config & ~SELECT_ANY_THREAD;
@@ -265,8 +303,7 @@ struct recipe event_recipe(struct event event)
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
 		if (rows[i].config == config && rows[i].families & machine.chip->family)
 			return rows[i].recipe;
-	return machine.chip->family & ZEN ? (struct recipe){ 0 } :
-					    intel_recipe(config, event.extra);
+	return machine.chip->family & ZEN ? amd_recipe(config) : intel_recipe(config, event.extra);
 }
 
 /* The fields of PERF_METRICS. */

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "../hypercall.h"
-#include "tally.h"
+#include "ibs.h"
 
 #define MSR_TSC 0x10
 #define MSR_MPERF 0xe7
@@ -143,6 +143,8 @@ static void interrupt(struct cpu *cpu, unsigned int vector)
 {
 	if (cpu->pipeline)
 		pipeline_divert(cpu, true);
+	if (cpu->ibs)
+		cpu->ibs->in_handler = true;
 	stats_interrupt(cpu, vector);
 	stats_interrupt_flag(cpu, false);
 }
@@ -209,6 +211,7 @@ static void choose_pmu(void)
 	machine.counter_bits = strtoul(setting("MACHINE_COUNTER_BITS"), NULL, 10);
 	machine.lie = find_lie(setting("MACHINE_LIE"));
 	machine.coherence = *setting("MACHINE_COHERENCE");
+	machine.ibs = family & ZEN && machine.coherence && !machine.virtual;
 }
 
 static void create_cpus(const struct topology *topology)
@@ -216,6 +219,7 @@ static void create_cpus(const struct topology *topology)
 	static const struct retired nothing;
 	unsigned int nr_cores = topology->sockets * topology->cores;
 
+	machine.dies = MAX(strtoul(setting("MACHINE_DIES"), NULL, 10), 1);
 	machine.nr_cpus = nr_cores * topology->threads;
 	machine.cpus = aligned_alloc(64, machine.nr_cpus * sizeof(struct cpu));
 	machine.cores = aligned_alloc(64, nr_cores * sizeof(struct core));
@@ -231,6 +235,7 @@ static void create_cpus(const struct topology *topology)
 			.retired = &nothing,
 			.index = i,
 			.socket = i / topology->threads / topology->cores,
+			.die = i / topology->threads / (topology->cores / machine.dies),
 			.halted = true,
 			.controls = { .enabled = MASK(machine.general),
 				      .misc_enable = MISC_FAST_STRINGS },
@@ -247,6 +252,8 @@ machine_model(const struct emulator *emulator, const struct topology *topology)
 		.rdmsr = rdmsr,
 		.wrmsr = wrmsr,
 		.rdpmc = rdpmc,
+		.read_apic = ibs_read_apic,
+		.write_apic = ibs_write_apic,
 		.set_user_mode = set_user_mode,
 		.set_halted = set_halted,
 		.interrupt = interrupt,

@@ -83,6 +83,8 @@ extern struct machine {
 	const struct chip *chip;
 	enum lie lie;
 	bool coherence;
+	bool ibs;
+	unsigned int dies;    /* in a socket; each has an L3 */
 	bool virtual;	      /* the PMU is what KVM gives a guest */
 	unsigned int general; /* counters */
 	unsigned int fixed;
@@ -193,6 +195,7 @@ struct cpu {
 	const struct retired *retired;
 	unsigned int index;
 	unsigned int socket;
+	unsigned int die; /* of the machine's */
 
 	/* Under the core's lock; only the CPU's own thread changes what it is doing. */
 	bool halted;
@@ -217,6 +220,7 @@ struct cpu {
 	unsigned int pauses;
 	struct pipeline *pipeline; /* with the coherence model */
 	struct lbr *lbr;
+	struct ibs *ibs;
 } __attribute__((aligned(64)));
 
 struct core {

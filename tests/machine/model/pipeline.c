@@ -2,8 +2,9 @@
 /* Follows ordinary code block by block and access by access, and tallies what it would cost. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "tally.h"
+#include "ibs.h"
 
 #define HISTORY_BITS 10
 #define CODE_CACHE_LINES 512
@@ -11,20 +12,12 @@
 #define SETTLE_MISSES 16   /* more, in a long queue */
 #define FILL_CYCLES 4	   /* of work after a miss, whose loads began before the line came */
 #define FOLLOWED_LOADS 4   /* the load-latency facility follows one in this many */
+#define NOT_FORWARDED 8	   /* one load in this many finds that its store has left the queue */
 #define TRACING_LINGERS (400000ULL * CYCLES_PER_US)
 #define LONG_AGO 1e7
 
 #define SOURCE_TLB_MISS BIT(4)
 #define SOURCE_LOCKED BIT(5)
-
-/* What a PEBS record can tell. All but the first are for accesses. */
-struct occurrence {
-	u64 ip;
-	u64 address;
-	enum source source;
-	unsigned int flags;
-	unsigned int latency;
-};
 
 void pipelines_create(void)
 {
@@ -35,6 +28,7 @@ void pipelines_create(void)
 		cpu->pipeline = calloc(1, sizeof(*cpu->pipeline));
 		cpu->pipeline->random = cpu->index;
 		cpu->pipeline->due = INFINITY;
+		cpu->ibs = machine.ibs ? ibs_create() : NULL;
 	}
 }
 
@@ -64,7 +58,8 @@ static u64 data_source(const struct counter *counter, const struct occurrence *w
 	};
 
 	if ((u8)counter->event.config == (u8)EVENT_LOAD_LATENCY)
-		return codes[what->source % SOURCES] | what->flags;
+		return codes[what->source % SOURCES] | (what->walk ? SOURCE_TLB_MISS : 0) |
+		       (what->locked ? SOURCE_LOCKED : 0);
 	return what->source == FROM_L1;
 }
 
@@ -157,6 +152,8 @@ static void resolve_branch(struct cpu *cpu, u64 to)
 		miss = TALLY_MISPREDICT_INDIRECT;
 	if (taken && cpu->lbr)
 		lbr_add(cpu, kind, from, to, miss);
+	if (ibs_runs(cpu->ibs))
+		ibs_branch(cpu, kind, taken, miss, to);
 	occur_at(cpu, TALLY_BRANCH + (taken ? kind : 0), from);
 	if (miss) {
 		add(pipeline, TALLY_RESTEER, 1);
@@ -253,7 +250,7 @@ static void execute(struct cpu *cpu, u64 ip, const union block *block)
 		pipeline->tallies[TALLY_ARITHMETIC + i] += block->arithmetic[i];
 }
 
-void pipeline_block(struct cpu *cpu, u64 ip, u64 summary0, u64 summary1)
+void pipeline_block(struct cpu *cpu, u64 ip, const u64 summary[SUMMARY_WORDS])
 {
 	struct pipeline *pipeline = cpu->pipeline;
 
@@ -269,7 +266,9 @@ void pipeline_block(struct cpu *cpu, u64 ip, u64 summary0, u64 summary1)
 		cpu_leave(cpu);
 	}
 	pipeline->ip = ip;
-	pipeline->block = (union block){ .summary = { summary0, summary1 } };
+	memcpy(pipeline->block.summary, summary, sizeof(pipeline->block.summary));
+	if (ibs_runs(cpu->ibs))
+		ibs_block(cpu);
 	fetch(cpu, ip, pipeline->block.size);
 	execute(cpu, ip, &pipeline->block);
 }
@@ -313,10 +312,12 @@ static void use_fill_buffer(struct pipeline *pipeline, const struct access *acce
 		pipeline->filling.line = line;
 		pipeline->filling.until =
 			pipeline->clock + costs_latency(what->source) + FILL_CYCLES;
-		pipeline->filling.latency = what->latency;
+		pipeline->filling.load = *what;
 	} else if (line == pipeline->filling.line && pipeline->clock < pipeline->filling.until) {
 		what->source = FROM_FILL_BUFFER;
-		what->latency = pipeline->filling.latency;
+		what->origin = pipeline->filling.load.origin;
+		what->modified = pipeline->filling.load.modified;
+		what->latency = pipeline->filling.load.latency;
 	}
 }
 
@@ -324,8 +325,8 @@ static void walk_page_tables(struct cpu *cpu, const struct access *access, struc
 {
 	enum tally walk = access->kind == ACCESS_STORE ? TALLY_STORE_WALK : TALLY_LOAD_WALK;
 
-	what->flags |= SOURCE_TLB_MISS;
-	what->latency += costs[walk];
+	what->walk = costs[walk];
+	what->latency += what->walk;
 	occur(cpu, walk + (access->page_shift > 12), what);
 }
 
@@ -336,23 +337,47 @@ static void wait_in_queue(struct pipeline *pipeline, enum tally tally, double cy
 	pipeline->last_queued = cycles;
 }
 
+/*
+ * While a store waits for its line, the loads behind it get their data from the store queue. So
+ * where a CPU updates a contended word, it is the stores that miss, as recordings from Zen 4 show.
+ */
+static bool is_forwarded(struct cpu *cpu, const struct access *access)
+{
+	struct pipeline *pipeline = cpu->pipeline;
+	typeof(&pipeline->stores[0]) store =
+		&pipeline->stores[access->physical / 4 % STORE_QUEUE_SIZE];
+	u64 now = cpu->retired->instructions;
+
+	if (access->kind == ACCESS_LOCKED)
+		pipeline->drained = now;
+	if (access->kind == ACCESS_STORE) {
+		store->physical = access->physical;
+		store->instructions = now;
+	}
+	return access->kind == ACCESS_LOAD && store->physical == access->physical &&
+	       store->instructions > pipeline->drained && now - store->instructions < IN_FLIGHT &&
+	       pipeline_random(pipeline) % NOT_FORWARDED;
+}
+
 void pipeline_access(struct cpu *cpu, const struct access *access)
 {
 	struct pipeline *pipeline = cpu->pipeline;
 	struct occurrence what = {
 		.ip = pipeline->ip + access->offset,
 		.address = access->address,
-		.flags = access->kind == ACCESS_LOCKED ? SOURCE_LOCKED : 0,
+		.locked = access->kind == ACCESS_LOCKED,
 	};
-	struct fill fill;
+	struct fill fill = { .source = FROM_L1 };
 
 	if (cpu->load)
 		return;
-	fill = caches_access(cpu, access->physical, access->kind != ACCESS_LOAD);
+	if (!(machine.chip->family & ZEN && is_forwarded(cpu, access)))
+		fill = caches_access(cpu, access->physical, access->kind != ACCESS_LOAD);
 	if ((fill.source == FROM_LOCAL_MEMORY || fill.source == FROM_REMOTE_MEMORY) &&
 	    prefetched(pipeline, access->physical / 64))
 		fill.source = FROM_PREFETCH;
-	what.source = fill.source;
+	what.source = what.origin = fill.source;
+	what.modified = fill.dirty || BIT(fill.source) & MODIFIED;
 	what.latency = L1_LATENCY + costs[TALLY_ACCESS(access->kind, fill.source)] + fill.queued;
 	if (fill.source != FROM_L1 && !tlb_hit(pipeline, access))
 		walk_page_tables(cpu, access, &what);
@@ -360,6 +385,8 @@ void pipeline_access(struct cpu *cpu, const struct access *access)
 		wait_in_queue(pipeline, TALLY_ACCESS(access->kind, fill.source), fill.queued);
 	use_fill_buffer(pipeline, access, &what);
 	occur(cpu, TALLY_ACCESS(access->kind, what.source), &what);
+	if (ibs_runs(cpu->ibs))
+		ibs_access(cpu, access, &what);
 	if (pipeline->timing_loads && access->kind != ACCESS_STORE &&
 	    what.latency > cpu->controls.load_latency &&
 	    !(pipeline_random(pipeline) % FOLLOWED_LOADS))

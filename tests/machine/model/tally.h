@@ -18,8 +18,10 @@ enum source {
 	FROM_L3,
 	FROM_SNOOP_MISS, /* L3, after asking a core that had dropped it */
 	FROM_SNOOP_HIT,	 /* no data from another core, which only gave up its copy */
-	FROM_CORE_CLEAN, /* another core of this socket */
+	FROM_CORE_CLEAN, /* another core with the same L3 */
 	FROM_CORE_MODIFIED,
+	FROM_DIE_CLEAN, /* a cache on another die of this socket */
+	FROM_DIE_MODIFIED,
 	FROM_PREFETCH, /* memory, and already on its way */
 	FROM_LOCAL_MEMORY,
 	FROM_REMOTE_MEMORY,
@@ -28,9 +30,44 @@ enum source {
 	SOURCES,
 };
 
+#define MODIFIED (BIT(FROM_CORE_MODIFIED) | BIT(FROM_DIE_MODIFIED) | BIT(FROM_REMOTE_MODIFIED))
+
+/* How far away another core is. */
+enum distance {
+	SAME_DIE,
+	SAME_SOCKET,
+	OTHER_SOCKET,
+	DISTANCES
+};
+
+static inline enum source clean_from(enum distance distance)
+{
+	static const u8 sources[DISTANCES] = { FROM_CORE_CLEAN, FROM_DIE_CLEAN, FROM_REMOTE_CLEAN };
+
+	return sources[distance];
+}
+
+static inline enum source modified_from(enum distance distance)
+{
+	return clean_from(distance) + 1;
+}
+
 struct fill {
 	enum source source;
 	double queued; /* cycles behind other CPUs' transfers of the line */
+	bool dirty;    /* from L3, where a write had left it */
+};
+
+/* What a sample can tell. All but the first are for accesses. */
+struct occurrence {
+	u64 ip;
+	u64 address;
+	enum source source;
+	enum source origin; /* the same, but for a fill buffer that of its line */
+	bool modified;	    /* at the origin */
+	bool locked;
+	unsigned int latency;
+	unsigned int walk; /* the part of it in the page tables */
 };
 
 #define TALLY_BIT(tally) ((u128)1 << (tally))
@@ -67,7 +104,7 @@ _Static_assert(TALLIES < 128, "sets of tallies are masks");
 
 /* pipeline.c */
 void pipelines_create(void);
-void pipeline_block(struct cpu *cpu, u64 ip, u64 summary0, u64 summary1);
+void pipeline_block(struct cpu *cpu, u64 ip, const u64 summary[SUMMARY_WORDS]);
 void pipeline_access(struct cpu *cpu, const struct access *access);
 void pipeline_change_mode(struct cpu *cpu);
 double pipeline_clock(const struct cpu *cpu, bool user);
@@ -112,6 +149,8 @@ struct branch_record lbr_newest(const struct cpu *cpu, unsigned int age);
 #define TARGETS_SIZE 1024
 #define CODE_LINES_SIZE 8192
 #define TLB_SIZE 4096
+#define STORE_QUEUE_SIZE 64
+#define IN_FLIGHT 256 /* instructions between dispatch and retirement */
 
 /* One CPU's part of the model, which its own thread alone changes. */
 struct pipeline {
@@ -148,8 +187,13 @@ struct pipeline {
 	struct {
 		u64 line;
 		double until; /* on the clock */
-		unsigned int latency;
-	} filling;	 /* the last load that missed L1 */
+		struct occurrence load;
+	} filling; /* the last load that missed L1 */
+	struct {
+		u64 physical;
+		u64 instructions; /* retired by then */
+	} stores[STORE_QUEUE_SIZE];
+	u64 drained;	 /* the instructions retired at the last locked access */
 	u64 streams[16]; /* lines that lately came from memory */
 	unsigned int next_stream;
 	u8 predictor[PREDICTOR_SIZE];

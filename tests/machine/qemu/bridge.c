@@ -73,23 +73,29 @@ static void alarm_expired(void *cs)
 	async_run_on_cpu(cs, alarm_on_cpu, RUN_ON_CPU_NULL);
 }
 
-static bool raise_pmi(struct vcpu *vcpu, bool then_mask)
+static void raise_nmi(struct vcpu *vcpu)
 {
-	APICCommonState *apic = APIC_COMMON(env_archcpu(vcpu->env)->apic_state);
-	uint32_t *entry = &apic->lvt[APIC_LVT_PERFORM];
 	bool locked = qemu_mutex_iothread_locked(), allowed;
 
-	if (*entry & APIC_LVT_MASKED || (*entry >> 8 & 7) != APIC_DM_NMI)
-		return false;
 	if (!locked)
 		qemu_mutex_lock_iothread();
 	allowed = allow_io(true);
 	cpu_interrupt(env_cpu(vcpu->env), CPU_INTERRUPT_NMI);
 	allow_io(allowed);
-	if (then_mask)
-		*entry |= APIC_LVT_MASKED;
 	if (!locked)
 		qemu_mutex_unlock_iothread();
+}
+
+static bool raise_pmi(struct vcpu *vcpu, bool then_mask)
+{
+	APICCommonState *apic = APIC_COMMON(env_archcpu(vcpu->env)->apic_state);
+	uint32_t *entry = &apic->lvt[APIC_LVT_PERFORM];
+
+	if (*entry & APIC_LVT_MASKED || (*entry >> 8 & 7) != APIC_DM_NMI)
+		return false;
+	raise_nmi(vcpu);
+	if (then_mask)
+		*entry |= APIC_LVT_MASKED;
 	return true;
 }
 
@@ -121,6 +127,7 @@ static void load_model(void)
 		.tsc = machine_tsc,
 		.set_alarm = set_alarm,
 		.raise_pmi = raise_pmi,
+		.raise_nmi = raise_nmi,
 		.get_registers = get_registers,
 		.read = read_guest,
 		.write = write_guest,
@@ -252,9 +259,11 @@ void helper_machine_executed(CPUX86State *env)
 	machine_hooks->executed(env->model_cpu, env->eflags & IF_MASK, env->segs[R_FS].base);
 }
 
-void helper_machine_block(CPUX86State *env, uint64_t summary0, uint64_t summary1)
+void helper_machine_block(CPUX86State *env, uint64_t first, uint64_t second, uint64_t third)
 {
-	machine_hooks->block(env->model_cpu, env->eip, summary0, summary1);
+	const uint64_t summary[SUMMARY_WORDS] = { first, second, third };
+
+	machine_hooks->block(env->model_cpu, env->eip, summary);
 }
 
 /* Runs just after the access, so its page is in QEMU's TLB. See gen_access() for @what. */

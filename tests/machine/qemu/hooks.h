@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #define TSC_TICKS_PER_NS 2
+#define SUMMARY_WORDS 3
 
 struct cpu;  /* the model's side of a CPU */
 struct vcpu; /* QEMU's side */
@@ -21,7 +22,7 @@ struct retired {
 /* What the model makes of a block of straight-line code while QEMU translates it. */
 struct translation {
 	struct retired retired;
-	uint64_t summary[2]; /* handed to hooks.block() whenever the block runs */
+	uint64_t summary[SUMMARY_WORDS]; /* handed to hooks.block() whenever the block runs */
 };
 
 struct registers {
@@ -64,6 +65,7 @@ struct emulator {
 	void (*set_alarm)(struct vcpu *vcpu, uint64_t tsc);
 	/* Takes QEMU's big lock. False if the APIC's performance entry is masked. */
 	bool (*raise_pmi)(struct vcpu *vcpu, bool then_mask);
+	void (*raise_nmi)(struct vcpu *vcpu); /* takes the big lock too */
 	void (*get_registers)(struct vcpu *vcpu, struct registers *registers);
 	bool (*read)(struct vcpu *vcpu, uint64_t address, void *data, size_t size);
 	bool (*write)(struct vcpu *vcpu, uint64_t address, const void *data, size_t size);
@@ -82,6 +84,9 @@ struct hooks {
 	enum outcome (*rdmsr)(struct cpu *cpu, uint32_t msr, uint64_t *value);
 	enum outcome (*wrmsr)(struct cpu *cpu, uint32_t msr, uint64_t value);
 	enum outcome (*rdpmc)(struct cpu *cpu, uint32_t index, uint64_t *value);
+	/* For the APIC's registers that QEMU lacks. False if the model lacks it too. */
+	bool (*read_apic)(struct cpu *cpu, uint32_t offset, uint32_t *value);
+	bool (*write_apic)(struct cpu *cpu, uint32_t offset, uint32_t value);
 	void (*set_user_mode)(struct cpu *cpu, bool user);
 	void (*set_halted)(struct cpu *cpu, bool halted);
 	void (*interrupt)(struct cpu *cpu, unsigned int vector);
@@ -92,7 +97,7 @@ struct hooks {
 	bool (*decode)(struct translation *block, const uint8_t *bytes, unsigned int length,
 		       unsigned int offset);
 	void (*executed)(struct cpu *cpu, bool interrupts_on, uint64_t fs_base);
-	void (*block)(struct cpu *cpu, uint64_t ip, uint64_t summary0, uint64_t summary1);
+	void (*block)(struct cpu *cpu, uint64_t ip, const uint64_t summary[SUMMARY_WORDS]);
 	void (*access)(struct cpu *cpu, const struct access *access);
 };
 

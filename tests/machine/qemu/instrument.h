@@ -6,7 +6,8 @@
 /* The block that this thread is translating. */
 static __thread struct {
 	struct translation model;
-	TCGOp *instructions, *branches, *summary[2]; /* moves of constants not yet known */
+	/* Moves of constants that are not yet known. */
+	TCGOp *instructions, *branches, *summary[SUMMARY_WORDS];
 	unsigned int offset;
 	bool tracing;
 } block;
@@ -41,12 +42,13 @@ static void machine_block_start(DisasContextBase *base)
 	memset(&block, 0, sizeof(block));
 	block.tracing = base->tb->flags & HF_MACHINE_TRACING;
 	if (block.tracing) {
-		TCGv_i64 first = gen_placeholder(&block.summary[0]);
-		TCGv_i64 second = gen_placeholder(&block.summary[1]);
+		TCGv_i64 words[SUMMARY_WORDS];
 
-		gen_helper_machine_block(cpu_env, first, second);
-		tcg_temp_free_i64(first);
-		tcg_temp_free_i64(second);
+		for (int i = 0; i < SUMMARY_WORDS; i++)
+			words[i] = gen_placeholder(&block.summary[i]);
+		gen_helper_machine_block(cpu_env, words[0], words[1], words[2]);
+		for (int i = 0; i < SUMMARY_WORDS; i++)
+			tcg_temp_free_i64(words[i]);
 	}
 	gen_count(offsetof(CPUX86State, retired.instructions), &block.instructions);
 	gen_count(offsetof(CPUX86State, retired.branches), &block.branches);
@@ -74,7 +76,7 @@ static void machine_block_end(void)
 {
 	fill_placeholder(block.instructions, block.model.retired.instructions);
 	fill_placeholder(block.branches, block.model.retired.branches);
-	for (int i = 0; block.tracing && i < 2; i++)
+	for (int i = 0; block.tracing && i < SUMMARY_WORDS; i++)
 		fill_placeholder(block.summary[i], block.model.summary[i]);
 }
 
