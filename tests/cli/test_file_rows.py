@@ -22,7 +22,7 @@ SECOND = {"cycles": G, "slots": 6 * G, "topdown-fe-bound": 3_600_000_000,
 BOTH = [18.75, 6.25, 62.5, 12.5]
 CSV = "{count},,{event},1000000000,100.00,,"
 NAMES = ["GC Thread#0", "# x", "7z", "1234", "12 monkeys", "a b c d", "(sd-pam)", "[worker]",
-         "C2 (x) #1", "kworker/0:1-mm", "a,b", "db: wal", "S0", "1234abcd", "{x}"]
+         "C2 (x) #1", "kworker/0:1-mm", "a,b", "db: wal", "S0", "1234abcd", "{x}", '5" disk']
 
 
 def read(content, *words):
@@ -69,6 +69,7 @@ def test_a_remark_beside_a_count_is_no_cgroup():
 
 @pytest.mark.parametrize("form", [CSV, JSON_LINE, "CPU0," + CSV, "db-7," + CSV,
                                   CSV.replace("{event}", "{event},web"), "{count}  {event}",
+                                  "1.000100000," + CSV,
                                   CSV.replace("100.00", "50.00")])
 def test_appended_runs_are_added_up(form):
     found = read(lines(form, FIRST) + lines(form, SECOND))
@@ -80,6 +81,9 @@ def test_runs_with_the_same_counts_or_other_events_are_runs_too():
     assert read(lines(CSV, FIRST) * 3)["rows"][0]["cycles"] == 9 * G
     more = read(lines(CSV, FIRST) + lines(CSV, {"cycles": G, "instructions": G} | SECOND))
     assert level_1(more["rows"][0]) == approx(BOTH)
+    turns, extra = CSV.replace("100.00", "50.00"), {"instructions": G}
+    for first, second in (FIRST | extra, SECOND), (FIRST, SECOND | extra):
+        assert level_1(read(lines(turns, first) + lines(turns, second))["rows"][0]) == approx(BOTH)
 
 
 def test_a_group_s_own_copy_of_an_event_starts_no_run():
@@ -90,11 +94,21 @@ def test_a_group_s_own_copy_of_an_event_starts_no_run():
 @pytest.mark.parametrize("prefix", [
     "2026-01-02T03:04:05.1234567Z ", "[  12.345678] ", "Jan  2 03:04:05 host run[81]: ",
     "[2026-01-02 03:04:05,123] INFO ", "node7: ", "03:04:05 ", "[bench] ", "job\tstep\t03:04:05Z ",
-    "2026-01-02T03:04:05.12Z stderr F ", "web-1  | "])
+    "2026-01-02T03:04:05.12Z stderr F ", "web-1  | ", "#12 3.456 ", "INFO:root:", " * ",
+    "I0102 03:04:05.123456    77 run.go:12] ", "1767225600.123 "])
 @pytest.mark.parametrize("form", ["text", "{grouped:>18}      {event}", CSV, JSON_LINE])
 def test_a_log_s_prefix_changes_nothing(prefix, form):
     plain = text(FIRST) if form == "text" else lines(form, FIRST)
     assert read(textwrap.indent(plain, prefix, lambda line: True)) == read(plain)
+
+
+def test_a_time_that_a_spreadsheet_shortened_is_no_prefix():
+    assert read(lines("1.5," + CSV, FIRST).replace(",", "\t"))["seconds"] == 1.5
+
+
+def test_a_program_s_own_labelled_output_is_no_count():
+    found = read("Elapsed:  123456789012  cycles\n" + text(FIRST))
+    assert found["rows"][0]["cycles"] == 3 * G
 
 
 @pytest.mark.parametrize("width", [60, 66, 72, 78])
@@ -133,6 +147,15 @@ def test_what_is_left_out_is_counted_and_shown_in_every_output(note, tmp_path):
     assert [note in warning for warning in warnings] == [True, True]
 
 
+def test_the_lines_of_perf_s_verbose_output_are_no_loss():
+    assert read("cycles: 3000 1000 1000\nslots: 0: 18000 1000 1000\n" + text(FIRST))["notes"] == []
+
+
+def test_a_last_interval_that_ends_early_does_not_shorten_the_first():
+    content = lines("1.001000000," + CSV, FIRST) + lines("1.003000000," + CSV, {"cycles": 9})
+    assert read(content)["seconds"] == approx(1.003)
+
+
 def stat(counts, seconds):
     return (" Performance counter stats for './db':\n\n"
             + "".join(f"{count:>18}      {event}\n" for event, count in counts.items())
@@ -151,6 +174,10 @@ CAUSES = {
     "nan": ("  TopdownL1   #   nan %  tma_backend_bound\n", "no value for any node"),
     "short default": (stat({"cycles": 900000}, 0.0008) + "  TopdownL1   #   nan %  tma_retiring\n",
                       "too short"),
+    "short table": (" %  tma_retiring %  tma_backend_bound\n\n 0.000600000 seconds time elapsed\n",
+                    "too short"),
+    "only a heading": ("Area,Value,Unit\n", "heading in line 1"),
+    "other metrics": ("  TopdownL1   #   5.0 %  stalled_cycles\n", "none is a node"),
     "uneven": (" %  tma_retiring %  tma_backend_bound %  tma_frontend_bound\n  10.0   20.0\n",
                "line 2: the row has not one value for each name"),
     "permission": ("Error:\nAccess to performance monitoring and observability operations is "

@@ -69,6 +69,13 @@ PERF = {
     "default in JSON": '{"event-runtime" : 20, "pcnt-running" : 100.00, "metricgroup" : '
                        '"TopdownL1"}\n'
                        + each('{{"metric-value" : "{value}", "metric-unit" : "%  {name}"}}\n'),
+    "default in CSV, with decimal commas": (",2000,100.00,,,,TopdownL1\n"
+                                            + each(",,,,,{value},%  {name}\n")).replace(".", ","),
+    "default in JSON, wrapped and quoted": textwrap.indent(each(
+        '{{"metric-value" : "{value}", "metric-unit" : "%\n{name}"}}\n'), "> "),
+    "only the percentages": each("  {value} %  {name}\n"),
+    "Arm's percent": "   TopdownL1" + each("    #  {value} percent of slots  {name}\n",
+                                           names=[name[4:] for name in LEVEL_1]),
     "Arm's fractions": HEADER + "   TopDownL1" + each(
         "    #  {value:.2f} {name}\n", [share / 100 for share in SHARES],
         [name[4:] for name in LEVEL_1]),
@@ -79,6 +86,9 @@ PERF = {
     "old --topdown -x": each("{name},", names=OLD_NAMES) + "\n" + each("{value},") + "\n",
     "--metric-only": HEADER + NEW_HEADING + NEW_ROW + FOOTER,
     "--metric-only, wrapped": mailed(HEADER + NEW_HEADING + NEW_ROW + FOOTER),
+    "--metric-only, with other metrics": (" CPUs  CPUs_utilized GHz  cycles_frequency" + NEW_HEADING
+                                          + "  1.0   3.1" + NEW_ROW),
+    "--metric-only, between bars": "|" + each(" {name} |") + "\n|" + each(" {value}% |") + "\n",
     "--metric-only, in a log": textwrap.indent(NEW_HEADING + NEW_ROW, "2026-01-02T03:04:05Z "),
     "--metric-only -x -I": " time," + each("%  {name},") + "\n  1.000100000," + each("{value},"),
     "--metric-only -j": "{" + each('"%  {name}" : "{value}"', between=", ") + "}\n",
@@ -87,6 +97,9 @@ TOPLEV = {
     "CSV": TOPLEV_HEADING + toplev(),
     "CSV without its heading": toplev(),
     "CSV -I by core": "Timestamp,CPUs," + TOPLEV_HEADING + toplev(prefix="1.000100000,S0-C3,"),
+    "columns in another order": "Unit,Value,Area\n" + each("% Slots,{value},{name}\n",
+                                                           names=TOPLEV_NAMES),
+    "old text": each("C0  FE  {name}:  {value} +- 0.1 % Slots below\n", names=TOPLEV_NAMES),
     "semicolons": (TOPLEV_HEADING + toplev()).replace(",", ";"),
     "text": "# 4.8-full on Some CPU [spr]\n"
             + each("BE   {name}     % Slots    {value}  < [50.0%]\n\tThis is about 4 slots\n",
@@ -180,6 +193,13 @@ def test_each_core_type_has_its_own_values():
             "cpu_core": (SHARES, 3000), "cpu_atom": (OTHER, 1000)}
 
 
+def test_a_core_type_that_hardly_ran_is_said_to_have():
+    content = (group(SHARES, "TopdownL1 (cpu_core)").rstrip() + "  (99.90%)\n"
+               + group(OTHER, "TopdownL1 (cpu_atom)").rstrip() + "  (0.10%)\n")
+    notes = report(content)["notes"]
+    assert notes[1:] == ["The values of cpu_atom are from only 0.1% of the time."]
+
+
 def test_a_table_of_two_core_types_does_not_claim_which_is_which():
     content = NEW_HEADING[:-1] + NEW_HEADING + NEW_ROW[:-1] + each("{value:22.1f}", OTHER)
     assert {row["scope"]: level_1(row) for row in report(content)["rows"]} == {
@@ -192,6 +212,8 @@ MEANS = {
                                   + "4.000000000" + old_row(OTHER), 45),
     "a short last interval": (OLD_HEADING + "1.000000000" + old_row() + "2.000000000" + old_row()
                               + "2.500000000" + old_row(OTHER), 27),
+    "a short second interval": (OLD_HEADING + "1.000000000" + old_row() + "1.250000000"
+                                + old_row(OTHER), 27),
     "cores alike": (OLD_HEADING + "S0-C0 2" + old_row() + "S0-C1 2" + old_row(OTHER), 45),
     "appended toplev": (toplev() + toplev(OTHER), 45),
     "not zeroes": (OLD_HEADING + "S0-C0 2" + old_row() + "S0-C1 2" + old_row([0] * 4), 15),
@@ -236,6 +258,17 @@ def test_coverage_is_the_printed_share_of_the_time_or_unknown():
 def test_impossible_values_get_no_verdict(shares, why):
     row = report(toplev(shares, "C0,", "Y"))["rows"][0]
     assert (row["verdict"], level_1(row)) == ("implausible", [None] * 4) and why in row["reason"]
+
+
+def test_a_brief_run_is_no_excuse_for_them():
+    content = "  900,000  cycles\n" + group([24, 88, 31, 0]).rstrip() + "  (40.00%)\n"
+    assert "143%" in report(content)["rows"][0]["reason"]
+
+
+def test_a_zero_among_nans_is_no_value():
+    blank = group([float("nan"), 0, float("nan"), float("nan")], "TopdownL1 (cpu_core)")
+    rows = report(blank + group(SHARES, "TopdownL1 (cpu_atom)"))["rows"]
+    assert [level_1(row) for row in rows] == [[None] * 4, SHARES]
 
 
 def test_what_toplev_leaves_out_is_low_and_not_zero():

@@ -125,9 +125,9 @@ static void explain_columns(const struct table *table, bool all)
 		    "Share is %% of all cycles, and GB/s the memory traffic caused%s. Frontend "
 		    "bound, bad speculation, backend bound and retiring are %% of slots. "
 		    "?\ais\atentative%s.%s",
-		    node == MODEL_NONE ? ", which this CPU's model lacks" :
-		    state == VALUE_UNPLANNED || state == VALUE_UNCOUNTED ||
-				    state == VALUE_UNPRINTED ?
+		    breakdown->counts->printed_by ? ", which was not printed" :
+		    node == MODEL_NONE		  ? ", which this CPU's model lacks" :
+		    state == VALUE_UNPLANNED || state == VALUE_UNCOUNTED ?
 					 ", which was not counted" :
 					 "",
 		    table->contention ? "; !\aflags\acontention" : "",

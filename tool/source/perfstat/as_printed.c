@@ -36,12 +36,6 @@ struct choice {
 	struct line_tally unknown; /* those that look like nodes, but are not in the tree */
 };
 
-static bool is_lacking(const struct value *value)
-{
-	return value->state == VALUE_UNCOUNTED || value->state == VALUE_NO_CONSTANT ||
-	       value->state == VALUE_UNDEFINED || value->state == VALUE_IDLE;
-}
-
 /* The metrics beside the tree, "Info" and "Bottleneck" to Intel, are many and are not missed. */
 static bool looks_like_node(const struct stat_table *table, const struct stat_name *name)
 {
@@ -51,29 +45,36 @@ static bool looks_like_node(const struct stat_table *table, const struct stat_na
 	       (table->tool == TOOL_TOPLEV && name->in_percent && strchr(name->text, '.'));
 }
 
+static bool is_wanted(const struct stat_table *table, const struct counts *counts,
+		      const struct value *value)
+{
+	if (model_is_printed(counts->model) || value->state == VALUE_UNCOUNTED)
+		return true;
+	return table->bare_figures &&
+	       (value->state == VALUE_NO_CONSTANT || value->state == VALUE_UNDEFINED ||
+		value->state == VALUE_IDLE);
+}
+
 static void choose(const struct stat_table *table, const struct stat_window *window,
 		   const struct counts *counts, struct choice *choice)
 {
 	struct rows whole = tree_rows_of(counts, SCOPE_ALL);
+	bool small = model_is_second_type(counts->model);
 
 	choice->nodes = xcalloc(table->nr_names, sizeof(*choice->nodes));
 	for (size_t i = 0; i < table->nr_names; i++) {
 		const struct stat_name *name = &table->names[i];
 		const struct model_node *node = name_node(name, counts->model);
-		const struct value *value = node ? &whole.at->values[node->index] : NULL;
 
 		choice->nodes[i] = MODEL_NONE;
-		if (!name->is_figure || !name->nr_values ||
-		    !window_core_matches(window, name->spec.core,
-					 model_is_second_type(counts->model)))
+		if (!name->is_figure || !window_core_matches(window, name->spec.core, small))
 			continue;
-		if (!node && (name->level || looks_like_node(table, name)))
+		if (!node && name->nr_values && (name->level || looks_like_node(table, name)))
 			line_tally_add(&choice->unknown, name->text, name->line);
-		if (!node || !(model_is_printed(counts->model) || value->state == VALUE_UNCOUNTED ||
-			       (table->bare_figures && is_lacking(value))))
+		if (!node || !is_wanted(table, counts, &whole.at->values[node->index]))
 			continue;
 		choice->nodes[i] = node->index;
-		choice->taken[node->level == 1] += node->level > 0;
+		choice->taken[node->level == 1] += node->level && name->nr_values;
 	}
 	rows_free(&whole);
 }

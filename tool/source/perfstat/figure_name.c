@@ -11,8 +11,8 @@
 
 static void cut_affixes(char *plain)
 {
-	static const char *const prefixes[] = { "metric_", "tmam_", "tma_",
-						"pipeline_utilization_" };
+	static const char *const prefixes[] = { "metric_", "tmam_", "tma_", "pipeline_utilization_",
+						"percent_of_slots_" };
 	size_t length;
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {

@@ -14,6 +14,8 @@
 #include "util/alloc.h"
 #include "util/strbuf.h"
 
+#define BRIEF_SHARE 0.01
+
 struct figure_row {
 	const struct stat_value *at;
 	size_t nr;
@@ -81,19 +83,21 @@ static double cycles_beside(const struct averager *averager, const struct stat_v
 /* Where nothing ran, perf prints "nan", nothing, or zeroes. */
 static void judge_row(const struct averager *averager, struct figure_row *row)
 {
-	int zeroes = 0;
+	int blanks = 0;
 
 	for (const struct stat_value *figure = row->at; figure < row->at + row->nr; figure++) {
 		const struct model_node *node = node_of(averager, figure);
 
+		blanks += averager->nodes[figure->name] != MODEL_NONE &&
+			  averager->table->names[figure->name].level == 1 &&
+			  !(fabs(figure->count) > 0);
 		if (!node || !node->level)
 			continue;
 		row->has_node = true;
-		zeroes += node->level == 1 && figure->count == 0;
 		row->impossible |=
 			node->level == 1 && !sense_allows_share(value_of(averager, figure));
 	}
-	row->valued = row->has_node && zeroes < averager->counts->model->roots.nr;
+	row->valued = row->has_node && blanks < averager->counts->model->roots.nr;
 }
 
 static void find_rows(struct averager *averager)
@@ -233,6 +237,21 @@ static const struct figure_row *add_place(const struct averager *averager,
 	return row;
 }
 
+/* A command that hardly ran on a hybrid's one type of core has percentages for it all the same. */
+static void note_brief(const struct averager *averager)
+{
+	const struct stat_table *table = averager->table;
+	double most = NAN;
+
+	for (size_t i = 0; i < table->nr_figures; i++)
+		if (node_of(averager, &table->figures[i]))
+			most = fmax(most, table->figures[i].running);
+	if (most < BRIEF_SHARE)
+		notes_add(&averager->counts->notes,
+			  "The values of %s are from only %.2g%% of the time.",
+			  averager->counts->model->pmu, 100 * most);
+}
+
 void figures_add(const struct stat_table *table, const struct stat_window *window, const int *nodes,
 		 struct counts *counts)
 {
@@ -241,6 +260,8 @@ void figures_add(const struct stat_table *table, const struct stat_window *windo
 	find_rows(&averager);
 	leave_out_rows(&averager);
 	weigh_rows(&averager);
+	if (window->core[CORE_SMALL])
+		note_brief(&averager);
 	for (const struct figure_row *row = averager.rows; row < averager.rows + averager.nr_rows;)
 		row = add_place(&averager, row);
 	for (struct scope_counts *scope = counts->scopes;

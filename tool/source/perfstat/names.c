@@ -22,15 +22,10 @@ const struct model_node *name_node(const struct stat_name *name, const struct mo
 	return node;
 }
 
-bool name_is_valued_node(const struct stat_name *name)
-{
-	return name->level && name->nr_values;
-}
-
 bool names_have_valued_node(const struct stat_table *table)
 {
 	for (size_t i = 0; i < table->nr_names; i++)
-		if (name_is_valued_node(&table->names[i]))
+		if (table->names[i].level && table->names[i].sum != 0)
 			return true;
 	return false;
 }
@@ -73,11 +68,19 @@ static void find_scales(struct stat_table *table)
 	double largest = NAN;
 
 	for (struct stat_name *name = table->names; name < end; name++)
-		if (name_is_valued_node(name) && !name->in_percent)
+		if (name->level && name->nr_values && !name->in_percent)
 			largest = fmax(largest, name->sum / name->nr_values);
 	table->has_fractions = largest <= MAX_FRACTION;
 	for (struct stat_name *name = table->names; name < end; name++)
 		name->scale = table->has_fractions && name->level && !name->in_percent ? 100 : 1;
+}
+
+static bool has_known(const struct stat_table *table)
+{
+	for (size_t i = 0; i < table->nr_names; i++)
+		if (table->names[i].known)
+			return true;
+	return false;
 }
 
 void names_classify(struct stat_table *table)
@@ -92,6 +95,8 @@ void names_classify(struct stat_table *table)
 				    model_load(model_name_at(m), variant_flags[v], IGNORE_ERROR));
 	if (!has[1])
 		return;
+	/* The counts may have been cut off. */
+	table->bare_figures |= !has_known(table);
 	mark_figures(table, PRINTED_SMALL);
 	mark_figures(table, PRINTED_SMT_CONTENTION);
 	find_scales(table);

@@ -15,8 +15,7 @@ void names_classify(struct stat_table *table);
 
 /* The node or info metric of @model that the figure @name is, or NULL. */
 const struct model_node *name_node(const struct stat_name *name, const struct model *model);
-/* Whether it is a figure of a node of the tree, and has a value. */
-bool name_is_valued_node(const struct stat_name *name);
+/* Whether a figure of a node is other than zero, which perf also prints for what it lacks. */
 bool names_have_valued_node(const struct stat_table *table);
 
 #endif

@@ -67,7 +67,7 @@ struct census {
 	int counted[CORE_NONE], nr_counted;
 	int asked; /* those that are not perf's default */
 	double largest, least_running;
-	bool never_ran;
+	bool never_ran, waited;
 	struct line_tally uncounted, unsupported;
 };
 
@@ -96,7 +96,9 @@ static struct census take_census(const struct stat_table *table)
 	for (const struct stat_name *name = table->names; name < end; name++)
 		count_counted(&census, name);
 	for (size_t i = 0; i < table->nr_samples; i++)
-		if (table->samples[i].count > 0)
+		if (!(table->samples[i].count > 0))
+			census.waited |= table->samples[i].running < 1;
+		else
 			census.least_running =
 				fmin(census.least_running, table->samples[i].running);
 	for (const struct stat_name *name = table->names; name < end; name++) {
@@ -142,6 +144,14 @@ static const char *explain_uncounted(struct strbuf *text, const struct census *c
 		say_short(text, window);
 		return RUN_LONGER;
 	}
+	/* perf shows a share of 0% for an event that waited in vain. */
+	if (!census->nr_counted && !census->waited && !census->unsupported.nr &&
+	    !window->follows_cpus) {
+		strbuf_add(
+			text,
+			"its target never ran, or a group of events did not fit on the counters");
+		return "Measure it while it is busy. If it was, put fewer events in a group.";
+	}
 	strbuf_add(text, "a group of events did not fit on the counters");
 	if (census->unsupported.nr)
 		strbuf_add(text, "; '%s' is not supported at all", census->unsupported.text);
@@ -162,7 +172,8 @@ static const char *explain(struct strbuf *text, const struct stat_table *table,
 			   census.nr_counted ? "" : ", which has no counters");
 		return "A virtual machine often lacks counters or events. " ASK_DOCTOR;
 	}
-	if (table->bare_figures && !names_have_valued_node(table) && was_short(&census, window)) {
+	if ((table->bare_figures || table->heading_line) && !names_have_valued_node(table) &&
+	    was_short(&census, window)) {
 		say_short(text, window);
 		return RUN_LONGER;
 	}
@@ -200,7 +211,7 @@ static int refuse_unread(const struct stat_table *table, struct error *err)
 
 static int refuse_without_events(const struct stat_table *table, struct error *err)
 {
-	bool has_header = false;
+	bool is_perfs = table->last_elapsed > 0;
 
 	if (table->unread.nr || table->uneven.nr)
 		return refuse_unread(table, err);
@@ -212,12 +223,21 @@ static int refuse_without_events(const struct stat_table *table, struct error *e
 		     table->file, table->names[i].text);
 		return remedy(err, OWN_COMMAND);
 	}
+	if (table->heading_line) {
+		fail(err, EINVAL,
+		     "%.300s has a table's heading in line %d, but no top-down values under it",
+		     table->file, table->heading_line);
+		return remedy(
+			err,
+			"It may have been cut short, or the run may have ended before its first interval.");
+	}
 	fail(err, EINVAL, "%.300s has no counts of CPU events as perf stat prints them",
 	     table->file);
 	for (size_t i = 0; i < table->nr_runs; i++)
-		has_header |= table->runs[i].target != NULL;
-	if (has_header)
-		return remedy(err, "It has perf's header, so it may have been cut short.");
+		is_perfs |= table->runs[i].target != NULL;
+	if (is_perfs)
+		return remedy(
+			err, "It has perf's header or footer, so its lines may have been cut out.");
 	return remedy(err, "perf stat writes to standard error: save that, or use its -o FILE.");
 }
 
@@ -239,6 +259,22 @@ static int refuse_useless_counts(const struct stat_table *table, struct error *e
 	return remedy(err, "%s", census.asked ? OWN_COMMAND : COUNT_LEVEL_1);
 }
 
+static int refuse_bare_figures(const struct stat_table *table, struct error *err)
+{
+	for (size_t i = 0; i < table->nr_names; i++) {
+		if (!table->names[i].level)
+			continue;
+		fail(err, EINVAL,
+		     "%.300s has no value for any node: nothing ran, or the events got no turn on the counters",
+		     table->file);
+		return remedy(err, RUN_LONGER);
+	}
+	fail(err, EINVAL,
+	     "%.300s has metrics without their counts, and none is a node of the top-down tree",
+	     table->file);
+	return remedy(err, OWN_COMMAND);
+}
+
 int refuse_without_values(const struct stat_table *table, const struct stat_window *window,
 			  struct error *err)
 {
@@ -253,12 +289,8 @@ int refuse_without_values(const struct stat_table *table, const struct stat_wind
 		fail(err, EINVAL, "%.200s gives no node: %s", table->file, shortfall.cause);
 		return remedy(err, "%s", shortfall.remedy);
 	}
-	if (table->bare_figures && !table->uneven.nr && !table->unread.nr) {
-		fail(err, EINVAL,
-		     "%.300s has no value for any node: nothing ran, or the events got no turn on the counters",
-		     table->file);
-		return remedy(err, RUN_LONGER);
-	}
+	if (table->bare_figures && !table->uneven.nr && !table->unread.nr)
+		return refuse_bare_figures(table, err);
 	return table->nr_samples ? refuse_useless_counts(table, err) :
 				   refuse_without_events(table, err);
 }

@@ -93,7 +93,7 @@ static void note_shortfall(const struct stat_table *table, const struct stat_win
 
 	if (!shortfall.remedy)
 		return;
-	notes_add(&reading->part->notes, "Some values are missing: %s.", shortfall.cause);
+	notes_add(&reading->part->notes, "In the file, %s.", shortfall.cause);
 	for (int i = 0; i < reading->nr_parts; i++)
 		reading->part[i].remedy = shortfall.remedy;
 }

@@ -13,6 +13,9 @@
 /* Two counters do not start and stop at the same instant. */
 #define SAME_SHARE 0.05
 #define SAME_COUNT 1000
+/* perf merges a group into one that has all its events, so a longer list that comes again is a run.
+ */
+#define TELLING_STEPS 4
 
 bool counts_contradict(const struct stat_value *a, const struct stat_value *b)
 {
@@ -70,9 +73,9 @@ static bool comes_again(const struct stat_table *table, const struct stretch *st
 	       is_same_step(table, step_at(stretch, first + i), step_at(stretch, next + i)))
 		i++;
 	if (next + i < stretch->nr_steps)
-		return i > length && length > 1;
-	/* The last of several may be cut short. */
-	return i >= length || first > 0;
+		return (i > length && length > 1) || (i == length && i >= TELLING_STEPS);
+	/* The last may be cut short. */
+	return i >= length || i >= TELLING_STEPS || first > 0;
 }
 
 static bool starts_run(const struct stat_table *table, const struct stretch *stretch, size_t first,
@@ -104,6 +107,14 @@ static void split(struct stat_table *table, struct stretch *stretch)
 	free(stretch->steps);
 }
 
+static bool is_one_time(const struct stretch *stretch)
+{
+	for (size_t i = 1; i < stretch->nr; i++)
+		if (fabs(stretch->at[i].time - stretch->at->time) > 0)
+			return false;
+	return true;
+}
+
 void runs_split(struct stat_table *table)
 {
 	for (size_t i = 0; i < table->nr_samples;) {
@@ -112,8 +123,8 @@ void runs_split(struct stat_table *table)
 
 		for (; i < table->nr_samples && table->samples[i].run == stretch.at->run; i++)
 			stretch.nr++;
-		/* Intervals start again from zero. */
-		if (!run->target && isnan(stretch.at->time))
+		/* Where there are several intervals, they start again from zero. */
+		if (!run->target && is_one_time(&stretch))
 			split(table, &stretch);
 	}
 }

@@ -162,8 +162,8 @@ static int find_name(struct stat_table *table, const char *event)
 
 static int find_figure(struct stat_table *table, const struct figure *figure)
 {
-	bool in_percent =
-		figure->in_percent || strchr(figure->name, '%') || strchr(figure->value, '%');
+	bool in_percent = figure->in_percent || strchr(figure->name, '%') ||
+			  strchr(figure->value, '%') || strstr(figure->name, "percent ");
 	struct stat_name *name;
 	char key[KEY_SIZE];
 	int found;
@@ -194,7 +194,7 @@ static double read_count(struct stat_table *table, struct stat_name *name,
 	struct number number;
 
 	name->unsupported |= !strcmp(entry->count, "<not supported>");
-	if (entry->count[0] == '<') /* not counted, or not supported */
+	if (!strncmp(entry->count, "<not ", strlen("<not "))) /* counted, or supported */
 		return NAN;
 	if (entry->spoilt || !number_parse(entry->count, &number)) {
 		keep_first(&name->malformed, entry->count, line);

@@ -108,6 +108,8 @@ struct stat_table {
 	bool untyped_cores;	  /* there are figures of two core types, but not which is which */
 	bool has_fractions;	  /* figures that have no percent sign are from 0 to 1 */
 	bool overflowed;	  /* too many names or places */
+	double last_elapsed;	  /* in the last footer, even of a run that has no samples */
+	int heading_line;	  /* of the last table; 0 if there is none */
 	struct line_tally unread; /* lines that were not understood */
 	struct line_tally uneven; /* of those, a table's rows that do not fit its heading */
 	struct line_tally complaint; /* perf's own errors */

@@ -13,6 +13,7 @@
 #include "util/cpuset.h"
 
 #define SHORTEST_CLOCK 0.01 /* seconds */
+#define SHORTEST_ROUND 0.09
 
 static struct stat_value *end_of(const struct stat_table *table)
 {
@@ -151,66 +152,75 @@ static int check_runs(struct stat_table *table, struct stat_window *window, cons
 	return 0;
 }
 
-/* The intervals of one run, which may have been cut out of a longer one. */
-struct span {
-	double first, step, last;
-};
-
-static double span_seconds(const struct span *span)
+static void number_blocks(struct stat_table *table)
 {
-	bool cut = span->step > 0 && span->first > 1.5 * span->step;
-
-	return span->last - (cut ? span->first - span->step : 0);
-}
-
-/* Numbers the blocks, and returns the time that their intervals cover. */
-static double number_blocks(struct stat_table *table)
-{
-	const struct stat_value *previous = NULL;
-	struct span span = { 0 };
-	double seconds = 0;
 	int block = 0;
 
 	for (struct stat_value *sample = table->samples; sample < end_of(table); sample++) {
-		bool restart =
-			!previous || sample->run != previous->run || sample->time < previous->time;
-
-		block += restart || sample->time > previous->time;
+		block += sample == table->samples || sample->run != sample[-1].run ||
+			 sample->time < sample[-1].time || sample->time > sample[-1].time;
 		sample->block = block;
-		previous = sample;
-		if (isnan(sample->time))
-			continue;
-		if (restart) {
-			seconds += span_seconds(&span);
-			span = (struct span){ .first = sample->time };
-		}
-		if (!span.step)
-			span.step = sample->time - span.first;
-		span.last = sample->time;
 	}
-	return seconds + span_seconds(&span);
 }
 
-/* The first interval may follow others that were cut off, so it is no longer than the second. */
-static void measure_blocks(struct stat_table *table)
+static struct stat_value *next_block(const struct stat_table *table, struct stat_value *first)
 {
-	struct stat_value *end = end_of(table), *next;
-	const struct stat_value *previous = NULL;
+	struct stat_value *next = first;
 
-	for (struct stat_value *first = table->samples; first < end;
-	     previous = first, first = next) {
-		double seconds = isnan(first->time) ? table->runs[first->run].elapsed : first->time;
+	while (next < end_of(table) && next->block == first->block)
+		next++;
+	return next;
+}
 
-		for (next = first; next < end && next->block == first->block;)
-			next++;
-		if (previous && previous->run == first->run && previous->time < first->time)
-			seconds -= previous->time;
-		else if (next < end && next->run == first->run && next->time > first->time)
-			seconds = span_seconds(&(struct span){
-				first->time, next->time - first->time, first->time });
+/* Whether @next starts the interval after that of @sample. */
+static bool goes_on(const struct stat_table *table, const struct stat_value *sample,
+		    const struct stat_value *next)
+{
+	return next < end_of(table) && next->run == sample->run && next->time > sample->time;
+}
+
+/* What people give to -I. */
+static bool is_round(double seconds)
+{
+	double leading = seconds / pow(10, floor(log10(seconds * 1.02)));
+
+	return seconds >= SHORTEST_ROUND && fabs(leading / round(leading) - 1) < 0.02;
+}
+
+/*
+ * The first interval may follow others that were cut off, and is then as long as the second. But
+ * the last one ends early, with the command.
+ */
+static double first_interval(const struct stat_table *table, struct stat_value *first)
+{
+	struct stat_value *second = next_block(table, first);
+	double step = goes_on(table, first, second) ? second->time - first->time : first->time;
+
+	if (first->time > 1.5 * step &&
+	    (is_round(step) || goes_on(table, second, next_block(table, second))))
+		return step;
+	return first->time;
+}
+
+/* Gives each sample the length of its block, and returns the time that the intervals cover. */
+static double measure_blocks(struct stat_table *table)
+{
+	struct stat_value *next;
+	double total = 0;
+
+	for (struct stat_value *first = table->samples; first < end_of(table); first = next) {
+		double seconds = table->runs[first->run].elapsed;
+
+		if (first > table->samples && goes_on(table, first - 1, first))
+			seconds = first->time - first[-1].time;
+		else if (!isnan(first->time))
+			seconds = first_interval(table, first);
+		total += isnan(first->time) ? 0 : seconds;
+		next = next_block(table, first);
 		for (struct stat_value *sample = first; sample < next; sample++)
 			sample->seconds = seconds;
 	}
+	return total;
 }
 
 struct clock {
@@ -244,6 +254,8 @@ static double elapsed_seconds(const struct stat_table *table)
 	for (size_t i = 0; i < table->nr_runs; i++)
 		if (table->runs[i].has_samples)
 			seconds += table->runs[i].elapsed;
+	if (!table->nr_samples)
+		return table->last_elapsed;
 	return seconds > 0 ? seconds : clock_total(table, "duration_time").count / 1e9;
 }
 
@@ -360,8 +372,8 @@ int window_find(struct stat_table *table, struct stat_window *window, struct err
 	if (check_numbers(table, err) || check_runs(table, window, &target, err))
 		return -1;
 	survey_events(table, window);
-	window->seconds = number_blocks(table);
-	measure_blocks(table);
+	number_blocks(table);
+	window->seconds = measure_blocks(table);
 	if (!(window->seconds > 0))
 		window->seconds = elapsed_seconds(table);
 	window->tsc_hz = tsc_rate(table, target, window->seconds);

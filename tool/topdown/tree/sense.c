@@ -73,7 +73,7 @@ static double cycles_in(const struct model *model, const struct row *row)
 static bool had_few_turns(const struct model *model, const struct row *row,
 			  const struct value *value)
 {
-	return value->coverage < FULL_COVERAGE && isnan(value->error) &&
+	return !value->printed && value->coverage < FULL_COVERAGE && isnan(value->error) &&
 	       (row->sliced || cycles_in(model, row) * value->coverage < FEW_TURNS_CYCLES);
 }
 
@@ -223,6 +223,7 @@ static struct flaw sense_of_sum(const struct model *model, const struct row *row
 			continue;
 		sum.value += value->value;
 		sum.error += value->error;
+		sum.printed |= value->printed;
 		if (isnan(value->coverage) || value->coverage < sum.coverage)
 			sum.coverage = value->coverage;
 		nr++;

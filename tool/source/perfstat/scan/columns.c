@@ -129,6 +129,7 @@ static bool adopt_heading(struct scanner *scanner, struct columns *found)
 	}
 	columns_start(&scanner->columns, '\0');
 	scanner->columns = *found;
+	scanner->table->heading_line = scanner->line;
 	return true;
 }
 
@@ -152,6 +153,13 @@ static bool name_goes_on(const char *name, size_t gap, const char *next)
 	return gap == 1 && !memchr(next, '_', length);
 }
 
+/* "core bound", "CPUs utilized" and "CPUs  CPUs_utilized" begin as the columns that say where. */
+static bool ends_metric(const char *word)
+{
+	return !strncasecmp(word, "bound", strlen("bound")) ||
+	       memmem(word, strcspn(word, BLANKS), "utilized", strlen("utilized"));
+}
+
 /* Returns what follows the name. */
 static const char *copy_name(const char *text, char name[256])
 {
@@ -161,8 +169,7 @@ static const char *copy_name(const char *text, char name[256])
 		end = next + strcspn(next, BLANKS);
 		next = end + strspn(end, BLANKS);
 		snprintf(name, 256, "%.*s", (int)(end - text), text);
-	} while (end - text < 256 &&
-		 !(says_where(name) && strncasecmp(next, "bound", strlen("bound")) != 0) &&
+	} while (end - text < 256 && (!says_where(name) || ends_metric(next)) &&
 		 name_goes_on(name, next - end, next));
 	return next;
 }

@@ -178,6 +178,10 @@ static bool take_figure(struct scanner *scanner, struct fields *fields, int at,
 		last--;
 	if (last < at + 3 || field[at][0] || !isnan(number_decimal(field[last])))
 		return false;
+	/* A decimal comma. */
+	if (fields->separator == ',' && !field[last - 3][0] && field[last - 2][0] &&
+	    is_digits(field[last - 1]))
+		fields_rejoin(fields, --last - 1, ',');
 	if (is_group_name(field[last]))
 		scanner_start_group(scanner, field[last]);
 	while (share < last && (!field[share][0] || is_spread(field[share])))

@@ -4,13 +4,13 @@
 
 #include <string.h>
 
-static const char *copy_field(const char *from, char **to, char separator)
+static const char *copy_field(const char *from, char **to, char separator, bool has_quotes)
 {
 	char *start = *to;
 	bool quoted = false;
 
 	for (; *from && (quoted || *from != separator); from++) {
-		if (*from == '"')
+		if (*from == '"' && has_quotes)
 			quoted = !quoted;
 		else if (*from != ' ' || *to > start)
 			*(*to)++ = *from;
@@ -21,15 +21,26 @@ static const char *copy_field(const char *from, char **to, char separator)
 	return from;
 }
 
+/* Any other quote is part of a name. */
+static bool quotes_fields(const char *text, char separator)
+{
+	const char *quote = strchr(text, '"'), *before = quote;
+
+	while (before && before > text && before[-1] == ' ')
+		before--;
+	return quote && (before == text || before[-1] == separator) && strchr(quote + 1, '"');
+}
+
 void fields_split(struct fields *fields, const char *text, char separator)
 {
+	bool has_quotes = quotes_fields(text, separator);
 	char *to = fields->text;
 
 	fields->separator = separator;
 	fields->nr = 0;
 	do {
 		fields->at[fields->nr++] = to;
-		text = copy_field(text, &to, separator);
+		text = copy_field(text, &to, separator, has_quotes);
 	} while (*text++ && fields->nr < MAX_FIELDS);
 	for (int i = 0; i < FIELDS_AHEAD; i++)
 		fields->at[fields->nr + i] = to - 1;

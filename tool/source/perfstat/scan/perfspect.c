@@ -38,6 +38,7 @@ static bool take_heading(struct scanner *scanner, const struct fields *fields)
 			    i > first && (has_mean ? is_mean(name) : !other) ? name : "");
 	}
 	scanner->summary.numbered = first;
+	scanner->table->heading_line = scanner->line;
 	snprintf(scanner->grouped_by, sizeof(scanner->grouped_by), "%s",
 		 first && strstr("SKT CPU", fields->at[0]) ? fields->at[0] : "");
 	/* The heading may come again for each group. */

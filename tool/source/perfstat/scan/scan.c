@@ -80,7 +80,7 @@ static bool scan_footer(struct walk *walk, char *text)
 		return false;
 	seconds = number_decimal(cut_word(&text));
 	if (seconds > 0)
-		table->runs[table->nr_runs - 1].elapsed = seconds;
+		table->runs[table->nr_runs - 1].elapsed = table->last_elapsed = seconds;
 	confirm_doubtful(walk);
 	start_run(walk, NULL);
 	return true;
@@ -105,12 +105,25 @@ static bool scan_separated(struct walk *walk, const char *text)
 	return false;
 }
 
+/* "cycles: 768556 1000 1000", as -v prints each count before the table. */
+static bool is_verbose(const char *text)
+{
+	const char *rest = text + strcspn(text, " ");
+	int nr = 0;
+
+	if (rest == text || rest[-1] != ':' || rest[strspn(rest, DIGITS " :-")])
+		return false;
+	for (; *rest; rest++)
+		nr += *rest == ' ';
+	return nr == 3 || nr == 4;
+}
+
 /* What perf prints after its footer, and what people put around a paste. */
 static bool is_harmless(const char *text)
 {
 	static const char *const phrases[] = { " seconds user", " seconds sys", "```" };
 
-	return !*text || has_any(text, phrases, ARRAY_SIZE(phrases)) ||
+	return !*text || has_any(text, phrases, ARRAY_SIZE(phrases)) || is_verbose(text) ||
 	       (text[strlen(text) - 1] == '#' && (strstr(text, " (+") || strstr(text, " (-")));
 }
 
@@ -139,7 +152,9 @@ static bool resembles_row(const struct walk *walk, const char *text)
 
 	/* toplev's descriptions are full of such words. */
 	if (walk->scanner.after_toplev)
-		return strstr(text, "  %");
+		return strstr(text, "  %") || strstr(text, "% Slots");
+	if (walk->scanner.table->heading_line == walk->scanner.line - 1 && walk->scanner.line > 1)
+		return strpbrk(text, DIGITS);
 	if (isdigit((unsigned char)*text) && walk->sampled_line &&
 	    walk->sampled_line == walk->scanner.line - 1)
 		return true;
@@ -173,7 +188,8 @@ static size_t object_length(const char *text)
 
 	for (; text[length] && length < SCAN_MAX_LINE; length++) {
 		quoted = text[length] != '\n' && quoted ^ (text[length] == '"');
-		if (!quoted && strchr("{}", text[length]))
+		/* A mailer may have wrapped a string. */
+		if ((!quoted && strchr("{}", text[length])) || !strncmp(text + length, "}\n", 2))
 			break;
 	}
 	if (text[length] == '}')
@@ -193,6 +209,17 @@ static size_t json_length(const char *text)
 	return strcspn(text, "\n");
 }
 
+/* Without the quotes that a mail has put before each of its lines. */
+static void copy_object(char *to, const char *text, size_t length)
+{
+	for (const char *end = text + length; text < end; text++) {
+		*to++ = *text == '\n' ? ' ' : *text;
+		if (*text == '\n')
+			text += strspn(text + 1, BLANKS ">");
+	}
+	*to = '\0';
+}
+
 /* Scans the line or object that @text starts with, and returns how much of it is done with. */
 static size_t scan_piece(struct walk *walk, const char *text)
 {
@@ -203,7 +230,7 @@ static size_t scan_piece(struct walk *walk, const char *text)
 	bool fits = length < SCAN_MAX_LINE;
 
 	if (object || !fits)
-		*(char *)mempcpy(walk->piece, text, fits ? length : SCAN_MAX_LINE - 1) = '\0';
+		copy_object(walk->piece, text, fits ? length : SCAN_MAX_LINE - 1);
 	else
 		length = unwrap_line(&scanner->columns, text, length, walk->piece);
 	memcpy(walk->copy, walk->piece, strlen(walk->piece) + 1);
@@ -237,6 +264,7 @@ int scan(char *text, struct stat_table *table, struct error *err)
 	}
 	columns_start(&walk->scanner.columns, '\0');
 	columns_start(&walk->scanner.summary, '\0');
+	columns_start(&walk->scanner.toplev, '\0');
 	if (!table->overflowed)
 		return 0;
 	fail(err, E2BIG, "%.300s has more than %d events, or %d CPUs, threads or cgroups",

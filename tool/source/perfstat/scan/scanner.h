@@ -31,6 +31,7 @@ struct scanner {
 	size_t unmarked;	/* the first sample that the next share of the time in text is of */
 	struct columns columns; /* perf's, or those of PerfSpect's intervals */
 	struct columns summary; /* PerfSpect's */
+	struct columns toplev;	/* of its CSV */
 	char grouped_by[4];	/* "SKT" or "CPU", if its rows begin with the number of one */
 	bool after_toplev;	/* its text, where descriptions and other metrics follow nodes */
 };

@@ -21,6 +21,12 @@ enum {
 	CSV_IDLE = 8,
 };
 
+/* In the order of a file that has no heading. */
+static const char *const column_names[] = { "Timestamp", "CPUs",	"Area",	  "Value",
+					    "Unit",	 "Description", "Sample", "Stddev",
+					    "Multiplex", "Bottleneck",	"Idle" };
+#define WHERE_COLUMNS 2
+
 /* "C3", "S0-C3" or "S0-C3-T1". Returns where the core's name ends, or NULL. */
 static char *end_of_core(char *label)
 {
@@ -102,12 +108,13 @@ static bool take_value(char *text, struct figure *figure, bool *low)
 		share[strcspn(share, "%")] = '\0';
 		figure->running = number_share(share + strspn(share, " "));
 	}
-	*strchrnul(text, '+') = '\0'; /* the deviation */
 	figure->in_percent = strchr(text, '%');
+	*low = strstr(text, " < ") || strstr(text, "below");
+	*strchrnul(text, '+') = '\0'; /* the deviation */
 	while (*text) {
 		char *word = cut_word(&text);
 
-		*low |= !strcmp(word, "<") || !strcmp(word, "?") || !strcmp(word, "below");
+		*low |= !strcmp(word, "<") || !strcmp(word, "?");
 		if (*word != '%' && strstr(word, "<=="))
 			*strstr(word, "<==") = '\0';
 		if (!*word || !number_figure(word, &value))
@@ -139,35 +146,56 @@ bool scan_toplev_text(struct scanner *scanner, const char *line)
 	return add_figure(scanner, &where, &figure, low);
 }
 
-static bool is_heading(const struct fields *fields)
+static int find_column(char *const *names, size_t nr, const char *name)
 {
-	for (int i = 0; i < 3; i++)
-		if (!strcmp(fields->at[i], "Area") && !strcmp(fields->at[i + 1], "Value"))
-			return true;
-	return false;
+	for (size_t i = 0; i < nr; i++)
+		if (!strcmp(names[i], name))
+			return (int)i;
+	return -1;
 }
 
-bool scan_toplev_csv(struct scanner *scanner, struct fields *fields)
+static bool take_heading(struct scanner *scanner, const struct fields *fields)
 {
-	bool known = scanner->table->tool == TOOL_TOPLEV;
+	if (find_column(fields->at, fields->nr, "Area") < 0 ||
+	    find_column(fields->at, fields->nr, "Value") < 0)
+		return false;
+	columns_start(&scanner->toplev, fields->separator);
+	for (int i = 0; i < fields->nr; i++)
+		columns_add(&scanner->toplev, fields->at[i]);
+	stat_table_next_run(scanner->table, scanner->line);
+	scanner->table->heading_line = scanner->line;
+	scanner->table->tool = TOOL_TOPLEV;
+	return true;
+}
+
+/* Puts the fields of a row that fits the heading into the usual order. */
+static bool arrange(const struct columns *heading, const struct fields *fields, char **arranged)
+{
+	if (heading->separator != fields->separator || (int)heading->nr != fields->nr)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(column_names); i++) {
+		int at = find_column(heading->names, heading->nr, column_names[i]);
+
+		if (i >= WHERE_COLUMNS || (at >= 0 && fields->at[at][0]))
+			*arranged++ = fields->at[at < 0 ? fields->nr : at];
+	}
+	return true;
+}
+
+static bool take_row(struct scanner *scanner, char **field)
+{
 	struct figure figure = { 0 };
 	struct entry where = { 0 };
-	char **field = fields->at;
 	const char *unit;
-	int at = 0;
 
-	if (is_heading(fields)) {
-		stat_table_next_run(scanner->table, scanner->line);
-		scanner->table->tool = TOOL_TOPLEV;
-		return true;
-	}
-	while (at < 3 && take_where(scanner->table, field[at], &where, &figure))
-		at++;
-	field += at;
+	for (int i = 0; i <= WHERE_COLUMNS && take_where(scanner->table, *field, &where, &figure);
+	     i++)
+		field++;
 	unit = field[CSV_UNIT];
-	if (!isalpha((unsigned char)field[CSV_NAME][0]) || !field[CSV_VALUE][0] ||
-	    at + CSV_UNIT >= fields->nr ||
-	    (!known && (*unit != '%' || !figure_name_is_upper(field[CSV_NAME]))))
+	if (!isalpha((unsigned char)field[CSV_NAME][0]) || !field[CSV_VALUE][0])
+		return false;
+	if (scanner->table->tool != TOOL_TOPLEV &&
+	    (*unit != '%' || !figure_name_is_upper(field[CSV_NAME])))
 		return false;
 	figure.name = field[CSV_NAME];
 	figure.value = field[CSV_VALUE];
@@ -177,4 +205,17 @@ bool scan_toplev_csv(struct scanner *scanner, struct fields *fields)
 	/* The share of the time comes once more, as a line of its own. */
 	return !strcmp(figure.name, "MUX") ||
 	       add_figure(scanner, &where, &figure, strpbrk(unit, "<?") || strstr(unit, "below"));
+}
+
+bool scan_toplev_csv(struct scanner *scanner, struct fields *fields)
+{
+	char *arranged[FIELDS_AHEAD];
+
+	if (take_heading(scanner, fields))
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(arranged); i++)
+		arranged[i] = fields->at[fields->nr];
+	return fields->nr > CSV_UNIT &&
+	       take_row(scanner,
+			arrange(&scanner->toplev, fields, arranged) ? arranged : fields->at);
 }

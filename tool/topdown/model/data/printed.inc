@@ -32,3 +32,5 @@ alias insn_per_cycle          ipc
 alias info_thread_ipc         ipc
 alias cpu_operating_frequency frequency
 alias cpu_utilization         utilisation
+alias tma_mem_bound           tma_dram_bound
+alias tma_stores_bound        tma_store_bound
