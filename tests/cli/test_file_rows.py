@@ -167,7 +167,10 @@ CAUSES = {
     "short": (stat(UNCOUNTED | {"cycles": 900000}, 0.0008), "too short (0.8 ms)"),
     "asleep": ("0.40 msec task-clock\n" + stat(UNCOUNTED | {"cycles": 900000}, 1), "too short"),
     "group": (stat(UNCOUNTED | {"cycles": 9 * G}, 3), "did not fit"),
-    "only group": (lines("<not counted>;;{event};0;100.00;;", FIRST), "counted nothing"),
+    "only group": (lines("<not counted>;;{event};0;100.00;;", FIRST), "never ran, or a group"),
+    "waited": (lines("<not counted>;;{event};0;0.00;;", FIRST), "nothing, because a group"),
+    "refused": (lines("<not counted>;;{event};0;100.00;;", FIRST)
+                + "<not supported>;;r7777;0;100.00;;\n", "nothing, because a group"),
     "never ran": (stat(UNCOUNTED | {"task-clock": "<not counted>"}, 3), "never ran"),
     "no PMU": (stat(dict.fromkeys(FIRST, "<not supported>"), 3), "not supported"),
     "zeroes": (stat(dict.fromkeys(FIRST, 0), 3), "is zero"),
@@ -234,4 +237,4 @@ def test_the_other_published_files():
     retiring = row("24")["metrics"]["tma_retiring"]
     assert (retiring["coverage"], retiring["error"]) == (approx(0.25, abs=0.001), None)
     assert (row("28")["verdict"], row("34")["model"]) == ("implausible", "N2")
-    assert "did not fit" in refusal((CASES / "30" / "capture.txt").read_bytes())
+    assert "because a group" in refusal((CASES / "30" / "capture.txt").read_bytes())

@@ -67,7 +67,8 @@ struct census {
 	int counted[CORE_NONE], nr_counted;
 	int asked; /* those that are not perf's default */
 	double largest, least_running;
-	bool never_ran, waited;
+	bool never_ran;
+	bool kept_off; /* an event waited in vain, as a share of 0% shows, or was refused */
 	struct line_tally uncounted, unsupported;
 };
 
@@ -79,6 +80,7 @@ static bool is_event(const struct stat_name *name)
 static void count_counted(struct census *census, const struct stat_name *name)
 {
 	census->never_ran |= !strcmp(name->spec.name, "task-clock") && !name->nr_values;
+	census->kept_off |= name->unsupported;
 	if (!is_event(name))
 		return;
 	census->asked += !is_default(name);
@@ -97,7 +99,7 @@ static struct census take_census(const struct stat_table *table)
 		count_counted(&census, name);
 	for (size_t i = 0; i < table->nr_samples; i++)
 		if (!(table->samples[i].count > 0))
-			census.waited |= table->samples[i].running < 1;
+			census.kept_off |= table->samples[i].running < 1;
 		else
 			census.least_running =
 				fmin(census.least_running, table->samples[i].running);
@@ -144,9 +146,7 @@ static const char *explain_uncounted(struct strbuf *text, const struct census *c
 		say_short(text, window);
 		return RUN_LONGER;
 	}
-	/* perf shows a share of 0% for an event that waited in vain. */
-	if (!census->nr_counted && !census->waited && !census->unsupported.nr &&
-	    !window->follows_cpus) {
+	if (!census->nr_counted && !census->kept_off && !window->follows_cpus) {
 		strbuf_add(
 			text,
 			"its target never ran, or a group of events did not fit on the counters");
