@@ -292,11 +292,12 @@ TEST(amd_and_arm_divide_by_their_width)
 
 TEST(a_load_without_sharing_has_zero_contention_not_none)
 {
-	const struct count counts[] = { { "cycles", 1e6 }, { "ref-cycles", 1e6 }, { 0 } };
 	const char *name;
 
 	for (int m = 0; (name = model_name_at(m)); m++) {
 		struct model *model = load(name, 0);
+		const char *reference = model->ref_cycles == MODEL_NONE ? NULL : "ref-cycles";
+		const struct count counts[] = { { "cycles", 1e6 }, { reference, 1e6 }, { 0 } };
 
 		for (int i = 0; i < model->nr_nodes; i++) {
 			struct model_value value;

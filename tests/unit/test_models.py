@@ -159,6 +159,25 @@ def test_lion_cove_has_levels_1_and_2_from_general_counters(model):
     assert {name: values[f"tma_{name}"][0] for name in expected} == approx(expected)
 
 
+# For each cycle of six slots, 80% of which are lost to loads.
+ZEN_STALLED = {0x76: 1, 0x100001ea0: 4.8, 0x02d6: 0.8, 0xa2d6: 0.8, 0x1007fae: 0.8, 0x016d: 0.9}
+
+
+@pytest.mark.parametrize("model", ["ZEN3", "ZEN4"])
+@pytest.mark.parametrize("fills, cpus, near, far, cost", [
+    ({0x0243: 0.01, 0x4843: 0.001}, 1, 0, 0, 0),
+    ({0x0443: 0.0002}, 1, 9, 0, 9),  # too few to queue
+    ({0x0443: 0.00002, 0x1043: 0.00001}, 64, 0.9, 0.7, 80),  # a line that all queue for
+    ({0x0443: 0.001, 0x4843: 0.010125}, 4, 45, 0, 8),  # a tenth of what the fills would take
+], ids=["private", "light", "queued", "overlapped"])
+def test_contention_on_zen_is_what_was_worked_out_on_paper(model, fills, cpus, near, far, cost):
+    totals = [2e9 * cpus * (ZEN_STALLED | fills).get(event["config"], 0)
+              for event in describe(model, 0)["events"]]
+    [values] = probe("evaluate", model, 0, stdin=[[*totals, 2e9, 1, cpus]])
+    assert [values[name][0] for name in ("tma_near_cache", "tma_far_cache", "contention_cost")
+            ] == approx([near, far, cost])
+
+
 # From Linux's arch/x86/kernel/cpu/amd.c: by family, the first model of each range, and its core.
 ZENS = {
     0x17: {0x00: None, 0x30: "ZEN2", 0x50: None, 0x60: "ZEN2", 0x80: None, 0x90: "ZEN2", 0x92: None,

@@ -127,24 +127,21 @@ TEST(no_line_is_blamed_without_a_real_share)
 
 TEST(the_verdict_says_what_was_not_looked_for)
 {
-	static const struct rate stalled[] = { { "de_no_dispatch_per_slot.backend_stalls", 4.8 },
-					       { "de_src_op_disp.all", 1.2 },
-					       { "ex_ret_ops", 1.2 },
-					       { 0 } };
-	struct why *why = busy_machine(), *zen = busy_machine();
+	static const struct rate stalled[] = { { "STALL_BACKEND", 0.8 }, { 0 } };
+	struct why *why = busy_machine(), *arm = busy_machine();
 	struct scene scene;
 	STRBUF(buf);
 
 	add_round(why, 6, load_spinning, load_spinning, 1);
 	assert_non_null(strstr(verdict(why, &buf), "could be the cause, but were not looked for"));
 	why_free(why);
-	scene_init(&scene, "ZEN4", 0, 1, 5);
+	scene_init(&scene, "N1", 0, 1, 5);
 	scene_run(&scene, 0, 7, stalled, 1, 0.01);
-	topdown_add(&zen->topdown, &(struct reading){ 1, { scene.counts } });
+	topdown_add(&arm->topdown, &(struct reading){ 1, { scene.counts } });
 	scene_free(&scene);
 	assert_non_null(
-		strstr(verdict(zen, &buf), "not looked for: this CPU has no events for it"));
-	why_free(zen);
+		strstr(verdict(arm, &buf), "not looked for: this CPU has no events for it"));
+	why_free(arm);
 }
 
 TEST(writers_that_were_not_sampled_are_called_unknown)

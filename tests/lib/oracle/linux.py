@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import functools
 import json
+import operator
 import re
 import subprocess
 from pathlib import Path
@@ -35,6 +36,17 @@ FILES = {
 # AMD has no formulas for these, so estimates() restates ours: the cycles that a mispredict costs,
 # and the table's name for retired operations.
 ESTIMATED = {"ZEN2": (16, "ex_ret_cops"), "ZEN3": (13, "ex_ret_ops")}
+# Nor has it any for contention. By the last word of their names in the tables, the fills from L2,
+# from the CCX, from the node's other CCXs and from other nodes' caches; "" for those left out.
+FILLS = {
+    "ZEN2": ("", "ls_mabresp_lcl_cache", "", "ls_mabresp_rmt_cache"),
+    "ZEN3": ("", "int_cache", "ext_cache_local", "ext_cache_remote"),
+    **dict.fromkeys(["ZEN4", "ZEN5", "ZEN6"],
+                    ("local_l2", "local_ccx", "near_cache", "far_cache")),
+}
+FILL_CYCLES = {"l2": 14, "ccx": 50, "near": 450, "far": 700, "dram": 400}
+DEMAND_FILLS = 0x43
+DRAM_FILLS = "demand_fills.dram"
 
 LEVEL_1 = ["frontend_bound", "bad_speculation", "backend_bound", "smt_contention", "retiring"]
 # By the last word of AMD's names.
@@ -69,7 +81,16 @@ def read_rows(release: str, folder: str) -> list[Any]:
     return [row for file in files for row in json.loads(file.read_text())]
 
 
+def demand_fills(rows: list[Any]) -> dict[str, Any]:
+    return {row["EventName"].split(".")[1]: row for row in rows
+            if int(row.get("EventCode", "0"), 16) == DEMAND_FILLS}
+
+
 def encode(rows: list[Any], name: str, arm: bool = False) -> Event:
+    if name == DRAM_FILLS:
+        masks = [int(row["UMask"], 16) for word, row in demand_fills(rows).items()
+                 if re.search("dram|mem_io", word)]
+        return Event(Code(functools.reduce(operator.or_, masks) << 8 | DEMAND_FILLS))
     base, _, cmask = name.partition(":c")
     row = next(row for row in rows if row.get("EventName", "").lower() == base)
     code, umask = int(row["EventCode"], 16), int(row.get("UMask", "0"), 16)
@@ -113,7 +134,8 @@ def any_stall(rows: list[Any], code: int) -> Event:
 def estimates(rows: list[Any], penalty: int, retired: str) -> Reference:
     names = {"clks": "ls_not_halted_cyc", "empty": "de_dis_uop_queue_empty_di0", "ops": retired,
              "missed": "ex_ret_brn_misp", "insns": "ex_ret_instr", "code": "l2_itlb_misses",
-             "data": "l2_dtlb_misses", "first": "stalls.ae", "second": "stalls.af"}
+             "data": "l2_dtlb_misses", "first": "stalls.ae", "second": "stalls.af",
+             "filling": "l2_fill_pending.l2_fill_busy"}
 
     def node(formula: str, domain: str = "Clocks_Estimated") -> Node:
         return Node(1, None, formula, {word: names[word] for word in names if word in formula},
@@ -126,17 +148,52 @@ def estimates(rows: list[Any], penalty: int, retired: str) -> Reference:
     nodes = {"tma_frontend_bound": node("100 * empty / clks"),
              "tma_bad_speculation": node(f"100 * {penalty} * missed / clks"),
              "tma_backend_bound": node("100 * max(first, second) / clks"),
+             "tma_memory_bound": node("100 * min(max(first, second), filling) / clks"),
              "tma_retiring": node("100 * ops / 6 / clks", "Slots_Estimated")}
     nodes["tma_bad_speculation"].locate = ["ex_ret_brn_misp"]
+    nodes["tma_memory_bound"].level, nodes["tma_memory_bound"].parent = 2, "tma_backend_bound"
     return Reference(nodes, event, {"ipc": node("insns / clks"),
                                     "itlb_mpki": node("1000 * code / insns"),
                                     "dtlb_mpki": node("1000 * data / insns")})
 
 
+def contention_cost(nodes: dict[str, Node], fills: dict[str, str]) -> Node:
+    def cycles(*kinds: str) -> str:
+        return "(" + " + ".join(f"{FILL_CYCLES[k]} * {k}" for k in kinds if k in fills) + ")"
+
+    backend, memory = nodes["tma_backend_bound"], nodes["tma_memory_bound"]
+    moved, filled = cycles("near", "far"), cycles(*fills)
+    stalled = f"min(100 * {filled} / cycles, {backend.formula})"
+    queued = f"({memory.formula} if {moved} >= 0.15 * cycles_of_one else 0)"
+    return Node(0, None, f"min(100, max({stalled}, {queued})) * {moved} / {filled}",
+                {**fills, **backend.events, **memory.events, "cycles": "ls_not_halted_cyc"},
+                {"cycles_of_one": lambda host: host.tsc_hz * host.seconds})
+
+
+def add_contention(reference: Reference, rows: list[Any], words: tuple[str, ...]) -> None:
+    fills = {kind: demand_fills(rows)[word]["EventName"]
+             for kind, word in zip(FILL_CYCLES, words) if word}
+    for kind in "near", "far":
+        if kind in fills:
+            reference.nodes[f"tma_{kind}_cache"] = Node(
+                2, "tma_backend_bound", f"100 * {FILL_CYCLES[kind]} * fills / cycles",
+                {"fills": fills[kind], "cycles": "ls_not_halted_cyc"}, domain="Clocks_Estimated",
+                threshold=f"tma_{kind}_cache > 5 and tma_backend_bound > 20", locate=[fills[kind]])
+    reference.info["contention_cost"] = contention_cost(reference.nodes,
+                                                        {**fills, "dram": DRAM_FILLS})
+
+
 @functools.cache
 def reference(model: str) -> Reference:
-    release, folder, slots, midr = FILES[model]
-    rows = read_rows(release, folder)
+    rows = read_rows(FILES[model].release, FILES[model].folder)
+    found = top_down(model, rows)
+    if model in FILLS:
+        add_contention(found, rows, FILLS[model])
+    return found
+
+
+def top_down(model: str, rows: list[Any]) -> Reference:
+    _, _, slots, midr = FILES[model]
     if model in ESTIMATED:
         return estimates(rows, *ESTIMATED[model])
     formulas = {row.get("MetricName") or row["ArchStdEvent"]: row["MetricExpr"]

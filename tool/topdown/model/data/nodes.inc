@@ -30,7 +30,8 @@ about contention_cost Contention cost
 means An estimate of the share of cycles lost to cache lines that other cores have modified:
 	waiting for them, queueing behind other CPUs for them, and spinning meanwhile. Unlike the
 	contention nodes it leaves out clean data, and does not shrink as more CPUs join in. It
-	misses locks that seldom change hands, which only samples tell from polling.
+	misses locks that seldom change hands, which only samples tell from polling. On AMD it
+	covers the lines from other CCXs, clean ones too, and no spinning.
 try From about 10%, 'tmactl why' is worth running. It names the lines and their writers.
 
 about memory_traffic Memory traffic
@@ -542,6 +543,23 @@ phrase waiting for cache lines from another socket
 means Estimated cycles spent on loads answered by a cache in another socket: the dearest
 	kind of sharing.
 try Keep threads that share data on one socket, or split the data per node. 'tmactl lines'
+	names the lines.
+
+about tma_near_cache Other CCXs' caches
+traits inconclusive
+phrase waiting for cache lines from cores with another L3
+means Estimated cycles spent on loads and stores whose line came from a cache in another CCX
+	of this NUMA node: locks, shared counters, queues and false sharing, but also data that is
+	only read. Lines that move between the cores of one CCX are not counted.
+try 'tmactl lines' names the lines, and says whether the sharing is true or false. Keep
+	threads that share data on the cores of one L3, which 'lscpu -e' lists.
+
+about tma_far_cache Other nodes' caches
+traits inconclusive
+phrase waiting for cache lines from another NUMA node
+means Estimated cycles spent on loads and stores whose line came from a cache in another
+	NUMA node, whether or not it had been changed there.
+try Keep threads that share data on one node, or split the data per node. 'tmactl lines'
 	names the lines.
 
 about tma_store_bound Store bound
