@@ -87,8 +87,9 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 	Measure now, and report on that. Needs no module.
 
 *report* _FILE_ [_PERF-STAT_] [_OPTION_]...
-	Report on what *perf stat* printed, as text, CSV or JSON; *-* is standard
-	input.
+	Report on what *perf stat*, toplev or PerfSpect printed, as text, CSV or JSON.
+	Percentages without counts are taken as printed, and need no *--model*. A note
+	counts any lines that were left out. *-* is standard input.
 
 *run* [*-r*|*--repeat* _N_] [*-o*|*--output* _FILE_] [*--all*] [*--format* *text*|*json*|*csv*|*html*] [*--collector* *auto*|*module*|*perf*] [_COUNTING_] *--* _COMMAND_
 	Measure _COMMAND_ and its children, _N_ times, and report to standard error.
@@ -98,7 +99,7 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 
 *diff* _BEFORE_ _AFTER_ [*--fail-on* _LIMIT_]... [*--at* _CLOCK_ *--at* _CLOCK_] [*--last* _TIME_] [*--all*] [*--format* *text*|*json*|*html*] [_PERF-STAT_]
 	Show how time, cycles, instructions and each node changed between two
-	recordings or outputs of *perf stat*, and whether by more than the noise.
+	recordings or such outputs, and whether by more than the noise.
 	Exit with 1 past a _LIMIT_ such as *'tma_frontend_bound>+5'* or
 	*'time>+10%'*. With *--at*, one recording or none is enough.
 

@@ -13,7 +13,8 @@ SHARING = BUILD / "programs/sharing"
 # Counted time gives each run the same work, however busy the host is.
 CLX = pytest.mark.machine(cpu="clx", smp="2,sockets=2", coherence=True, counted_time=True)
 SPR = pytest.mark.machine(coherence=True, counted_time=True)
-pytestmark = [CLX, SPR]
+ZEN4 = pytest.mark.machine(cpu="zen4", smp="2,dies=2", coherence=True, counted_time=True)
+pytestmark = [CLX, SPR, ZEN4]
 
 SECONDS = 0.16
 LINES = "tmactl lines --top 1"
@@ -34,7 +35,7 @@ def neighbours(guest):
 
 def stores(report):
     return next(event["samples"] for event in report["sampling"]["events"]
-                if "STORES" in event["name"])
+                if re.search("STORES|ibs_op", event["name"]))
 
 
 def fields(line, kind):
@@ -50,6 +51,7 @@ def test_neighbouring_counters_are_false_sharing_with_both_fields_named(guest):
         assert (access["function"], access["process"]) == ("bump", "sharing")
         assert "/* bump */" in Path(access["file"]).read_text().splitlines()[access["line"] - 1]
     assert line["remote_share"] == (100 if guest.spec.cpu == "clx" else 0)
+    assert line["die_share"] == (100 if guest.spec.cpu == "zen4" else None)
 
 
 @pytest.mark.parametrize("mode, symbol", [("spinlock", "spinlock"), ("mutex", "locked")])
@@ -78,12 +80,17 @@ def test_the_padded_counters_are_not_contended(guest):
     assert report["lines"] == []
 
 
-def test_perf_c2c_finds_the_same_hottest_line(guest):
-    guest.check("setarch -R perf c2c record -u -- -N -B --no-bpf-event -c 50021 "
+def test_perf_c2c_finds_the_same_hottest_line_and_its_file_gives_the_same_verdict(guest):
+    """Linux 6.1 has IBS only for whole CPUs."""
+    target = "-- -a" if guest.spec.cpu == "zen4" else "-u -- -e cycles:u"
+    guest.check(f"setarch -R perf c2c record {target} -N -B --no-bpf-event -c 50021 "
                 f"-o /run/test/perf.data {SHARING} neighbours 0.15")
     theirs = guest.check("perf c2c report -i /run/test/perf.data --stdio --no-source")
     hottest = re.search(r"^ +0 +(0x[0-9a-f]+) ", theirs, re.M)
     assert hottest and hottest[1] == guest.once(neighbours)["address"], theirs
+    line = guest.json(f"{LINES} --format json -i /run/test/perf.data")["lines"][0]
+    assert (line["address"], line["symbol"], line["sharing"]) == (hottest[1], "neighbours", "false")
+    assert line["lost"]["percent"] > 0
 
 
 def test_watchpoints_name_each_writer_within_their_limit(guest):
@@ -101,6 +108,7 @@ def test_without_watchpoints_nothing_traps(guest):
 
 
 @SPR
+@ZEN4
 def test_stores_alone_show_false_sharing(guest):
     line = sample(guest, "stores", 3 * SECONDS)["lines"][0]
     assert (line["symbol"], line["sharing"]) == ("neighbours", "false")
@@ -115,6 +123,7 @@ def test_shared_memory_is_one_line_across_processes(guest):
 
 
 @SPR
+@ZEN4
 def test_equal_addresses_in_two_processes_are_not_one_line(guest):
     report = sample(guest, "unrelated")
     assert stores(report) > 50

@@ -14,6 +14,7 @@ SPR = pytest.mark.machine(coherence=True, counted_time=True)
 # Writers show up reliably only if they also take the line from each other, which takes two.
 STORM_CLX = pytest.mark.machine(cpu="clx", smp="4,sockets=2", coherence=True, counted_time=True)
 STORM_SPR = pytest.mark.machine(smp="4", coherence=True, counted_time=True)
+STORM_ZEN4 = pytest.mark.machine(cpu="zen4", smp="4,dies=2", coherence=True, counted_time=True)
 
 WHY = "tmactl why --format json"
 CGROUP = "/sys/fs/cgroup/pod"
@@ -38,8 +39,11 @@ def assert_not_the_pipeline(why, kind):
 
 @STORM_CLX
 @STORM_SPR
+@STORM_ZEN4
 def test_a_mount_storm_is_traced_to_mount_lock_with_its_readers_and_writers(guest):
-    why = json.loads(investigate(guest, "mount-storm", seconds=0.5))
+    """One of IBS's samples in a thousand is of a miss on that line."""
+    seconds = 2 if guest.spec.cpu == "zen4" else 0.5
+    why = json.loads(investigate(guest, "mount-storm", seconds=seconds))
     assert why["verdict"]["kind"] == "contention", why["verdict"]
     assert why["verdict"]["line"] == "mount_lock" and "slowpath" not in why["verdict"]["summary"]
     line = why["lines"][0]

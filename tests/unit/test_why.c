@@ -72,6 +72,24 @@ TEST(contention_on_cpus_that_hardly_ran_is_not_the_answer)
 	why_free(why);
 }
 
+TEST(a_few_of_ibss_samples_do_not_gainsay_a_storm_in_the_counts_and_many_do)
+{
+	struct lines lines = { .summary.classed = true,
+			       .contended_samples = 5,
+			       .scattered = { 0.15, 0.2 } };
+	struct why *why = busy_machine();
+	struct contention contention;
+
+	add_round(why, 6, load_contended, load_contended, 1);
+	contention = contention_of(topdown_main(&why->topdown), &lines);
+	assert_int_equal(contention.basis, CONTENTION_COUNTED);
+	assert_false(contention.diffuse);
+	lines.contended_samples = 500;
+	assert_int_equal(contention_of(topdown_main(&why->topdown), &lines).basis,
+			 CONTENTION_SAMPLED);
+	why_free(why);
+}
+
 TEST(contention_outranks_a_full_run_queue_but_not_a_quota)
 {
 	struct why *why = busy_machine();
@@ -222,6 +240,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_next_round_opens_each_sockets_branch_and_adds_to_the_last),
 		cmocka_unit_test(contention_on_cpus_that_hardly_ran_is_not_the_answer),
+		cmocka_unit_test(
+			a_few_of_ibss_samples_do_not_gainsay_a_storm_in_the_counts_and_many_do),
 		cmocka_unit_test(contention_outranks_a_full_run_queue_but_not_a_quota),
 		cmocka_unit_test(spinning_is_the_answer_only_with_a_line_behind_it),
 		cmocka_unit_test(no_line_is_blamed_without_a_real_share),

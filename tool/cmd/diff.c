@@ -122,7 +122,8 @@ const struct command cmd_diff = {
 		"       tmactl diff [OPTION]... [RECORDING] --at TIME --at TIME [--last TIME]\n"
 		"Shows how time, cycles, instructions and each node changed, whether by more than\n"
 		"the noise, and where the bottleneck moved. A side is a file of 'tmactl run -o'\n"
-		"or 'tmactl record', a directory of those, or what perf stat printed.\n"
+		"or 'tmactl record', a directory of those, or what perf stat, toplev or\n"
+		"PerfSpect printed.\n"
 		"Runs also have cpu_time, context_switches and faults, which need no counters.\n",
 	/* clang-format off */
 	.options = OPTIONS(

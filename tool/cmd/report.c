@@ -277,8 +277,8 @@ const struct command cmd_report = {
 		USE(ALL), FORMATS(1 << FORMAT_CSV | 1 << FORMAT_HTML),
 		USE(HEADING, "To measure now instead, which needs no module:"),
 		USE(FOR, "for how long"), USE(CPUS), USE(COLLECTOR), COUNTING_OPTIONS,
-		USE(HEADING, "FILE is a recording, a directory of them, or what perf stat printed "
-		    "(text, CSV\nor JSON; - is standard input). Its events mostly tell the rest; "
+		USE(HEADING, "FILE is a recording, a directory of them, or what perf stat, toplev or\n"
+		    "PerfSpect printed (- is standard input). Its events mostly tell the rest;\n"
 		    "if not:"),
 		FILE_OPTIONS),
 	/* clang-format on */

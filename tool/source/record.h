@@ -75,8 +75,10 @@ struct sample {
 	 */
 	bool other_die;	  /* MEM_LOCAL_HITM: from another die of the socket */
 	bool maybe_clean; /* either HITM: it need not have been written by another core */
-	bool modifies;	  /* the access both reads and writes */
-	int width;	  /* in bytes; 0 if not known */
+	bool is_floor; /* it was taken by time, and stands for at least its period of such accesses
+			*/
+	bool modifies; /* the access both reads and writes */
+	int width;     /* in bytes; 0 if not known */
 	struct user_stack user;
 	const char *raw;
 	size_t raw_size;

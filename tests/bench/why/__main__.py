@@ -14,7 +14,7 @@ from .loads import LOADS, Load
 from .score import Verdict, fault
 from .trials import DEFAULT_SECONDS, RESULTS, Record, Trials
 
-MODELS = ("skx", "clx", "spr", "gnr")
+MODELS = ("skx", "clx", "spr", "gnr", "zen4")
 # why's --for, by the number of CPUs. They share a billion instructions a second.
 SECONDS = {4: 0.3, 32: 0.6}
 NO_VERDICT = ("too_little_data", "implausible", "busy")

@@ -48,7 +48,8 @@ class Trials:
         self.cpus = cpus
         self.seconds = seconds
         self.tool = tool
-        self.spec = Spec(cpu, f"{cpus},sockets={1 if cpus <= 4 else 2}",
+        dies = 2 if cpu == "zen4" else 1
+        self.spec = Spec(cpu, f"{cpus},sockets={1 if cpus <= 4 else 2},dies={dies}",
                          kernel="6.12" if cpu == "gnr" else "6.1", memory=2048 + 64 * cpus,
                          coherence=True, counted_time=True, disk_latency=DISK_LATENCY_MS)
         self.name = f"{cpu}-{cpus}"

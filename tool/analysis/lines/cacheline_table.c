@@ -37,18 +37,15 @@ static int by_loss(const void *left, const void *right)
 									     ORDER(b, a);
 }
 
-/* How much the samples so far say of a line. Any line gets plain loads and stores. */
-static uint64_t evidence_of(const struct cacheline *line)
+/* How much a sample says of its line. Any line gets plain loads and stores. */
+static int evidence_of(const struct mem_sample *mem)
 {
 	static const int weights[NR_MEM_KINDS] = {
 		[MEM_LOCAL_HITM] = 4, [MEM_REMOTE_HITM] = 4, [MEM_STORE] = 1,	[MEM_MISS] = 2,
 		[MEM_LOAD] = 1,	      [MEM_TIMED] = 1,	     [MEM_WATCHED] = 4,
 	};
-	uint64_t sum = line->missed_store_samples;
 
-	for (int kind = 0; kind < NR_MEM_KINDS; kind++)
-		sum += weights[kind] * line->samples[kind];
-	return sum;
+	return weights[mem->kind] + mem->missed;
 }
 
 static int by_evidence(const void *left, const void *right)
@@ -56,7 +53,7 @@ static int by_evidence(const void *left, const void *right)
 	const struct cacheline *a = *(struct cacheline *const *)left,
 			       *b = *(struct cacheline *const *)right;
 
-	return ORDER(evidence_of(b), evidence_of(a)) ?: ORDER(b, a);
+	return ORDER(b->evidence, a->evidence) ?: ORDER(b, a);
 }
 
 static struct cacheline **rank(const struct cacheline_table *table,
@@ -184,6 +181,7 @@ static void count_on_line(struct cacheline *line, const struct mem_sample *mem)
 		line->last_writer = mem->tid;
 		line->last_core = mem->core;
 	}
+	line->evidence += evidence_of(mem);
 	line->samples[mem->kind]++;
 	line->events[mem->kind] += mem->period;
 	line->latency += mem->latency;
@@ -223,4 +221,8 @@ void cacheline_table_add(struct cacheline_table *table, const struct mem_sample 
 		access->misses += mem->period;
 		access->miss_samples++;
 	}
+	if (mem->kind == MEM_LOAD || (mem->kind == MEM_STORE && !mem->missed))
+		return;
+	access->squares += (double)mem->period * (double)mem->period;
+	access->floor += mem->is_floor ? mem->period : 0;
 }

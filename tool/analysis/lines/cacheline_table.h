@@ -21,7 +21,7 @@ struct mem_sample {
 	const char *process;
 	int cpu, core;
 	bool exact, missed; /* the second only of a store */
-	bool other_die, maybe_clean, modifies;
+	bool other_die, maybe_clean, is_floor, modifies;
 	int width;
 	uint64_t spots[1 + LINE_PATH_DEPTH]; /* the instruction, then its callers, then zeroes */
 };
@@ -39,6 +39,7 @@ struct cacheline {
 	int last_core;
 	double latency; /* the sum over its timed loads */
 	uint64_t nr_timed;
+	uint64_t evidence; /* the lines with least are dropped first */
 	/* Of the contended loads: those from another die, and those that surely were modified. */
 	uint64_t die_samples, modified_samples;
 	double die_events;
@@ -80,6 +81,7 @@ struct access {
 	double events; /* but for these: */
 	double misses; /* from samples of MEM_MISS, or of stores that missed */
 	uint64_t miss_samples;
+	double squares, floor; /* of all but the hits: their periods squared, and those of floors */
 
 	/* As of the last weigh_lines(). */
 	double lost; /* cycles */

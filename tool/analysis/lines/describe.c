@@ -14,7 +14,6 @@
 #define TIMED_SHARE 0.1 /* of all loads, those that Intel's event for latency follows */
 #define MIN_LOST 0.01	/* of the target's time, for a line that seldom moves */
 #define MAX_PASSED_OVER 20
-#define Z_95 1.96
 
 static bool moves_often(const struct evidence *evidence, const struct cacheline *line,
 			double seconds)

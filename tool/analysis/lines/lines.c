@@ -74,6 +74,7 @@ static struct mem_sample mem_sample_of(const struct machine *machine, const stru
 		.missed = sample->missed && sample->mem == MEM_STORE,
 		.other_die = sample->other_die,
 		.maybe_clean = sample->maybe_clean,
+		.is_floor = sample->is_floor,
 		.modifies = sample->modifies,
 		.width = sample->width,
 	};
@@ -143,7 +144,7 @@ static void add_notes(const struct lines_ctx *ctx, struct lines *lines)
 	bool nameless = false;
 
 	summary->dropped = ctx->evidence.table.dropped;
-	if (lines->few_samples && !lines->blind)
+	if (lines->few_samples && !lines->blind && !lines->nr)
 		notes_add(
 			&summary->notes,
 			"Only %" PRIu64

@@ -132,6 +132,19 @@ static void sum_unseen_misses(struct evidence *evidence)
 	}
 }
 
+/*
+ * The variance of a sum of @misses, over its square. Classed samples differ widely in their
+ * periods, and a few heavy ones make it vague; but not so vague that it could be below its floor.
+ */
+static double classed_variance(const struct access *access, double misses)
+{
+	double variance = access->squares / pow(misses, 2);
+
+	return access->floor > 0 ? fmin(variance, pow((1 - access->floor / misses) / Z_95, 2) +
+							  1 / (double)access->samples) :
+				   variance;
+}
+
 /* With no count of the stalls, each miss is taken to be waited for in full. */
 static void weigh_store_by_misses(const struct evidence *evidence, struct cacheline *line,
 				  struct access *access)
@@ -145,7 +158,7 @@ static void weigh_store_by_misses(const struct evidence *evidence, struct cachel
 		fmin(access->misses * evidence->scales[MEM_STORE] * cycles_an_event(evidence, line),
 		     cycles > 0 ? cycles : INFINITY);
 	line->loss.stalled += access->lost;
-	line->loss.variance += pow(access->lost, 2) / (double)access->miss_samples;
+	line->loss.variance += pow(access->lost, 2) * classed_variance(access, access->misses);
 }
 
 /* The store buffer hides a miss until it is full. An atomic's wait is that of its load. */
@@ -174,6 +187,9 @@ static void weigh_load(const struct evidence *evidence, struct cacheline *line,
 		       struct access *access)
 {
 	double stalls = load_stalls(evidence, line, access);
+	double spread = evidence->summary->classed ?
+				classed_variance(access, access->events + access->misses) :
+				1 / (double)access->samples;
 
 	if (access->spins) {
 		line->loss.spun_stalled += fmin(stalls, access->lost);
@@ -181,7 +197,7 @@ static void weigh_load(const struct evidence *evidence, struct cacheline *line,
 	}
 	access->lost += stalls;
 	line->loss.stalled += stalls;
-	line->loss.variance += stalls * stalls / (double)access->samples +
+	line->loss.variance += stalls * stalls * spread +
 			       stalls * all_load_stalls(evidence, line) * pow(LATENCY_SPREAD, 2) /
 				       (double)(line->nr_timed + PRIOR_LOADS);
 }

@@ -7,6 +7,8 @@
 #include "analysis/lines/time_table.h"
 
 /* All that was sampled. */
+#define Z_95 1.96
+
 struct evidence {
 	struct cacheline_table table;
 	struct time_table time;

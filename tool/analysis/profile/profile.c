@@ -42,6 +42,10 @@ static void note_limits(const struct job *job, const struct hits *hits)
 		notes_add(
 			&summary->notes,
 			"The event is not precise here: a sample lands some instructions after the one that caused it.");
+	if (summary->sampler && summary->basis == BASIS_NODE && hits->samples < PROFILE_FEW_SAMPLES)
+		notes_add(
+			&summary->notes,
+			"Few of the sampled operations were of this kind. Sample for longer, or profile cycles.");
 	if (hits->samples && branches && !hits->jumps.nr)
 		notes_add(
 			&summary->notes, "No branches are listed, because %s.",

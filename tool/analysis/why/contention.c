@@ -10,6 +10,7 @@
 #define MOST_OF_LISTED 0.75 /* an array's, when there are more lines than were listed */
 #define REAL_DIFFUSE \
 	20 /* percent: a network server passes its buffers between cores at a cost near that */
+#define FEW_MISSES 30
 #define VANISHED 0.2	      /* what is left in the samples of a storm in the counts */
 #define BESIDE_BOTTLENECK 0.5 /* all of a bottleneck can seldom be won back */
 
@@ -82,6 +83,20 @@ static bool counts_are_plain(const struct breakdown *breakdown)
 	       verdict_contention_is_real(breakdown->model, breakdown->whole);
 }
 
+/*
+ * IBS and SPE see few misses. The counts are the sharper figure if those bear them out, and stand
+ * if there are too few to gainsay them.
+ */
+static bool counts_outrank(const struct breakdown *breakdown, const struct lines *lines,
+			   const struct contention *counted, const struct contention *sampled)
+{
+	if (!lines->summary.classed || !(counted->percent > sampled->percent))
+		return false;
+	if (lines->contended_samples < FEW_MISSES)
+		return verdict_contention_is_real(breakdown->model, breakdown->whole);
+	return sampled->line && counted->percent - sampled->percent <= sampled->error;
+}
+
 struct contention contention_of(const struct breakdown *breakdown, const struct lines *lines)
 {
 	struct contention contention = { .percent = NAN, .error = NAN }, counted;
@@ -104,7 +119,8 @@ struct contention contention_of(const struct breakdown *breakdown, const struct 
 		take_samples(&contention, breakdown, lines);
 	if (contention.percent < VANISHED * counted.percent && counts_are_plain(breakdown))
 		return counted;
-	return contention;
+	counted.diffuse &= lines->contended_samples >= FEW_MISSES;
+	return counts_outrank(breakdown, lines, &counted, &contention) ? counted : contention;
 }
 
 /* What the bottleneck costs, less what the contention explains of it. Retry loops retire. */

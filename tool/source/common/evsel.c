@@ -49,6 +49,7 @@ static int open_event(struct perf_event_attr attr, const struct evsel_target *wh
 	int fd;
 
 	attr.use_clockid = !where->perf_clock;
+	attr.exclude_callchain_kernel = attr.exclude_kernel; /* or Linux 7 wants privilege */
 	fd = (int)syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC | flags);
 	return fd < 0 ? -errno : fd;
 }

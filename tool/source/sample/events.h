@@ -60,8 +60,8 @@ void events_choose_clock(struct sample_events *events, int callers, struct sampl
 /* op_event.c */
 
 /*
- * Adds the event of events->op_pmu that samples @operations, and says in @summary what its samples
- * can tell. It has to be the first.
+ * Adds the events of events->op_pmu that sample @operations, and says in @summary what their
+ * samples can tell. They have to be the first.
  */
 void events_add_operations(struct sample_events *events, const struct host *host,
 			   enum op_choice operations, int callers, struct sample_summary *summary);

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Takes the records out of a sampler's rings, and hands over those that are the target's. */
+#include <sys/param.h>
+
 #include "source/common/perf_record.h"
 #include "source/sample/state.h"
 #include "util/clock.h"
 
+#define SLOW_MISS 600	    /* cycles, to another die */
 #define SETTLE_NS NS_PER_MS /* a record with an earlier time may still be on its way */
 
 static struct stream *stream_of(struct sampler *sampler, const struct perf_event_header *header)
@@ -14,6 +17,12 @@ static struct stream *stream_of(struct sampler *sampler, const struct perf_event
 		if (evsel_has_id(&sampler->streams[i].evsel, id))
 			return &sampler->streams[i];
 	return NULL;
+}
+
+/* That a sample by time stands for: all its cycles may have gone into waiting for such ones. */
+static uint64_t fewest_operations(const struct sample *sample)
+{
+	return sample->period / MAX(sample->latency, SLOW_MISS) ?: 1;
 }
 
 /* Whether the analysis is to get it, as it then is. @operation is NULL unless it is SPE's. */
@@ -28,6 +37,10 @@ static bool admit(const struct sampler *sampler, const struct sample_event *even
 		by_ibs = operation_of(&record->sample, SAMPLER_IBS, sampler->several_sockets);
 		operation = &by_ibs;
 	}
+	record->sample.is_floor = event->sampler == SAMPLER_IBS && event->addresses &&
+				  !(event->config & IBS_COUNTS_OPS);
+	if (record->sample.is_floor)
+		record->sample.period = fewest_operations(&record->sample);
 	return !operation || operation_admit(operation, sampler->events.operations,
 					     &sampler->source.samples, &record->sample);
 }

@@ -13,7 +13,7 @@
 #define DRAIN_NS (25 * NS_PER_MS) /* soon enough to find a short-lived process's files */
 #define FIRST_CHECK_NS (4 * NS_PER_MS)
 #define LAST_CHECK_NS (200 * NS_PER_MS)
-/* A short run gets samples enough from a start at four times the rate. */
+/* A short run gets samples enough from a start at four times the rate. IBS's is high enough. */
 #define BOOST_NS (250 * NS_PER_MS)
 #define BOOST 3
 
@@ -56,7 +56,7 @@ static void check_periods(struct sampler *sampler, uint64_t now)
 	for (int i = 0; i < sampler->events.nr; i++) {
 		struct stream *stream = &sampler->streams[i];
 		bool early = sampler->source.samples.basis == BASIS_ACCESSES &&
-			     now - sampler->started < BOOST_NS;
+			     !sampler->events.at[i].sampler && now - sampler->started < BOOST_NS;
 
 		stream->usual.ctl.boost = early ? BOOST : 0;
 		if (stream->usual.ctl.hz && stream->evsel.nr_fds)
@@ -77,8 +77,9 @@ static void start(struct source *source)
 			(struct pollfd){ .fd = sampler->where.rings[i].fd, .events = POLLIN };
 	if (!sampler->target.at_exec)
 		enable_all(sampler, true);
-	else if (sampler->streams->evsel.needs_cpus)
-		evsel_enable(&sampler->streams->evsel, true);
+	for (int i = 0; sampler->target.at_exec && i < sampler->events.nr; i++)
+		if (sampler->streams[i].evsel.needs_cpus)
+			evsel_enable(&sampler->streams[i].evsel, true);
 	sampler->checked = sampler->started = clock_now();
 	for (int i = 0; i < sampler->events.nr; i++)
 		sampler->streams[i].read_at = sampler->started;

@@ -19,7 +19,7 @@ static void ask_for_operations(struct perf_event_attr *attr, const struct sample
 		attr->sample_type = RECORD_COMMON_FIELDS;
 		attr->context_switch = 1;
 		attr->aux_watermark = getpagesize();
-	} else if (event->config & IBS_COUNTS_OPS) {
+	} else if (event->addresses || event->config & IBS_COUNTS_OPS) {
 		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT |
 				     PERF_SAMPLE_DATA_SRC;
 	}
