@@ -117,9 +117,12 @@ def busy(bench: Bench) -> Iterator[Line]:
     each_a_process, *perf = added(INSTRUCTIONS, CPUS)
     following, silent = (bench.added(tool, bench.busy, INSTRUCTIONS, CPUS)
                          for tool in (FOLLOWING, Tmactl(reports="none")))
-    yield fewer(f"Busy CPU: instructions, {EVERY}", [following, *perf], 20)
+    yield fewer(f"Busy CPU: instructions, {EVERY}", [following, *perf], 50)
     yield fewer(f"Busy CPU: instructions, {EACH}", [each_a_process, *perf], 20)
     yield plain("Busy CPU: instructions, with no report", [silent])
+    one_report = len(CPUS) * (each_a_process - silent)
+    yield plain(f"A new `report` on {len(CPUS)} CPUs: instructions in all", [one_report],
+                "at most 4 million", one_report <= 4e6)
 
 
 def disturbances(bench: Bench, scene: Scene, what: str, field: str) -> Iterator[Line]:
