@@ -10,13 +10,17 @@ WERROR ?= -Werror
 # debug files.
 BUILD_PACKAGES := gcc clang libc6-dev pkg-config libnl-genl-3-dev libjansson-dev libncurses-dev \
 	libzstd-dev zlib1g-dev libdw-dev libcapstone-dev libiberty-dev libbpf-dev
-LIBRARIES := libnl-genl-3.0 jansson ncurses libzstd zlib libdw capstone libbpf
+# Loading these would double the cost of a report, so they are loaded at their first call.
+LATE_LIBRARIES := ncurses libzstd zlib libdw libbpf
+EARLY_LIBRARIES := libnl-genl-3.0 jansson
+LIBRARIES := $(EARLY_LIBRARIES) capstone $(LATE_LIBRARIES)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla
 TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itool -I. \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))) $(CPPFLAGS)
 TOOL_CFLAGS = $(TOOL_CPPFLAGS) $(WARNINGS) $(WERROR) -MMD -MP $(CFLAGS)
-TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm -pthread $(LDLIBS)
+libs-of = $(shell $(PKG_CONFIG) --libs $(1)) -liberty -lm -pthread $(LDLIBS)
+TOOL_LIBS = $(call libs-of,$(LIBRARIES))
 LINK = $(BRIEFLY) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
 SOURCES := $(sort $(shell find tool -name '*.c' -not -name '*.bpf.c'))
@@ -26,8 +30,28 @@ LIBRARY_OBJECTS := $(filter-out %/tool/main.o,$(OBJECTS))
 
 .PHONY: libraries packages examples demo
 
-$(BUILD)/tmactl: $(OBJECTS)
+# The tool, linked with all its libraries. The stubs and the packages' dependencies are read from it.
+LINKED := $(BUILD)/obj/tmactl
+STUBS := $(BUILD)/obj/stubs
+
+$(LINKED): $(OBJECTS)
 	$(LINK)
+
+$(STUBS).c: $(LINKED) scripts/make-stubs
+	$(BRIEFLY) scripts/make-stubs $< $(STUBS).list >$@ $$($(CC) $(LDFLAGS) -shared -nostdlib \
+		-o $(STUBS).so -Wl,--trace $$($(PKG_CONFIG) --libs $(LATE_LIBRARIES)) | grep -o '/[^ ()]*')
+
+$(STUBS).o: $(STUBS).c tool/util/import_stubs.h tool/util/imports.h
+	$(BRIEFLY) $(CC) $(TOOL_CFLAGS) -fno-lto -c -o $@ $<
+
+ifneq ($(filter x86_64-% aarch64-%,$(shell $(CC) -dumpmachine)),)
+$(BUILD)/tmactl: $(OBJECTS) $(STUBS).o
+	$(BRIEFLY) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--dynamic-list=$(STUBS).list \
+		$(call libs-of,$(EARLY_LIBRARIES))
+else
+$(BUILD)/tmactl: $(LINKED)
+	$(BRIEFLY) cp $< $@
+endif
 
 $(BUILD)/obj/%.o: %.c dkms.conf | libraries
 	@mkdir -p $(@D)

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "cmd/list.h"
+#include "util/imports.h"
 
 #define COMMAND_ADDRESS(name) &cmd_##name,
 static const struct command *const commands[] = { COMMANDS(COMMAND_ADDRESS) NULL };
@@ -37,12 +38,20 @@ static bool asks_for_help(int argc, char **argv)
 	return false;
 }
 
+/* Any other may run short of descriptors, or of time, before its first call to a library. */
+static bool must_start_cheaply(const struct command *command)
+{
+	return command == &cmd_report || command == &cmd_status || command == &cmd_export;
+}
+
 static int execute(const struct command *command, int argc, char **argv, struct error *err)
 {
 	struct options options = { 0 };
-	int status =
-		command_parse(command, argc, argv, &options, err) ?: command->run(&options, err);
+	int status;
 
+	if (!must_start_cheaply(command))
+		imports_preload();
+	status = command_parse(command, argc, argv, &options, err) ?: command->run(&options, err);
 	options_free(&options);
 	return status;
 }

@@ -19,8 +19,13 @@ BuildRequires:  scdoc
 # For libiberty.
 BuildRequires:  binutils-devel
 BuildRequires:  @LIBRARIES@
-# The tool opens this one only when it decodes instructions, so rpm does not see it.
+# The tool loads these only when it needs them, so rpm does not see them.
 Requires:       capstone
+Requires:       elfutils-libs
+Requires:       libbpf
+Requires:       libzstd
+Requires:       ncurses-libs
+Requires:       zlib
 %ifarch x86_64
 Recommends:     tma-dkms = %{version}-%{release}
 %endif
