@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := tma.o
 tma-y := $(addprefix kmod/, main.o netlink.o dump_counts.o dump_cpus.o control.o leases.o \
-	plan_list.o collection.o job.o runner.o switches.o owners.o keys.o key_sweep.o identity.o \
-	history.o sums.o sense.o plan.o event.o probe.o check.o pmu.o)
+	plan_list.o collection.o job.o runner.o switches.o owners.o pool.o share.o keys.o key_log.o \
+	key_sweep.o identity.o spread.o history.o sums.o sense.o plan.o event.o probe.o check.o pmu.o)
 
 # $(call tma-has,NAME,HEADER,EXPRESSION) defines HAVE_NAME, for kmod/compat.h, if EXPRESSION
 # compiles. Vendor kernels backport, so a version number says nothing.

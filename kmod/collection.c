@@ -28,7 +28,8 @@ static int add_plan(struct tma_collection *collection, const struct nlattr *nest
 		if (cpumask_intersects(plan->cpus, collection->plan[i]->cpus))
 			return refuse(extack, EINVAL, "two plans have a CPU in common");
 	collection->memory += cpumask_weight(plan->cpus) *
-			      (tma_sums_size(plan) + tma_history_size(plan, collection->history_s));
+			      (tma_sums_size(plan) + tma_history_size(plan, collection->history_s) +
+			       (plan->by ? sizeof(struct tma_owners) : 0));
 	collection->memory += tma_keys_size(plan);
 	return 0;
 }
@@ -55,11 +56,10 @@ static int add_plans(struct tma_collection *collection, const struct nlmsghdr *r
 
 static int add_owners(struct tma_cpu_data *data, struct tma_keys *keys, int node)
 {
-	data->owners = kzalloc_node(sizeof(*data->owners), TMA_GFP, node);
+	data->owners = kvzalloc_node(sizeof(*data->owners), TMA_GFP, node);
 	if (!data->owners)
 		return -ENOMEM;
-	data->owners->keys = keys;
-	data->owners->plan = data->plan;
+	tma_owners_init(data->owners, keys, data->plan);
 	return 0;
 }
 
@@ -141,7 +141,7 @@ void tma_collection_free(struct tma_collection *collection)
 		if (!data)
 			continue;
 		tma_history_free(data->history);
-		kfree(data->owners);
+		kvfree(data->owners);
 		kvfree(data->sums);
 		kfree(data);
 	}

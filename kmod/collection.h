@@ -10,6 +10,7 @@ struct tma_costs {
 	u64 swaps;
 	u64 swap_tsc;
 	u64 swap_max_tsc;
+	u64 own_tsc; /* in the timer and in context switches */
 	u64 repairs; /* the module's lock guards this one */
 };
 

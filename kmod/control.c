@@ -17,6 +17,7 @@
 #include "refuse.h"
 #include "runner.h"
 #include "sense.h"
+#include "spread.h"
 #include "switches.h"
 
 #define REPAIR_DELAY (HZ / 2)
@@ -127,6 +128,29 @@ static int settle_cpu(int cpu, bool check, struct netlink_ext_ack *extack)
 	return err;
 }
 
+static void settle_quietly(int cpu, void *unused)
+{
+	settle_cpu(cpu, false, NULL);
+}
+
+/* A CPU that fails is left with no job. Whoever asked then tries it again, and hears why. */
+static void settle_side_by_side(const struct cpumask *cpus)
+{
+	static struct cpumask unsettled;
+	int cpu;
+
+	lockdep_assert_held(&lock);
+	cpumask_clear(&unsettled);
+	for_each_cpu_and(cpu, cpus, &usable) {
+		struct tma_job wanted = job_for(cpu);
+
+		if (!tma_job_is(tma_runner_job(cpu), &wanted))
+			__cpumask_set_cpu(cpu, &unsettled);
+	}
+	if (cpumask_weight(&unsettled) > 1)
+		tma_spread(&unsettled, settle_quietly, NULL);
+}
+
 static void schedule_repair(void)
 {
 	queue_delayed_work(system_dfl_wq, &repair_work, REPAIR_DELAY);
@@ -162,6 +186,7 @@ static void settle(void)
 	bool switches = needs_switches(standing);
 	int cpu;
 
+	settle_side_by_side(&usable);
 	for_each_cpu(cpu, &usable) {
 		if (settle_cpu(cpu, false, NULL))
 			schedule_repair();
@@ -204,12 +229,14 @@ static void repair(struct work_struct *work)
 	tma_unlock();
 }
 
-/* Brings up the CPUs of @plan, the first of them with the check. Stops at the first failure. */
+/* Brings up the CPUs of @plan, the first of them alone and with the check. */
 static int engage_plan(const struct tma_plan *plan, struct netlink_ext_ack *extack)
 {
 	int cpu = tma_pick_cpu(plan->cpus, NULL);
 	int err = cpu < 0 ? 0 : settle_cpu(cpu, plan->nr_always, extack);
 
+	if (!err)
+		settle_side_by_side(plan->cpus);
 	for_each_cpu(cpu, plan->cpus) {
 		if (err)
 			break;

@@ -9,7 +9,8 @@
 	[TMA_A_CPUS] = { .type = NLA_BINARY }, [TMA_A_LEASED] = { .type = NLA_FLAG },     \
 	[TMA_A_FLUSH] = { .type = NLA_FLAG }, [TMA_A_NO_PRODUCTS] = { .type = NLA_FLAG }, \
 	[TMA_A_FROM] = { .type = NLA_U64 }, [TMA_A_TO] = { .type = NLA_U64 },             \
-	[TMA_A_STEP] = { .type = NLA_U64 }, [TMA_A_BY_KEY] = { .type = NLA_FLAG }
+	[TMA_A_STEP] = { .type = NLA_U64 }, [TMA_A_BY_KEY] = { .type = NLA_FLAG },        \
+	[TMA_A_DIVIDE] = { .type = NLA_FLAG }
 
 extern const struct nla_policy tma_counts_policy[TMA_A_MAX + 1];
 

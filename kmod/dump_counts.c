@@ -50,12 +50,13 @@ static struct dump **dump_of(struct netlink_callback *cb)
 static int parse_span(struct dump *dump, struct nlattr **attr, struct netlink_ext_ack *extack)
 {
 	dump->history = attr[TMA_A_FROM];
-	if (!dump->history && (attr[TMA_A_TO] || attr[TMA_A_STEP]))
+	if (!dump->history && (attr[TMA_A_TO] || attr[TMA_A_STEP] || attr[TMA_A_DIVIDE]))
 		return refuse(extack, EINVAL, "a span of history needs a start");
 	if (!dump->history)
 		return 0;
 	if (dump->leased || dump->flush)
 		return refuse(extack, EINVAL, "history is neither leased nor flushed");
+	dump->span.divides = attr[TMA_A_DIVIDE];
 	dump->span.from = nla_get_u64(attr[TMA_A_FROM]);
 	dump->span.to = ktime_get_boottime_ns();
 	if (attr[TMA_A_TO])
@@ -179,7 +180,8 @@ static bool next_window(struct dump *dump, const struct tma_view *view)
 		return false;
 	if (first > from)
 		from += rounddown(first - from, dump->step);
-	dump->window = (struct tma_window){ from, from + min(dump->step, dump->span.to - from) };
+	dump->window = (struct tma_window){ from, from + min(dump->step, dump->span.to - from),
+					    dump->span.divides };
 	dump->plan_id = 0;
 	return true;
 }
@@ -297,6 +299,8 @@ static bool put_head(struct sk_buff *skb, const struct dump *dump, const struct 
 	       tma_put_u64(skb, TMA_A_SLICES, sums->slices) ||
 	       tma_put_u64(skb, TMA_A_DROPPED, sums->dropped) ||
 	       (sums->lent && tma_put_u64(skb, TMA_A_LENT, sums->lent)) ||
+	       (sums->estimated && (tma_put_u64(skb, TMA_A_ESTIMATED, sums->estimated) ||
+				    tma_put_u64(skb, TMA_A_SAMPLES, sums->samples))) ||
 	       nla_put(skb, TMA_A_ALWAYS, plan->nr_always * sizeof(u64), sums->always) ||
 	       (plan->slots >= 0 &&
 		nla_put(skb, TMA_A_METRICS, sizeof(sums->metrics), sums->metrics));

@@ -14,15 +14,18 @@ static u64 tsc_to_ns(u64 tsc)
 	return tsc_khz ? mul_u64_u32_div(tsc, USEC_PER_SEC, tsc_khz) : 0;
 }
 
-static bool put_costs(struct sk_buff *skb, const struct tma_cpu_data *data)
+static bool put_costs(struct sk_buff *skb, const struct tma_cpu_data *data, int cpu)
 {
 	const struct tma_costs *costs = &data->costs;
+	u64 own_tsc = READ_ONCE(costs->own_tsc) +
+		      (data->owners ? tma_keys_drain_tsc(data->owners->keys, cpu) : 0);
 
 	return tma_put_u64(skb, TMA_A_SLICES, READ_ONCE(data->sums->slices)) ||
 	       tma_put_u64(skb, TMA_A_DROPPED, READ_ONCE(data->sums->dropped)) ||
 	       tma_put_u64(skb, TMA_A_SWAPS, READ_ONCE(costs->swaps)) ||
 	       tma_put_u64(skb, TMA_A_SWAP_NS, tsc_to_ns(READ_ONCE(costs->swap_tsc))) ||
 	       tma_put_u64(skb, TMA_A_SWAP_MAX_NS, tsc_to_ns(READ_ONCE(costs->swap_max_tsc))) ||
+	       tma_put_u64(skb, TMA_A_OWN_NS, tsc_to_ns(own_tsc)) ||
 	       tma_put_u64(skb, TMA_A_REPAIRS, costs->repairs);
 }
 
@@ -67,7 +70,7 @@ static int put_record(struct sk_buff *skb, struct netlink_callback *cb, int cpu)
 	header = tma_dump_header(skb, cb, TMA_CMD_GET_CPUS);
 	if (!header || nla_put_u32(skb, TMA_A_CPU, cpu) ||
 	    nla_put_u32(skb, TMA_A_CPU_STATE, tma_cpu_state(cpu)) ||
-	    nla_put_u32(skb, TMA_A_PLAN_ID, data->plan->id) || put_costs(skb, data) ||
+	    nla_put_u32(skb, TMA_A_PLAN_ID, data->plan->id) || put_costs(skb, data, cpu) ||
 	    put_reach(skb, cpu)) {
 		genlmsg_cancel(skb, header);
 		return -EMSGSIZE;

@@ -7,6 +7,7 @@
 
 #include "alloc.h"
 #include "plan_list.h"
+#include "share.h"
 
 struct record {
 	u64 end;
@@ -164,22 +165,39 @@ static u64 overlap(struct tma_window window, u64 start, u64 end)
 	return end > start ? end - start : 0;
 }
 
+/* Rounded so that neighbouring windows add up to the whole. */
+static void cut_to(struct tma_slice *slice, const struct tma_plan *plan, struct tma_window window)
+{
+	u64 start = slice->end - slice->ns;
+	u64 from = clamp(window.from, start, slice->end) - start;
+	u64 to = clamp(window.to, start, slice->end) - start;
+
+	for (unsigned int i = 0; i < plan->nr_always; i++)
+		slice->count[i] = tma_scale(slice->count[i], to, slice->ns) -
+				  tma_scale(slice->count[i], from, slice->ns);
+}
+
 static void add_record(struct tma_sums *sums, const struct tma_plan *plan,
 		       const struct record *record, struct tma_window window)
 {
-	struct tma_slice slice = { .metrics = record->metrics, .set = record->set };
-	u64 start = start_of(record);
+	u64 start = start_of(record), ns = record->end - start;
+	struct tma_slice slice = { record->end, ns, record->metrics, .set = record->set };
 	bool ends_within = record->end <= window.to;
+	bool divided = window.divides && ns && ns <= TMA_DIVIDED_NS &&
+		       (start < window.from || !ends_within);
 
-	if (tma_slept_through(plan, record->end - start))
+	if (divided || tma_slept_through(plan, ns))
 		sums->held_ns += overlap(window, start, record->end);
 	else if (ends_within)
-		sums->held_ns += record->end - start;
-	if (!ends_within)
-		return;
+		sums->held_ns += ns;
 	for (unsigned int i = 0; i < TMA_MAX_COUNTERS; i++)
 		slice.count[i] = (u64)record->count[i] << record->shift;
-	tma_sums_add(sums, plan, &slice);
+	if (ends_within)
+		tma_sums_add_lanes(sums, plan, &slice);
+	if (divided)
+		cut_to(&slice, plan, window);
+	if (divided || ends_within)
+		tma_sums_add_always(sums, plan, &slice);
 }
 
 /* The standing plan takes over the slices of a lease whose own plan has been forgotten. */

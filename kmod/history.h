@@ -10,6 +10,7 @@ struct tma_history;
 /* The slices that ended after @from, and no later than @to. */
 struct tma_window {
 	u64 from, to;
+	bool divides; /* those across its edges: see TMA_A_DIVIDE */
 };
 
 /* A history as it stood at one moment. Its CPU may go on writing while it is read. */

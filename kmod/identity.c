@@ -12,11 +12,6 @@
 #include "alloc.h"
 
 #ifdef CONFIG_CGROUPS
-static u64 cgroup_id_of(struct task_struct *task)
-{
-	return cgroup_id(task_dfl_cgroup(task));
-}
-
 static void hold_cgroup(struct tma_subject *subject, u64 id, struct task_struct *task)
 {
 	struct cgroup *cgroup = task_dfl_cgroup(task);
@@ -41,25 +36,10 @@ static int examine_cgroup(struct tma_subject *subject, char *buffer)
 	return 0;
 }
 #else /* plan.c refuses to attribute to cgroups */
-#define cgroup_id_of(task) 0
 #define hold_cgroup(subject, id, task) ((void)0)
 #define examine_cgroup(subject, buffer) 0
 #define cgroup_put(cgroup) ((void)0)
 #endif
-
-struct tma_identity tma_identify(enum tma_by by, struct task_struct *task)
-{
-	struct tma_identity identity = { .id = task->tgid };
-
-	rcu_read_lock();
-	if (by == TMA_BY_CGROUP)
-		identity.id = cgroup_id_of(task);
-	/* The leader of a thread that is dead may have been freed. Each CPU has an idle task. */
-	else if (task->tgid && pid_alive(task))
-		identity.born = task->group_leader->start_time;
-	rcu_read_unlock();
-	return identity;
-}
 
 void tma_subject_hold(struct tma_subject *subject, char *comm, enum tma_by by,
 		      struct tma_identity identity, struct task_struct *task)

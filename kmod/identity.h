@@ -5,6 +5,7 @@
 
 #include <linux/sched.h>
 
+#include "compat.h"
 #include "plan.h"
 
 /* What tells one cgroup or process from another. */
@@ -21,8 +22,23 @@ struct tma_subject {
 	bool ended;
 };
 
-/* Not preemptible; may be under a run queue's lock. */
-struct tma_identity tma_identify(enum tma_by by, struct task_struct *task);
+#ifdef CONFIG_CGROUPS
+#define tma_cgroup_id_of(task) cgroup_id(rcu_dereference_sched((task)->cgroups)->dfl_cgrp)
+#else
+#define tma_cgroup_id_of(task) 0
+#endif
+
+/* These two: not preemptible, which holds off RCU; may be under a run queue's lock. */
+static __always_inline struct tma_identity tma_identify(enum tma_by by, struct task_struct *task)
+{
+	if (by == TMA_BY_CGROUP)
+		return (struct tma_identity){ tma_cgroup_id_of(task) };
+	/* The leader of a thread that is dead may have been freed. Each CPU has an idle task. */
+	return (struct tma_identity){ task->tgid, task->tgid && pid_alive(task) ?
+							  task->group_leader->start_time :
+							  0 };
+}
+
 /* @subject and @comm, which has room for TASK_COMM_LEN, are zeroed. */
 void tma_subject_hold(struct tma_subject *subject, char *comm, enum tma_by by,
 		      struct tma_identity identity, struct task_struct *task);

@@ -58,6 +58,7 @@ void tma_keys_sweep(struct work_struct *work)
 	bool evicts;
 
 	mutex_lock(&keys->mutex);
+	tma_key_logs_drain(keys);
 	evicts = keys->plan->reuses_keys &&
 		 (!keys->reading || time_after(jiffies, keys->reading + READER_PATIENCE));
 	for (u32 place = 1, reach = READ_ONCE(keys->reach); place < reach; place++) {
@@ -77,6 +78,22 @@ void tma_keys_sweep(struct work_struct *work)
 	mutex_unlock(&keys->mutex);
 }
 
+void tma_keys_drain(struct work_struct *work)
+{
+	struct tma_keys *keys = container_of(work, struct tma_keys, drain);
+
+	mutex_lock(&keys->mutex);
+	tma_key_logs_drain(keys);
+	mutex_unlock(&keys->mutex);
+}
+
+/* Testing first spares the work's cache line, while each CPU in turn finds the same thing due. */
+static void queue_once(struct work_struct *work)
+{
+	if (!work_pending(work))
+		queue_work(system_dfl_wq, work);
+}
+
 void tma_keys_tend(struct tma_keys *keys)
 {
 	unsigned long period = SWEEP_PERIOD;
@@ -84,5 +101,7 @@ void tma_keys_tend(struct tma_keys *keys)
 	if (keys->plan->reuses_keys && !has_free_quarters(keys, 1))
 		period = READ_ONCE(keys->stuck) ? STUCK_PERIOD : SHORT_PERIOD;
 	if (time_after(jiffies, READ_ONCE(keys->swept) + period))
-		queue_work(system_dfl_wq, &keys->sweep);
+		queue_once(&keys->sweep);
+	else if (tma_key_log_is_filling(keys))
+		queue_once(&keys->drain);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The inside of a table of keys, for keys.c and key_sweep.c alone. */
+/* The inside of a table of keys, for keys.c, key_log.c and key_sweep.c alone. */
 #ifndef TMA_KEY_TABLE_H
 #define TMA_KEY_TABLE_H
 
@@ -26,6 +26,7 @@ struct tma_keys {
 	size_t stride; /* between them */
 	u32 *chain;    /* by hash: the newest key, or 0 */
 	unsigned int hash_bits;
+	struct tma_key_log **log; /* by CPU */
 
 	raw_spinlock_t linking; /* guards writes to the chains, and these three */
 	u32 *free;		/* a stack of places */
@@ -34,7 +35,7 @@ struct tma_keys {
 	u64 __percpu *refused;
 
 	struct mutex mutex; /* guards the rest */
-	struct work_struct sweep;
+	struct work_struct sweep, drain;
 	unsigned long swept;   /* jiffies */
 	unsigned long reading; /* jiffies: when a dump last read a key; or 0 */
 	bool stuck;	       /* the last sweep left it short of room */
@@ -64,5 +65,16 @@ int tma_key_examine(struct tma_keys *keys, u32 place);
 void tma_key_evict(struct tma_keys *keys, u32 place);
 
 void tma_keys_sweep(struct work_struct *work);
+void tma_keys_drain(struct work_struct *work);
+
+/* key_log.c */
+
+size_t tma_key_logs_size(const struct tma_plan *plan);
+int tma_key_logs_alloc(struct tma_keys *keys);
+void tma_key_logs_free(struct tma_keys *keys);
+/* Adds what all CPUs have logged to the sums. Needs @mutex. */
+void tma_key_logs_drain(struct tma_keys *keys);
+/* Of this CPU's; not preemptible. */
+bool tma_key_log_is_filling(const struct tma_keys *keys);
 
 #endif

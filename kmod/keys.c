@@ -86,27 +86,6 @@ void tma_keys_rename(struct tma_keys *keys, struct tma_key which, struct task_st
 	raw_spin_unlock_irqrestore(&key->lock, flags);
 }
 
-static bool try_to_add(struct tma_keys *keys, struct tma_key which, const struct tma_slice *slice)
-{
-	struct tma_key_entry *key = &keys->key[which.place];
-	unsigned long flags;
-	bool present;
-
-	raw_spin_lock_irqsave(&key->lock, flags);
-	present = READ_ONCE(key->serial) == which.serial;
-	if (present)
-		tma_sums_add(tma_key_sums(keys, which.place), keys->plan, slice);
-	raw_spin_unlock_irqrestore(&key->lock, flags);
-	return present;
-}
-
-/* A CPU that sleeps can keep a share in its open slice until after the key has gone. */
-void tma_keys_add(struct tma_keys *keys, struct tma_key key, const struct tma_slice *slice)
-{
-	if (!try_to_add(keys, key, slice))
-		try_to_add(keys, (struct tma_key){ TMA_KEY_OTHER }, slice);
-}
-
 int tma_key_examine(struct tma_keys *keys, u32 place)
 {
 	struct tma_key_entry *key = &keys->key[place];
@@ -172,8 +151,10 @@ int tma_keys_read(struct tma_keys *keys, u32 place, u64 *evicted, struct tma_key
 	int err;
 
 	mutex_lock(&keys->mutex);
-	if (place == TMA_KEY_OTHER)
+	if (place == TMA_KEY_OTHER) {
+		tma_key_logs_drain(keys);
 		*evicted = keys->evicted;
+	}
 	if (*evicted != keys->evicted)
 		err = -ESTALE;
 	else
@@ -197,6 +178,7 @@ void tma_keys_count(struct tma_keys *keys, struct tma_key_counts *counts)
 
 void tma_keys_let_go(struct tma_keys *keys)
 {
+	cancel_work_sync(&keys->drain);
 	cancel_work_sync(&keys->sweep);
 	mutex_lock(&keys->mutex);
 	for (u32 place = TMA_KEY_OTHER + 1; place < keys->reach; place++) {
@@ -216,7 +198,7 @@ size_t tma_keys_size(const struct tma_plan *plan)
 {
 	size_t each = stride_for(plan) + sizeof(struct tma_key_entry);
 
-	return plan->by ? (plan->nr_keys + 1) * each : 0;
+	return plan->by ? (plan->nr_keys + 1) * each + tma_key_logs_size(plan) : 0;
 }
 
 struct tma_keys *tma_keys_alloc(const struct tma_plan *plan)
@@ -233,6 +215,7 @@ struct tma_keys *tma_keys_alloc(const struct tma_plan *plan)
 	raw_spin_lock_init(&keys->linking);
 	mutex_init(&keys->mutex);
 	INIT_WORK(&keys->sweep, tma_keys_sweep);
+	INIT_WORK(&keys->drain, tma_keys_drain);
 	for (u32 i = 0; i <= plan->nr_keys; i++)
 		raw_spin_lock_init(&keys->key[i].lock);
 
@@ -240,7 +223,8 @@ struct tma_keys *tma_keys_alloc(const struct tma_plan *plan)
 	keys->chain = kvcalloc(BIT(keys->hash_bits), sizeof(u32), TMA_GFP);
 	keys->free = kvcalloc(plan->nr_keys, sizeof(u32), TMA_GFP);
 	keys->refused = alloc_percpu_gfp(u64, TMA_GFP);
-	if (!keys->sums || !keys->chain || !keys->free || !keys->refused) {
+	if (!keys->sums || !keys->chain || !keys->free || !keys->refused ||
+	    tma_key_logs_alloc(keys)) {
 		tma_keys_free(keys);
 		return NULL;
 	}
@@ -253,7 +237,9 @@ void tma_keys_free(struct tma_keys *keys)
 {
 	if (!keys)
 		return;
+	cancel_work_sync(&keys->drain);
 	cancel_work_sync(&keys->sweep);
+	tma_key_logs_free(keys);
 	for (u32 i = 0; i < keys->reach; i++)
 		tma_subject_free(&keys->key[i].subject);
 	free_percpu(keys->refused);

@@ -17,6 +17,13 @@ struct tma_key {
 	u32 serial;
 };
 
+/* What a key ran of a slice. */
+struct tma_key_slice {
+	struct tma_key key;
+	u64 estimated, samples; /* as in the sums */
+	struct tma_slice slice;
+};
+
 struct tma_key_info {
 	struct tma_identity identity;
 	bool ended;
@@ -34,6 +41,8 @@ struct tma_keys *tma_keys_alloc(const struct tma_plan *plan);
 void tma_keys_free(struct tma_keys *keys);
 /* Once no CPU will count for them again: drops the references to cgroups and processes. */
 void tma_keys_let_go(struct tma_keys *keys);
+/* The time that adding the slices of @cpu, which is one of the plan's, has taken elsewhere. */
+u64 tma_keys_drain_tsc(const struct tma_keys *keys, int cpu);
 /* Adds to @counts. */
 void tma_keys_count(struct tma_keys *keys, struct tma_key_counts *counts);
 
@@ -48,9 +57,9 @@ int tma_keys_read(struct tma_keys *keys, u32 place, u64 *evicted, struct tma_key
 struct tma_key tma_keys_find(struct tma_keys *keys, struct tma_identity identity,
 			     struct task_struct *task);
 void tma_keys_rename(struct tma_keys *keys, struct tma_key key, struct task_struct *task);
-void tma_keys_add(struct tma_keys *keys, struct tma_key key, const struct tma_slice *slice);
+void tma_keys_add(struct tma_keys *keys, const struct tma_key_slice *own);
 
-/* Has the table swept for ended keys, if that is due. Any context but under a run queue's lock. */
+/* Has the logs drained and the table swept, if due. Likewise, but not under a run queue's lock. */
 void tma_keys_tend(struct tma_keys *keys);
 
 #endif

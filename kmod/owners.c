@@ -1,68 +1,152 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * A context switch adds to a small table of the CPU's own. The shared table is written once a
- * slice for each key, so that a container on many CPUs does not make its sums a contended line.
- */
+/* Decides which changes of owner are read, and gives each reading to its owner or to the pool. */
 #include "owners.h"
 
-void tma_owners_hand_over(struct tma_owners *owners, struct tma_identity identity,
-			  struct task_struct *task)
+#include <asm/tsc.h>
+
+#define EXACT_CHANGES 64 /* in a slice: so many are all read, unless the last slice had more */
+#define SAMPLED_RUNS 2	 /* in a row: after a long run, one alone would always be the short one */
+#define LONG_RUN_US 500
+#define LEAST_GAP 2 /* between samples, in long runs; it is up to twice as much, at random */
+
+void tma_owners_init(struct tma_owners *owners, struct tma_keys *keys, const struct tma_plan *plan)
 {
-	owners->identity = identity;
-	owners->key = tma_keys_find(owners->keys, identity, task);
+	owners->keys = keys;
+	owners->plan = plan;
+	owners->long_run = (u64)tsc_khz * LONG_RUN_US / USEC_PER_MSEC;
+	prandom_seed_state(&owners->random, get_random_u64());
 }
 
-void tma_share_add(struct tma_share *share, const struct tma_slice *part, unsigned int counters,
-		   int slots)
+static void take_exact(struct tma_owners *owners, const struct tma_share *piece, u64 ran)
 {
-	for (unsigned int i = 0; i < counters; i++)
-		share->count[i] += part->count[i];
-	if (slots >= 0)
-		tma_metrics_add(share->metrics, part->count[slots], part->metrics);
+	struct tma_owner *owner = owners->running;
+
+	tma_share_merge(&owner->share, piece);
+	/* The pool has no long runs, and they may be unlike the short ones. */
+	if (owners->reads > SAMPLED_RUNS || (ran >= owners->long_run && !tma_owner_is_idle(owner)))
+		return;
+	tma_share_merge(&owner->sample, piece);
+	owner->sample_time += ran;
+	owner->samples++;
 }
 
-void tma_share_take(struct tma_share *share, struct tma_slice *slice, int slots)
+/* A long run gets what the short ones before it leave, if those were like the rest of the pool. */
+static void take_long_run(struct tma_owners *owners, struct tma_share *piece, u64 ran)
 {
-	u64 all = slots >= 0 ? share->count[slots] : 0;
-
-	memcpy(slice->count, share->count, sizeof(slice->count));
-	slice->metrics = 0;
-	for (unsigned int i = 0; all && i < TMA_METRICS; i++)
-		slice->metrics |= DIV_ROUND_CLOSEST(share->metrics[i] * U8_MAX, all) << 8 * i;
-	memset(share, 0, sizeof(*share));
+	if (owners->pool_time)
+		tma_share_move(&owners->pool, piece, &owners->pool, owners->window,
+			       owners->pool_time);
+	else
+		tma_share_move(&owners->pool, piece, piece, owners->window, owners->window + ran);
+	tma_share_merge(&owners->running->share, piece);
+	owners->running->estimated += piece->count[0];
 }
 
-static void settle(struct tma_owners *owners, unsigned int i, u8 set)
+static void take_mixed(struct tma_owners *owners, struct tma_share *piece, u64 ran)
 {
-	struct tma_slice slice = { .set = set };
+	bool idle = tma_owner_is_idle(owners->running);
 
-	tma_share_take(&owners->owner[i].share, &slice, owners->plan->slots);
-	tma_keys_add(owners->keys, owners->owner[i].key, &slice);
+	if (ran >= owners->long_run && !idle) {
+		take_long_run(owners, piece, ran);
+	} else {
+		tma_share_merge(&owners->pool, piece);
+		owners->running->unread += ran;
+		owners->window += idle ? 0 : ran;
+	}
+	owners->pool_time += owners->window;
+	owners->window = 0;
+	owners->mixed = false;
 }
 
-void tma_owners_charge(struct tma_owners *owners, const struct tma_slice *part)
+void tma_owners_charge(struct tma_owners *owners, const struct tma_slice *part, u64 now)
 {
 	const struct tma_plan *plan = owners->plan;
-	unsigned int i = owners->key.place % TMA_OWNERS;
+	u64 ran = now - min(now, owners->since);
+	struct tma_share piece = {};
 
-	if ((owners->present & BIT(i)) &&
-	    memcmp(&owners->owner[i].key, &owners->key, sizeof(owners->key)))
-		settle(owners, i, part->set);
-	owners->present |= BIT(i);
-	owners->owner[i].key = owners->key;
-	tma_share_add(&owners->owner[i].share, part, plan->nr_always + plan->nr_lanes, plan->slots);
-	tma_keys_rename(owners->keys, owners->key, current);
+	tma_share_add(&piece, part, plan->nr_always + plan->nr_lanes, plan->slots);
+	if (owners->mixed)
+		take_mixed(owners, &piece, ran);
+	else
+		take_exact(owners, &piece, ran);
+	owners->since = now;
+	tma_keys_rename(owners->keys, owners->running->key, current);
+}
+
+static void forget(struct tma_owners *owners)
+{
+	memset(owners->place, 0, sizeof(owners->place));
+	memset(&owners->pool, 0, sizeof(owners->pool));
+	owners->pool_time = owners->window = 0;
+	owners->mixed = false;
+	owners->nr = 0;
+}
+
+static void settle(struct tma_owners *owners, u8 set)
+{
+	tma_pool_divide(owners);
+	for_each_owner(owner, owners) {
+		struct tma_key_slice own = { owner->key, .estimated = owner->estimated,
+					     .samples = owner->estimated ? owner->samples : 0,
+					     .slice.set = set };
+
+		tma_share_take(&owner->share, &own.slice, owners->plan->slots);
+		tma_keys_add(owners->keys, &own);
+	}
+	forget(owners);
+}
+
+static void begin_run(struct tma_owners *owners, struct task_struct *task)
+{
+	enum tma_by by = owners->plan->by;
+	struct tma_identity tag = tma_owner_tag(by, task);
+	u8 *place = tma_owners_place(owners, tag);
+
+	if (!*place) {
+		owners->owner[owners->nr] = (struct tma_owner){
+			tag, .key = tma_keys_find(owners->keys,
+						  tag.id ? tag : tma_identify(by, task), task)
+		};
+		*place = ++owners->nr;
+	}
+	owners->running = &owners->owner[*place - 1];
+	if (!owners->running->samples)
+		owners->reads = max(owners->reads, 1U);
+}
+
+static void plan_samples(struct tma_owners *owners)
+{
+	u32 gap = LEAST_GAP * owners->long_run;
+
+	owners->reads = max_t(unsigned int, owners->reads, SAMPLED_RUNS);
+	owners->due =
+		owners->since + gap + reciprocal_scale(prandom_u32_state(&owners->random), gap);
+}
+
+void tma_owners_hand_over(struct tma_owners *owners, struct task_struct *task, u8 set)
+{
+	if (owners->nr == TMA_OWNERS)
+		settle(owners, set);
+	owners->changes++;
+	owners->reads -= !!owners->reads;
+	if (owners->since >= owners->due)
+		plan_samples(owners);
+	begin_run(owners, task);
 }
 
 void tma_owners_close(struct tma_owners *owners, u8 set)
 {
-	for (; owners->present; owners->present &= owners->present - 1)
-		settle(owners, __ffs(owners->present), set);
+	settle(owners, set);
 	tma_keys_tend(owners->keys);
 }
 
-void tma_owners_discard(struct tma_owners *owners)
+/* A task can change its cgroup without a context switch, so this looks it up anew. */
+void tma_owners_open(struct tma_owners *owners, u64 now)
 {
-	owners->present = 0;
-	memset(owners->owner, 0, sizeof(owners->owner));
+	forget(owners);
+	owners->reads = owners->changes <= EXACT_CHANGES ? EXACT_CHANGES : 0;
+	owners->changes = 0;
+	owners->since = now;
+	plan_samples(owners);
+	begin_run(owners, current);
 }

@@ -12,6 +12,7 @@
 
 #include <linux/perf_event.h>
 #include <asm/msr.h>
+#include <asm/tsc.h>
 
 #include "compat.h"
 #include "event.h"
@@ -392,13 +393,12 @@ static noinline bool swap_lanes(struct tma_pmu *pmu, const struct tma_setting *n
 }
 
 /*
- * Ends a slice and begins one with the settings @next, which must stay valid until the next swap.
- *
  * Going past perf's count of freezes is safe here: perf itself freezes only with interrupts off,
  * no event is being added, and its NMI handler leaves the PMU as it found it.
  */
-enum tma_swap_result tma_pmu_swap(struct tma_pmu *pmu, const struct tma_setting *next,
-				  struct tma_slice *slice)
+static __always_inline enum tma_swap_result freeze_and_swap(struct tma_pmu *pmu,
+							    const struct tma_setting *next,
+							    struct tma_slice *slice, u64 *frozen)
 {
 	struct pmu *driver = pmu->counter[0].event->pmu;
 	bool trusted;
@@ -408,14 +408,44 @@ enum tma_swap_result tma_pmu_swap(struct tma_pmu *pmu, const struct tma_setting 
 		return TMA_SWAP_LOST;
 
 	driver->pmu_disable(driver);
+	if (frozen)
+		*frozen = rdtsc();
 	trusted = swap_lanes(pmu, next, &slice->count[pmu->nr_always]);
 	for (unsigned int i = 0; i < pmu->nr_always; i++)
 		if (&pmu->counter[i] == pmu->slots)
 			slice->count[i] = consume_slots(pmu->slots, &slice->metrics);
 		else
 			slice->count[i] = consume(pmu, &pmu->counter[i]);
-	driver->pmu_enable(driver);
 	return trusted ? TMA_SWAP_KEEP : TMA_SWAP_DROP;
+}
+
+void tma_pmu_thaw(struct tma_pmu *pmu)
+{
+	struct pmu *driver = pmu->counter[0].event->pmu;
+
+	driver->pmu_enable(driver);
+}
+
+/* Ends a slice and begins one with the settings @next, which must stay valid until the next swap.
+ */
+enum tma_swap_result tma_pmu_swap(struct tma_pmu *pmu, const struct tma_setting *next,
+				  struct tma_slice *slice)
+{
+	enum tma_swap_result result = freeze_and_swap(pmu, next, slice, NULL);
+
+	if (result != TMA_SWAP_LOST)
+		tma_pmu_thaw(pmu);
+	return result;
+}
+
+/*
+ * A swap to the same settings reads everything, restarts PERF_METRICS, and writes no event. Unless
+ * it is lost, it sets the TSC at which the PMU was @frozen, and the caller has to thaw that.
+ */
+enum tma_swap_result tma_pmu_freeze_and_read(struct tma_pmu *pmu, struct tma_slice *slice,
+					     u64 *frozen)
+{
+	return freeze_and_swap(pmu, pmu->loaded, slice, frozen);
 }
 
 /* Whether a lane is outside its class. Only a hint, so interrupts may be on. */

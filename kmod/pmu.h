@@ -70,6 +70,9 @@ void tma_pmu_release(struct tma_pmu *pmu);
 /* On the counters' CPU, with interrupts off, and never from an NMI. */
 enum tma_swap_result tma_pmu_swap(struct tma_pmu *pmu, const struct tma_setting *next,
 				  struct tma_slice *slice);
+enum tma_swap_result tma_pmu_freeze_and_read(struct tma_pmu *pmu, struct tma_slice *slice,
+					     u64 *frozen);
+void tma_pmu_thaw(struct tma_pmu *pmu);
 bool tma_pmu_cycles_below(struct tma_pmu *pmu, u64 cycles);
 bool tma_pmu_all_running(const struct tma_pmu *pmu);
 bool tma_pmu_slots_preloaded(const struct tma_pmu *pmu);

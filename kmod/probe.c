@@ -8,10 +8,10 @@
 #include "event.h"
 #include "refuse.h"
 #include "runner.h"
+#include "spread.h"
 
 /* Returns the mask of the claims that were granted, or an error. */
-static int probe_cpu(const struct tma_claim *claims, unsigned int count, int cpu,
-		     struct netlink_ext_ack *extack)
+static int probe_cpu(const struct tma_claim *claims, unsigned int count, int cpu)
 {
 	struct perf_event *held[TMA_MAX_PROBE];
 	unsigned int nr_held = 0;
@@ -29,7 +29,7 @@ static int probe_cpu(const struct tma_claim *claims, unsigned int count, int cpu
 			held[nr_held++] = event;
 			result |= BIT(i);
 		} else if (PTR_ERR(event) != -EBUSY) {
-			result = refuse(extack, -PTR_ERR(event), "perf failed on one of the CPUs");
+			result = PTR_ERR(event);
 		}
 	}
 	while (nr_held)
@@ -52,20 +52,36 @@ static int parse_claims(struct tma_claim *claims, const struct nlattr *events, u
 	return err;
 }
 
+struct probing {
+	const struct tma_claim *claims;
+	unsigned int count;
+	int result[]; /* by CPU */
+};
+
+static void probe_quietly(int cpu, void *context)
+{
+	struct probing *probing = context;
+
+	probing->result[cpu] = probe_cpu(probing->claims, probing->count, cpu);
+}
+
 static int probe_cpus(const struct cpumask *cpus, const struct tma_claim *claims,
 		      unsigned int count, u16 *granted, struct netlink_ext_ack *extack)
 {
-	int cpu;
+	struct probing *probing = kvzalloc(struct_size(probing, result, nr_cpu_ids), TMA_GFP);
+	int cpu, err = 0;
 
+	if (!probing)
+		return -ENOMEM;
+	probing->claims = claims;
+	probing->count = count;
+	tma_spread(cpus, probe_quietly, probing);
 	for_each_cpu(cpu, cpus) {
-		int result = cpu_online(cpu) ? probe_cpu(claims, count, cpu, extack) : 0;
-
-		if (result < 0)
-			return result;
-		*granted++ = result;
-		cond_resched();
+		err = min(err, probing->result[cpu]);
+		*granted++ = probing->result[cpu];
 	}
-	return 0;
+	kvfree(probing);
+	return err ? refuse(extack, -err, "perf failed on one of the CPUs") : 0;
 }
 
 static int probe_anchored(const struct cpumask *cpus, int cpu, struct tma_claim *claims,

@@ -18,6 +18,9 @@
 #define IDLE_NS_PER_CYCLE 16
 /* A neighbour's next reschedule often puts a lane back, so wait for this many swaps. */
 #define MISPLACED_PATIENCE 16
+/* Timing a context switch that reads nothing costs much of what it takes, so one stands for many.
+ */
+#define TIMED_SWITCHES 61
 /* Damage this soon after a repair means that another tool is still at work. */
 #define RELAPSE HZ
 
@@ -31,7 +34,10 @@ struct runner {
 	struct tma_layout layout;
 	seqcount_t seq; /* covers @opened, and the job's sums and history */
 	u64 opened;
-	bool attributing;	/* a slice is open, and some part has keys */
+	/* The parts' that have keys, and then NULL; none unless a slice is open. */
+	struct tma_owners *owners[TMA_MAX_PARTS + 1];
+	unsigned int switches;	/* until one is timed */
+	u64 own_tsc;		/* that is not yet in the parts' costs */
 	struct tma_share whole; /* then, all that context switches have read of it */
 	u8 set[TMA_MAX_PARTS];	/* as which each part takes the open slice */
 	bool impossible;	/* some of the open slice cannot be true */
@@ -124,7 +130,7 @@ static void account(struct runner *runner, unsigned int index, struct tma_slice 
 }
 
 /* Gives @piece, which the current task has just ended, to its owner in each part that has keys. */
-static void charge(struct runner *runner, struct tma_slice *piece)
+static void charge(struct runner *runner, struct tma_slice *piece, u64 now)
 {
 	const struct tma_layout *layout = &runner->layout;
 	struct tma_slice room;
@@ -133,16 +139,18 @@ static void charge(struct runner *runner, struct tma_slice *piece)
 	for (unsigned int i = 0; i < runner->job.nr_parts; i++)
 		if (runner->job.part[i]->owners)
 			tma_owners_charge(runner->job.part[i]->owners,
-					  part_of(runner, i, piece, &room));
+					  part_of(runner, i, piece, &room), now);
 }
 
 /* Makes @slice, so far only what was counted since the last change of owner, the whole slice. */
-static void divide(struct runner *runner, struct tma_slice *slice, enum tma_swap_result result)
+static void divide(struct runner *runner, struct tma_slice *slice, enum tma_swap_result result,
+		   u64 now)
 {
 	bool counted = runner->opened && has_counts(result);
+	struct tma_owners **attributed = runner->owners;
 
 	if (counted)
-		charge(runner, slice);
+		charge(runner, slice, now);
 	tma_share_take(&runner->whole, slice, runner->layout.slots);
 	for (unsigned int i = 0; i < runner->job.nr_parts; i++) {
 		struct tma_owners *owners = runner->job.part[i]->owners;
@@ -151,12 +159,11 @@ static void divide(struct runner *runner, struct tma_slice *slice, enum tma_swap
 			continue;
 		if (counted)
 			tma_owners_close(owners, runner->set[i]);
-		else
-			tma_owners_discard(owners);
-		/* A task can change its cgroup without a context switch. */
-		tma_owners_hand_over(owners, tma_identify(owners->plan->by, current), current);
+		tma_owners_open(owners, now);
+		if (result != TMA_SWAP_LOST)
+			*attributed++ = owners;
 	}
-	runner->attributing = result != TMA_SWAP_LOST;
+	*attributed = NULL;
 }
 
 static void drop_lanes(struct runner *runner)
@@ -166,41 +173,75 @@ static void drop_lanes(struct runner *runner)
 			runner->set[i] = TMA_SET_DROPPED;
 }
 
-/* A swap to the same set reads everything, restarts PERF_METRICS, and writes no event. */
-static void end_piece(struct runner *runner)
+static void hand_over(struct runner *runner, struct task_struct *next)
+{
+	for (unsigned int i = 0; i < runner->job.nr_parts; i++) {
+		struct tma_owners *owners = runner->job.part[i]->owners;
+
+		if (owners && !tma_owner_is(owners->running, tma_owner_tag(owners->plan->by, next)))
+			tma_owners_hand_over(owners, next, runner->set[i]);
+	}
+}
+
+/* The PMU stays frozen meanwhile: in a short run that is a sample, our own work would show. */
+static noinline void read_and_hand_over(struct runner *runner, struct task_struct *next, u64 began)
 {
 	struct tma_slice piece = {};
-	u64 before = rdtsc();
-	enum tma_swap_result result = tma_pmu_swap(&runner->pmu, runner->pmu.loaded, &piece);
+	u64 frozen, thawed;
+	enum tma_swap_result result = tma_pmu_freeze_and_read(&runner->pmu, &piece, &frozen);
 
-	if (result == TMA_SWAP_LOST)
+	if (result == TMA_SWAP_LOST) {
+		hand_over(runner, next);
 		return;
-	judge(runner, &piece, before, rdtsc());
+	}
+	judge(runner, &piece, frozen, frozen);
 	if (result == TMA_SWAP_DROP)
 		drop_lanes(runner);
 	if (!runner->impossible)
-		charge(runner, &piece);
+		charge(runner, &piece, frozen);
+	hand_over(runner, next);
+	tma_pmu_thaw(&runner->pmu);
+	thawed = rdtsc();
+	for (struct tma_owners **each = runner->owners; *each; each++)
+		(*each)->since = thawed;
+	runner->own_tsc += thawed - began;
+}
+
+/* Returns whether that took a reading. A process that ends is read, to get its name after exec. */
+static __always_inline bool follow_switch(struct runner *runner, struct task_struct *next)
+{
+	for (struct tma_owners **each = runner->owners; *each; each++) {
+		struct tma_identity tag = tma_owner_tag((*each)->plan->by, next);
+		u64 now;
+
+		if (tma_owner_is((*each)->running, tag))
+			continue;
+		now = rdtsc();
+		if (current->flags & PF_EXITING || !tma_owners_pass(*each, tag, now)) {
+			read_and_hand_over(runner, next, now);
+			return true;
+		}
+	}
+	return false;
+}
+
+static noinline void follow_and_time_switch(struct runner *runner, struct task_struct *next)
+{
+	u64 began = rdtsc();
+
+	runner->switches = TIMED_SWITCHES - 1;
+	if (!follow_switch(runner, next) && runner->owners[0])
+		runner->own_tsc += (rdtsc() - began) * TIMED_SWITCHES;
 }
 
 void tma_runner_switch(struct task_struct *next)
 {
 	struct runner *runner = this_cpu_ptr(runners);
-	bool ended = false;
 
-	for (unsigned int i = 0; runner->attributing && i < runner->job.nr_parts; i++) {
-		struct tma_owners *owners = runner->job.part[i]->owners;
-		struct tma_identity identity;
-
-		if (!owners)
-			continue;
-		identity = tma_identify(owners->plan->by, next);
-		if (tma_owners_is(owners, identity))
-			continue;
-		if (!ended)
-			end_piece(runner);
-		ended = true;
-		tma_owners_hand_over(owners, identity, next);
-	}
+	if (likely(runner->switches--))
+		follow_switch(runner, next);
+	else
+		follow_and_time_switch(runner, next);
 }
 
 /*
@@ -237,7 +278,7 @@ static u64 next_slice(struct runner *runner)
 	if (result == TMA_SWAP_DROP)
 		drop_lanes(runner);
 	if (runner->layout.keys)
-		divide(runner, &slice, result);
+		divide(runner, &slice, result, after);
 	slice.end = ktime_get_boottime_ns();
 	slice.ns = slice.end - runner->opened;
 	for (unsigned int i = 0; i < parts; i++) {
@@ -290,11 +331,26 @@ static void add_swap(struct tma_costs *costs, u64 tsc)
 	WRITE_ONCE(costs->swap_max_tsc, max(costs->swap_max_tsc, tsc));
 }
 
+/* Each part has all the time that they shared. */
+static void add_own_time(struct runner *runner, u64 began)
+{
+	u64 tsc = runner->own_tsc + rdtsc() - began;
+
+	runner->own_tsc = 0;
+	for (unsigned int i = 0; i < runner->job.nr_parts; i++) {
+		struct tma_costs *costs = &runner->job.part[i]->costs;
+
+		WRITE_ONCE(costs->own_tsc, costs->own_tsc + tsc);
+	}
+}
+
 static void on_timer(struct timer_list *timer)
 {
 	struct runner *runner = container_of(timer, struct runner, timer);
+	u64 began;
 
 	preempt_disable();
+	began = rdtsc();
 	if (!was_idle(runner)) {
 		u64 tsc = next_slice(runner);
 
@@ -302,15 +358,19 @@ static void on_timer(struct timer_list *timer)
 			add_swap(&runner->job.part[i]->costs, tsc);
 	}
 	arm(runner);
+	add_own_time(runner, began);
 	preempt_enable();
 }
 
 /* Such a slice may be hours long, so counters that stopped partway through it would matter. */
 static void next_slice_on_demand(struct runner *runner)
 {
+	u64 began = rdtsc();
+
 	if (runner->opened && !tma_pmu_all_running(&runner->pmu))
 		runner->impossible = true;
 	next_slice(runner);
+	add_own_time(runner, began);
 }
 
 static void last_slice_by_ipi(void *info)
@@ -318,7 +378,7 @@ static void last_slice_by_ipi(void *info)
 	struct runner *runner = info;
 
 	next_slice_on_demand(runner);
-	runner->attributing = false;
+	runner->owners[0] = NULL;
 }
 
 static void next_slice_by_ipi(void *runner)

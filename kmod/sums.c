@@ -36,14 +36,19 @@ void tma_metrics_add(u64 *sums, u64 slots, u64 metrics)
 		*sums++ += slots * (u8)metrics / U8_MAX;
 }
 
-void tma_sums_add(struct tma_sums *sums, const struct tma_plan *plan, const struct tma_slice *slice)
+void tma_sums_add_always(struct tma_sums *sums, const struct tma_plan *plan,
+			 const struct tma_slice *slice)
 {
-	sums->slices++;
 	for (unsigned int i = 0; i < plan->nr_always; i++)
 		sums->always[i] += slice->count[i];
 	if (plan->slots >= 0)
 		tma_metrics_add(sums->metrics, slice->count[plan->slots], slice->metrics);
+}
 
+void tma_sums_add_lanes(struct tma_sums *sums, const struct tma_plan *plan,
+			const struct tma_slice *slice)
+{
+	sums->slices++;
 	if (slice->set < plan->nr_sets) {
 		const struct tma_set *set = &plan->set[slice->set];
 
@@ -62,6 +67,8 @@ void tma_sums_merge(struct tma_sums *sums, const struct tma_sums *more, const st
 	sums->slices += more->slices;
 	sums->dropped += more->dropped;
 	sums->lent += more->lent;
+	sums->estimated += more->estimated;
+	sums->samples += more->samples;
 	for (unsigned int i = 0; i < plan->nr_always; i++)
 		sums->always[i] += more->always[i];
 	for (unsigned int i = 0; i < TMA_METRICS; i++)

@@ -10,7 +10,9 @@ struct tma_sums {
 	u64 held_ns;
 	u64 slices;
 	u64 dropped;
-	u64 lent; /* slices in which another plan had the lanes */
+	u64 lent;      /* slices in which another plan had the lanes */
+	u64 estimated; /* of a key: the cycles in runs that were not read by themselves, */
+	u64 samples;   /* and the runs that were, in the same slices */
 	u64 always[TMA_MAX_COUNTERS];
 	u64 metrics[TMA_METRICS];
 	u64 word[]; /* for each set, at its offset: its slices, its columns' sums, their products */
@@ -28,9 +30,19 @@ static inline size_t tma_sums_size(const struct tma_plan *plan)
 
 void tma_metrics_add(u64 *sums, u64 slots, u64 metrics);
 
-/* Adds the counts of @slice, but not its time. Any context. */
-void tma_sums_add(struct tma_sums *sums, const struct tma_plan *plan,
-		  const struct tma_slice *slice);
+/* These add the counts of @slice, but not its time. The second also counts it. Any context. */
+void tma_sums_add_always(struct tma_sums *sums, const struct tma_plan *plan,
+			 const struct tma_slice *slice);
+void tma_sums_add_lanes(struct tma_sums *sums, const struct tma_plan *plan,
+			const struct tma_slice *slice);
+
+static inline void tma_sums_add(struct tma_sums *sums, const struct tma_plan *plan,
+				const struct tma_slice *slice)
+{
+	tma_sums_add_always(sums, plan, slice);
+	tma_sums_add_lanes(sums, plan, slice);
+}
+
 void tma_sums_merge(struct tma_sums *sums, const struct tma_sums *more,
 		    const struct tma_plan *plan);
 

@@ -22,7 +22,7 @@
  * client that started it; there is one at most. A lease is a collection that takes the counters of
  * its own CPUs until its socket closes: all of them, or only the lanes.
  *
- * What is marked [2] needs a TMA_A_REVISION of 2 or more.
+ * What is marked [2] or [3] needs a TMA_A_REVISION of that or more.
  *
  * A plan: the TMA_A_PLAN nest
  * ---------------------------
@@ -156,6 +156,10 @@
  * than TMA_A_TO (default: now). With TMA_A_STEP (at least TMA_MIN_STEP_NS), the span is cut into
  * windows of that length, each summed by itself. Windows in which nothing was held are left out.
  *
+ * With the flag TMA_A_DIVIDE [3], a slice across a window's edge has its time, always-on counts and
+ * metrics divided there, unless it lasted longer than TMA_DIVIDED_NS. Its set stays whole.
+ * A window is then complete only that long after its end.
+ *
  * TMA_A_CPUS limits the dump. ENOENT if there is no such collection; ESTALE if it is replaced
  * during the dump. For each CPU in ascending order, each window and each plan, a message has:
  *   TMA_A_CPU, TMA_A_PLAN_ID
@@ -179,8 +183,12 @@
  *   TMA_A_KEY_NAME        string, any bytes: the path from the root cgroup, or the command's name
  *   TMA_A_KEY_BORN        [2] u64, if known: the process's start, by CLOCK_MONOTONIC
  *   TMA_A_KEY_ENDED       [2] flag: the cgroup has been removed, or the process reaped
- * Key 0 has none of the last four. The idle tasks are process 0, and in the root cgroup. Eviction
- * waits for a dump, but not for one that stalls for a quarter of a second: that fails with ESTALE.
+ *   TMA_A_ESTIMATED       [3] u64, if not 0: its cycles for which the counts are estimates, because
+ *                         keys took turns too fast for the counters to be read at each
+ *   TMA_A_SAMPLES         [3] u64, with that: the turns that were read, on which those rest
+ * Key 0 has no id, name, birth or end. The idle tasks are process 0, and in the root cgroup.
+ * Eviction waits for a dump, but not for one that stalls for a quarter of a second: that fails with
+ * ESTALE.
  *
  * TMA_CMD_GET_CPUS, a dump
  * ------------------------
@@ -192,6 +200,7 @@
  *   TMA_A_SWAPS         swaps from the timer
  *   TMA_A_SWAP_NS       their time with interrupts off, in all
  *   TMA_A_SWAP_MAX_NS   and the longest
+ *   TMA_A_OWN_NS        [3] all the time spent on its slices and context switches, on any CPU
  *   TMA_A_REPAIRS       how often the counters had to be claimed anew
  *   TMA_A_FROM          the time back to which its history reaches, if it has any
  */
@@ -202,7 +211,7 @@
 
 #define TMA_GENL_NAME "tma"
 #define TMA_GENL_VERSION 1
-#define TMA_REVISION 2
+#define TMA_REVISION 3
 
 #define TMA_MAX_PLANS 16
 #define TMA_MAX_RETIRED 64
@@ -222,6 +231,7 @@
 #define TMA_DEFAULT_HISTORY_S 300
 #define TMA_MAX_HISTORY_S 3600
 #define TMA_MIN_STEP_NS 100000000
+#define TMA_DIVIDED_NS 50000000
 #define TMA_METRICS 8
 #define TMA_DEFAULT_KEYS 4096
 #define TMA_MAX_KEYS 65536
@@ -332,6 +342,10 @@ enum tma_attr {
 	TMA_A_LENT,	      /* u64 */
 	TMA_A_KEY_BORN,	      /* u64 */
 	TMA_A_KEY_ENDED,      /* flag */
+	TMA_A_DIVIDE,	      /* flag */
+	TMA_A_ESTIMATED,      /* u64 */
+	TMA_A_SAMPLES,	      /* u64 */
+	TMA_A_OWN_NS,	      /* u64 */
 	__TMA_A_END
 };
 #define TMA_A_MAX (__TMA_A_END - 1)

@@ -16,8 +16,15 @@
 
 #define BLANKS " \t\r\n"
 
-static const char usage[] = "usage: pmu-load [--announce] FILE SECONDS\n"
-			    "       pmu-load --stats | --truth | --reset\n";
+static const char usage[] =
+	"usage: pmu-load [--announce] [--yield LOOPS | --nap LOOPS] FILE SECONDS\n"
+	"       pmu-load --stats | --truth | --reset\n";
+
+struct manner {
+	bool announce;
+	long call; /* the system call that ends each turn, if it has turns */
+	unsigned long loops;
+};
 
 static volatile sig_atomic_t time_is_up;
 
@@ -104,24 +111,41 @@ __attribute__((no_stack_protector)) static void on_alarm(int signal)
 	time_is_up = signal;
 }
 
-__attribute__((no_stack_protector)) static void spin(int64_t load, bool announce)
+__attribute__((no_stack_protector)) static void call_kernel(long number, long first,
+							    const void *second, long third)
+{
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(first), "S"(second), "d"(third)
+			 : "rcx", "r11", "memory");
+}
+
+__attribute__((no_stack_protector)) static void take_turn(const struct manner *manner)
+{
+	static const struct timespec nap = { .tv_nsec = 1 };
+	unsigned long left = manner->loops;
+
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(left) : : "cc");
+	call_kernel(manner->call, (long)&nap, NULL, 0);
+}
+
+__attribute__((no_stack_protector)) static void spin(int64_t load, const struct manner *manner)
 {
 	static const char counting[] = "counting\n";
-	uint64_t own_base, result = SYS_write;
+	uint64_t own_base;
 
 	__asm__ volatile("rdfsbase %0" : "=r"(own_base));
 	__asm__ volatile("wrfsbase %0" : : "r"(LOAD_FS_BASE + load) : "memory");
-	if (announce)
-		__asm__ volatile("syscall"
-				 : "+a"(result)
-				 : "D"(STDOUT_FILENO), "S"(counting), "d"(sizeof(counting) - 1)
-				 : "rcx", "r11", "memory");
+	if (manner->announce)
+		call_kernel(SYS_write, STDOUT_FILENO, counting, sizeof(counting) - 1);
+	while (!time_is_up && manner->call)
+		take_turn(manner);
 	while (!time_is_up)
 		__builtin_ia32_pause();
 	__asm__ volatile("wrfsbase %0" : : "r"(own_base) : "memory");
 }
 
-static int run(const char *path, const char *duration, bool announce)
+static int run(const char *path, const char *duration, const struct manner *manner)
 {
 	/* Pause sleeps until an interrupt, so the signal repeats in case it came just before. */
 	struct itimerval timer = { .it_interval.tv_usec = 10000 };
@@ -135,7 +159,7 @@ static int run(const char *path, const char *duration, bool announce)
 	timer.it_value.tv_usec = (suseconds_t)fmax(fmod(seconds, 1) * 1e6, 1);
 	if (signal(SIGALRM, on_alarm) == SIG_ERR || setitimer(ITIMER_REAL, &timer, NULL))
 		err(1, "cannot set a timer");
-	spin(load, announce);
+	spin(load, manner);
 	return 0;
 }
 
@@ -157,18 +181,32 @@ static int print_report(enum hypercall which)
 	}
 }
 
+/* Returns how many words it took. */
+static int parse_manner(char **words, struct manner *manner)
+{
+	int at = manner->announce = words[0] && !strcmp(words[0], "--announce");
+
+	if (!words[at] || !words[at + 1] ||
+	    (strcmp(words[at], "--yield") != 0 && strcmp(words[at], "--nap") != 0))
+		return at;
+	manner->call = strcmp(words[at], "--nap") ? SYS_sched_yield : SYS_nanosleep;
+	manner->loops = strtoul(words[at + 1], NULL, 10) ?: 1;
+	return at + 2;
+}
+
 int main(int argc, char **argv)
 {
+	struct manner manner = { 0 };
+	int at = 1 + parse_manner(argv + 1, &manner);
+
 	if (argc == 2 && !strcmp(argv[1], "--stats"))
 		return print_report(HYPERCALL_STATS);
 	if (argc == 2 && !strcmp(argv[1], "--truth"))
 		return print_report(HYPERCALL_TRUTH);
 	if (argc == 2 && !strcmp(argv[1], "--reset"))
 		return (int)call(HYPERCALL_RESET_STATS, NULL, 0);
-	if (argc == 4 && !strcmp(argv[1], "--announce"))
-		return run(argv[2], argv[3], true);
-	if (argc == 3 && strncmp(argv[1], "--", 2) != 0)
-		return run(argv[1], argv[2], false);
+	if (argc == at + 2 && strncmp(argv[at], "--", 2) != 0)
+		return run(argv[at], argv[at + 1], &manner);
 	fputs(usage, stderr);
 	return 2;
 }

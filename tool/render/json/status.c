@@ -35,14 +35,16 @@ static json_t *costs_json(const struct status_view *view)
 {
 	const struct cpus_status *cpus = &view->cpus;
 
-	return json_pack(
-		"{s:I, s:o?, s:o?, s:I, s:I, s:I, s:f, s:i, s:I}", "swaps", (json_int_t)cpus->swaps,
-		"swap_mean_ns", cpus->swaps ? json_integer(cpus->swap_ns / cpus->swaps) : NULL,
-		"swap_worst_ns", cpus->swaps ? json_integer(cpus->swap_max_ns) : NULL, "slices",
-		(json_int_t)cpus->slices, "dropped_slices", (json_int_t)cpus->dropped, "repairs",
-		(json_int_t)cpus->repairs, "history_seconds", status_history_seconds(view),
-		"history_room_seconds", (int)view->collection->history_s, "memory_bytes",
-		(json_int_t)view->collection->memory);
+	return json_pack("{s:o?, s:I, s:o?, s:o?, s:I, s:I, s:I, s:f, s:i, s:I}", "own_seconds",
+			 cpus->own_ns ? json_real((double)cpus->own_ns / 1e9) : NULL, "swaps",
+			 (json_int_t)cpus->swaps, "swap_mean_ns",
+			 cpus->swaps ? json_integer(cpus->swap_ns / cpus->swaps) : NULL,
+			 "swap_worst_ns", cpus->swaps ? json_integer(cpus->swap_max_ns) : NULL,
+			 "slices", (json_int_t)cpus->slices, "dropped_slices",
+			 (json_int_t)cpus->dropped, "repairs", (json_int_t)cpus->repairs,
+			 "history_seconds", status_history_seconds(view), "history_room_seconds",
+			 (int)view->collection->history_s, "memory_bytes",
+			 (json_int_t)view->collection->memory);
 }
 
 static json_t *keys_json(const struct collection *collection)

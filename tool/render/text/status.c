@@ -118,6 +118,10 @@ static void print_costs(const struct status_view *view)
 {
 	const struct cpus_status *cpus = &view->cpus;
 
+	if (cpus->own_ns && view->collection->running_ns)
+		printf(ROW "%.3f%% of the CPUs' time, in ticks and context switches\n", "Cost",
+		       100.0 * (double)cpus->own_ns / (double)view->collection->running_ns /
+			       cpuset_count(&view->cache->cpus));
 	printf(ROW "%llu", "Swaps", (unsigned long long)cpus->swaps);
 	if (cpus->swaps)
 		printf("; mean %.1f us, worst %.1f us", (double)cpus->swap_ns / cpus->swaps / 1e3,

@@ -126,6 +126,9 @@ static int look(struct follow *follow, struct error *err)
 		return -1;
 	when_follow_epoch(&follow->boot, CLOCK_BOOTTIME);
 	follow->source.paused = !follow->span.running;
+	follow->lag = follow->keys_alone ?
+			      0 :
+			      MAX((int64_t)follow->span.lag, follow->to_record ? RECORDING_LAG : 0);
 	follow->source.lent = follow->span.lent;
 	if (before.collection && follow->to_record)
 		changes_tell(&before, &follow->span, &follow->news);
@@ -335,7 +338,6 @@ struct source *follow_open(const struct source_spec *spec, struct error *err)
 	follow->keys_alone = spec->keys;
 	follow->boot = spec->resume_booted;
 	follow->step = (int64_t)spec->step_ns;
-	follow->lag = spec->to_record ? RECORDING_LAG : 0;
 	if (!begin(follow, spec, err))
 		return &follow->source;
 	source_close(&follow->source);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "source/common/gaps.h"
 #include "source/common/snapshot.h"
@@ -83,6 +84,7 @@ int history_span(struct history *history, struct history_span *span, struct erro
 		.collection = status->standing.started,
 		.running = status->standing.state == TMA_STATE_RUNNING,
 		.lent = status->lease.exists,
+		.lag = protocol_divided_ns(status),
 		.kept = history->cpus.history_from,
 		.has_room = status->standing.history_s,
 		.cpus = history->standing.cache.cpus,
@@ -129,9 +131,11 @@ int history_walk(struct history *history, uint64_t from, uint64_t to, uint64_t s
 		 int64_t boot, interval_visitor *visit, void *context, struct error *err)
 {
 	struct counts windows[WINDOWS_PER_DUMP];
-	struct sums_query query = {
-		.cache = &history->standing.cache, .to = from, .step = step_ns, .counts = windows
-	};
+	struct sums_query query = { .cache = &history->standing.cache,
+				    .to = from,
+				    .step = step_ns,
+				    .counts = windows,
+				    .divide = protocol_divided_ns(&history->standing.status) };
 	int result = require_collection(history, err);
 
 	if (step_ns < TMA_MIN_STEP_NS)
@@ -200,8 +204,13 @@ static int read_total(struct history *history, struct counts *counts, struct err
 static int read_last(struct history *history, uint64_t end, uint64_t last_ns, struct counts *counts,
 		     struct error *err)
 {
-	struct sums_query query = { &history->standing.cache, .from = end - last_ns, .to = end,
-				    .counts = counts, .nr_counts = 1 };
+	const struct module_status *status = &history->standing.status;
+	struct sums_query query = { &history->standing.cache,
+				    .from = end - last_ns,
+				    .to = end,
+				    .divide = protocol_divided_ns(status),
+				    .counts = counts,
+				    .nr_counts = 1 };
 	bool cut_short = history->cpus.history_from > query.from;
 
 	if (!history->cpus.history_from) {
@@ -212,6 +221,9 @@ static int read_last(struct history *history, uint64_t end, uint64_t last_ns, st
 	/* Idle CPUs reach further back than busy ones, and would outweigh them. */
 	if (cut_short)
 		query.from = MIN(history->cpus.history_from, end);
+	/* The slices that are open now have a part in the window. */
+	if (query.divide && collection_is_running(&status->standing))
+		usleep(protocol_divided_ns(status) / 1000);
 	begin(counts, history, query.from);
 	if (sums_read(history->standing.conn, &query, err))
 		return -1;

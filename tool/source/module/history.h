@@ -21,6 +21,7 @@ struct history_span {
 	uint64_t from;	     /* the oldest time that is still there */
 	uint64_t now;	     /* by the module's clock */
 	uint64_t collection; /* when it was started */
+	uint64_t lag;	     /* a window is complete this long after its end */
 	bool running;	     /* neither paused nor stopped */
 	bool lent;	     /* some command has a lease */
 	bool kept;	     /* some CPU has a history */

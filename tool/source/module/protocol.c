@@ -120,6 +120,7 @@ static int on_cpu(const struct reply *reply, void *context, struct error *err)
 	status->slices += attr_u64(reply->attr[TMA_A_SLICES]);
 	status->dropped += attr_u64(reply->attr[TMA_A_DROPPED]);
 	status->repairs += attr_u64(reply->attr[TMA_A_REPAIRS]);
+	status->own_ns += attr_u64(reply->attr[TMA_A_OWN_NS]);
 	status->swaps += attr_u64(reply->attr[TMA_A_SWAPS]);
 	status->swap_ns += attr_u64(reply->attr[TMA_A_SWAP_NS]);
 	status->swap_max_ns = MAX(status->swap_max_ns, attr_u64(reply->attr[TMA_A_SWAP_MAX_NS]));

@@ -45,11 +45,18 @@ static inline bool protocol_can_share(const struct module_status *status)
 	return status->revision >= 2;
 }
 
+/* For how long after its end a window of history can still grow, if slices are divided; else 0. */
+static inline uint64_t protocol_divided_ns(const struct module_status *status)
+{
+	return status->revision >= 3 ? TMA_DIVIDED_NS : 0;
+}
+
 /* The sum of what the CPUs of a collection say about themselves. */
 struct cpus_status {
 	struct cpuset offline, waiting;
 	uint64_t slices, dropped, repairs;
 	uint64_t swaps, swap_ns, swap_max_ns;
+	uint64_t own_ns;       /* 0 from a module that does not say */
 	uint64_t history_from; /* no CPU has lost history since this time; 0 if none has any */
 };
 

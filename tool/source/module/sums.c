@@ -55,6 +55,8 @@ static int add_always(struct scope_counts *scope, const struct plan *plan,
 	scope->weight += tally.weight;
 	scope->seconds += (double)attr_u64(reply->attr[TMA_A_HELD_NS]) / 1e9;
 	scope->dropped += (double)attr_u64(reply->attr[TMA_A_DROPPED]);
+	scope->estimated += (double)attr_u64(reply->attr[TMA_A_ESTIMATED]);
+	scope->samples += (double)attr_u64(reply->attr[TMA_A_SAMPLES]);
 	return 0;
 }
 
@@ -187,6 +189,8 @@ int sums_read(struct nl_conn *conn, struct sums_query *query, struct error *err)
 		nla_put_u64(request, TMA_A_FROM, query->from);
 		nla_put_u64(request, TMA_A_TO, query->to);
 	}
+	if (query->divide)
+		nla_put_flag(request, TMA_A_DIVIDE);
 	if (query->step)
 		nla_put_u64(request, TMA_A_STEP, query->step);
 	return nl_conn_call(conn, request, sums_add_reply, query, err);

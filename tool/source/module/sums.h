@@ -12,6 +12,7 @@ struct sums_query {
 	size_t key_scope; /* 1 + the index of the key's scope that is being read */
 	/* History, if @to is not 0: in windows of @step, or in one if that is 0. */
 	uint64_t from, to, step;
+	bool divide;	       /* the slices across their edges */
 	struct counts *counts; /* one for each window, already described */
 	size_t nr_counts;
 };

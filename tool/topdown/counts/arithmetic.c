@@ -44,6 +44,8 @@ void scope_add(struct scope_counts *sum, const struct scope_counts *part, int si
 	sum->seconds += sign * part->seconds;
 	sum->weight += sign * part->weight;
 	sum->dropped += sign * part->dropped;
+	sum->estimated += sign * part->estimated;
+	sum->samples += sign * part->samples;
 	for (size_t i = 0; i < part->nr_tallies; i++)
 		(sign > 0 ? scope_add_tally : subtract_tally)(sum, &part->tallies[i]);
 	if (sign > 0)

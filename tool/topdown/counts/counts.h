@@ -53,7 +53,9 @@ struct scope_counts {
 	double seconds; /* for how long counters were held, idle time included, gaps not */
 	double weight;	/* of all its slices, those whose lanes were dropped included */
 	double dropped; /* slices that could not be trusted */
-	bool ended;	/* in the module's running totals: the cgroup or process is gone */
+	/* Of a key: the weight that was not read but estimated, and the samples behind that. */
+	double estimated, samples;
+	bool ended; /* in the module's running totals: the cgroup or process is gone */
 	size_t nr_tallies;
 	struct tally *tallies;
 	struct printed_values printed;

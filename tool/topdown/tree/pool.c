@@ -32,6 +32,8 @@ struct pool {
 	struct pooled events[MODEL_MAX_EVENTS];
 	double *covariance; /* a triangle */
 	struct printed_values printed;
+	double weight;
+	double estimated_terms; /* each scope's estimated weight squared, over its samples */
 };
 
 static size_t pair(int a, int b)
@@ -63,6 +65,7 @@ void pool_clear(struct pool *pool)
 	memset(pool->covariance, 0, TALLY_PRODUCTS(nr_events) * sizeof(double));
 	free(pool->printed.at);
 	pool->printed = (struct printed_values){ 0 };
+	pool->weight = pool->estimated_terms = 0;
 }
 
 /* @scales and @variances are by event. */
@@ -118,6 +121,8 @@ void pool_add(struct pool *pool, const struct scope_counts *scope, const struct 
 		add_estimate(&pool->events[e], &estimates[e], scope->weight,
 			     model->events[e].any_thread ? any_thread : 1, variances[e]);
 	printed_values_add(&pool->printed, &scope->printed);
+	pool->weight += scope->weight;
+	pool->estimated_terms += scope->estimated * scope->estimated / fmax(scope->samples, 1);
 }
 
 static bool is_most(double part, double whole)
@@ -167,6 +172,13 @@ static double student(double freedom)
 	double x = 1 / fmax(freedom, 2);
 
 	return 1.959964 + x * (2.372271 + x * (2.822499 + x * (2.555850 + x * 1.589534)));
+}
+
+double pool_sampling_error(const struct pool *pool)
+{
+	return pool->estimated_terms > 0 ?
+		       student(INFINITY) * sqrt(pool->estimated_terms) / pool->weight :
+		       0;
 }
 
 static bool has_variance(const struct pooled *pooled)

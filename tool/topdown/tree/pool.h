@@ -35,5 +35,7 @@ const struct printed_value *pool_printed_sums(const struct pool *pool, int node)
  * by event. NaN if there were too few slices to tell.
  */
 double pool_error(const struct pool *pool, const struct model_list *events, const double *gradient);
+/* The same for estimates from samples of a key's runs, if a run's value has a deviation of 1. */
+double pool_sampling_error(const struct pool *pool);
 
 #endif

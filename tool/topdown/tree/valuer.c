@@ -67,6 +67,17 @@ static double rounding_error(const struct model *model, const struct model_node 
 	return node->level ? fmax(error, 100.0 / METRIC_STEPS) : error;
 }
 
+/* How runs differ is not known. This takes the most that a share can, or as much as the value. */
+static double sampling_error(const struct pool *pool, const struct model_node *node, double value)
+{
+	double error = pool_sampling_error(pool);
+
+	if (!error)
+		return 0;
+	return error * (node->level && value > 0 && value < 100 ? sqrt(value * (100 - value)) :
+								  fabs(value));
+}
+
 static double coverage(const struct pool *pool, const struct model_list *events,
 		       const double *totals)
 {
@@ -122,6 +133,7 @@ static struct value value_of(struct valuer *valuer, const struct model_node *nod
 	value.value = result->value;
 	value.error = hypot(pool_error(valuer->pool, &node->inputs, gradient),
 			    rounding_error(valuer->counts->model, node, totals, gradient));
+	value.error = hypot(value.error, sampling_error(valuer->pool, node, value.value));
 	value.coverage = coverage(valuer->pool, events, totals);
 	value.over_own = result->over_own == MODEL_OVER;
 	value.over = result->over == MODEL_OVER;
