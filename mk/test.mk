@@ -59,7 +59,7 @@ $(BUILD)/fuzz/perfdata: $(FUZZ_OBJECTS)
 golden: ## Compute the models' expected values from the vendors' tables; M='NAME...' picks some
 	@PYTHONPATH=tests:tests/lib $(PYTHON) -m oracle.generate $(M)
 
-TIDY_FLAGS = $(subst ',,$(TOOL_CPPFLAGS)) $(MODEL_DEFINES) $(subst ',,$(BPF_DEFINES)) $(COZ_FLAGS)
+TIDY_FLAGS = $(subst ',,$(TOOL_CPPFLAGS)) $(MODEL_DEFINES) $(subst ',,$(BPF_DEFINES) $(IMAGE_DEFINES)) $(COZ_FLAGS)
 lint: lint-packages ## Run the linters; F='FILE...' picks files
 	@TIDY_FLAGS='$(TIDY_FLAGS)' BPF_FLAGS='$(BPF_CPPFLAGS)' scripts/lint $(F)
 

@@ -2,6 +2,7 @@
 
 PKG_CONFIG ?= pkg-config
 CLANG ?= clang
+CC_FOR_BUILD ?= cc
 CFLAGS ?= -O2 -g
 # Packagers with a newer compiler than ours can pass WERROR=
 WERROR ?= -Werror
@@ -71,6 +72,21 @@ MODEL_DEFINES := \
 
 $(call objects-of,topdown/model/builtin): TOOL_CPPFLAGS += $(MODEL_DEFINES)
 $(call objects-of,topdown/model/builtin): $(MODEL_DATA) $(MODEL_DIR)
+
+# The models are built in compiled too, by a program that runs here even in a cross build.
+MODEL_IMAGE := $(BUILD)/obj/models.image
+IMAGE_DEFINES := -DMODEL_IMAGE='"$(MODEL_IMAGE)"'
+MODEL_COMPILER := scripts/compile-models.c $(patsubst %,tool/util/%.c,alloc error strbuf) \
+	$(patsubst %,tool/topdown/model/%.c,builtin data_files eval event formula link load unit without)
+
+$(MODEL_IMAGE): $(MODEL_COMPILER) $(wildcard tool/topdown/model/*.h) $(MODEL_DATA) $(MODEL_DIR)
+	@mkdir -p $(@D)
+	$(BRIEFLY) $(CC_FOR_BUILD) -std=gnu11 -D_GNU_SOURCE -Itool $(WARNINGS) $(WERROR) $(MODEL_DEFINES) \
+		-ffunction-sections -Wl,--gc-sections -o $(@D)/compile-models $(MODEL_COMPILER) && \
+		$(@D)/compile-models >$@
+
+$(call objects-of,topdown/model/image): TOOL_CPPFLAGS += $(IMAGE_DEFINES)
+$(call objects-of,topdown/model/image): $(MODEL_IMAGE)
 $(call objects-of,render/html/page): tool/render/html/style.css
 
 # The BPF programs are built in too, without the instructions that Linux 5.10 lacks.

@@ -3,6 +3,7 @@
 #include "source/source.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "source/counter_check.h"
 #include "source/file.h"
@@ -130,7 +131,8 @@ static bool was_recorded(const struct source_spec *spec)
 	struct history *history;
 	bool enough;
 
-	if (!ns || recorded_until() <= when_now() - (int64_t)ns)
+	if (!ns || access(RECORDING_DIR_DEFAULT, F_OK) ||
+	    recorded_until() <= when_now() - (int64_t)ns)
 		return false;
 	history = spec->keys ? NULL : history_open(IGNORE_ERROR);
 	enough = history && !history_span(history, &span, IGNORE_ERROR) &&

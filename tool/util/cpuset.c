@@ -28,26 +28,37 @@ bool cpuset_has(const struct cpuset *set, int cpu)
 	return cpu >= 0 && cpu < CPUSET_MAX && (set->word[cpu / 32] >> (cpu % 32) & 1);
 }
 
+/* The first from @i on that has a CPU, or WORDS. On most machines nearly all are empty. */
+static int next_word(const struct cpuset *set, int i)
+{
+	static const struct cpuset none;
+
+	if (i >= WORDS || (!set->word[i] &&
+			   !memcmp(&set->word[i], none.word, (WORDS - i) * sizeof(none.word[0]))))
+		return WORDS;
+	while (!set->word[i])
+		i++;
+	return i;
+}
+
 int cpuset_count(const struct cpuset *set)
 {
 	int count = 0;
 
-	for (int i = 0; i < WORDS; i++)
-		if (set->word[i])
-			count += __builtin_popcount(set->word[i]);
+	for (int i = next_word(set, 0); i < WORDS; i = next_word(set, i + 1))
+		count += __builtin_popcount(set->word[i]);
 	return count;
 }
 
 int cpuset_next(const struct cpuset *set, int from)
 {
 	uint32_t rest = from < CPUSET_MAX ? set->word[from / 32] >> (from % 32) : 0;
+	int i;
 
 	if (rest)
 		return from + __builtin_ctz(rest);
-	for (int i = from / 32 + 1; i < WORDS; i++)
-		if (set->word[i])
-			return i * 32 + __builtin_ctz(set->word[i]);
-	return -1;
+	i = next_word(set, from / 32 + 1);
+	return i < WORDS ? i * 32 + __builtin_ctz(set->word[i]) : -1;
 }
 
 struct cpuset cpuset_and(const struct cpuset *a, const struct cpuset *b)
@@ -128,16 +139,29 @@ int cpuset_parse(struct cpuset *set, const char *text, struct error *err)
 	return remedy(err, "Write it like 0-15 or 0,2,8-11.");
 }
 
+static char *write_number(char *at, int number)
+{
+	if (number >= 10)
+		at = write_number(at, number / 10);
+	*at = (char)('0' + number % 10);
+	return at + 1;
+}
+
+/* Every row of a report has two lists, which is too many for printf(). */
 char *cpuset_format(const struct cpuset *set)
 {
-	size_t size = (size_t)cpuset_count(set) * sizeof("8191,") + 1, used = 0;
-	char *text = xcalloc(size, 1);
+	char *text = xreallocarray(NULL, (size_t)cpuset_count(set) + 1, sizeof("8191,")),
+	     *at = text;
 
 	cpuset_for_each(cpu, set) {
-		if (!cpuset_has(set, cpu - 1))
-			used += snprintf(text + used, size - used, "%s%d", used ? "," : "", cpu);
-		else if (!cpuset_has(set, cpu + 1))
-			used += snprintf(text + used, size - used, "-%d", cpu);
+		bool follows = cpuset_has(set, cpu - 1);
+
+		if (follows && cpuset_has(set, cpu + 1))
+			continue;
+		if (at > text)
+			*at++ = follows ? '-' : ',';
+		at = write_number(at, cpu);
 	}
+	*at = '\0';
 	return text;
 }

@@ -1,100 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The report as JSON, a row to a line. jansson encodes all but the values, which are streamed: as
- * objects, those of 512 CPUs would take several times as long as the whole report may.
+ * The report as JSON, a row to a line. What every row has is streamed, since jansson would take
+ * longer over it than all the rest of a report. jansson encodes other people's text, and the rest.
  */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "render/decimal.h"
+#include "render/json/values.h"
 #include "render/render.h"
 #include "render/words.h"
 #include "topdown/model/printed.h"
 #include "util/alloc.h"
 #include "util/json.h"
 
-/* Of a node's member, less its name: the rest is under 200 bytes of our own words. */
-#define MAX_MEMBER (REASON_SIZE + 3 * DECIMAL_SIZE + 256)
+#define DIGITS 15
+/* Up to here, DIGITS digits have room for four decimals. */
+#define LARGEST_PLAIN 1e11
 
 static const char *node_name(const struct model *model, int node)
 {
 	return node == MODEL_NONE ? NULL : model->nodes[node].name;
 }
 
-/* Writes @object, which it frees, without its closing brace. */
-static void open_object(FILE *out, json_t *object)
+/* Writes @json, which it frees: of an object, only the members. */
+static void put_json(FILE *out, json_t *json)
 {
-	fputc('{', out);
-	json_dumpf(object, out, JSON_EMBED | JSON_REAL_PRECISION(15));
-	json_decref(object);
+	json_dumpf(json, out, JSON_EMBED | JSON_ENCODE_ANY | JSON_REAL_PRECISION(DIGITS));
+	json_decref(json);
 }
 
-static char *write_measured(char *at, const struct value *value)
+static void put_members(FILE *out, json_t *object)
 {
-	at = decimal_write(at, value->value);
-	at = stpcpy(at, ", \"error\": ");
-	at = isfinite(value->error) ? decimal_write_up(at, value->error) : stpcpy(at, "null");
-	at = stpcpy(at, ", \"coverage\": ");
-	return isnan(value->coverage) ? stpcpy(at, "null") : decimal_write_up(at, value->coverage);
+	fputs_unlocked(", ", out);
+	put_json(out, object);
 }
 
-/* Names, units and reasons are made of our own words and the model's, and need no escapes. */
-static char *write_member(char *at, const struct breakdown *part, const struct row *row, int i)
+/* @word is our own, and needs no escapes; or NULL. */
+static void put_word(FILE *out, const char *before, const char *word)
 {
-	const struct model_node *node = &part->model->nodes[i];
-	const struct value *value = &row->values[i];
-	char reason[REASON_SIZE];
+	fputs_unlocked(before, out);
+	if (word)
+		putc_unlocked('"', out);
+	fputs_unlocked(word ?: "null", out);
+	if (word)
+		putc_unlocked('"', out);
+}
 
-	at = stpcpy(stpcpy(stpcpy(at, "\""), node->name), "\": {\"value\": ");
-	if (value->state == VALUE_OK) {
-		at = write_measured(at, value);
-	} else {
-		at = stpcpy(at, "null, \"reason\": \"");
-		at = stpcpy(stpcpy(at, row_reason(part->counts, row, i, reason)), "\"");
+static void put_cpus(FILE *out, const char *before, const struct cpuset *cpus)
+{
+	AUTO_FREE char *list = cpuset_format(cpus);
+
+	put_word(out, before, list);
+}
+
+static void put_rounded(FILE *out, double value)
+{
+	if (fabs(value) < LARGEST_PLAIN)
+		decimal_put(out, value);
+	else
+		put_json(out, json_of_rounded(value));
+}
+
+static void put_whole(FILE *out, double value)
+{
+	if (fabs(value) < LARGEST_PLAIN)
+		decimal_put(out, round(value));
+	else
+		put_json(out, json_of_number(round(value)));
+}
+
+static void put_groups(FILE *out, const struct model *model, const struct cpu_groups *groups)
+{
+	for (size_t i = 0; i < groups->nr; i++) {
+		const struct cpu_group *group = &groups->at[i];
+
+		put_word(out, i ? ", {\"node\": " : "{\"node\": ", node_name(model, group->node));
+		put_cpus(out, ", \"cpus\": ", &group->cpus);
+		fputs_unlocked(", \"value\": ", out);
+		put_rounded(out, group->node == MODEL_NONE ? NAN : group->value);
+		putc_unlocked('}', out);
 	}
-	at = stpcpy(stpcpy(stpcpy(at, ", \"unit\": \""), model_unit_name(node->unit)), "\"");
-	if (verdict_flags(part->model, row, i))
-		at = stpcpy(at, ", \"over_threshold\": true");
-	if (value->clamped)
-		at = stpcpy(at, ", \"clamped\": true");
-	if (value->simplified)
-		at = stpcpy(at, ", \"simplified\": true");
-	if (value->of_core)
-		at = stpcpy(at, ", \"of_core\": true");
-	if (value->printed)
-		at = stpcpy(at, ", \"printed\": true");
-	return stpcpy(at, "}");
-}
-
-static void put_values(FILE *out, const struct breakdown *part, const struct row *row, int first,
-		       int end)
-{
-	size_t size = 1;
-	char *text, *at;
-
-	for (int i = first; i < end; i++)
-		size += strlen(part->model->nodes[i].name) + MAX_MEMBER;
-	at = text = xreallocarray(NULL, size, 1);
-	for (int i = first; i < end; i++)
-		at = write_member(i == first ? at : stpcpy(at, ", "), part, row, i);
-	fwrite_unlocked(text, 1, at - text, out);
-	free(text);
-}
-
-static json_t *group_list(const struct model *model, const struct cpu_groups *groups)
-{
-	json_t *list = json_array();
-
-	for (const struct cpu_group *group = groups->at; group < groups->at + groups->nr; group++) {
-		double value = group->node == MODEL_NONE ? NAN : group->value;
-
-		json_array_append_new(list, json_pack("{s:s?, s:o, s:o}", "node",
-						      node_name(model, group->node), "cpus",
-						      json_of_cpus(&group->cpus), "value",
-						      json_of_rounded(value)));
-	}
-	return list;
 }
 
 static json_t *key_json(const struct row *row)
@@ -131,55 +118,111 @@ json_t *leaders_json(const struct model *model, const struct leaders *leaders)
 			 leader_json(&leaders->traffic));
 }
 
-static json_t *row_head(const struct breakdown *part, const struct row *row)
+static void put_scope(FILE *out, const struct scope *scope)
 {
-	struct verdict verdict = verdict_of(part->model, row);
-	json_t *contention = json_array(), *head;
-	char text[REASON_SIZE];
+	const char *name = scope->name;
 
-	for (int i = 0; i < part->model->nr_nodes; i++)
-		if (verdict_contended(part->model, row, i))
-			json_array_append_new(contention, json_string(node_name(part->model, i)));
-	head = json_pack("{s:o, s:s?, s:s, s:b, s:o, s:o, s:o}", "scope",
-			 json_of_text(row->scope.name), "bottleneck",
-			 node_name(part->model, verdict.bottleneck), "verdict",
-			 words_verdict(verdict.kind), "tentative", verdict.tentative, "contention",
-			 contention, "cpus", json_of_cpus(&row->cpus), "busy_cpus",
-			 json_of_cpus(&row->busy));
-	json_object_set_new(head, "cycles", json_of_number(round(row->cycles)));
-	if (row->label)
-		json_object_update_new(head, key_json(row));
-	if (row == part->whole && counts_are_named_by(part->counts, part->per))
-		json_object_set_new(head, "leaders", leaders_json(part->model, &part->leaders));
-	if (row->no_data)
-		json_object_set_new(head, "reason", json_string("no counters were held"));
-	if (row->flaw.kind)
-		json_object_set_new(head, "reason",
-				    json_string(flaw_text(part->model, &row->flaw, text)));
-	if (cpuset_count(&row->left_out.cpus))
-		json_object_set_new(head, "implausible_cpus", json_of_cpus(&row->left_out.cpus));
-	if (row == part->whole)
-		json_object_update_new(
-			head,
-			json_pack("{s:s, s:s, s:o, s:o, s:o}", "model", part->model->name,
-				  "formulas", counts_formulas(part->counts), "bottleneck_cpus",
-				  json_of_cpus(verdict.kind == VERDICT_BOTTLENECK ?
-						       &part->carriers.cpus :
-						       &(struct cpuset){ 0 }),
-				  "stand_out", group_list(part->model, &part->outliers),
-				  "contended_cpus", group_list(part->model, &part->contended)));
-	return head;
+	if (!name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789")]) {
+		put_word(out, "{\"scope\": ", name);
+		return;
+	}
+	fputs_unlocked("{\"scope\": ", out);
+	put_json(out, json_of_text(name));
 }
 
-static void put_row(FILE *out, const struct breakdown *part, const struct row *row, bool first)
+static void put_verdict(FILE *out, const struct model *model, const struct row *row,
+			const struct verdict *verdict)
 {
-	fputs(first ? "\n" : ",\n", out);
-	open_object(out, row_head(part, row));
-	fputs(", \"metrics\": {", out);
-	put_values(out, part, row, 0, part->model->nr_nodes);
-	fputs("}, \"info\": {", out);
-	put_values(out, part, row, part->model->nr_nodes, part->model->nr_values);
-	fputs("}}", out);
+	const char *separator = "";
+
+	put_word(out, ", \"bottleneck\": ", node_name(model, verdict->bottleneck));
+	put_word(out, ", \"verdict\": ", words_verdict(verdict->kind));
+	fputs_unlocked(verdict->tentative ? ", \"tentative\": true" : ", \"tentative\": false",
+		       out);
+	fputs_unlocked(", \"contention\": [", out);
+	for (int i = 0; i < model->nr_nodes; i++) {
+		if (!verdict_contended(model, row, i))
+			continue;
+		put_word(out, separator, node_name(model, i));
+		separator = ", ";
+	}
+	putc_unlocked(']', out);
+}
+
+static void put_flaws(FILE *out, const struct model *model, const struct row *row)
+{
+	char text[REASON_SIZE];
+
+	if (row->flaw.kind)
+		put_word(out, ", \"reason\": ", flaw_text(model, &row->flaw, text));
+	else if (row->no_data)
+		put_word(out, ", \"reason\": ", "no counters were held");
+	if (row->left_out.nr && cpuset_count(&row->left_out.cpus))
+		put_cpus(out, ", \"implausible_cpus\": ", &row->left_out.cpus);
+}
+
+/* What only the row of the whole has. */
+static void put_comparison(FILE *out, const struct breakdown *part, const struct verdict *verdict)
+{
+	static const struct cpuset none;
+
+	put_members(out, json_pack("{s:s, s:s}", "model", part->model->name, "formulas",
+				   counts_formulas(part->counts)));
+	put_cpus(out, ", \"bottleneck_cpus\": ",
+		 verdict->kind == VERDICT_BOTTLENECK ? &part->carriers.cpus : &none);
+	fputs_unlocked(", \"stand_out\": [", out);
+	put_groups(out, part->model, &part->outliers);
+	fputs_unlocked("], \"contended_cpus\": [", out);
+	put_groups(out, part->model, &part->contended);
+	putc_unlocked(']', out);
+}
+
+static void put_row_head(FILE *out, const struct breakdown *part, const struct row *row)
+{
+	struct verdict verdict = verdict_of(part->model, row);
+
+	put_scope(out, &row->scope);
+	put_verdict(out, part->model, row, &verdict);
+	put_cpus(out, ", \"cpus\": ", &row->cpus);
+	put_cpus(out, ", \"busy_cpus\": ", &row->busy);
+	fputs_unlocked(", \"cycles\": ", out);
+	put_whole(out, row->cycles);
+	if (row->label)
+		put_members(out, key_json(row));
+	if (row == part->whole && counts_are_named_by(part->counts, part->per))
+		put_members(out, json_pack("{s:o}", "leaders",
+					   leaders_json(part->model, &part->leaders)));
+	put_flaws(out, part->model, row);
+	if (row == part->whole)
+		put_comparison(out, part, &verdict);
+}
+
+static void put_row(FILE *out, const struct breakdown *part, struct values_writer *values,
+		    const struct row *row, bool first)
+{
+	fputs_unlocked(first ? "\n" : ",\n", out);
+	put_row_head(out, part, row);
+	fputs_unlocked(", \"metrics\": {", out);
+	values_write(values, out, row, 0, part->model->nr_nodes);
+	fputs_unlocked("}, \"info\": {", out);
+	values_write(values, out, row, part->model->nr_nodes, part->model->nr_values);
+	fputs_unlocked("}}", out);
+}
+
+static void put_rows(FILE *out, const struct report *report)
+{
+	struct values_writer *values[READING_MAX_PARTS];
+	const struct breakdown *parts = report->parts;
+
+	for (size_t i = 0; i < report->nr_parts; i++) {
+		values[i] = values_writer_new(parts[i].counts);
+		put_row(out, &parts[i], values[i], parts[i].whole, i == 0);
+	}
+	for (size_t i = 0; i < report->nr_parts; i++) {
+		for (size_t r = 0; r < parts[i].rows.nr; r++)
+			put_row(out, &parts[i], values[i], &parts[i].rows.at[r], false);
+		values_writer_free(values[i]);
+	}
 }
 
 static json_t *report_head(const struct report *report)
@@ -205,12 +248,9 @@ void render_json(FILE *out, const struct report *report, json_t *extra)
 
 	if (extra)
 		json_object_update_missing(head, extra);
-	open_object(out, head);
+	fputc('{', out);
+	put_json(out, head);
 	fputs(", \"rows\": [", out);
-	for (size_t i = 0; i < report->nr_parts; i++)
-		put_row(out, &report->parts[i], report->parts[i].whole, i == 0);
-	for (size_t i = 0; i < report->nr_parts; i++)
-		for (size_t r = 0; r < report->parts[i].rows.nr; r++)
-			put_row(out, &report->parts[i], &report->parts[i].rows.at[r], false);
+	put_rows(out, report);
 	fputs("\n]}\n", out);
 }

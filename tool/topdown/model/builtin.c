@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "topdown/model/data_files.h"
+#include "topdown/model/image.h"
 
 #define QUOTE(...) #__VA_ARGS__
 #define EMBED(suffix, ...)                                                                    \
@@ -129,8 +129,11 @@ static void list_models(char *list, size_t size)
 
 struct model *model_load(const char *name, unsigned int flags, struct error *err)
 {
+	struct model *model = image_load(name, flags);
 	char known[400] = "";
 
+	if (model)
+		return model;
 	for (const char *file = model_files; is_model(file); file = next_file(file))
 		if (!strcasecmp(file, name))
 			return model_load_text(file, after(file), flags, err);

@@ -1,57 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Runs a model's operations forwards for the values, and backwards for their gradients. */
+/* Runs a model's operations, for the nodes' values and thresholds. */
+#include "topdown/model/eval.h"
+
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "topdown/model/printed.h"
-#include "topdown/model/program.h"
 #include "util/alloc.h"
 
 /* Less than this is rounding, or Intel's floor of 0.0001 under a true zero. */
 #define CLAMP_TOLERANCE 2e-4
 
-enum {
-	MISSING = 1 << 0,
-	UNDEFINED = 1 << 1,
-	CLAMPED = 1 << 2,
-	SIMPLIFIED = 1 << 3,
-	NO_VALUE = MISSING | UNDEFINED,
-};
-
-/* The result of one operation. */
-struct cell {
-	double value;
-	int flags;
-	int missing_event;
-};
-
-struct model_eval {
-	const struct model *model;
-	struct cell *cells;
-	double *adjoints; /* all zero between calls */
-	struct model_value *values;
-};
-
+/* The model keeps the last one that was freed, whose agenda mostly serves the next report too. */
 struct model_eval *model_eval_new(const struct model *model)
 {
-	struct model_eval *eval = xcalloc(1, sizeof(*eval));
+	struct model_program *program = model->program;
+	struct model_eval *eval = __atomic_exchange_n(&program->spare, NULL, __ATOMIC_ACQ_REL);
 
+	if (eval)
+		return eval;
+	eval = xcalloc(1, sizeof(*eval));
 	eval->model = model;
-	eval->cells = xcalloc(model->program->nr_ops, sizeof(*eval->cells));
-	eval->adjoints = xcalloc(model->program->nr_ops, sizeof(*eval->adjoints));
+	eval->cells = xcalloc(program->nr_ops, sizeof(*eval->cells));
+	eval->adjoints = xcalloc(program->nr_ops, sizeof(*eval->adjoints));
 	eval->values = xcalloc(model->nr_values, sizeof(*eval->values));
+	eval->agenda.ops = xcalloc(program->nr_ops, sizeof(*eval->agenda.ops));
+	eval->agenda.nodes = xcalloc(model->nr_values, sizeof(*eval->agenda.nodes));
 	return eval;
 }
 
-void model_eval_free(struct model_eval *eval)
+void eval_destroy(struct model_eval *eval)
 {
 	if (!eval)
 		return;
+	free(eval->agenda.nodes);
+	free(eval->agenda.ops);
 	free(eval->values);
 	free(eval->adjoints);
 	free(eval->cells);
 	free(eval);
+}
+
+void model_eval_free(struct model_eval *eval)
+{
+	if (eval)
+		eval_destroy(
+			__atomic_exchange_n(&eval->model->program->spare, eval, __ATOMIC_ACQ_REL));
 }
 
 static struct cell input(double value, int event)
@@ -155,8 +149,9 @@ static struct cell combine(const struct model_eval *eval, const struct op *op)
 	}
 }
 
-static struct cell step(const struct model_eval *eval, const struct op *op, const double *totals,
-			const struct model_constants *constants)
+__attribute__((noinline)) static struct cell step(const struct model_eval *eval,
+						  const struct op *op, const double *totals,
+						  const struct model_constants *constants)
 {
 	switch (op->code) {
 	case OP_NUMBER:
@@ -179,7 +174,47 @@ static struct cell step(const struct model_eval *eval, const struct op *op, cons
 	}
 }
 
-static struct model_value node_value(const struct model_eval *eval, int node)
+/*
+ * The result of most operations, without step()'s care for flags. Where that would have more to
+ * say, this gives zero or no finite number.
+ */
+static double plain_result(const struct op *op, const struct cell *cells, const double *totals)
+{
+	const struct cell *a = &cells[op->operand[0]], *b = &cells[op->operand[1]];
+
+	if (op->code == OP_EVENT)
+		return totals[op->event];
+	if (op->code == OP_NODE)
+		return a->flags ? 0 : a->value;
+	if (a->flags | b->flags)
+		return 0;
+	if (op->code == OP_ADD)
+		return a->value + b->value;
+	if (op->code == OP_DIVIDE)
+		return a->value / b->value;
+	if (op->code == OP_MULTIPLY)
+		return a->value * b->value;
+	return op->code == OP_SUBTRACT ? a->value - b->value : 0;
+}
+
+static void run_agenda(struct model_eval *eval, int nr, const double *totals,
+		       const struct model_constants *constants)
+{
+	const struct op *ops = eval->model->program->ops;
+	struct cell *cells = eval->cells;
+
+	for (const uint16_t *at = eval->agenda.ops, *end = at + nr; at < end; at++) {
+		size_t index = *at;
+		double value = plain_result(&ops[index], cells, totals);
+
+		if (isnormal(value))
+			cells[index] = (struct cell){ value, 0, MODEL_NONE };
+		else
+			cells[index] = step(eval, &ops[index], totals, constants);
+	}
+}
+
+static inline struct model_value node_value(const struct model_eval *eval, int node)
 {
 	const struct node_program *code = &eval->model->program->nodes[node];
 	const struct cell *cell = &eval->cells[code->result];
@@ -201,21 +236,42 @@ static struct model_value node_value(const struct model_eval *eval, int node)
 }
 
 /* In three-valued logic: one side alone can decide, whatever the other lacks. */
+static enum model_verdict join(bool either, enum model_verdict own, enum model_verdict other)
+{
+	enum model_verdict decisive = either ? MODEL_OVER : MODEL_UNDER;
+
+	return own != decisive && (other == decisive || other == MODEL_UNKNOWN) ? other : own;
+}
+
 static enum model_verdict full_threshold(const struct model_eval *eval, int node)
 {
 	const struct node_program *code = &eval->model->program->nodes[node];
-	enum model_verdict decisive = code->either ? MODEL_OVER : MODEL_UNDER;
 	enum model_verdict own = eval->values[node].over_own;
-	enum model_verdict other;
 
-	if (code->partner < 0 || own == decisive)
-		return own;
-	other = full_threshold(eval, code->partner);
-	return other == decisive || other == MODEL_UNKNOWN ? other : own;
+	return code->partner < 0 ? own :
+				   join(code->either, own, full_threshold(eval, code->partner));
 }
 
-const struct model_value *model_eval_run(struct model_eval *eval, const double *totals,
-					 const struct model_constants *constants)
+/* A partner is mostly the parent, which has been judged already. */
+static void judge_thresholds(struct model_eval *eval)
+{
+	const struct node_program *code = eval->model->program->nodes;
+	struct model_value *values = eval->values;
+
+	for (int node = 0, nr = eval->model->nr_values; node < nr; node++, code++) {
+		enum model_verdict own = values[node].over_own;
+
+		if (code->partner < 0)
+			values[node].over = own;
+		else if (code->partner < node)
+			values[node].over = join(code->either, own, values[code->partner].over);
+		else
+			values[node].over = full_threshold(eval, node);
+	}
+}
+
+static void run_all(struct model_eval *eval, const double *totals,
+		    const struct model_constants *constants)
 {
 	const struct model *model = eval->model;
 
@@ -223,8 +279,48 @@ const struct model_value *model_eval_run(struct model_eval *eval, const double *
 		eval->cells[i] = step(eval, &model->program->ops[i], totals, constants);
 	for (int node = 0; node < model->nr_values; node++)
 		eval->values[node] = node_value(eval, node);
-	for (int node = 0; node < model->nr_values; node++)
-		eval->values[node].over = full_threshold(eval, node);
+	judge_thresholds(eval);
+}
+
+/* Runs everything if the agenda will not do, and returns whether it did. */
+static bool warm_up(struct model_eval *eval, const double *totals,
+		    const struct model_constants *constants)
+{
+	bool covers = agenda_covers(eval, totals);
+
+	if (covers && eval->is_warm)
+		return false;
+	run_all(eval, totals, constants);
+	if (!covers)
+		agenda_make(eval);
+	eval->is_warm = true;
+	return true;
+}
+
+const struct model_value *model_eval_run(struct model_eval *eval, const double *totals,
+					 const struct model_constants *constants)
+{
+	const struct agenda *agenda = &eval->agenda;
+
+	if (warm_up(eval, totals, constants))
+		return eval->values;
+	run_agenda(eval, agenda->nr_ops, totals, constants);
+	for (int i = 0; i < agenda->nr_nodes; i++)
+		eval->values[agenda->nodes[i]] = node_value(eval, agenda->nodes[i]);
+	judge_thresholds(eval);
+	return eval->values;
+}
+
+const struct model_value *model_eval_level_1(struct model_eval *eval, const double *totals,
+					     const struct model_constants *constants)
+{
+	const struct model_list *roots = &eval->model->roots;
+
+	if (warm_up(eval, totals, constants))
+		return eval->values;
+	run_agenda(eval, eval->agenda.nr_level_1, totals, constants);
+	for (int i = 0; i < roots->nr; i++)
+		eval->values[roots->at[i]] = node_value(eval, roots->at[i]);
 	return eval->values;
 }
 
@@ -241,71 +337,6 @@ void model_eval_replace(struct model_eval *eval, const double *values)
 						      .missing_event = MODEL_NONE,
 						      .over_own = over ? MODEL_OVER : MODEL_UNDER };
 	}
-	for (int node = 0; node < model->nr_values; node++)
-		eval->values[node].over = full_threshold(eval, node);
-}
-
-/* The derivatives of an operation that has a value, by each of its operands. */
-static void slopes(const struct model_eval *eval, const struct op *op, double *slope)
-{
-	const struct cell *a = &eval->cells[op->operand[0]];
-	const struct cell *b = &eval->cells[op->operand[1]];
-
-	switch (op->code) {
-	case OP_ADD:
-	case OP_SUBTRACT:
-		slope[0] = 1;
-		slope[1] = op->code == OP_ADD ? 1 : -1;
-		break;
-	case OP_MULTIPLY:
-		slope[0] = b->flags & NO_VALUE ? 0 : b->value;
-		slope[1] = a->flags & NO_VALUE ? 0 : a->value;
-		break;
-	case OP_DIVIDE:
-		slope[0] = 1 / b->value;
-		slope[1] = -a->value / b->value / b->value;
-		break;
-	case OP_LESS:
-		break;
-	case OP_MIN:
-		slope[a->value > b->value] = 1;
-		break;
-	case OP_MAX:
-		slope[a->value < b->value] = 1;
-		break;
-	case OP_IF_MISSING:
-	case OP_IF_UNDEFINED:
-		slope[!!(a->flags & NO_VALUE)] = 1;
-		break;
-	case OP_IF:
-		slope[a->value != 0 ? 1 : 2] = 1;
-		break;
-	default: /* a node or a mark; or a clamp, which is looked through */
-		slope[0] = 1;
-	}
-}
-
-void model_eval_gradient(struct model_eval *eval, int node, double *gradient)
-{
-	const struct model_program *program = eval->model->program;
-	const struct node_program *code = &program->nodes[node];
-
-	memset(gradient, 0, eval->model->nr_events * sizeof(*gradient));
-	eval->adjoints[code->result] = code->scale;
-	for (int i = code->ops.nr - 1; i >= 0; i--) {
-		int index = code->ops.at[i];
-		const struct op *op = &program->ops[index];
-		double adjoint = eval->adjoints[index];
-		double slope[OP_MAX_OPERANDS] = { 0 };
-
-		eval->adjoints[index] = 0;
-		if (adjoint == 0 || eval->cells[index].flags & NO_VALUE)
-			continue;
-		if (op->code == OP_EVENT)
-			gradient[op->event] += adjoint;
-		if (op->nr_operands)
-			slopes(eval, op, slope);
-		for (int k = 0; k < op->nr_operands; k++)
-			eval->adjoints[op->operand[k]] += adjoint * slope[k];
-	}
+	judge_thresholds(eval);
+	eval->is_warm = false;
 }

@@ -173,10 +173,11 @@ static int parse_operands(struct parser *parser, struct op op)
 
 	for (int i = 0; i < op.nr_operands; i++) {
 		bool last = i == op.nr_operands - 1;
+		int operand = parse_expression(parser);
 
-		op.operand[i] = parse_expression(parser);
-		if (op.operand[i] < 0)
+		if (operand < 0)
 			return -1;
+		op.operand[i] = operand;
 		if (!accept_mark(parser, last ? ')' : ','))
 			return expected(parser, last ? "')'" : "','");
 	}
@@ -295,6 +296,8 @@ static int compile(struct model *model, struct model_symbol *symbol, int depth, 
 	if (symbol->shape)
 		op = emit(model,
 			  (struct op){ .code = OP_NODE, .nr_operands = 1, .operand = { op } });
+	if (model->program->nr_ops > PROGRAM_MAX_OPS)
+		return fail(err, 0, "it has more than %d operations", PROGRAM_MAX_OPS);
 	symbol->op = op;
 	return op;
 }

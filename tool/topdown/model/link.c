@@ -225,6 +225,18 @@ static void find_affinities(struct linker *linker, int node)
 	}
 }
 
+/* Of those that the walk found. They have no part in a gradient. */
+static void drop_constants(struct linker *linker)
+{
+	static const struct event_set none;
+	int nr = 0;
+
+	for (int i = 0; i < linker->nr_found; i++)
+		if (memcmp(&linker->reach[linker->found[i]].read, &none, sizeof(none)) != 0)
+			linker->found[nr++] = linker->found[i];
+	linker->nr_found = nr;
+}
+
 static void link_node(struct linker *linker, struct model_node *node)
 {
 	struct model_program *program = linker->model->program;
@@ -237,6 +249,7 @@ static void link_node(struct linker *linker, struct model_node *node)
 	for (int i = 0; i < node->events.nr; i++)
 		node->core_scoped |= linker->model->events[node->events.at[i]].any_thread;
 	walk(linker, code->result, true);
+	drop_constants(linker);
 	code->ops = program_list(program, linker->found, linker->nr_found);
 	find_affinities(linker, node->index);
 }

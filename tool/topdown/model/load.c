@@ -40,6 +40,8 @@ static int add_node(struct loader *loader, struct model_symbol *symbol)
 {
 	int index = loader->model->nr_values++;
 
+	if (strlen(symbol->name) > MODEL_MAX_NAME)
+		return fail(loader->err, 0, "the name %.40s... is too long", symbol->name);
 	symbol->node = index;
 	loader->symbols[index] = symbol;
 	loader->nodes[index] = (struct model_node){
@@ -404,13 +406,16 @@ void model_put(struct model *model)
 	if (!model || model->program->extra_references--)
 		return;
 	program = model->program;
+	eval_destroy(program->spare);
 	for (int i = 0; i < program->nr_owned; i++)
 		free(program->owned[i]);
 	data_free(&program->data);
 	free(program->owned);
 	free(program->affinities);
 	free(program->events);
-	free(program->ops);
+	if (!program->events_by_name)
+		free(program->ops);
+	model_put(program->twin);
 	free(program);
 	free(model);
 }

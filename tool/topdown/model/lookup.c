@@ -11,6 +11,25 @@
 #define PREFIX "tma_"
 #define MAX_SUGGESTIONS 4
 
+/* The program that has the model's data. Reading that takes longer than a whole report. */
+static struct model_program *with_data(const struct model *model)
+{
+	struct model_program *program = model->program;
+
+	if (!program->events_by_name)
+		return program;
+	/* It cannot fail, since the build has done the same. */
+	if (!program->twin)
+		program->twin = model_load_text(model->name, builtin_text(model->name),
+						program->asked_flags, IGNORE_ERROR);
+	return program->twin->program;
+}
+
+static const struct model_data *data_of(const struct model *model)
+{
+	return &with_data(model)->data;
+}
+
 static const char *without_prefix(const char *name)
 {
 	return strncasecmp(name, PREFIX, strlen(PREFIX)) == 0 ? name + strlen(PREFIX) : name;
@@ -26,10 +45,10 @@ static void normalise(const char *name, char full[DATA_MAX_WORD])
 
 static const struct model_node *node_called(const struct model *model, const char *name)
 {
-	const struct model_symbol *symbol = data_find(&model->program->data, name);
+	const struct model_symbol *symbol = data_find(data_of(model), name);
 
 	if (symbol && symbol->node < 0 && symbol->alias)
-		symbol = data_find(&model->program->data, symbol->alias);
+		symbol = data_find(data_of(model), symbol->alias);
 	return symbol && symbol->node >= 0 ? &model->nodes[symbol->node] : NULL;
 }
 
@@ -39,6 +58,9 @@ const struct model_node *model_find_node(const struct model *model, const char *
 	char full[DATA_MAX_WORD];
 
 	normalise(name, full);
+	for (int i = 0; i < model->nr_nodes; i++)
+		if (!strcmp(model->nodes[i].name, full))
+			return &model->nodes[i];
 	node = node_called(model, full);
 	return node ? node : node_called(model, without_prefix(full));
 }
@@ -105,14 +127,13 @@ const struct model_node *model_require_node(const struct model *model, const cha
 	if (node)
 		return node;
 	normalise(name, full);
-	symbol = data_find(&model->program->data, full);
+	symbol = data_find(data_of(model), full);
 	if (symbol && symbol->title) {
 		fail_usage(err, "%s (%s) has no node %s, though other CPUs do", model->title,
 			   model->name, full);
 	} else {
 		fail_usage(err, "there is no node '%.100s'", name);
-		list_near_names(&model->program->data, without_prefix(full), true, near,
-				sizeof(near));
+		list_near_names(data_of(model), without_prefix(full), true, near, sizeof(near));
 	}
 	remedy(err, "%s%s%s'tmactl explain --model %s' lists the nodes.",
 	       *near ? "Did you mean " : "", near, *near ? "? " : "", model->name);
@@ -127,9 +148,28 @@ static const struct model_event *find_same(const struct model *model,
 	return index < model->nr_events ? &model->events[index] : NULL;
 }
 
-const struct model_event *model_find_event(const struct model *model, const char *name)
+/* By the very name that the model has for it, which is the one in plans and recordings. */
+static const struct model_event *find_in_image(const struct model *model, const char *name)
 {
-	const struct model_data *data = &model->program->data;
+	const uint8_t *order = model->program->events_by_name;
+
+	for (int low = 0, high = order ? model->nr_events : 0; low < high;) {
+		int middle = (low + high) / 2;
+		int side = strcmp(name, model->events[order[middle]].name);
+
+		if (!side)
+			return &model->events[order[middle]];
+		if (side < 0)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return NULL;
+}
+
+static const struct model_event *find_in_data(const struct model *model, const char *name)
+{
+	const struct model_data *data = data_of(model);
 	const char *modifiers = strchrnul(name, ':');
 	const struct model_symbol *symbol;
 	char base[DATA_MAX_WORD];
@@ -143,6 +183,11 @@ const struct model_event *model_find_event(const struct model *model, const char
 	    event_encode(&wanted, symbol, modifiers, model->nr_counters, IGNORE_ERROR))
 		return NULL;
 	return find_same(model, &wanted);
+}
+
+const struct model_event *model_find_event(const struct model *model, const char *name)
+{
+	return find_in_image(model, name) ?: find_in_data(model, name);
 }
 
 const struct model_event *model_find_config(const struct model *model, uint64_t config,
@@ -165,7 +210,7 @@ const char *model_find_term(const struct model *model, const char *name)
 	char base[DATA_MAX_WORD];
 
 	snprintf(base, sizeof(base), "%.*s", (int)(modifiers - name), name);
-	symbol = data_find(&model->program->data, base);
+	symbol = data_find(data_of(model), base);
 	if (!symbol)
 		return NULL;
 	if (*modifiers)
@@ -175,10 +220,11 @@ const char *model_find_term(const struct model *model, const char *name)
 
 bool model_set_latency(struct model *model, const char *event, double cycles)
 {
-	const struct model_symbol *symbol = data_find_any_case(&model->program->data, event);
+	const struct model_symbol *symbol = data_find_any_case(data_of(model), event);
 
 	if (!symbol || symbol->latency_op < 0)
 		return false;
+	model->program->ops = with_data(model)->ops;
 	model->program->ops[symbol->latency_op].number = cycles;
 	return true;
 }

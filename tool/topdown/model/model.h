@@ -3,8 +3,8 @@
  * A CPU model as the other stages see it: events, the tree of nodes, and an
  * evaluator that turns event totals into node values.
  *
- * But for model_set_latency(), a loaded model is read-only, and
- * may be shared between threads.
+ * Threads may share a loaded model, but only one may look names up in it or set its latencies.
+ * A pointer that is added to these structs must be added to the image too; see image.h.
  */
 #ifndef TOPDOWN_MODEL_MODEL_H
 #define TOPDOWN_MODEL_MODEL_H
@@ -17,6 +17,7 @@ struct error;
 
 #define MODEL_MAX_EVENTS 256
 #define MODEL_MAX_LEVEL 6
+#define MODEL_MAX_NAME 128		/* of a node, in bytes */
 #define MODEL_NONE (-1)			/* in place of a node's or an event's index */
 #define MODEL_FORMULA_MARKS " +-*/<()," /* what parts the names in a formula_text */
 
@@ -316,7 +317,7 @@ struct model_value {
 	enum model_verdict over;     /* the full threshold, parents' terms included */
 };
 
-/* Working memory for one thread; make it once, and run it for row after row. */
+/* Working memory for one thread, to run for row after row. Free it before its model. */
 struct model_eval;
 
 struct model_eval *model_eval_new(const struct model *model);
@@ -332,6 +333,9 @@ void model_eval_free(struct model_eval *eval);
  */
 const struct model_value *model_eval_run(struct model_eval *eval, const double *totals,
 					 const struct model_constants *constants);
+/* The same for level 1 alone, and without its full thresholds. */
+const struct model_value *model_eval_level_1(struct model_eval *eval, const double *totals,
+					     const struct model_constants *constants);
 
 /*
  * Fills @gradient[nr_events] with the derivative of @node's value by each
@@ -340,5 +344,7 @@ const struct model_value *model_eval_run(struct model_eval *eval, const double *
  * through, so that a value clamped to 0 does not pass for an exact one.
  */
 void model_eval_gradient(struct model_eval *eval, int node, double *gradient);
+/* The same, but it fills in only the node's inputs. */
+void model_eval_input_gradient(struct model_eval *eval, int node, double *gradient);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "topdown/model/data_files.h"
 
-enum op_code {
+enum __attribute__((packed)) op_code {
 	OP_NUMBER,
 	OP_LATENCY, /* a number that model_set_latency() can change, so never folded */
 	OP_EVENT,
@@ -29,19 +29,22 @@ enum op_code {
 };
 
 #define OP_MAX_OPERANDS 3
+#define PROGRAM_MAX_OPS UINT16_MAX
 
 struct op {
 	enum op_code code;
-	int nr_operands;
-	int operand[OP_MAX_OPERANDS]; /* earlier operations */
-	int event;
-	double number;
+	uint8_t nr_operands;
+	uint16_t operand[OP_MAX_OPERANDS]; /* earlier operations; 0 where there is none */
+	union {
+		int64_t event;
+		double number;
+	};
 };
 
 /* What the evaluator needs to know about a node. */
 struct node_program {
 	int result;
-	struct model_list ops; /* all that the result rests on, each after its operands */
+	struct model_list ops; /* from its events to its result, each after its operands */
 	double scale;
 	int partner; /* the node whose full threshold joins its own, or MODEL_NONE */
 	bool either; /* joins it by "or", not "and" */
@@ -57,6 +60,13 @@ struct model_program {
 	struct model_affinity *affinities;
 	void **owned; /* whatever else model_put() frees */
 	int nr_owned;
+	struct model_eval *spare;
+
+	/* A model from the image has no data, and its operations are read-only. */
+	const uint8_t *events_by_name; /* NULL for any other */
+	unsigned int asked_flags;
+	struct model *twin; /* the same from its text, once something needs that */
+
 	int extra_references; /* beyond the first; only the main thread takes and drops them */
 };
 
@@ -68,6 +78,9 @@ int formula_event(struct model *model, const char *name, struct model_event *eve
 
 /* link.c: drops what no node uses; then lists each node's operations, events and affinities. */
 int program_link(struct model *model, struct model_node *nodes, struct error *err);
+
+/* eval.c: frees it, or NULL, for good. */
+void eval_destroy(struct model_eval *eval);
 
 /* Hands @memory to the model, and returns it. */
 void *program_keep(struct model_program *program, void *memory);

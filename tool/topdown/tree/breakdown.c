@@ -14,7 +14,7 @@
 
 static void group_add(struct cpu_group *group, const struct row *cpu)
 {
-	group->cpus = cpuset_or(&group->cpus, &cpu->cpus);
+	cpuset_add(&group->cpus, cpu->scope.id);
 	group->weight += cpu->weight;
 	if (group->node != MODEL_NONE)
 		group->value += (cpu->values[group->node].value - group->value) * cpu->weight /

@@ -9,8 +9,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "topdown/model/model.h"
-
 #define WHOLE (1 - 1e-9)
 /* Where one slice outweighs the rest, its residual is near zero and says nothing. */
 #define MIN_FREEDOM 0.5
@@ -22,7 +20,13 @@ struct moments {
 	bool whole;	       /* from tallies that each cover all of the scope */
 };
 
-static void sample_add(struct moments *sample, const struct tally *tally, int column, bool whole)
+static bool is_whole(const struct scope_counts *scope, const struct tally *tally)
+{
+	return tally->weight >= scope->weight * WHOLE;
+}
+
+static inline void sample_add(struct moments *sample, const struct tally *tally, int column,
+			      bool whole)
 {
 	if (sample->whole && !whole)
 		return;
@@ -33,9 +37,9 @@ static void sample_add(struct moments *sample, const struct tally *tally, int co
 	sample->weight_squares += tally->products ? tally->products[TALLY_PRODUCT(0, 0)] : NAN;
 }
 
-static struct estimate estimate_from(const struct moments *sample, double weight)
+static struct estimate estimate_from(const struct moments *sample, int event, double weight)
 {
-	struct estimate estimate = { .rate = NAN };
+	struct estimate estimate = { .event = event, .rate = NAN };
 	double slices, unseen;
 
 	if (!(sample->weight > 0))
@@ -57,30 +61,45 @@ static struct estimate estimate_from(const struct moments *sample, double weight
 	return estimate;
 }
 
-void estimate_scope(const struct scope_counts *scope, int nr_events, struct estimate *estimates)
+double estimate_rate(const struct scope_counts *scope, int event)
 {
-	struct moments samples[MODEL_MAX_EVENTS];
+	struct moments sample = { 0 };
 
-	memset(samples, 0, sizeof(samples));
 	for (size_t t = 0; t < scope->nr_tallies; t++) {
 		const struct tally *tally = &scope->tallies[t];
-		bool whole = tally->weight >= scope->weight * WHOLE;
 
 		for (int i = 0; i < tally->nr_events; i++)
-			if (tally->event[i] >= 0 && tally->weight > 0)
-				sample_add(&samples[tally->event[i]], tally, i, whole);
+			if (tally->event[i] == event && tally->weight > 0)
+				sample_add(&sample, tally, i, is_whole(scope, tally));
 	}
-	for (int event = 0; event < nr_events; event++)
-		estimates[event] = estimate_from(&samples[event], scope->weight);
+	return sample.weight > 0 ? sample.sum / sample.weight : NAN;
 }
 
-double estimate_residuals(const struct tally *tally, int i, int j, const struct estimate *estimates)
+void estimate_scope(const struct scope_counts *scope, struct estimates *estimates)
 {
-	double rate_i = estimates[tally->event[i]].rate;
-	double rate_j = estimates[tally->event[j]].rate;
-	const double *products = tally->products;
+	struct moments samples[MODEL_MAX_EVENTS];
+	int nr = 0;
 
-	return products[TALLY_PRODUCT(i + 1, j + 1)] - rate_i * products[TALLY_PRODUCT(0, j + 1)] -
-	       rate_j * products[TALLY_PRODUCT(0, i + 1)] +
-	       rate_i * rate_j * products[TALLY_PRODUCT(0, 0)];
+	memset(estimates->place, 0, sizeof(estimates->place));
+	for (size_t t = 0; t < scope->nr_tallies; t++) {
+		const struct tally *tally = &scope->tallies[t];
+		bool whole = is_whole(scope, tally);
+
+		for (int i = 0; tally->weight > 0 && i < tally->nr_events; i++) {
+			int event = tally->event[i];
+
+			if (event < 0)
+				continue;
+			if (!estimates->place[event]) {
+				samples[nr] = (struct moments){ 0 };
+				estimates->at[nr].event = event;
+				estimates->place[event] = ++nr;
+			}
+			sample_add(&samples[estimates->place[event] - 1], tally, i, whole);
+		}
+	}
+	for (int i = 0; i < nr; i++)
+		estimates->at[i] =
+			estimate_from(&samples[i], estimates->at[i].event, scope->weight);
+	estimates->nr = nr;
 }

@@ -4,8 +4,10 @@
 #define TOPDOWN_TREE_ESTIMATE_H
 
 #include "topdown/counts/counts.h"
+#include "topdown/model/model.h"
 
 struct estimate {
+	int event;
 	double rate;   /* events per unit of weight; NaN if it was never counted */
 	double weight; /* of the slices that counted it, at most the scope's */
 	/* The effective number of slices, less one. 0 without a variance, infinite if exact. */
@@ -14,11 +16,26 @@ struct estimate {
 	double scale;
 };
 
-/* Fills @estimates[nr_events]. */
-void estimate_scope(const struct scope_counts *scope, int nr_events, struct estimate *estimates);
+/* Of the events that a scope has counts of. */
+struct estimates {
+	int nr;
+	struct estimate at[MODEL_MAX_EVENTS];
+	uint16_t place[MODEL_MAX_EVENTS]; /* by event: 1 + its index in @at, or 0 */
+};
+
+void estimate_scope(const struct scope_counts *scope, struct estimates *estimates);
+/* One event's rate alone. */
+double estimate_rate(const struct scope_counts *scope, int event);
 
 /* The sum over @tally's slices of the product of the residuals of its events @i <= @j. */
-double estimate_residuals(const struct tally *tally, int i, int j,
-			  const struct estimate *estimates);
+static inline double estimate_residuals(const struct tally *tally, size_t i, size_t j,
+					double rate_i, double rate_j)
+{
+	const double *products = tally->products;
+
+	return products[TALLY_PRODUCT(i + 1, j + 1)] - rate_i * products[TALLY_PRODUCT(0, j + 1)] -
+	       rate_j * products[TALLY_PRODUCT(0, i + 1)] +
+	       rate_i * rate_j * products[TALLY_PRODUCT(0, 0)];
+}
 
 #endif

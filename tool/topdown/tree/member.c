@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "topdown/tree/estimate.h"
 #include "topdown/tree/sense.h"
 #include "util/alloc.h"
 
@@ -18,12 +19,12 @@
 /* Not reference cycles: perf's saved output often lacks them, and sometimes has only slots. */
 static double cycles_of(const struct model *model, const struct member *member)
 {
-	double rate = member->estimates[model->cycles].rate;
+	double rate = member->cycles_rate;
 
 	if (!(member->scope->weight > 0))
 		return 0;
 	if (isnan(rate) && model->slots != MODEL_NONE)
-		rate = member->estimates[model->slots].rate / model->width;
+		rate = estimate_rate(member->scope, model->slots) / model->width;
 	return rate * member->scope->weight;
 }
 
@@ -31,8 +32,7 @@ static struct member member_of(const struct counts *counts, const struct scope_c
 {
 	struct member member = { .scope = scope, .place = { -1, -1 }, .any_thread = 1 };
 
-	member.estimates = xcalloc(counts->model->nr_events, sizeof(*member.estimates));
-	estimate_scope(scope, counts->model->nr_events, member.estimates);
+	member.cycles_rate = estimate_rate(scope, counts->model->cycles);
 	member.cycles = cycles_of(counts->model, &member);
 	member.flaw = sense_of_cycles(counts, scope, member.cycles);
 	if (scope_cpu(&scope->of) >= 0 && scope_cpu(&scope->of) < counts->nr_places)
@@ -139,11 +139,4 @@ struct member *members_new(const struct counts *counts)
 	if (counts->model->core_slots)
 		join_siblings(counts, members);
 	return members;
-}
-
-void members_free(struct member *members, size_t nr)
-{
-	for (size_t i = 0; i < nr; i++)
-		free(members[i].estimates);
-	free(members);
 }

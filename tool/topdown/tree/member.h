@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A scope as rows see it: its estimates, its place, whether it was idle, and its part in a core.
+/* A scope as rows see it: its place, whether it was idle, and its part in a core.
  */
 #ifndef TOPDOWN_TREE_MEMBER_H
 #define TOPDOWN_TREE_MEMBER_H
 
-#include "topdown/tree/estimate.h"
 #include "topdown/tree/tree.h"
 
 struct member {
 	const struct scope_counts *scope;
-	struct estimate *estimates; /* by event */
+	double cycles_rate; /* for each unit of its weight; NaN if they were not counted */
 	struct cpu_place place;
 	double cycles; /* NaN if not known */
 	bool idle;
@@ -19,12 +18,10 @@ struct member {
 	struct member *sibling;
 };
 
-/* One for each of the scopes, in their order. */
+/* One for each of the scopes, in their order. To be freed. */
 struct member *members_new(const struct counts *counts);
 
 /* The most of their time that CPUs counted as a total can have run; NaN if that is not known. */
 double members_most_busy(const struct counts *counts, const struct member *members);
-
-void members_free(struct member *members, size_t nr);
 
 #endif

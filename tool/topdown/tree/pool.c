@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "topdown/tree/terms.h"
 #include "util/alloc.h"
 
 /* Sources with up to this share of the weight may borrow a rate or a variance from the others. */
@@ -16,42 +17,53 @@
 /* Four slices of about equal weight. */
 #define MIN_FREEDOM 2.5
 
-struct pooled {
-	double total;
-	double weight;	 /* of all scopes */
-	double rated;	 /* of those that counted the event */
-	double measured; /* of those that also know its variance */
-	double counted;	 /* of the slices that counted it */
-	/* The denominators of Satterthwaite's degrees of freedom, by weight and by variance. */
-	double weight_terms;
-	double variance_terms;
+/* What is derived from an event's sums, once for all the nodes that read it. */
+struct settled {
+	double weight; /* of all scopes */
+	double own;    /* its variance */
+	bool has_variance;
 };
 
 struct pool {
-	const struct model *model;
-	struct pooled events[MODEL_MAX_EVENTS];
-	double *covariance; /* a triangle */
+	const struct counts *counts;
+	struct terms *terms; /* by scope, made when first added; a CPU is in several rows */
+	struct term_index index;
+
+	double weight[2];	 /* of all scopes; the second is for AnyThread events */
+	struct event_sums *sums; /* by the index's column */
+	struct settled *settled; /* likewise */
+	double *coverage;	 /* by event */
+	double *covariance;	 /* by the index's slot */
+	size_t covariance_room;
 	struct printed_values printed;
-	double weight;
 	double estimated_terms; /* each scope's estimated weight squared, over its samples */
 };
 
-static size_t pair(int a, int b)
-{
-	return a <= b ? TALLY_PRODUCT(a, b) : TALLY_PRODUCT(b, a);
-}
-
-struct pool *pool_new(const struct model *model)
+struct pool *pool_new(const struct counts *counts)
 {
 	struct pool *pool = xcalloc(1, sizeof(*pool));
+	int nr_events = counts->model->nr_events;
 
-	pool->model = model;
-	pool->covariance = xcalloc(TALLY_PRODUCTS(model->nr_events), sizeof(double));
+	pool->counts = counts;
+	pool->terms = xcalloc(counts->nr_scopes, sizeof(*pool->terms));
+	term_index_init(&pool->index, counts);
+	pool->sums = xcalloc(pool->index.nr_columns, sizeof(*pool->sums));
+	pool->settled = xcalloc(pool->index.nr_columns, sizeof(*pool->settled));
+	pool->coverage = xcalloc(nr_events, sizeof(*pool->coverage));
+	pool->covariance = xcalloc(1, sizeof(*pool->covariance));
+	pool->covariance_room = 1;
 	return pool;
 }
 
 void pool_free(struct pool *pool)
 {
+	for (size_t i = 0; i < pool->counts->nr_scopes; i++)
+		terms_free(&pool->terms[i]);
+	free(pool->terms);
+	term_index_free(&pool->index);
+	free(pool->sums);
+	free(pool->settled);
+	free(pool->coverage);
 	free(pool->covariance);
 	free(pool->printed.at);
 	free(pool);
@@ -59,70 +71,56 @@ void pool_free(struct pool *pool)
 
 void pool_clear(struct pool *pool)
 {
-	int nr_events = pool->model->nr_events;
-
-	memset(pool->events, 0, nr_events * sizeof(pool->events[0]));
-	memset(pool->covariance, 0, TALLY_PRODUCTS(nr_events) * sizeof(double));
+	pool->weight[0] = pool->weight[1] = 0;
+	memset(pool->sums, 0, pool->index.nr_columns * sizeof(*pool->sums));
+	memset(pool->covariance, 0, pool->covariance_room * sizeof(*pool->covariance));
 	free(pool->printed.at);
 	pool->printed = (struct printed_values){ 0 };
-	pool->weight = pool->estimated_terms = 0;
+	pool->estimated_terms = 0;
 }
 
-/* @scales and @variances are by event. */
-static void add_covariances(struct pool *pool, const struct tally *tally,
-			    const struct estimate *estimates, const double *scales,
-			    double *variances)
+static void make_room_for_slots(struct pool *pool)
 {
-	for (int j = 0; j < tally->nr_events; j++) {
-		for (int i = 0; i <= j; i++) {
-			int a = tally->event[i], b = tally->event[j];
-			double covariance;
+	size_t had = pool->covariance_room, room = pool->index.nr_slots;
 
-			if (a < 0 || b < 0 || !scales[a] || !scales[b])
-				continue;
-			covariance =
-				scales[a] * scales[b] * estimate_residuals(tally, i, j, estimates);
-			pool->covariance[pair(a, b)] += covariance;
-			if (a == b)
-				variances[a] += covariance;
-		}
+	if (room <= had)
+		return;
+	pool->covariance = xreallocarray(pool->covariance, room, sizeof(*pool->covariance));
+	memset(pool->covariance + had, 0, (room - had) * sizeof(*pool->covariance));
+	pool->covariance_room = room;
+}
+
+static void add_sums(struct event_sums *restrict sums, const struct event_sums *restrict more)
+{
+	sums->total += more->total;
+	sums->rated += more->rated;
+	sums->counted += more->counted;
+	sums->measured += more->measured;
+	sums->weight_terms += more->weight_terms;
+	sums->variance_terms += more->variance_terms;
+}
+
+void pool_add(struct pool *pool, const struct scope_counts *scope, double any_thread)
+{
+	struct terms *terms = &pool->terms[scope - pool->counts->scopes];
+
+	if (!terms->events) {
+		terms_init(terms, &pool->index, scope, any_thread);
+		make_room_for_slots(pool);
 	}
-}
-
-static void add_estimate(struct pooled *pooled, const struct estimate *estimate, double weight,
-			 double times, double variance)
-{
-	weight *= times;
-	pooled->weight += weight;
-	if (isnan(estimate->rate))
-		return;
-	pooled->total += estimate->rate * weight;
-	pooled->rated += weight;
-	pooled->counted += estimate->weight * times;
-	if (!estimate->freedom)
-		return;
-	pooled->measured += weight;
-	pooled->weight_terms += weight * weight / estimate->freedom;
-	pooled->variance_terms += variance * variance / estimate->freedom;
-}
-
-void pool_add(struct pool *pool, const struct scope_counts *scope, const struct estimate *estimates,
-	      double any_thread)
-{
-	double scales[MODEL_MAX_EVENTS] = { 0 }, variances[MODEL_MAX_EVENTS] = { 0 };
-	const struct model *model = pool->model;
-
-	for (int e = 0; e < model->nr_events; e++)
-		scales[e] = estimates[e].scale * (model->events[e].any_thread ? any_thread : 1);
-	for (size_t t = 0; t < scope->nr_tallies; t++)
-		if (scope->tallies[t].products)
-			add_covariances(pool, &scope->tallies[t], estimates, scales, variances);
-	for (int e = 0; e < model->nr_events; e++)
-		add_estimate(&pool->events[e], &estimates[e], scope->weight,
-			     model->events[e].any_thread ? any_thread : 1, variances[e]);
-	printed_values_add(&pool->printed, &scope->printed);
-	pool->weight += scope->weight;
-	pool->estimated_terms += scope->estimated * scope->estimated / fmax(scope->samples, 1);
+	pool->weight[0] += scope->weight;
+	pool->weight[1] += scope->weight * any_thread;
+	if (scope->estimated)
+		pool->estimated_terms +=
+			scope->estimated * scope->estimated / fmax(scope->samples, 1);
+	for (size_t i = 0; i < terms->nr_events; i++)
+		add_sums(&pool->sums[terms->events[i].column], &terms->events[i].sums);
+	for (size_t i = 0; i < terms->nr_pairs; i++)
+		pool->covariance[terms->slots[i]] += terms->covariances[i];
+	if (scope->printed.nr || scope->printed.weight)
+		printed_values_add(&pool->printed, &scope->printed);
+	if (scope_cpu(&scope->of) < 0)
+		terms_free(terms);
 }
 
 static bool is_most(double part, double whole)
@@ -130,22 +128,41 @@ static bool is_most(double part, double whole)
 	return part > 0 && part >= whole * (1 - MAX_BORROWED);
 }
 
-void pool_totals(const struct pool *pool, double *totals)
+static bool has_variance(const struct event_sums *sums, double weight)
 {
-	for (int e = 0; e < pool->model->nr_events; e++) {
-		const struct pooled *pooled = &pool->events[e];
+	return is_most(sums->measured, weight) &&
+	       sums->measured * sums->measured >= MIN_FREEDOM * sums->weight_terms;
+}
 
-		totals[e] = NAN;
-		if (is_most(pooled->rated, pooled->weight))
-			totals[e] = pooled->total * (pooled->weight / pooled->rated);
+void pool_totals(struct pool *pool, double *totals)
+{
+	const struct model *model = pool->counts->model;
+	const struct term_index *index = &pool->index;
+
+	memcpy(totals, index->no_totals, model->nr_events * sizeof(*totals));
+	for (int column = 1; column < index->nr_columns; column++) {
+		const struct event_sums *sums = &pool->sums[column];
+		int event = index->event[column];
+		double weight = pool->weight[model->events[event].any_thread];
+
+		if (is_most(sums->rated, weight))
+			totals[event] = sums->total * (weight / sums->rated);
+		pool->coverage[event] = weight > 0 ? sums->counted / weight : 0;
+		pool->settled[column] =
+			(struct settled){ weight,
+					  pool->covariance[term_slot(index, column, column)],
+					  has_variance(sums, weight) };
 	}
 }
 
-double pool_coverage(const struct pool *pool, int event)
+double pool_coverage(const struct pool *pool, const struct model_list *events, const double *totals)
 {
-	const struct pooled *pooled = &pool->events[event];
+	double least = 1;
 
-	return pooled->weight > 0 ? pooled->counted / pooled->weight : 0;
+	for (int i = 0; i < events->nr; i++)
+		if (pool->coverage[events->at[i]] < least && !isnan(totals[events->at[i]]))
+			least = pool->coverage[events->at[i]];
+	return least;
 }
 
 const struct printed_value *pool_printed_sums(const struct pool *pool, int node)
@@ -157,7 +174,7 @@ const struct printed_value *pool_printed_sums(const struct pool *pool, int node)
 
 void pool_printed(const struct pool *pool, double *values)
 {
-	for (int node = 0; node < pool->model->nr_values; node++) {
+	for (int node = 0; node < pool->counts->model->nr_values; node++) {
 		const struct printed_value *sums = pool_printed_sums(pool, node);
 
 		values[node] = is_most(sums->weight, pool->printed.weight) ?
@@ -169,7 +186,7 @@ void pool_printed(const struct pool *pool, double *values)
 /* The 97.5th percentile of Student's t, by Cornish and Fisher's series: within 1% from 2 on. */
 static double student(double freedom)
 {
-	double x = 1 / fmax(freedom, 2);
+	double x = 1 / (freedom > 2 ? freedom : 2);
 
 	return 1.959964 + x * (2.372271 + x * (2.822499 + x * (2.555850 + x * 1.589534)));
 }
@@ -177,14 +194,8 @@ static double student(double freedom)
 double pool_sampling_error(const struct pool *pool)
 {
 	return pool->estimated_terms > 0 ?
-		       student(INFINITY) * sqrt(pool->estimated_terms) / pool->weight :
+		       student(INFINITY) * sqrt(pool->estimated_terms) / pool->weight[0] :
 		       0;
-}
-
-static bool has_variance(const struct pooled *pooled)
-{
-	return is_most(pooled->measured, pooled->weight) &&
-	       pooled->measured * pooled->measured >= MIN_FREEDOM * pooled->weight_terms;
 }
 
 double pool_error(const struct pool *pool, const struct model_list *events, const double *gradient)
@@ -193,26 +204,26 @@ double pool_error(const struct pool *pool, const struct model_list *events, cons
 	int varying[MODEL_MAX_EVENTS], nr = 0;
 
 	for (int i = 0; i < events->nr; i++) {
-		int event = events->at[i];
-		const struct pooled *pooled = &pool->events[event];
-		double own = pool->covariance[pair(event, event)], slope;
+		int event = events->at[i], column = pool->index.column[event];
+		const struct settled *settled = &pool->settled[column];
+		double own = settled->own, slope;
 
 		if (!gradient[event])
 			continue;
-		if (!has_variance(pooled))
+		if (!settled->has_variance)
 			return NAN;
 		if (!(own > 0))
 			continue;
-		slope = gradient[event] * pooled->weight / pooled->measured;
+		slope = gradient[event] * settled->weight / pool->sums[column].measured;
 		variance += slope * slope * own;
 		for (int j = 0; j < nr; j++)
-			variance +=
-				2 * slope * slopes[j] * pool->covariance[pair(varying[j], event)];
+			variance += 2 * slope * slopes[j] *
+				    pool->covariance[term_slot(&pool->index, varying[j], column)];
 		/* Events may share their slices, so their degrees of freedom do not add up. */
 		own_parts += slope * slope * own;
-		parts_by_freedom += slope * slope * pooled->variance_terms / own;
+		parts_by_freedom += slope * slope * pool->sums[column].variance_terms / own;
 		slopes[nr] = slope;
-		varying[nr++] = event;
+		varying[nr++] = column;
 	}
 	return variance > 0 ? student(own_parts / parts_by_freedom) * sqrt(variance) : 0;
 }

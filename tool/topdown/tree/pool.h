@@ -3,24 +3,29 @@
 #ifndef TOPDOWN_TREE_POOL_H
 #define TOPDOWN_TREE_POOL_H
 
+#include "topdown/counts/counts.h"
 #include "topdown/model/model.h"
-#include "topdown/tree/estimate.h"
 
 struct pool;
 
-struct pool *pool_new(const struct model *model);
+/* @counts must outlive the pool, and stay as it is. */
+struct pool *pool_new(const struct counts *counts);
 void pool_free(struct pool *pool);
 void pool_clear(struct pool *pool);
 
-/* The scope's AnyThread events are added @any_thread times over. */
-void pool_add(struct pool *pool, const struct scope_counts *scope, const struct estimate *estimates,
-	      double any_thread);
+/* One of the counts' scopes. Its AnyThread events are added @any_thread times over, always alike.
+ */
+void pool_add(struct pool *pool, const struct scope_counts *scope, double any_thread);
 
-/* Fills @totals[nr_events], with NaN for an event that too much of the pool lacks. */
-void pool_totals(const struct pool *pool, double *totals);
+/*
+ * Fills @totals[nr_events], with NaN for an event that too much of the pool lacks. It comes before
+ * pool_coverage() and pool_error().
+ */
+void pool_totals(struct pool *pool, double *totals);
 
-/* The share of the pool's weight in which @event was counted. */
-double pool_coverage(const struct pool *pool, int event);
+/* The least share of the pool's weight in which one of @events that has a total was counted. */
+double pool_coverage(const struct pool *pool, const struct model_list *events,
+		     const double *totals);
 
 /*
  * Fills @values[nr_values] with the means of the printed values, and with NaN for one that too much

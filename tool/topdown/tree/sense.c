@@ -315,7 +315,7 @@ void sense_apply(const struct model *model, struct row *row)
 	if (row->flaw.kind)
 		withhold_row(model, row);
 	for (int i = 0; i < model->nr_values; i++) {
-		if (is_in_range(model, row, &model->nodes[i]))
+		if (row->values[i].state != VALUE_OK || is_in_range(model, row, &model->nodes[i]))
 			continue;
 		withhold(&row->values[i], VALUE_IMPOSSIBLE);
 		if (model->nodes[i].level == 2)

@@ -49,7 +49,7 @@ static void row_free(struct row *row)
 
 static void pool_member(struct tree *tree, const struct member *member)
 {
-	pool_add(tree->valuer.pool, member->scope, member->estimates, member->any_thread);
+	pool_add(tree->valuer.pool, member->scope, member->any_thread);
 }
 
 static bool is_sliced(const struct scope_counts *scope)
@@ -119,7 +119,7 @@ void tree_free(struct tree *tree)
 		return;
 	row_free(&tree->core);
 	valuer_free(&tree->valuer);
-	members_free(tree->members, tree->counts->nr_scopes);
+	free(tree->members);
 	free(tree);
 }
 
@@ -225,10 +225,8 @@ static bool has_no_data(const struct counts *counts, const struct row_member *en
 }
 
 static void fill_row(struct tree *tree, struct row *row, const struct row_member *entries,
-		     size_t nr)
+		     size_t nr, enum intervals intervals)
 {
-	int cycles = tree->counts->model->cycles;
-
 	row->idle = true;
 	row->flaw = prevailing_flaw(entries, nr);
 	row->no_data = has_no_data(tree->counts, entries, nr);
@@ -239,7 +237,7 @@ static void fill_row(struct tree *tree, struct row *row, const struct row_member
 
 		if ((member->scope->weight > 0 || member->scope->printed.nr) &&
 		    member->flaw.kind != FLAW_CYCLES)
-			row->cycles += member->estimates[cycles].rate * member->scope->weight;
+			row->cycles += member->cycles_rate * member->scope->weight;
 		if (scope_cpu(&member->scope->of) >= 0)
 			cpuset_add(&row->cpus, scope_cpu(&member->scope->of));
 		if (member->idle)
@@ -258,7 +256,7 @@ static void fill_row(struct tree *tree, struct row *row, const struct row_member
 	if (row->idle)
 		fill_idle(tree->counts->model, row);
 	else
-		valuer_fill(&tree->valuer, row, nr_cpus(tree, row, entries, nr));
+		valuer_fill(&tree->valuer, row, nr_cpus(tree, row, entries, nr), intervals);
 	if (!row->no_data)
 		add_idle_to_utilisation(tree, row, entries, nr);
 }
@@ -268,7 +266,7 @@ static const struct value *core_values(struct tree *tree, const struct member *t
 	if (tree->with_core[thread->sibling - tree->members])
 		return tree->with_core[thread->sibling - tree->members];
 	pool_core(tree, thread);
-	valuer_fill(&tree->valuer, &tree->core, NAN);
+	valuer_fill(&tree->valuer, &tree->core, NAN, OF_CORE_NODES);
 	return tree->core.values;
 }
 
@@ -337,6 +335,7 @@ static void add_row(struct tree *tree, struct rows *rows, enum scope_kind per,
 		    const struct row_member *entries, size_t nr)
 {
 	const struct model *model = tree->counts->model;
+	bool of_thread = per == SCOPE_CPU && model->core_slots && entries->member->place.core >= 0;
 	struct row *row = APPEND(rows->at, rows->nr);
 
 	row_init(row, model);
@@ -348,8 +347,10 @@ static void add_row(struct tree *tree, struct rows *rows, enum scope_kind per,
 		if (scope_keys(row->scope.kind))
 			container_names_update(&row->names, &names);
 	}
-	fill_row(tree, row, entries, nr);
-	if (per == SCOPE_CPU && model->core_slots && !row->idle && entries->member->place.core >= 0)
+	fill_row(tree, row, entries, nr,
+		 of_thread && entries->member->sibling != entries->member ? OF_THREAD_NODES :
+									    OF_ALL_NODES);
+	if (of_thread && !row->idle)
 		show_core_values(tree, row, entries->member);
 }
 

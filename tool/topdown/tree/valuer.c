@@ -13,7 +13,7 @@ void valuer_init(struct valuer *valuer, const struct counts *counts)
 {
 	valuer->counts = counts;
 	valuer->eval = model_eval_new(counts->model);
-	valuer->pool = pool_new(counts->model);
+	valuer->pool = pool_new(counts);
 	valuer->printed =
 		counts->printed_by ? xcalloc(counts->model->nr_values, sizeof(double)) : NULL;
 }
@@ -55,7 +55,8 @@ static double rounding_error(const struct model *model, const struct model_node 
 
 		if (event->kind != MODEL_EVENT_METRIC || isnan(totals[event->index]))
 			continue;
-		slope = fmax(slope, fabs(gradient[event->index]));
+		if (fabs(gradient[event->index]) > slope)
+			slope = fabs(gradient[event->index]);
 		if (event->metric_field < LEVEL_1_FIELDS)
 			slots += totals[event->index];
 	}
@@ -78,20 +79,6 @@ static double sampling_error(const struct pool *pool, const struct model_node *n
 								  fabs(value));
 }
 
-static double coverage(const struct pool *pool, const struct model_list *events,
-		       const double *totals)
-{
-	double least = 1;
-
-	for (int i = 0; i < events->nr; i++) {
-		double share = pool_coverage(pool, events->at[i]);
-
-		if (share < least && !isnan(totals[events->at[i]]))
-			least = share;
-	}
-	return least;
-}
-
 static struct value printed_value_of(const struct valuer *valuer, const struct model_node *node,
 				     const struct model_value *result)
 {
@@ -112,12 +99,31 @@ static struct value printed_value_of(const struct valuer *valuer, const struct m
 	return value;
 }
 
+/* Of independent errors. The second is mostly none. */
+static double combined(double error, double more)
+{
+	return more == 0 ? error : hypot(error, more);
+}
+
+static double error_of(struct valuer *valuer, const struct model_node *node, double value,
+		       const double *totals)
+{
+	const struct model *model = valuer->counts->model;
+	double gradient[MODEL_MAX_EVENTS], error;
+
+	model_eval_input_gradient(valuer->eval, node->index, gradient);
+	error = pool_error(valuer->pool, &node->inputs, gradient);
+	if (model->perf_metrics)
+		error = combined(error, rounding_error(model, node, totals, gradient));
+	return combined(error, sampling_error(valuer->pool, node, value));
+}
+
 static struct value value_of(struct valuer *valuer, const struct model_node *node,
-			     const struct model_value *result, const double *totals)
+			     const struct model_value *result, const double *totals,
+			     bool with_error)
 {
 	const struct model_list *events = result->simplified ? &node->inputs : &node->events;
 	struct value value = { .value = NAN, .error = NAN };
-	double gradient[MODEL_MAX_EVENTS];
 
 	if (valuer->printed && (result->state != MODEL_OK || !isnan(valuer->printed[node->index])))
 		return printed_value_of(valuer, node, result);
@@ -129,12 +135,9 @@ static struct value value_of(struct valuer *valuer, const struct model_node *nod
 		value.state = VALUE_UNDEFINED;
 		return value;
 	}
-	model_eval_gradient(valuer->eval, node->index, gradient);
 	value.value = result->value;
-	value.error = hypot(pool_error(valuer->pool, &node->inputs, gradient),
-			    rounding_error(valuer->counts->model, node, totals, gradient));
-	value.error = hypot(value.error, sampling_error(valuer->pool, node, value.value));
-	value.coverage = coverage(valuer->pool, events, totals);
+	value.error = with_error ? error_of(valuer, node, value.value, totals) : NAN;
+	value.coverage = pool_coverage(valuer->pool, events, totals);
 	value.over_own = result->over_own == MODEL_OVER;
 	value.over = result->over == MODEL_OVER;
 	value.clamped = result->clamped;
@@ -142,7 +145,8 @@ static struct value value_of(struct valuer *valuer, const struct model_node *nod
 	return value;
 }
 
-static const struct model_value *run(struct valuer *valuer, double *totals, double nr_cpus)
+static const struct model_value *run(struct valuer *valuer, double *totals, double nr_cpus,
+				     typeof(model_eval_run) *evaluate)
 {
 	const struct counts *counts = valuer->counts;
 	struct model_constants constants = {
@@ -153,7 +157,7 @@ static const struct model_value *run(struct valuer *valuer, double *totals, doub
 	const struct model_value *results;
 
 	pool_totals(valuer->pool, totals);
-	results = model_eval_run(valuer->eval, totals, &constants);
+	results = evaluate(valuer->eval, totals, &constants);
 	if (valuer->printed) {
 		pool_printed(valuer->pool, valuer->printed);
 		model_eval_replace(valuer->eval, valuer->printed);
@@ -161,39 +165,56 @@ static const struct model_value *run(struct valuer *valuer, double *totals, doub
 	return results;
 }
 
-void valuer_fill(struct valuer *valuer, struct row *row, double nr_cpus)
+/* That is so for most nodes, and can be told without going through their events. */
+static bool is_unplanned(const bool *planned, const struct model_value *result,
+			 const double *totals)
 {
-	const struct model_value *results = run(valuer, row->totals, nr_cpus);
+	int event = result->missing_event;
+
+	return planned && event >= 0 && !planned[event] && isnan(totals[event]);
+}
+
+void valuer_fill(struct valuer *valuer, struct row *row, double nr_cpus, enum intervals intervals)
+{
+	static const struct value unplanned = { NAN, NAN, .state = VALUE_UNPLANNED };
+	const struct model_value *results = run(valuer, row->totals, nr_cpus, model_eval_run);
+	const bool *planned = valuer->printed ? NULL : valuer->counts->planned;
 	const struct model *model = valuer->counts->model;
+	struct value *values = row->values;
 
-	for (int i = 0; i < model->nr_values; i++) {
+	for (int i = 0, nr = model->nr_values; i < nr; i++) {
 		const struct model_node *node = &model->nodes[i];
-		struct value *value = &row->values[i];
 
-		*value = value_of(valuer, node, &results[i], row->totals);
+		if (is_unplanned(planned, &results[i], row->totals)) {
+			values[i] = unplanned;
+			continue;
+		}
+		values[i] =
+			value_of(valuer, node, &results[i], row->totals,
+				 intervals & (node->core_scoped ? OF_CORE_NODES : OF_THREAD_NODES));
 		/* A term of its threshold that was not measured must not end the descent. */
 		if (results[i].over == MODEL_UNKNOWN && node->parent != MODEL_NONE)
-			value->over = value->over_own && row->values[node->parent].over;
+			values[i].over = values[i].over_own && values[node->parent].over;
 	}
 }
 
 void valuer_level_1(struct valuer *valuer, struct row *row)
 {
-	const struct model_value *results = run(valuer, row->totals, NAN);
+	const struct model_value *results = run(valuer, row->totals, NAN, model_eval_level_1);
 	const struct model *model = valuer->counts->model;
 
 	for (int r = 0; r < model->roots.nr; r++) {
 		int root = model->roots.at[r];
 
 		row->values[root] =
-			value_of(valuer, &model->nodes[root], &results[root], row->totals);
+			value_of(valuer, &model->nodes[root], &results[root], row->totals, true);
 	}
 }
 
 struct value valuer_one(struct valuer *valuer, int node, double nr_cpus)
 {
 	double totals[MODEL_MAX_EVENTS];
-	const struct model_value *results = run(valuer, totals, nr_cpus);
+	const struct model_value *results = run(valuer, totals, nr_cpus, model_eval_run);
 
-	return value_of(valuer, &valuer->counts->model->nodes[node], &results[node], totals);
+	return value_of(valuer, &valuer->counts->model->nodes[node], &results[node], totals, true);
 }

@@ -15,14 +15,21 @@ struct valuer {
 	double *printed;   /* by node, at the last run; NULL unless the counts have such values */
 };
 
+/* Which values get a 95% interval, the dearest part of them. The others' are NaN. */
+enum intervals {
+	OF_CORE_NODES = 1 << 0, /* those that are core_scoped */
+	OF_THREAD_NODES = 1 << 1,
+	OF_ALL_NODES = OF_CORE_NODES | OF_THREAD_NODES,
+};
+
 void valuer_init(struct valuer *valuer, const struct counts *counts);
 void valuer_free(struct valuer *valuer);
 
 /* Evaluates the pool into @row's totals and values. Utilisation is of @nr_cpus, which may be NaN.
  */
-void valuer_fill(struct valuer *valuer, struct row *row, double nr_cpus);
+void valuer_fill(struct valuer *valuer, struct row *row, double nr_cpus, enum intervals intervals);
 
-/* The same for the totals and level 1 alone. */
+/* The same for the totals and level 1 alone, whose values' "over" then means nothing. */
 void valuer_level_1(struct valuer *valuer, struct row *row);
 
 /* The same for one node. */

@@ -89,11 +89,6 @@ struct verdict verdict_of(const struct model *model, const struct row *row)
 	return verdict;
 }
 
-bool verdict_contended(const struct model *model, const struct row *row, int node)
-{
-	return model->nodes[node].contention && row->values[node].over_own;
-}
-
 const struct value *verdict_contention_cost(const struct model *model, const struct row *row)
 {
 	int node = model->info[MODEL_INFO_CONTENTION];
@@ -107,11 +102,6 @@ bool verdict_contention_is_real(const struct model *model, const struct row *row
 	const struct value *cost = verdict_contention_cost(model, row);
 
 	return cost && cost->value - fmax(cost->error, 0) >= REAL_CONTENTION;
-}
-
-bool verdict_flags(const struct model *model, const struct row *row, int node)
-{
-	return row->values[node].over || verdict_contended(model, row, node);
 }
 
 bool node_is_within(const struct model *model, int node, int ancestor)

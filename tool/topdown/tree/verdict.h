@@ -29,7 +29,10 @@ struct verdict {
 struct verdict verdict_of(const struct model *model, const struct row *row);
 
 /* Contention nodes are judged on their own thresholds, whatever their parents show. */
-bool verdict_contended(const struct model *model, const struct row *row, int node);
+static inline bool verdict_contended(const struct model *model, const struct row *row, int node)
+{
+	return row->values[node].over_own && model->nodes[node].contention;
+}
 
 /* The percentage of a target's time from which contention can be its verdict. */
 #define REAL_CONTENTION 10
@@ -40,7 +43,10 @@ const struct value *verdict_contention_cost(const struct model *model, const str
 bool verdict_contention_is_real(const struct model *model, const struct row *row);
 
 /* Whether @node is to be shown as over threshold: by its full one, or as contended. */
-bool verdict_flags(const struct model *model, const struct row *row, int node);
+static inline bool verdict_flags(const struct model *model, const struct row *row, int node)
+{
+	return row->values[node].over || verdict_contended(model, row, node);
+}
 
 /* Whether @node is @ancestor or lies below it. Nothing is within MODEL_NONE, nor it in anything. */
 bool node_is_within(const struct model *model, int node, int ancestor);
