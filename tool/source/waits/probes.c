@@ -10,6 +10,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "source/common/kernel_types.h"
 #include "util/alloc.h"
 
 #define FEWEST_ENTRIES 24576
@@ -61,19 +62,23 @@ static int refuse(const char *what, int code, struct error *err)
 int probes_load(struct probes *probes, size_t nr_threads, struct error *err)
 {
 	size_t entries = MIN(MAX(ROOM_TO_GROW * nr_threads, FEWEST_ENTRIES), MOST_ENTRIES);
+	int types, code;
 	void *control;
 
 	if (!getenv("LIBBPF_DEBUG"))
 		libbpf_set_print(NULL);
 	probes->object =
-		bpf_object__open_mem(probes_object, probes_object_end - probes_object, NULL);
+		kernel_types_open_object(probes_object, probes_object_end - probes_object, &types);
 	if (!probes->object)
 		return refuse("open", errno, err);
 	bpf_map__set_max_entries(map_named(probes, "threads"), entries / 2);
 	for (size_t i = 0; i < ARRAY_SIZE(totals_names); i++)
 		bpf_map__set_max_entries(map_named(probes, totals_names[i]), entries);
-	if (bpf_object__load(probes->object))
-		return refuse("load", errno, err);
+	code = bpf_object__load(probes->object) ? errno : 0;
+	if (types >= 0)
+		close(types);
+	if (code)
+		return refuse("load", code, err);
 	control = mmap(NULL, sizeof(*probes->control), PROT_READ | PROT_WRITE, MAP_SHARED,
 		       bpf_map__fd(map_named(probes, ".bss")), 0);
 	if (control == MAP_FAILED)

@@ -8,17 +8,28 @@
 #define MAX_ANCESTORS 32
 #define FIRST_TYPICAL_NS 1000000
 
-static __always_inline bool descends_from_target(struct task_struct *task)
+VERIFIED_ONCE int leader_number(__u64 leader)
 {
+	return (int)task_number((void *)leader);
+}
+
+VERIFIED_ONCE int leader_descends_from_target(__u64 address)
+{
+	struct task_struct *leader = (void *)address;
+
 	for (int i = 0; i < MAX_ANCESTORS; i++) {
-		struct task_struct *leader = BPF_CORE_READ(task, group_leader);
-		__u32 pid = task_number(leader);
+		__u32 pid = leader_number((__u64)leader);
 
 		if (pid == control.pid || !pid)
-			return pid;
-		task = BPF_CORE_READ(leader, real_parent);
+			return !!pid;
+		leader = BPF_CORE_READ(leader, real_parent, group_leader);
 	}
 	return false;
+}
+
+static __always_inline bool descends_from_target(struct task_struct *task)
+{
+	return leader_descends_from_target((__u64)BPF_CORE_READ(task, group_leader));
 }
 
 static __always_inline struct cgroup *cgroup_of(struct task_struct *task)
@@ -35,8 +46,10 @@ static __always_inline struct cgroup *cgroup_of(struct task_struct *task)
 	return BPF_CORE_READ(state, cgroup);
 }
 
-static __always_inline bool is_in_target(struct cgroup *cgroup)
+VERIFIED_ONCE int is_in_target(__u64 address)
 {
+	struct cgroup *cgroup = (void *)address;
+
 	for (int i = 0; i < MAX_ANCESTORS && cgroup; i++) {
 		if (BPF_CORE_READ(cgroup, kn, id) == control.cgroup)
 			return true;
@@ -56,7 +69,7 @@ static __always_inline void follow_cgroup(struct task_struct *task, struct threa
 	struct cgroup *cgroup = control.cgroup ? cgroup_of(task) : NULL;
 
 	if ((__u64)cgroup != thread->cgroup)
-		thread->target = is_in_target(cgroup) && !is_tool(task);
+		thread->target = is_in_target((__u64)cgroup) && !is_tool(task);
 	thread->cgroup = (__u64)cgroup;
 }
 

@@ -30,11 +30,11 @@ static __noinline void admit_as_found(struct task_struct *task)
 	admit(task, &thread);
 }
 
-static __always_inline bool is_wanted(const struct thread *thread)
+VERIFIED_ONCE int is_wanted(__u32 pid, __u32 inner_tid)
 {
 	for (int i = 0; i < NR_WANTED && control.wanted[i].inner_tid; i++)
-		if (control.wanted[i].inner_tid == thread->inner_tid &&
-		    (!control.wanted[i].pid || control.wanted[i].pid == thread->pid))
+		if (control.wanted[i].inner_tid == inner_tid &&
+		    (!control.wanted[i].pid || control.wanted[i].pid == pid))
 			return true;
 	return false;
 }
@@ -139,7 +139,7 @@ static __always_inline void write_entry(struct seq_file *seq, struct task_struct
 			   lacks_stack(thread, entry.state.since);
 	__s32 *budget;
 
-	if (is_wanted(thread))
+	if (is_wanted(thread->pid, thread->inner_tid))
 		thread->holder_until = now + HOLDER_NS;
 	if (thread->holder_until > now)
 		entry.flags = ENTRY_HOLDER;

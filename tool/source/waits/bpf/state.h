@@ -10,6 +10,12 @@
 #define HOLDER_NS 1000000000ULL
 #define NR_SLOTS 16384
 
+/*
+ * The kernel checks a global function once, and not on each path that calls it. For loops, that
+ * saves most of the time of loading. Before Linux 5.12 such a function takes only numbers.
+ */
+#define VERIFIED_ONCE __noinline
+
 struct control control;
 
 /* Waits for one thing that have ended, and are in no total yet. */

@@ -183,22 +183,26 @@ static __always_inline __u64 mmap_lock_of(struct task_struct *task)
 	return (__u64)BPF_CORE_READ(task, mm) + OFFSET_OF(struct mm_struct, mmap_lock);
 }
 
-/* For when no tracepoint has told us. A waiter's entry in the lock's list lies on its stack. */
-static __always_inline bool waits_for_mmap_lock(struct task_struct *task)
+VERIFIED_ONCE int list_reaches_stack(__u64 head, __u64 bottom)
 {
-	__u64 head, waiter;
+	__u64 waiter = head;
 
-	if (!HAS_MEMBER(struct rw_semaphore, wait_list))
-		return false;
-	head = waiter = mmap_lock_of(task) + OFFSET_OF(struct rw_semaphore, wait_list);
 	for (int i = 0; i < MAX_WAITERS_WALKED; i++) {
 		waiter = read_word(waiter + OFFSET_OF(struct list_head, prev));
 		if (waiter == head)
 			return false;
-		if (is_on_stack(task, waiter))
+		if (waiter - bottom < THREAD_SIZE)
 			return true;
 	}
 	return false;
+}
+
+/* For when no tracepoint has told us. A waiter's entry in the lock's list lies on its stack. */
+static __always_inline bool waits_for_mmap_lock(struct task_struct *task)
+{
+	return HAS_MEMBER(struct rw_semaphore, wait_list) &&
+	       list_reaches_stack(mmap_lock_of(task) + OFFSET_OF(struct rw_semaphore, wait_list),
+				  (__u64)BPF_CORE_READ(task, stack));
 }
 
 static __always_inline struct wait_on kernel_lock_of(struct task_struct *task, struct wait_on lock)
