@@ -91,19 +91,24 @@ $(call objects-of,render/html/page): tool/render/html/style.css
 
 # The BPF programs are built in too, without the instructions that Linux 5.10 lacks.
 BPF_OBJECT := $(BUILD)/bpf/waits.bpf.o
+FILTER_OBJECT := $(BUILD)/bpf/process_filter.bpf.o
 BPF_CPPFLAGS = -target bpf -mcpu=v2 -std=gnu11 -ffreestanding -Itool \
 	-D__TARGET_ARCH_$(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),arm64,x86) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libbpf)) \
 	-idirafter /usr/include/$(shell cc -print-multiarch 2>/dev/null)
-BPF_DEFINES := -DBPF_OBJECT='"$(BPF_OBJECT)"'
+BPF_DEFINES := -DBPF_OBJECT='"$(BPF_OBJECT)"' -DFILTER_OBJECT='"$(FILTER_OBJECT)"'
 
-$(BPF_OBJECT): tool/source/waits/bpf/waits.bpf.c | libraries
+$(BPF_OBJECT): tool/source/waits/bpf/waits.bpf.c
+$(FILTER_OBJECT): tool/source/perf/process_filter.bpf.c
+$(BPF_OBJECT) $(FILTER_OBJECT): | libraries
 	@mkdir -p $(@D)
 	$(BRIEFLY) $(CLANG) $(BPF_CPPFLAGS) -O2 -g -fdebug-prefix-map=$(CURDIR)=. -Wall $(WERROR) \
-		-MMD -MP -c -o $@ $<
+		-MMD -MP -c -o $@ $(filter %.bpf.c,$^)
 
 $(call objects-of,source/waits/probes): TOOL_CPPFLAGS += $(BPF_DEFINES)
 $(call objects-of,source/waits/probes): $(BPF_OBJECT)
+$(call objects-of,source/perf/process_filter): TOOL_CPPFLAGS += $(BPF_DEFINES)
+$(call objects-of,source/perf/process_filter): $(FILTER_OBJECT)
 
 # Root on Debian gets what is missing; anyone else is told, and is not asked for a password.
 HAVE_LIBRARIES = { $(PKG_CONFIG) --exists $(LIBRARIES) && command -v $(CLANG); } >/dev/null 2>&1
@@ -137,4 +142,4 @@ demo: ## Set up what is missing and show tmactl at work on an emulated server
 	@$(MAKE) -s -j$$(nproc) all examples
 	@scripts/demo
 
--include $(OBJECTS:.o=.d) $(BPF_OBJECT:.o=.d)
+-include $(OBJECTS:.o=.d) $(BPF_OBJECT:.o=.d) $(FILTER_OBJECT:.o=.d)

@@ -10,8 +10,10 @@
 #include <unistd.h>
 
 #include "cmd/list.h"
+#include "os/descriptors.h"
 #include "os/process.h"
 #include "os/workload.h"
+#include "util/alloc.h"
 
 static struct workload *run(char *script)
 {
@@ -102,6 +104,27 @@ TEST(a_process_is_listed_among_descendants_and_watched_to_its_end)
 	assert_int_equal(err.code, ESRCH);
 }
 
+TEST(descriptors_are_closed_after_a_signal_that_a_wait_has_taken)
+{
+	struct workload *workload = workload_open(&(struct target_options){ 0 }, 0, IGNORE_ERROR);
+	int fds[600], ends[2];
+
+	assert_int_equal(pipe(ends), 0);
+	fds[0] = ends[1];
+	for (size_t i = 1; i < ARRAY_SIZE(fds); i++)
+		fds[i] = dup(ends[1]);
+	assert_false(descriptors_interrupted(ARRAY_SIZE(fds)));
+	kill(getpid(), SIGTERM);
+	assert_int_equal(workload_wait(workload, FOREVER), WAKE_INTERRUPTED);
+	assert_true(descriptors_interrupted(ARRAY_SIZE(fds)));
+	descriptors_close(fds, ARRAY_SIZE(fds));
+	assert_int_equal(read(ends[0], &(char){ 0 }, 1), 0);
+	assert_true(wait(NULL) > 0);
+	close(ends[0]);
+	workload_close(workload);
+	assert_false(workload_signal_pending());
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -111,6 +134,7 @@ int main(void)
 		cmocka_unit_test(the_exit_status_comes_back),
 		cmocka_unit_test(a_signal_ends_the_wait_and_reaches_the_command),
 		cmocka_unit_test(a_process_is_listed_among_descendants_and_watched_to_its_end),
+		cmocka_unit_test(descriptors_are_closed_after_a_signal_that_a_wait_has_taken),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

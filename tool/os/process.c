@@ -6,9 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "util/alloc.h"
 #include "util/statfile.h"
+
+#define STAT_COST 2  /* of reading a process's stat, in readings of a thread's children */
+#define LONG_QUEUE 8 /* tasks for each CPU */
+#define COLUMN_RUNNABLE 3
+#define PROC_PID_INIT_INO 0xeffffffcU
 
 /* What follows @key in the thread's status file, or NULL. The caller frees it. */
 static char *status_field(pid_t tid, const char *key)
@@ -38,6 +45,13 @@ pid_t process_of(pid_t tid)
 char *process_name(pid_t pid)
 {
 	return status_field(pid, "Name:\t");
+}
+
+bool process_ids_are_global(void)
+{
+	struct stat status;
+
+	return !stat("/proc/self/ns/pid", &status) && status.st_ino == PROC_PID_INIT_INO;
 }
 
 static bool is_dead(pid_t tid)
@@ -80,13 +94,53 @@ static void add_children(struct threads *threads, struct thread_id parent)
 		add_threads(threads, child);
 }
 
+static pid_t parent_of(pid_t pid)
+{
+	AUTO_FREE char *stat = statfile_read("/proc/%d/stat", pid);
+	const char *name_end = stat ? strrchr(stat, ')') : NULL;
+	double parent = name_end ? text_column(name_end + 1, 1) : 0;
+
+	return parent > 0 ? (pid_t)parent : 0;
+}
+
+static void add_children_by_parent(struct threads *threads, pid_t parent)
+{
+	DIR *all = opendir("/proc");
+
+	for (const struct dirent *entry; all && (entry = readdir(all));) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (pid > 0 && pid != parent && parent_of(pid) == parent)
+			add_threads(threads, pid);
+	}
+	if (all)
+		closedir(all);
+}
+
+/* /proc has a link for each process of the machine, and a few more. */
+static bool outnumbers_processes(size_t nr_threads)
+{
+	struct stat status;
+
+	return nr_threads > MANY_THREADS && !stat("/proc", &status) &&
+	       nr_threads > STAT_COST * status.st_nlink;
+}
+
+/* Each thread lists only its own children, so it can be quicker to ask every process. */
 struct threads process_threads(pid_t pid, bool descendants)
 {
 	struct threads threads = { 0 };
 
 	add_threads(&threads, pid);
-	for (size_t i = 0; descendants && i < threads.nr; i++)
-		add_children(&threads, threads.at[i]);
+	for (size_t first = 0, end = 0; descendants && first < threads.nr; first = end) {
+		while (end < threads.nr && threads.at[end].pid == threads.at[first].pid)
+			end++;
+		if (outnumbers_processes(end - first))
+			add_children_by_parent(&threads, threads.at[first].pid);
+		else
+			for (size_t i = first; i < end; i++)
+				add_children(&threads, threads.at[i]);
+	}
 	return threads;
 }
 
@@ -99,6 +153,17 @@ pid_t process_living_thread(pid_t pid)
 		tid = threads.at[i].tid;
 	free(threads.at);
 	return tid;
+}
+
+void process_outrank_queue(void)
+{
+	AUTO_FREE char *load = statfile_read("/proc/loadavg");
+	double runnable = text_column(load, COLUMN_RUNNABLE);
+	double cpus = (double)sysconf(_SC_NPROCESSORS_ONLN);
+
+	if (runnable > MANY_THREADS && runnable > LONG_QUEUE * cpus &&
+	    !getpriority(PRIO_PROCESS, 0))
+		setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 }
 
 /* The limit belongs to the whole process, and so does the memory of it. Zeroes until it is raised.

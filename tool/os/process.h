@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What /proc says about a process's threads and descendants, and our own limit on files. */
+/* What /proc says about a process's threads and descendants, and our own limits. */
 #ifndef OS_PROCESS_H
 #define OS_PROCESS_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
+
+/* With more than these, work for each thread is worth avoiding. */
+#define MANY_THREADS 64
 
 struct thread_id {
 	pid_t pid, tid;
@@ -31,8 +34,17 @@ bool process_has_ended(pid_t pid);
  */
 pid_t process_living_thread(pid_t pid);
 
+/* Whether our pids are the kernel's own, as outside any PID namespace. */
+bool process_ids_are_global(void);
+
 /* Its name, which is other people's text, or NULL. The caller frees it. */
 char *process_name(pid_t pid);
+
+/*
+ * Where many tasks queue for each CPU, a fair share would make our work take minutes. This then
+ * raises our priority, if we may and the user has not set one.
+ */
+void process_outrank_queue(void);
 
 /* Lifts our own limit on open files as far as it goes. */
 void process_raise_file_limit(void);

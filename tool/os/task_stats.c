@@ -12,7 +12,9 @@
 #include <unistd.h>
 
 #include "os/cgroup_tree.h"
+#include "os/descriptors.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/statfile.h"
 
 #define MEMBERSHIPS_A_SAMPLE 4
@@ -50,7 +52,10 @@ struct task_stats {
 	struct tree_sums first, last;
 	struct thread_times *threads; /* at the last sample, by tid */
 	size_t nr_threads;
-	double ran, queued; /* nanoseconds in the window */
+	pid_t *processes; /* likewise */
+	size_t nr_processes;
+	uint64_t began, sampled; /* the middles of the first pass and of the last */
+	double ran, queued;	 /* nanoseconds between those */
 	double samples, in_io, blocked, asleep;
 	struct place *places;
 	size_t nr_places;
@@ -60,7 +65,10 @@ struct task_stats {
 struct pass {
 	struct tree_sums sums;
 	struct thread_times *threads;
+	pid_t *processes;
 	size_t nr_threads, nr_processes;
+	uint64_t middle;
+	bool cut_short;
 	int nr_blocked, nr_asleep;
 	struct thread_id waiter; /* the last that is blocked, or else the last that sleeps */
 };
@@ -73,42 +81,49 @@ static const char *stat_columns(const char *stat)
 	return end && end[1] ? end + 2 : NULL;
 }
 
-static void visit_process(struct task_stats *stats, struct pass *pass, pid_t pid, bool last)
+static void add_sums(struct tree_sums *sums, pid_t pid)
 {
-	char *text = statfile_read("/proc/%d/stat", pid);
+	AUTO_FREE char *text = statfile_read("/proc/%d/stat", pid);
 	const char *stat = stat_columns(text);
 
-	if (stat) {
-		pass->sums.user +=
-			text_column(stat, STAT_USER) + text_column(stat, STAT_CHILDREN_USER);
-		pass->sums.system +=
-			text_column(stat, STAT_SYSTEM) + text_column(stat, STAT_CHILDREN_SYSTEM);
-		pass->sums.major_faults += text_column(stat, STAT_MAJOR_FAULTS) +
-					   text_column(stat, STAT_MAJOR_FAULTS + 1);
-	}
-	free(text);
-	if (pass->nr_processes++ >= MEMBERSHIPS_A_SAMPLE && !last)
+	if (!stat)
+		return;
+	sums->user += text_column(stat, STAT_USER) + text_column(stat, STAT_CHILDREN_USER);
+	sums->system += text_column(stat, STAT_SYSTEM) + text_column(stat, STAT_CHILDREN_SYSTEM);
+	sums->major_faults +=
+		text_column(stat, STAT_MAJOR_FAULTS) + text_column(stat, STAT_MAJOR_FAULTS + 1);
+}
+
+static void visit_process(struct task_stats *stats, struct pass *pass, pid_t pid, bool last)
+{
+	char *text;
+
+	*APPEND(pass->processes, pass->nr_processes) = pid;
+	if (pass->nr_processes > MEMBERSHIPS_A_SAMPLE && !last)
 		return;
 	text = statfile_read("/proc/%d/cgroup", pid);
 	quotas_add_member(stats->quotas, text);
 	free(text);
 }
 
-static void visit_thread(struct pass *pass, struct thread_id id)
+static void read_state(struct pass *pass, struct thread_id id)
 {
-	char *text = statfile_read("/proc/%d/task/%d/stat", id.pid, id.tid);
+	AUTO_FREE char *text = statfile_read("/proc/%d/task/%d/stat", id.pid, id.tid);
 	const char *state = stat_columns(text);
 
 	if (state && (*state == 'D' || (*state == 'S' && !pass->nr_blocked)))
 		pass->waiter = id;
 	pass->nr_blocked += state && *state == 'D';
 	pass->nr_asleep += state && (*state == 'D' || *state == 'S');
-	free(text);
-	text = statfile_read("/proc/%d/task/%d/schedstat", id.pid, id.tid);
+}
+
+static void read_times(struct pass *pass, struct thread_id id)
+{
+	AUTO_FREE char *text = statfile_read("/proc/%d/task/%d/schedstat", id.pid, id.tid);
+
 	if (text)
 		*APPEND(pass->threads, pass->nr_threads) =
 			(struct thread_times){ id.tid, text_column(text, 0), text_column(text, 1) };
-	free(text);
 }
 
 static int by_tid(const void *a, const void *b)
@@ -116,33 +131,55 @@ static int by_tid(const void *a, const void *b)
 	return ((const struct thread_times *)a)->tid - ((const struct thread_times *)b)->tid;
 }
 
-static struct pass make_pass(struct task_stats *stats)
+/*
+ * The times come first, so that each thread's are read at the same point of every pass. The sums
+ * come last, since the window begins and ends after a pass.
+ */
+static struct pass make_pass(struct task_stats *stats, bool with_states)
 {
 	struct threads threads =
 		stats->cgroup ? cgroup_threads(stats->cgroup) : process_threads(stats->pid, true);
+	uint64_t began = clock_now();
 	struct pass pass = { 0 };
 
-	for (size_t i = 0; i < threads.nr; i++) {
+	for (size_t i = 0; i < threads.nr && !pass.cut_short; i++) {
 		pid_t pid = threads.at[i].pid;
 
 		if (!i || pid != threads.at[i - 1].pid)
 			visit_process(stats, &pass, pid, pid == threads.at[threads.nr - 1].pid);
-		visit_thread(&pass, threads.at[i]);
+		read_times(&pass, threads.at[i]);
+		pass.cut_short = stats->samples && descriptors_interrupted(i);
 	}
+	pass.middle = began + (clock_now() - began) / 2;
+	for (size_t i = 0; with_states && i < threads.nr && !pass.cut_short; i++) {
+		read_state(&pass, threads.at[i]);
+		pass.cut_short = stats->samples && descriptors_interrupted(i);
+	}
+	for (size_t i = 0; i < pass.nr_processes; i++)
+		add_sums(&pass.sums, pass.processes[i]);
 	free(threads.at);
 	if (pass.nr_threads)
 		qsort(pass.threads, pass.nr_threads, sizeof(*pass.threads), by_tid);
 	return pass;
 }
 
+static void remember_sums(struct task_stats *stats, const struct tree_sums *sums)
+{
+	stats->last.user = fmax(stats->last.user, sums->user);
+	stats->last.system = fmax(stats->last.system, sums->system);
+	stats->last.major_faults = fmax(stats->last.major_faults, sums->major_faults);
+}
+
 static void remember(struct task_stats *stats, const struct pass *pass)
 {
+	free(stats->processes);
+	stats->processes = pass->processes;
+	stats->nr_processes = pass->nr_processes;
 	free(stats->threads);
 	stats->threads = pass->threads;
 	stats->nr_threads = pass->nr_threads;
-	stats->last.user = fmax(stats->last.user, pass->sums.user);
-	stats->last.system = fmax(stats->last.system, pass->sums.system);
-	stats->last.major_faults = fmax(stats->last.major_faults, pass->sums.major_faults);
+	stats->sampled = pass->middle;
+	remember_sums(stats, &pass->sums);
 }
 
 struct task_stats *task_stats_open(const struct target *target, struct quotas *quotas)
@@ -151,7 +188,8 @@ struct task_stats *task_stats_open(const struct target *target, struct quotas *q
 	struct pass pass;
 
 	*stats = (struct task_stats){ target->pid, target->cgroup, .quotas = quotas };
-	pass = make_pass(stats);
+	pass = make_pass(stats, false);
+	stats->began = pass.middle;
 	stats->first = pass.sums;
 	stats->queued = pass.nr_threads ? 0 : NAN;
 	remember(stats, &pass);
@@ -165,6 +203,7 @@ void task_stats_close(struct task_stats *stats)
 	for (size_t i = 0; i < stats->nr_places; i++)
 		free(stats->places[i].function);
 	free(stats->places);
+	free(stats->processes);
 	free(stats->threads);
 	free(stats);
 }
@@ -199,12 +238,25 @@ static void note_place(struct task_stats *stats, struct thread_id id, bool block
 		free(function);
 }
 
+void task_stats_sample_sums(struct task_stats *stats)
+{
+	struct tree_sums sums = { 0 };
+
+	for (size_t i = 0; i < stats->nr_processes; i++)
+		add_sums(&sums, stats->processes[i]);
+	remember_sums(stats, &sums);
+}
+
 size_t task_stats_sample(struct task_stats *stats, double in_io)
 {
-	struct pass pass = make_pass(stats);
+	struct pass pass = make_pass(stats, true);
 
-	if (!pass.nr_processes)
+	if (!pass.nr_processes || pass.cut_short) {
+		free(pass.processes);
+		free(pass.threads);
+		task_stats_sample_sums(stats);
 		return 0;
+	}
 	for (size_t i = 0; i < pass.nr_threads; i++)
 		add_times(stats, &pass.threads[i]);
 	if (pass.waiter.tid)
@@ -234,13 +286,17 @@ void task_stats_usage(const struct task_stats *stats, struct usage *usage)
 {
 	double system = stats->last.system - stats->first.system;
 	double ticks = stats->last.user - stats->first.user + system;
+	/* Many threads are read seldom, and one after another. */
+	double ns = stats->nr_threads > MANY_THREADS && stats->samples ?
+			    (double)(stats->sampled - stats->began) :
+			    usage->seconds * NS_PER_S;
 
 	/* The ticks have the children that no sample saw; the threads' times are finer. */
 	usage->running =
-		fmax(ticks / (double)sysconf(_SC_CLK_TCK), stats->ran / 1e9) / usage->seconds;
+		fmax(ticks / (double)sysconf(_SC_CLK_TCK) / usage->seconds, stats->ran / ns);
 	usage->kernel = ticks > 0 ? usage->running * system / ticks : NAN;
 	usage->busiest = usage->running;
-	usage->queued = stats->queued / 1e9 / usage->seconds;
+	usage->queued = stats->queued / ns;
 	usage->io_wait = stats->samples ? stats->in_io / stats->samples : NAN;
 	usage->blocked = stats->samples ? stats->blocked / stats->samples : NAN;
 	usage->asleep = stats->samples ? stats->asleep / stats->samples : NAN;

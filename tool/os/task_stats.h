@@ -18,6 +18,8 @@ void task_stats_close(struct task_stats *stats);
 /* @in_io is how many tasks of the whole machine wait for a block device. Returns the threads read.
  */
 size_t task_stats_sample(struct task_stats *stats, double in_io);
+/* Reads only the sums of the processes that the last sample saw, and none of their threads. */
+void task_stats_sample_sums(struct task_stats *stats);
 
 /* Replaces the machine's figures with the process's, up to the last sample. */
 void task_stats_usage(const struct task_stats *stats, struct usage *usage);

@@ -33,6 +33,9 @@ struct workload {
 	bool ended, interrupted;
 };
 
+/* Like the signals themselves, this belongs to the whole process. */
+static bool signal_taken;
+
 static int catch_signals(struct workload *workload, struct error *err)
 {
 	struct sigaction hangup;
@@ -57,6 +60,7 @@ static int catch_signals(struct workload *workload, struct error *err)
 
 static int attach(struct workload *workload, pid_t pid, struct error *err)
 {
+	process_outrank_queue();
 	workload->target.pid = process_of(pid);
 	if (!workload->target.pid || process_has_ended(workload->target.pid))
 		return fail(err, ESRCH, "there is no running process %d", pid);
@@ -122,6 +126,8 @@ bool workload_signal_pending(void)
 {
 	sigset_t pending;
 
+	if (signal_taken)
+		return true;
 	sigpending(&pending);
 	return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
 	       sigismember(&pending, SIGHUP) || sigismember(&pending, SIGQUIT);
@@ -137,7 +143,7 @@ static void take_signals(struct workload *workload)
 
 		if (info.ssi_signo == SIGCHLD)
 			continue;
-		workload->interrupted = true;
+		workload->interrupted = signal_taken = true;
 		/* The terminal has already sent its signals to the whole process group. */
 		if (child && !(keyboard && getpgid(child) == getpgrp()))
 			kill(child, (int)info.ssi_signo);
@@ -261,6 +267,7 @@ void workload_close(struct workload *workload)
 		take_signals(workload);
 		close(workload->signals);
 	}
+	signal_taken = false;
 	sigprocmask(SIG_SETMASK, &workload->old_mask, NULL);
 	free(workload->cgroup.path);
 	free(workload->cgroup.name);

@@ -73,7 +73,7 @@ void workload_mention_failure(const char *name, int status);
  */
 int workload_exit_like(int status);
 
-/* Whether a signal to stop has come, which an open workload blocks and has not yet taken. */
+/* Whether a signal to stop has come while a workload is open, whether a wait has met it or not. */
 bool workload_signal_pending(void);
 
 #endif

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "source/common/family.h"
 #include "source/counter_check.h"
 #include "source/module/lease.h"
 #include "source/module/task_filter.h"
@@ -21,7 +22,8 @@ struct measure {
 	struct target target;
 	struct host host;
 	struct cpuset cpus;
-	int nr_setups; /* 0 until the first plan */
+	bool many_threads; /* the target is a process that is cheaper to follow on whole CPUs */
+	int nr_setups;	   /* 0 until the first plan */
 	struct pmu_setup setups[READING_MAX_PARTS];
 
 	struct lease *lease; /* NULL if the module cannot be used, for the reason in @no_module */
@@ -59,7 +61,7 @@ static int add_setup(struct measure *measure, int pmu, const struct request *req
 		return -1;
 	}
 	if (per_task)
-		setup->cpus = cpuset_and(&setup->pmu->cpus, &measure->host.online);
+		setup->cpus = cpuset_and(&setup->pmu->cpus, &measure->cpus);
 	measure->cpus = cpuset_or(&measure->cpus, &setup->cpus);
 	measure->nr_setups++;
 	return 0;
@@ -103,9 +105,12 @@ static int start_module(struct measure *measure, const struct request *request, 
 	}
 	if (target_follows_tasks(&measure->target)) {
 		measure->task_filter =
-			measure->task_filter ?: task_filter_open(&measure->target, err);
+			measure->task_filter ?:
+				task_filter_open(&measure->target, &measure->cpus, err);
 		if (!measure->task_filter)
 			return -1;
+		measure->source.fds =
+			task_filter_fds(measure->task_filter, &measure->source.nr_fds);
 		keyed.by = task_filter_keys(measure->task_filter);
 		keyed.all_keys = true;
 	}
@@ -125,16 +130,18 @@ static int start_perf(struct measure *measure, const struct request *request, st
 {
 	task_filter_close(measure->task_filter);
 	measure->task_filter = NULL;
+	measure->source.nr_fds = 0;
 	/* If someone else has the lease, the probe shows what they have left. */
 	step_aside(measure, IGNORE_ERROR);
 	/* No refusal: the fixed counters may still be right, and a command has to run. */
 	if (!measure->checked && counter_check(measure->setups, &measure->faulty))
 		notice("%s; 'tmactl doctor' says more", measure->faulty.message);
 	measure->checked = true;
-	measure->perf =
-		perf_start(measure->setups, measure->nr_setups, &measure->target, request, err);
+	measure->perf = perf_start(measure->setups, measure->nr_setups, &measure->target,
+				   measure->many_threads, request, err);
 	if (!measure->perf)
 		return -1;
+	measure->source.replan_ns = perf_restart_ns(measure->perf);
 	measure->target.at_exec = false;
 	return 0;
 }
@@ -234,6 +241,8 @@ static int drain(struct source *source, bool last, const struct sink *sink, stru
 	bool more = now < measure->end;
 	int result;
 
+	if (measure->task_filter)
+		task_filter_follow(measure->task_filter);
 	if (!last && now < source->due)
 		return 1;
 	last |= !more;
@@ -266,6 +275,27 @@ static void close_measure(struct source *source)
 	free(measure);
 }
 
+static void choose_cpus(struct measure *measure)
+{
+	const struct target *target = &measure->target;
+
+	measure->cpus = target_follows_tasks(target) ?
+				measure->host.online :
+				pmu_setup_default_cpus(&measure->host, &target->cpus);
+}
+
+static void count_threads(struct measure *measure)
+{
+	const struct target *target = &measure->target;
+	struct threads threads;
+
+	if (!target->pid || target->tid || target->at_exec || !process_ids_are_global())
+		return;
+	threads = process_threads(target->pid, true);
+	measure->many_threads = family_prefers_cpus(&threads, &measure->cpus);
+	free(threads.at);
+}
+
 struct source *measure_new(const struct source_spec *spec, struct error *err)
 {
 	static const struct source_ops ops = {
@@ -280,9 +310,9 @@ struct source *measure_new(const struct source_spec *spec, struct error *err)
 	measure->step_ns = spec->step_ns;
 	if (!host_get(&measure->host, spec->host, err) &&
 	    !host_require_cpus(host, &spec->target.cpus, err)) {
-		measure->cpus = target_follows_tasks(&spec->target) ?
-					host->online :
-					pmu_setup_default_cpus(host, &spec->target.cpus);
+		choose_cpus(measure);
+		if (spec->counts)
+			count_threads(measure);
 		if (!spec->counts || !set_up_once(measure, spec->counts, err))
 			return &measure->source;
 	}
@@ -303,10 +333,11 @@ int measure_start(struct source *source, const struct source_spec *spec, enum co
 	return 0;
 }
 
-bool measure_would_share(struct source *source)
+bool measure_prefers_module(struct source *source)
 {
 	struct measure *measure = (struct measure *)source;
 
 	connect_module(measure);
-	return lease_would_share(measure->lease);
+	return lease_would_share(measure->lease) ||
+	       (measure->many_threads && measure->lease && measure->host.nr_pmus == 1);
 }

@@ -12,7 +12,10 @@ struct source *measure_new(const struct source_spec *spec, struct error *err);
 int measure_start(struct source *source, const struct source_spec *spec, enum collector collector,
 		  struct error *err);
 
-/* Whether a collection is running that goes on beside the module's counting, but not perf's. */
-bool measure_would_share(struct source *source);
+/*
+ * Whether the module should count a process: if perf would blind a running collection, or would
+ * need events for each of many threads.
+ */
+bool measure_prefers_module(struct source *source);
 
 #endif

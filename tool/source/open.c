@@ -53,16 +53,14 @@ static bool perf_may_serve(const struct source_spec *spec, const struct error *c
 	return module_is_lacking(cause);
 }
 
-/*
- * perf follows a process better than the module does, but needs the counters of the standing
- * collection. That must not go blind for it.
- */
+/* As a rule a process is perf's to follow, which costs other processes nothing. */
 static enum collector first_choice(const struct source_spec *spec, struct source *source)
 {
 	if (spec->collector != COLLECTOR_AUTO)
 		return spec->collector;
-	return spec->counts && spec->target.pid && !measure_would_share(source) ? COLLECTOR_PERF :
-										  COLLECTOR_MODULE;
+	return spec->counts && spec->target.pid && !measure_prefers_module(source) ?
+		       COLLECTOR_PERF :
+		       COLLECTOR_MODULE;
 }
 
 /* A process is perf's to measure anyway, whatever kept the module from it. */

@@ -35,7 +35,7 @@ enum source_data {
 };
 
 enum collector {
-	COLLECTOR_AUTO, /* the module if it can; for a process, only beside a collection */
+	COLLECTOR_AUTO, /* the module if it can; for a process, see measure_prefers_module() */
 	COLLECTOR_MODULE,
 	COLLECTOR_PERF,
 };
@@ -185,7 +185,8 @@ struct source {
 	struct pollfd *fds;
 	size_t nr_fds;
 	bool ended;
-	struct source *lease;	       /* keeps the module off its counters */
+	uint64_t replan_ns;   /* about how long source_replan() takes, where that is long */
+	struct source *lease; /* keeps the module off its counters */
 	struct containers *containers; /* names the cgroups in live counts */
 
 	struct machine machine;

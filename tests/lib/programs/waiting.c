@@ -454,6 +454,8 @@ static const struct mode {
 			     { "reader", receive, 1, 0 }, { "parked", await_future, 2, 0 } } },
 	{ "pipe", .roles = { { "producer", produce, 1, 0 }, { "consumer", receive, 1, 0 } } },
 	{ "socket", { { "client", request, 1, 0 }, { "server", respond, 1, 0 } }, connect_pair },
+	{ "crowd", .roles = { WORKING(parse) } },
+	{ "few-busy", .roles = { WORKING(await_work), { "parser", parse, 1, 0 } } },
 	{ "switch", .roles = { { "ping", ping, 1, 0 }, { "pong", pong, 1, 0 } } },
 };
 /* clang-format on */

@@ -121,11 +121,24 @@ uint64_t rounds_time_after_lines(const struct why_ctx *ctx)
 		       share(ctx, LOCATING - SHORTEST_ROUND);
 }
 
-static void replan(struct why_ctx *ctx, const struct request *plan)
+static void note_no_replan(struct why *why)
+{
+	notes_add(
+		&why->topdown.counts[0].notes,
+		"Deeper nodes were not counted, because perf takes too long to change the events of so many threads. Use a longer --for, or run as root.");
+	topdown_refresh(&why->topdown);
+}
+
+/* A plan that would not be running by @until would count nothing. */
+static void replan(struct why_ctx *ctx, const struct request *plan, uint64_t until)
 {
 	if (plan->level == ctx->plan.level && plan->nr_focus == ctx->plan.nr_focus &&
 	    !memcmp(plan->focus, ctx->plan.focus, plan->nr_focus * sizeof(plan->focus[0])))
 		return;
+	if (ctx->counts->replan_ns > clock_until(until)) {
+		note_no_replan(ctx->why);
+		return;
+	}
 	ctx->plan = *plan;
 	if (source_replan(ctx->counts, &ctx->plan, &ctx->why->steps[STEP_TOP_DOWN].error))
 		give_up_counting(ctx);
@@ -177,7 +190,7 @@ static uint64_t next_round(struct why_ctx *ctx)
 	else if (!until && !sampling)
 		until = round_end(ctx, ctx->end, rounds);
 	if (until)
-		replan(ctx, &plan);
+		replan(ctx, &plan, until);
 	return until;
 }
 

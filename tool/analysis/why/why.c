@@ -2,6 +2,7 @@
 /* Takes the steps against the clock. */
 #include "analysis/why/why.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "analysis/why/steps.h"
@@ -130,6 +131,7 @@ struct why *why_investigate(struct workload *workload, const struct why_request 
 {
 	struct why *why = xcalloc(1, sizeof(*why));
 	struct why_ctx ctx = { .why = why, .workload = workload, .request = *request };
+	uint64_t began = clock_now();
 
 	if (!request->ns)
 		ctx.request.ns = WHY_DEFAULT_NS;
@@ -144,6 +146,8 @@ struct why *why_investigate(struct workload *workload, const struct why_request 
 		whose_find(&why->whose, &why->answer, topdown_main(&why->topdown), &why->profile);
 	source_close(ctx.usage);
 	host_free(&ctx.host);
+	if (why)
+		why->overhead = fmax((double)(clock_now() - began) / NS_PER_S - why->seconds, 0);
 	return why;
 }
 

@@ -52,7 +52,8 @@ struct step {
 struct why {
 	struct target target; /* its strings are the workload's */
 	char *process;	      /* the name of target.pid, which is other people's text; or NULL */
-	double start_time, seconds;
+	double start_time, seconds; /* those in which the target was watched, */
+	double overhead;	    /* and the others of the run */
 	enum wake ended_by;
 
 	struct usage usage;

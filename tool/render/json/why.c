@@ -173,7 +173,7 @@ static json_t *investigation_json(const struct why *why)
 			 unless_empty(why->process), "cpus",
 			 cpuset_count(&why->target.cpus) ? json_of_cpus(&why->target.cpus) :
 							   json_null(),
-			 "total_seconds", json_of_rounded(why->seconds), "ended_by",
+			 "total_seconds", json_of_rounded(why->seconds + why->overhead), "ended_by",
 			 ends[why->ended_by], "system", system_json(&why->usage, &why->troubles),
 			 "steps", steps, "lines", lines, "waits", waits);
 }

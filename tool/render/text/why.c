@@ -34,7 +34,9 @@ static void heading(struct strbuf *buf, const struct why *why)
 	const struct breakdown *breakdown = topdown_main(&why->topdown);
 
 	strbuf_add(buf, "%s", cell_target(&why->target, why->process).text);
-	strbuf_add(buf, ", %s", cell_duration(why->seconds).text);
+	strbuf_add(buf, ", %s",
+		   cell_duration(why->seconds + (why->ended_by == WAKE_ENDED ? 0 : why->overhead))
+			   .text);
 	if (why->ended_by != WAKE_TIME)
 		strbuf_add(buf, why->ended_by == WAKE_ENDED ? " to its end" : " until interrupted");
 	if (breakdown)

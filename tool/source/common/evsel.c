@@ -9,11 +9,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/descriptors.h"
 #include "source/common/perf_record.h"
 #include "util/alloc.h"
 #include "util/order.h"
 
-/* Beyond this many threads times CPUs, whole CPUs are sampled if that is permitted. */
+/* Beyond this many threads times CPUs, even isolated CPUs are sampled whole, if permitted. */
 #define MAX_THREAD_FDS 4096
 #define ANY_THREAD (-1)
 #define MAX_RING ((size_t)2 << 20)
@@ -121,8 +122,11 @@ int evsel_rings_open(struct evsel_target *where, const struct cpuset *cpus, size
 
 void evsel_close(struct evsel *evsel)
 {
+	AUTO_FREE int *fds = xcalloc(evsel->nr_fds + 1, sizeof(*fds));
+
 	for (size_t i = 0; i < evsel->nr_fds; i++)
-		close(evsel->fds[i].fd);
+		fds[i] = evsel->fds[i].fd;
+	descriptors_close(fds, evsel->nr_fds);
 	free(evsel->fds);
 	free(evsel->old_ids);
 	evsel->fds = NULL;
@@ -175,11 +179,13 @@ static int open_on_cpus(struct evsel *evsel, const struct evsel_target *where)
 	return code;
 }
 
+/* A signal leaves the rest of them out, and ends the run as well. */
 static int open_on_threads(struct evsel *evsel, const struct evsel_target *where,
 			   const struct threads *threads)
 {
 	evsel->per_thread = true;
-	for (size_t i = 0; i < threads->nr; i++) {
+	evsel->births = where->family->births;
+	for (size_t i = 0; i < threads->nr && !descriptors_interrupted(evsel->nr_fds); i++) {
 		int code = open_on(evsel, where, threads->at[i].tid);
 		bool out_of_reach = code == -EACCES && threads->at[i].pid != where->family->root;
 
@@ -191,25 +197,44 @@ static int open_on_threads(struct evsel *evsel, const struct evsel_target *where
 	return evsel->nr_fds ? 0 : -ESRCH;
 }
 
+/* Returns whether it did. The samples of other processes are dropped later. */
+static bool open_on_cpus_instead(struct evsel *evsel, const struct evsel_target *where,
+				 const struct threads *threads)
+{
+	struct cpuset all = evsel->cpus;
+
+	if (evsel->attr.enable_on_exec)
+		return false;
+	if ((family_prefers_cpus(threads, &evsel->cpus) ||
+	     threads->nr * cpuset_count(&all) > MAX_THREAD_FDS) &&
+	    !open_on_cpus(evsel, where))
+		return true;
+	evsel->cpus = all;
+	return false;
+}
+
 int evsel_open(struct evsel *evsel, const struct evsel_target *where)
 {
 	struct threads threads;
-	int code = -1;
+	int code = 0;
 
 	if (!where->family || evsel->needs_cpus)
 		return open_on_cpus(evsel, where);
 	threads = family_threads(where->family);
-	if (!evsel->attr.enable_on_exec && threads.nr * cpuset_count(&evsel->cpus) > MAX_THREAD_FDS)
-		code = open_on_cpus(evsel, where);
-	if (code)
+	if (!open_on_cpus_instead(evsel, where, &threads))
 		code = open_on_threads(evsel, where, &threads);
 	free(threads.at);
 	return code;
 }
 
+static bool is_interrupted(const struct evsel *evsel, size_t done)
+{
+	return evsel->per_thread && descriptors_interrupted(done);
+}
+
 void evsel_enable(const struct evsel *evsel, bool on)
 {
-	for (size_t i = 0; i < evsel->nr_fds; i++)
+	for (size_t i = 0; i < evsel->nr_fds && !is_interrupted(evsel, i); i++)
 		ioctl(evsel->fds[i].fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
@@ -243,12 +268,18 @@ static void reopen(struct evsel *evsel, const struct evsel_target *where, uint64
 void evsel_set_period(struct evsel *evsel, const struct evsel_target *where,
 		      const struct cpuset *cpus, uint64_t period)
 {
-	if (evsel->per_thread) {
+	size_t nr_threads = evsel->nr_fds / (cpuset_count(&evsel->cpus) ?: 1);
+
+	if (is_interrupted(evsel, evsel->nr_fds))
+		return;
+	/* Many threads take long to open, and without a birth there are no inherited copies. */
+	if (evsel->per_thread &&
+	    (nr_threads <= MANY_THREADS || evsel->births != where->family->births)) {
 		reopen(evsel, where, period);
 		return;
 	}
-	for (size_t i = 0; i < evsel->nr_fds; i++)
-		if (cpuset_has(cpus, evsel->fds[i].cpu) &&
+	for (size_t i = 0; i < evsel->nr_fds && !is_interrupted(evsel, i); i++)
+		if ((evsel->per_thread || cpuset_has(cpus, evsel->fds[i].cpu)) &&
 		    !ioctl(evsel->fds[i].fd, PERF_EVENT_IOC_PERIOD, &period))
 			evsel->attr.sample_period = period;
 }

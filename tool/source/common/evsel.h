@@ -31,6 +31,7 @@ struct evsel {
 	struct cpuset cpus;
 	bool needs_cpus; /* its PMU cannot follow threads */
 	bool per_thread;
+	uint64_t births;      /* the family's, when it was opened so */
 	struct evsel_fd *fds; /* by id */
 	size_t nr_fds;
 	uint64_t *old_ids; /* ascending: of the descriptors before the last change of period */

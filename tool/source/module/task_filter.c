@@ -10,20 +10,28 @@
 #include <unistd.h>
 
 #include "os/cgroup_tree.h"
+#include "source/common/evsel.h"
+#include "source/common/perf_record.h"
 #include "topdown/counts/arithmetic.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/statfile.h"
 
 #define UNIFIED "0::"
 #define EVICTIONS 100 /* what is left may fork meanwhile */
+#define RING_MEMORY_A_CPU ((size_t)128 << 10)
 
 struct task_filter {
 	pid_t pid;
 	/* For a command: the directories of its cgroup and of the one above. Otherwise NULL. */
 	char *own, *parent;
 	/* For a process: it, and all descendants that were ever seen. */
-	pid_t *family;
-	size_t nr_family;
+	struct family family;
+	struct evsel_target where;
+	struct evsel forks;
+	struct pollfd *fds;
+	size_t nr_fds;
+	bool missed_forks;
 	/* For a cgroup: its path, and the ids of it and of those below it at the start. */
 	const char *cgroup;
 	uint64_t *ids;
@@ -69,22 +77,57 @@ static int enclose(struct task_filter *filter, struct error *err)
 	return remedy(err, "That takes root and cgroup v2. '--collector perf' needs neither.");
 }
 
-static bool is_family(const struct task_filter *filter, pid_t pid)
-{
-	for (size_t i = 0; i < filter->nr_family; i++)
-		if (filter->family[i] == pid)
-			return true;
-	return false;
-}
-
-static void meet_family(struct task_filter *filter)
+/* Returns whether any of it is alive. */
+static bool meet_family(struct task_filter *filter)
 {
 	struct threads threads = process_threads(filter->pid, true);
 
 	for (size_t i = 0; i < threads.nr; i++)
-		if (!is_family(filter, threads.at[i].pid))
-			*APPEND(filter->family, filter->nr_family) = threads.at[i].pid;
+		family_add(&filter->family, threads.at[i].pid);
 	free(threads.at);
+	return threads.nr;
+}
+
+static void watch_forks(struct task_filter *filter, const struct cpuset *cpus)
+{
+	struct perf_event_attr attr = evsel_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	attr.disabled = 0;
+	attr.exclude_kernel = attr.task = 1;
+	filter->forks = (struct evsel){ attr, .cpus = *cpus };
+	process_raise_file_limit();
+	filter->missed_forks =
+		evsel_rings_open(&filter->where, cpus, RING_MEMORY_A_CPU * cpuset_count(cpus)) ||
+		evsel_open(&filter->forks, &filter->where);
+	for (size_t i = 0; i < filter->where.nr_rings; i++)
+		*APPEND(filter->fds, filter->nr_fds) =
+			(struct pollfd){ .fd = filter->where.rings[i].fd, .events = POLLIN };
+}
+
+/* A process that has ended still has its counts, and so stays. */
+static void take_fork(const struct perf_event_header *header, void *context)
+{
+	struct task_filter *filter = context;
+	struct record record;
+
+	if (!record_parse(header, &filter->forks.attr, &record))
+		return;
+	filter->missed_forks |= record.kind == RECORD_LOST;
+	if (record.kind == RECORD_FORK && family_has(&filter->family, record.parent))
+		family_add(&filter->family, record.pid);
+}
+
+struct pollfd *task_filter_fds(const struct task_filter *filter, size_t *nr)
+{
+	*nr = filter->nr_fds;
+	return filter->fds;
+}
+
+void task_filter_follow(struct task_filter *filter)
+{
+	if (filter->where.nr_rings)
+		rings_drain(filter->where.rings, filter->where.nr_rings, clock_now(), take_fork,
+			    filter);
 }
 
 /* A cgroup's id is the number of its inode. */
@@ -111,7 +154,8 @@ static struct task_filter *follow_cgroup(struct task_filter *filter, struct erro
 	return NULL;
 }
 
-struct task_filter *task_filter_open(const struct target *target, struct error *err)
+struct task_filter *task_filter_open(const struct target *target, const struct cpuset *cpus,
+				     struct error *err)
 {
 	struct task_filter *filter = xcalloc(1, sizeof(*filter));
 
@@ -119,8 +163,10 @@ struct task_filter *task_filter_open(const struct target *target, struct error *
 	filter->cgroup = target->cgroup;
 	if (filter->cgroup)
 		return follow_cgroup(filter, err);
-	meet_family(filter);
-	if (!filter->nr_family)
+	family_init(&filter->family, filter->pid);
+	if (!target->at_exec)
+		watch_forks(filter, cpus);
+	if (!meet_family(filter))
 		fail(err, ESRCH, "process %d has ended, or never was", target->pid);
 	else if (!target->at_exec || !enclose(filter, err))
 		return filter;
@@ -145,7 +191,10 @@ void task_filter_close(struct task_filter *filter)
 		evict(filter);
 	free(filter->own);
 	free(filter->parent);
-	free(filter->family);
+	evsel_close(&filter->forks);
+	evsel_rings_close(&filter->where);
+	free(filter->fds);
+	family_free(&filter->family);
 	free(filter->ids);
 	free(filter);
 }
@@ -166,7 +215,7 @@ static bool owns(const struct task_filter *filter, const struct scope *scope)
 	if (filter->cgroup)
 		return scope->kind == SCOPE_CGROUP && cgroup_below(scope->name, filter->cgroup);
 	if (!filter->own)
-		return scope->kind == SCOPE_PROCESS && is_family(filter, scope->id);
+		return scope->kind == SCOPE_PROCESS && family_has(&filter->family, scope->id);
 	last = strrchr(filter->own, '/');
 	found = scope->kind == SCOPE_CGROUP ? strstr(scope->name, last) : NULL;
 	return found && strchr("/", found[strlen(last)]);
@@ -182,7 +231,8 @@ void task_filter_extract(struct task_filter *filter, struct counts *counts)
 	if (counts_find(counts, &OTHER_SCOPE, false))
 		notes_add(&own.notes, "The module's table was full, so some of the target may be "
 				      "missing; perf has no such limit.");
-	if (task_filter_keys(filter) == KEYS_PROCESS) {
+	task_filter_follow(filter);
+	if (filter->missed_forks) {
 		meet_family(filter);
 		notes_add(&own.notes,
 			  "The module misses descendants that live only briefly; perf does not.");

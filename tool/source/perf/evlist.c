@@ -77,6 +77,30 @@ void evlist_enable(const struct evlist *evlist)
 		group_enable(&evlist->sets[i]);
 }
 
+void evlist_disable(const struct evlist *evlist)
+{
+	for (int i = evlist->nr_sets; i--;)
+		group_disable(&evlist->sets[i]);
+	group_disable(&evlist->always);
+}
+
+size_t evlist_nr_events(const struct evlist *evlist)
+{
+	size_t nr = evlist->always.nr;
+
+	for (int i = 0; i < evlist->nr_sets; i++)
+		nr += evlist->sets[i].nr;
+	return nr;
+}
+
+void evlist_detach(struct evlist *evlist, int **fds, size_t *nr_fds)
+{
+	while (evlist->nr_sets)
+		group_detach(&evlist->sets[--evlist->nr_sets], fds, nr_fds);
+	group_detach(&evlist->always, fds, nr_fds);
+	evlist_close(evlist);
+}
+
 void evlist_close(struct evlist *evlist)
 {
 	while (evlist->nr_sets)

@@ -27,7 +27,11 @@ struct evlist {
 int evlist_open(struct evlist *evlist, const struct perf_target *where, const struct plan *plan,
 		const struct model *model);
 void evlist_enable(const struct evlist *evlist);
+void evlist_disable(const struct evlist *evlist);
 void evlist_close(struct evlist *evlist);
+/* Instead of that: as group_detach(). */
+void evlist_detach(struct evlist *evlist, int **fds, size_t *nr_fds);
+size_t evlist_nr_events(const struct evlist *evlist);
 
 /*
  * Adds what each group has counted since the last call to @scope, as one slice. Returns false if

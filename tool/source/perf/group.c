@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
+
 int group_add(struct group *group, const struct perf_target *where, const struct tma_event *raw,
 	      int event)
 {
@@ -46,12 +48,19 @@ void group_enable(const struct group *group)
 	ioctl(group->fd[0], PERF_EVENT_IOC_ENABLE, 0);
 }
 
+void group_disable(const struct group *group)
+{
+	ioctl(group->fd[0], PERF_EVENT_IOC_DISABLE, 0);
+}
+
 enum group_state group_read(const struct group *group, struct group_reading *reading)
 {
 	ssize_t size = read(group->fd[0], reading, sizeof(*reading));
 
 	if (!size)
 		return GROUP_EVICTED;
+	for (int i = 0; group->own && i < group->nr; i++)
+		reading->value[i] = group->own[i].shown;
 	return size > 0 && reading->nr == (uint64_t)group->nr ? GROUP_READ : GROUP_UNREADABLE;
 }
 
@@ -59,7 +68,13 @@ enum group_state group_read(const struct group *group, struct group_reading *rea
 void group_close(struct group *group)
 {
 	if (group->nr)
-		ioctl(group->fd[0], PERF_EVENT_IOC_DISABLE, 0);
+		group_disable(group);
 	while (group->nr)
 		close(group->fd[--group->nr]);
+}
+
+void group_detach(struct group *group, int **fds, size_t *nr_fds)
+{
+	while (group->nr)
+		*APPEND(*fds, *nr_fds) = group->fd[--group->nr];
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "source/perf/process_count.h"
 #include "topdown/counts/counts.h"
 #include "uapi/tma.h"
 
@@ -30,6 +31,7 @@ struct group {
 	int fd[TALLY_MAX_EVENTS];
 	int event[TALLY_MAX_EVENTS]; /* the model's */
 	struct group_reading last;
+	const struct process_count *own; /* if not NULL, a process's part stands for each value */
 };
 
 enum group_state {
@@ -42,7 +44,10 @@ enum group_state {
 int group_add(struct group *group, const struct perf_target *where, const struct tma_event *raw,
 	      int event);
 void group_enable(const struct group *group);
+void group_disable(const struct group *group);
 enum group_state group_read(const struct group *group, struct group_reading *reading);
 void group_close(struct group *group);
+/* Instead of that: appends its descriptors to @fds, in the order in which to close them. */
+void group_detach(struct group *group, int **fds, size_t *nr_fds);
 
 #endif

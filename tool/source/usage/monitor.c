@@ -19,6 +19,8 @@
 #define SAMPLE_NS (73 * NS_PER_MS)
 /* Each thread costs three look-ups of a path, so a process with many is sampled less often. */
 #define SAMPLE_NS_A_THREAD (10 * NS_PER_MS)
+/* The end of a run is sampled as well, unless the last sample is more recent than this. */
+#define FRESH_NS_A_THREAD (NS_PER_MS / 2)
 #define REST_FACTOR 10
 
 struct monitor {
@@ -31,7 +33,23 @@ struct monitor {
 	struct cgroup_stats cgroup_before;
 	uint64_t start;
 	uint64_t own_ns; /* our CPU time at the last sample */
+	uint64_t fresh_until;
 };
+
+/* Returns how long to rest. */
+static uint64_t sample_tasks(struct monitor *monitor, double in_io)
+{
+	size_t nr_threads;
+
+	if (clock_now() < monitor->fresh_until) {
+		task_stats_sample_sums(monitor->tasks);
+		return clock_until(monitor->source.due);
+	}
+	nr_threads = task_stats_sample(monitor->tasks, in_io);
+	if (nr_threads > MANY_THREADS)
+		monitor->fresh_until = clock_now() + FRESH_NS_A_THREAD * nr_threads;
+	return SAMPLE_NS_A_THREAD * nr_threads;
+}
 
 static void sample(struct monitor *monitor)
 {
@@ -44,7 +62,7 @@ static void sample(struct monitor *monitor)
 			       (double)(own - monitor->own_ns) / NS_PER_S);
 	monitor->own_ns = own;
 	if (monitor->tasks)
-		rest = SAMPLE_NS_A_THREAD * task_stats_sample(monitor->tasks, in_io);
+		rest = sample_tasks(monitor, in_io);
 	now = clock_now();
 	monitor->source.due = now + MAX(MAX(rest, SAMPLE_NS), REST_FACTOR * (now - began));
 }
