@@ -45,10 +45,11 @@ $(STUBS).c: $(LINKED) scripts/make-stubs
 $(STUBS).o: $(STUBS).c tool/util/import_stubs.h tool/util/imports.h
 	$(BRIEFLY) $(CC) $(TOOL_CFLAGS) -fno-lto -c -o $@ $<
 
+# The loader searches libraries in this order, and most symbols are libc's.
 ifneq ($(filter x86_64-% aarch64-%,$(shell $(CC) -dumpmachine)),)
 $(BUILD)/tmactl: $(OBJECTS) $(STUBS).o
 	$(BRIEFLY) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--dynamic-list=$(STUBS).list \
-		$(call libs-of,$(EARLY_LIBRARIES))
+		-lc $(call libs-of,$(EARLY_LIBRARIES))
 else
 $(BUILD)/tmactl: $(LINKED)
 	$(BRIEFLY) cp $< $@

@@ -166,6 +166,7 @@ static struct model store_facts(struct image *image, const struct model *model)
 		facts.sampled[i] = store_events(image, model->sampled[i], !!model->sampled[i]);
 	facts.nodes = store_nodes(image, model);
 	facts.roots.at = STORE(image, model->roots.at, model->roots.nr);
+	facts.metrics.at = STORE(image, model->metrics.at, model->metrics.nr);
 	facts.affinities = store_affinities(image, model);
 	facts.program = NULL;
 	return facts;

@@ -70,6 +70,7 @@ static void assert_same_facts(const struct model *a, const struct model *b)
 	SAME_TEXT(credit);
 	SAME_TEXT(pmu);
 	SAME_LIST(roots);
+	SAME_LIST(metrics);
 	SAME(flags);
 	SAME(nr_notes);
 	SAME(nr_affinities);
@@ -144,12 +145,37 @@ static void assert_like_a_first_run(struct model_eval *used, const struct model 
 	model_put(other);
 }
 
+/* Returns how many nodes were said to rest on a marked event. */
+static int check_marks(struct model_eval *eval, const struct model *model, unsigned short seed[3])
+{
+	double gradient[MODEL_MAX_EVENTS];
+	bool marked[MODEL_MAX_EVENTS];
+	int nr = 0;
+
+	for (int e = 0; e < MODEL_MAX_EVENTS; e++)
+		marked[e] = erand48(seed) < 0.2;
+	model_eval_mark(eval, marked);
+	for (int node = 0; node < model->nr_values; node++) {
+		bool moves = false;
+
+		if (!model_eval_rests_on_marked(eval, node))
+			continue;
+		model_eval_gradient(eval, node, gradient);
+		for (int e = 0; e < model->nr_events; e++)
+			moves |= marked[e] && gradient[e] != 0;
+		assert_true(moves);
+		nr++;
+	}
+	return nr;
+}
+
 /* Some events are never counted, and now and then another is missing or zero. */
-static void run_rows(const char *name, double unplanned, unsigned short seed[3])
+static int run_rows(const char *name, double unplanned, unsigned short seed[3])
 {
 	struct model *model = model_load(name, MODEL_SMT, IGNORE_ERROR);
 	struct model_eval *eval = model_eval_new(model);
 	double planned[MODEL_MAX_EVENTS], totals[MODEL_MAX_EVENTS];
+	int nr_marked = 0;
 
 	for (int e = 0; e < MODEL_MAX_EVENTS; e++)
 		planned[e] = erand48(seed) < unplanned ? NAN : 1e9;
@@ -159,18 +185,22 @@ static void run_rows(const char *name, double unplanned, unsigned short seed[3])
 		if (row % 3 == 2)
 			totals[nrand48(seed) % model->nr_events] = row % 2 ? NAN : 1e8;
 		assert_like_a_first_run(eval, model, totals);
+		nr_marked += check_marks(eval, model, seed);
 	}
 	model_eval_free(eval);
 	model_put(model);
+	return nr_marked;
 }
 
 TEST(a_row_owes_nothing_to_the_rows_before_it)
 {
 	unsigned short seed[3] = { 1, 2, 3 };
 	const char *name;
+	int nr_marked = 0;
 
 	for (int i = 0; (name = model_name_at(i / 3)); i++)
-		run_rows(name, 0.25 * (i % 3), seed);
+		nr_marked += run_rows(name, 0.25 * (i % 3), seed);
+	assert_true(nr_marked > 1000);
 }
 
 int main(void)

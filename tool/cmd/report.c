@@ -12,6 +12,8 @@
 #include "uapi/tma.h"
 #include "util/alloc.h"
 
+#define OUTPUT_BUFFER (256 << 10) /* a report of 8 CPUs then takes one write, not twenty */
+
 /* What the options come to. */
 struct query {
 	struct source_spec spec;
@@ -218,6 +220,7 @@ static int mention_pause(bool last __attribute__((unused)), void *context,
 /* Until a signal ends the process, so it returns only a failure. */
 static int report_every(struct query *query, struct error *err)
 {
+	static char buffer[OUTPUT_BUFFER];
 	struct source_spec *spec = &query->spec;
 	struct follower follower = { .show = &query->show };
 	struct sink sink = { show_interval, .turn = mention_pause, .context = &follower };
@@ -230,7 +233,7 @@ static int report_every(struct query *query, struct error *err)
 		return fail_usage(err, "--every gives text, JSON or CSV by cpu, core or socket");
 	if (spec->step_ns < TMA_MIN_STEP_NS)
 		return fail_usage(err, "--every must be 100ms at least");
-	alloc_keep_freed();
+	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	spec->data = SOURCE_FOLLOW;
 	follower.source = source_open(spec, err);
 	if (follower.source && !mention_pause(false, &follower, err))
@@ -259,6 +262,7 @@ static int run(const struct options *options, struct error *err)
 
 	if (check_query(&query, err) || choose_keys(&query, err))
 		return -1;
+	alloc_keep_freed();
 	return options->every_ns ? report_every(&query, err) : report_once(&query, err);
 }
 

@@ -208,8 +208,9 @@ static void read_all(struct sysfs *sysfs, struct host *host)
 
 int host_read_sysfs(struct host *host, const char *path, struct error *err)
 {
-	struct sysfs sysfs = { .dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) };
+	struct sysfs sysfs;
 
+	sysfs.dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (sysfs.dir >= 0) {
 		read_all(&sysfs, host);
 		close(sysfs.dir);

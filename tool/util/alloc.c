@@ -7,10 +7,12 @@
 #include <string.h>
 
 #define KEPT_BYTES (32 << 20) /* the most that glibc allows for M_MMAP_THRESHOLD */
+#define GROWTH_BYTES (1 << 20)
 
 void alloc_keep_freed(void)
 {
 	mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+	mallopt(M_TOP_PAD, GROWTH_BYTES);
 	mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
 }
 

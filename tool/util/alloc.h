@@ -24,7 +24,8 @@ char *xvasprintf(const char *format, va_list args)
 	__attribute__((returns_nonnull, format(printf, 1, 0)));
 
 /*
- * For a command that does the same work every second: has freed memory stay with the process.
+ * For work that is done every second: has freed memory stay with the process, and takes more in
+ * large steps.
  * Handing it back starts an RCU grace period in the kernel, which wakes idle CPUs.
  */
 void alloc_keep_freed(void);

@@ -76,10 +76,11 @@ static void note_unattributed(struct counts *counts)
 
 void counts_note_keys(struct counts *counts)
 {
-	const struct scope_counts *other = counts_find(counts, &OTHER_SCOPE, false);
+	const struct scope_counts *other;
 
 	if (!counts->keys || counts->imported)
 		return;
+	other = counts_find(counts, &OTHER_SCOPE, false);
 	note_unattributed(counts);
 	if (other && other->weight > 0)
 		notes_add(

@@ -23,16 +23,26 @@ static double word_at(const void *words, int index)
 	return (double)word;
 }
 
+/* Of two words. Most fit in a signed one, which converts at once. */
+static double product_at(const void *words)
+{
+	int64_t half[2];
+
+	memcpy(half, words, sizeof(half));
+	if (!half[1] && half[0] >= 0)
+		return (double)half[0];
+	return word_at(words, 0) + word_at(words, 1) * 0x1p64;
+}
+
 static void add_metrics(struct tally *tally, const struct model *model, const struct nlattr *fields)
 {
 	if (!fields || nla_len(fields) < TMA_METRICS * (int)sizeof(uint64_t))
 		return;
-	for (int i = 0; i < model->nr_events && tally->nr_events < TALLY_MAX_EVENTS; i++) {
-		if (model->events[i].kind != MODEL_EVENT_METRIC)
-			continue;
-		tally->event[tally->nr_events] = i;
-		tally->sum[tally->nr_events++] =
-			word_at(nla_data(fields), model->events[i].metric_field);
+	for (int i = 0; i < model->metrics.nr && tally->nr_events < TALLY_MAX_EVENTS; i++) {
+		const struct model_event *event = &model->events[model->metrics.at[i]];
+
+		tally->event[tally->nr_events] = event->index;
+		tally->sum[tally->nr_events++] = word_at(nla_data(fields), event->metric_field);
 	}
 }
 
@@ -83,9 +93,9 @@ static int add_set(struct scope_counts *scope, const struct plan *plan, const st
 	tally.weight = word_at(words, 0);
 	for (int i = 0; i < tally.nr_events; i++)
 		tally.sum[i] = word_at(words, i + 1);
-	for (int i = 0; i < nr_products; i++)
-		products[i] = word_at(words, columns + 2 * i) +
-			      word_at(words, columns + 2 * i + 1) * 0x1p64;
+	words += columns * sizeof(uint64_t);
+	for (int i = 0; i < nr_products; i++, words += 2 * sizeof(uint64_t))
+		products[i] = product_at(words);
 	scope_add_tally(scope, &tally);
 	return 0;
 }

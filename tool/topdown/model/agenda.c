@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the operations whose results can differ from one run to the next. */
-#include <math.h>
+#include <string.h>
 
 #include "topdown/model/eval.h"
 #include "util/alloc.h"
@@ -12,21 +12,25 @@ enum {
 	WANTED_AT_LEVEL_1 = 1 << 3,
 };
 
+/* isfinite(), without leaving the integer registers. */
+static uint8_t how_seen(const double *total)
+{
+	uint64_t bits;
+
+	memcpy(&bits, total, sizeof(bits));
+	return bits << 1 < 0x7ffULL << 53 ? SEEN_COUNTED : SEEN_MISSING;
+}
+
 bool agenda_covers(struct model_eval *eval, const double *totals)
 {
+	size_t nr_events = eval->model->nr_events, e = 0;
 	uint8_t *seen = eval->agenda.seen;
-	int nr_events = eval->model->nr_events;
-	bool covers = true;
 
-	for (int e = 0; e < nr_events; e++) {
-		uint8_t now = isfinite(totals[e]) ? SEEN_COUNTED : SEEN_MISSING;
-
-		if (seen[e] & now)
-			continue;
-		seen[e] |= now;
-		covers = false;
-	}
-	return covers;
+	while (e < nr_events && seen[e] & how_seen(&totals[e]))
+		e++;
+	for (size_t rest = e; rest < nr_events; rest++)
+		seen[rest] |= how_seen(&totals[rest]);
+	return e == nr_events;
 }
 
 static int traits_of_input(const struct agenda *agenda, const struct op *op)

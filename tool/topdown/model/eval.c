@@ -35,6 +35,7 @@ void eval_destroy(struct model_eval *eval)
 		return;
 	free(eval->agenda.nodes);
 	free(eval->agenda.ops);
+	free(eval->marks);
 	free(eval->values);
 	free(eval->adjoints);
 	free(eval->cells);

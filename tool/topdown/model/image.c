@@ -65,6 +65,7 @@ static void load_facts(struct model *model)
 	RELOCATE(model->credit);
 	RELOCATE(model->pmu);
 	RELOCATE(model->roots.at);
+	RELOCATE(model->metrics.at);
 	RELOCATE(model->affinities);
 	for (int i = 0; i < model->nr_notes; i++)
 		RELOCATE(notes[i]);

@@ -248,6 +248,9 @@ static void link_node(struct linker *linker, struct model_node *node)
 	node->inputs = program_list(program, events, set_members(&reach->read, events));
 	for (int i = 0; i < node->events.nr; i++)
 		node->core_scoped |= linker->model->events[node->events.at[i]].any_thread;
+	for (int i = 0; i < node->inputs.nr; i++)
+		node->reads_metrics |=
+			linker->model->events[node->inputs.at[i]].kind == MODEL_EVENT_METRIC;
 	walk(linker, code->result, true);
 	drop_constants(linker);
 	code->ops = program_list(program, linker->found, linker->nr_found);

@@ -277,6 +277,16 @@ static int first_of_kind(const struct model *model, enum model_event_kind kind)
 	return MODEL_NONE;
 }
 
+static struct model_list list_metrics(struct model *model)
+{
+	int fields[MODEL_MAX_EVENTS], nr = 0;
+
+	for (int i = 0; i < model->nr_events; i++)
+		if (model->events[i].kind == MODEL_EVENT_METRIC)
+			fields[nr++] = i;
+	return program_list(model->program, fields, nr);
+}
+
 static int find_landmarks(struct model *model, struct error *err)
 {
 	static const char *const info_names[MODEL_NR_INFO] = {
@@ -300,7 +310,8 @@ static int find_landmarks(struct model *model, struct error *err)
 	model->instructions = first_of_kind(model, MODEL_EVENT_INSTRUCTIONS);
 	model->ref_cycles = first_of_kind(model, MODEL_EVENT_REF_CYCLES);
 	model->slots = first_of_kind(model, MODEL_EVENT_SLOTS);
-	model->perf_metrics = first_of_kind(model, MODEL_EVENT_METRIC) >= 0;
+	model->metrics = list_metrics(model);
+	model->perf_metrics = model->metrics.nr;
 	return model->cycles < 0 ? fail(err, 0, "no formula reads the cycles") : 0;
 }
 

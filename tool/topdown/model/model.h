@@ -20,6 +20,7 @@ struct error;
 #define MODEL_MAX_NAME 128		/* of a node, in bytes */
 #define MODEL_NONE (-1)			/* in place of a node's or an event's index */
 #define MODEL_FORMULA_MARKS " +-*/<()," /* what parts the names in a formula_text */
+#define LEVEL_1_FIELDS 4		/* the first of PERF_METRICS, which add up to all slots */
 
 /* Indices into model.events or model.nodes. */
 struct model_list {
@@ -142,7 +143,8 @@ struct model_node {
 	int parent; /* MODEL_NONE at level 1 and for info metrics */
 	struct model_list children;
 	enum model_unit unit;
-	bool core_scoped; /* uses AnyThread counts: meaningful per core, not per thread */
+	bool core_scoped;   /* uses AnyThread counts: meaningful per core, not per thread */
+	bool reads_metrics; /* one of its inputs is a field of PERF_METRICS */
 	bool contention;
 	double threshold;	    /* its own, in percent; NaN if it has none */
 	const char *threshold_text; /* in full, with other nodes' terms; "" if none */
@@ -232,6 +234,7 @@ struct model {
 	int nr_events;
 	/* The first event of each kind, or MODEL_NONE. Cycles are always there. */
 	int cycles, instructions, ref_cycles, slots;
+	struct model_list metrics;			     /* the events of MODEL_EVENT_METRIC */
 	const struct model_event *sampled[MODEL_NR_SAMPLED]; /* NULL where the CPU has none */
 
 	/* The tree in pre-order, nodes[0..nr_nodes), then the info metrics. */
@@ -346,5 +349,13 @@ const struct model_value *model_eval_level_1(struct model_eval *eval, const doub
 void model_eval_gradient(struct model_eval *eval, int node, double *gradient);
 /* The same, but it fills in only the node's inputs. */
 void model_eval_input_gradient(struct model_eval *eval, int node, double *gradient);
+
+/* After model_eval_run(): marks the events for which @marked[nr_events] is true. */
+void model_eval_mark(struct model_eval *eval, const bool *marked);
+/*
+ * Then this is true only if @node's gradient is other than zero for a marked event. It mostly is if
+ * that holds, and it takes far less time than the gradient.
+ */
+bool model_eval_rests_on_marked(const struct model_eval *eval, int node);
 
 #endif

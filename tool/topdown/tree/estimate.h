@@ -27,15 +27,4 @@ void estimate_scope(const struct scope_counts *scope, struct estimates *estimate
 /* One event's rate alone. */
 double estimate_rate(const struct scope_counts *scope, int event);
 
-/* The sum over @tally's slices of the product of the residuals of its events @i <= @j. */
-static inline double estimate_residuals(const struct tally *tally, size_t i, size_t j,
-					double rate_i, double rate_j)
-{
-	const double *products = tally->products;
-
-	return products[TALLY_PRODUCT(i + 1, j + 1)] - rate_i * products[TALLY_PRODUCT(0, j + 1)] -
-	       rate_j * products[TALLY_PRODUCT(0, i + 1)] +
-	       rate_i * rate_j * products[TALLY_PRODUCT(0, 0)];
-}
-
 #endif

@@ -17,13 +17,6 @@
 /* Four slices of about equal weight. */
 #define MIN_FREEDOM 2.5
 
-/* What is derived from an event's sums, once for all the nodes that read it. */
-struct settled {
-	double weight; /* of all scopes */
-	double own;    /* its variance */
-	bool has_variance;
-};
-
 struct pool {
 	const struct counts *counts;
 	struct terms *terms; /* by scope, made when first added; a CPU is in several rows */
@@ -31,25 +24,24 @@ struct pool {
 
 	double weight[2];	 /* of all scopes; the second is for AnyThread events */
 	struct event_sums *sums; /* by the index's column */
-	struct settled *settled; /* likewise */
-	double *coverage;	 /* by event */
 	double *covariance;	 /* by the index's slot */
 	size_t covariance_room;
 	struct printed_values printed;
+	/* By event, from pool_totals(). */
+	double coverage[MODEL_MAX_EVENTS];
+	bool lacks_variance[MODEL_MAX_EVENTS];
+	bool any_lacks_variance;
 	double estimated_terms; /* each scope's estimated weight squared, over its samples */
 };
 
 struct pool *pool_new(const struct counts *counts)
 {
 	struct pool *pool = xcalloc(1, sizeof(*pool));
-	int nr_events = counts->model->nr_events;
 
 	pool->counts = counts;
 	pool->terms = xcalloc(counts->nr_scopes, sizeof(*pool->terms));
 	term_index_init(&pool->index, counts);
 	pool->sums = xcalloc(pool->index.nr_columns, sizeof(*pool->sums));
-	pool->settled = xcalloc(pool->index.nr_columns, sizeof(*pool->settled));
-	pool->coverage = xcalloc(nr_events, sizeof(*pool->coverage));
 	pool->covariance = xcalloc(1, sizeof(*pool->covariance));
 	pool->covariance_room = 1;
 	return pool;
@@ -62,8 +54,6 @@ void pool_free(struct pool *pool)
 	free(pool->terms);
 	term_index_free(&pool->index);
 	free(pool->sums);
-	free(pool->settled);
-	free(pool->coverage);
 	free(pool->covariance);
 	free(pool->printed.at);
 	free(pool);
@@ -134,25 +124,35 @@ static bool has_variance(const struct event_sums *sums, double weight)
 	       sums->measured * sums->measured >= MIN_FREEDOM * sums->weight_terms;
 }
 
-void pool_totals(struct pool *pool, double *totals)
+static double weight_of(const struct pool *pool, int event)
 {
-	const struct model *model = pool->counts->model;
+	return pool->weight[pool->index.model->events[event].any_thread];
+}
+
+void pool_totals(struct pool *pool, double *restrict totals)
+{
 	const struct term_index *index = &pool->index;
+	const struct event_sums *sums = pool->sums + 1;
+	bool any_lacks_variance = false;
 
-	memcpy(totals, index->no_totals, model->nr_events * sizeof(*totals));
-	for (int column = 1; column < index->nr_columns; column++) {
-		const struct event_sums *sums = &pool->sums[column];
-		int event = index->event[column];
-		double weight = pool->weight[model->events[event].any_thread];
+	memcpy(totals, index->no_totals, index->model->nr_events * sizeof(*totals));
+	for (int column = 1, end = index->nr_columns; column < end; column++, sums++) {
+		size_t event = index->event[column];
+		double weight = weight_of(pool, event);
 
-		if (is_most(sums->rated, weight))
-			totals[event] = sums->total * (weight / sums->rated);
-		pool->coverage[event] = weight > 0 ? sums->counted / weight : 0;
-		pool->settled[column] =
-			(struct settled){ weight,
-					  pool->covariance[term_slot(index, column, column)],
-					  has_variance(sums, weight) };
+		if (!is_most(sums->rated, weight))
+			continue;
+		totals[event] = sums->total * (weight / sums->rated);
+		pool->coverage[event] = sums->counted / weight;
+		pool->lacks_variance[event] = !has_variance(sums, weight);
+		any_lacks_variance |= pool->lacks_variance[event];
 	}
+	pool->any_lacks_variance = any_lacks_variance;
+}
+
+const bool *pool_lacks_variance(const struct pool *pool)
+{
+	return pool->any_lacks_variance ? pool->lacks_variance : NULL;
 }
 
 double pool_coverage(const struct pool *pool, const struct model_list *events, const double *totals)
@@ -205,16 +205,16 @@ double pool_error(const struct pool *pool, const struct model_list *events, cons
 
 	for (int i = 0; i < events->nr; i++) {
 		int event = events->at[i], column = pool->index.column[event];
-		const struct settled *settled = &pool->settled[column];
-		double own = settled->own, slope;
+		double own, slope;
 
 		if (!gradient[event])
 			continue;
-		if (!settled->has_variance)
+		if (pool->lacks_variance[event])
 			return NAN;
+		own = pool->covariance[term_slot(&pool->index, column, column)];
 		if (!(own > 0))
 			continue;
-		slope = gradient[event] * settled->weight / pool->sums[column].measured;
+		slope = gradient[event] * weight_of(pool, event) / pool->sums[column].measured;
 		variance += slope * slope * own;
 		for (int j = 0; j < nr; j++)
 			variance += 2 * slope * slopes[j] *

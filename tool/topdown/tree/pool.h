@@ -19,9 +19,12 @@ void pool_add(struct pool *pool, const struct scope_counts *scope, double any_th
 
 /*
  * Fills @totals[nr_events], with NaN for an event that too much of the pool lacks. It comes before
- * pool_coverage() and pool_error().
+ * the functions below.
  */
 void pool_totals(struct pool *pool, double *totals);
+
+/* By event, of those with a total: it has had too few slices for an interval. NULL if none has. */
+const bool *pool_lacks_variance(const struct pool *pool);
 
 /* The least share of the pool's weight in which one of @events that has a total was counted. */
 double pool_coverage(const struct pool *pool, const struct model_list *events,

@@ -5,7 +5,6 @@
 #include <math.h>
 
 #include "topdown/tree/row_summary.h"
-#include "topdown/tree/valuer.h"
 
 /* Counters and the clock are not read at the same moment. */
 #define SKEW_SECONDS 0.05
@@ -94,6 +93,12 @@ static bool exceeds_parent(const struct model *model, const struct row *row,
 	return node->level == 2 && node->unit == MODEL_UNIT_SLOTS &&
 	       model->nodes[node->parent].unit == MODEL_UNIT_SLOTS &&
 	       value->value > row->values[node->parent].value + margin_of(model, row, value);
+}
+
+/* What nearly every value is, and is told without working out a margin. */
+static bool is_plain_share(const struct model_node *node, const struct value *value)
+{
+	return node->level && node->level != 2 && value->value >= 0 && value->value <= 100;
 }
 
 /* A deeper estimate is a count times an assumed cost, and has no range. */
@@ -192,14 +197,14 @@ struct flaw sense_of_events(const struct model *model, const struct row *row)
 /* PERF_METRICS's formulas divide by the sum of its fields, which hides a sum that is wrong. */
 static double metrics_over_slots(const struct model *model, const struct row *row)
 {
+	const struct model_list *fields = &model->metrics;
 	double sum = 0;
 	int nr = 0;
 
-	for (int i = 0; i < model->nr_events; i++) {
-		if (model->events[i].kind != MODEL_EVENT_METRIC ||
-		    model->events[i].metric_field >= LEVEL_1_FIELDS)
+	for (int i = 0; i < fields->nr; i++) {
+		if (model->events[fields->at[i]].metric_field >= LEVEL_1_FIELDS)
 			continue;
-		sum += row->totals[i];
+		sum += row->totals[fields->at[i]];
 		nr++;
 	}
 	return nr && model->slots != MODEL_NONE && row->totals[model->slots] >= TELLING_CYCLES ?
@@ -314,8 +319,10 @@ void sense_apply(const struct model *model, struct row *row)
 		row->flaw = sense_of_level_1(model, row);
 	if (row->flaw.kind)
 		withhold_row(model, row);
-	for (int i = 0; i < model->nr_values; i++) {
-		if (row->values[i].state != VALUE_OK || is_in_range(model, row, &model->nodes[i]))
+	for (int i = 0, nr = model->nr_values; i < nr; i++) {
+		if (row->values[i].state != VALUE_OK ||
+		    is_plain_share(&model->nodes[i], &row->values[i]) ||
+		    is_in_range(model, row, &model->nodes[i]))
 			continue;
 		withhold(&row->values[i], VALUE_IMPOSSIBLE);
 		if (model->nodes[i].level == 2)

@@ -9,8 +9,9 @@
 
 /* An event of one tally whose total is not exact. */
 struct varying {
-	size_t lane; /* its place in the tally */
-	size_t column;
+	size_t place;		/* among the tally's columns */
+	const double *products; /* with the weight, and then with each column up to its own */
+	size_t column;		/* in the index */
 	double rate, scale;
 	double *variance;
 };
@@ -52,13 +53,11 @@ void term_index_free(struct term_index *index)
 	free(index->slots);
 }
 
-static size_t claim_slot(struct term_index *index, size_t column, size_t other)
+static uint16_t new_slot(struct term_index *index, size_t column, size_t other)
 {
-	uint16_t *slot = &index->slots[column * index->nr_columns + other];
-
-	if (!*slot)
-		*slot = index->slots[other * index->nr_columns + column] = index->nr_slots++;
-	return *slot;
+	index->slots[column * index->nr_columns + other] = index->nr_slots;
+	index->slots[other * index->nr_columns + column] = index->nr_slots;
+	return index->nr_slots++;
 }
 
 static double times_over(const struct maker *maker, int event)
@@ -80,30 +79,43 @@ static size_t find_varying(struct maker *maker, const struct tally *tally, struc
 		estimate = &maker->estimates.at[place - 1];
 		scale = estimate->scale * times_over(maker, event);
 		if (scale)
-			found[nr++] =
-				(struct varying){ i, maker->index->column[event], estimate->rate,
-						  scale, &maker->variances[place - 1] };
+			found[nr++] = (struct varying){ i + 1,
+							&tally->products[TALLY_PRODUCT(0, i + 1)],
+							maker->index->column[event],
+							estimate->rate,
+							scale,
+							&maker->variances[place - 1] };
 	}
 	return nr;
+}
+
+/* From the sum over the slices of the product of two residuals. @a is not after @b. */
+static double covariance_of(const struct varying *a, const struct varying *b, double weight_squares)
+{
+	return a->scale * b->scale *
+	       (b->products[a->place] - a->rate * b->products[0] - b->rate * a->products[0] +
+		a->rate * b->rate * weight_squares);
 }
 
 static void add_covariances(struct maker *maker, const struct tally *tally)
 {
 	struct varying events[TALLY_MAX_EVENTS];
 	const struct varying *end = events + find_varying(maker, tally, events);
+	struct term_index *index = maker->index;
 	struct terms *terms = maker->terms;
+	double weight_squares = tally->products[TALLY_PRODUCT(0, 0)];
+	double *restrict covariances = terms->covariances;
+	uint16_t *slots = terms->slots;
 	size_t nr = terms->nr_pairs;
 
 	for (const struct varying *b = events; b < end; b++) {
-		for (const struct varying *a = events; a <= b; a++) {
-			double covariance =
-				a->scale * b->scale *
-				estimate_residuals(tally, a->lane, b->lane, a->rate, b->rate);
+		const uint16_t *known = &index->slots[b->column * index->nr_columns];
 
-			terms->slots[nr] = claim_slot(maker->index, b->column, a->column);
-			terms->covariances[nr++] = covariance;
+		for (const struct varying *a = events; a <= b; a++, nr++) {
+			covariances[nr] = covariance_of(a, b, weight_squares);
+			slots[nr] = known[a->column] ?: new_slot(index, b->column, a->column);
 			if (a->column == b->column)
-				*a->variance += covariance;
+				*b->variance += covariances[nr];
 		}
 	}
 	terms->nr_pairs = nr;

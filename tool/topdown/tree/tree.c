@@ -69,19 +69,23 @@ static void pool_core(struct tree *tree, const struct member *thread)
 }
 
 /* Threads that share slots are judged together. Without a topology, their shares mean little. */
-static void judge_member(struct tree *tree, struct member *member)
+static struct flaw flaw_of(struct tree *tree, const struct member *member, bool with_errors)
 {
 	const struct model *model = tree->counts->model;
 	bool part_of_core =
 		model->core_slots && member->place.core < 0 && scope_cpu(&member->scope->of) >= 0;
 
-	if (!member->flaw.kind) {
-		pool_core(tree, member);
-		valuer_level_1(&tree->valuer, &tree->core);
-		tree->core.sliced = is_sliced(member->scope);
-		member->flaw =
-			(part_of_core ? sense_of_events : sense_of_level_1)(model, &tree->core);
-	}
+	pool_core(tree, member);
+	valuer_level_1(&tree->valuer, &tree->core, with_errors);
+	tree->core.sliced = is_sliced(member->scope);
+	return (part_of_core ? sense_of_events : sense_of_level_1)(model, &tree->core);
+}
+
+/* An error only widens the margins, so it is worked out only for counts that fail without it. */
+static void judge_member(struct tree *tree, struct member *member)
+{
+	if (!member->flaw.kind && flaw_of(tree, member, false).kind)
+		member->flaw = flaw_of(tree, member, true);
 	for (struct member *other = member->sibling; member->flaw.kind && other != member;
 	     other = other->sibling)
 		if (!other->flaw.kind)

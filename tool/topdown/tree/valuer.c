@@ -111,9 +111,11 @@ static double error_of(struct valuer *valuer, const struct model_node *node, dou
 	const struct model *model = valuer->counts->model;
 	double gradient[MODEL_MAX_EVENTS], error;
 
+	if (valuer->marked && model_eval_rests_on_marked(valuer->eval, node->index))
+		return NAN;
 	model_eval_input_gradient(valuer->eval, node->index, gradient);
 	error = pool_error(valuer->pool, &node->inputs, gradient);
-	if (model->perf_metrics)
+	if (node->reads_metrics)
 		error = combined(error, rounding_error(model, node, totals, gradient));
 	return combined(error, sampling_error(valuer->pool, node, value));
 }
@@ -136,7 +138,7 @@ static struct value value_of(struct valuer *valuer, const struct model_node *nod
 		return value;
 	}
 	value.value = result->value;
-	value.error = with_error ? error_of(valuer, node, value.value, totals) : NAN;
+	value.error = with_error ? error_of(valuer, node, value.value, totals) : 0;
 	value.coverage = pool_coverage(valuer->pool, events, totals);
 	value.over_own = result->over_own == MODEL_OVER;
 	value.over = result->over == MODEL_OVER;
@@ -158,6 +160,7 @@ static const struct model_value *run(struct valuer *valuer, double *totals, doub
 
 	pool_totals(valuer->pool, totals);
 	results = evaluate(valuer->eval, totals, &constants);
+	valuer->marked = false;
 	if (valuer->printed) {
 		pool_printed(valuer->pool, valuer->printed);
 		model_eval_replace(valuer->eval, valuer->printed);
@@ -180,8 +183,12 @@ void valuer_fill(struct valuer *valuer, struct row *row, double nr_cpus, enum in
 	const struct model_value *results = run(valuer, row->totals, nr_cpus, model_eval_run);
 	const bool *planned = valuer->printed ? NULL : valuer->counts->planned;
 	const struct model *model = valuer->counts->model;
+	const bool *lacks_variance = pool_lacks_variance(valuer->pool);
 	struct value *values = row->values;
 
+	if (lacks_variance)
+		model_eval_mark(valuer->eval, lacks_variance);
+	valuer->marked = lacks_variance;
 	for (int i = 0, nr = model->nr_values; i < nr; i++) {
 		const struct model_node *node = &model->nodes[i];
 
@@ -198,7 +205,7 @@ void valuer_fill(struct valuer *valuer, struct row *row, double nr_cpus, enum in
 	}
 }
 
-void valuer_level_1(struct valuer *valuer, struct row *row)
+void valuer_level_1(struct valuer *valuer, struct row *row, bool with_errors)
 {
 	const struct model_value *results = run(valuer, row->totals, NAN, model_eval_level_1);
 	const struct model *model = valuer->counts->model;
@@ -206,8 +213,8 @@ void valuer_level_1(struct valuer *valuer, struct row *row)
 	for (int r = 0; r < model->roots.nr; r++) {
 		int root = model->roots.at[r];
 
-		row->values[root] =
-			value_of(valuer, &model->nodes[root], &results[root], row->totals, true);
+		row->values[root] = value_of(valuer, &model->nodes[root], &results[root],
+					     row->totals, with_errors);
 	}
 }
 

@@ -6,16 +6,15 @@
 #include "topdown/tree/pool.h"
 #include "topdown/tree/tree.h"
 
-#define LEVEL_1_FIELDS 4 /* the first of PERF_METRICS, which add up to all slots */
-
 struct valuer {
 	const struct counts *counts;
 	struct model_eval *eval;
 	struct pool *pool; /* the caller fills it */
 	double *printed;   /* by node, at the last run; NULL unless the counts have such values */
+	bool marked;	   /* the evaluator knows which of that run's events lack a variance */
 };
 
-/* Which values get a 95% interval, the dearest part of them. The others' are NaN. */
+/* Which values get a 95% interval, the dearest part of them. The others' errors are 0. */
 enum intervals {
 	OF_CORE_NODES = 1 << 0, /* those that are core_scoped */
 	OF_THREAD_NODES = 1 << 1,
@@ -30,7 +29,7 @@ void valuer_free(struct valuer *valuer);
 void valuer_fill(struct valuer *valuer, struct row *row, double nr_cpus, enum intervals intervals);
 
 /* The same for the totals and level 1 alone, whose values' "over" then means nothing. */
-void valuer_level_1(struct valuer *valuer, struct row *row);
+void valuer_level_1(struct valuer *valuer, struct row *row, bool with_errors);
 
 /* The same for one node. */
 struct value valuer_one(struct valuer *valuer, int node, double nr_cpus);
