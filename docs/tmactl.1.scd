@@ -60,7 +60,9 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 
 *record* [*--dir* _DIR_ [*--max-size* _SIZE_] | *-o*|*--output* _FILE_] [*--interval* _TIME_] [*--for* _TIME_] [*--trigger* _CONDITION_]... [*--cooldown* _TIME_] [*--collector* *auto*|*module*|*perf*] [*-C*|*--cpus* _LIST_] [_COUNTING_] [*--by* *cgroup*|*process*] [*--keys* _N_]
 	Save each second's counts, or each *--interval*'s, in rotating files of at
-	most *--max-size* (4G) in all. If no collection is running, start one, as
+	most *--max-size* (4G) in all. Once they fill that, old time is rolled up
+	into intervals of 10 minutes, but for the time around triggers, and the
+	oldest is deleted. If no collection is running, start one, as
 	*start* does, for as long as it records. When a _CONDITION_ such as
 	*'contention_cost>15 for 3s'* holds, save what *why* finds, once in
 	each *--cooldown* (5m) at most.

@@ -13,8 +13,8 @@ bench: $(addprefix $(BUILD)/,bench/pace bench/report_scale programs/waiting) ## 
 bench-report: $(BUILD)/bench/report_scale ## Time the report on up to 1,024 simulated CPUs
 	@$<
 
-bench-recording: $(BUILD)/bench/record_day $(BUILD)/tmactl ## Record a day of 128 simulated CPUs (5 GB)
-	@$< $(BUILD)/tmactl $(BUILD)/bench/day
+bench-recording: $(BUILD)/bench/record_day $(BUILD)/tmactl ## Record days of simulated CPUs (5 GB); B=day, month or full-month
+	@$< $(BUILD)/tmactl $(BUILD)/bench/day $(B)
 
 bench-perfdata: $(BUILD)/tmactl ## Time lines -i beside perf c2c report, on large files (16 GiB of memory)
 	@scripts/need time python3-zstandard

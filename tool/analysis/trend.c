@@ -101,6 +101,7 @@ int trend_read(struct trend *trend, const char *path, const struct when *when, s
 		return -1;
 	walk.window = source->window;
 	walk.step = (walk.window.to - walk.window.from) / TREND_POINTS + 1;
+	source->grain = walk.step;
 	result = source_run(&source, 1, NULL, FOREVER,
 			    &(struct sink){ add_interval, .context = &walk }, err);
 	end_point(&walk);

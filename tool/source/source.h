@@ -192,15 +192,16 @@ struct source {
 	struct machine machine;
 	struct sample_summary samples; /* complete after the run; see summary_move() */
 	struct wait_summary waits;
-	bool watching;	      /* see source_watch() */
-	struct notes notes;   /* on all its counts, as of the last drain */
-	bool recorded;	      /* its intervals are of the past, and time between them is a gap */
-	struct span window;   /* then the time that was asked for, or else all that there is */
-	bool standing;	      /* it reads the collection of "tmactl start", */
-	bool has_gaps;	      /* and is a total that lacks whole seconds of it; */
-	bool paused;	      /* which is paused or stopped, */
-	bool started;	      /* or which it started itself, and stops at the close */
-	bool lent;	      /* another command has some of its counters */
+	bool watching;	    /* see source_watch() */
+	struct notes notes; /* on all its counts, as of the last drain */
+	bool recorded;	    /* its intervals are of the past, and time between them is a gap */
+	struct span window; /* then the time that was asked for, or else all that there is */
+	int64_t grain;	    /* its user may set it: intervals can come joined, up to this length */
+	bool standing;	    /* it reads the collection of "tmactl start", */
+	bool has_gaps;	    /* and is a total that lacks whole seconds of it; */
+	bool paused;	    /* which is paused or stopped, */
+	bool started;	    /* or which it started itself, and stops at the close */
+	bool lent;	    /* another command has some of its counters */
 	unsigned int replans; /* how often it has moved on to another such collection */
 };
 

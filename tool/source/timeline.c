@@ -224,6 +224,11 @@ static void mention_damage(struct timeline *timeline, const char *path)
 	     "%.300s is damaged, and no interval of that time is whole", path);
 }
 
+static bool summary_serves(struct span span, void *source)
+{
+	return span.to - span.from <= ((const struct source *)source)->grain;
+}
+
 static int walk_files(struct timeline *timeline, struct error *err)
 {
 	for (size_t i = 0; i < timeline->files.nr && !timeline->result; i++) {
@@ -313,6 +318,10 @@ static int drain(struct source *source, bool last __attribute__((unused)), const
 	const char *kind = key_kind_names[timeline->keys];
 
 	timeline->sink = sink;
+	if (source->grain)
+		reader_use_summaries(timeline->reader, summary_serves, source);
+	if (!timeline->keys)
+		reader_skip_names(timeline->reader);
 	if (walk(timeline, err))
 		return -1;
 	mention_host_and_clock(timeline);

@@ -12,6 +12,7 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/escape.h"
+#include "util/strbuf.h"
 
 #define JITTER ((int64_t)(100 * NS_PER_MS))
 /* Intervals need not begin where a window does. */
@@ -49,6 +50,12 @@ static bool is_same_kind(const struct window_sum *window, const struct interval 
 	       !window_sum_no_counters(window);
 }
 
+static void widen_joined(struct span *joined, struct span span)
+{
+	joined->from = joined->to ? MIN(joined->from, span.from) : span.from;
+	joined->to = MAX(joined->to, span.to);
+}
+
 int window_sum_add(const struct interval *interval, void *context, struct error *err)
 {
 	struct window_sum *window = context;
@@ -58,7 +65,10 @@ int window_sum_add(const struct interval *interval, void *context, struct error 
 		sum_clear(&window->sum);
 		window->covered.nr = window->nr_runs = 0;
 		window->changed = interval->span.from;
+		window->joined = (struct span){ 0 };
 	}
+	if (interval->joined)
+		widen_joined(&window->joined, interval->span);
 	if (interval->description && interval->description != window->description) {
 		json_decref(window->description);
 		window->description = json_incref(interval->description);
@@ -129,6 +139,28 @@ static void note_formulas(struct window_sum *window, int part)
 	free(safe);
 }
 
+/* It goes with the omissions, as those are shown however little room a report has. */
+static void note_moved_edges(struct window_sum *window, struct span asked)
+{
+	struct span joined = window->joined;
+	char from[WHEN_SIZE], to[WHEN_SIZE];
+	STRBUF(moves);
+
+	if (!joined.to || span_is_within(joined, asked))
+		return;
+	if (joined.from < asked.from)
+		strbuf_add(&moves, "start was moved from %s to %s",
+			   when_clock(asked.from, joined.to, from),
+			   when_clock(joined.from, joined.to, to));
+	if (joined.to > asked.to)
+		strbuf_join(&moves, ", and its ", "end was moved from %s to %s",
+			    when_clock(asked.to, joined.to, from),
+			    when_clock(joined.to, joined.to, to));
+	notes_add(&window->sum.reading.part->omissions,
+		  "The window's %s: that time has been rolled up into longer intervals.",
+		  moves.text);
+}
+
 void window_sum_finish(struct window_sum *window, struct span asked)
 {
 	struct counts *first = &window->sum.reading.part[0];
@@ -142,6 +174,7 @@ void window_sum_finish(struct window_sum *window, struct span asked)
 			  "Some of the time is there twice: the clock was set back, or "
 			  "recordings overlap.");
 	find_gaps(window, asked);
+	note_moved_edges(window, asked);
 	if (window->changed)
 		notes_add(&first->notes,
 			  "The time before %s is left out: it has another CPU model, SMT "
@@ -239,6 +272,7 @@ int window_sum_read(struct window_sum *window, const struct source_spec *spec,
 
 	if (!source)
 		return -1;
+	source->grain = TIME_MAX;
 	window->standing = source->standing;
 	window->sum.filter = spec->filter;
 	window->sum.skip_names = source->recorded && !spec->keys;

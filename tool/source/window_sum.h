@@ -23,6 +23,7 @@ struct window_sum {
 	size_t nr_runs;
 	json_t *description; /* the last; NULL if there is only the module's history */
 	int64_t changed;     /* when the counts before stopped fitting those after, or 0 */
+	struct span joined;  /* around the intervals that are sums of several; zeroes if none */
 };
 
 /* What was added before is dropped if it was measured in another way. @context is the sum. */

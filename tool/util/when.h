@@ -25,6 +25,16 @@ static inline double span_seconds(struct span span)
 	return (double)(span.to - span.from) / 1e9;
 }
 
+static inline bool span_overlaps(struct span a, struct span b)
+{
+	return a.from < b.to && b.from < a.to;
+}
+
+static inline bool span_is_within(struct span inner, struct span outer)
+{
+	return inner.from >= outer.from && inner.to <= outer.to;
+}
+
 /* Whether most of the shorter of the two lies within the other. */
 static inline bool span_belongs(struct span span, struct span window)
 {

@@ -64,7 +64,7 @@ const struct command cmd_record = {
 	/* clang-format off */
 	.options = OPTIONS(
 		USE(DIR, "rotating files there (default: " RECORDING_DIR_DEFAULT ")"),
-		USE(MAX_SIZE, "for all of them; the oldest go first (default: 4G)"),
+		USE(MAX_SIZE, "for all of them; old ones are rolled up (default: 4G)"),
 		USE(OUTPUT, "one new file instead"),
 		USE(INTERVAL, "coarser than 1s, to keep more in the same room"), USE(FOR),
 		USE(TRIGGER, "then save what 'tmactl why' finds; may be repeated"),

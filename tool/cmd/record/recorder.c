@@ -11,6 +11,7 @@
 #include "os/workload.h"
 #include "source/recording/description.h"
 #include "source/recording/directory.h"
+#include "source/recording/own_files.h"
 #include "source/recording/writer.h"
 #include "topdown/counts/sum.h"
 #include "topdown/tree/tree.h"
@@ -170,7 +171,7 @@ static char *trigger_job_stem(const struct recorder *recorder, int64_t time)
 
 	if (recorder->dir)
 		return recording_dir_stem(recorder->dir, time);
-	stamp = recording_dir_stamp(time);
+	stamp = own_file_stamp(time);
 	stem = xasprintf("%s-%s", recorder->options->file, stamp);
 	free(stamp);
 	return stem;
@@ -181,7 +182,10 @@ static void start_trigger_job(struct recorder *recorder)
 	const struct recorder_options *options = recorder->options;
 	char clock[WHEN_SIZE], zone[WHEN_SIZE], *stem, *heading;
 	int64_t time = recorder->span.to;
+	struct error why;
 
+	if (recorder->dir && recording_dir_mark_trigger(recorder->dir, time, &why))
+		notice("the time around this trigger will be rolled up: %s", why.message);
 	stem = trigger_job_stem(recorder, time);
 	heading = xasprintf("'%s' fired at %s %s", recorder->fired->text,
 			    when_clock(time, 0, clock), when_zone(time, zone));
@@ -231,6 +235,11 @@ static int end_turn(bool last, void *context, struct error *err)
 
 	if ((last && store(recorder, err)) || sync_files(recorder, err))
 		return -1;
+	/* Summaries only save readers time, so a full disk may keep the last ones out. */
+	if (last && recorder->writer) {
+		writer_end_summaries(recorder->writer);
+		writer_flush(recorder->writer, IGNORE_ERROR);
+	}
 	return last ? 0 : tend_trigger_job(recorder, err);
 }
 
@@ -278,6 +287,8 @@ static int open_files(struct recorder *recorder, struct error *err)
 	else
 		recorder->dir =
 			recording_dir_open(options->directory, options->max_size, origin, err);
+	if (recorder->writer)
+		writer_summarize(recorder->writer, true);
 	json_decref(origin);
 	return recorder->writer || recorder->dir ? 0 : -1;
 }

@@ -22,12 +22,15 @@ enum block_kind {
 	BLOCK_INTERVAL = 2,
 	BLOCK_END = 3,
 	BLOCK_REPEAT = 4,
+	BLOCK_SUMMARY = 5,
 };
 
 struct block {
 	unsigned int version;
 	unsigned int kind;
-	/* The checksum of the description that it is or needs. In BLOCK_END, the header's offset.
+	/*
+	 * The checksum of the description that it is or needs. In BLOCK_END, the header's offset,
+	 * and in BLOCK_SUMMARY how far before that its first interval begins.
 	 */
 	uint32_t key;
 	uint32_t size; /* of the compressed body */

@@ -13,6 +13,9 @@ enum section {
 	SECTION_NOTE = 4,
 	SECTION_RUN = 5,
 	SECTION_RUSAGE = 6,
+	SECTION_JOINED = 7,
+	SECTION_SPREADS = 8,
+	SECTION_ESTIMATED = 9,
 };
 
 enum products {
@@ -29,6 +32,8 @@ enum products {
 
 /* Whether @interval is within these limits, and so can be read again. */
 bool body_fits(const struct interval *interval);
+/* How the tallies of @interval that have products are written. */
+enum products body_products(const struct interval *interval);
 /* Appends to @body. */
 void body_encode(struct bytes *body, const struct interval *interval);
 
@@ -37,6 +42,9 @@ struct body_reader;
 
 struct body_reader *body_reader_new(void);
 void body_reader_free(struct body_reader *decoder);
+
+/* From now on it passes over cgroups and processes. */
+void body_reader_skip_names(struct body_reader *decoder);
 
 /* NULL if @body is malformed. The interval lasts until the next call, and no longer than @header.
  */

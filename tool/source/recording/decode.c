@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "source/recording/body.h"
+#include "source/recording/spread.h"
 #include "util/alloc.h"
 #include "util/cpuset.h"
 #include "util/escape.h"
@@ -20,7 +21,9 @@ struct body_reader {
 	const struct recording_header *header;
 	struct interval interval;
 	struct run run;
-	struct counts *counts; /* the part that is being read */
+	struct counts *counts;	    /* the part that is being read */
+	struct scope_counts *scope; /* its last source, unless that was passed over */
+	bool skip_names;
 	struct scope_counts *scopes[READING_MAX_PARTS];
 	char *notes[READING_MAX_PARTS][BODY_MAX_NOTES];
 	struct set sets[BODY_MAX_SETS];
@@ -45,6 +48,11 @@ void body_reader_free(struct body_reader *decoder)
 		free(decoder->scopes[i]);
 	free(decoder->chunks);
 	free(decoder);
+}
+
+void body_reader_skip_names(struct body_reader *decoder)
+{
+	decoder->skip_names = true;
 }
 
 /* Not zeroed. */
@@ -97,6 +105,7 @@ static void get_part(struct body_reader *decoder, struct cursor *section)
 	decoder->counts->start_time = (double)decoder->interval.span.from / 1e9;
 	decoder->counts->notes.at = decoder->notes[part];
 	decoder->nr_sets = 0;
+	decoder->scope = NULL;
 }
 
 static void get_set(struct body_reader *decoder, struct cursor *section)
@@ -114,18 +123,6 @@ static void get_set(struct body_reader *decoder, struct cursor *section)
 		uint64_t event = cursor_number(section, decoder->header->nr_events[part]);
 
 		set->event[i] = event ? decoder->header->event[part][event - 1] : -1;
-	}
-}
-
-static void multiply_sums(struct tally *tally)
-{
-	double *product = tally->products;
-
-	*product++ = tally->weight * tally->weight;
-	for (int j = 0; j < tally->nr_events; j++) {
-		*product++ = tally->weight * tally->sum[j];
-		for (int i = 0; i <= j; i++)
-			*product++ = tally->sum[i] * tally->sum[j];
 	}
 }
 
@@ -149,7 +146,7 @@ static void get_tally(struct body_reader *decoder, struct cursor *section, struc
 	if (products != PRODUCTS_NONE)
 		tally->products = take(decoder, TALLY_PRODUCTS(set->nr_events) * sizeof(double));
 	if (products == PRODUCTS_OF_SUMS)
-		multiply_sums(tally);
+		tally_multiply_sums(tally);
 	for (int i = 0; products == PRODUCTS_STORED && i < TALLY_PRODUCTS(set->nr_events); i++)
 		tally->products[i] = cursor_float(section);
 }
@@ -184,10 +181,15 @@ static void get_names(struct body_reader *decoder, struct cursor *section,
 static void get_scope(struct body_reader *decoder, struct cursor *section)
 {
 	struct scope_counts **scopes = &decoder->scopes[decoder->interval.reading.nr_parts - 1];
-	struct scope_counts *scope = APPEND(*scopes, decoder->counts->nr_scopes);
+	struct scope of = get_identity(decoder, section);
+	struct scope_counts *scope;
 
+	decoder->scope = NULL;
+	if (of.name && decoder->skip_names)
+		return;
+	decoder->scope = scope = APPEND(*scopes, decoder->counts->nr_scopes);
 	decoder->counts->scopes = *scopes;
-	scope->of = get_identity(decoder, section);
+	scope->of = of;
 	scope->seconds = get_count(section) / 1e9;
 	scope->weight = get_count(section);
 	scope->dropped = get_count(section);
@@ -202,6 +204,21 @@ static void get_scope(struct body_reader *decoder, struct cursor *section)
 		scope->of.born = cursor_number(section, UINT64_MAX);
 	if (scope->of.kind == SCOPE_CGROUP && section->at < section->end)
 		get_names(decoder, section, &scope->names);
+}
+
+static void get_spreads(struct scope_counts *scope, struct cursor *section)
+{
+	for (size_t i = 0; scope && i < scope->nr_tallies && !section->bad; i++)
+		if (scope->tallies[i].products)
+			spread_get(section, &scope->tallies[i]);
+}
+
+static void get_estimated(struct scope_counts *scope, struct cursor *section)
+{
+	if (!scope)
+		return;
+	scope->estimated = get_count(section);
+	scope->samples = get_count(section);
 }
 
 /* Notes are printed as our own words, so one from a file must not hold escape sequences. */
@@ -243,6 +260,12 @@ static void get_section(struct body_reader *decoder, uint64_t tag, struct cursor
 		get_run(decoder, section);
 	else if (tag == SECTION_RUSAGE)
 		get_rusage(&decoder->run, section);
+	else if (tag == SECTION_JOINED)
+		decoder->interval.joined = true;
+	else if (tag == SECTION_SPREADS)
+		get_spreads(decoder->scope, section);
+	else if (tag == SECTION_ESTIMATED)
+		get_estimated(decoder->scope, section);
 	else if (tag == SECTION_PART)
 		get_part(decoder, section);
 	else if (tag <= SECTION_RUN && (!tag || !decoder->counts))
@@ -264,6 +287,7 @@ const struct interval *body_decode(struct body_reader *decoder,
 	decoder->header = header;
 	decoder->interval = (struct interval){ .span = span, .description = header->json };
 	decoder->counts = NULL;
+	decoder->scope = NULL;
 	decoder->run = (struct run){ 0 };
 	decoder->nr_tallies = decoder->chunks_used = decoder->left = 0;
 	while (cursor.at < cursor.end) {

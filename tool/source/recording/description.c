@@ -93,6 +93,40 @@ json_t *description_of(const struct reading *reading, json_t *origin)
 	return description;
 }
 
+static bool are_alike(const struct counts *a, const struct counts *b)
+{
+	if (a->model->flags != b->model->flags || strcmp(a->model->name, b->model->name) != 0)
+		return false;
+	if (a->privilege != b->privilege || a->keys != b->keys || a->tsc_hz != b->tsc_hz ||
+	    a->nr_places != b->nr_places || !a->planned != !b->planned)
+		return false;
+	if (a->nr_places && memcmp(a->places, b->places, a->nr_places * sizeof(*a->places)) != 0)
+		return false;
+	return !a->planned ||
+	       !memcmp(a->planned, b->planned, a->model->nr_events * sizeof(*a->planned));
+}
+
+bool description_is_alike(const struct reading *one, const struct reading *other)
+{
+	for (int i = 0; one->nr_parts == other->nr_parts && i < one->nr_parts; i++)
+		if (!are_alike(&one->part[i], &other->part[i]))
+			return false;
+	return one->nr_parts == other->nr_parts;
+}
+
+json_t *description_anew(const struct reading *reading, json_t *recorded, json_t *origin)
+{
+	json_t *description = description_of(reading, recorded);
+
+	json_object_update(description, origin);
+	for (int i = 0; i < reading->nr_parts; i++)
+		if (description_formulas(recorded, i))
+			json_object_set_new(
+				json_array_get(json_object_get(description, "parts"), i),
+				"formulas", json_string(description_formulas(recorded, i)));
+	return description;
+}
+
 const char *description_text(const json_t *description, const char *member)
 {
 	return json_string_value(json_object_get(description, member));
@@ -135,6 +169,20 @@ static int find_name(const char *const *names, const char *name)
 		if (!strcmp(names[i], name))
 			return i;
 	return -1;
+}
+
+static const char *const stage_names[] = { "", "recent", "at_triggers", "rolled_up", NULL };
+
+void description_set_stage(json_t *origin, enum stage stage)
+{
+	json_object_set_new(origin, "stage", json_string(stage_names[stage]));
+}
+
+enum stage description_stage(const json_t *description)
+{
+	int stage = find_name(stage_names, description_text(description, "stage") ?: "");
+
+	return stage < 0 ? STAGE_FIXED : stage;
 }
 
 /* By encoding: should a model's ever be corrected, the name would mean another event than it did.

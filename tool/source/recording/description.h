@@ -11,10 +11,28 @@ json_t *description_origin(char *const *command);
 /* @origin's members, and all that @reading has but its times, scopes and notes. */
 json_t *description_of(const struct reading *reading, json_t *origin);
 
+/* Whether description_of() gives the same for both. It is much cheaper than making them. */
+bool description_is_alike(const struct reading *one, const struct reading *other);
+
+/* description_of() for a reading from a file: what was @recorded stays, but for @origin's members.
+ */
+json_t *description_anew(const struct reading *reading, json_t *recorded, json_t *origin);
+
 /* One of its strings, or NULL. */
 const char *description_text(const json_t *description, const char *member);
 /* The version of the formulas for which the events of @part were chosen, or NULL. */
 const char *description_formulas(const json_t *description, int part);
+
+/* How far a file of a recorder's directory has been rolled up. */
+enum stage {
+	STAGE_FIXED, /* it never is: the file does not say */
+	STAGE_RECENT,
+	STAGE_AT_TRIGGERS, /* all but the time around triggers */
+	STAGE_ROLLED_UP,
+};
+
+void description_set_stage(json_t *origin, enum stage stage);
+enum stage description_stage(const json_t *description);
 
 /* Has @origin say that its runs had no counters, for this @cause. */
 void description_set_no_counters(json_t *origin, const struct error *cause);

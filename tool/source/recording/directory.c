@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Rotation. Files are numbered, since the clock can go back; only those named our way are removed.
- */
+/* Rotation. Files are numbered, since the clock can go back. */
 #include "source/recording/directory.h"
 
 #include <dirent.h>
@@ -10,42 +9,32 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/param.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "source/recording/block.h"
 #include "source/recording/reader.h"
+#include "source/recording/retention.h"
 #include "source/recording/writer.h"
 #include "util/alloc.h"
-#include "util/clock.h"
 #include "util/file.h"
-
-#define FILES_PER_DIR 16
-#define MAX_FILE_SIZE (256 << 20)
-#define DIGITS "[0-9][0-9][0-9][0-9][0-9][0-9]"
-#define OWN_NAMES DIGITS "*([0-9])-" DIGITS "[0-9][0-9]T" DIGITS "Z.@(tma|why.txt|why.json)"
 
 struct recording_dir {
 	char *directory;
 	int lock;
 	uint64_t max_size;
 	json_t *origin;
-	unsigned long number;  /* of the newest file */
-	struct writer *writer; /* of that one, once we have written to it */
+	struct writer *writer; /* of the newest file, once we have written to it */
 	char *path;
-	uint64_t others; /* the size of the other files */
+	uint64_t last_size;	/* that an interval added to it */
+	struct own_files files; /* the others, */
+	uint64_t others;	/* and their size */
+	uint64_t limit;		/* for all, from which on some are rolled up or removed */
+	bool summarizes;
 };
 
 static int is_recording(const struct dirent *entry)
 {
 	return !fnmatch("*" RECORDING_SUFFIX, entry->d_name, FNM_PERIOD);
-}
-
-static int is_own(const struct dirent *entry)
-{
-	return !fnmatch(OWN_NAMES, entry->d_name, FNM_EXTMATCH);
 }
 
 static int list(const char *directory, int (*filter)(const struct dirent *), struct paths *paths,
@@ -83,38 +72,39 @@ void paths_free(struct paths *paths)
 	*paths = (struct paths){ 0 };
 }
 
-static uint64_t size_of(const char *path)
-{
-	struct stat status;
-
-	return lstat(path, &status) ? 0 : status.st_size;
-}
-
-static bool is_open(const struct recording_dir *dir, const char *path)
-{
-	return dir->writer && !strcmp(path, dir->path);
-}
-
 int recording_dir_tidy(struct recording_dir *dir, struct error *err)
 {
-	uint64_t room = dir->max_size - (dir->writer ? writer_size(dir->writer) : 0);
-	struct paths own;
-	int result = list(dir->directory, is_own, &own, err);
+	struct writer *writer = dir->writer;
+	int result = own_files_refresh(&dir->files, dir->directory, writer ? dir->path : NULL, err);
 
-	dir->others = 0;
-	for (size_t i = 0; i < own.nr; i++) {
-		dir->number = MAX(dir->number, strtoul(strrchr(own.at[i], '/') + 1, NULL, 10));
-		dir->others += is_open(dir, own.at[i]) ? 0 : size_of(own.at[i]);
-	}
-	for (size_t i = 0; i < own.nr && dir->others > room && !result; i++) {
-		if (is_open(dir, own.at[i]))
-			continue;
-		dir->others -= MIN(dir->others, size_of(own.at[i]));
-		if (unlinkat(dir->lock, basename(own.at[i]), 0) && errno != ENOENT)
-			result = fail(err, errno, "cannot remove %.300s to make room: %s",
-				      own.at[i], strerror(errno));
-	}
-	paths_free(&own);
+	if (!result)
+		result = retention_apply(&dir->files, dir->lock, writer ? writer_size(writer) : 0,
+					 dir->max_size, err);
+	dir->others = own_files_total(&dir->files);
+	dir->limit = retention_limit(&dir->files, dir->max_size);
+	/* Their room would be taken from files that were written without them. */
+	dir->summarizes = !own_files_oldest(&dir->files, STAGE_FIXED);
+	return result;
+}
+
+/* Writes what is held, once there is room for it. */
+static int flush(struct recording_dir *dir, struct error *err)
+{
+	if (dir->others + writer_size(dir->writer) > dir->limit && recording_dir_tidy(dir, err))
+		return -1;
+	return writer_flush(dir->writer, err);
+}
+
+static int end_file(struct recording_dir *dir, struct error *err)
+{
+	int result;
+
+	if (!dir->writer)
+		return 0;
+	writer_end_summaries(dir->writer);
+	result = flush(dir, err) ?: writer_sync(dir->writer, err);
+	writer_close(dir->writer);
+	dir->writer = NULL;
 	return result;
 }
 
@@ -139,7 +129,8 @@ struct recording_dir *recording_dir_open(const char *directory, uint64_t max_siz
 	dir->directory = xstrdup(directory);
 	dir->lock = -1;
 	dir->max_size = max_size;
-	dir->origin = json_incref(origin);
+	dir->origin = origin ? json_copy(origin) : json_object();
+	description_set_stage(dir->origin, STAGE_RECENT);
 	if (!lock(dir, err))
 		return dir;
 	recording_dir_close(dir);
@@ -150,7 +141,8 @@ void recording_dir_close(struct recording_dir *dir)
 {
 	if (!dir)
 		return;
-	writer_close(dir->writer);
+	end_file(dir, IGNORE_ERROR);
+	own_files_free(&dir->files);
 	if (dir->lock >= 0)
 		close(dir->lock);
 	json_decref(dir->origin);
@@ -165,75 +157,91 @@ struct tail recording_dir_end(const char *directory)
 	struct paths own;
 	struct tail tail;
 
-	list(directory, is_own, &own, IGNORE_ERROR);
+	list(directory, own_file_matches, &own, IGNORE_ERROR);
 	tail = reader_tail(reader, own.at, own.nr);
 	paths_free(&own);
 	reader_free(reader);
 	return tail;
 }
 
-char *recording_dir_stamp(int64_t time)
-{
-	time_t seconds = time / (int64_t)NS_PER_S;
-	char stamp[32];
-	struct tm tm;
-
-	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime_r(&seconds, &tm));
-	return xstrdup(stamp);
-}
-
 char *recording_dir_stem(const struct recording_dir *dir, int64_t time)
 {
-	char *stamp = recording_dir_stamp(time);
-	char *stem = xasprintf("%s/%06lu-%s", dir->directory, dir->number, stamp);
+	char *stamp = own_file_stamp(time);
+	char *stem = xasprintf("%s/%06lu-%s", dir->directory, dir->files.number, stamp);
 
 	free(stamp);
 	return stem;
 }
 
+int recording_dir_mark_trigger(struct recording_dir *dir, int64_t time, struct error *err)
+{
+	AUTO_FREE char *stem = recording_dir_stem(dir, time);
+	AUTO_FREE char *path = xasprintf("%s" TRIGGER_SUFFIX, stem);
+	struct file file;
+	int result;
+
+	if (file_create(&file, path, FILE_NEW | FILE_PRIVATE, err))
+		return err->code == EEXIST ? 0 : -1;
+	result = file_sync(&file, err);
+	file_close(&file);
+	return result;
+}
+
 static int begin_file(struct recording_dir *dir, const struct interval *interval, struct error *err)
 {
-	char *stem;
+	AUTO_FREE char *stem = NULL;
 
-	if (recording_dir_sync(dir, err))
+	if (end_file(dir, err) || recording_dir_tidy(dir, err))
 		return -1;
-	writer_close(dir->writer);
-	dir->writer = NULL;
-	if (recording_dir_tidy(dir, err))
-		return -1;
-	dir->number++;
+	dir->files.number++;
 	stem = recording_dir_stem(dir, interval->span.from);
 	free(dir->path);
 	dir->path = xasprintf("%s" RECORDING_SUFFIX, stem);
-	free(stem);
 	dir->writer = writer_open(dir->path, WRITER_NEW, dir->origin, err);
-	if (!dir->writer || writer_add(dir->writer, interval, err))
+	return dir->writer ? 0 : -1;
+}
+
+static int hold(struct recording_dir *dir, const struct interval *interval, struct error *err)
+{
+	uint64_t before = writer_size(dir->writer);
+
+	writer_summarize(dir->writer, dir->summarizes);
+	if (writer_add(dir->writer, interval, err))
+		return -1;
+	dir->last_size = writer_size(dir->writer) - before;
+	return 0;
+}
+
+static int hold_in_new_file(struct recording_dir *dir, const struct interval *interval,
+			    struct error *err)
+{
+	if (begin_file(dir, interval, err) || hold(dir, interval, err))
 		return -1;
 	if (writer_size(dir->writer) <= dir->max_size)
 		return 0;
 	fail(err, EFBIG, "one interval takes %llu KiB, more than --max-size allows",
 	     (unsigned long long)writer_size(dir->writer) >> 10);
+	writer_retract(dir->writer);
 	return remedy(err, "Raise --max-size.");
 }
 
-static bool is_full(const struct recording_dir *dir)
-{
-	return writer_size(dir->writer) > MIN(dir->max_size / FILES_PER_DIR, MAX_FILE_SIZE);
-}
-
+/*
+ * Taking an interval back costs the file its last summaries. So its size is foretold from the one
+ * before, and it may turn out somewhat larger.
+ */
 int recording_dir_add(struct recording_dir *dir, const struct interval *interval, struct error *err)
 {
-	if (dir->writer && writer_add(dir->writer, interval, err))
-		return -1;
-	if (!dir->writer || is_full(dir)) {
-		if (dir->writer)
-			writer_retract(dir->writer);
-		if (begin_file(dir, interval, err))
+	uint64_t full = retention_file_size(dir->max_size);
+	uint64_t foretold = dir->summarizes ? dir->last_size : 0;
+
+	if (dir->writer && writer_size(dir->writer) + foretold <= full) {
+		if (hold(dir, interval, err))
 			return -1;
+		if (writer_size(dir->writer) <= full + (dir->summarizes ? full / 4 : 0))
+			return flush(dir, err);
+		writer_retract(dir->writer);
 	}
-	if (dir->others + writer_size(dir->writer) > dir->max_size && recording_dir_tidy(dir, err))
-		return -1;
-	return writer_flush(dir->writer, err);
+	return hold_in_new_file(dir, interval, err) ?: flush(dir, err);
 }
 
 int recording_dir_sync(struct recording_dir *dir, struct error *err)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A directory of recordings that stays within a size, by giving up its oldest files. */
+/* A directory of recordings that stays within a size, by rolling up and removing old files. */
 #ifndef SOURCE_RECORDING_DIRECTORY_H
 #define SOURCE_RECORDING_DIRECTORY_H
 
@@ -37,7 +37,7 @@ char *recording_dir_stem(const struct recording_dir *dir, int64_t time);
 /* Takes the size of such files into account, once they are written. */
 int recording_dir_tidy(struct recording_dir *dir, struct error *err);
 
-/* "20261225T031200Z", for a file's name. The caller frees it. */
-char *recording_dir_stamp(int64_t time);
+/* Has the intervals around @time stay as they are when their files are rolled up. */
+int recording_dir_mark_trigger(struct recording_dir *dir, int64_t time, struct error *err);
 
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "source/recording/body.h"
+#include "source/recording/spread.h"
 #include "util/alloc.h"
 
 /*
@@ -19,12 +20,20 @@ struct encoder {
 	struct bytes section;
 	const struct tally **sets; /* the first tally of each */
 	size_t nr_sets, last_set;
-	bool keep_products;
+	enum products products;
+	bool joined;
 };
+
+static uint64_t whole(double count)
+{
+	if (count >= 0x1p52)
+		return count >= 0x1p64 ? UINT64_MAX : (uint64_t)count;
+	return count > 0 ? (int64_t)(count + 0.5) : 0;
+}
 
 static void put_count(struct bytes *bytes, double count)
 {
-	bytes_put_number(bytes, count >= 0x1p64 ? UINT64_MAX : (uint64_t)round(fmax(count, 0)));
+	bytes_put_number(bytes, whole(count));
 }
 
 static void end_section(struct encoder *encoder, enum section tag, struct bytes *section)
@@ -59,18 +68,17 @@ static size_t set_of(struct encoder *encoder, const struct tally *tally)
 	return encoder->last_set = encoder->nr_sets - 1;
 }
 
-static enum products products_of(const struct encoder *encoder, const struct tally *tally)
+enum products body_products(const struct interval *interval)
 {
-	if (!tally->products)
-		return PRODUCTS_NONE;
-	if (encoder->keep_products)
-		return PRODUCTS_STORED;
-	return PRODUCTS_OF_SUMS;
+	if (interval->joined)
+		return PRODUCTS_OF_SUMS;
+	return interval->run || span_seconds(interval->span) >= LONG_INTERVAL_S ? PRODUCTS_STORED :
+										  PRODUCTS_OF_SUMS;
 }
 
 static void put_tally(struct encoder *encoder, const struct tally *tally)
 {
-	enum products products = products_of(encoder, tally);
+	enum products products = tally->products ? encoder->products : PRODUCTS_NONE;
 	struct bytes *section = &encoder->section;
 
 	bytes_put_number(section, set_of(encoder, tally) << 2 | products);
@@ -107,6 +115,26 @@ static void put_scope(struct encoder *encoder, const struct scope_counts *scope)
 		put_text(section, scope->names.container);
 	}
 	end_section(encoder, SECTION_SCOPE, section);
+	if (!(scope->estimated > 0 || scope->samples > 0))
+		return;
+	put_count(section, scope->estimated);
+	put_count(section, scope->samples);
+	end_section(encoder, SECTION_ESTIMATED, section);
+}
+
+static void put_spreads(struct encoder *encoder, const struct scope_counts *scope)
+{
+	for (size_t i = 0; i < scope->nr_tallies; i++) {
+		struct tally stored = scope->tallies[i];
+
+		stored.weight = (double)whole(stored.weight);
+		for (int event = 0; event < stored.nr_events; event++)
+			stored.sum[event] = (double)whole(stored.sum[event]);
+		if (stored.products)
+			spread_put(&encoder->section, &stored);
+	}
+	if (encoder->section.size)
+		end_section(encoder, SECTION_SPREADS, &encoder->section);
 }
 
 static void put_part(struct encoder *encoder, const struct counts *counts)
@@ -114,8 +142,11 @@ static void put_part(struct encoder *encoder, const struct counts *counts)
 	encoder->nr_sets = 0;
 	put_count(&encoder->section, counts->seconds * 1e9);
 	end_section(encoder, SECTION_PART, &encoder->section);
-	for (size_t i = 0; i < counts->nr_scopes; i++)
+	for (size_t i = 0; i < counts->nr_scopes; i++) {
 		put_scope(encoder, &counts->scopes[i]);
+		if (encoder->joined)
+			put_spreads(encoder, &counts->scopes[i]);
+	}
 	for (size_t i = 0; i < counts->notes.nr && i < BODY_MAX_NOTES; i++) {
 		put_text(&encoder->section, counts->notes.at[i]);
 		end_section(encoder, SECTION_NOTE, &encoder->section);
@@ -157,9 +188,11 @@ bool body_fits(const struct interval *interval)
 void body_encode(struct bytes *body, const struct interval *interval)
 {
 	struct encoder encoder = { .body = body,
-				   .keep_products = interval->run || span_seconds(interval->span) >=
-									     LONG_INTERVAL_S };
+				   .products = body_products(interval),
+				   .joined = interval->joined };
 
+	if (interval->joined)
+		end_section(&encoder, SECTION_JOINED, &encoder.section);
 	if (interval->run)
 		put_run(&encoder, interval->run);
 	for (int i = 0; i < interval->reading.nr_parts; i++)

@@ -12,6 +12,7 @@
 
 #include "source/recording/block.h"
 #include "source/recording/body.h"
+#include "source/recording/summary_list.h"
 #include "util/alloc.h"
 
 #define SEARCH_SIZE 4096
@@ -27,6 +28,9 @@ struct reader {
 	struct boot clock;
 	int64_t step;	   /* from the header's clock to that one */
 	int64_t last_step; /* of an interval that was visited */
+	bool rolled_up;	   /* by the header */
+	summary_test *serves;
+	void *serves_context;
 
 	/* Of the file at hand: */
 	const char *path;
@@ -34,7 +38,9 @@ struct reader {
 	uint64_t size, offset;
 	uint64_t wasted;
 	bool any_sound;
+	bool unreadable;
 	struct damage damage;
+	struct summary_list summaries; /* that serve the walk */
 };
 
 bool recording_probe(const char *path)
@@ -87,6 +93,17 @@ void reader_use_clock(struct reader *reader, const struct boot *clock)
 	reader->step = boot_step(&own, clock);
 }
 
+void reader_use_summaries(struct reader *reader, summary_test *serves, void *context)
+{
+	reader->serves = serves;
+	reader->serves_context = context;
+}
+
+void reader_skip_names(struct reader *reader)
+{
+	body_reader_skip_names(reader->decoder);
+}
+
 int64_t reader_step(const struct reader *reader)
 {
 	return reader->last_step;
@@ -99,16 +116,22 @@ json_t *reader_description(const struct reader *reader)
 
 struct damage reader_damage(const struct reader *reader)
 {
-	return reader->damage;
+	struct damage damage = reader->damage;
+
+	damage.unreadable = reader->unreadable;
+	return damage;
 }
 
 /* A sector that cannot be read is damage like any other. */
-static bool fetch(const struct reader *reader, void *data, size_t size, uint64_t offset)
+static bool fetch(struct reader *reader, void *data, size_t size, uint64_t offset)
 {
-	return pread(reader->fd, data, size, (off_t)offset) == (ssize_t)size;
+	ssize_t got = pread(reader->fd, data, size, (off_t)offset);
+
+	reader->unreadable |= got < 0;
+	return got == (ssize_t)size;
 }
 
-static bool fetch_header(const struct reader *reader, uint64_t offset, struct block *block)
+static bool fetch_header(struct reader *reader, uint64_t offset, struct block *block)
 {
 	uint8_t header[BLOCK_HEADER_SIZE];
 
@@ -144,12 +167,17 @@ static int check_file(struct reader *reader, struct error *err)
 	return remedy(err, "Open it with a newer tmactl.");
 }
 
+static void rewind_file(struct reader *reader)
+{
+	reader->offset = reader->wasted = 0;
+	reader->any_sound = reader->unreadable = false;
+	reader->damage = (struct damage){ 0 };
+}
+
 static int open_file(struct reader *reader, const char *path, struct error *err)
 {
 	reader->path = path;
-	reader->offset = reader->wasted = 0;
-	reader->any_sound = false;
-	reader->damage = (struct damage){ 0 };
+	rewind_file(reader);
 	reader->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (reader->fd < 0)
 		return fail(err, errno, "cannot open %.300s: %s", path, strerror(errno));
@@ -162,6 +190,7 @@ static int open_file(struct reader *reader, const char *path, struct error *err)
 static int close_file(struct reader *reader, int result, struct error *err)
 {
 	close(reader->fd);
+	summary_list_free(&reader->summaries);
 	if (result || reader->any_sound)
 		return result;
 	if (!reader->size)
@@ -172,7 +201,7 @@ static int close_file(struct reader *reader, int result, struct error *err)
 }
 
 /* The offset of the next magic at or after @from, or the file's size. */
-static uint64_t search(const struct reader *reader, uint64_t from)
+static uint64_t search(struct reader *reader, uint64_t from)
 {
 	uint8_t data[SEARCH_SIZE];
 
@@ -241,6 +270,7 @@ static int take_description(struct reader *reader, const struct block *block, st
 	reader->key = block->key;
 	if (!recording_header_load(&reader->header, reader->body.at, reader->body.size, &cause)) {
 		reader_use_clock(reader, &reader->clock);
+		reader->rolled_up = description_stage(reader->header.json) > STAGE_RECENT;
 		return 1;
 	}
 	if (cause.code != ENOTSUP)
@@ -279,6 +309,42 @@ static int take_interval(struct reader *reader, const struct block *block,
 	return 1;
 }
 
+/* Moves on to the end of the longest summary that begins with @first, if a sound one serves. */
+static bool take_summary(struct reader *reader, const struct block *first, struct span window,
+			 struct interval *interval)
+{
+	uint64_t start = reader->offset;
+	const struct summary *summary;
+
+	while ((summary = summary_list_next(&reader->summaries, start, first))) {
+		struct block block = summary->block;
+
+		block.key = first->key;
+		if (!span_is_within(span_of(reader, &block), window) ||
+		    !reader->serves(span_of(reader, &block), reader->serves_context))
+			continue;
+		reader->offset = summary->offset;
+		if (take_interval(reader, &block, interval)) {
+			pass_block(reader, &block);
+			return true;
+		}
+		reader->offset = start;
+	}
+	return false;
+}
+
+/* A summary comes after its intervals, so the headers are gone through once beforehand. */
+static void list_summaries(struct reader *reader)
+{
+	struct block block;
+
+	for (; next_block(reader, &block); pass_block(reader, &block))
+		if (block.kind == BLOCK_SUMMARY)
+			summary_list_add(&reader->summaries, reader->offset, &block);
+	summary_list_sort(&reader->summaries);
+	rewind_file(reader);
+}
+
 /* An end block has the times as they were recorded, and serves only if no clock was set since. */
 static bool fetch_true_end(struct reader *reader, struct block *end)
 {
@@ -290,6 +356,43 @@ static bool fetch_true_end(struct reader *reader, struct block *end)
 	return fetch_end(reader, end);
 }
 
+/* Only its body says whether an interval of a rolled-up file is one that was kept as it was. */
+static int take_if_wanted(struct reader *reader, const struct block *block, struct span window,
+			  struct interval *interval)
+{
+	struct span span = span_of(reader, block);
+	bool belongs = span_belongs(span, window);
+
+	if (!belongs && !(reader->rolled_up && span_overlaps(span, window)))
+		return 1;
+	if (!take_interval(reader, block, interval))
+		return 0;
+	if (!belongs && !interval->joined)
+		interval->reading.nr_parts = 0;
+	return 1;
+}
+
+/* Moves past @block, and fills @interval if that gives one for @window. */
+static int take_block(struct reader *reader, const struct block *block, struct span window,
+		      struct interval *interval, struct error *err)
+{
+	int sound = 1;
+
+	if (block->kind == BLOCK_INTERVAL && take_summary(reader, block, window, interval))
+		return 0;
+	if (block->kind == BLOCK_DESCRIPTION)
+		sound = take_description(reader, block, err);
+	else if (has_counts(block))
+		sound = take_if_wanted(reader, block, window, interval);
+	if (sound > 0) {
+		pass_block(reader, block);
+	} else if (!sound) {
+		reader->wasted += block->size;
+		skip_damage(reader);
+	}
+	return -(sound < 0);
+}
+
 static int walk_blocks(struct reader *reader, struct span window, interval_visitor *visit,
 		       void *context, struct error *err)
 {
@@ -298,24 +401,27 @@ static int walk_blocks(struct reader *reader, struct span window, interval_visit
 
 	while (!result && next_block(reader, &block)) {
 		struct interval interval = { 0 };
-		int sound = 1;
 
-		if (block.kind == BLOCK_DESCRIPTION)
-			sound = take_description(reader, &block, err);
-		else if (has_counts(&block) && span_belongs(span_of(reader, &block), window))
-			sound = take_interval(reader, &block, &interval);
-		if (sound < 0)
-			return -1;
-		if (!sound) {
-			reader->wasted += block.size;
-			skip_damage(reader);
-			continue;
-		}
-		pass_block(reader, &block);
-		if (interval.reading.nr_parts)
+		result = take_block(reader, &block, window, &interval, err);
+		if (!result && interval.reading.nr_parts)
 			result = visit(&interval, context, err);
 	}
 	return result;
+}
+
+int reader_describe(struct reader *reader, const char *path, struct error *err)
+{
+	struct block block;
+	int sound = 0;
+
+	if (open_file(reader, path, err))
+		return -1;
+	for (; !sound && next_block(reader, &block); pass_block(reader, &block))
+		if (block.kind == BLOCK_DESCRIPTION)
+			sound = take_description(reader, &block, err);
+	if (close_file(reader, -(sound < 0), err))
+		return -1;
+	return sound ? 0 : fail(err, ENODATA, "%.300s has no description", path);
 }
 
 int reader_walk(struct reader *reader, const char *path, struct span window,
@@ -328,6 +434,8 @@ int reader_walk(struct reader *reader, const char *path, struct span window,
 	if (fetch_true_end(reader, &end) &&
 	    (end.span.to < window.from || end.span.from > window.to))
 		return close_file(reader, 0, err);
+	if (reader->serves)
+		list_summaries(reader);
 	return close_file(reader, walk_blocks(reader, window, visit, context, err), err);
 }
 

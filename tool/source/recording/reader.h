@@ -15,6 +15,7 @@ struct damage {
 	uint64_t bytes;
 	uint64_t first; /* the offset at which it begins */
 	bool only_at_end;
+	bool unreadable; /* the system failed a read */
 };
 
 struct reader;
@@ -31,9 +32,18 @@ void reader_use_clock(struct reader *reader, const struct boot *clock);
 int64_t reader_step(const struct reader *reader);
 
 /*
- * Visits the intervals of the file @path that belong to @window, in the file's order. Damage is no
- * failure. err->code is ENOTSUP for a file that needs a later tool, and EBADMSG for one without a
- * single sound block.
+ * From now on, a walk gives a summary in place of its intervals if it lies within the window and
+ * @serves agrees.
+ */
+typedef bool summary_test(struct span span, void *context);
+void reader_use_summaries(struct reader *reader, summary_test *serves, void *context);
+/* From now on, intervals come without their cgroups and processes. */
+void reader_skip_names(struct reader *reader);
+
+/*
+ * Visits the intervals of the file @path that belong to @window, in the file's order. One that
+ * was rolled up belongs if any of it does. Damage is no failure. err->code is ENOTSUP for a file
+ * that needs a later tool, and EBADMSG for one without a single sound block.
  */
 int reader_walk(struct reader *reader, const char *path, struct span window,
 		interval_visitor *visit, void *context, struct error *err);
@@ -42,6 +52,8 @@ struct damage reader_damage(const struct reader *reader);
 
 /* The time around the file's intervals, from the headers alone. Fails as the walk does. */
 int reader_span(struct reader *reader, const char *path, struct span *span, struct error *err);
+/* Reads the file's first sound description. Fails as the walk does, or with ENODATA. */
+int reader_describe(struct reader *reader, const char *path, struct error *err);
 /* The last description that was read, or NULL. */
 json_t *reader_description(const struct reader *reader);
 

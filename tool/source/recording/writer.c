@@ -9,17 +9,24 @@
 
 #include "source/recording/block.h"
 #include "source/recording/body.h"
+#include "source/recording/summarizer.h"
+#include "topdown/counts/arithmetic.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
 struct writer {
 	struct file file;
+	enum writer_mode mode;
 	json_t *origin;
 	json_t *description; /* the last that was added; NULL if the next interval needs one */
 	uint32_t key;
+	struct interval described;  /* a copy, without counts, of the one that it was made for */
+	json_t *described_origin;   /* and of the origin, which its owner may change */
 	struct span written, added; /* around the intervals in the file, and those held too */
 	struct bytes held, body;
 	ZSTD_CCtx *zstd;
+	bool summarizes;
+	struct summarizer summarizer;
 };
 
 struct writer *writer_open(const char *path, enum writer_mode mode, json_t *origin,
@@ -27,11 +34,11 @@ struct writer *writer_open(const char *path, enum writer_mode mode, json_t *orig
 {
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
-	if (file_create(&writer->file, path, mode == WRITER_REPLACE ? FILE_REPLACE : FILE_NEW,
-			err)) {
+	if (file_create(&writer->file, path, mode == WRITER_NEW ? FILE_NEW : FILE_REPLACE, err)) {
 		free(writer);
 		return NULL;
 	}
+	writer->mode = mode;
 	writer->origin = json_incref(origin);
 	writer->written = writer->added = (struct span){ TIME_MAX, 0 };
 	writer->zstd = ZSTD_createCCtx();
@@ -44,19 +51,76 @@ static int append_text(const char *text, size_t size, void *bytes)
 	return 0;
 }
 
-static int describe(struct writer *writer, const struct interval *interval, struct error *err)
+static struct summary_output summary_output(struct writer *writer)
 {
-	json_t *description = description_of(&interval->reading, writer->origin);
-	struct block block = { .kind = BLOCK_DESCRIPTION, .span = interval->span };
-	bool same;
+	return (struct summary_output){ &writer->held, writer->file.size, writer->zstd };
+}
 
+void writer_end_summaries(struct writer *writer)
+{
+	summarizer_end(&writer->summarizer, summary_output(writer));
+}
+
+void writer_summarize(struct writer *writer, bool wanted)
+{
+	if (!wanted)
+		summarizer_clear(&writer->summarizer);
+	writer->summarizes = wanted;
+}
+
+static json_t *description_for(const struct writer *writer, const struct interval *interval)
+{
+	json_t *description;
+
+	if (writer->mode == WRITER_REWRITE)
+		return description_anew(&interval->reading, interval->description, writer->origin);
+	description = description_of(&interval->reading, writer->origin);
 	if (interval->booted)
 		json_object_set_new(description, "booted", json_integer(interval->booted));
-	same = json_equal(description, writer->description);
+	return description;
+}
+
+static void forget_described(struct writer *writer)
+{
+	reading_free(&writer->described.reading);
+	json_decref(writer->described.description);
+	json_decref(writer->described_origin);
+	writer->described.description = writer->described_origin = NULL;
+}
+
+static void remember_described(struct writer *writer, const struct interval *interval)
+{
+	struct interval *copy = &writer->described;
+
+	forget_described(writer);
+	writer->described_origin = json_copy(writer->origin);
+	copy->description = json_incref(interval->description);
+	copy->booted = interval->booted;
+	copy->reading.nr_parts = interval->reading.nr_parts;
+	for (int i = 0; i < copy->reading.nr_parts; i++)
+		counts_add_header(&copy->reading.part[i], &interval->reading.part[i]);
+}
+
+static bool is_described(const struct writer *writer, const struct interval *interval)
+{
+	return writer->description && writer->described.booted == interval->booted &&
+	       writer->described.description == interval->description &&
+	       (!writer->origin || json_equal(writer->origin, writer->described_origin)) &&
+	       description_is_alike(&writer->described.reading, &interval->reading);
+}
+
+static int describe(struct writer *writer, const struct interval *interval, struct error *err)
+{
+	json_t *description = description_for(writer, interval);
+	struct block block = { .kind = BLOCK_DESCRIPTION, .span = interval->span };
+	bool same = json_equal(description, writer->description);
+
 	json_decref(writer->description);
 	writer->description = description;
+	remember_described(writer, interval);
 	if (same)
 		return 0;
+	writer_end_summaries(writer);
 	writer->body.size = 0;
 	json_dump_callback(description, append_text, &writer->body, JSON_COMPACT);
 	bytes_put(&writer->body, "\n", 1);
@@ -64,25 +128,37 @@ static int describe(struct writer *writer, const struct interval *interval, stru
 	return block_put(&writer->held, writer->zstd, block, &writer->body, err);
 }
 
-int writer_add(struct writer *writer, const struct interval *interval, struct error *err)
+static int put_interval(struct writer *writer, const struct interval *interval, struct error *err)
 {
 	struct block block = { .kind = interval->repeats ? BLOCK_REPEAT : BLOCK_INTERVAL,
+			       .key = writer->key,
 			       .span = interval->span };
+	uint64_t start = writer->file.size + writer->held.size;
 
+	writer->body.size = 0;
+	body_encode(&writer->body, interval);
+	writer->added.from = MIN(writer->added.from, interval->span.from);
+	writer->added.to = MAX(writer->added.to, interval->span.to);
+	if (block_put(&writer->held, writer->zstd, block, &writer->body, err))
+		return -1;
+	if (writer->summarizes)
+		summarizer_add(&writer->summarizer, interval, start, summary_output(writer));
+	return 0;
+}
+
+int writer_add(struct writer *writer, const struct interval *interval, struct error *err)
+{
 	if (!writer->zstd)
 		return fail(err, ENOMEM, "out of memory");
 	if (!body_fits(interval)) {
 		fail(err, EFBIG, "one interval has too many counts for a recording");
 		return remedy(err, "Collect fewer levels, or with fewer --keys.");
 	}
-	if (describe(writer, interval, err))
+	if (!summarizer_accepts(&writer->summarizer, interval))
+		writer_end_summaries(writer);
+	if (!is_described(writer, interval) && describe(writer, interval, err))
 		return -1;
-	block.key = writer->key;
-	writer->body.size = 0;
-	body_encode(&writer->body, interval);
-	writer->added.from = MIN(writer->added.from, interval->span.from);
-	writer->added.to = MAX(writer->added.to, interval->span.to);
-	return block_put(&writer->held, writer->zstd, block, &writer->body, err);
+	return put_interval(writer, interval, err);
 }
 
 uint64_t writer_size(const struct writer *writer)
@@ -94,6 +170,7 @@ void writer_retract(struct writer *writer)
 {
 	writer->held.size = 0;
 	writer->added = writer->written;
+	summarizer_clear(&writer->summarizer);
 	json_decref(writer->description);
 	writer->description = NULL;
 }
@@ -128,6 +205,7 @@ void writer_close(struct writer *writer)
 		writer_flush(writer, IGNORE_ERROR);
 	}
 	file_close(&writer->file);
+	forget_described(writer);
 	json_decref(writer->origin);
 	ZSTD_freeCCtx(writer->zstd);
 	bytes_free(&writer->held);

@@ -8,6 +8,7 @@
 enum writer_mode {
 	WRITER_NEW,	/* fails with EEXIST rather than touch a file that is there */
 	WRITER_REPLACE, /* what is there stays until the first writer_sync() */
+	WRITER_REWRITE, /* the same, for intervals from a file: they keep their descriptions */
 };
 
 struct writer;
@@ -15,6 +16,11 @@ struct writer;
 /* The members of @origin, to which it keeps a reference, go into each description. */
 struct writer *writer_open(const char *path, enum writer_mode mode, json_t *origin,
 			   struct error *err);
+
+/* Whether the intervals that are added from now on get summaries. At first they do not. */
+void writer_summarize(struct writer *writer, bool wanted);
+/* Adds, to what is held, the summaries of the last intervals. It goes before the close. */
+void writer_end_summaries(struct writer *writer);
 
 /* Encodes @interval, and holds it in memory. */
 int writer_add(struct writer *writer, const struct interval *interval, struct error *err);

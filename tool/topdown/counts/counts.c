@@ -83,8 +83,10 @@ static struct tally *tally_like(struct scope_counts *scope, const struct tally *
 
 	for (size_t i = 0; i < scope->nr_tallies; i++) {
 		tally = &scope->tallies[i];
-		if (tally->nr_events == part->nr_events && !tally->products == !part->products &&
-		    !memcmp(tally->event, part->event, size))
+		/* The first event mostly tells sets apart, without a call. */
+		if (tally->nr_events == part->nr_events &&
+		    (!size || tally->event[0] == part->event[0]) &&
+		    !tally->products == !part->products && !memcmp(tally->event, part->event, size))
 			return tally;
 	}
 	tally = APPEND(scope->tallies, scope->nr_tallies);
@@ -126,10 +128,22 @@ const char *counts_formulas(const struct counts *counts)
 	return counts->printed_by ?: counts->model->credit;
 }
 
+void tally_multiply_sums(struct tally *tally)
+{
+	double *product = tally->products;
+
+	*product++ = tally->weight * tally->weight;
+	for (int j = 0; j < tally->nr_events; j++) {
+		*product++ = tally->weight * tally->sum[j];
+		for (int i = 0; i <= j; i++)
+			*product++ = tally->sum[i] * tally->sum[j];
+	}
+}
+
 void scope_add_slice(struct scope_counts *scope, int nr_events, const int *events,
 		     const double *values, double weight)
 {
-	double products[TALLY_PRODUCTS(TALLY_MAX_EVENTS)] = { weight * weight };
+	double products[TALLY_PRODUCTS(TALLY_MAX_EVENTS)];
 	struct tally slice = {
 		.nr_events = nr_events, .weight = weight, .slices = 1, .products = products
 	};
@@ -137,10 +151,8 @@ void scope_add_slice(struct scope_counts *scope, int nr_events, const int *event
 	for (int j = 0; j < nr_events; j++) {
 		slice.event[j] = events[j];
 		slice.sum[j] = values[j];
-		products[TALLY_PRODUCT(0, j + 1)] = weight * values[j];
-		for (int i = 0; i <= j; i++)
-			products[TALLY_PRODUCT(i + 1, j + 1)] = values[i] * values[j];
 	}
+	tally_multiply_sums(&slice);
 	scope_add_tally(scope, &slice);
 }
 

@@ -146,6 +146,9 @@ void printed_values_add(struct printed_values *sum, const struct printed_values 
 /* Whose formulas the values are by. */
 const char *counts_formulas(const struct counts *counts);
 
+/* Sets its products to those of a single slice that counted all of it. */
+void tally_multiply_sums(struct tally *tally);
+
 /* Adds one slice, in which @events[i] counted @values[i], to the tally of those events. */
 void scope_add_slice(struct scope_counts *scope, int nr_events, const int *events,
 		     const double *values, double weight);

@@ -25,6 +25,7 @@ struct interval {
 	json_t *description;   /* of its recording, as its format specifies; may be NULL */
 	int64_t booted; /* of live counts: when CLOCK_BOOTTIME read 0, by the clock of @span */
 	bool repeats;	/* intervals before it have its CPUs' counts, but not its keys' */
+	bool joined;	/* it is the sum of several that were recorded */
 };
 
 /* @interval is borrowed for the call. Returns 0, or -1 to end the walk. */
