@@ -173,7 +173,7 @@ static struct cost cost_of(char *const *command)
 }
 
 #define REPORT(tool, directory, ...) \
-	cost_of((char *[]){ tool, "report", directory, __VA_ARGS__, NULL })
+	cost_of((char *[]){ tool, "report", evicted(directory), __VA_ARGS__, NULL })
 
 /* In a process of its own: a child's peak memory begins at its parent's. */
 static struct cost apart(void (*work)(const char *, const struct history *), const char *directory,
@@ -186,6 +186,21 @@ static struct cost apart(void (*work)(const char *, const struct history *), con
 		_exit(EXIT_SUCCESS);
 	}
 	return await(pid);
+}
+
+/* So that the next report finds none of it in memory. */
+static char *evicted(char *directory)
+{
+	struct own_files files = files_in(directory);
+
+	for (size_t i = 0; i < files.nr; i++) {
+		int fd = open(files.at[i].path, O_RDONLY);
+
+		posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+		close(fd);
+	}
+	own_files_free(&files);
+	return directory;
 }
 
 /* Edges that lie one second inside a summary leave the most to read. */

@@ -348,7 +348,7 @@ static void forge(const struct bytes *file, unsigned short seed[3])
 		if (nrand48(seed) % 16 == 0)
 			changed.span.to = nrand48(seed) % 2 ? TIME_MAX : changed.span.from;
 		if (nrand48(seed) % 32 == 0)
-			changed.kind = nrand48(seed) % 5;
+			changed.kind = nrand48(seed) % 7;
 		assert_int_equal(block_put(&forged, packer, changed, &body, &err), 0);
 	}
 	if (nrand48(seed) % 8 == 0)
@@ -376,6 +376,7 @@ static struct bytes fuzz_seed(bool of_runs)
 	for (int64_t second = 0; second < 4; second += 3) {
 		struct interval interval = second_of(&scene.counts, second);
 
+		interval.joined = second && !of_runs;
 		interval.run = of_runs ? &(struct run){ SECOND, 5, 5, .has_counts = true } : NULL;
 		assert_int_equal(writer_add(writer, &interval, &err) ?: writer_sync(writer, &err),
 				 0);

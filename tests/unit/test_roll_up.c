@@ -250,6 +250,9 @@ TEST(summaries_give_what_the_seconds_do_in_any_window)
 	expect_as_plain(17, 129, KEYS_NONE);
 	expect_as_plain(650, 1333, KEYS_NONE);
 	expect_as_plain(650, 1333, KEYS_CGROUP);
+	/* Without its end, as while it is being written, a file's index cannot be found. */
+	shell("truncate -s -44 history/*.tma");
+	assert_int_equal(expect_as_plain(1195, 2465, KEYS_CGROUP), 5 + 2 + 1 + 5);
 }
 
 TEST(rolled_up_time_keeps_its_sums_intervals_gaps_keys_and_models)

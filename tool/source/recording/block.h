@@ -23,6 +23,7 @@ enum block_kind {
 	BLOCK_END = 3,
 	BLOCK_REPEAT = 4,
 	BLOCK_SUMMARY = 5,
+	BLOCK_INDEX = 6,
 };
 
 struct block {
@@ -30,7 +31,8 @@ struct block {
 	unsigned int kind;
 	/*
 	 * The checksum of the description that it is or needs. In BLOCK_END, the header's offset,
-	 * and in BLOCK_SUMMARY how far before that its first interval begins.
+	 * and in BLOCK_SUMMARY how far before that its first interval begins. In BLOCK_INDEX, the
+	 * offset of a summary.
 	 */
 	uint32_t key;
 	uint32_t size; /* of the compressed body */

@@ -217,12 +217,17 @@ static uint64_t search(struct reader *reader, uint64_t from)
 	return reader->size;
 }
 
+static bool is_trapped(const struct reader *reader)
+{
+	return reader->wasted / MAX_REREADS > reader->size;
+}
+
 /* A header's size is not believed here: a file may go on anew in the midst of a torn block. */
 static void skip_damage(struct reader *reader)
 {
 	uint64_t next = reader->size;
 
-	if (reader->wasted / MAX_REREADS <= reader->size)
+	if (!is_trapped(reader))
 		next = search(reader, reader->offset + 1);
 	if (!reader->damage.bytes)
 		reader->damage = (struct damage){ .first = reader->offset, .only_at_end = true };
@@ -309,7 +314,10 @@ static int take_interval(struct reader *reader, const struct block *block,
 	return 1;
 }
 
-/* Moves on to the end of the longest summary that begins with @first, if a sound one serves. */
+/*
+ * Moves on to the end of the longest summary that begins with @first, and either lies outside the
+ * window or serves it. In the latter case it fills @interval.
+ */
 static bool take_summary(struct reader *reader, const struct block *first, struct span window,
 			 struct interval *interval)
 {
@@ -318,30 +326,53 @@ static bool take_summary(struct reader *reader, const struct block *first, struc
 
 	while ((summary = summary_list_next(&reader->summaries, start, first))) {
 		struct block block = summary->block;
+		struct span span;
+		bool tried;
 
 		block.key = first->key;
-		if (!span_is_within(span_of(reader, &block), window) ||
-		    !reader->serves(span_of(reader, &block), reader->serves_context))
-			continue;
+		span = span_of(reader, &block);
 		reader->offset = summary->offset;
-		if (take_interval(reader, &block, interval)) {
+		tried = span_is_within(span, window) && !is_trapped(reader) &&
+			reader->serves(span, reader->serves_context);
+		if (tried ? take_interval(reader, &block, interval) :
+			    !span_overlaps(span, window)) {
 			pass_block(reader, &block);
 			return true;
 		}
 		reader->offset = start;
+		reader->wasted += tried ? block.size : 0;
 	}
 	return false;
 }
 
-/* A summary comes after its intervals, so the headers are gone through once beforehand. */
+/* Returns whether the file has an index. One that is damaged lists fewer summaries. */
+static bool read_index(struct reader *reader)
+{
+	uint64_t offset = reader->size - BLOCK_HEADER_SIZE;
+	struct block entry, summary;
+
+	if (!fetch_end(reader, &entry))
+		return false;
+	while (offset >= BLOCK_HEADER_SIZE &&
+	       fetch_header(reader, offset -= BLOCK_HEADER_SIZE, &entry) &&
+	       entry.kind == BLOCK_INDEX)
+		if (fetch_header(reader, entry.key, &summary) && summary.kind == BLOCK_SUMMARY)
+			summary_list_add(&reader->summaries, entry.key, &summary);
+	summary_list_sort(&reader->summaries);
+	return reader->summaries.nr;
+}
+
+/* A summary comes after its intervals, so without an index the headers are gone through twice. */
 static void list_summaries(struct reader *reader)
 {
 	struct block block;
 
-	for (; next_block(reader, &block); pass_block(reader, &block))
-		if (block.kind == BLOCK_SUMMARY)
-			summary_list_add(&reader->summaries, reader->offset, &block);
-	summary_list_sort(&reader->summaries);
+	if (!read_index(reader)) {
+		for (; next_block(reader, &block); pass_block(reader, &block))
+			if (block.kind == BLOCK_SUMMARY)
+				summary_list_add(&reader->summaries, reader->offset, &block);
+		summary_list_sort(&reader->summaries);
+	}
 	rewind_file(reader);
 }
 
@@ -446,16 +477,26 @@ static int64_t scan(struct reader *reader, struct span *span)
 	int64_t end = 0;
 
 	*span = (struct span){ TIME_MAX, 0 };
+	read_index(reader);
 	for (; next_block(reader, &block); pass_block(reader, &block)) {
-		struct span own = span_of(reader, &block);
+		const struct summary *summary;
+		struct span own;
 
 		if (block.kind == BLOCK_DESCRIPTION)
 			take_description(reader, &block, IGNORE_ERROR);
 		if (block.kind != BLOCK_INTERVAL)
 			continue;
+		summary = summary_list_next(&reader->summaries, reader->offset, &block);
+		if (summary) {
+			reader->offset = summary->offset;
+			block.size = summary->block.size;
+			block.span = summary->block.span;
+		}
+		own = span_of(reader, &block);
 		*span = (struct span){ MIN(span->from, own.from), MAX(span->to, own.to) };
 		end = own.to;
 	}
+	summary_list_free(&reader->summaries);
 	return end;
 }
 

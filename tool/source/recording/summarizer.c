@@ -24,9 +24,12 @@ static bool put_summary(struct summarizer *summarizer, const struct summary_leve
 	body_encode(&summarizer->body, sum);
 	if (block_put(out.held, out.zstd, block, &summarizer->body, IGNORE_ERROR))
 		return false;
-	if (out.held->size - before > covered / LEAST_GAIN)
+	if (out.held->size - before > covered / LEAST_GAIN) {
 		out.held->size = before;
-	return out.held->size > before;
+		return false;
+	}
+	summary_list_add(out.index, out.offset + before, &block);
+	return true;
 }
 
 static void add(struct summary_level *level, const struct interval *interval, uint64_t start,

@@ -3,8 +3,8 @@
 #ifndef SOURCE_RECORDING_SUMMARIZER_H
 #define SOURCE_RECORDING_SUMMARIZER_H
 
-#include "source/recording/block.h"
 #include "source/recording/join.h"
+#include "source/recording/summary_list.h"
 
 #define SUMMARY_LEVELS 3
 
@@ -23,6 +23,7 @@ struct summary_output {
 	struct bytes *held;
 	uint64_t offset;
 	ZSTD_CCtx *zstd;
+	struct summary_list *index; /* gets each of them too */
 };
 
 /* Whether @next can share a summary with the intervals before it. If not, end them first. */

@@ -27,6 +27,7 @@ struct writer {
 	ZSTD_CCtx *zstd;
 	bool summarizes;
 	struct summarizer summarizer;
+	struct summary_list index;
 };
 
 struct writer *writer_open(const char *path, enum writer_mode mode, json_t *origin,
@@ -53,7 +54,8 @@ static int append_text(const char *text, size_t size, void *bytes)
 
 static struct summary_output summary_output(struct writer *writer)
 {
-	return (struct summary_output){ &writer->held, writer->file.size, writer->zstd };
+	return (struct summary_output){ &writer->held, writer->file.size, writer->zstd,
+					&writer->index };
 }
 
 void writer_end_summaries(struct writer *writer)
@@ -163,13 +165,16 @@ int writer_add(struct writer *writer, const struct interval *interval, struct er
 
 uint64_t writer_size(const struct writer *writer)
 {
-	return writer->file.size + writer->held.size + BLOCK_HEADER_SIZE;
+	return writer->file.size + writer->held.size + (writer->index.nr + 1) * BLOCK_HEADER_SIZE;
 }
 
 void writer_retract(struct writer *writer)
 {
 	writer->held.size = 0;
 	writer->added = writer->written;
+	while (writer->index.nr &&
+	       writer->index.at[writer->index.nr - 1].offset >= writer->file.size)
+		writer->index.nr--;
 	summarizer_clear(&writer->summarizer);
 	json_decref(writer->description);
 	writer->description = NULL;
@@ -191,20 +196,34 @@ int writer_sync(struct writer *writer, struct error *err)
 	return writer_flush(writer, err) ?: file_sync(&writer->file, err);
 }
 
+static void put_end(struct writer *writer)
+{
+	struct block end = { .kind = BLOCK_END, .span = writer->written };
+
+	for (size_t i = 0; writer->file.size <= UINT32_MAX && i < writer->index.nr; i++) {
+		const struct summary *summary = &writer->index.at[i];
+		struct block entry = { .kind = BLOCK_INDEX,
+				       .key = summary->offset,
+				       .span = summary->block.span };
+
+		block_put(&writer->held, NULL, entry, NULL, IGNORE_ERROR);
+	}
+	end.key = writer->file.size + writer->held.size;
+	block_put(&writer->held, NULL, end, NULL, IGNORE_ERROR);
+}
+
 void writer_close(struct writer *writer)
 {
 	if (!writer)
 		return;
-	/* The last block only saves readers time, so a full disk may keep it out. */
+	/* The last blocks only save readers time, so a full disk may keep them out. */
 	writer_retract(writer);
 	if (writer->file.size) {
-		struct block end = { .kind = BLOCK_END, .span = writer->written };
-
-		end.key = writer->file.size;
-		block_put(&writer->held, NULL, end, NULL, IGNORE_ERROR);
+		put_end(writer);
 		writer_flush(writer, IGNORE_ERROR);
 	}
 	file_close(&writer->file);
+	summary_list_free(&writer->index);
 	forget_described(writer);
 	json_decref(writer->origin);
 	ZSTD_freeCCtx(writer->zstd);
