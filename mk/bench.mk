@@ -1,9 +1,9 @@
 # The benchmarks; docs/performance.md has their method.
 
-BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,pace report_scale record_day why_scale)
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,pace report_scale record_day many_keys why_scale)
 SERVER_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/server*.c))
 
-.PHONY: bench bench-report bench-recording bench-perfdata bench-roofline bench-why bench-why-scale
+.PHONY: bench bench-keys bench-report bench-recording bench-perfdata bench-roofline bench-why bench-why-scale
 .SECONDARY: $(SERVER_OBJECTS) $(BENCH_PROGRAMS:$(BUILD)/bench/%=$(BUILD)/obj/tests/bench/%.o) $(BUILD)/obj/tests/unit/scene.o
 
 bench: $(addprefix $(BUILD)/,bench/pace bench/report_scale programs/waiting) ## Compare cost and error with perf's; B='--help' lists the rows
@@ -15,6 +15,9 @@ bench-report: $(BUILD)/bench/report_scale ## Time the report on up to 1,024 simu
 
 bench-recording: $(BUILD)/bench/record_day $(BUILD)/tmactl ## Record days of simulated CPUs (5 GB); B=day, month or full-month
 	@$< $(BUILD)/tmactl $(BUILD)/bench/day $(B)
+
+bench-keys: $(BUILD)/bench/many_keys ## Time top and record on up to 4,096 simulated cgroups
+	@$< $(BUILD)/bench/keys
 
 bench-perfdata: $(BUILD)/tmactl ## Time lines -i beside perf c2c report, on large files (16 GiB of memory)
 	@scripts/need time python3-zstandard
@@ -48,5 +51,8 @@ $(BUILD)/bench/pace: tests/bench/pace.c tests/machine/hypercall.h
 $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/obj/tests/unit/scene.o $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
 	$(LINK)
+
+$(BUILD)/bench/many_keys: $(BUILD)/obj/tests/unit/fake_module.o
+$(BUILD)/bench/many_keys: private override LDLIBS += $(FAKE_MODULE)
 
 $(BUILD)/bench/why_scale: $(SERVER_OBJECTS)

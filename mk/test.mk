@@ -86,6 +86,11 @@ $(BUILD)/unit/%: $(BUILD)/checked/tests/unit/%.o $(BUILD)/checked/libtool.a
 	@mkdir -p $(@D)
 	$(LINK_CHECKED) -lcmocka
 
+# What tests/unit/fake_module.c stands in for.
+FAKE_MODULE := $(addprefix -Wl$(comma)--wrap=,standing_open standing_refresh standing_close \
+	host_read protocol_cpus sums_read)
+$(BUILD)/unit/test_many_keys: private override LDLIBS += $(FAKE_MODULE)
+
 # Shows a model's tables, and runs its evaluator.
 $(BUILD)/checked/model-probe: $(BUILD)/checked/tests/lib/oracle/probe.o $(BUILD)/checked/libtool.a
 	$(LINK_CHECKED)

@@ -77,10 +77,18 @@ static int sync_files(struct recorder *recorder, struct error *err)
 			       writer_sync(recorder->writer, err);
 }
 
+/* Whether the sum would only be a copy of @reading, which is dear with thousands of keys. */
+static bool stands_alone(const struct recorder *recorder, const struct reading *reading)
+{
+	return !recorder->sum.nr_added && !recorder->notes.nr && reading->nr_parts == 1 &&
+	       reading->part->nr_scopes <= 2 * (size_t)SUM_NAMES;
+}
+
 /* Intervals of a minute end on the minute, and none spans a gap. */
 static int gather(struct recorder *recorder, const struct interval *second, struct error *err)
 {
 	int64_t length = (int64_t)recorder->options->interval_ns;
+	bool complete;
 
 	if ((second->span.from != recorder->span.to || second->booted != recorder->booted ||
 	     !sum_fits(&recorder->sum, &second->reading)) &&
@@ -90,10 +98,12 @@ static int gather(struct recorder *recorder, const struct interval *second, stru
 		recorder->span.from = second->span.from;
 	recorder->span.to = second->span.to;
 	recorder->booted = second->booted;
+	complete = recorder->span.to / length != recorder->span.from / length;
+	if (complete && stands_alone(recorder, &second->reading))
+		return write_interval(recorder, second, err);
 	if (sum_add(&recorder->sum, &second->reading, err))
 		return -1;
-	return recorder->span.to / length != recorder->span.from / length ? store(recorder, err) :
-									    0;
+	return complete ? store(recorder, err) : 0;
 }
 
 /* Under a later plan, the recording matters more than a trigger does. */

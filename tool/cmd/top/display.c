@@ -276,7 +276,7 @@ static struct cell name_among(const struct row_list *list, const struct row *row
 static void put_item(const struct display *display, int y, struct columns columns,
 		     const struct row_list *list, size_t index)
 {
-	const struct row_item *item = &list->items[index];
+	const struct row_item *item = row_list_item(list, index);
 	bool selected = index == list->selected;
 	const struct row_summary *summary = &item->summary;
 	AUTO_FREE char *finding = row_summary_finding(item->part->model, item->row, summary);

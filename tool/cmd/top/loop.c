@@ -315,6 +315,7 @@ int top_run(const struct feed_options *options, enum view view, enum order order
 	top.display = display_open(err);
 	if (!top.display)
 		return -1;
+	alloc_keep_freed();
 	top.options.target.cgroup = NULL;
 	top.feed = feed_new(&top.options);
 	result = begin(&top, options->target.cgroup, err);

@@ -22,22 +22,37 @@ enum key_kind view_keys(enum view view)
 }
 
 /* For rows without a utilisation: cgroups, processes, and CPUs that have no reference cycles. */
-static double cpus_worth(const struct counts *counts, const struct row *row)
+static double cpus_worth(const struct breakdown *part, const struct row *row)
 {
-	const struct model *model = counts->model;
+	const struct model *model = part->model;
+	int clock = model->ref_cycles != MODEL_NONE ? model->ref_cycles : model->cycles;
 	double ticks =
-		row->totals[model->ref_cycles != MODEL_NONE ? model->ref_cycles : model->cycles];
-	double full = counts->tsc_hz * counts->seconds * fmax(cpuset_count(&row->cpus), 1);
+		row->totals ? row->totals[clock] : tree_outline_total(part->tree, row, clock);
+	double full = part->counts->tsc_hz * part->counts->seconds *
+		      (row->label ? 1 : fmax(cpuset_count(&row->cpus), 1));
 
 	return full > 0 ? 100 * ticks / full : NAN;
 }
 
-static struct row_item item_of(const struct breakdown *part, const struct row *row)
+static struct row_item item_of(const struct breakdown *part, struct row *row)
 {
-	struct row_item item = { part, row, row_summary_of(part->model, row), 0 };
+	struct row_item item = { part, row, .summary.utilisation = NAN, .outlined = !row->values };
 
+	if (!item.outlined)
+		item.summary = row_summary_of(part->model, row);
 	if (isnan(item.summary.utilisation) && !row->no_data)
-		item.summary.utilisation = cpus_worth(part->counts, row);
+		item.summary.utilisation = cpus_worth(part, row);
+	return item;
+}
+
+const struct row_item *row_list_item(const struct row_list *list, size_t index)
+{
+	struct row_item *item = &list->items[index];
+
+	if (item->outlined) {
+		tree_complete(item->part->tree, item->row);
+		*item = item_of(item->part, item->row);
+	}
 	return item;
 }
 
@@ -99,12 +114,14 @@ static int by_key(const void *left, const void *right, void *context)
 
 void row_list_sort(struct row_list *list)
 {
+	bool by_value = list->order != ORDER_BUSY && list->order != ORDER_NAME;
 	size_t wholes = list->nr_parts;
 
 	if (!list->nr_items)
 		return;
 	for (size_t i = wholes; i < list->nr_items; i++)
-		list->items[i].key = key_of(&list->items[i], list->order);
+		list->items[i].key =
+			key_of(by_value ? row_list_item(list, i) : &list->items[i], list->order);
 	qsort_r(list->items + wholes, list->nr_items - wholes, sizeof(*list->items), by_key, list);
 	if (list->selected >= list->nr_items)
 		list->selected = list->nr_items - 1;
@@ -121,9 +138,10 @@ void row_list_fill(struct row_list *list, const struct reading *reading)
 	row_list_clear(list);
 	list->nr_parts = reading->nr_parts;
 	for (int i = 0; i < list->nr_parts; i++) {
-		breakdown_init(&list->parts[i], &reading->part[i], scopes[list->view]);
+		(view_keys(list->view) ? breakdown_outline : breakdown_init)(
+			&list->parts[i], &reading->part[i], scopes[list->view]);
 		*APPEND(list->items, list->nr_items) =
-			item_of(&list->parts[i], list->parts[i].whole);
+			item_of(&list->parts[i], list->parts[i].all.at);
 	}
 	for (const struct breakdown *part = list->parts; part < list->parts + list->nr_parts;
 	     part++) {
@@ -171,7 +189,7 @@ void row_list_move(struct row_list *list, long rows)
 
 const struct row_item *row_list_selected(const struct row_list *list)
 {
-	const struct row_item *item = list->nr_items ? &list->items[list->selected] : NULL;
+	const struct row_item *item = list->nr_items ? row_list_item(list, list->selected) : NULL;
 
 	return item && (!list->followed.name ||
 			!strcmp(item->row->scope.name, list->followed.name)) ?

@@ -35,10 +35,11 @@ extern const char *const order_names[];
 
 struct row_item {
 	const struct breakdown *part;
-	const struct row *row;
+	struct row *row;
 	struct row_summary
 		summary; /* a cgroup's or process's utilisation is in percent of one CPU */
 	double key;
+	bool outlined; /* it has only its utilisation so far: see row_list_item() */
 };
 
 /* Starts zeroed. */
@@ -63,6 +64,9 @@ struct row_list {
 void row_list_fill(struct row_list *list, const struct reading *reading);
 void row_list_clear(struct row_list *list);
 void row_list_free(struct row_list *list);
+
+/* With its values. A key gets those only once it is shown, or the order needs them. */
+const struct row_item *row_list_item(const struct row_list *list, size_t index);
 
 /* After a change of the order. */
 void row_list_sort(struct row_list *list);

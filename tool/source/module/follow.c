@@ -81,7 +81,7 @@ static int deliver(const struct interval *interval, void *context, struct error 
 	counts_add(copy.reading.part, interval->reading.part);
 	if (has_keys) {
 		counts_filter(growth, is_key, NULL);
-		counts_add_scopes(copy.reading.part, growth);
+		counts_move_scopes(copy.reading.part, growth);
 		copy.reading.part->keys = growth->keys;
 		reading_free(&follow->growth.reading);
 	}
@@ -177,7 +177,7 @@ static int drain_history(struct follow *follow, bool last, struct error *err)
 	to = from + steps * follow->step;
 	schedule(follow, to + follow->step);
 	if (follow->to_record && follow->span.has_room && (steps || !last))
-		key_growth_read(&follow->keys, follow->history, &follow->span,
+		key_growth_read(&follow->keys, &follow->span,
 				now >= to && now - to < KEYS_LATE ? to : now, &follow->growth);
 	return walk(follow, to, err) ?: deliver_growth(follow, err) ?: to < follow->end;
 }
@@ -187,7 +187,7 @@ static int drain_keys(struct follow *follow, struct error *err)
 	int64_t now = (int64_t)follow->span.now;
 
 	schedule(follow, now + follow->step);
-	key_growth_read(&follow->keys, follow->history, &follow->span, now, &follow->growth);
+	key_growth_read(&follow->keys, &follow->span, now, &follow->growth);
 	return deliver_growth(follow, err) ?: 1;
 }
 

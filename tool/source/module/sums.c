@@ -100,39 +100,69 @@ static int add_set(struct scope_counts *scope, const struct plan *plan, const st
 	return 0;
 }
 
-static struct scope_counts *add_key(struct counts *counts, const struct plan *plan,
-				    const struct reply *reply)
+#define KEY_NAME_SIZE (TMA_MAX_KEY_NAME + 32)
+
+/* Its name is put in @name. */
+static struct scope key_of(const struct plan *plan, const struct reply *reply,
+			   char name[KEY_NAME_SIZE])
 {
-	char own[TMA_MAX_KEY_NAME] = "", name[TMA_MAX_KEY_NAME + 32];
 	uint64_t id = attr_u64(reply->attr[TMA_A_KEY_ID]);
+	size_t length;
 
 	if (!attr_u32(reply->attr[TMA_A_KEY]))
-		return counts_scope(counts, OTHER_SCOPE);
-	nla_memcpy(own, reply->attr[TMA_A_KEY_NAME], sizeof(own) - 1);
+		return OTHER_SCOPE;
+	name[nla_memcpy(name, reply->attr[TMA_A_KEY_NAME], TMA_MAX_KEY_NAME - 1)] = '\0';
+	length = strlen(name);
 	if (plan->by == KEYS_PROCESS) {
-		snprintf(name, sizeof(name), "%s/%" PRIu64, own, id);
-		return counts_scope(counts,
-				    (struct scope){ SCOPE_PROCESS, (int)id, name,
-						    attr_u64(reply->attr[TMA_A_KEY_BORN]) });
+		snprintf(name + length, KEY_NAME_SIZE - length, "/%" PRIu64, id);
+		return (struct scope){ SCOPE_PROCESS, (int)id, name,
+				       attr_u64(reply->attr[TMA_A_KEY_BORN]) };
 	}
-	snprintf(name, sizeof(name), "cgroup-%" PRIu64, id);
-	return counts_scope(counts, (struct scope){ SCOPE_CGROUP, 0, own[0] ? own : name, id });
+	if (!length)
+		snprintf(name, KEY_NAME_SIZE, "cgroup-%" PRIu64, id);
+	return (struct scope){ SCOPE_CGROUP, 0, name, id };
+}
+
+/* "other" is always read: what evicted keys had must be taken out of it. */
+static bool mark_if_unchanged(const struct sums_query *query, const struct scope *key,
+			      const struct reply *reply)
+{
+	const struct nlattr *always = reply->attr[TMA_A_ALWAYS];
+	const struct scope_counts *known;
+
+	if (!query->known || key->kind == SCOPE_OTHER || nla_len(always) < (int)sizeof(uint64_t))
+		return false;
+	known = counts_find(query->known, key, false);
+	if (!known || !known->nr_tallies || known->weight != word_at(nla_data(always), 0) ||
+	    known->tallies->slices != (double)attr_u64(reply->attr[TMA_A_SLICES]))
+		return false;
+	query->unchanged[known - query->known->scopes] = true;
+	return true;
+}
+
+static void begin_key(struct sums_query *query, const struct plan *plan, const struct reply *reply)
+{
+	struct counts *counts = query->counts;
+	char name[KEY_NAME_SIZE];
+	struct scope key = key_of(plan, reply, name);
+	struct scope_counts *scope;
+
+	query->key_scope = 0;
+	if (mark_if_unchanged(query, &key, reply))
+		return;
+	scope = counts_scope(counts, key);
+	scope->seconds = counts->seconds;
+	scope->ended = reply->attr[TMA_A_KEY_ENDED];
+	query->key_scope = scope - counts->scopes + 1;
 }
 
 /* Only a key's first message has its name. */
 static struct scope_counts *scope_of_key(struct sums_query *query, const struct plan *plan,
 					 const struct reply *reply)
 {
-	struct counts *counts = query->counts;
-
-	if (reply->attr[TMA_A_ALWAYS]) {
-		struct scope_counts *scope = add_key(counts, plan, reply);
-
-		scope->seconds = counts->seconds;
-		scope->ended = reply->attr[TMA_A_KEY_ENDED];
-		query->key_scope = scope - counts->scopes + 1;
-	}
-	return query->key_scope ? &counts->scopes[query->key_scope - 1] : NULL;
+	if (reply->attr[TMA_A_ALWAYS])
+		begin_key(query, plan, reply);
+	return query->key_scope ? &query->counts->scopes[query->key_scope - 1] : NULL;
 }
 
 /* History has the slices of a lease under its own plan. */

@@ -113,27 +113,41 @@ void counts_add(struct counts *sum, const struct counts *part)
 	counts_add_scopes(sum, part);
 }
 
+void counts_move_scopes(struct counts *sum, struct counts *part)
+{
+	for (size_t i = 0; i < part->nr_scopes; i++)
+		*APPEND(sum->scopes, sum->nr_scopes) = part->scopes[i];
+	part->nr_scopes = part->index_size = 0;
+}
+
+static void join_cgroup(struct scope_counts *first, const struct scope_counts *later)
+{
+	scope_add(first, later, 1);
+	first->seconds = later->seconds;
+	first->ended &= later->ended;
+}
+
 void counts_join_cgroups(struct counts *counts)
 {
-	struct counts joined = { 0 };
+	struct counts all = { 0 }, joined = { 0 };
 
 	if (counts->keys != KEYS_CGROUP)
 		return;
-	counts_add_header(&joined, counts);
-	for (size_t i = 0; i < counts->nr_scopes; i++) {
-		struct scope of = counts->scopes[i].of;
-		size_t before = joined.nr_scopes;
-		struct scope_counts *scope;
+	counts_move_scopes(&all, counts);
+	for (size_t i = 0; i < all.nr_scopes; i++) {
+		struct scope_counts *scope = &all.scopes[i], *first;
 
-		of.born = 0;
-		scope = counts_scope(&joined, of);
-		scope_add(scope, &counts->scopes[i], 1);
-		scope->seconds = counts->scopes[i].seconds;
-		scope->ended =
-			counts->scopes[i].ended && (scope->ended || joined.nr_scopes > before);
+		scope->of.born = 0;
+		first = counts_find(counts, &scope->of, false);
+		if (first) {
+			join_cgroup(first, scope);
+			*APPEND(joined.scopes, joined.nr_scopes) = *scope;
+		} else {
+			*APPEND(counts->scopes, counts->nr_scopes) = *scope;
+		}
 	}
-	counts_free(counts);
-	*counts = joined;
+	free(all.scopes);
+	counts_free(&joined);
 }
 
 /* Without a birth, keys never go, so a process whose old name is gone has a new one. */
@@ -195,11 +209,10 @@ static bool is_possible(const struct scope_counts *scope,
 	return scope->weight >= 0;
 }
 
-void counts_subtract(struct counts *counts, struct counts *before)
+static void subtract(struct counts *counts, struct counts *before)
 {
 	bool *found = xcalloc(before->nr_scopes + 1, sizeof(*found));
 
-	match_births(counts, before);
 	for (size_t i = 0; i < counts->nr_scopes; i++) {
 		struct scope_counts *scope = &counts->scopes[i];
 		const struct scope_counts *earlier = find_earlier(counts, before, &scope->of);
@@ -219,17 +232,48 @@ void counts_subtract(struct counts *counts, struct counts *before)
 	counts_join_cgroups(counts);
 }
 
-void counts_advance(struct counts *counts, struct counts *before)
+void counts_subtract(struct counts *counts, struct counts *before)
+{
+	match_births(counts, before);
+	subtract(counts, before);
+}
+
+/* Moves them from @before to @totals, whose time they take on. */
+static void carry_over(struct counts *totals, struct counts *before, const bool *unchanged)
+{
+	size_t left = 0;
+
+	for (size_t i = 0; i < before->nr_scopes; i++) {
+		if (unchanged[i]) {
+			before->scopes[i].seconds = totals->seconds;
+			*APPEND(totals->scopes, totals->nr_scopes) = before->scopes[i];
+		} else {
+			before->scopes[left++] = before->scopes[i];
+		}
+	}
+	before->nr_scopes = left;
+	before->index_size = 0;
+}
+
+void counts_advance_changed(struct counts *counts, struct counts *before, const bool *unchanged)
 {
 	struct counts totals = { 0 };
 
-	counts_add(&totals, counts);
+	counts_add_header(&totals, counts);
+	if (unchanged)
+		carry_over(&totals, before, unchanged);
+	counts_add_scopes(&totals, counts);
 	if (before->model)
-		counts_subtract(counts, before);
+		subtract(counts, before);
 	else
 		counts_join_cgroups(counts);
 	counts_free(before);
 	*before = totals;
+}
+
+void counts_advance(struct counts *counts, struct counts *before)
+{
+	counts_advance_changed(counts, before, NULL);
 }
 
 bool scope_was_active(const struct scope_counts *scope, const void *unused __attribute__((unused)))

@@ -14,7 +14,9 @@ void scope_add(struct scope_counts *sum, const struct scope_counts *part, int si
 /* Adds all of @part but its scopes. A @sum that is zeroed takes on its model and modes. */
 void counts_add_header(struct counts *sum, const struct counts *part);
 void counts_add_scopes(struct counts *sum, const struct counts *part);
-/* Both. Onto a zeroed @sum, this makes a copy. */
+/* Hands over the scopes of @part, of which @sum has none. */
+void counts_move_scopes(struct counts *sum, struct counts *part);
+/* The first two. Onto a zeroed @sum, this makes a copy. */
 void counts_add(struct counts *sum, const struct counts *part);
 
 /* Running totals keep apart the cgroups that had one path after another. This makes them one. */
@@ -25,6 +27,12 @@ void counts_subtract(struct counts *counts, struct counts *before);
 
 /* The same for a series of readings: @before, zeroed at first, then takes on the totals. */
 void counts_advance(struct counts *counts, struct counts *before);
+
+/*
+ * The same, if @counts leave out the keys that have not run since. Those are marked in @unchanged,
+ * which has an entry for each scope of @before, or is NULL. They cost next to nothing.
+ */
+void counts_advance_changed(struct counts *counts, struct counts *before, const bool *unchanged);
 
 /* For counts_filter(): whether a key ran, or a CPU was at least held. */
 bool scope_was_active(const struct scope_counts *scope, const void *unused);

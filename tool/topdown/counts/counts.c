@@ -12,9 +12,9 @@
 /* Not of a process's name, which exec changes. */
 static size_t hash_of(const struct scope *scope)
 {
-	if (scope->id || !scope->name)
+	if (scope->id || scope->born || !scope->name)
 		return (uint32_t)(scope->id + scope->born) * 2654435761U;
-	return crc32((uint32_t)scope->born, (const Bytef *)scope->name, strlen(scope->name));
+	return crc32(0, (const Bytef *)scope->name, strlen(scope->name));
 }
 
 static void update_index(struct counts *counts)

@@ -202,7 +202,8 @@ static void gather_notes(struct breakdown *breakdown, const struct tree *tree)
 		notes_add(&breakdown->notes, "%s", model->notes[i]);
 }
 
-void breakdown_init(struct breakdown *breakdown, const struct counts *counts, enum scope_kind per)
+static struct tree *begin(struct breakdown *breakdown, const struct counts *counts,
+			  enum scope_kind per)
 {
 	struct tree *tree = tree_new(counts);
 
@@ -210,6 +211,28 @@ void breakdown_init(struct breakdown *breakdown, const struct counts *counts, en
 	breakdown->all = tree_rows(tree, SCOPE_ALL);
 	breakdown->whole = breakdown->all.at;
 	breakdown->verdict = verdict_of(counts->model, breakdown->whole);
+	return tree;
+}
+
+void breakdown_outline(struct breakdown *breakdown, const struct counts *counts,
+		       enum scope_kind per)
+{
+	struct tree *tree = begin(breakdown, counts, per);
+	struct rows cpus = tree_outline(tree, SCOPE_CPU);
+
+	for (size_t i = 0; i < cpus.nr; i++)
+		if (cpus.at[i].no_data)
+			cpuset_add(&breakdown->no_data, cpus.at[i].scope.id);
+	rows_free(&cpus);
+	breakdown->tree = tree;
+	breakdown->rows = tree_outline(tree, per);
+	gather_notes(breakdown, tree);
+}
+
+void breakdown_init(struct breakdown *breakdown, const struct counts *counts, enum scope_kind per)
+{
+	struct tree *tree = begin(breakdown, counts, per);
+
 	breakdown->rows = tree_rows(tree, SCOPE_CPU);
 	compare_cpus(breakdown, &breakdown->rows);
 	if (per != SCOPE_CPU)
@@ -231,4 +254,5 @@ void breakdown_free(struct breakdown *breakdown)
 	free(breakdown->contended.at);
 	rows_free(&breakdown->rows);
 	rows_free(&breakdown->all);
+	tree_free(breakdown->tree);
 }

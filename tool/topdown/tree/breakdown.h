@@ -37,10 +37,17 @@ struct breakdown {
 	struct notes notes;	/* sentences on what limits the results, the weightiest first */
 	size_t nr_urgent_notes; /* the first ones, if they tell of what a file has besides */
 	struct rows all;	/* owns the whole */
+	struct tree *tree;	/* of an outline, to complete its rows; else NULL */
 };
 
 /* @counts must outlive @breakdown. */
 void breakdown_init(struct breakdown *breakdown, const struct counts *counts, enum scope_kind per);
+/*
+ * For a list of many keys, of which few are shown: the rows are in outline, and there are no groups
+ * of CPUs and no leaders.
+ */
+void breakdown_outline(struct breakdown *breakdown, const struct counts *counts,
+		       enum scope_kind per);
 void breakdown_free(struct breakdown *breakdown);
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "topdown/tree/estimate.h"
 #include "topdown/tree/key_rows.h"
 #include "topdown/tree/member.h"
 #include "topdown/tree/sense.h"
@@ -18,6 +19,7 @@
 struct tree {
 	const struct counts *counts;
 	struct member *members;
+	struct row_member *entries; /* of the rows that were made last, row by row */
 	bool has_cpus;
 	struct valuer valuer;
 	struct row core; /* scratch */
@@ -123,6 +125,7 @@ void tree_free(struct tree *tree)
 		return;
 	row_free(&tree->core);
 	valuer_free(&tree->valuer);
+	free(tree->entries);
 	free(tree->members);
 	free(tree);
 }
@@ -228,14 +231,18 @@ static bool has_no_data(const struct counts *counts, const struct row_member *en
 	return !counts->imported;
 }
 
-static void fill_row(struct tree *tree, struct row *row, const struct row_member *entries,
-		     size_t nr, enum intervals intervals)
+static bool is_pooled(const struct row *row, const struct member *member)
+{
+	return !member->idle && !is_left_out(row, member);
+}
+
+static void outline_row(struct tree *tree, struct row *row, const struct row_member *entries,
+			size_t nr)
 {
 	row->idle = true;
 	row->flaw = prevailing_flaw(entries, nr);
 	row->no_data = has_no_data(tree->counts, entries, nr);
 	row->cycles = row->flaw.kind == FLAW_CYCLES || row->no_data ? NAN : 0;
-	pool_clear(tree->valuer.pool);
 	for (size_t i = 0; i < nr; i++) {
 		const struct member *member = entries[i].member;
 
@@ -255,8 +262,19 @@ static void fill_row(struct tree *tree, struct row *row, const struct row_member
 		row->idle = false;
 		row->sliced |= is_sliced(member->scope);
 		row->weight += member->scope->weight;
-		pool_member(tree, member);
 	}
+}
+
+static void fill_row(struct tree *tree, struct row *row, enum intervals intervals)
+{
+	const struct row_member *entries = &tree->entries[row->first_entry];
+	size_t nr = row->nr_entries;
+
+	row_init(row, tree->counts->model);
+	pool_clear(tree->valuer.pool);
+	for (size_t i = 0; i < nr; i++)
+		if (is_pooled(row, entries[i].member))
+			pool_member(tree, entries[i].member);
 	if (row->idle)
 		fill_idle(tree->counts->model, row);
 	else
@@ -338,11 +356,10 @@ static struct scope row_scope(const struct counts *counts, enum scope_kind per,
 static void add_row(struct tree *tree, struct rows *rows, enum scope_kind per,
 		    const struct row_member *entries, size_t nr)
 {
-	const struct model *model = tree->counts->model;
-	bool of_thread = per == SCOPE_CPU && model->core_slots && entries->member->place.core >= 0;
 	struct row *row = APPEND(rows->at, rows->nr);
 
-	row_init(row, model);
+	row->first_entry = entries - tree->entries;
+	row->nr_entries = nr;
 	row->scope = row_scope(tree->counts, per, entries);
 	for (size_t i = 0; i < nr; i++) {
 		struct container_names names = entries[i].member->scope->names;
@@ -351,11 +368,18 @@ static void add_row(struct tree *tree, struct rows *rows, enum scope_kind per,
 		if (scope_keys(row->scope.kind))
 			container_names_update(&row->names, &names);
 	}
-	fill_row(tree, row, entries, nr,
-		 of_thread && entries->member->sibling != entries->member ? OF_THREAD_NODES :
-									    OF_ALL_NODES);
+	outline_row(tree, row, entries, nr);
+}
+
+static void value_row(struct tree *tree, struct row *row)
+{
+	const struct member *first = tree->entries[row->first_entry].member;
+	bool of_thread = row->scope.kind == SCOPE_CPU && tree->counts->model->core_slots &&
+			 first->place.core >= 0;
+
+	fill_row(tree, row, of_thread && first->sibling != first ? OF_THREAD_NODES : OF_ALL_NODES);
 	if (of_thread && !row->idle)
-		show_core_values(tree, row, entries->member);
+		show_core_values(tree, row, first);
 }
 
 static int by_row(const void *left, const void *right)
@@ -386,13 +410,14 @@ static void join_pods(struct row_member *entries, size_t nr)
 			entries[i].row = entries[i - 1].row;
 }
 
-struct rows tree_rows(struct tree *tree, enum scope_kind per)
+struct rows tree_outline(struct tree *tree, enum scope_kind per)
 {
 	struct row_member *entries = xcalloc(tree->counts->nr_scopes + 1, sizeof(*entries));
 	struct rows rows = { 0 };
 	size_t nr = 0;
 
-	tree->with_core = xcalloc(tree->counts->nr_scopes, sizeof(struct value *));
+	free(tree->entries);
+	tree->entries = entries;
 	for (size_t i = 0; i < tree->counts->nr_scopes; i++) {
 		entries[nr].member = &tree->members[i];
 		entries[nr].row = row_number(tree, &tree->members[i], per);
@@ -408,12 +433,43 @@ struct rows tree_rows(struct tree *tree, enum scope_kind per)
 	}
 	if (per == SCOPE_ALL && !rows.nr)
 		add_row(tree, &rows, per, entries, 0);
-	for (size_t i = 0; i < rows.nr; i++)
-		sense_apply(tree->counts->model, &rows.at[i]);
 	if (counts_are_named_by(tree->counts, per))
 		key_rows_finish(&rows);
+	return rows;
+}
+
+void tree_complete(struct tree *tree, struct row *row)
+{
+	if (row->values)
+		return;
+	value_row(tree, row);
+	sense_apply(tree->counts->model, row);
+}
+
+double tree_outline_total(const struct tree *tree, const struct row *row, int event)
+{
+	double total = 0;
+
+	for (size_t i = 0; i < row->nr_entries; i++) {
+		const struct member *member = tree->entries[row->first_entry + i].member;
+
+		if (is_pooled(row, member))
+			total += estimate_rate(member->scope, event) * member->scope->weight;
+	}
+	return row->idle || row->flaw.kind == FLAW_CYCLES ? NAN : total;
+}
+
+/* A thread takes its core's values from its sibling's row, before any is withheld there. */
+struct rows tree_rows(struct tree *tree, enum scope_kind per)
+{
+	struct rows rows = tree_outline(tree, per);
+
+	tree->with_core = xcalloc(tree->counts->nr_scopes, sizeof(struct value *));
+	for (size_t i = 0; i < rows.nr; i++)
+		value_row(tree, &rows.at[i]);
+	for (size_t i = 0; i < rows.nr; i++)
+		sense_apply(tree->counts->model, &rows.at[i]);
 	free(tree->with_core);
-	free(entries);
 	return rows;
 }
 

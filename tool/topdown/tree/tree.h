@@ -82,6 +82,8 @@ struct row {
 	double cycles;	/* of all its scopes, so that rows add up; NaN if not known */
 	double *totals; /* by event, scaled to the window; NaN if missing */
 	struct value *values; /* by index in model.nodes, info metrics included */
+	/* Until an outlined row has its values: which of its tree's scopes it is made of. */
+	size_t first_entry, nr_entries;
 };
 
 static inline const char *row_label(const struct row *row)
@@ -105,7 +107,15 @@ void tree_free(struct tree *tree);
  * number, or if they have names the busiest first. The rows do not refer to the tree.
  */
 struct rows tree_rows(struct tree *tree, enum scope_kind per);
-/* The same, for a caller that has no other use for the tree. */
+/*
+ * The same rows in outline: without totals and values, which cost most of the time. tree_complete()
+ * gives those to one row, for as long as the tree makes no others. It is not for a CPU's row.
+ */
+struct rows tree_outline(struct tree *tree, enum scope_kind per);
+void tree_complete(struct tree *tree, struct row *row);
+/* Of a row that is still in outline: the total of an event that was counted all the time. */
+double tree_outline_total(const struct tree *tree, const struct row *row, int event);
+/* tree_rows(), for a caller that has no other use for the tree. */
 struct rows tree_rows_of(const struct counts *counts, enum scope_kind per);
 void rows_free(struct rows *rows);
 
