@@ -36,7 +36,7 @@ int statfile_open(const char *format, ...)
 char *statfile_reread(int fd)
 {
 	size_t size = 4096, length = 0;
-	char *text = xcalloc(size, 1);
+	char *text = xreallocarray(NULL, size, 1);
 	ssize_t got = -1;
 
 	while (fd >= 0 && (got = pread(fd, text + length, size - length - 1, (off_t)length)) > 0) {
