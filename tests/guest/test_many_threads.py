@@ -69,13 +69,38 @@ def test_why_counts_its_setting_up_in_its_length(guest):
     assert why["system"]["running"] == approx(1, abs=0.1)
 
 
-def test_a_signal_ends_the_opening_of_a_users_events(guest):
+@pytest.fixture
+def user(guest):
+    """Put before a command. Such a user counts only each thread, and only in user mode."""
     guest.check("echo 2 >/proc/sys/kernel/perf_event_paranoid;"
-                f" cp $(which tmactl) {WAITING} {SCRATCH}")
-    job = guest.start(f"exec {NOBODY} {SCRATCH}/waiting pool {THREADS}")
+                f" cp $(which tmactl pmu-load) {WAITING} {SCRATCH}")
+    return f"prlimit --nofile=100000 {NOBODY} env -C {SCRATCH}"
+
+
+def start_as(guest, user, command):
+    job = guest.start(f"exec {user} {command}")
     job.wait_for("running\n")
-    why = guest.json(f"prlimit --nofile=100000 {NOBODY} {SCRATCH}/tmactl why -p {job.pid} --for 1h"
-                     " --keep-going --format json &"
+    return job
+
+
+def test_a_users_profile_finds_the_busy_one(guest, user):
+    job = start_as(guest, user, f"./waiting few-busy {THREADS}")
+    profile = guest.json(f"{user} ./tmactl profile -p {job.pid} --for 0.3s --format json")
+    assert profile["functions"][0]["function"] == "parse"
+
+
+def test_why_keeps_a_users_first_plan_where_a_second_would_come_too_late(guest, user):
+    # Nearly all of the front end's slots go to the latency of fetching, whose children are deeper.
+    load = guest.write("load", format_rates({**rates(NEIGHBOUR), 0x8600: 3}))
+    job = start_as(guest, user, f"sh -c './pmu-load {load} 3600 & exec ./waiting pool {THREADS}'")
+    why = guest.json(f"{user} ./tmactl why -p {job.pid} --for 0.5s --format json")
+    assert level_1(why["rows"][0]) == approx(NEIGHBOUR, abs=1)
+    assert any(note.startswith("Deeper nodes were not counted") for note in why["notes"])
+
+
+def test_a_signal_ends_the_opening_of_a_users_events(guest, user):
+    job = start_as(guest, user, f"./waiting pool {THREADS}")
+    why = guest.json(f"{user} ./tmactl why -p {job.pid} --for 1h --keep-going --format json &"
                      " until [ -L /proc/$!/fd/2500 ]; do :; done; kill $!; wait $!")
     assert why["ended_by"] == "signal"
     assert "a signal came" in why["steps"]["top_down"]["reason"]
