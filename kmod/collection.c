@@ -9,6 +9,7 @@
 
 #include "alloc.h"
 #include "refuse.h"
+#include "spread.h"
 
 #define MEMORY_SHARE 8 /* a collection may take one part in this many of the machine's memory */
 
@@ -90,9 +91,27 @@ static int add_cpu_data(struct tma_collection *collection, const struct tma_plan
 	return data->history ? 0 : -ENOMEM;
 }
 
+struct filling {
+	struct tma_collection *collection;
+	unsigned int plan; /* its place in that */
+	int err;
+};
+
+static void fill_cpu(int cpu, void *context)
+{
+	struct filling *filling = context;
+	struct tma_collection *collection = filling->collection;
+	int err = add_cpu_data(collection, collection->plan[filling->plan],
+			       collection->keys[filling->plan], cpu);
+
+	if (err)
+		WRITE_ONCE(filling->err, err);
+}
+
 static int add_cpus(struct tma_collection *collection, unsigned int i)
 {
 	const struct tma_plan *plan = collection->plan[i];
+	struct filling filling = { collection, i };
 	int cpu;
 
 	if (plan->by) {
@@ -100,14 +119,15 @@ static int add_cpus(struct tma_collection *collection, unsigned int i)
 		if (!collection->keys[i])
 			return -ENOMEM;
 	}
+	/* History takes hundreds of pages for each CPU. All else is not worth waking them for. */
+	if (tma_history_size(plan, collection->history_s))
+		tma_spread(plan->cpus, fill_cpu, &filling);
 	for_each_cpu(cpu, plan->cpus) {
-		int err = add_cpu_data(collection, plan, collection->keys[i], cpu);
-
-		if (err)
-			return err;
+		if (!filling.err && !collection->cpu_data[cpu])
+			fill_cpu(cpu, &filling);
 		cond_resched();
 	}
-	return 0;
+	return filling.err;
 }
 
 struct tma_collection *tma_collection_parse(const struct nlmsghdr *request, u32 history_s,

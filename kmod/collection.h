@@ -21,8 +21,9 @@ struct tma_cpu_data {
 	struct tma_owners *owners;   /* NULL unless the plan has keys */
 	struct tma_costs costs;
 	struct tma_sums *sums;
-	unsigned int turn; /* the next place in @round */
-	u8 round[];	   /* each set, as often as its weight */
+	unsigned int turn;	/* the next place in @round */
+	u8 turns[TMA_MAX_SETS]; /* that each set has had before that place */
+	u8 round[];		/* each set, as often as its weight */
 };
 
 /* On which a socket holds a lease. */
@@ -50,7 +51,7 @@ struct tma_collection {
 	struct tma_cpu_data *cpu_data[];      /* by CPU; NULL for one that is not part of it */
 };
 
-/* From the TMA_A_PLAN attributes of @request. Task context, with CPU hotplug locked out. */
+/* From the TMA_A_PLAN attributes of @request. Under the module's lock. */
 struct tma_collection *tma_collection_parse(const struct nlmsghdr *request, u32 history_s,
 					    struct netlink_ext_ack *extack);
 void tma_collection_free(struct tma_collection *collection);

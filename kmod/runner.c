@@ -53,6 +53,14 @@ struct runner {
 static struct runner __percpu *runners;
 static void (*report_damage)(bool urgent);
 
+/* Whether @set has had all the turns that its weight gives it up to this place in the round. */
+static bool is_ahead(const struct tma_cpu_data *data, u8 set)
+{
+	const struct tma_plan *plan = data->plan;
+
+	return data->turns[set] * plan->round >= plan->set[set].weight * (data->turn + 1);
+}
+
 /* Shuffles as it goes: in a fixed order, a load with the round's period would fool every set. */
 static u8 draw_set(struct runner *runner, struct tma_cpu_data *data)
 {
@@ -63,6 +71,12 @@ static u8 draw_set(struct runner *runner, struct tma_cpu_data *data)
 	if (!round || (lent && plan->kept < 0))
 		return TMA_SET_NONE;
 	pick = turn + reciprocal_scale(prandom_u32_state(&runner->random), round - turn);
+	if (!turn)
+		memset(data->turns, 0, plan->nr_sets);
+	/* Turns that are spread out tell more. Not all that are left can be ahead. */
+	while (is_ahead(data, data->round[pick]))
+		pick = pick + 1 < round ? pick + 1 : turn;
+	data->turns[data->round[pick]]++;
 	swap(data->round[turn], data->round[pick]);
 	data->turn = turn + 1 < round ? turn + 1 : 0;
 	if (!lent)

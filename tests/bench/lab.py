@@ -157,9 +157,11 @@ class Lab:
         if follower and int(self._sh(f"grep -c schema {SCRATCH}/followed")) <= scene.windows:
             raise RuntimeError("'tmactl report --every' left reports out")
         text = self._sh(f"cat {SCRATCH}/reports") if any(scene.loads) else ""
+        began = float(self._sh(f"head -1 {SCRATCH}/log"))
         return self._collect(scene, [
-            output.Window(1 + number * scene.seconds, output.tmactl_values(report))
-            for number, report in enumerate(output.json_documents(text))])
+            output.Window(report["start_time"] + report["seconds"] - began,
+                          output.tmactl_values(report))
+            for report in output.json_documents(text)])
 
     def _under_perf(self, tool: Perf, scene: Scene, nodes: Sequence[str]) -> Run:
         names = ",".join(f"c{n + 1}" for n in range(scene.cgroups))
@@ -180,7 +182,7 @@ class Lab:
 
     def _collect(self, scene: Scene, windows: Sequence[output.Window]) -> Run:
         log = self._sh(f"cat {SCRATCH}/log")
-        first, zeroed, *edges, stats = map(json.loads, log.splitlines())
+        _, first, zeroed, *edges, stats = map(json.loads, log.splitlines())
         meminfo = dict(re.findall(r"(\w+): +(\d+) kB", self._sh(f"cat {SCRATCH}/memory")))
         run = Run(scene.windows * scene.seconds, stats,
                   1024 * sum(int(meminfo[field]) for field in MEMORY_FIELDS))

@@ -3,12 +3,13 @@
  * Frames a measured run in the emulated machine: pace ROOT WINDOWS SECONDS [COMMAND...] 3>LOG
  *
  * Runs COMMAND, under ROOT, at the end of a first second, which only warms up, and of each window
- * after it. The log is lines of JSON: the loads' true totals at each of those edges, and last the
- * machine's costs. The second line is extra: the totals as they are zeroed, with the costs.
- * A shell loop would cost more than what is being measured.
+ * after it. The log is lines of JSON: the time of day at the start, the loads' true totals at each
+ * of those edges, and last the machine's costs. The third line is extra: the totals as they are
+ * zeroed, with the costs. A shell loop would cost more than what is being measured.
  */
 #include <err.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -57,13 +58,15 @@ int main(int argc, char **argv)
 {
 	long windows = argc > 3 ? strtol(argv[2], NULL, 10) : 0;
 	long seconds = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
-	struct timespec start;
+	struct timespec start, day;
 
 	if (windows < 1 || seconds < 1)
 		errx(2, "usage: pace ROOT WINDOWS SECONDS [COMMAND...] 3>LOG");
 	if (chroot(argv[1]) || chdir("/"))
 		err(1, "%s", argv[1]);
 	clock_gettime(CLOCK_MONOTONIC, &start);
+	clock_gettime(CLOCK_REALTIME, &day);
+	dprintf(LOG_FD, "%ld.%09ld\n", day.tv_sec, day.tv_nsec);
 	/* The machine writes only to pages that are present. */
 	explicit_bzero(text, sizeof(text));
 	for (long window = 0; window <= windows; window++) {

@@ -3,6 +3,7 @@
 
 import dataclasses
 import functools
+import math
 import re
 import subprocess
 from collections.abc import Callable, Collection, Iterator
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 from machine.image import ROOT
 from machine.spec import Spec
 
-from . import loads, off_cpu
+from . import loads, off_cpu, starting, switches
 from .lab import PERF_SLOW_MS, Lab, Perf, Scene, Tmactl, Tool
 from .loads import CONTENTION, LEVEL_1, STEADY, Load
 from .run import ACCESSES, INSTRUCTIONS, Run, misses, rms_error, valued_share
@@ -21,6 +22,7 @@ OTHERS = CPUS[1:]  # than the one on which the tools start
 ISOLATED = 3
 COST_WINDOWS = 4
 IDLE_WINDOWS = 30
+TICK_MS = 4
 SLICES_MS = (4, 8, 12, 16, 24)
 FOCUS = tuple(word for node in CONTENTION for word in ("--focus", node))
 TOOLS: tuple[Tool, ...] = (Tmactl(), Perf(), Perf(PERF_SLOW_MS))
@@ -251,19 +253,31 @@ def loaded_accesses(run: Run) -> float:
     return run.rate(ACCESSES, CPUS[2:])
 
 
-def tuned(bench: Bench) -> Iterator[Line]:
-    """Shortens the slice from its default until tmactl errs no more than perf does."""
-    perf = bench.mixed(Perf())
-    default = round(1000 * bench.plan["slice_seconds"])
-    for ms in (default, *(ms for ms in reversed(SLICES_MS) if ms < default)):
-        ours = bench.mixed(Tmactl() if ms == default else with_slice(ms))
-        if as_exact := contention_error(ours) <= contention_error(perf):
-            break
-    yield Line("Slice tuned to perf's error: error in points",
-               f"{contention_error(ours):.1f} at {ms} ms", f"{contention_error(perf):.1f}")
-    line = fewer("Slice tuned to perf's error: register accesses",
-                 [loaded_accesses(ours), loaded_accesses(perf)], 3 if bench.cpu == "spr" else 1)
+def default_error(bench: Bench) -> Iterator[Line]:
+    """What the default plan's fewer accesses are worth."""
+    ours, perf = bench.mixed(Tmactl()), bench.mixed(Perf())
+    as_exact = contention_error(ours) <= contention_error(perf)
+    yield Line("Contention nodes, all loads that vary: error in points",
+               f"{contention_error(ours):.2f}", f"{contention_error(perf):.2f}",
+               goal="at most perf's", met=as_exact)
+    line = fewer("At that error: register accesses",
+                 [loaded_accesses(ours), loaded_accesses(perf)], 8)
     yield line._replace(met=as_exact and line.met)
+
+
+def thrifty(bench: Bench) -> Iterator[Line]:
+    """At the shortest slice that takes no more accesses than perf does at 125 ms."""
+    perf = bench.mixed(Perf(PERF_SLOW_MS))
+    each = loaded_accesses(bench.mixed(Tmactl())) * bench.plan["slice_seconds"]
+    ms = TICK_MS * math.ceil(1000 * each / loaded_accesses(perf) / TICK_MS)
+    ours = bench.mixed(with_slice(ms))
+    what = "At the accesses of perf at 125 ms"
+    yield Line(f"{what}: register accesses", f"{count(loaded_accesses(ours))} at {ms} ms",
+               slow_perf=count(loaded_accesses(perf)))
+    for name, nodes in ("contention nodes", CONTENTION), ("level 1", LEVEL_1):
+        if ours.select(nodes):
+            yield Line(f"{what}: {name}, error in points", error_cell(ours, nodes, varies),
+                       slow_perf=error_cell(perf, nodes, varies))
 
 
 def focus(bench: Bench) -> Iterator[Line]:
@@ -319,6 +333,46 @@ def report(bench: Bench) -> Iterator[Line]:
                    met=growth <= 1.25 * many / few)
 
 
+def switch(bench: Bench) -> Iterator[Line]:
+    if not loads.CHIPS[bench.cpu].has_metrics:
+        return
+    bench.close()
+    with off_cpu.machine(bench.cpu, bench.kernel) as guest:
+        alone, perf = (switches.run_loads(guest, tool) for tool in ("", switches.PERF))
+        ours = switches.run_loads(guest, switches.TMACTL)
+        said = switches.own_nanoseconds(guest) / ours.count
+        points, percent = switches.worst_errors(guest)
+        switches.run_loads(guest, f"{switches.TMACTL} --user")
+        user_points, _ = switches.worst_errors(guest)
+    what = "Two cgroups that switch as fast as they can"
+    added = [tool.instructions - alone.instructions for tool in (ours, perf)]
+    yield plain(f"{what}: instructions added to a switch", added, "at most 150", added[0] <= 150)
+    yield Line(f"{what}: those that `status` accounts for", count(said))
+    yield plain(f"{what}: register accesses", [ours.accesses, perf.accesses], "at most 0.5",
+                ours.accesses <= 0.5)
+    for mode, worst in ("", points), (" with `--user`", user_points):
+        yield Line(f"{what}: worst level 1{mode}, in points", f"{worst:.1f}", goal="within 2",
+                   met=worst <= 2)
+    yield Line(f"{what}: worst share of the cycles", f"{percent:.1f}%", goal="within 2%",
+               met=percent <= 2)
+
+
+def start(bench: Bench) -> Iterator[Line]:
+    bench.close()
+    few, many = (starting.measure(bench.cpu, bench.kernel, cpus) for cpus in starting.SIZES)
+    sizes = " and ".join(map(str, starting.SIZES))
+    for name in starting.COMMANDS:
+        small, large = few[name], many[name]
+        growth = large.longest_path / small.longest_path
+        yield Line(f"{name} on {sizes} CPUs: instructions on the longest path",
+                   f"{small.longest_path:,} and {large.longest_path:,} ({growth:.1f}x)",
+                   goal="at most 2x", met=growth <= 2)
+        yield Line(f"{name} on {sizes} CPUs: instructions in all",
+                   f"{small.all_instructions:,} and {large.all_instructions:,}")
+        yield Line(f"{name} on {sizes} CPUs: IPIs for each",
+                   f"{count(small.ipis)} and {count(large.ipis)}")
+
+
 def waits(bench: Bench) -> Iterator[Line]:
     """offcputime stands in perf's column: Debian's perf has no BPF."""
     bench.close()
@@ -335,5 +389,5 @@ def waits(bench: Bench) -> Iterator[Line]:
 
 # Those that share a machine stand together.
 ROWS = {row.__name__: row for row in (
-    busy, interrupts, idle, swap, footprint, errors, values, level1, intervals, tuned, focus,
-    isolated, cgroups, waits, report)}
+    busy, interrupts, idle, swap, footprint, errors, values, level1, intervals, default_error,
+    thrifty, focus, isolated, cgroups, switch, start, waits, report)}

@@ -153,6 +153,15 @@ def test_each_kind_of_sharing_is_named_on_each_vendor(tmp_path, sampled, offsets
     assert line["process"] == "server"
 
 
+def test_atomic_updates_that_all_miss_are_false_sharing_without_one_plain_store(tmp_path):
+    recording = of_amd()
+    recording.map(PID, DATA, 1 << 20)
+    for n in range(200):
+        recording.sample(CODE, PID, PID + n % 2, n % 2, address=DATA + n % 2 * 8, weight=500,
+                         source=source("load", "CCE1 HIT", HITM, locked=True))
+    assert [line["sharing"] for line in analyse(recording, tmp_path, "lines")["lines"]] == ["false"]
+
+
 def test_stores_that_miss_for_one_thread_alone_are_no_contention(tmp_path):
     recording = of_amd()
     recording.map(PID, DATA, 1 << 20)

@@ -4,10 +4,11 @@
 import json
 import os
 import shutil
+import struct
 import subprocess
 
 import pytest
-from test_profile import HOT, folded, hottest, run
+from test_profile import HOT, folded, hottest, privileged, run  # noqa: F401
 
 from paths import BUILD, CHECKED_TOOL
 from perfdata.readers import dump, nanoseconds, newest_perf, script
@@ -63,6 +64,34 @@ def test_stacks_lead_from_main(home, how):
     stacks = folded(run(CHECKED_TOOL, "profile", "-i", path, "--format", "folded").stdout)
     heaviest = max(stacks, key=stacks.get)
     assert ";main;split;heavy;" in ";".join(heaviest)
+
+
+def test_the_kernels_samples_lead_from_main_too_by_dwarf(home, privileged):  # noqa: F811
+    run("perf", "record", "-q", "--no-bpf-event", "-e", "cpu-clock:k", "--call-graph", "dwarf", "-o",
+        home / "perf.data", home / "bin/hot", "syscalls", "0.3")
+    stacks = folded(run(CHECKED_TOOL, "profile", "-i", home / "perf.data", "--format",
+                        "folded").stdout)
+    assert "main" in max(stacks, key=stacks.get)
+
+
+def test_a_file_that_has_lost_its_end_still_names_an_unchanged_program(home):
+    path = record(home, "-N")
+    expected = perfs_hottest(path)
+    data = path.read_bytes()
+    path.write_bytes(data[:sum(struct.unpack_from("QQ", data, 40)) - 100])
+    assert hottest(profile(path))["function"] == expected
+
+
+def test_the_remedy_for_a_folder_works(home):
+    folder = record(home, "--threads")
+    remedy = run(CHECKED_TOOL, "profile", "-i", folder, status=1).stderr.split("one file:")[1]
+    run("sh", "-c", remedy.replace("FOLDER", str(folder)).replace("FILE", str(home / "one")))
+    assert profile(home / "one")["samples"] > 20
+
+
+def test_the_other_members_of_a_sampled_group_are_said_to_be_left_out(home):
+    notes = profile(record(home, "-e", "{task-clock,page-faults}:S"))["notes"]
+    assert any("group's other events" in note for note in notes)
 
 
 def test_perf_may_feed_it_directly(home):

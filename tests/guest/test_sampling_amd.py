@@ -60,6 +60,25 @@ def test_another_process_is_left_out_though_whole_cpus_are_sampled(guest):
 
 
 @ZEN4
+def test_a_cgroup_is_sampled_alone_though_ibs_cannot_follow_one(guest):
+    def lines_beside_padded(cgroup):
+        return guest.json(f"tmactl lines --format json --for 0.1 --cgroup {cgroup}")["lines"]
+
+    for cgroup, mode in ("/fights", "neighbours"), ("/calm", "padded"):
+        folder = f"/sys/fs/cgroup{cgroup}"
+        guest.start(f"mkdir {folder}; echo $$ >{folder}/cgroup.procs; exec {SHARING} {mode}"
+                    ).wait_for("ready")
+    assert lines_beside_padded("/calm") == []
+    assert [line["symbol"] for line in lines_beside_padded("/fights")] == ["neighbours"]
+
+
+@ZEN4
+def test_a_program_that_overlayfs_has_copied_up_keeps_its_names(guest):
+    guest.check(f"touch {HOT}")
+    assert profile(guest, "cycles", "toss", 0.03)["functions"][0]["function"] == "toss"
+
+
+@ZEN4
 def test_on_an_older_kernel_a_user_is_refused_lines_and_gets_a_counters_profile(guest):
     refused = as_user(guest, "lines -- ./sharing neighbours 0.1")
     assert refused.status == 1 and "6.14" in refused.stderr

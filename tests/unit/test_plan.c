@@ -477,9 +477,22 @@ static double share_of(const struct example *e, const char *event)
 	return (double)e->plan.sets[set].weight / plan_round(&e->plan);
 }
 
+TEST(on_two_lanes_the_contention_nodes_get_two_turns_and_two_rounds_still_fit_a_second)
+{
+	struct example e = { load("CLX", MODEL_SMT), .grant = four_counters };
+
+	make(&e);
+	assert_int_equal(e.plan.nr_lanes, 2);
+	assert_true(share_of(&e, "MEM_INST_RETIRED.LOCK_LOADS") ==
+		    2 * share_of(&e, "UOPS_ISSUED.ANY"));
+	assert_true((2 * plan_round(&e.plan) - 1) * e.plan.slice_us <= 1000000);
+	finish(&e);
+}
+
 TEST(focus_alone_drops_the_rest_and_multiplies_its_share)
 {
-	struct example plain = { load("CLX", MODEL_SMT), .grant = four_counters };
+	struct example plain = { load("CLX", MODEL_SMT), .grant = four_counters,
+				 .request.level = 2 };
 	struct example e = { load("CLX", MODEL_SMT), .grant = four_counters,
 			     .request = { .nr_focus = 1, .focus = { "tma_lock_latency" } } };
 
@@ -627,6 +640,8 @@ int main(void)
 		cmocka_unit_test(the_default_leaves_a_low_counter_and_an_offcore_register),
 		cmocka_unit_test(a_taken_offcore_register_changes_the_event_code),
 		cmocka_unit_test(without_an_offcore_register_the_nodes_are_named_as_missing),
+		cmocka_unit_test(
+			on_two_lanes_the_contention_nodes_get_two_turns_and_two_rounds_still_fit_a_second),
 		cmocka_unit_test(focus_alone_drops_the_rest_and_multiplies_its_share),
 		cmocka_unit_test(events_that_a_formula_subtracts_share_a_set),
 		cmocka_unit_test(probes_show_what_the_watchdog_and_a_neighbour_leave),

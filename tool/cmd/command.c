@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "util/parse.h"
 
@@ -106,6 +107,8 @@ int limit_operands(const char *name, const struct options *options, int allowed,
 	if (options->nr_operands <= allowed)
 		return 0;
 	fail_usage(err, "%s does not expect '%.100s'", name, options->operands[allowed]);
+	if (!strcmp(name, "lines") && !access(options->operands[allowed], F_OK))
+		return remedy(err, "A perf.data goes after -i.");
 	return point_to_help(name, err);
 }
 

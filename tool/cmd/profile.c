@@ -131,6 +131,9 @@ static int run(const struct options *options, struct error *err)
 		return check_diff(options, err)			 ?:
 			       output_check_stacks(options, err) ?:
 								   compare(options, err);
+	if (!options->input && options->nr_operands && strchr(options->operands[0], '.'))
+		return fail_usage(err, "'%.100s' is no node; a perf.data goes after -i",
+				  options->operands[0]);
 	if (options->event && !options->input)
 		return fail_usage(err, "--event picks one of a file's events, and needs -i");
 	return limit_operands("profile", options, 1, err) ?:

@@ -9,8 +9,10 @@
 
 #include "os/process.h"
 #include "symbols/files.h"
+#include "symbols/maps.h"
 
 #define MAX_ATTEMPTS 16
+#define MAPS_MEMORY ((size_t)4 << 20)
 
 /*
  * A path may lead to another file by now, or from here. Only the inode's low bits can be compared:
@@ -26,13 +28,40 @@ static int if_same_file(int fd, const struct map *map)
 	return -1;
 }
 
+/*
+ * Once overlayfs has copied a file up, older kernels give its mapping another inode than stat()
+ * does. So a file that was opened by its mapping counts if the process's list still has that inode
+ * there.
+ */
+static bool is_still_mapped(int fd, pid_t tid, const struct map *map)
+{
+	const struct mapping *mapping;
+	struct maps maps = { 0 };
+	struct stat status;
+	FILE *list;
+	bool mapped;
+
+	if (fd < 0 || fstat(fd, &status) || (uint32_t)status.st_ino == (uint32_t)map->inode)
+		return false;
+	list = file_stream(file_open(0, "/proc/%d/maps", tid));
+	if (!list)
+		return false;
+	maps_read(&maps, list, true, MAPS_MEMORY);
+	fclose(list);
+	mapping = maps_find(&maps, map->start);
+	mapped = mapping && mapping->map.inode == map->inode;
+	maps_free(&maps);
+	return mapped;
+}
+
 static int open_mapped(const struct object_origin *origin, pid_t tid)
 {
 	const struct map *map = origin->map;
 	const pid_t roots[] = { tid, origin->parent, getpid() };
-	int fd = if_same_file(
-		file_open(0, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, map->start, map->end),
-		map);
+	int fd = file_open(0, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, map->start, map->end);
+
+	if (!is_still_mapped(fd, tid, map))
+		fd = if_same_file(fd, map);
 
 	for (size_t i = 0; fd < 0 && i < sizeof(roots) / sizeof(*roots); i++)
 		fd = if_same_file(file_open(0, "/proc/%d/root%s", roots[i], map->path), map);

@@ -66,12 +66,15 @@ static struct image find_by_id(const struct recorded_host *host, const struct bu
 	return image;
 }
 
+/* For a file that has lost its host's name, the device has to be the same too. */
 static struct image find_unchanged(const struct recorded_host *host, const struct map *map)
 {
-	struct image image = image_open(host->is_this_host ? file_open(0, "%s", map->path) : -1);
+	bool may_be_here = host->is_this_host || !host->release[0];
+	struct image image = image_open(may_be_here ? file_open(0, "%s", map->path) : -1);
 	struct stat status;
 
 	if (image.elf && (map->device == MAP_NO_DEVICE || fstat(image.fd, &status) ||
+			  (!host->is_this_host && status.st_dev != map->device) ||
 			  (uint32_t)status.st_ino != (uint32_t)map->inode ||
 			  timespec_ns(status.st_ctim) >= host->not_after))
 		image_close(&image);
@@ -247,6 +250,6 @@ void recorded_note_gap(const struct object *object, struct notes *notes)
 	else
 		notes_add(
 			notes,
-			"%.300s has no names, because the file lacks its build id. 'perf inject -b' adds those, where it was recorded.",
+			"%.300s has no names, because the file lacks its build id, and nothing here is provably the same. 'perf record --buildid-mmap' has those even in a pipe, or if it is killed.",
 			what);
 }

@@ -152,6 +152,9 @@ int unwind_callers(struct spaces *spaces, const struct record *record, uint64_t 
 			return walk.nr;
 		in_user = !is_kernel_address(*walk.chain);
 	}
+	/* With "--call-graph dwarf", perf has the kernel's chain end with the kernel. */
+	if (!in_user && sample->user.size)
+		in_user = add_caller(&walk, sample->user.ip);
 	if (in_user && sample->user.size)
 		walk_user(&walk, sample);
 	while (walk.on_chain && walk.chain < walk.chain_end && add_caller(&walk, *walk.chain))

@@ -83,18 +83,21 @@ static bool seldom_hit(const struct writes *writes, uint64_t fewest)
 	return writes->samples >= fewest && writes->maybe * RARE < writes->all;
 }
 
-/* Contended loads show only some of the writers, so only stores can show that there is none. */
+/*
+ * Contended loads show only some of the writers, so only stores can show that there is none. Among
+ * @classed samples an update is sampled as a store is.
+ */
 static enum sharing classify(const struct cacheline *line, const struct sized_access *subject,
-			     const struct sized_access *sized_accesses, size_t nr)
+			     const struct sized_access *sized_accesses, size_t nr, bool classed)
 {
 	struct writes stores = { 0 }, updates = { 0 }, watched = { 0 };
 
 	for (const struct sized_access *other = sized_accesses; other < sized_accesses + nr;
 	     other++) {
 		const struct access *access = other->access;
-		struct writes *writes = access->key.watched ? &watched :
-					access->key.store   ? &stores :
-							      &updates;
+		struct writes *writes = access->key.watched	     ? &watched :
+					access->key.store || classed ? &stores :
+								       &updates;
 		/* A watchpoint stops early, so its hits say little of how often. */
 		double weight = access->key.watched ? access->events : (double)access->samples;
 
@@ -184,7 +187,8 @@ static void weigh(const struct cacheline *line, const struct accesses *accesses,
 	double events[SHARING_MIXED] = { 0 }, all = 0;
 
 	for (size_t i = 0; i < nr; i++)
-		classes[i] = classify(line, &sized_accesses[i], sized_accesses, nr);
+		classes[i] =
+			classify(line, &sized_accesses[i], sized_accesses, nr, accesses->classed);
 	for (size_t i = 0; i < nr; i++) {
 		const struct access *access = sized_accesses[i].access;
 		double weight = weight_of(line, access, judgement->basis);

@@ -13,7 +13,7 @@
 #define PAIR_LOSS 0.1 /* of the other line, as a share of this one's */
 
 static const char *reason_for(const struct judgement *judgement, const struct line *line,
-			      struct names *names)
+			      bool recorded, struct names *names)
 {
 	const char *what = judgement->basis == BY_STORES    ? "stores" :
 			   judgement->basis == BY_ANY_LOADS ? "readers' loads" :
@@ -27,7 +27,7 @@ static const char *reason_for(const struct judgement *judgement, const struct li
 			"Too few samples: %" PRIu64 " contended loads, where a verdict takes %d.",
 			line->local_samples + line->remote_samples, SHARING_MIN_SAMPLES);
 	if (judgement->doubt == DOUBT_FEW_WRITES)
-		return line->watched ?
+		return line->watched || recorded ?
 			       "Too little was seen of its writers to tell which bytes they write." :
 			       "Too little was seen of its writers to tell which bytes they write, and watchpoints did not cover the whole line.";
 	if (judgement->sharing == SHARING_TRUE)
@@ -155,7 +155,7 @@ bool line_judge(const struct evidence *evidence, const struct cacheline *entry,
 	line->polled = is_polled(evidence, entry, accesses, nr);
 	line->paired = evidence->fetches_pairs &&
 		       has_rival_next_door(&evidence->table, entry, accesses, nr, !shared);
-	line->reason = reason_for(&judgement, line, names);
+	line->reason = reason_for(&judgement, line, evidence->summary->recorded, names);
 	if (line->paired && !shared && entry->watched == ALL_WORDS) {
 		line->sharing = SHARING_FALSE;
 		line->reason =

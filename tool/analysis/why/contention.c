@@ -84,7 +84,7 @@ static bool counts_are_plain(const struct breakdown *breakdown)
 }
 
 /*
- * IBS and SPE see few misses. The counts are the sharper figure if those bear them out, and stand
+ * IBS and SPE see few misses. The counts are the better figure if those blame a line, and stand
  * if there are too few to gainsay them.
  */
 static bool counts_outrank(const struct breakdown *breakdown, const struct lines *lines,
@@ -94,7 +94,7 @@ static bool counts_outrank(const struct breakdown *breakdown, const struct lines
 		return false;
 	if (lines->contended_samples < FEW_MISSES)
 		return verdict_contention_is_real(breakdown->model, breakdown->whole);
-	return sampled->line && counted->percent - sampled->percent <= sampled->error;
+	return sampled->line;
 }
 
 struct contention contention_of(const struct breakdown *breakdown, const struct lines *lines)

@@ -33,6 +33,8 @@ static void functions(struct screen *screen, const struct profile *profile)
 
 static void lines(struct screen *screen, const struct profile *profile)
 {
+	if (!profile->nr_lines && profile->summary.recorded && !profile->functions->code.function)
+		return;
 	if (!profile->nr_lines) {
 		screen_blank(screen, RANK_SPACING);
 		screen_say(

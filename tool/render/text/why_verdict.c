@@ -309,6 +309,9 @@ static const char *sharing_advice(const struct line *line)
 	if (line->memory == LINE_KERNEL && line->sharing == SHARING_FALSE)
 		return "The fields need padding apart in the kernel: try a newer one. Meanwhile, make "
 		       "the calls that write the line less often.";
+	if (line->memory == LINE_KERNEL && line->die_samples > line->remote_samples)
+		return "Back off: make the calls that write this line less often, or fewer at once. "
+		       "Keeping them under one L3 makes each move far cheaper.";
 	if (line->memory == LINE_KERNEL)
 		return "Back off: make the calls that write this line less often, or fewer at once. "
 		       "Keeping them on one socket makes each move cheaper.";
@@ -345,7 +348,10 @@ void why_advice(struct strbuf *buf, const struct why *why)
 	else if (answer->kind == ANSWER_CONTENTION)
 		strbuf_add(buf,
 			   "Share less: keep each piece of data with one thread, and threads that "
-			   "work together on one socket.");
+			   "work together on one %s.",
+			   topdown_main(&why->topdown)->model->vendor == MODEL_VENDOR_AMD ?
+				   "core complex" :
+				   "socket");
 	else if (answer->cleared && node_of(why)->traits & TRAIT_SPINNING)
 		strbuf_add(
 			buf,

@@ -218,7 +218,10 @@ int evsel_open(struct evsel *evsel, const struct evsel_target *where)
 	struct threads threads;
 	int code = 0;
 
-	if (!where->family || evsel->needs_cpus)
+	if (evsel->needs_cpus)
+		return open_on_cpus(
+			evsel, &(struct evsel_target){ where->rings, .nr_rings = where->nr_rings });
+	if (!where->family)
 		return open_on_cpus(evsel, where);
 	threads = family_threads(where->family);
 	if (!open_on_cpus_instead(evsel, where, &threads))

@@ -29,7 +29,7 @@ struct evsel_fd {
 struct evsel {
 	struct perf_event_attr attr;
 	struct cpuset cpus;
-	bool needs_cpus; /* its PMU cannot follow threads */
+	bool needs_cpus; /* its PMU cannot follow threads or a cgroup */
 	bool per_thread;
 	uint64_t births;      /* the family's, when it was opened so */
 	struct evsel_fd *fds; /* by id */

@@ -54,10 +54,15 @@ static void note_limits(const struct reader *reader, struct sample_summary *summ
 {
 	const struct description *description = &reader->description;
 	int nr_used = 0, nr_with_callers = 0;
+	bool has_counts = false;
 
 	for (size_t i = 0; i < description->events.nr; i++) {
 		const struct file_event *event = &description->events.at[i];
 
+		has_counts |=
+			!event->attr.sample_period && event->attr.sample_type & PERF_SAMPLE_READ;
+		/* Another event may have the kernel's part. */
+		summary->user_only &= event->attr.exclude_kernel || !event->summary.samples;
 		nr_used += !event->summary.unused && event->summary.samples;
 		nr_with_callers +=
 			!event->summary.unused && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
@@ -65,6 +70,10 @@ static void note_limits(const struct reader *reader, struct sample_summary *summ
 	if (reader->wants_callers && !nr_with_callers)
 		notes_add(&summary->notes,
 			  "The file has no call stacks. 'perf record -g' takes them.");
+	if (has_counts)
+		notes_add(
+			&summary->notes,
+			"The counts that its samples carry of a group's other events are left out.");
 	if (nr_used > 1 && summary->basis != BASIS_ACCESSES)
 		notes_add(&summary->notes, "The samples of %d events are added up.", nr_used);
 	if (description->trace_pmu != NO_PMU)
@@ -96,9 +105,11 @@ static int refuse_empty(const struct reader *reader, uint64_t others, struct err
 	if (reader->picks_cpus || reader->family.root) {
 		fail(err, ENODATA, "%.300s has no samples of %s", input->name,
 		     reader->picks_cpus ? "those CPUs" : "that process");
-		return remedy(err, reader->picks_cpus ?
-					   "perf notes the CPU only with -a, -C or --sample-cpu." :
-					   "Leave -p out, to see whose it has.");
+		return remedy(
+			err,
+			reader->picks_cpus ?
+				"perf notes the CPU only with -a, -C or --sample-cpu." :
+				"-p takes a process, and not a thread: 'perf script -F comm,pid' lists them.");
 	}
 	fail(err, ENODATA, "%.300s has no samples", input->name);
 	return remedy(err, "Record for longer, or with a shorter period.");

@@ -109,7 +109,7 @@ static int check_kind(const struct input *input, struct error *err)
 		fail(err, EISDIR, "%.300s is a folder", input->name);
 		return remedy(
 			err,
-			"Of 'perf record --kcore', name the file 'data' in it. Of 'perf record --threads',\nmake one file: perf inject -i FOLDER -o FILE");
+			"Of 'perf record --kcore', name the file 'data' in it. Of 'perf record --threads',\nmake one file: perf inject -i FOLDER -o - > FILE");
 	}
 	if (!isatty(fileno(input->file)))
 		return 0;

@@ -32,7 +32,8 @@ static int check_description(const struct reader *reader, struct error *err)
 	if (description->is_part) {
 		fail(err, EINVAL, "%.300s is only a part of what 'perf record --threads' wrote",
 		     name);
-		return remedy(err, "Make one file of its folder: perf inject -i FOLDER -o FILE");
+		return remedy(err,
+			      "Make one file of its folder: perf inject -i FOLDER -o - > FILE");
 	}
 	if (description->too_large) {
 		fail(err, EFBIG, "%.300s has more than %d events, or more than %d copies of them",

@@ -45,6 +45,18 @@ static bool admit(const struct sampler *sampler, const struct sample_event *even
 					     &sampler->source.samples, &record->sample);
 }
 
+/* Where IBS cannot follow a cgroup, the samples of cycles tell which processes are in it. */
+static bool is_targets(struct sampler *sampler, const struct stream *stream, pid_t pid)
+{
+	if (sampler->where.family)
+		return stream->evsel.per_thread || family_has(&sampler->family, pid);
+	if (!sampler->where.cgroup || !sampler->streams->evsel.needs_cpus)
+		return pid != sampler->self;
+	if (!stream->evsel.needs_cpus && pid != sampler->self)
+		family_add(&sampler->family, pid);
+	return family_has(&sampler->family, pid);
+}
+
 static void take_sample(struct sampler *sampler, const struct stream *stream,
 			const struct operation *operation, struct record *record)
 {
@@ -52,9 +64,7 @@ static void take_sample(struct sampler *sampler, const struct stream *stream,
 	const struct sample_event *event = &sampler->events.at[stream - sampler->streams];
 	struct event_summary *summary = &sampler->source.samples.events[stream - sampler->streams];
 
-	if (sampler->where.family ?
-		    !stream->evsel.per_thread && !family_has(&sampler->family, record->pid) :
-		    record->pid == sampler->self)
+	if (!is_targets(sampler, stream, record->pid))
 		return;
 	sample->mem = event->sampler ? MEM_CYCLES : event->kind;
 	if (!sample->period)

@@ -105,6 +105,7 @@ static int open_all(struct sampler *sampler, struct error *err)
 		if (sampler->cgroup < 0)
 			return -1;
 		sampler->where.cgroup = &sampler->cgroup;
+		family_init(&sampler->family, 0);
 	}
 	if (uses_spe(sampler))
 		prepare_spe(sampler);

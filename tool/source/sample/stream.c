@@ -56,7 +56,8 @@ static struct perf_event_attr attr_of(const struct sample_event *event)
 }
 
 /* Gives up one thing that the kernel may have refused with @code. False if nothing is left. */
-static bool ask_for_less(struct evsel *evsel, const struct sample_event *event, int code)
+static bool ask_for_less(struct evsel *evsel, const struct evsel_target *where,
+			 const struct sample_event *event, int code)
 {
 	struct perf_event_attr *attr = &evsel->attr;
 	bool ibs = event->sampler == SAMPLER_IBS;
@@ -66,7 +67,8 @@ static bool ask_for_less(struct evsel *evsel, const struct sample_event *event, 
 			return false;
 		attr->exclude_kernel = attr->exclude_hv = 1;
 		attr->config2 |= ibs ? IBS_FILTERS : 0;
-	} else if (code == EINVAL && ibs && evsel->per_thread) {
+	} else if (code == EINVAL && ibs && !evsel->needs_cpus &&
+		   (evsel->per_thread || (where->cgroup && event->addresses))) {
 		evsel->needs_cpus = true; /* before Linux 6.2 */
 	} else if (code == EOVERFLOW && attr->sample_max_stack) {
 		attr->sample_max_stack = 0;
@@ -95,7 +97,7 @@ int stream_open(struct stream *stream, const struct sample_event *event,
 	stream->usual.ctl.step = event->sampler == SAMPLER_IBS ? IBS_PERIOD_STEP : 1;
 	do
 		code = evsel_open(&stream->evsel, where);
-	while (code && ask_for_less(&stream->evsel, event, -code));
+	while (code && ask_for_less(&stream->evsel, where, event, -code));
 	return code;
 }
 

@@ -201,10 +201,10 @@ static int read_locate(struct loader *loader, struct model_node *node)
 
 static int read_traits(struct loader *loader, struct model_node *node)
 {
-	static const char *const names[] = { "inconclusive", "branches",    "retiring",
-					     "unstalled",    "symptom",	    "spinning",
-					     "in_core",	     "mispredicts", "slow_ops",
-					     "slow_loads",   "memory_loads" };
+	static const char *const names[] = { "inconclusive", "branches",     "retiring",
+					     "unstalled",    "symptom",	     "spinning",
+					     "in_core",	     "mispredicts",  "slow_ops",
+					     "slow_loads",   "memory_loads", "pauses" };
 	const char *traits = or_else(loader->symbols[node->index]->traits, "");
 	char word[DATA_MAX_WORD];
 

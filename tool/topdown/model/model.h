@@ -127,6 +127,7 @@ enum model_trait {
 	TRAIT_SLOW_OPS = 1 << 8, /* if each has a latency */
 	TRAIT_SLOW_LOADS = 1 << 9,
 	TRAIT_MEMORY_LOADS = 1 << 10,
+	TRAIT_PAUSES = 1 << 11, /* it takes in spin loops, unless they have a node of their own */
 };
 
 /* A node of the tree, valued in percent, or an info metric (level 0). */

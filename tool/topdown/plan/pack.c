@@ -5,6 +5,7 @@
  */
 #include "topdown/plan/pack.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "uapi/tma.h"
@@ -177,27 +178,73 @@ static int worth(const struct packing *packing, const struct set *set, int item,
 	return sum;
 }
 
-/* Moves item @a to set @to, in exchange for item @b if there is one, should that be a gain. */
-static bool try_move(struct packing *packing, struct set *sets, int a, int to, int b)
+/* Of moving item @a to set @to, in exchange for item @b if there is one. */
+static int gain_of(const struct packing *packing, const struct set *sets, int a, int to, int b)
 {
 	int from = packing->items[a].set;
 	int gain = worth(packing, &sets[to], a, b) - worth(packing, &sets[from], a, NO_ITEM);
 
-	if (packing->items[a].bundled || (b != NO_ITEM && packing->items[b].bundled))
-		return false;
 	if (b != NO_ITEM)
 		gain += worth(packing, &sets[from], b, a) - worth(packing, &sets[to], b, NO_ITEM);
-	if (gain <= 0 || !admits(packing, sets, to, a, b))
-		return false;
-	if (b == NO_ITEM ? sets[from].nr == 1 : !admits(packing, sets, from, b, a))
-		return false;
+	return gain;
+}
+
+static void move(struct packing *packing, struct set *sets, int a, int to, int b)
+{
+	int from = packing->items[a].set;
+
 	take(packing, sets, a);
 	if (b != NO_ITEM) {
 		take(packing, sets, b);
 		put(packing, sets, from, b);
 	}
 	put(packing, sets, to, a);
+}
+
+/* Makes that move if it can be made, and gains more than @least. */
+static bool try_move(struct packing *packing, struct set *sets, int a, int to, int b, int least)
+{
+	int from = packing->items[a].set;
+
+	if (packing->items[a].bundled || (b != NO_ITEM && packing->items[b].bundled))
+		return false;
+	if (gain_of(packing, sets, a, to, b) <= least || !admits(packing, sets, to, a, b))
+		return false;
+	if (b == NO_ITEM ? sets[from].nr == 1 : !admits(packing, sets, from, b, a))
+		return false;
+	move(packing, sets, a, to, b);
 	return true;
+}
+
+/* Has items @a and @b take the place of both in set @to. Either alone might gain nothing. */
+static bool try_pair(struct packing *packing, struct set *sets, int a, int b, int to)
+{
+	int from = packing->items[a].set, first = sets[to].item[0], second = sets[to].item[1];
+	int gain = gain_of(packing, sets, a, to, first);
+
+	if (!try_move(packing, sets, a, to, first, INT_MIN))
+		return false;
+	if (try_move(packing, sets, b, to, second, -gain))
+		return true;
+	move(packing, sets, a, from, first);
+	return false;
+}
+
+/* With two lanes, related events are easily stuck beside others that cannot share a set. */
+static bool unite(struct packing *packing, struct set *sets, int a)
+{
+	const struct pack_item *items = packing->items;
+
+	for (int b = 0; packing->room.lanes == 2 && b < a; b++) {
+		if (items[a].set == items[b].set ||
+		    !packing->affinity[items[a].event->index][items[b].event->index])
+			continue;
+		for (int s = 0; s < packing->nr_sets; s++)
+			if (s != items[a].set && s != items[b].set && sets[s].nr == 2 &&
+			    try_pair(packing, sets, a, b, s))
+				return true;
+	}
+	return false;
 }
 
 static bool improve(struct packing *packing, struct set *sets, int item)
@@ -205,10 +252,10 @@ static bool improve(struct packing *packing, struct set *sets, int item)
 	for (int s = 0; s < packing->nr_sets; s++) {
 		if (s == packing->items[item].set)
 			continue;
-		if (try_move(packing, sets, item, s, NO_ITEM))
+		if (try_move(packing, sets, item, s, NO_ITEM, 0))
 			return true;
 		for (int i = 0; i < sets[s].nr; i++)
-			if (try_move(packing, sets, item, s, sets[s].item[i]))
+			if (try_move(packing, sets, item, s, sets[s].item[i], 0))
 				return true;
 	}
 	return false;
@@ -223,7 +270,7 @@ void pack(struct packing *packing)
 	while (improved) {
 		improved = false;
 		for (int i = 0; i < packing->nr_items; i++)
-			improved |= improve(packing, sets, i);
+			improved |= improve(packing, sets, i) || unite(packing, sets, i);
 	}
 	free(sets);
 }

@@ -14,6 +14,8 @@
 #define US_PER_S 1000000
 #define TICK_US 4000 /* at HZ=250, and a whole number of ticks at 1000 */
 #define MIN_DEFAULT_SLICE_US 12000
+#define FAVOURING_SLICE_US 16000
+#define FEW_LANES 2
 #define MAX_WEIGHT 64
 #define MAX_GROUP_WEIGHT 4 /* there, each turn costs descriptors */
 #define MAX_NAMED 3
@@ -139,18 +141,22 @@ static void relate(struct packing *packing, int a, int b, int worth)
 	packing->affinity[b][a] = packing->affinity[a][b];
 }
 
-/* A split difference hurts most, and more so near the top, where every verdict passes. */
+/*
+ * A split difference hurts more than a ratio, and more so near the top, where every verdict passes.
+ * But contention comes in storms, between which the terms of its ratios differ tenfold.
+ */
 static void relate_events(struct draft *draft)
 {
 	const struct model *model = draft->planning->model;
 
 	for (int i = 0; i < model->nr_affinities; i++) {
 		const struct model_affinity *pair = &model->affinities[i];
-		int turn = turn_of(draft, &model->nodes[pair->node]);
+		const struct model_node *node = &model->nodes[pair->node];
+		int worth = pair->subtracts ? 4 : node->contention ? 6 : 2;
 
 		if (draft->wants[pair->node])
 			relate(&draft->packing, pair->a, pair->b,
-			       (pair->subtracts ? 4 : 2) * (MODEL_MAX_LEVEL + 2 - turn));
+			       worth * (MODEL_MAX_LEVEL + 2 - turn_of(draft, node)));
 	}
 }
 
@@ -186,12 +192,54 @@ static void bundle_level_1(struct packing *packing, const struct model *model)
 		packing->items[i].bundled = serves_level_1(model, packing->items[i].event);
 }
 
+/*
+ * Rounds are shuffled, so a set may come first in one and last in the next. For every busy second
+ * of the default plan to have all its nodes, two rounds must fit in a second.
+ */
+static int fitting_slice(int round)
+{
+	return US_PER_S / (2 * round - 1) / TICK_US * TICK_US;
+}
+
+static bool is_default(const struct request *request)
+{
+	return !request->level && !request->nr_focus;
+}
+
+/*
+ * On two lanes, as on Skylake beside the NMI watchdog, a round lasts half a second, and a short
+ * storm falls between a set's turns. So the contention nodes get two, if the slices stay long
+ * enough.
+ */
+static void favour_contention(struct draft *draft)
+{
+	const struct model *model = draft->planning->model;
+	struct packing *packing = &draft->packing;
+	bool hot[MODEL_MAX_EVENTS] = { 0 };
+	int turns = packing->nr_items;
+
+	if (!is_default(draft->planning->request) || draft->planning->groups || draft->isolated ||
+	    packing->room.lanes != FEW_LANES)
+		return;
+	for (int i = 0; i < model->nr_nodes; i++)
+		for (int j = 0; model->nodes[i].contention && j < model->nodes[i].events.nr; j++)
+			hot[model->nodes[i].events.at[j]] = true;
+	for (int i = 0; i < packing->nr_items; i++)
+		turns += hot[packing->items[i].event->index];
+	if (fitting_slice(howmany(turns, FEW_LANES)) != FAVOURING_SLICE_US)
+		return;
+	for (int i = 0; i < packing->nr_items; i++)
+		packing->items[i].hot = hot[packing->items[i].event->index];
+}
+
 /* The focus gets three quarters of the slices, or half of them beside a level. */
 static void weigh_sets(struct plan *plan, const struct planning *planning, int nr_hot)
 {
 	int nr_cold = plan->nr_sets - nr_hot, weight = 1;
 
-	if (nr_hot && nr_cold) {
+	if (nr_hot && nr_cold && is_default(planning->request)) {
+		weight = 2;
+	} else if (nr_hot && nr_cold) {
 		weight = MAX(2, howmany((planning->request->level ? 1 : 3) * nr_cold, nr_hot));
 		weight = MIN(weight, planning->groups ? MAX_GROUP_WEIGHT : MAX_WEIGHT);
 		weight = MIN(weight, (TMA_MAX_ROUND - nr_cold) / nr_hot);
@@ -200,19 +248,15 @@ static void weigh_sets(struct plan *plan, const struct planning *planning, int n
 		plan->sets[s].weight = s < nr_hot ? weight : 1;
 }
 
-/*
- * Rounds are shuffled, so a set may come first in one and last in the next. For every busy second
- * of the default plan to have all its nodes, two rounds must fit in a second.
- */
 static uint32_t choose_slice(const struct plan *plan, const struct request *request)
 {
 	int fitting;
 
 	if (request->slice_ns)
 		return howmany(request->slice_ns, 1000);
-	if (request->level || request->nr_focus || !plan->nr_sets)
+	if (!is_default(request) || !plan->nr_sets)
 		return PLAN_DEFAULT_SLICE_US;
-	fitting = US_PER_S / (2 * plan_round(plan) - 1) / TICK_US * TICK_US;
+	fitting = fitting_slice(plan_round(plan));
 	return fitting < MIN_DEFAULT_SLICE_US ? PLAN_DEFAULT_SLICE_US :
 						MIN(fitting, PLAN_DEFAULT_SLICE_US);
 }
@@ -311,6 +355,7 @@ void plan_make(struct plan *plan, const struct planning *planning, const struct 
 
 	draft.packing.affinity = xcalloc(MODEL_MAX_EVENTS, sizeof(*draft.packing.affinity));
 	relate_events(&draft);
+	favour_contention(&draft);
 	bundle_level_1(&draft.packing, planning->model);
 	pack(&draft.packing);
 	lanes_fill(plan, planning, grant, &draft.packing);

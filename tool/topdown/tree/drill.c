@@ -143,10 +143,25 @@ static bool lines_may_move(const struct breakdown *breakdown)
 	return !nr || !(sum * breakdown->whole->weight < ANY_MOVES * cycles_of_one);
 }
 
+/* Where contention has nodes but spinning has none, a spin loop passes for core bound. */
+static bool hides_spinning(const struct model *model, int node)
+{
+	bool contention = false;
+
+	for (int i = 0; i < model->nr_nodes; i++) {
+		if (model->nodes[i].traits & TRAIT_SPINNING)
+			return false;
+		contention |= model->nodes[i].contention;
+	}
+	return contention && !model->nodes[node].children.nr;
+}
+
 static bool is_suspect(const struct breakdown *breakdown, int node)
 {
 	unsigned int traits = node == MODEL_NONE ? 0 : breakdown->model->nodes[node].traits;
 
+	if (traits & TRAIT_PAUSES && hides_spinning(breakdown->model, node))
+		return true;
 	return traits & TRAIT_SPINNING || (traits & TRAIT_SYMPTOM && lines_may_move(breakdown));
 }
 

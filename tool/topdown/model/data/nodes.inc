@@ -625,6 +625,7 @@ means The share of the store page walks that ended at a 1 GiB page.
 try Gather scattered writes in buffers first.
 
 about tma_core_bound Core bound
+traits pauses
 phrase waiting for the core's own execution units
 means Back-end slots lost to anything but memory: chains of dependent instructions, a busy
 	divider or port, or instructions that make the core wait, such as the pause in a spin loop.
