@@ -38,17 +38,11 @@ struct agenda {
 	int nr_nodes;
 };
 
-/* Sets of marked events, each as the bit of its index modulo 64. */
-struct marks {
-	uint64_t beneath; /* all that a result's derivative can come from */
-	uint64_t certain; /* those with just one path to it, on which no slope is zero */
-};
-
 struct model_eval {
 	const struct model *model;
 	struct cell *cells;
-	double *adjoints;    /* between calls, zero for every operation that rests on an event */
-	struct marks *marks; /* by operation; NULL until events are marked */
+	double *adjoints; /* between calls, zero for every operation that rests on an event */
+	uint64_t *marks;  /* by operation, see gradient.c; NULL until events are marked */
 	struct model_value *values;
 	struct agenda agenda;
 	bool is_warm; /* the cells and values that the agenda leaves out are right */

@@ -79,59 +79,66 @@ void model_eval_gradient(struct model_eval *eval, int node, double *gradient)
 	model_eval_input_gradient(eval, node, gradient);
 }
 
-/* Two paths from one event could cancel each other. */
-static struct marks joined(struct marks a, struct marks b)
+/*
+ * A result's marks are two sets of marked events, each event as the bit of its index modulo 32. The
+ * low half has those with a path to the result on which no slope is zero. The high half has those
+ * with several, which could cancel each other.
+ */
+#define HALF 32
+
+static uint64_t joined(uint64_t a, uint64_t b)
 {
-	return (struct marks){ a.beneath | b.beneath,
-			       (a.certain & ~b.beneath) | (b.certain & ~a.beneath) };
+	return a | b | (a & b) << HALF;
 }
 
-static struct marks times(struct marks marks, const struct cell *factor)
+static uint64_t times(uint64_t marks, const struct cell *factor)
 {
-	return factor->flags & NO_VALUE || factor->value == 0 ? (struct marks){ 0 } : marks;
+	return factor->flags & NO_VALUE || factor->value == 0 ? 0 : marks;
 }
 
 /* It follows pass_back(). */
-static struct marks marks_of(const struct op *op, const struct cell *cells,
-			     const struct marks *marks)
+static uint64_t marks_of(const struct op *op, const struct cell *cells, const uint64_t *marks)
 {
 	size_t a = op->operand[0], b = op->operand[1];
+	uint64_t left = marks[a], right = marks[b];
 
+	if (op->code == OP_NODE)
+		return left;
 	if (op->code == OP_ADD || op->code == OP_SUBTRACT)
-		return joined(marks[a], marks[b]);
+		return joined(left, right);
 	if (op->code == OP_DIVIDE)
-		return joined(marks[a], times(marks[b], &cells[a]));
+		return right ? joined(left, times(right, &cells[a])) : left;
 	if (op->code == OP_MULTIPLY)
-		return joined(times(marks[a], &cells[b]), times(marks[b], &cells[a]));
+		return left | right ? joined(times(left, &cells[b]), times(right, &cells[a])) : 0;
 	if (op->code == OP_LESS || !op->nr_operands)
-		return (struct marks){ 0 };
+		return 0;
 	return marks[op->operand[chosen_operand(op, &cells[a], &cells[b])]];
 }
 
 void model_eval_mark(struct model_eval *eval, const bool *marked)
 {
 	const struct model_program *program = eval->model->program;
-	struct marks *marks = eval->marks ?: xcalloc(program->nr_ops, sizeof(*marks));
+	uint64_t *marks = eval->marks ?: xcalloc(program->nr_ops, sizeof(*marks));
+	const uint16_t *at = eval->agenda.ops, *end = at + eval->agenda.nr_ops;
 	const struct cell *cells = eval->cells;
 	const struct op *ops = program->ops;
 
 	eval->marks = marks;
-	for (const uint16_t *at = eval->agenda.ops, *end = at + eval->agenda.nr_ops; at < end;
-	     at++) {
-		size_t index = *at;
-		const struct op *op = &ops[index];
+	for (; at < end; at++) {
+		const struct op *op = &ops[*at];
 
-		if (cells[index].flags & NO_VALUE)
-			marks[index] = (struct marks){ 0 };
+		if (cells[*at].flags & NO_VALUE)
+			marks[*at] = 0;
 		else if (op->code == OP_EVENT)
-			marks[index].beneath = marks[index].certain = (uint64_t)marked[op->event]
-								      << (op->event & 63);
+			marks[*at] = (uint32_t)marked[op->event] << (op->event & (HALF - 1));
 		else
-			marks[index] = marks_of(op, cells, marks);
+			marks[*at] = marks_of(op, cells, marks);
 	}
 }
 
 bool model_eval_rests_on_marked(const struct model_eval *eval, int node)
 {
-	return eval->marks[eval->model->program->nodes[node].result].certain;
+	uint64_t marks = eval->marks[eval->model->program->nodes[node].result];
+
+	return (uint32_t)(marks & ~(marks >> HALF));
 }

@@ -202,24 +202,23 @@ static void gather_notes(struct breakdown *breakdown, const struct tree *tree)
 		notes_add(&breakdown->notes, "%s", model->notes[i]);
 }
 
-static struct tree *begin(struct breakdown *breakdown, const struct counts *counts,
-			  enum scope_kind per)
+static void begin(struct breakdown *breakdown, struct tree *tree, const struct counts *counts,
+		  enum scope_kind per)
 {
-	struct tree *tree = tree_new(counts);
-
 	*breakdown = (struct breakdown){ .counts = counts, .model = counts->model, .per = per };
 	breakdown->all = tree_rows(tree, SCOPE_ALL);
 	breakdown->whole = breakdown->all.at;
 	breakdown->verdict = verdict_of(counts->model, breakdown->whole);
-	return tree;
 }
 
 void breakdown_outline(struct breakdown *breakdown, const struct counts *counts,
 		       enum scope_kind per)
 {
-	struct tree *tree = begin(breakdown, counts, per);
-	struct rows cpus = tree_outline(tree, SCOPE_CPU);
+	struct tree *tree = tree_new(counts);
+	struct rows cpus;
 
+	begin(breakdown, tree, counts, per);
+	cpus = tree_outline(tree, SCOPE_CPU);
 	for (size_t i = 0; i < cpus.nr; i++)
 		if (cpus.at[i].no_data)
 			cpuset_add(&breakdown->no_data, cpus.at[i].scope.id);
@@ -231,9 +230,11 @@ void breakdown_outline(struct breakdown *breakdown, const struct counts *counts,
 
 void breakdown_init(struct breakdown *breakdown, const struct counts *counts, enum scope_kind per)
 {
-	struct tree *tree = begin(breakdown, counts, per);
+	struct rows cpus;
+	struct tree *tree = tree_new_with_cpus(counts, &cpus);
 
-	breakdown->rows = tree_rows(tree, SCOPE_CPU);
+	begin(breakdown, tree, counts, per);
+	breakdown->rows = cpus;
 	compare_cpus(breakdown, &breakdown->rows);
 	if (per != SCOPE_CPU)
 		rows_free(&breakdown->rows);

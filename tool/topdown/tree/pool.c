@@ -28,7 +28,7 @@ struct pool {
 	size_t covariance_room;
 	struct printed_values printed;
 	/* By event, from pool_totals(). */
-	double coverage[MODEL_MAX_EVENTS];
+	double coverage[MODEL_MAX_EVENTS]; /* NaN without a total */
 	bool lacks_variance[MODEL_MAX_EVENTS];
 	bool any_lacks_variance;
 	double estimated_terms; /* each scope's estimated weight squared, over its samples */
@@ -90,6 +90,18 @@ static void add_sums(struct event_sums *restrict sums, const struct event_sums *
 	sums->variance_terms += more->variance_terms;
 }
 
+static void add_terms(struct pool *pool, struct terms terms)
+{
+	struct event_sums *sums = pool->sums;
+	double *covariance = pool->covariance;
+
+	for (size_t i = 0; i < terms.nr_events; i++)
+		add_sums(&sums[terms.events[i].column], &terms.events[i].sums);
+#pragma GCC unroll 4
+	for (size_t i = 0; i < terms.nr_pairs; i++)
+		covariance[terms.slots[i]] += terms.covariances[i];
+}
+
 void pool_add(struct pool *pool, const struct scope_counts *scope, double any_thread)
 {
 	struct terms *terms = &pool->terms[scope - pool->counts->scopes];
@@ -103,10 +115,7 @@ void pool_add(struct pool *pool, const struct scope_counts *scope, double any_th
 	if (scope->estimated)
 		pool->estimated_terms +=
 			scope->estimated * scope->estimated / fmax(scope->samples, 1);
-	for (size_t i = 0; i < terms->nr_events; i++)
-		add_sums(&pool->sums[terms->events[i].column], &terms->events[i].sums);
-	for (size_t i = 0; i < terms->nr_pairs; i++)
-		pool->covariance[terms->slots[i]] += terms->covariances[i];
+	add_terms(pool, *terms);
 	if (scope->printed.nr || scope->printed.weight)
 		printed_values_add(&pool->printed, &scope->printed);
 	if (scope_cpu(&scope->of) < 0)
@@ -136,6 +145,7 @@ void pool_totals(struct pool *pool, double *restrict totals)
 	bool any_lacks_variance = false;
 
 	memcpy(totals, index->no_totals, index->model->nr_events * sizeof(*totals));
+	memcpy(pool->coverage, index->no_totals, index->model->nr_events * sizeof(*totals));
 	for (int column = 1, end = index->nr_columns; column < end; column++, sums++) {
 		size_t event = index->event[column];
 		double weight = weight_of(pool, event);
@@ -155,13 +165,13 @@ const bool *pool_lacks_variance(const struct pool *pool)
 	return pool->any_lacks_variance ? pool->lacks_variance : NULL;
 }
 
-double pool_coverage(const struct pool *pool, const struct model_list *events, const double *totals)
+double pool_coverage(const struct pool *pool, const struct model_list *events)
 {
 	double least = 1;
 
 	for (int i = 0; i < events->nr; i++)
-		if (pool->coverage[events->at[i]] < least && !isnan(totals[events->at[i]]))
-			least = pool->coverage[events->at[i]];
+		least = pool->coverage[events->at[i]] < least ? pool->coverage[events->at[i]] :
+								least;
 	return least;
 }
 

@@ -27,8 +27,7 @@ void pool_totals(struct pool *pool, double *totals);
 const bool *pool_lacks_variance(const struct pool *pool);
 
 /* The least share of the pool's weight in which one of @events that has a total was counted. */
-double pool_coverage(const struct pool *pool, const struct model_list *events,
-		     const double *totals);
+double pool_coverage(const struct pool *pool, const struct model_list *events);
 
 /*
  * Fills @values[nr_values] with the means of the printed values, and with NaN for one that too much

@@ -105,7 +105,7 @@ static void judge_members(struct tree *tree)
 	}
 }
 
-struct tree *tree_new(const struct counts *counts)
+static struct tree *unjudged_tree(const struct counts *counts)
 {
 	struct tree *tree = xcalloc(1, sizeof(*tree));
 
@@ -115,7 +115,38 @@ struct tree *tree_new(const struct counts *counts)
 		tree->has_cpus |= counts->scopes[i].of.kind == SCOPE_CPU;
 	valuer_init(&tree->valuer, counts);
 	row_init(&tree->core, counts->model);
+	return tree;
+}
+
+struct tree *tree_new(const struct counts *counts)
+{
+	struct tree *tree = unjudged_tree(counts);
+
 	judge_members(tree);
+	return tree;
+}
+
+static bool has_flaw(const struct rows *rows)
+{
+	for (size_t i = 0; i < rows->nr; i++)
+		if (rows->at[i].flaw.kind)
+			return true;
+	return false;
+}
+
+/* A CPU that has slots of its own is judged just as its row is, so sound rows spare that step. */
+struct tree *tree_new_with_cpus(const struct counts *counts, struct rows *cpus)
+{
+	struct tree *tree = unjudged_tree(counts);
+
+	if (tree->has_cpus && !counts->model->core_slots) {
+		*cpus = tree_rows(tree, SCOPE_CPU);
+		if (!has_flaw(cpus))
+			return tree;
+		rows_free(cpus);
+	}
+	judge_members(tree);
+	*cpus = tree_rows(tree, SCOPE_CPU);
 	return tree;
 }
 

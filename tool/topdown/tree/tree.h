@@ -100,6 +100,8 @@ struct tree;
 
 /* @counts must outlive the tree, and stay as it is. */
 struct tree *tree_new(const struct counts *counts);
+/* The same as that and tree_rows() by CPU, in less time. */
+struct tree *tree_new_with_cpus(const struct counts *counts, struct rows *cpus);
 void tree_free(struct tree *tree);
 
 /*

@@ -139,7 +139,7 @@ static struct value value_of(struct valuer *valuer, const struct model_node *nod
 	}
 	value.value = result->value;
 	value.error = with_error ? error_of(valuer, node, value.value, totals) : 0;
-	value.coverage = pool_coverage(valuer->pool, events, totals);
+	value.coverage = pool_coverage(valuer->pool, events);
 	value.over_own = result->over_own == MODEL_OVER;
 	value.over = result->over == MODEL_OVER;
 	value.clamped = result->clamped;
