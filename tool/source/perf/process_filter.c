@@ -52,7 +52,7 @@ static void *share_map(const struct process_filter *filter, const char *name, si
 	return values == MAP_FAILED ? NULL : values;
 }
 
-/* This and the next three return whether they succeeded, and else set errno. */
+/* This and the next four return whether they succeeded, and else set errno. */
 static bool load(struct process_filter *filter)
 {
 	if (!getenv("LIBBPF_DEBUG"))
@@ -86,7 +86,6 @@ static bool add_evlist(const struct process_filter *filter, struct evlist *evlis
 	return true;
 }
 
-/* The process comes first, so that what it forks during the listing is not lost. */
 static bool add_members(const struct process_filter *filter, pid_t pid)
 {
 	uint8_t *members = share_map(filter, "members", MEMBERS_SIZE);
@@ -94,7 +93,6 @@ static bool add_members(const struct process_filter *filter, pid_t pid)
 
 	if (!members)
 		return false;
-	members[pid % MEMBERS_SIZE] = true;
 	threads = process_threads(pid, true);
 	for (size_t i = 0; i < threads.nr; i++)
 		members[threads.at[i].pid % MEMBERS_SIZE] = true;
@@ -114,14 +112,17 @@ static bool run_show(const struct process_filter *filter, int cpu)
 static bool start(struct process_filter *filter, pid_t pid, struct evlist *const *evlists,
 		  size_t nr)
 {
-	if (!load(filter))
+	if (!load(filter) || !add_members(filter, pid))
+		return false;
+	/* In this order, since only a switch ends a new process's entry. */
+	filter->switches = bpf_program__attach(program_named(filter, "on_switch"));
+	filter->forks = bpf_program__attach(program_named(filter, "on_fork"));
+	if (!filter->switches || !filter->forks)
 		return false;
 	for (size_t i = 0; i < nr; i++)
 		if (!add_evlist(filter, evlists[i]) || !run_show(filter, evlists[i]->where.cpu))
 			return false;
-	filter->forks = bpf_program__attach(program_named(filter, "on_fork"));
-	filter->switches = bpf_program__attach(program_named(filter, "on_switch"));
-	return filter->forks && filter->switches && add_members(filter, pid);
+	return true;
 }
 
 struct process_filter *process_filter_open(pid_t pid, struct evlist *const *evlists, size_t nr,
