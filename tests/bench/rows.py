@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from machine.image import ROOT
 from machine.spec import Spec
 
-from . import loads, off_cpu, starting, switches
+from . import loads, many_threads, off_cpu, starting, switches
 from .lab import PERF_SLOW_MS, Lab, Perf, Scene, Tmactl, Tool
 from .loads import CONTENTION, LEVEL_1, STEADY, Load
 from .run import ACCESSES, INSTRUCTIONS, Run, misses, rms_error, valued_share
@@ -387,7 +387,15 @@ def waits(bench: Bench) -> Iterator[Line]:
                met=memory < 64)
 
 
+def threads(bench: Bench) -> Iterator[Line]:
+    lab = bench.lab("small")
+    for what, ours, theirs, goal, met in many_threads.measure(lab.guest, lab.shared_nodes()):
+        yield Line(what, ours, theirs, goal=goal, met=met)
+    lab.close()
+
+
 # Those that share a machine stand together.
 ROWS = {row.__name__: row for row in (
     busy, interrupts, idle, swap, footprint, errors, values, level1, intervals, default_error,
-    thrifty, focus, isolated, cgroups, switch, start, waits, report)}
+    thrifty, focus, isolated, cgroups, switch, start, threads,
+    waits, report)}
