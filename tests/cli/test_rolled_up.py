@@ -77,10 +77,12 @@ def test_spreads_give_the_interval_that_their_products_do(tmp_path):
         tally = tma.numbers(4 + (1 if products else 2), 10, 1e9, 1e9) + products
         always = tma.numbers(0, 20, 2e9, 2e9)
         content = (tma.section(tma.PART, tma.numbers(tma.SECOND))
-                   + tma.section(tma.SET, tma.numbers(1, 1)) + tma.section(tma.SET, tma.numbers(1, 2))
-                   + tma.section(tma.SOURCE, tma.numbers(1, 0, tma.SECOND, 2e9, 0, 2) + always + tally)
-                   + more)
-        row = as_json("report", save(tmp_path / "a.tma", Recording().interval(THREE, content)))["rows"][0]
+                   + tma.section(tma.SET, tma.numbers(1, 1))
+                   + tma.section(tma.SET, tma.numbers(1, 2))
+                   + tma.section(tma.SOURCE,
+                                 tma.numbers(1, 0, tma.SECOND, 2e9, 0, 2) + always + tally) + more)
+        path = save(tmp_path / "a.tma", Recording().interval(THREE, content))
+        row = as_json("report", path)["rows"][0]
         return next(value for name, value in row["info"].items() if name.endswith("ipc"))
 
     stored = ipc(struct.pack("<3f", 1e17, 1e17, 1.04e17), b"")

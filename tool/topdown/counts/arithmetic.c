@@ -39,6 +39,29 @@ static void drop_empty_tallies(struct scope_counts *scope)
 	scope->nr_tallies = kept;
 }
 
+/* With thousands of keys, most additions are to nothing. */
+static void copy_tallies(struct scope_counts *sum, const struct scope_counts *part)
+{
+	size_t room = 1;
+
+	if (!part->nr_tallies)
+		return;
+	/* As APPEND() would have left it. */
+	while (room < part->nr_tallies)
+		room *= 2;
+	sum->tallies = xreallocarray(sum->tallies, room, sizeof(*sum->tallies));
+	sum->nr_tallies = part->nr_tallies;
+	for (size_t i = 0; i < part->nr_tallies; i++) {
+		const struct tally *tally = &part->tallies[i];
+		size_t size = TALLY_PRODUCTS(tally->nr_events) * sizeof(double);
+
+		sum->tallies[i] = *tally;
+		if (tally->products)
+			sum->tallies[i].products =
+				memcpy(xreallocarray(NULL, size, 1), tally->products, size);
+	}
+}
+
 void scope_add(struct scope_counts *sum, const struct scope_counts *part, int sign)
 {
 	sum->seconds += sign * part->seconds;
@@ -46,8 +69,11 @@ void scope_add(struct scope_counts *sum, const struct scope_counts *part, int si
 	sum->dropped += sign * part->dropped;
 	sum->estimated += sign * part->estimated;
 	sum->samples += sign * part->samples;
-	for (size_t i = 0; i < part->nr_tallies; i++)
-		(sign > 0 ? scope_add_tally : subtract_tally)(sum, &part->tallies[i]);
+	if (sign > 0 && !sum->nr_tallies)
+		copy_tallies(sum, part);
+	else
+		for (size_t i = 0; i < part->nr_tallies; i++)
+			(sign > 0 ? scope_add_tally : subtract_tally)(sum, &part->tallies[i]);
 	if (sign > 0)
 		printed_values_add(&sum->printed, &part->printed);
 	if (sign < 0)

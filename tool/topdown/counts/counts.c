@@ -97,16 +97,28 @@ static struct tally *tally_like(struct scope_counts *scope, const struct tally *
 	return tally;
 }
 
+/* Two at a time, which the compiler makes one instruction. */
+static void add_all(double *restrict sums, const double *restrict parts, int nr)
+{
+	int i = 0;
+
+	for (; i + 1 < nr; i += 2) {
+		sums[i] += parts[i];
+		sums[i + 1] += parts[i + 1];
+	}
+	if (i < nr)
+		sums[i] += parts[i];
+}
+
 void scope_add_tally(struct scope_counts *scope, const struct tally *part)
 {
 	struct tally *tally = tally_like(scope, part);
 
 	tally->weight += part->weight;
 	tally->slices += part->slices;
-	for (int i = 0; i < part->nr_events; i++)
-		tally->sum[i] += part->sum[i];
-	for (int i = 0; part->products && i < TALLY_PRODUCTS(part->nr_events); i++)
-		tally->products[i] += part->products[i];
+	add_all(tally->sum, part->sum, part->nr_events);
+	if (part->products)
+		add_all(tally->products, part->products, TALLY_PRODUCTS(part->nr_events));
 }
 
 void printed_values_add(struct printed_values *sum, const struct printed_values *part)
@@ -143,7 +155,7 @@ void tally_multiply_sums(struct tally *tally)
 void scope_add_slice(struct scope_counts *scope, int nr_events, const int *events,
 		     const double *values, double weight)
 {
-	double products[TALLY_PRODUCTS(TALLY_MAX_EVENTS)];
+	double products[TALLY_PRODUCTS(TALLY_MAX_EVENTS)] = { 0 };
 	struct tally slice = {
 		.nr_events = nr_events, .weight = weight, .slices = 1, .products = products
 	};
