@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Feeds seeded mutations of perf's output to the reader. FUZZ_ROUNDS=N multiplies their number. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,7 +122,9 @@ TEST(any_text_scans_to_sane_samples)
 		struct error err;
 
 		stat_table_init(&table, "mutant");
-		assert_int_equal(scan(text, &table, &err), 0);
+		/* A mutated prefix can make a log that mixes two sources. */
+		if (scan(text, &table, &err))
+			assert_int_equal(err.code, EINVAL);
 		for (size_t i = 0; i < table.nr_samples; i++, samples++) {
 			if (table.names[table.samples[i].name].is_figure)
 				continue;

@@ -155,7 +155,7 @@ static void draw_value(const struct drawing *drawing, const struct model_node *n
 	format_figure(figure, value->value);
 	if (isfinite(value->error))
 		format_figure(error, value->error);
-	if (!value->printed)
+	if (!value->printed || isfinite(value->error))
 		snprintf(interval, sizeof(interval), "+-%s", error);
 	draw_bar(bar, drawing->bar_width, node->unit, value->value);
 	screen_line(drawing->screen, drawing->ranks[node->index],

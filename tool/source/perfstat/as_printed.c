@@ -104,13 +104,12 @@ static void fill_part(const struct stat_table *table, const struct stat_window *
 	if (model_is_printed(counts->model) || choice.taken[1] ||
 	    (table->bare_figures && choice.taken[0])) {
 		counts->printed_by = tools[table->tool];
-		counts->omits_low = table->tool == TOOL_TOPLEV && !table->shows_low;
+		add_notes(table, &choice, counts);
+		figures_add(table, window, choice.nodes, counts);
 		counts->remedy =
 			counts->omits_low ?
 				"toplev leaves out the nodes that are low. Run it with -v." :
 				"Level 1 was not printed in full. 'tmactl explain --perf-command' on that host prints a command that counts it.";
-		add_notes(table, &choice, counts);
-		figures_add(table, window, choice.nodes, counts);
 	}
 	free(choice.nodes);
 }

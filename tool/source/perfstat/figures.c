@@ -5,16 +5,17 @@
  */
 #include "source/perfstat/figures.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "source/perfstat/omitted.h"
 #include "source/perfstat/totals.h"
 #include "topdown/model/printed.h"
 #include "topdown/tree/sense.h"
 #include "util/alloc.h"
 #include "util/strbuf.h"
-
-#define BRIEF_SHARE 0.01
 
 struct figure_row {
 	const struct stat_value *at;
@@ -33,6 +34,9 @@ struct averager {
 	struct counts *counts;
 	struct figure_row *rows;
 	size_t nr_rows;
+	bool by_cycles, by_time; /* what rows are weighted by; the first that is true */
+	size_t next_sample;	 /* the first count of a place that has not been added yet */
+	int *depths;		 /* by run: the deepest level that it prints */
 };
 
 /* NULL if it is not for this model, or has no value. */
@@ -153,6 +157,11 @@ static void leave_out_rows(struct averager *averager)
 		  plural(impossible), line, impossible == 1 ? "is" : "are");
 }
 
+static double weight_of(const struct averager *averager, double cycles, double seconds)
+{
+	return averager->by_cycles ? cycles : averager->by_time ? seconds : 1;
+}
+
 static void weigh_rows(struct averager *averager)
 {
 	struct figure_row *end = averager->rows + averager->nr_rows;
@@ -164,23 +173,85 @@ static void weigh_rows(struct averager *averager)
 		by_cycles &= !row->valued || row->cycles > 0;
 		by_time &= !row->valued || row->at->seconds > 0;
 	}
+	averager->by_cycles = by_cycles;
+	averager->by_time = by_time;
 	for (struct figure_row *row = averager->rows; row < end; row++)
 		if (row->valued)
-			row->weight = by_cycles ? row->cycles : by_time ? row->at->seconds : 1;
+			row->weight = weight_of(averager, row->cycles, row->at->seconds);
 	if (nr > 1)
 		notes_add(&averager->counts->notes, "The total is the mean of %d rows, %s.", nr,
 			  by_cycles ? "weighted by their cycles" :
 				      "however busy each was: the file does not have their cycles");
 }
 
+static int count_roots(const struct averager *averager, const struct figure_row *row, bool *seen)
+{
+	int nr = 0;
+
+	for (const struct stat_value *figure = row->at; figure < row->at + row->nr; figure++) {
+		const struct model_node *node = node_of(averager, figure);
+
+		if (node && node->level == 1 && !seen[node->index]) {
+			seen[node->index] = true;
+			nr++;
+		}
+	}
+	return nr;
+}
+
+/*
+ * toplev prints a low node without -v too, if it is asked for by name. The rows then differ in
+ * their level 1. So may the first and the last of a file that was cut, which tell nothing.
+ */
+static bool rows_differ_in_roots(const struct averager *averager)
+{
+	const struct figure_row *end = averager->rows + averager->nr_rows;
+	size_t nr_nodes = averager->counts->model->nr_nodes;
+	AUTO_FREE bool *in_any = xcalloc(nr_nodes + 1, sizeof(*in_any));
+	AUTO_FREE bool *in_one = xcalloc(nr_nodes + 1, sizeof(*in_one));
+	int all = 0, first = INT_MAX, last = 0;
+
+	for (const struct figure_row *row = averager->rows; row < end; row++) {
+		all += count_roots(averager, row, in_any);
+		first = MIN(first, row->at->line);
+		last = MAX(last, row->at->line);
+	}
+	for (const struct figure_row *row = averager->rows; row < end; row++) {
+		int own = count_roots(averager, row, memset(in_one, 0, nr_nodes));
+
+		if (row->valued && own && own < all && row->at->line > first &&
+		    row->at->line < last)
+			return true;
+	}
+	return false;
+}
+
+static void find_omission(struct averager *averager)
+{
+	const struct stat_table *table = averager->table;
+
+	averager->counts->omits_low =
+		table->tool == TOOL_TOPLEV && (!table->shows_low || rows_differ_in_roots(averager));
+	averager->depths = xcalloc(table->nr_runs, sizeof(*averager->depths));
+	for (size_t i = 0; i < table->nr_figures; i++) {
+		const struct model_node *node = node_of(averager, &table->figures[i]);
+		int *depth = &averager->depths[table->figures[i].run];
+
+		if (node && node->level > *depth)
+			*depth = node->level;
+	}
+}
+
 /* A node that a row repeats, as for each thread of a core, counts once, with its mean. */
 static void add_row(const struct averager *averager, const struct figure_row *row,
-		    struct printed_values *sum, int *copies)
+		    struct printed_values *sum, int *copies, double *values)
 {
 	const struct stat_value *end = row->at + row->nr;
 	const struct model_node *node;
 
 	memset(copies, 0, sum->nr * sizeof(*copies));
+	for (int i = 0; i < sum->nr; i++)
+		values[i] = NAN;
 	for (const struct stat_value *figure = row->at; figure < end; figure++)
 		if ((node = node_of(averager, figure)))
 			copies[node->index]++;
@@ -190,11 +261,43 @@ static void add_row(const struct averager *averager, const struct figure_row *ro
 		if (!(node = node_of(averager, figure)))
 			continue;
 		weight = row->weight / copies[node->index];
+		values[node->index] = value_of(averager, figure);
 		sum->at[node->index].weight += weight;
 		sum->at[node->index].sum += weight * value_of(averager, figure);
 		sum->at[node->index].covered += weight * figure->running;
 	}
 	sum->weight += row->weight;
+	if (averager->counts->omits_low)
+		omitted_add(averager->counts->model, values, averager->depths[row->at->run],
+			    row->weight, sum);
+}
+
+/* The weight of the runs or intervals in which a place has counts, but no node in @row to @end. */
+static double weight_of_gaps(struct averager *averager, const struct figure_row *row,
+			     const struct figure_row *end)
+{
+	const struct stat_table *table = averager->table;
+	bool small = model_is_second_type(averager->counts->model);
+	int place = row->at->place, block = 0;
+	double weight = 0;
+
+	for (; averager->next_sample < table->nr_samples; averager->next_sample++) {
+		const struct stat_value *sample = &table->samples[averager->next_sample];
+		enum core_type core = table->names[sample->name].spec.core;
+
+		if (sample->place > place)
+			break;
+		if (sample->place < place || sample->block == block || !(sample->count > 0) ||
+		    !window_core_matches(averager->window, core, small) ||
+		    (averager->by_cycles && !counts_cycles(averager, sample)))
+			continue;
+		block = sample->block;
+		while (row < end && row->at->block < block)
+			row++;
+		if (row == end || row->at->block > block || !row->has_node)
+			weight += weight_of(averager, sample->count, sample->seconds);
+	}
+	return weight;
 }
 
 /*
@@ -212,21 +315,24 @@ static void stretch_over_gaps(struct printed_values *sum)
 }
 
 /* Adds the rows of the place of @first, and returns the row after them. */
-static const struct figure_row *add_place(const struct averager *averager,
-					  const struct figure_row *first)
+static const struct figure_row *add_place(struct averager *averager, const struct figure_row *first)
 {
 	const struct figure_row *row, *end = averager->rows + averager->nr_rows;
 	struct counts *counts = averager->counts;
-	struct printed_values sum = { .nr = counts->model->nr_values };
+	struct printed_values sum = { .nr = counts->model->nr_values *
+					    (counts->omits_low ? PRINTED_PARTS : 1) };
 	AUTO_FREE int *copies = xcalloc(sum.nr, sizeof(*copies));
+	AUTO_FREE double *values = xcalloc(sum.nr, sizeof(*values));
 	bool is_ours = false; /* a hybrid's CPU has figures of one core type only */
 
 	sum.at = xcalloc(sum.nr, sizeof(*sum.at));
 	for (row = first; row < end && row->at->place == first->at->place; row++) {
 		is_ours |= row->has_node || !averager->window->core[CORE_SMALL];
 		if (row->weight > 0)
-			add_row(averager, row, &sum, copies);
+			add_row(averager, row, &sum, copies, values);
 	}
+	if (sum.weight > 0)
+		sum.weight += weight_of_gaps(averager, first, row);
 	if (!counts->omits_low)
 		stretch_over_gaps(&sum);
 	if (is_ours)
@@ -237,36 +343,24 @@ static const struct figure_row *add_place(const struct averager *averager,
 	return row;
 }
 
-/* A command that hardly ran on a hybrid's one type of core has percentages for it all the same. */
-static void note_brief(const struct averager *averager)
-{
-	const struct stat_table *table = averager->table;
-	double most = NAN;
-
-	for (size_t i = 0; i < table->nr_figures; i++)
-		if (node_of(averager, &table->figures[i]))
-			most = fmax(most, table->figures[i].running);
-	if (most < BRIEF_SHARE)
-		notes_add(&averager->counts->notes,
-			  "The values of %s are from only %.2g%% of the time.",
-			  averager->counts->model->pmu, 100 * most);
-}
-
 void figures_add(const struct stat_table *table, const struct stat_window *window, const int *nodes,
 		 struct counts *counts)
 {
-	struct averager averager = { table, window, nodes, counts, NULL, 0 };
+	struct averager averager = {
+		.table = table, .window = window, .nodes = nodes, .counts = counts
+	};
 
 	find_rows(&averager);
 	leave_out_rows(&averager);
 	weigh_rows(&averager);
-	if (window->core[CORE_SMALL])
-		note_brief(&averager);
+	find_omission(&averager);
 	for (const struct figure_row *row = averager.rows; row < averager.rows + averager.nr_rows;)
 		row = add_place(&averager, row);
 	for (struct scope_counts *scope = counts->scopes;
 	     scope < counts->scopes + counts->nr_scopes; scope++)
 		if (!scope->nr_tallies)
 			scope->weight = scope->printed.weight;
+	omitted_note(counts);
+	free(averager.depths);
 	free(averager.rows);
 }

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "source/perfstat/coverage.h"
 #include "source/perfstat/refusal.h"
 #include "source/perfstat/runs.h"
 #include "topdown/model/printed.h"
@@ -106,6 +107,14 @@ void remarks_add(const struct stat_table *table, const struct stat_window *windo
 	struct counts *counts = reading->part;
 
 	note_window(window, counts);
+	if (table->origins[0][0])
+		notes_add(
+			&counts->omissions,
+			"The log has runs from different sources, such as '%s' and '%s', which are "
+			"taken together. To read one alone, pick out its lines with grep.",
+			table->origins[0], table->origins[1]);
+	for (int i = 0; i < reading->nr_parts; i++)
+		coverage_note(table, window, &reading->part[i]);
 	note_shortfall(table, window, reading);
 	omit(counts, &table->unread, "line", "", "not understood");
 	omit(counts, &window->untimed, "value", " outside the intervals", "left out");

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "source/perfstat/figure_name.h"
+#include "source/perfstat/scan/fields.h"
 #include "util/alloc.h"
 #include "util/cpuset.h"
 
@@ -70,7 +71,12 @@ enum place_kind label_kind(const char *label)
 		if (!*rest || take_numbered(&rest, "-CLS") || take_numbered(&rest, "-L"))
 			return PLACE_OTHER;
 	}
-	return pid && pid != label && take_numbered(&pid, "-") ? PLACE_THREAD : PLACE_TOTAL;
+	return pid && take_numbered(&pid, "-") ? PLACE_THREAD : PLACE_TOTAL;
+}
+
+bool label_is_nameless(const char *label)
+{
+	return label && *label == '-' && is_digits(label + 1);
 }
 
 bool label_has_cpus(const char *label)

@@ -15,6 +15,7 @@
 
 #define STAT_MAX_NAMES 4096
 #define STAT_MAX_PLACES 8192
+#define STAT_TAG_SIZE 96
 
 /* What perf split its counts by. */
 enum place_kind {
@@ -114,6 +115,7 @@ struct stat_table {
 	struct line_tally uneven; /* of those, a table's rows that do not fit its heading */
 	struct line_tally complaint; /* perf's own errors */
 	const char *complaint_remedy;
+	char origins[2][STAT_TAG_SIZE]; /* two hosts or the like that a log's runs are of, or "" */
 };
 
 /* One line's fields, as text. Those that it lacks are NULL. */
@@ -147,6 +149,8 @@ bool stat_table_has_label(const struct stat_table *table, const char *label);
 
 /* PLACE_TOTAL if @label is none that perf puts before a count. */
 enum place_kind label_kind(const char *label);
+/* Whether @label, which may be NULL, is a thread's that has no name, or else a negative number. */
+bool label_is_nameless(const char *label);
 /* Whether perf prints the number of its CPUs after @label. */
 bool label_has_cpus(const char *label);
 

@@ -152,7 +152,7 @@ static int check_runs(struct stat_table *table, struct stat_window *window, cons
 	return 0;
 }
 
-static void number_blocks(struct stat_table *table)
+static int number_blocks(struct stat_table *table)
 {
 	int block = 0;
 
@@ -161,6 +161,7 @@ static void number_blocks(struct stat_table *table)
 			 sample->time < sample[-1].time || sample->time > sample[-1].time;
 		sample->block = block;
 	}
+	return block;
 }
 
 static struct stat_value *next_block(const struct stat_table *table, struct stat_value *first)
@@ -372,7 +373,7 @@ int window_find(struct stat_table *table, struct stat_window *window, struct err
 	if (check_numbers(table, err) || check_runs(table, window, &target, err))
 		return -1;
 	survey_events(table, window);
-	number_blocks(table);
+	window->nr_blocks = number_blocks(table);
 	window->seconds = measure_blocks(table);
 	if (!(window->seconds > 0))
 		window->seconds = elapsed_seconds(table);

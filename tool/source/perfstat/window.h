@@ -17,6 +17,7 @@ struct stat_window {
 	bool follows_cpus;    /* likewise; both are false without a header */
 	bool core[CORE_NONE]; /* the core types that it has events of */
 	int nr_runs;
+	int nr_blocks;		     /* which are numbered from 1 */
 	struct line_tally untimed;   /* samples left out for having no interval, */
 	struct line_tally misplaced; /* or for not being split as the others are */
 };

@@ -40,10 +40,18 @@ struct printed_value {
 	double covered; /* its coverage times that weight; NaN if that was not printed */
 };
 
+/* With omits_low, the values are followed by their bounds in the time that left them out. */
+enum printed_part {
+	PRINTED_AS_SHOWN,
+	PRINTED_LEAST,
+	PRINTED_MOST,
+	PRINTED_PARTS,
+};
+
 /* Starts zeroed. */
 struct printed_values {
 	double weight; /* of the time or cycles for which any was printed */
-	int nr;	       /* 0, or the model's number of values */
+	int nr;	       /* 0, or the model's number of values for each part */
 	struct printed_value *at;
 };
 

@@ -182,13 +182,33 @@ const struct printed_value *pool_printed_sums(const struct pool *pool, int node)
 	return pool->printed.at ? &pool->printed.at[node] : &none;
 }
 
+static const struct printed_value *bound_sums(const struct pool *pool, enum printed_part part,
+					      int node)
+{
+	static const struct printed_value none;
+	int at = (int)part * pool->counts->model->nr_values + node;
+
+	return at < pool->printed.nr ? &pool->printed.at[at] : &none;
+}
+
+double pool_printed_error(const struct pool *pool, int node)
+{
+	const struct printed_value *most = bound_sums(pool, PRINTED_MOST, node);
+	double span = most->sum - bound_sums(pool, PRINTED_LEAST, node)->sum;
+
+	return span > 0 ? span / 2 / (pool_printed_sums(pool, node)->weight + most->weight) : NAN;
+}
+
 void pool_printed(const struct pool *pool, double *values)
 {
 	for (int node = 0; node < pool->counts->model->nr_values; node++) {
 		const struct printed_value *sums = pool_printed_sums(pool, node);
+		const struct printed_value *most = bound_sums(pool, PRINTED_MOST, node);
+		double middle = (bound_sums(pool, PRINTED_LEAST, node)->sum + most->sum) / 2;
+		double known = sums->weight + most->weight;
 
-		values[node] = is_most(sums->weight, pool->printed.weight) ?
-				       sums->sum / sums->weight :
+		values[node] = sums->weight > 0 && is_most(known, pool->printed.weight) ?
+				       (sums->sum + middle) / known :
 				       NAN;
 	}
 }

@@ -31,9 +31,11 @@ double pool_coverage(const struct pool *pool, const struct model_list *events);
 
 /*
  * Fills @values[nr_values] with the means of the printed values, and with NaN for one that too much
- * of the pool lacks.
+ * of the pool lacks. Where one was left out as low, it counts as the middle of its bounds.
  */
 void pool_printed(const struct pool *pool, double *values);
+/* Half the distance between the bounds of one of them; NaN if it was never left out. */
+double pool_printed_error(const struct pool *pool, int node);
 /* The sums behind one of them. */
 const struct printed_value *pool_printed_sums(const struct pool *pool, int node);
 

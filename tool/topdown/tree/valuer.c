@@ -87,7 +87,7 @@ static struct value printed_value_of(const struct valuer *valuer, const struct m
 
 	if (result->state == MODEL_OK)
 		return (struct value){ .value = result->value,
-				       .error = NAN,
+				       .error = pool_printed_error(valuer->pool, node->index),
 				       .coverage = sums->covered / sums->weight,
 				       .over = result->over == MODEL_OVER,
 				       .over_own = result->over_own == MODEL_OVER,

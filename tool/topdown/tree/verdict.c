@@ -56,6 +56,12 @@ static bool is_tentative(const struct row *row, const struct model_node *node)
 	return value->over_own && value->value - value->error <= node->threshold;
 }
 
+/* Without an interval, only the coverage shows how little a value rests on. */
+static bool is_brief(const struct value *value)
+{
+	return value->coverage < BRIEF_COVERAGE && (value->printed || isnan(value->error));
+}
+
 struct verdict verdict_of(const struct model *model, const struct row *row)
 {
 	struct verdict verdict = { row->no_data ? VERDICT_NO_DATA : VERDICT_IDLE, MODEL_NONE,
@@ -81,11 +87,12 @@ struct verdict verdict_of(const struct model *model, const struct row *row)
 		int unseen = first_unseen(row, &model->nodes[node].children);
 
 		verdict.bottleneck = node;
+		verdict.tentative |= is_brief(&row->values[node]);
 		if (unseen != MODEL_NONE)
 			verdict.unseen = unseen;
 	}
 	verdict.kind = VERDICT_BOTTLENECK;
-	verdict.tentative = is_tentative(row, &model->nodes[verdict.bottleneck]);
+	verdict.tentative |= is_tentative(row, &model->nodes[verdict.bottleneck]);
 	return verdict;
 }
 

@@ -15,6 +15,9 @@ enum verdict_kind {
 	VERDICT_NO_MODEL,    /* the model is a generic one, without nodes */
 };
 
+/* Values that another tool counted for under this share of the time give no firm verdict. */
+#define BRIEF_COVERAGE 0.01
+
 struct verdict {
 	enum verdict_kind kind;
 	int bottleneck; /* a node, or MODEL_NONE */

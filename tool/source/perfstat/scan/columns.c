@@ -226,6 +226,12 @@ int columns_lacking(const struct columns *columns, const char *line)
 	return nr < 0 ? -1 : (int)columns->nr - nr;
 }
 
+/* "-5" is a value, and no thread without a name, if the row's @nr other cells are one too few. */
+static bool label_is_first_cell(const struct columns *columns, const struct entry *where, int nr)
+{
+	return label_is_nameless(where->label) && nr + 1 == (int)columns->nr;
+}
+
 static bool take_text_row(struct scanner *scanner, const char *line)
 {
 	AUTO_FREE char *copy = xstrdup(line);
@@ -233,6 +239,11 @@ static bool take_text_row(struct scanner *scanner, const char *line)
 	char *values[MAX_FIELDS];
 	int nr = split_text_row(copy, &where, values);
 
+	if (nr >= 0 && nr < MAX_FIELDS && label_is_first_cell(&scanner->columns, &where, nr)) {
+		memmove(values + 1, values, nr++ * sizeof(*values));
+		values[0] = (char *)where.label;
+		where.label = NULL;
+	}
 	return nr >= 0 && columns_add_cells(scanner, &where, values, nr);
 }
 
@@ -301,6 +312,10 @@ static int take_where(const struct columns *columns, struct fields *fields, stru
 
 	where->time = at ? field[0] : NULL;
 	at = csv_take_label(fields, at, where);
+	if (label_is_first_cell(columns, where, fields->nr - at - !field[fields->nr - 1][0])) {
+		where->label = NULL;
+		at--;
+	}
 	if (!number_figure(field[at], &value))
 		where->cgroup = field[at++];
 	return at;

@@ -55,6 +55,15 @@ static bool ends_thread(const struct fields *fields, int at)
 	return pid && is_digits(pid + 1) && at + 2 < fields->nr && (!*next || is_count(next));
 }
 
+/* "-108" is a thread without a name, unless a unit and an event follow it. */
+static bool is_negative_count(const struct fields *fields, int at)
+{
+	char *const *field = fields->at + at;
+
+	return label_is_nameless(field[0]) &&
+	       (!ends_thread(fields, at) || (!field[1][0] && is_event(field[2])));
+}
+
 int csv_take_label(struct fields *fields, int at, struct entry *entry)
 {
 	char **field = fields->at;
@@ -65,7 +74,7 @@ int csv_take_label(struct fields *fields, int at, struct entry *entry)
 	if (more < MAX_NAME_FIELDS && field[at + more][0])
 		while (more--)
 			fields_rejoin(fields, at, fields->separator);
-	if (label_kind(field[at]) == PLACE_TOTAL)
+	if (label_kind(field[at]) == PLACE_TOTAL || is_negative_count(fields, at))
 		return at;
 	entry->label = field[at++];
 	/* A core of -A's "percore" events comes without its CPUs, and is followed by the unit. */

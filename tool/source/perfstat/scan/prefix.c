@@ -58,7 +58,7 @@ static bool is_level(const char *word, size_t length)
 /* A thread's name may look like a tag. */
 static bool starts_with_thread(const char *text)
 {
-	for (size_t i = 1; i <= MAX_COMM && !strchr("\n", text[i - 1]); i++) {
+	for (size_t i = 0; i <= MAX_COMM && !strchr("\n", text[i]); i++) {
 		const char *end = text + i + 1, *next;
 
 		if (text[i] != '-' || !isdigit((unsigned char)*end))
@@ -72,11 +72,34 @@ static bool starts_with_thread(const char *text)
 	return false;
 }
 
-static size_t word_length(const char *word)
+size_t word_length(const char *word)
 {
 	size_t bracketed = *word == '[' ? strcspn(word, "]\n") : 0;
 
 	return bracketed + strcspn(word + bracketed, BLANKS "\n");
+}
+
+static bool is_day_or_month(const char *word, size_t length)
+{
+	static const char names[] = "MonTueWedThuFriSatSunJanFebMarAprMayJunJulAugSepOctNovDec";
+
+	return length == 3 && isupper((unsigned char)*word) &&
+	       memmem(names, strlen(names), word, 3);
+}
+
+bool word_may_be_origin(const char *word, size_t length)
+{
+	size_t start = strspn(word, "[(<#"), core = strcspn(word + start, "])>:,\n" BLANKS);
+
+	if (start >= length || has_time_of_day(word, length) || is_level(word + start, core) ||
+	    is_day_or_month(word + start, core))
+		return false;
+	if (isalpha((unsigned char)word[start]))
+		return true;
+	/* The number of a rank or a build's step, or an address. */
+	return isdigit((unsigned char)word[start]) &&
+	       (word[length - 1] == ':' ||
+		(start && strspn(word + start, DIGITS "]") >= length - start));
 }
 
 /* Whether the word is one that perf's or toplev's own line may begin with. A day is not. */

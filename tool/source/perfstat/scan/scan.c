@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "source/perfstat/refusal.h"
+#include "source/perfstat/scan/origins.h"
 #include "source/perfstat/scan/scanner.h"
 #include "util/alloc.h"
 
@@ -21,6 +22,7 @@ struct walk {
 	struct line_tally doubtful; /* other text, unless more of the run follows it */
 	char piece[SCAN_MAX_LINE], copy[SCAN_MAX_LINE];
 	struct fields fields;
+	struct origins *origins; /* NULL unless the lines have prefixes */
 };
 
 static bool has_any(const char *text, const char *const *phrases, size_t nr)
@@ -220,6 +222,21 @@ static void copy_object(char *to, const char *text, size_t length)
 	*to = '\0';
 }
 
+/* @text has been scanned, and the table had @before samples until then. */
+static void follow_origin(struct walk *walk, const char *text, size_t before)
+{
+	const struct stat_table *table = walk->scanner.table;
+	const char *header = memmem(text, strcspn(text, "\n"), PERF_HEADER, strlen(PERF_HEADER));
+	int line = walk->scanner.line;
+
+	if (header)
+		origins_add(walk->origins, header, ORIGIN_HEADER, line);
+	else if (table->nr_samples > before)
+		origins_add(walk->origins, text, table->samples[before].name, line);
+	else if (strstr(walk->piece, FOOTER))
+		origins_add(walk->origins, text, ORIGIN_FOOTER, line);
+}
+
 /* Scans the line or object that @text starts with, and returns how much of it is done with. */
 static size_t scan_piece(struct walk *walk, const char *text)
 {
@@ -241,17 +258,14 @@ static size_t scan_piece(struct walk *walk, const char *text)
 		walk->within = true;
 		walk->sampled_line = scanner->line;
 	}
+	if (walk->origins)
+		follow_origin(walk, text, before);
 	return length;
 }
 
-int scan(char *text, struct stat_table *table, struct error *err)
+static void scan_pieces(struct walk *walk, const char *text)
 {
-	AUTO_FREE struct walk *walk = xcalloc(1, sizeof(*walk));
-
-	walk->scanner = (struct scanner){ .table = table, .line = 1, .running = 1 };
-	join_soft_breaks(text);
-	blank_log_prefixes(text);
-	while (*text && !table->overflowed) {
+	while (*text && !walk->scanner.table->overflowed) {
 		size_t gap, length;
 
 		text += strspn(text, " \t>"); /* a mail's quotes too */
@@ -265,6 +279,18 @@ int scan(char *text, struct stat_table *table, struct error *err)
 	columns_start(&walk->scanner.columns, '\0');
 	columns_start(&walk->scanner.summary, '\0');
 	columns_start(&walk->scanner.toplev, '\0');
+}
+
+int scan(char *text, struct stat_table *table, struct error *err)
+{
+	AUTO_FREE struct walk *walk = xcalloc(1, sizeof(*walk));
+
+	walk->scanner = (struct scanner){ .table = table, .line = 1, .running = 1 };
+	join_soft_breaks(text);
+	walk->origins = origins_take_prefixes(text);
+	scan_pieces(walk, text);
+	if (origins_finish(walk->origins, table, err))
+		return -1;
 	if (!table->overflowed)
 		return 0;
 	fail(err, E2BIG, "%.300s has more than %d events, or %d CPUs, threads or cgroups",

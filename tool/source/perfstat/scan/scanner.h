@@ -76,6 +76,10 @@ bool columns_add_cells(struct scanner *scanner, const struct entry *where, char 
 
 /* prefix.c: overwrites with spaces what a log has put before each line. */
 void blank_log_prefixes(char *text);
+/* The length of a word of a prefix, which may have spaces between brackets. */
+size_t word_length(const char *word);
+/* Whether that word could name the host, container or process that the line is from. */
+bool word_may_be_origin(const char *word, size_t length);
 
 /*
  * wrap.c: copies the line at @text, which is @length long, with what a mailer has wrapped off it.

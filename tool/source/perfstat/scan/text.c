@@ -101,13 +101,27 @@ static char *skip_cpus(char *text)
 	return !*next || (next > end && (starts_value(next) || starts_figures(next))) ? next : text;
 }
 
+/* "-108" is a thread without a name only if a value follows. "-1 000 cycles" is one number. */
+static bool is_negative_count(const char *label, const char *rest)
+{
+	const char *next = rest + strspn(rest, BLANKS);
+
+	if (!label_is_nameless(label))
+		return false;
+	if (strlen(label) <= strlen("-999") && next == rest + 1 && strspn(next, DIGITS) == 3 &&
+	    next[3] == ' ')
+		return true;
+	return !starts_value(next) && !starts_figures(next);
+}
+
 static char *take_label(char *text, struct entry *entry)
 {
 	size_t length = thread_length(text) ?: strcspn(text, BLANKS);
 	char label[MAX_LABEL];
 
 	snprintf(label, sizeof(label), "%.*s", (int)length, text);
-	if (length >= sizeof(label) || !text[length] || label_kind(label) == PLACE_TOTAL)
+	if (length >= sizeof(label) || !text[length] || label_kind(label) == PLACE_TOTAL ||
+	    is_negative_count(label, text + length))
 		return text;
 	entry->label = text;
 	text[length++] = '\0';
