@@ -70,6 +70,25 @@ def test_windows_of_history_add_up_to_the_running_sums(client):
 
 
 @pytest.mark.tolerance
+def test_a_slice_across_an_edge_is_divided_there_on_request(client):
+    step = 110_000_000  # no multiple of the slice
+    client.call(Cmd.START, plan([1], slice_us=24000))
+    client.sums_after(50, 1)
+    client.call(Cmd.STOP)
+    [total] = client.sums()
+    asked = wire.u64(A.FROM, 0), wire.u64(A.STEP, step)
+    whole, divided = client.sums(*asked), client.sums(*asked, wire.attr(A.DIVIDE))
+
+    def exact(windows):
+        return sum(abs(window.held_ns - step) < step / 100 for window in windows)
+
+    assert exact(divided) > len(divided) / 2 > exact(whole)
+    assert sum(window.slices for window in divided) == total.slices
+    for counter, count in enumerate(total.always):
+        assert sum(window.always[counter] for window in divided) == pytest.approx(count, rel=1e-6)
+
+
+@pytest.mark.tolerance
 def test_history_wraps_and_keeps_the_newest(client):
     client.call(Cmd.START, plan([1]), wire.u32(A.HISTORY_S, 1))
     total = client.sums_after(200, 1)
