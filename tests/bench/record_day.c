@@ -282,6 +282,5 @@ int main(int argc, char **argv)
 	puts("\n| CPUs | On disk | Triggers a day | Days | With their seconds | With all seconds | "
 	     "Report of all |\n|---|---|---|---|---|---|---|");
 	bench_month(argv[1], argv[2], scale, 24);
-	bench_month(argv[1], argv[2], scale, 0);
 	return EXIT_SUCCESS;
 }
