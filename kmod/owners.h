@@ -80,7 +80,8 @@ static inline u8 *tma_owners_place(struct tma_owners *owners, struct tma_identit
 	return &owners->place[at];
 }
 
-/* Ends the present run at @now without a reading, and begins one of @tag; unless a reading is due.
+/*
+ * Ends the present run at @now without a reading, and begins one of @tag; unless a reading is due.
  */
 static __always_inline bool tma_owners_pass(struct tma_owners *owners, struct tma_identity tag,
 					    u64 now)

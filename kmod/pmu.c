@@ -426,7 +426,8 @@ void tma_pmu_thaw(struct tma_pmu *pmu)
 	driver->pmu_enable(driver);
 }
 
-/* Ends a slice and begins one with the settings @next, which must stay valid until the next swap.
+/*
+ * Ends a slice and begins one with the settings @next, which must stay valid until the next swap.
  */
 enum tma_swap_result tma_pmu_swap(struct tma_pmu *pmu, const struct tma_setting *next,
 				  struct tma_slice *slice)

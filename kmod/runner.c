@@ -18,7 +18,8 @@
 #define IDLE_NS_PER_CYCLE 16
 /* A neighbour's next reschedule often puts a lane back, so wait for this many swaps. */
 #define MISPLACED_PATIENCE 16
-/* Timing a context switch that reads nothing costs much of what it takes, so one stands for many.
+/*
+ * Timing a context switch that reads nothing costs much of what it takes, so one stands for many.
  */
 #define TIMED_SWITCHES 61
 /* Damage this soon after a repair means that another tool is still at work. */

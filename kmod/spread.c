@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A real-time task can starve a CPU's workers, so the caller takes over what has not begun in time.
+/*
+ * A real-time task can starve a CPU's workers, so the caller takes over what has not begun in time.
  */
 #include "spread.h"
 

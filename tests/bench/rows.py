@@ -340,7 +340,7 @@ def switch(bench: Bench) -> Iterator[Line]:
     with off_cpu.machine(bench.cpu, bench.kernel) as guest:
         alone, perf = (switches.run_loads(guest, tool) for tool in ("", switches.PERF))
         ours = switches.run_loads(guest, switches.TMACTL)
-        said = switches.own_nanoseconds(guest) / ours.count
+        said = switches.own_nanoseconds(guest) / ours.switches
         points, percent = switches.worst_errors(guest)
         switches.run_loads(guest, f"{switches.TMACTL} --user")
         user_points, _ = switches.worst_errors(guest)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What counting by cgroup adds to a context switch, and how right each cgroup's figures then are."""
+"""What counting by cgroup adds to a context switch, and how right each cgroup's figures are."""
 
 import json
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Switch(NamedTuple):
 
     instructions: float
     accesses: float
-    count: int
+    switches: int
 
 
 def run_loads(guest: Guest, tool: str) -> Switch:

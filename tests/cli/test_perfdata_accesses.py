@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""lines and profile on written files, whose samples are as each vendor's CPU and driver give them."""
+"""lines and profile on written files, with samples as each vendor's CPU and driver give them."""
 
 import json
 import random

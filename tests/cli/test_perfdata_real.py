@@ -101,7 +101,8 @@ def test_the_rings_cursor_is_true_sharing_written_by_cpu_0():
     assert (report["model"], line["address"], line["sharing"]) == ("ZEN4", "0x624b89b17180", "true")
     assert (line["store_samples"], line["missed_store_samples"]) == (99, 78)
     assert (line["die_samples"], line["remote_samples"]) == (3, 0)
-    assert {str(access["cpus"]) for access in line["accesses"] if access["kind"] == "store"} == {"0"}
+    stores = [access for access in line["accesses"] if access["kind"] == "store"]
+    assert {str(access["cpus"]) for access in stores} == {"0"}
 
 
 @each([SEQLOCK, LOADS])
@@ -123,7 +124,8 @@ def test_no_local_program_lends_its_names_to_another_hosts(path):
 
 def test_arms_own_records_decode_as_arm_says(tmp_path):
     """The first is printed from the timestamp of the record before it."""
-    cases = re.findall(r"bytes (.*)\nmeans (.*)", (FOLDER / "arm-spe-records/records.txt").read_text())
+    records = (FOLDER / "arm-spe-records/records.txt").read_text()
+    cases = re.findall(r"bytes (.*)\nmeans (.*)", records)
     trace = spe.Trace()
     for data, _ in cases:
         trace.write(0, bytes.fromhex(re.sub("^71( ..){8} (.*)", r"\2 01", data)))

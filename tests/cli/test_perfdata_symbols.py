@@ -67,8 +67,8 @@ def test_stacks_lead_from_main(home, how):
 
 
 def test_the_kernels_samples_lead_from_main_too_by_dwarf(home, privileged):  # noqa: F811
-    run("perf", "record", "-q", "--no-bpf-event", "-e", "cpu-clock:k", "--call-graph", "dwarf", "-o",
-        home / "perf.data", home / "bin/hot", "syscalls", "0.3")
+    run("perf", "record", "-q", "--no-bpf-event", "-e", "cpu-clock:k", "--call-graph", "dwarf",
+        "-o", home / "perf.data", home / "bin/hot", "syscalls", "0.3")
     stacks = folded(run(CHECKED_TOOL, "profile", "-i", home / "perf.data", "--format",
                         "folded").stdout)
     assert "main" in max(stacks, key=stacks.get)

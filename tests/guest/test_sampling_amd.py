@@ -18,7 +18,6 @@ def as_user(guest, words):
         setpriv --reuid 1000 ./tmactl {words}""")
 
 
-
 @ZEN3
 @pytest.mark.parametrize("mode, symbol, sharing", [
     ("neighbours", "neighbours", "false"), ("spinlock", "spinlock", "true"),

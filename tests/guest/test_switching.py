@@ -16,7 +16,8 @@ WEB, DB = Load("/web", COMPUTING, "--yield 15000"), Load("/db", STALLING, "--yie
 SCENES = {
     "two cgroups": [WEB, DB],
     "long runs that are unlike the short ones": [WEB, DB, Load("/web", STALLING, "--yield 500000")],
-    "naps between the runs": [WEB._replace(manner="--nap 10000"), DB._replace(manner="--nap 20000")],
+    "naps between the runs": [WEB._replace(manner="--nap 10000"),
+                              DB._replace(manner="--nap 20000")],
     "many cgroups": [(WEB, DB)[n % 2]._replace(cgroup=f"/c{n}") for n in range(12)],
 }
 
@@ -36,7 +37,8 @@ def count(guest, loads, by="cgroup"):
 @pytest.mark.parametrize("scene", SCENES)
 def test_each_cgroup_has_its_cycles_and_level_1_though_few_switches_are_read(guest, scene):
     truths, reads_a_switch = count(guest, SCENES[scene])
-    rows = {row["scope"]: row for row in guest.json("tmactl report --per cgroup --format json")["rows"]}
+    report = guest.json("tmactl report --per cgroup --format json")
+    rows = {row["scope"]: row for row in report["rows"]}
     assert reads_a_switch < 3  # of 8 or more, if each were read
     for cgroup, truth in truths.items():
         assert rows[cgroup]["cycles"] == pytest.approx(truth.cycles, rel=0.05)
@@ -51,7 +53,8 @@ def test_the_keys_still_add_up_and_their_intervals_are_wider_than_the_cpus(guest
     assert sum(one["weight"] for one in sources if one["name"]) == sum(
         one["weight"] for one in sources if one["cpu"] >= 0)
     whole, busiest, *_ = guest.json(f"tmactl report --per {by} --format json")["rows"]
-    assert busiest["metrics"]["tma_retiring"]["error"] > 2 * whole["metrics"]["tma_retiring"]["error"]
+    estimated, exact = (row["metrics"]["tma_retiring"]["error"] for row in (busiest, whole))
+    assert estimated > 2 * exact
 
 
 def test_status_counts_the_time_in_context_switches(guest):

@@ -23,14 +23,15 @@ class Truth(NamedTuple):
     level_1: list[float]
 
 
-AS_FAST_AS_THEY_CAN = (Load("/web", COMPUTING, "--yield 3000"), Load("/db", STALLING, "--yield 2000"))
+AS_FAST_AS_THEY_CAN = (Load("/web", COMPUTING, "--yield 3000"),
+                       Load("/db", STALLING, "--yield 2000"))
 
 
 def start(guest: Guest, loads: Sequence[Load]) -> None:
     for number, load in enumerate(loads):
         fields = {0x8000 + 0x100 * field: 0.06 * share for field, share in enumerate(load.level_1)}
-        file = guest.write(f"turns{number}", format_rates(
-            {0xc0: 1, 0x300: 1, 0x400: 6, FIRST_MARK + 0x100 * number: 1, **fields}))
+        rates = {0xc0: 1.0, 0x300: 1.0, 0x400: 6.0, FIRST_MARK + 0x100 * number: 1.0} | fields
+        file = guest.write(f"turns{number}", format_rates(rates))
         folder = f"/sys/fs/cgroup{load.cgroup}"
         guest.start(f"mkdir -p {folder}; echo $$ >{folder}/cgroup.procs; exec taskset -c {CPU} "
                     f"pmu-load --announce {load.manner} {file} 1e6").wait_for("counting")

@@ -76,7 +76,8 @@ static inline bool act_runs_on(const struct act *act, int cpu)
 struct server_case {
 	const char *name;
 	struct server_load (*load)(int nr_cpus);
-	/* What the headline must name. With neither a line nor a node, it must not be contention.
+	/*
+	 * What the headline must name. With neither a line nor a node, it must not be contention.
 	 */
 	const char *line, *function;
 	enum sharing sharing;

@@ -63,7 +63,8 @@ TEST(threads_spread_over_sockets_and_cores_before_siblings)
 
 TEST(each_working_set_outgrows_the_level_below_and_fits_its_own)
 {
-	/* All cores of a Skylake server, whose L3 holds what L2 has thrown out; and one of an EPYC.
+	/*
+	 * All cores of a Skylake server, whose L3 holds what L2 has thrown out; and one of an EPYC.
 	 */
 	static const size_t hosts[][LEVEL_MEMORY] = { { 32 * KIB, MIB, 1408 * KIB },
 						      { 32 * KIB, MIB, 96 * MIB } };

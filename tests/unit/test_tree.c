@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Rows from counts: scaling, idle CPUs, missing values and SMT. Expected values are worked by hand.
+/*
+ * Rows from counts: scaling, idle CPUs, missing values and SMT. Expected values are worked by hand.
  */
 #include <math.h>
 #include <stdlib.h>

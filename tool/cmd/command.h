@@ -22,7 +22,8 @@ struct command {
 
 #define OPTIONS(...) ((const struct option_use[]){ __VA_ARGS__, { 0 } })
 
-/* argv[0] is the name. @options starts zeroed; whether this fails or not, options_free() follows.
+/*
+ * argv[0] is the name. @options starts zeroed; whether this fails or not, options_free() follows.
  */
 int command_parse(const struct command *command, int argc, char **argv, struct options *options,
 		  struct error *err);

@@ -140,7 +140,8 @@ static int measure(const struct query *query, struct window_sum *window, struct 
 	return result;
 }
 
-/* perf can follow one cgroup, though it cannot list those below it. Returns whether that will do.
+/*
+ * perf can follow one cgroup, though it cannot list those below it. Returns whether that will do.
  */
 static bool follow_cgroup(struct query *query)
 {

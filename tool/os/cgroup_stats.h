@@ -13,7 +13,8 @@ struct cgroup_stats {
 
 struct cgroup_stats cgroup_stats_read(const char *path);
 
-/* Replaces the figures of @usage with what the cgroup did since @before, as far as that is known.
+/*
+ * Replaces the figures of @usage with what the cgroup did since @before, as far as that is known.
  */
 void cgroup_stats_usage(const char *path, const struct cgroup_stats *before, struct usage *usage);
 

@@ -16,7 +16,8 @@ void quotas_add_all(struct quotas *quotas);
 /* The same, from the cgroup @top down. */
 void quotas_add_below(struct quotas *quotas, const char *top);
 
-/* Starts watching a process's cgroup and its ancestors. @membership is its file /proc/PID/cgroup.
+/*
+ * Starts watching a process's cgroup and its ancestors. @membership is its file /proc/PID/cgroup.
  */
 void quotas_add_member(struct quotas *quotas, const char *membership);
 

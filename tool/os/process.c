@@ -166,7 +166,8 @@ void process_outrank_queue(void)
 		setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 }
 
-/* The limit belongs to the whole process, and so does the memory of it. Zeroes until it is raised.
+/*
+ * The limit belongs to the whole process, and so does the memory of it. Zeroes until it is raised.
  */
 static struct rlimit inherited_limit;
 

@@ -15,7 +15,8 @@ struct task_stats;
 struct task_stats *task_stats_open(const struct target *target, struct quotas *quotas);
 void task_stats_close(struct task_stats *stats);
 
-/* @in_io is how many tasks of the whole machine wait for a block device. Returns the threads read.
+/*
+ * @in_io is how many tasks of the whole machine wait for a block device. Returns the threads read.
  */
 size_t task_stats_sample(struct task_stats *stats, double in_io);
 /* Reads only the sums of the processes that the last sample saw, and none of their threads. */

@@ -54,12 +54,13 @@ struct usage {
 	double io_wait; /* tasks waiting for a block device; for some CPUs, those left idle by it */
 	double blocked; /* a process's other tasks in uninterruptible sleep */
 	double asleep;	/* all of a process's tasks that sleep, for whatever reason */
-	char waits_in[64];   /* the kernel function in which they, or else its sleepers, mostly were
-			      */
+	/* The kernel function in which they, or else its sleepers, mostly were. */
+	char waits_in[64];
 	double major_faults; /* a second; for a process, its own */
 	struct throttling throttling;
 
-	/* These are of the CPUs or the machine, even for a process. A cgroup has its own pressure.
+	/*
+	 * These are of the CPUs or the machine, even for a process. A cgroup has its own pressure.
 	 */
 	double steal; /* the share of the CPU time wanted that the hypervisor withheld, 0 to 1 */
 	double pressure[NR_PRESSURES]; /* the share of time in which some task stalled, 0 to 1 */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The report as CSV: a line for each row and node, so that the columns are the same on every CPU.
+/*
+ * The report as CSV: a line for each row and node, so that the columns are the same on every CPU.
  */
 #include <math.h>
 #include <stdlib.h>

@@ -71,12 +71,13 @@ struct sample {
 	uint64_t latency;     /* in cycles; 0 if not known */
 	uint64_t data_source; /* perf's union perf_mem_data_src; 0 if there is none */
 	bool missed;	      /* the CPU says that the access missed L1, or on AMD L2 as well */
-	/* The rest of this group is known only of samples that were classed by their data source.
+	/*
+	 * The rest of this group is known only of samples that were classed by their data source.
 	 */
 	bool other_die;	  /* MEM_LOCAL_HITM: from another die of the socket */
 	bool maybe_clean; /* either HITM: it need not have been written by another core */
-	bool is_floor; /* it was taken by time, and stands for at least its period of such accesses
-			*/
+	/* It was taken by time, and stands for at least its period of such accesses. */
+	bool is_floor;
 	bool modifies; /* the access both reads and writes */
 	int width;     /* in bytes; 0 if not known */
 	struct user_stack user;

@@ -60,7 +60,8 @@ struct naming {
 	const struct sink *sink;
 };
 
-/* The past, and another tool's output, may be of another host, and keep the names that they have.
+/*
+ * The past, and another tool's output, may be of another host, and keep the names that they have.
  */
 static bool wants_names(const struct source *source, const struct counts *counts)
 {

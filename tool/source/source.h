@@ -180,8 +180,8 @@ struct wait_summary {
 /* The first member of each backend's own struct. */
 struct source {
 	const struct source_ops *ops;
-	uint64_t due; /* when to drain it next, by clock_now(); or sooner, if one of these is ready
-		       */
+	/* When to drain it next, by clock_now(); or sooner, if one of these is ready. */
+	uint64_t due;
 	struct pollfd *fds;
 	size_t nr_fds;
 	bool ended;

@@ -81,15 +81,15 @@ struct thread_state {
 };
 
 enum wait_event_type {
-	WAIT_BEGAN,    /* drawn at random, with its stack */
-	WAIT_LASTS,    /* the stack of a thread that a snapshot found off its CPU */
-	WAIT_ENDED,    /* one that was drawn, or in a snapshot */
-	WAIT_RELEASED, /* the lock, for the first time since a snapshot; with the releaser's stack
-			*/
-	WAIT_RAN,      /* the stack of a running thread that others wait for */
-	WAIT_SPUN,     /* for @ns, which no total has; perhaps with the stack */
-	WAIT_TAKEN,    /* a spinlock, with the stack; WAIT_RELEASED may follow, with only the hold's
-			  @ns */
+	WAIT_BEGAN, /* drawn at random, with its stack */
+	WAIT_LASTS, /* the stack of a thread that a snapshot found off its CPU */
+	WAIT_ENDED, /* one that was drawn, or in a snapshot */
+	/* The lock, for the first time since a snapshot; with the releaser's stack. */
+	WAIT_RELEASED,
+	WAIT_RAN,   /* the stack of a running thread that others wait for */
+	WAIT_SPUN,  /* for @ns, which no total has; perhaps with the stack */
+	WAIT_TAKEN, /* a spinlock, with the stack; WAIT_RELEASED may follow, with only the hold's
+		       @ns */
 };
 
 struct wait_event {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The places where gdb would look. A file counts only if its build id or checksum is the right one.
+/*
+ * The places where gdb would look. A file counts only if its build id or checksum is the right one.
  */
 
 #include <elfutils/libdwelf.h>

@@ -13,7 +13,8 @@
 #define MAX_UNDERSCORES 7
 #define LARGE_FILE (32 << 20)
 
-/* To map a file is to die if its owner truncates it, but libdw reads a large one's sections whole.
+/*
+ * To map a file is to die if its owner truncates it, but libdw reads a large one's sections whole.
  */
 static Elf_Cmd way_to_read(int fd)
 {

@@ -5,7 +5,8 @@
 
 #include "symbols/spaces.h"
 
-/* Fills in up to @most spots inside the calling instructions, the nearest first. Returns how many.
+/*
+ * Fills in up to @most spots inside the calling instructions, the nearest first. Returns how many.
  */
 int unwind_callers(struct spaces *spaces, const struct record *record, uint64_t *spots, int most);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Prints the samples of a perf.data's event, or its accesses, as the tool reads them: a line each.
+/*
+ * Prints the samples of a perf.data's event, or its accesses, as the tool reads them: a line each.
  */
 #include <inttypes.h>
 #include <stdio.h>

@@ -74,7 +74,8 @@ class Recording:
     def name(self, pid: int, name: str, tid: int = 0) -> None:
         self.add(3, pack("II", pid, tid or pid) + name.encode() + b"\0", pid=pid, tid=tid)
 
-    def map(self, pid: int, start: int, size: int, path: str = "//anon", code: bool = False) -> None:
+    def map(self, pid: int, start: int, size: int, path: str = "//anon",
+            code: bool = False) -> None:
         self.add(10, pack("IIQQQ24xII", pid, pid, start, size, 0, 5 if code else 3, 2)
                  + path.encode() + b"\0", USER if code else USER | 1 << 13, pid)
 

@@ -201,7 +201,8 @@ static enum source contend(struct cpu *cpu, const struct contest *contest, struc
 		party->rivals = survey(cpu, contest);
 		party->surveyed = instructions;
 	}
-	/* A pause gives the others a whole turn, in which they write far more than its cost allows.
+	/*
+	 * A pause gives the others a whole turn, in which they write far more than its cost allows.
 	 */
 	if (spinning && total(party->rivals.writes))
 		source = FROM_L1;

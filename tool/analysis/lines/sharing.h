@@ -23,8 +23,8 @@ struct sized_access {
 enum doubt {
 	DOUBT_NONE,
 	DOUBT_FEW_SAMPLES,
-	DOUBT_FEW_WRITES, /* the writers were missed, or it is not known how wide their writes are
-			   */
+	/* The writers were missed, or it is not known how wide their writes are. */
+	DOUBT_FEW_WRITES,
 };
 
 /* What the shares of a judgement are of. */

@@ -31,7 +31,8 @@ struct time_table {
 
 void time_table_init(struct time_table *table, size_t memory);
 void time_table_free(struct time_table *table);
-/* Takes any kind of sample, and keeps what it needs. One that was taken @by_time is of cycles too.
+/*
+ * Takes any kind of sample, and keeps what it needs. One that was taken @by_time is of cycles too.
  */
 void time_table_add(struct time_table *table, const struct mem_sample *mem, bool by_time);
 

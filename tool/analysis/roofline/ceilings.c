@@ -50,8 +50,8 @@ struct worker {
 	struct bench *bench;
 	pthread_t thread;
 	char *buffer;
-	size_t cursors[NR_LEVELS]; /* each goes on where it was, so memory is never read twice soon
-				    */
+	/* Each goes on where it was, so memory is never read twice soon. */
+	size_t cursors[NR_LEVELS];
 	struct trial trials[ROUNDS][MAX_JOBS];
 };
 

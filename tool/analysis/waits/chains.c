@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* In one snapshot, goes from each waiting thread to the one that it waits for, and on from there.
+/*
+ * In one snapshot, goes from each waiting thread to the one that it waits for, and on from there.
  */
 #include <sys/param.h>
 

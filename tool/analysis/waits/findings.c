@@ -32,7 +32,8 @@
 struct identity findings_identify(const struct findings_ctx *ctx, const struct cause *cause,
 				  const struct trace *trace)
 {
-	/* Reading the kernel's symbols takes long, and is not worth it for what will not be listed.
+	/*
+	 * Reading the kernel's symbols takes long, and is not worth it for what will not be listed.
 	 */
 	if (!ctx->all && ctx->kind_ns[cause->key.kind] < LEAST_WAIT * ctx->window_ns &&
 	    !(cause->key.traits & WAIT_FOR_WORK))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The lists of names. Each is of beginnings, and leading underscores and Rust's "<" do not count.
+/*
+ * The lists of names. Each is of beginnings, and leading underscores and Rust's "<" do not count.
  */
 #include "analysis/waits/frames.h"
 

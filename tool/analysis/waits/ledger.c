@@ -67,7 +67,8 @@ const struct trace *ledger_trace(struct ledger *ledger, const struct record *rec
 	return trace;
 }
 
-/* A shared futex whose mapping we have missed is most likely at one address in all its processes.
+/*
+ * A shared futex whose mapping we have missed is most likely at one address in all its processes.
  */
 static struct data_place place_of(struct ledger *ledger, pid_t pid, const struct wait_on *on)
 {

@@ -110,7 +110,8 @@ static void find_chain(const struct findings_ctx *ctx, const struct finding *fin
 static bool has_known_holders(const struct findings_ctx *ctx, const struct finding *finding,
 			      const struct wait *wait)
 {
-	/* Only holders that had queued themselves are seen, which is nearly all if the queue lasts.
+	/*
+	 * Only holders that had queued themselves are seen, which is nearly all if the queue lasts.
 	 */
 	if (wait->kind == WAIT_SPINLOCK)
 		return finding->ns >= LASTING_QUEUE * ctx->window_ns;

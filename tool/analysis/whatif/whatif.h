@@ -32,9 +32,9 @@ struct whatif {
 	struct candidate candidates[WHATIF_MAX_LINES]; /* the largest gain first */
 	int nr_candidates;
 	double seconds;
-	double crowding; /* the time that its threads waited for a CPU, over the time that they ran
-			  */
-	bool crowded;	 /* enough so to blur the experiments */
+	/* The time that its threads waited for a CPU, over the time that they ran. */
+	double crowding;
+	bool crowded;		       /* enough so to blur the experiments */
 	const struct candidate *best;  /* of those that pay; or NULL */
 	const struct candidate *decoy; /* the hottest, if it would gain clearly less; or NULL */
 	bool interrupted;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What contention costs the target, by the best evidence that there is, and which line is to blame.
+/*
+ * What contention costs the target, by the best evidence that there is, and which line is to blame.
  */
 #ifndef ANALYSIS_WHY_CONTENTION_H
 #define ANALYSIS_WHY_CONTENTION_H

@@ -46,7 +46,8 @@ static bool spins(const struct breakdown *breakdown)
 	return false;
 }
 
-/* A node over its threshold on some CPU is no trouble unless it costs the whole much of its time.
+/*
+ * A node over its threshold on some CPU is no trouble unless it costs the whole much of its time.
  */
 static void say_with_cost(struct screen *screen, const struct breakdown *breakdown,
 			  const char *where, const char *nodes)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads perf's data source of a sample, whose levels mean one thing on AMD and another elsewhere.
+/*
+ * Reads perf's data source of a sample, whose levels mean one thing on AMD and another elsewhere.
  */
 #include "source/common/operation.h"
 #include "util/alloc.h"

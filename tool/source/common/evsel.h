@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An evsel is one perf event, opened on every CPU or thread that is sampled, that feeds the rings.
+/*
+ * An evsel is one perf event, opened on every CPU or thread that is sampled, that feeds the rings.
  */
 #ifndef SOURCE_COMMON_EVSEL_H
 #define SOURCE_COMMON_EVSEL_H

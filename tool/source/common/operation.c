@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Picks the operations that a request wants, and gives each the kind of sample that it amounts to.
+/*
+ * Picks the operations that a request wants, and gives each the kind of sample that it amounts to.
  */
 #include "source/common/operation.h"
 

@@ -149,8 +149,9 @@ bool record_parse_from(const struct perf_event_header *header, const struct perf
 		record->kind = RECORD_SWITCH;
 		return take_switch(&cursor, header, fields, record) && !cursor.bad;
 	case PERF_RECORD_LOST:
-		cursor_u64(&cursor); /* an event's id */
-				     /* fall through */
+		/* An event's id comes first. */
+		cursor_u64(&cursor);
+		/* fall through */
 	case PERF_RECORD_LOST_SAMPLES:
 		record->kind = RECORD_LOST;
 		record->lost = cursor_u64(&cursor);

@@ -6,7 +6,8 @@
 #include "source/record.h"
 #include "util/bytes.h"
 
-/* What our own events ask for, so that a record's time and event are found without knowing either.
+/*
+ * What our own events ask for, so that a record's time and event are found without knowing either.
  */
 #define RECORD_COMMON_FIELDS                                                            \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What any collector does before it counts: find the model, choose the CPUs, probe them, and plan.
+/*
+ * What any collector does before it counts: find the model, choose the CPUs, probe them, and plan.
  */
 #ifndef SOURCE_COMMON_PMU_SETUP_H
 #define SOURCE_COMMON_PMU_SETUP_H

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A packet is a header of one or two bytes, which says how long its payload is, and that payload.
+/*
+ * A packet is a header of one or two bytes, which says how long its payload is, and that payload.
  */
 #include "source/common/spe_packets.h"
 

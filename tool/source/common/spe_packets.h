@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Decodes the bytes that Arm's Statistical Profiling Extension writes: a record for each operation.
+/*
+ * Decodes the bytes that Arm's Statistical Profiling Extension writes: a record for each operation.
  */
 #ifndef SOURCE_COMMON_SPE_PACKETS_H
 #define SOURCE_COMMON_SPE_PACKETS_H

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A netlink socket to the module: requests go out, and replies or the module's refusal come back.
+/*
+ * A netlink socket to the module: requests go out, and replies or the module's refusal come back.
  */
 #ifndef SOURCE_MODULE_NL_H
 #define SOURCE_MODULE_NL_H
@@ -23,7 +24,8 @@ struct reply {
 typedef int reply_handler(const struct reply *reply, void *context, struct error *err);
 
 bool module_is_loaded(void);
-/* Whether this is another network namespace than the host's, the only one that the module serves.
+/*
+ * Whether this is another network namespace than the host's, the only one that the module serves.
  */
 bool module_is_out_of_reach(void);
 

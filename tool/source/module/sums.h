@@ -10,7 +10,8 @@ struct sums_query {
 	bool leased, flush;
 	bool keys;	  /* the sums of the keys instead of the CPUs' */
 	size_t key_scope; /* 1 + the index of the key's scope that is being read */
-	/* Optional: keys that are as in these totals are left out, and marked by their index there.
+	/*
+	 * Optional: keys that are as in these totals are left out, and marked by their index there.
 	 */
 	struct counts *known;
 	bool *unchanged;

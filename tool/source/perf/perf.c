@@ -172,7 +172,8 @@ static int begin_counting(struct perf_run *run, struct error *err)
 			evlist_enable(&part->evlists[i]);
 		}
 	}
-	/* Enabling takes a while, in which the first groups would have had more than their share.
+	/*
+	 * Enabling takes a while, in which the first groups would have had more than their share.
 	 */
 	harvest(run, true);
 	for (struct part *part = run->parts; part < run->parts + run->nr_parts; part++)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which of a table's names mean anything: events that some model has, and figures that are nodes.
+/*
+ * Which of a table's names mean anything: events that some model has, and figures that are nodes.
  */
 #ifndef SOURCE_PERFSTAT_NAMES_H
 #define SOURCE_PERFSTAT_NAMES_H

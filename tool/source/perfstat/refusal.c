@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the cause in what perf printed. A file that shows the right command is not told to run it.
+/*
+ * Finds the cause in what perf printed. A file that shows the right command is not told to run it.
  */
 #include "source/perfstat/refusal.h"
 

@@ -13,7 +13,8 @@
 /* Two counters do not start and stop at the same instant. */
 #define SAME_SHARE 0.05
 #define SAME_COUNT 1000
-/* perf merges a group into one that has all its events, so a longer list that comes again is a run.
+/*
+ * perf merges a group into one that has all its events, so a longer list that comes again is a run.
  */
 #define TELLING_STEPS 4
 
@@ -62,7 +63,8 @@ static struct stat_value *step_at(const struct stretch *stretch, size_t step)
 	return &stretch->at[stretch->steps[step]];
 }
 
-/* Whether the steps from @first to @next come again, up to the end or to the start of a third run.
+/*
+ * Whether the steps from @first to @next come again, up to the end or to the start of a third run.
  */
 static bool comes_again(const struct stat_table *table, const struct stretch *stretch, size_t first,
 			size_t next)

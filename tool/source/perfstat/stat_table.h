@@ -100,8 +100,8 @@ struct stat_table {
 	struct stat_run *runs;
 	size_t nr_samples, nr_figures, nr_names, nr_places, nr_runs;
 	json_t *name_index, *place_index;
-	bool groups_with[NR_MARKS]; /* some count can only be read with this between its thousands
-				     */
+	/* Some count can only be read with this between its thousands. */
+	bool groups_with[NR_MARKS];
 	bool decimals_with[NR_MARKS];
 	enum stat_tool tool;	  /* that printed the figures */
 	bool bare_figures;	  /* some came without the counts behind them */

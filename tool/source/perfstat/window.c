@@ -54,7 +54,8 @@ static int check_numbers(const struct stat_table *table, struct error *err)
 	return 0;
 }
 
-/* A cgroup in parentheses is someone's remark, unless it has several counts and all have a cgroup.
+/*
+ * A cgroup in parentheses is someone's remark, unless it has several counts and all have a cgroup.
  */
 static void drop_remarks(struct stat_table *table)
 {

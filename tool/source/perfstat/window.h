@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Works out what a table covers: which of its samples belong together, over what time, and where.
+/*
+ * Works out what a table covers: which of its samples belong together, over what time, and where.
  */
 #ifndef SOURCE_PERFSTAT_WINDOW_H
 #define SOURCE_PERFSTAT_WINDOW_H

@@ -46,7 +46,8 @@ void body_reader_free(struct body_reader *decoder);
 /* From now on it passes over cgroups and processes. */
 void body_reader_skip_names(struct body_reader *decoder);
 
-/* NULL if @body is malformed. The interval lasts until the next call, and no longer than @header.
+/*
+ * NULL if @body is malformed. The interval lasts until the next call, and no longer than @header.
  */
 const struct interval *body_decode(struct body_reader *decoder,
 				   const struct recording_header *header, struct span span,

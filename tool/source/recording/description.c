@@ -185,7 +185,8 @@ enum stage description_stage(const json_t *description)
 	return stage < 0 ? STAGE_FIXED : stage;
 }
 
-/* By encoding: should a model's ever be corrected, the name would mean another event than it did.
+/*
+ * By encoding: should a model's ever be corrected, the name would mean another event than it did.
  */
 static int find_event(const struct model *model, uint64_t config, uint64_t config1, int mode)
 {

@@ -14,7 +14,8 @@ json_t *description_of(const struct reading *reading, json_t *origin);
 /* Whether description_of() gives the same for both. It is much cheaper than making them. */
 bool description_is_alike(const struct reading *one, const struct reading *other);
 
-/* description_of() for a reading from a file: what was @recorded stays, but for @origin's members.
+/*
+ * description_of() for a reading from a file: what was @recorded stays, but for @origin's members.
  */
 json_t *description_anew(const struct reading *reading, json_t *recorded, json_t *origin);
 

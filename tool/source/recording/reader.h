@@ -6,7 +6,8 @@
 #include "source/recording/boot.h"
 #include "topdown/counts/interval.h"
 
-/* Whether @path is meant as a recording or a directory of them, by its kind, name or first bytes.
+/*
+ * Whether @path is meant as a recording or a directory of them, by its kind, name or first bytes.
  */
 bool recording_probe(const char *path);
 

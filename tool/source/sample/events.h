@@ -47,7 +47,8 @@ int events_choose(struct sample_events *events, const struct host *host,
 void events_add_accesses(struct sample_events *events, const struct model *model, uint32_t type,
 			 int callers, bool several_sockets);
 
-/* How much of the user's stack a sample copies, to find this many callers without frame pointers.
+/*
+ * How much of the user's stack a sample copies, to find this many callers without frame pointers.
  */
 unsigned int events_stack_bytes(int callers);
 

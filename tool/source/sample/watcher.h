@@ -22,8 +22,8 @@ struct watcher {
 	int nr_slots; /* 0 unless a line is being watched */
 	uint64_t address, word_ns;
 	int nr_words; /* that have been armed so far */
-	uint64_t due; /* the end of this round; once it is disarmed, when its last hit has been read
-		       */
+	/* The end of this round; once it is disarmed, when its last hit has been read. */
+	uint64_t due;
 	bool armed;
 };
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From the system call in which a thread sleeps to what it waits for. BPF code includes this too.
+/*
+ * From the system call in which a thread sleeps to what it waits for. BPF code includes this too.
  */
 #ifndef SOURCE_WAITS_CALLS_H
 #define SOURCE_WAITS_CALLS_H

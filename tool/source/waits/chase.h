@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns one pass of the iterator into a snapshot, and goes after the threads that hold others up.
+/*
+ * Turns one pass of the iterator into a snapshot, and goes after the threads that hold others up.
  */
 #ifndef SOURCE_WAITS_CHASE_H
 #define SOURCE_WAITS_CHASE_H

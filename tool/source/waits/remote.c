@@ -55,7 +55,8 @@ const struct thread_state *snapshot_find_owner(const struct thread_snapshot *sna
 			continue;
 		if (state->thread.pid == waiter->thread.pid)
 			return state;
-		/* Containers use the same ids. A sibling's was most likely made near the waiter's.
+		/*
+		 * Containers use the same ids. A sibling's was most likely made near the waiter's.
 		 */
 		if (waiter->on.traits & WAIT_SHARED &&
 		    (!stranger || labs((long)state->thread.tid - waiter->thread.tid) <

@@ -8,7 +8,8 @@
 /* The id that the lock names, as its process knows that thread; 0 if it is free or names none. */
 uint32_t remote_owner(const struct thread_state *waiter);
 
-/* The thread of the snapshot that knows itself by @inner_tid, and can hold @waiter's lock; or NULL.
+/*
+ * The thread of the snapshot that knows itself by @inner_tid, and can hold @waiter's lock; or NULL.
  */
 const struct thread_state *snapshot_find_owner(const struct thread_snapshot *snapshot,
 					       const struct thread_state *waiter,

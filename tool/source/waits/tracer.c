@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sets the BPF programs up for a target, paces the snapshots, and keeps the stacks within budget.
+/*
+ * Sets the BPF programs up for a target, paces the snapshots, and keeps the stacks within budget.
  */
 #include "source/waits/tracer.h"
 

@@ -26,7 +26,8 @@ extern const char *const scope_kind_names[];
 struct scope {
 	enum scope_kind kind;
 	int id; /* the number of a CPU, core or socket, or a pid; 0 if it has only a name */
-	/* Other people's text: a cgroup's path, "nginx/812". Counts of a CPU or of all have none.
+	/*
+	 * Other people's text: a cgroup's path, "nginx/812". Counts of a CPU or of all have none.
 	 */
 	char *name;
 	/*
@@ -57,7 +58,8 @@ static inline bool key_filter_is_set(const struct key_filter *filter)
 	return filter->pid || filter->cgroup;
 }
 
-/* By its path alone, for a cgroup. "other" is below the root, and not known to be below any other.
+/*
+ * By its path alone, for a cgroup. "other" is below the root, and not known to be below any other.
  */
 bool key_filter_selects(const struct key_filter *filter, const struct scope *scope);
 

@@ -126,7 +126,8 @@ struct cpu_group drill_contention(const struct breakdown *breakdown)
 	return gravest;
 }
 
-/* One busy line is little on each CPU, so this goes by the sum. What was not counted may be there.
+/*
+ * One busy line is little on each CPU, so this goes by the sum. What was not counted may be there.
  */
 static bool lines_may_move(const struct breakdown *breakdown)
 {

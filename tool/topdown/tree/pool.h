@@ -13,7 +13,8 @@ struct pool *pool_new(const struct counts *counts);
 void pool_free(struct pool *pool);
 void pool_clear(struct pool *pool);
 
-/* One of the counts' scopes. Its AnyThread events are added @any_thread times over, always alike.
+/*
+ * One of the counts' scopes. Its AnyThread events are added @any_thread times over, always alike.
  */
 void pool_add(struct pool *pool, const struct scope_counts *scope, double any_thread);
 

@@ -31,7 +31,8 @@ struct row_summary {
 
 struct row_summary row_summary_of(const struct model *model, const struct row *row);
 
-/* The bottleneck and any contention with their values, or why there is none. The caller frees it.
+/*
+ * The bottleneck and any contention with their values, or why there is none. The caller frees it.
  */
 char *row_summary_finding(const struct model *model, const struct row *row,
 			  const struct row_summary *summary);

@@ -212,7 +212,8 @@ static double metrics_over_slots(const struct model *model, const struct row *ro
 		       NAN;
 }
 
-/* Only shares of the slots are parts of a whole. With one missing, the rest can still be too much.
+/*
+ * Only shares of the slots are parts of a whole. With one missing, the rest can still be too much.
  */
 static struct flaw sense_of_sum(const struct model *model, const struct row *row)
 {

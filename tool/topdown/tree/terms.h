@@ -6,7 +6,8 @@
 #include "topdown/counts/counts.h"
 #include "topdown/model/model.h"
 
-/* Numbers the events that any scope has, and the pairs that have a covariance. 0 stands for none.
+/*
+ * Numbers the events that any scope has, and the pairs that have a covariance. 0 stands for none.
  */
 struct term_index {
 	const struct model *model;

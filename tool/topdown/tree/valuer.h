@@ -24,7 +24,8 @@ enum intervals {
 void valuer_init(struct valuer *valuer, const struct counts *counts);
 void valuer_free(struct valuer *valuer);
 
-/* Evaluates the pool into @row's totals and values. Utilisation is of @nr_cpus, which may be NaN.
+/*
+ * Evaluates the pool into @row's totals and values. Utilisation is of @nr_cpus, which may be NaN.
  */
 void valuer_fill(struct valuer *valuer, struct row *row, double nr_cpus, enum intervals intervals);
 

@@ -116,7 +116,8 @@ static bool begins_row(const char *word, size_t length)
 	return strspn(word, DIGITS ".,'") >= length && !has_time_of_day(next, word_length(next));
 }
 
-/* "took: 5 cycles" is a program's own output. perf pads its text, and its other forms have marks.
+/*
+ * "took: 5 cycles" is a program's own output. perf pads its text, and its other forms have marks.
  */
 static bool is_perfs(const char *text)
 {

@@ -44,7 +44,8 @@ int on_contention(__u64 *arguments)
 	return 0;
 }
 
-/* Short spins add up until one of them is reported for all, which is fair to each lock on average.
+/*
+ * Short spins add up until one of them is reported for all, which is fair to each lock on average.
  */
 static __always_inline void end_spin(void *context, struct spin *spin, __u64 now)
 {

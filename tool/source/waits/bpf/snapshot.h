@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The iterator over all threads that the tool reads for each snapshot. Its first pass admits them.
+/*
+ * The iterator over all threads that the tool reads for each snapshot. Its first pass admits them.
  */
 #ifndef SOURCE_WAITS_BPF_SNAPSHOT_H
 #define SOURCE_WAITS_BPF_SNAPSHOT_H
