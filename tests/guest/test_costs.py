@@ -55,6 +55,7 @@ def test_every_says_what_it_cannot_do(guest):
     guest.check("tmactl start --history 0")
     for options, status, words in [("1s", 1, "keeps no history"), ("10ms", 2, "100ms at least"),
                                    ("1s --last 5s", 2, "from now on"),
-                                   ("1s --per cgroup", 2, "by cpu, core or socket")]:
+                                   ("1s --per cgroup", 2, "by cpu, core or socket"),
+                                   ("1s --cgroup /", 2, "'tmactl top' follows cgroups")]:
         result = guest.run(f"tmactl report --every {options}")
         assert (result.status, result.stdout) == (status, "") and words in result.stderr

@@ -85,6 +85,14 @@ def test_a_command_that_ends_during_the_search_is_reported_by_the_clock(guest):
     assert any("Name a node" in note for note in report["notes"])
 
 
+def test_a_signal_during_the_search_is_not_taken_for_the_targets_end(guest):
+    text = guest.check("sleep 1000 & target=$!; tmactl profile -p $target --for 1h &"
+                       " until grep -q '^SigBlk.*4007$' /proc/$!/status; do :; done;"
+                       " kill $!; wait $!; kill $target")
+    assert "No time was left for sampling" in text and "Nothing ran" not in text
+    assert "It was interrupted during the search" in text
+
+
 def test_why_names_the_function_and_line_of_the_bottleneck(guest):
     why = guest.json(f"tmactl why --format json --for 0.3 -- {HOT} toss 1")
     assert why["verdict"]["node"] == "tma_branch_mispredicts"

@@ -554,6 +554,14 @@ TEST(a_kill_at_any_step_of_rolling_up_loses_and_doubles_nothing)
 	window_sum_free(&wanted);
 }
 
+TEST(the_next_recorder_removes_an_empty_file_that_a_kill_left)
+{
+	shell("mkdir history && cd history && touch 000007-20260101T000000Z.tma notes.tma"
+	      " 000007-20260101T000000Z.trigger");
+	tidy(1 << 20);
+	shell("cd history && test \"$(echo *)\" = '000007-20260101T000000Z.trigger notes.tma'");
+}
+
 #define in_directory(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -570,6 +578,7 @@ int main(void)
 		in_directory(the_oldest_rolled_up_files_go_and_leave_no_gap),
 		in_directory(a_file_of_the_release_keeps_its_seconds_as_long_as_the_release_would),
 		in_directory(a_kill_at_any_step_of_rolling_up_loses_and_doubles_nothing),
+		in_directory(the_next_recorder_removes_an_empty_file_that_a_kill_left),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

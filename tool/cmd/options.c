@@ -215,7 +215,7 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 	[OPT_LAST] = { "--last", "TIME", "only the last 10s, 5m, ...", TO(as_time, last_ns) },
 	[OPT_AT] = { "--at", "CLOCK", "the minute 03:12 or the second 03:12:30; with --last, the time "
 		     "up to it", TO(as_clock, at) },
-	[OPT_EVERY] = { "--every", "TIME", "a report on each 1s, 10s, ... from now until Ctrl-C",
+	[OPT_EVERY] = { "--every", "TIME", "the CPUs' report on each 1s, 10s, ... until Ctrl-C",
 			TO(as_time, every_ns) },
 	[OPT_INTERVAL] = { "--interval", "TIME", TO(as_time, interval_ns) },
 	[OPT_COLLECTOR] = { "--collector", .help = "by default the module for CPUs, and perf for a process",

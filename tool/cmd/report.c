@@ -230,8 +230,10 @@ static int report_every(struct query *query, struct error *err)
 		return fail_usage(err,
 				  "--every follows 'tmactl start' from now on, so it goes with "
 				  "none of FILE, --for, --last and --at");
-	if (spec->keys || query->show.format == FORMAT_HTML)
-		return fail_usage(err, "--every gives text, JSON or CSV by cpu, core or socket");
+	if (spec->keys || query->show.format == FORMAT_HTML) {
+		fail_usage(err, "--every gives text, JSON or CSV by cpu, core or socket");
+		return remedy(err, "'tmactl top' follows cgroups and processes.");
+	}
 	if (spec->step_ns < TMA_MIN_STEP_NS)
 		return fail_usage(err, "--every must be 100ms at least");
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));

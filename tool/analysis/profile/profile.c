@@ -193,9 +193,14 @@ static int sample(struct job *job, enum sample_basis basis, const char *node,
 	return result;
 }
 
-#define ENDED_IN_SEARCH                                                                              \
-	"It ended during the search for its bottleneck%s. Name a node, or 'cycles', to sample that " \
-	"from the start."
+static void note_early_end(const struct job *job, struct notes *notes, const char *upshot)
+{
+	notes_add(notes,
+		  "%s during the search for its bottleneck%s. Name a node, or 'cycles', to sample "
+		  "that from the start.",
+		  workload_state(job->workload) == WAKE_ENDED ? "It ended" : "It was interrupted",
+		  upshot);
+}
 
 /* A command may be over before the search is, so meanwhile it is sampled by the clock. */
 static int sample_bottleneck(struct job *job, struct notes *reasons, struct error *err)
@@ -216,13 +221,13 @@ static int sample_bottleneck(struct job *job, struct notes *reasons, struct erro
 	job->search = (struct search){ 0 };
 	ended = has_ended(job);
 	if (ended && is_command)
-		notes_add(&job->profile->summary.notes, ENDED_IN_SEARCH,
-			  ", so this is the CPU clock");
+		note_early_end(job, &job->profile->summary.notes, ", so this is the CPU clock");
 	else if (ended)
-		notes_add(reasons, ENDED_IN_SEARCH, "");
+		note_early_end(job, reasons, "");
 	else if (!node)
 		notes_add(reasons, "Top-down found no bottleneck, so these are cycles.");
 	job->profile->is_bottleneck = node && !ended;
+	job->profile->came_too_late = ended && !is_command;
 	if (!result && !(ended && is_command))
 		result = sample(job, job->profile->is_bottleneck ? BASIS_NODE : BASIS_CYCLES, node,
 				reasons, err);

@@ -59,6 +59,7 @@ struct profile {
 	const char *model;  /* NULL if there is none, or no PMU */
 	const char *node;   /* that was asked for or found; NULL if none */
 	bool is_bottleneck; /* it was found */
+	bool came_too_late; /* the target's end or a signal came before the sampling */
 	struct sample_summary summary;
 	uint64_t samples;
 	double events;

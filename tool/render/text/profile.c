@@ -155,7 +155,9 @@ static void title(struct screen *screen, const struct profile *profile)
 		    isnan(summary->seconds) ?
 			    "" :
 			    cell_format(" in %s", cell_duration(summary->seconds).text).text);
-	if (!profile->samples)
+	if (!profile->samples && profile->came_too_late)
+		screen_say(screen, NULL, "No time was left for sampling.");
+	else if (!profile->samples)
 		screen_say(screen, NULL, "%s",
 			   summary->recorded ?
 				   "None of the file's samples is of that kind." :

@@ -65,8 +65,8 @@ int perf_explain(int code, const struct perf_target *where, struct error *err)
 		fail(err, code, "perf needs more open files than are allowed");
 		return remedy(
 			err,
-			"Raise the hard limit (ulimit -Hn), or ask for less: a lower --level,\n"
-			"or fewer CPUs or threads.");
+			"Raise the hard limit (ulimit -Hn) to about 100 for each thread or CPU, or\n"
+			"lower --level. For a process of many threads, root needs far fewer.");
 	case ENOSYS:
 		fail(err, code, "perf_event_open() is not available");
 		return remedy(err,

@@ -58,12 +58,17 @@ void own_file_measure(struct own_file *file)
 	file->size = lstat(file->path, &status) ? 0 : status.st_size;
 }
 
+static bool is_recording(const char *path)
+{
+	return !strcmp(strrchr(path, '.'), RECORDING_SUFFIX);
+}
+
 /* A file that needs a later tool is no more ours to change than an earlier tool's is. */
 static enum stage read_stage(struct reader *reader, const char *path)
 {
 	struct error why;
 
-	if (strcmp(strrchr(path, '.'), RECORDING_SUFFIX) != 0)
+	if (!is_recording(path))
 		return STAGE_ROLLED_UP;
 	if (!reader_describe(reader, path, &why))
 		return description_stage(reader_description(reader));
@@ -77,6 +82,15 @@ static const struct own_file *find_known(const struct own_files *known, size_t *
 	while (*next < known->nr && strverscmp(known->at[*next].path, path) < 0)
 		++*next;
 	return *next < known->nr && !strcmp(known->at[*next].path, path) ? &known->at[*next] : NULL;
+}
+
+/* A kill just after a file was made leaves one. */
+static bool is_empty_recording(const char *path)
+{
+	struct stat status;
+
+	return is_recording(path) && !lstat(path, &status) && S_ISREG(status.st_mode) &&
+	       !status.st_size;
 }
 
 static void take_entries(struct own_files *files, const char *directory, const char *open_path,
@@ -93,14 +107,16 @@ static void take_entries(struct own_files *files, const char *directory, const c
 		struct own_file *file;
 
 		files->number = MAX(files->number, strtoul(entries[i]->d_name, NULL, 10));
-		if (!own_file_matches(entries[i])) {
+		if (open_path && !strcmp(path, open_path))
+			continue;
+		if (!own_file_matches(entries[i]) || (!before && is_empty_recording(path))) {
 			unlink(path);
-		} else if (!open_path || strcmp(path, open_path) != 0) {
-			file = APPEND(files->at, files->nr);
-			file->path = xstrdup(path);
-			file->stage = before ? before->stage : read_stage(reader, path);
-			own_file_measure(file);
+			continue;
 		}
+		file = APPEND(files->at, files->nr);
+		file->path = xstrdup(path);
+		file->stage = before ? before->stage : read_stage(reader, path);
+		own_file_measure(file);
 	}
 	reader_free(reader);
 	own_files_free(&known);

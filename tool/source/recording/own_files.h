@@ -28,7 +28,7 @@ int own_file_matches(const struct dirent *entry);
 
 /*
  * Lists @directory anew, without @open_path unless that is NULL. Only new files are read. Removes
- * what a recorder left when it was killed while rolling up, so the caller must hold the lock.
+ * the empty and unfinished files that a killed recorder left, so the caller must hold the lock.
  */
 int own_files_refresh(struct own_files *files, const char *directory, const char *open_path,
 		      struct error *err);
