@@ -55,6 +55,7 @@ def test_the_keys_still_add_up_and_their_intervals_are_wider_than_the_cpus(guest
     whole, busiest, *_ = guest.json(f"tmactl report --per {by} --format json")["rows"]
     estimated, exact = (row["metrics"]["tma_retiring"]["error"] for row in (busiest, whole))
     assert estimated > 2 * exact
+    assert "a sample of the turns" in " ".join(guest.check(f"tmactl report --per {by}").split())
 
 
 def test_status_counts_the_time_in_context_switches(guest):

@@ -27,12 +27,15 @@ def test_a_convoy_on_an_otherwise_idle_machine_is_the_answer(guest):
 
 
 @COUNTERS
-@pytest.mark.parametrize("mode, counted", [("missing", "skipped"), ("missing-beside", "done")])
-def test_a_running_holder_gets_its_own_top_down(guest, mode, counted):
-    """The thread beside it only computes, and would dilute the process's counts."""
+@pytest.mark.parametrize("mode, seconds, counted", [("missing", 0.6, "skipped"),
+                                                    ("missing-beside", 1.2, "done")])
+def test_a_running_holder_gets_its_own_top_down(guest, mode, seconds, counted):
+    """The thread beside it only computes, and would dilute the process's counts. The two
+    threads' shares of the running time take longer to settle than one thread's."""
     job = start(guest, mode)
-    why = guest.json(f"{WHY} --for 0.6 -p {job.pid}")
-    assert why["verdict"]["kind"] == "lock" and why["steps"]["holder"]["state"] == counted
+    why = guest.json(f"{WHY} --for {seconds} -p {job.pid}")
+    assert why["verdict"]["kind"] == "lock"
+    assert why["steps"]["holder"]["state"] == counted, why["waits"][why["verdict"]["wait"]]
     assert re.search(r"flusher holds it in reindex .*which is memory bound",
                      why["verdict"]["summary"])
     assert "Hold the lock for less time" in why["verdict"]["advice"]

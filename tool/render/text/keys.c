@@ -14,6 +14,7 @@
 #define FIGURES 30 /* the columns between the name and the bottleneck */
 #define NODE_PREFIX "tma_"
 #define ROOM_FOR_PREFIX 32
+#define NOTABLY_ESTIMATED 0.1 /* of the keys' cycles */
 
 struct table {
 	struct screen *screen;
@@ -134,6 +135,24 @@ static void explain_columns(const struct table *table, bool all)
 		    table->cut && !all ? " --all has the whole names." : "");
 }
 
+static void explain_estimates(struct screen *screen, const struct counts *counts)
+{
+	double estimated = 0, weight = 0;
+
+	for (size_t i = 0; i < counts->nr_scopes; i++) {
+		if (counts->scopes[i].of.kind == SCOPE_CPU)
+			continue;
+		estimated += counts->scopes[i].estimated;
+		weight += counts->scopes[i].weight;
+	}
+	if (estimated > NOTABLY_ESTIMATED * weight)
+		screen_text(
+			screen, RANK_ALWAYS, INK_FAINT, "Note",
+			"These took turns on a CPU so fast that %.0f%% of their cycles are "
+			"estimated from a sample of the turns. --format json has the intervals.",
+			100 * estimated / weight);
+}
+
 void section_keys(struct screen *screen, const struct breakdown *breakdown, bool all)
 {
 	AUTO_FREE struct cell *names = xcalloc(breakdown->rows.nr + 1, sizeof(*names));
@@ -155,4 +174,5 @@ void section_keys(struct screen *screen, const struct breakdown *breakdown, bool
 	if (nr_idle)
 		screen_text(screen, RANK_ALWAYS, INK_FAINT, "Idle", "%zu more", nr_idle);
 	explain_columns(&table, all);
+	explain_estimates(screen, breakdown->counts);
 }
