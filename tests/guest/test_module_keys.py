@@ -121,6 +121,7 @@ def test_an_ended_key_stays_until_it_has_been_read_and_a_reused_pid_is_another_k
         return {key.born for key in client.sums(wire.attr(A.BY_KEY)) if key.key_id == 9001}
 
     sweep_after("for i in 1 2; do echo 9000 >/proc/sys/kernel/ns_last_pid; sleep 2.5; done; :")
+    sweep_after("sleep 5")  # by now a sweep is due, whenever the last one was
     sweep_after("sleep 310")
     assert len(births()) == 2
     sweep_after("sleep 5")
