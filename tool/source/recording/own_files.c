@@ -10,7 +10,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "source/recording/block.h"
 #include "source/recording/reader.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -58,17 +57,12 @@ void own_file_measure(struct own_file *file)
 	file->size = lstat(file->path, &status) ? 0 : status.st_size;
 }
 
-static bool is_recording(const char *path)
-{
-	return !strcmp(strrchr(path, '.'), RECORDING_SUFFIX);
-}
-
 /* A file that needs a later tool is no more ours to change than an earlier tool's is. */
 static enum stage read_stage(struct reader *reader, const char *path)
 {
 	struct error why;
 
-	if (!is_recording(path))
+	if (!recording_has_suffix(path))
 		return STAGE_ROLLED_UP;
 	if (!reader_describe(reader, path, &why))
 		return description_stage(reader_description(reader));
@@ -89,7 +83,7 @@ static bool is_empty_recording(const char *path)
 {
 	struct stat status;
 
-	return is_recording(path) && !lstat(path, &status) && S_ISREG(status.st_mode) &&
+	return recording_has_suffix(path) && !lstat(path, &status) && S_ISREG(status.st_mode) &&
 	       !status.st_size;
 }
 

@@ -43,15 +43,21 @@ struct reader {
 	struct summary_list summaries; /* that serve the walk */
 };
 
-bool recording_probe(const char *path)
+bool recording_has_suffix(const char *path)
 {
 	const char *suffix = strrchr(path, '.');
+
+	return suffix && !strcmp(suffix, RECORDING_SUFFIX);
+}
+
+bool recording_probe(const char *path)
+{
 	char magic[BLOCK_MAGIC_SIZE];
 	struct stat status;
 	bool found;
 	int fd;
 
-	if (suffix && !strcmp(suffix, RECORDING_SUFFIX))
+	if (recording_has_suffix(path))
 		return true;
 	if (stat(path, &status))
 		return false;

@@ -6,6 +6,8 @@
 #include "source/recording/boot.h"
 #include "topdown/counts/interval.h"
 
+bool recording_has_suffix(const char *path);
+
 /*
  * Whether @path is meant as a recording or a directory of them, by its kind, name or first bytes.
  */
