@@ -26,6 +26,7 @@
 #define DEFAULT_SIZE (4ULL << 30)
 /* With this many times fewer CPUs and bytes, a file holds the same time, and a month is quick. */
 #define SCALE 16
+#define TRIGGERS_PER_DAY 24
 
 struct history {
 	int cpus, seconds, days;
@@ -249,13 +250,13 @@ static bool bench_days(char *tool, char *directory)
 	       bench_day(tool, directory, 60);
 }
 
-static void bench_month(char *tool, char *directory, int scale, int triggers_per_day)
+static void bench_month(char *tool, char *directory, int scale)
 {
-	struct history history = { NR_CPUS / scale, 1, 50, DEFAULT_SIZE / scale, triggers_per_day };
+	struct history history = { NR_CPUS / scale, 1, 50, DEFAULT_SIZE / scale, TRIGGERS_PER_DAY };
 
 	apart(write_history, directory, &history);
 	printf("| %d | %.2f GiB | %d | %.1f | %.1f | %.2f | %.2f s |\n", history.cpus,
-	       gib_in(directory), triggers_per_day, days_back(directory, &history, STAGE_ROLLED_UP),
+	       gib_in(directory), TRIGGERS_PER_DAY, days_back(directory, &history, STAGE_ROLLED_UP),
 	       days_back(directory, &history, STAGE_AT_TRIGGERS),
 	       days_back(directory, &history, STAGE_RECENT),
 	       REPORT(tool, directory, "--per", "cpu").seconds);
@@ -281,6 +282,6 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	puts("\n| CPUs | On disk | Triggers a day | Days | With their seconds | With all seconds | "
 	     "Report of all |\n|---|---|---|---|---|---|---|");
-	bench_month(argv[1], argv[2], scale, 24);
+	bench_month(argv[1], argv[2], scale);
 	return EXIT_SUCCESS;
 }

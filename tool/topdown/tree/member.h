@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * A scope as rows see it: its place, whether it was idle, and its part in a core.
- */
+/* A scope as rows see it: its place, whether it was idle, and its part in a core. */
 #ifndef TOPDOWN_TREE_MEMBER_H
 #define TOPDOWN_TREE_MEMBER_H
 
