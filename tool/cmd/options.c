@@ -241,6 +241,7 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 
 	/* Their help is in the command's list. */
 	[OPT_BRANCHES] = { .name = "--branches" },
+	[OPT_BUDGET] = { "--budget", "PERCENT", TO(as_int, budget), .min = 1, .max = 100 },
 	[OPT_BYTES] = { "--bytes", "N", TO(as_total, bytes) },
 	[OPT_COOLDOWN] = { "--cooldown", "TIME", TO(as_time, cooldown_ns) },
 	[OPT_DIFF] = { .name = "--diff" },
@@ -258,6 +259,7 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 	[OPT_MAX_SIZE] = { "--max-size", "SIZE", TO(as_size, max_size), .min = RECORDING_DIR_MIN_SIZE,
 			   .max = 0x1p60 },
 	[OPT_PERF_COMMAND] = { .name = "--perf-command" },
+	[OPT_PERFETTO] = { "--perfetto", "FILE", TO(as_text, perfetto) },
 	[OPT_PRECISION] = { "--precision", CHOICE(precision, NAMES("double", "single")) },
 	[OPT_PROGRESS] = { "--progress", "NAME", TO(as_text, progress) },
 	[OPT_REPEAT] = { "--repeat", "N", TO(as_int, repeat), .letter = 'r', .min = 1, .max = 100000 },
@@ -267,7 +269,9 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 	[OPT_STATE] = { "--state", "DIR", TO(as_text, state) },
 	[OPT_SVG] = { "--svg", "FILE", TO(as_text, output), .letter = 'o' },
 	[OPT_THREADS] = { "--threads", "N", TO(as_int, threads), .min = 1, .max = CPUSET_MAX },
+	[OPT_TRACE] = { .name = "--trace" },
 	[OPT_TRIGGER] = { "--trigger", "'NODE>PERCENT for TIME'", TO(as_one_more, triggers) },
+	[OPT_UNTIL] = { "--until", "PROBE", TO(as_text, until) },
 };
 /* clang-format on */
 

@@ -41,6 +41,7 @@ enum option_id {
 	OPT_OUTPUT,
 	/* Each of one command: */
 	OPT_BRANCHES,
+	OPT_BUDGET,
 	OPT_BYTES,
 	OPT_COOLDOWN,
 	OPT_DIFF,
@@ -57,6 +58,7 @@ enum option_id {
 	OPT_LIST_MODELS,
 	OPT_MAX_SIZE,
 	OPT_PERF_COMMAND,
+	OPT_PERFETTO,
 	OPT_PRECISION,
 	OPT_PROGRESS,
 	OPT_REPEAT,
@@ -65,7 +67,9 @@ enum option_id {
 	OPT_STATE,
 	OPT_SVG,
 	OPT_THREADS,
+	OPT_TRACE,
 	OPT_TRIGGER,
+	OPT_UNTIL,
 	NR_OPTIONS
 };
 
@@ -98,9 +102,10 @@ struct options {
 	enum scope_kind per;
 	struct arguments at, fail_on, triggers;
 	const char *input, *event, *output, *dir, *state, *flame, *folded, *progress;
+	const char *until, *perfetto;
 	uint64_t last_ns, every_ns, interval_ns, cooldown_ns, history_ns;
 	uint64_t memory, max_size;
-	int top, repeat, sort, threads, precision, lines;
+	int top, repeat, sort, threads, precision, lines, budget;
 	double flops, bytes;
 	bool replace;
 };
