@@ -107,8 +107,12 @@ def test_samples_are_of_the_container_alone_and_name_it_without_the_module(node)
     start_in(node, WEB, "taskset -c 1 sha256sum /dev/zero")
     for which, ours in ("etl", "pmu-load"), ("nginx", "sha256sum"):
         stacks = node.check(f"tmactl profile cycles --for 200ms --format folded --cgroup {which}")
-        assert {stack.split(";")[0] for stack in stacks.splitlines()} & {
-            "pmu-load", "sha256sum"} == {ours}
+        weights = {"pmu-load": 0, "sha256sum": 0}
+        for stack in stacks.splitlines():
+            if stack.split(";")[0] in weights:
+                weights[stack.split(";")[0]] += int(stack.split()[-1])
+        # The kernel starts a cgroup's events while the task that leaves the CPU is still current.
+        assert weights[ours] > 0.95 * sum(weights.values()), weights
 
 
 @COHERENT

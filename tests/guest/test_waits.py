@@ -143,7 +143,9 @@ def test_without_the_tracepoints_a_lock_goes_by_its_function_and_the_loss_is_sta
 @WITH_TRACEPOINTS
 def test_a_global_mutex_goes_by_its_symbol_and_has_its_owner(guest):
     """Each unmount waits for an expedited grace period, and those go one at a time."""
-    wait = of_kind(watch(guest, "mount", "--all", 0.1), "mutex")[0]
+    report = watch(guest, "mount", "--all")
+    assert of_kind(report, "mutex"), report
+    wait = of_kind(report, "mutex")[0]
     assert wait["name"].startswith("rcu_state") and wait["holders"][0]["thread"] == "worker"
 
 

@@ -41,8 +41,8 @@ def assert_not_the_pipeline(why, kind):
 @STORM_SPR
 @STORM_ZEN4
 def test_a_mount_storm_is_traced_to_mount_lock_with_its_readers_and_writers(guest):
-    """One of IBS's samples in a thousand is of a miss on that line."""
-    seconds = 2 if guest.spec.cpu == "zen4" else 0.5
+    """One of IBS's samples in a thousand is of a miss on that line, and watchpoints wait for 3."""
+    seconds = 5 if guest.spec.cpu == "zen4" else 0.5
     why = json.loads(investigate(guest, "mount-storm", seconds=seconds))
     assert why["verdict"]["kind"] == "contention", why["verdict"]
     assert why["verdict"]["line"] == "mount_lock" and "slowpath" not in why["verdict"]["summary"]
@@ -54,9 +54,10 @@ def test_a_mount_storm_is_traced_to_mount_lock_with_its_readers_and_writers(gues
 
 @SPR
 def test_false_sharing_is_named_on_one_screen_with_its_remedy(guest):
-    text = investigate(guest, "contend neighbours 2", "")
+    """The tool takes one thread's CPU now and then, so a watch may have to be repeated."""
+    text = investigate(guest, "contend neighbours 2", "", seconds=0.8)
     words = " ".join(text.split())
-    assert "cache line of neighbours: contention by false sharing" in words
+    assert "cache line of neighbours: contention by false sharing" in words, text
     assert "count_side_by_side (contend.c:" in words
     assert "Pad the fields apart" in words
     assert len(text.splitlines()) < 24 and max(map(len, text.splitlines())) <= 80, text
