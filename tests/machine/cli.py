@@ -34,6 +34,8 @@ def parse_arguments() -> tuple[Spec, list[str]]:
     add("--coherence", action="store_true",
         help="give ordinary code slots, stalls and snoops, and AMD's CPUs their IBS")
     add("--virtual", action="store_true", help="the PMU as KVM gives it to a guest")
+    add("--uncore", action="store_true",
+        help="add the memory controllers' counters, on skx, clx, zen3 and zen4")
     add("--no-module", dest="module", action="store_false", help="leave out tma.ko")
     add("--append", metavar="ARGS", help="more kernel arguments")
     add("--memory", metavar="MIB", type=int, help="default: 2048")

@@ -60,7 +60,7 @@ class Image:
         self._lay_out_programs()
         self._lay_out_modules(paths(HERE / "module", spec.kernel) if spec.module else [])
         self._pack_initramfs([*BOOT_MODULES, *["virtio_blk"] * bool(spec.disk_latency),
-                              *["tma"] * spec.module])
+                              *["intel_uncore"] * spec.has_intel_uncore(), *["tma"] * spec.module])
 
     def _lay_out_programs(self) -> None:
         self.bin.mkdir()

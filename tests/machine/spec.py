@@ -21,6 +21,9 @@ CPUS = {
 # AMD's processors, and the last of each one's extended CPUID leaves.
 AMD = {"zen3": 0x80000020, "zen4": 0x80000022}
 KERNELS = ("5.10", "6.1", "6.12", "newest", "6.1-rt", "6.12-rt")
+# Those whose memory controllers are modelled. Skylake's are on PCI buses of each socket's own.
+UNCORE = ("skx", "clx", *AMD)
+BUSES_PER_SOCKET = 0x20
 LEVELS = ("sockets", "dies", "cores", "threads")
 LIES = ("dead", "double", "sticky", "filter", "slots", "metrics")
 
@@ -44,6 +47,7 @@ class Spec:
     kernel: str = "6.1"
     coherence: bool = False
     virtual: bool = False
+    uncore: bool = False
     module: bool = True
     append: str = ""
     memory: int = 2048  # MiB
@@ -69,6 +73,9 @@ class Spec:
             raise ValueError("only AMD's sockets have several dies, of 1, 2, 4... cores each")
         if self.coherence and (sockets * dies > 4 or sockets * cores * threads > 64):
             raise ValueError("the coherence model has at most 64 CPUs, and 4 sockets or dies")
+        if self.uncore and (self.cpu not in UNCORE or self.virtual or sockets > 8):
+            raise ValueError(f"the memory controllers need one of {', '.join(UNCORE)}, at most "
+                             "8 sockets, and a machine that is not virtual")
         words = [str(sockets * cores * threads), *[f"sockets={sockets}"] * (sockets > 1),
                  *[f"dies={dies}"] * (dies > 1), *[f"threads={threads}"] * (threads > 1)]
         object.__setattr__(self, "smp", ",".join(words))
@@ -94,6 +101,9 @@ class Spec:
     def dies(self) -> int:
         """In each socket. A die has an L3 of its own."""
         return self._levels()[1]
+
+    def has_intel_uncore(self) -> bool:
+        return self.uncore and self.cpu not in AMD
 
     def _levels(self) -> tuple[int, int, int, int]:
         bad = ValueError(f"bad topology '{self.smp}': give a number of CPUs up to 255, or such as "
@@ -144,6 +154,9 @@ class Spec:
                                     f"latency-ns={int(self.disk_latency * 1e6)}"]
         # The devices need no interrupt routing, and a debug kernel takes minutes over ACPI's.
         own = ["pci=noacpi"] if "/" in self.kernel else []
+        # ACPI lists only the first bus.
+        if self.has_intel_uncore():
+            own.append(f"pci=lastbus={sockets * BUSES_PER_SOCKET - 1}")
         return [*arguments, "-append", " ".join([*KERNEL_ARGUMENTS, *own, self.append]).strip()]
 
     def model_environment(self) -> dict[str, str]:
@@ -153,5 +166,6 @@ class Spec:
             "MACHINE_COUNTER_BITS": str(self.counter_bits),
             "MACHINE_LIE": self.lie,
             "MACHINE_VIRTUAL": "1" if self.virtual else "",
+            "MACHINE_UNCORE": "1" if self.uncore else "",
             "MACHINE_COHERENCE": "1" if self.coherence else "",
         }

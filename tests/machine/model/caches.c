@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "tally.h"
+#include "uncore.h"
 
 #define WAYS 4
 #define L1_LINES (32768 / 64)
@@ -163,6 +164,14 @@ static enum source acquire(const struct cpu *cpu, struct line *line, u64 number,
 	return source;
 }
 
+/* L3 does not know when a line leaves it, so the write-back shows only as the line returns. */
+static void read_memory(struct cpu *cpu, const struct line *line, u64 number)
+{
+	traffic_from_code(cpu, home_of(number), false);
+	if (line->dirty)
+		traffic_from_code(cpu, home_of(number), true);
+}
+
 struct fill caches_access(struct cpu *cpu, u64 physical, bool write)
 {
 	struct private_cache *cache = &private_caches[cpu->core->index];
@@ -182,6 +191,8 @@ struct fill caches_access(struct cpu *cpu, u64 physical, bool write)
 	} else {
 		fill.source = acquire(cpu, line, number, write);
 		fill.dirty = line->dirty && fill.source == FROM_L3;
+		if (fill.source == FROM_LOCAL_MEMORY || fill.source == FROM_REMOTE_MEMORY)
+			read_memory(cpu, line, number);
 		line->dirty = false;
 	}
 	if (fill.source != FROM_L1)

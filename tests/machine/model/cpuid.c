@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adds to QEMU's CPUID answers the PMU, and a clock that the kernel need not calibrate. */
 #include "ibs.h"
+#include "uncore.h"
 
 enum {
 	AX,
@@ -77,6 +78,7 @@ static void describe_amd(const struct cpu *cpu, u32 leaf, u32 out[4])
 		set(out, out[AX], out[BX], cpu->socket, 0);
 	if (leaf == 0x80000022 && machine.chip->family == ZEN4)
 		set(out, 1, machine.general, 0, 0); /* PerfMonV2 */
+	fabric_describe(leaf, out);
 }
 
 void cpuid_describe(const struct cpu *cpu, u32 leaf, u32 out[4])

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "ibs.h"
+#include "uncore.h"
 
 #define CYCLES_PER_CRYSTAL_TICK 80
 #define NEAR_OVERFLOW BIT(31)
@@ -184,7 +185,7 @@ void credit_watch_counters(struct cpu *cpu)
 	pipeline->due = INFINITY;
 	pipeline->timing_loads = false;
 	pipeline->sampling = ibs_runs(cpu->ibs);
-	pipeline->wanted = pipeline->sampling;
+	pipeline->wanted = pipeline->sampling || traffic_is_counted();
 	for_each_running(counter, cpu) {
 		bool sampling = counter->precise ||
 				BIT(machine.counter_bits) - counter->value < NEAR_OVERFLOW;

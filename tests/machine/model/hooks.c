@@ -8,6 +8,7 @@
 
 #include "../hypercall.h"
 #include "ibs.h"
+#include "uncore.h"
 
 #define MSR_TSC 0x10
 #define MSR_MPERF 0xe7
@@ -93,7 +94,7 @@ static enum outcome rdmsr(struct cpu *cpu, u32 msr, u64 *value)
 		*value = msr == MSR_APERF ? cpu->aperf : cpu->mperf.value;
 		cpu_leave(cpu);
 	} else {
-		return OUTCOME_NOT_MINE;
+		return fabric_rdmsr(cpu, msr, value);
 	}
 	return OUTCOME_DONE;
 }
@@ -107,7 +108,7 @@ static enum outcome wrmsr(struct cpu *cpu, u32 msr, u64 value)
 	if (msr == MSR_MISC_ENABLE)
 		cpu->controls.misc_enable = value;
 	if (!vendor || !vendor->owns(msr))
-		return OUTCOME_NOT_MINE;
+		return fabric_wrmsr(cpu, msr, value);
 	cpu_enter(cpu);
 	cpu->stats.pmu_writes++;
 	outcome = vendor->write(cpu, msr, value);
@@ -119,6 +120,8 @@ static enum outcome wrmsr(struct cpu *cpu, u32 msr, u64 value)
 
 static enum outcome rdpmc(struct cpu *cpu, u32 index, u64 *value)
 {
+	if (fabric_rdpmc(cpu, index, value) == OUTCOME_DONE)
+		return OUTCOME_DONE;
 	return vendor ? read_pmu(cpu, vendor->rdpmc, index, value) : OUTCOME_FAULT;
 }
 
@@ -211,6 +214,7 @@ static void choose_pmu(void)
 	machine.counter_bits = strtoul(setting("MACHINE_COUNTER_BITS"), NULL, 10);
 	machine.lie = find_lie(setting("MACHINE_LIE"));
 	machine.coherence = *setting("MACHINE_COHERENCE");
+	machine.uncore = *setting("MACHINE_UNCORE");
 	machine.ibs = family & ZEN && machine.coherence && !machine.virtual;
 }
 
@@ -254,6 +258,8 @@ machine_model(const struct emulator *emulator, const struct topology *topology)
 		.rdpmc = rdpmc,
 		.read_apic = ibs_read_apic,
 		.write_apic = ibs_write_apic,
+		.read_pci = imc_read_pci,
+		.write_pci = imc_write_pci,
 		.set_user_mode = set_user_mode,
 		.set_halted = set_halted,
 		.interrupt = interrupt,

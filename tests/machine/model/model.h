@@ -25,6 +25,7 @@ typedef unsigned __int128 u128;
 #define FIXED(n) (MAX_GENERAL + (n))
 #define MAX_COUNTERS FIXED(MAX_FIXED)
 #define MAX_THREADS 2
+#define MAX_UNCORE_SOCKETS 8
 #define METRICS 8
 #define L2_BYTES (1 << 20)
 #define L3_BYTES (16 << 20)
@@ -46,6 +47,9 @@ typedef unsigned __int128 u128;
 #define EVENT_REFERENCE 0x0300
 #define EVENT_SLOTS 0x0400
 #define EVENT_METRIC(n) (0x8000 + ((n) << 8))
+/* Only in a load: cache lines, and the extra value is the socket whose memory holds them. */
+#define EVENT_MEMORY_READ 0x9000
+#define EVENT_MEMORY_WRITE 0x9100
 
 enum family {
 	SKYLAKE = 1,
@@ -84,6 +88,7 @@ extern struct machine {
 	enum lie lie;
 	bool coherence;
 	bool ibs;
+	bool uncore;
 	unsigned int dies;    /* in a socket; each has an L3 */
 	bool virtual;	      /* the PMU is what KVM gives a guest */
 	unsigned int general; /* counters */
@@ -152,6 +157,7 @@ struct stats {
 	u64 pmu_writes;
 	u64 pmu_reads;
 	u64 frequency_reads;
+	u64 uncore_accesses;
 	u64 misplaced_events;
 	u64 overflows;
 	u64 interrupts;
@@ -212,6 +218,7 @@ struct cpu {
 	u64 alarm;     /* TSC, or 0 */
 	double *truth; /* by event number; see load.c */
 	struct stats stats;
+	double load_lines[MAX_UNCORE_SOCKETS][2]; /* [whose memory][written] */
 
 	/* The CPU's own thread's. */
 	u64 task; /* its FS base */
@@ -221,6 +228,7 @@ struct cpu {
 	struct pipeline *pipeline; /* with the coherence model */
 	struct lbr *lbr;
 	struct ibs *ibs;
+	u64 code_lines[MAX_UNCORE_SOCKETS][2]; /* as load_lines; others read them */
 } __attribute__((aligned(64)));
 
 struct core {

@@ -25,6 +25,7 @@ static const struct field {
 	FIELD(pmu_writes),
 	FIELD(pmu_reads),
 	FIELD(frequency_reads),
+	FIELD(uncore_accesses),
 	FIELD(misplaced_events),
 	FIELD(overflows),
 	FIELD(interrupts),

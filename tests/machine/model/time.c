@@ -4,6 +4,7 @@
  * to look at a counter, its core is settled up to now, and an alarm covers the next overflow.
  */
 #include "tally.h"
+#include "uncore.h"
 
 /* Alarms come no closer than this, so that the guest always gets on between them. */
 #define SHORTEST_ALARM (100 * CYCLES_PER_US)
@@ -109,6 +110,8 @@ static void settle_thread(struct cpu *cpu, const struct span *own, const struct 
 	settle_frequency(cpu, own);
 	if (cpu->pipeline && !cpu->load)
 		credit_time(cpu, own->cycles);
+	if (cpu->load && machine.uncore)
+		traffic_from_load(cpu, own->load_time, own->cycles);
 	if (cpu->load && metrics_running(cpu))
 		for (unsigned int i = 0; i < machine.metrics; i++)
 			cpu->metrics[i] += listed_amount(load_metric_column(cpu->load, i), own);

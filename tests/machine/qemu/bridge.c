@@ -10,6 +10,7 @@
 #include "exec/helper-proto.h"
 #include "hw/boards.h"
 #include "hw/i386/apic_internal.h"
+#include "pci.h"
 #include "qemu/error-report.h"
 #include "qemu/main-loop.h"
 #include "qemu/timer.h"
@@ -205,6 +206,19 @@ void machine_rdpmc(CPUX86State *env, uintptr_t caller)
 bool machine_wrmsr(CPUX86State *env, uint64_t value, uintptr_t caller)
 {
 	return handled(env, machine_hooks->wrmsr(env->model_cpu, env->regs[R_ECX], value), caller);
+}
+
+uint32_t machine_read_pci(uint32_t address, unsigned int size)
+{
+	if (!current_cpu)
+		return ~0U;
+	return machine_hooks->read_pci(X86_CPU(current_cpu)->env.model_cpu, address, size);
+}
+
+void machine_write_pci(uint32_t address, unsigned int size, uint32_t value)
+{
+	if (current_cpu)
+		machine_hooks->write_pci(X86_CPU(current_cpu)->env.model_cpu, address, size, value);
 }
 
 void machine_set_cpl(CPUX86State *env, int cpl)

@@ -87,6 +87,12 @@ struct hooks {
 	/* For the APIC's registers that QEMU lacks. False if the model lacks it too. */
 	bool (*read_apic)(struct cpu *cpu, uint32_t offset, uint32_t *value);
 	bool (*write_apic)(struct cpu *cpu, uint32_t offset, uint32_t value);
+	/*
+	 * For the PCI functions that QEMU lacks, under its big lock. @address is that of port
+	 * 0xcf8, plus the byte's offset. A function that the model lacks too reads as all ones.
+	 */
+	uint32_t (*read_pci)(struct cpu *cpu, uint32_t address, unsigned int size);
+	void (*write_pci)(struct cpu *cpu, uint32_t address, unsigned int size, uint32_t value);
 	void (*set_user_mode)(struct cpu *cpu, bool user);
 	void (*set_halted)(struct cpu *cpu, bool halted);
 	void (*interrupt)(struct cpu *cpu, unsigned int vector);
