@@ -103,6 +103,8 @@ struct source_spec {
 	const struct request *counts;
 	const struct sample_request *samples;
 	bool idle_stacks; /* SOURCE_WAITS: even those of threads that plainly wait for work */
+	/* With live counts of CPUs, and SOURCE_USAGE: read the memory controllers too. */
+	bool traffic;
 	enum if_none if_none;
 	uint64_t step_ns;
 	uint64_t for_ns; /* counts from now on end after this long; 0 is never */
