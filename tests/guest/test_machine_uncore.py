@@ -3,15 +3,12 @@
 
 import pytest
 
+from bandwidth import HZ, READ, SKYLAKE, WRITE, ZEN3, ZEN4
 from machine.perf import per_socket
-from machine.spec import TSC_KHZ, Spec
-
-TWO_SOCKETS = {"uncore": True, "smp": "4,sockets=2", "counted_time": True}
-SKYLAKE = pytest.mark.machine(cpu="clx", **TWO_SOCKETS)
+from machine.spec import Spec
 
 # Lines per cycle, from a CPU of socket 0: reads and writes of its memory, and reads of the other's.
-LOAD = {(0x9000, 0): 0.05, (0x9100, 0): 0.02, (0x9000, 1): 0.01}
-HZ = TSC_KHZ * 1000
+LOAD = {(READ, 0): 0.05, (WRITE, 0): 0.02, (READ, 1): 0.01}
 
 
 def lines_per_cycle(guest, *events):
@@ -28,14 +25,14 @@ def test_intels_driver_finds_six_channels_on_each_socket(guest):
         assert lines_per_cycle(guest, "uncore_imc/event=5,umask=0xcf/") == [0, 0]
 
 
-@pytest.mark.machine(cpu="zen3", **TWO_SOCKETS)
+@ZEN3
 def test_zen_3s_fabric_counts_reads_and_writes_together(guest):
     events = [f"amd_df/event={7 + 0x40 * channel},umask=0x38/" for channel in range(8)]
     with guest.load(LOAD, cpus=[1]):
         assert lines_per_cycle(guest, *events) == pytest.approx([0.07, 0.01], rel=0.03)
 
 
-@pytest.mark.machine(cpu="zen4", kernel="6.12", **TWO_SOCKETS)
+@ZEN4
 def test_zen_4_counts_at_the_fabric_and_at_the_controllers(guest):
     with guest.load(LOAD, cpus=[1]):
         for umask, expected in (0x7fe, [0.05, 0]), (0xbfe, [0, 0.01]), (0x7ff, [0.02, 0]):

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading a machine from sysfs trees that the tests lay out, and what is then refused. */
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "file_tree.h"
 #include "unit.h"
 
 #include "source/common/pmu_setup.h"
@@ -14,32 +13,6 @@
 
 #define CPUS "devices/system/cpu/"
 #define PMUS "bus/event_source/devices/"
-
-/* @files is pairs of a path and its text, and then NULL. */
-static void lay_out(const char *root, const char *const *files)
-{
-	for (; *files; files += 2) {
-		char *path = xasprintf("%s/%s", root, files[0]);
-		FILE *file;
-
-		for (char *slash = path + strlen(root); (slash = strchr(slash + 1, '/'));) {
-			*slash = '\0';
-			mkdir(path, 0700);
-			*slash = '/';
-		}
-		file = fopen(path, "w");
-		assert_non_null(file);
-		fprintf(file, "%s\n", files[1]);
-		fclose(file);
-		free(path);
-	}
-}
-
-static int remove_entry(const char *path, const struct stat *stat __attribute__((unused)),
-			int type __attribute__((unused)), struct FTW *at __attribute__((unused)))
-{
-	return remove(path);
-}
 
 /* Two sockets of two cores, with siblings four apart. CPU 7 is offline. */
 static const char *const server[] = {
@@ -75,7 +48,7 @@ static struct host host_with(unsigned int model, const char *const *more)
 	lay_out(root, server);
 	lay_out(root, more);
 	assert_int_equal(host_read_sysfs(&host, root, &err), 0);
-	nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	remove_tree(root);
 	return host;
 }
 
@@ -92,7 +65,7 @@ TEST(spe_has_its_own_cpus_and_a_shortest_period)
 					     CPUS "cpu4/regs/identification/midr_el1",
 					     "0x00000000413fd0c1", NULL });
 	pmu = host_read_op_pmu(&host, root);
-	nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	remove_tree(root);
 	assert_int_equal(pmu.type, 9);
 	assert_int_equal(cpuset_count(&pmu.cpus), 4);
 	assert_int_equal(pmu.min_period, 1024);

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The roofline's arithmetic, and the choice of CPUs and working sets. */
+#include "file_tree.h"
 #include "unit.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/roofline/roofline.h"
 
@@ -50,6 +52,78 @@ TEST(traffic_that_is_not_known_is_not_taken_for_none)
 	assert_int_equal(roofline_of(&host, &integer, "b").bound, BOUND_NO_FLOPS);
 }
 
+static struct traffic two_sockets(double first, double second)
+{
+	return (struct traffic){ .nr = 2, { { 0, 2, 2, first, 0 }, { 1, 2, 2, second, 0 } } };
+}
+
+TEST(the_controllers_traffic_less_the_machines_own_replaces_that_of_the_cores)
+{
+	struct traffic during = two_sockets(30e9, 10e9);
+	struct work work = work_of(4e9, 16e9, 16e9);
+
+	work_from_traffic(&work, &during, 1e9, 3e9);
+	assert_true(work.bytes[LEVEL_MEMORY].total == 40e9 - 2 * 2e9);
+	assert_non_null(strstr(roofline_of(&host, &work, "a").method, "memory controllers"));
+	work_from_traffic(&work, &during, 1e9, NAN);
+	assert_true(work.bytes[LEVEL_MEMORY].total == 40e9 - 2 * 1e9);
+}
+
+TEST(the_cores_traffic_stands_on_a_noisy_machine_or_without_a_socket)
+{
+	struct traffic during = two_sockets(30e9, 10e9);
+	struct work work = work_of(4e9, 16e9, 16e9);
+
+	work_from_traffic(&work, &during, 1e9, 6e9);
+	assert_non_null(strstr(roofline_of(&host, &work, "a").no_controllers, "not the command's"));
+	during.nr = 1;
+	during.lack = TRAFFIC_ISOLATED;
+	work_from_traffic(&work, &during, NAN, NAN);
+	assert_non_null(strstr(roofline_of(&host, &work, "a").no_controllers, "isolated"));
+	assert_true(work.bytes[LEVEL_MEMORY].total == 16e9 && !work.at_controllers);
+}
+
+TEST(only_most_of_a_sockets_cores_can_measure_its_bus)
+{
+	struct cpu_place places[16];
+
+	for (int cpu = 0; cpu < 16; cpu++)
+		places[cpu] = (struct cpu_place){ cpu / 8, cpu / 2 };
+	/* Three cores of the first socket's four, and both threads of two of the second's. */
+	assert_int_equal(layout_filled_sockets(places, 16, &(struct cpuset){ { 0x0f15 } }).word[0],
+			 1);
+}
+
+TEST(kept_ceilings_join_those_of_other_sockets_and_are_of_one_host)
+{
+	static const char *const stale[] = {
+		"{\"cpu\": \"another\", \"memory_bytes\": 1000, "
+		"\"sockets\": [{\"socket\": 0, \"bytes_per_second\": 1e9}]}",
+		"{\"sockets\": [", "[]"
+	};
+	struct bus_ceilings both = { 2, { { 0, 100e9, 20e9 }, { 1, 90e9, 15e9 } } };
+	struct bus_ceilings second = { 1, { { 1, 95e9, NAN } } }, kept;
+	char root[] = "/tmp/tmactl-ceilings-XXXXXX";
+	struct error err;
+
+	assert_non_null(mkdtemp(root));
+	assert_int_equal(bus_ceilings_load(root).nr, 0);
+	assert_int_equal(bus_ceilings_keep(root, &both, &err), 0);
+	assert_int_equal(bus_ceilings_keep(root, &second, &err), 0);
+	kept = bus_ceilings_load(root);
+	assert_int_equal(kept.nr, 2);
+	assert_true(bus_ceiling_find(&kept, 0)->channel_rate == 20e9);
+	assert_true(bus_ceiling_find(&kept, 1)->rate == 95e9);
+	assert_true(isnan(bus_ceiling_find(&kept, 1)->channel_rate));
+	for (int i = 0; i < 3; i++) {
+		lay_out(root, (const char *const[]){ "memory-ceilings.json", stale[i], NULL });
+		assert_int_equal(bus_ceilings_load(root).nr, 0);
+	}
+	remove_tree(root);
+	assert_int_equal(bus_ceilings_keep("/proc/tmactl", &both, &err), -1);
+	assert_non_null(strstr(err.message, "cannot write in /proc/tmactl: "));
+}
+
 TEST(threads_spread_over_sockets_and_cores_before_siblings)
 {
 	static const struct cpu_place places[] = { { 0, 0 }, { 0, 0 }, { 0, 1 }, { 0, 1 },
@@ -93,6 +167,11 @@ int main(void)
 		cmocka_unit_test(
 			work_that_stays_in_a_cache_is_compute_bound_but_that_cache_is_named),
 		cmocka_unit_test(traffic_that_is_not_known_is_not_taken_for_none),
+		cmocka_unit_test(
+			the_controllers_traffic_less_the_machines_own_replaces_that_of_the_cores),
+		cmocka_unit_test(the_cores_traffic_stands_on_a_noisy_machine_or_without_a_socket),
+		cmocka_unit_test(only_most_of_a_sockets_cores_can_measure_its_bus),
+		cmocka_unit_test(kept_ceilings_join_those_of_other_sockets_and_are_of_one_host),
 		cmocka_unit_test(threads_spread_over_sockets_and_cores_before_siblings),
 		cmocka_unit_test(each_working_set_outgrows_the_level_below_and_fits_its_own),
 	};

@@ -63,7 +63,22 @@ static int run_command(const struct options *options, struct work *work, struct 
 		work->flops = (struct work_amount){ options->flops, NAN, true };
 	if (options->bytes)
 		work->bytes[LEVEL_MEMORY] = (struct work_amount){ options->bytes, NAN, true };
+	work->at_controllers &= !options->bytes;
 	return result;
+}
+
+/* A failure costs only what "why" could have said. */
+static bool keep_for_why(const struct roofline *roofline)
+{
+	struct error why;
+
+	if (!roofline->ceilings->buses.nr || roofline->crowded)
+		return false;
+	if (!bus_ceilings_keep(BUS_CEILINGS_DIR, &roofline->ceilings->buses, &why))
+		return true;
+	notice("the memory's ceiling is not kept for 'tmactl why': %s; run this once as root",
+	       why.message);
+	return false;
 }
 
 static int run(const struct options *options, struct error *err)
@@ -86,6 +101,7 @@ static int run(const struct options *options, struct error *err)
 		return -1;
 	roofline = roofline_of(&ceilings, command ? &work : NULL,
 			       command ? basename(command[0]) : NULL);
+	roofline.kept = keep_for_why(&roofline);
 	if (options->format == FORMAT_JSON)
 		render_roofline_json(stdout, &roofline);
 	else

@@ -130,3 +130,13 @@ struct cpuset host_whole_cores(const struct host *host, const struct cpuset *cpu
 			cpuset_add(&whole, cpu);
 	return whole;
 }
+
+struct cpuset host_sockets_of(const struct host *host, const struct cpuset *cpus)
+{
+	struct cpuset sockets = { 0 };
+
+	cpuset_for_each(cpu, cpus)
+		if (cpu < host->nr_places)
+			cpuset_add(&sockets, host->places[cpu].socket);
+	return sockets;
+}

@@ -83,4 +83,7 @@ int host_require_cpus(const struct host *host, const struct cpuset *cpus, struct
 /* @cpus, and the other threads of their cores. */
 struct cpuset host_whole_cores(const struct host *host, const struct cpuset *cpus);
 
+/* The numbers of the sockets that the online ones among @cpus are on. */
+struct cpuset host_sockets_of(const struct host *host, const struct cpuset *cpus);
+
 #endif

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdbool.h>
 
+#include "topdown/counts/traffic.h"
 #include "util/cpuset.h"
 
 /* Less than this much of a CPU, or of a task, is next to nothing. */
@@ -68,6 +69,8 @@ struct usage {
 	double swapped;		       /* bytes a second, in and out */
 	double oom_kills;
 	unsigned char idle_percent[CPUSET_MAX]; /* of each CPU's time */
+
+	struct channel_traffic traffic; /* only if it was asked for, as that takes a PMU */
 };
 
 static inline bool usage_is_of_tasks(const struct usage *usage)

@@ -15,6 +15,7 @@
 
 #include "os/host.h"
 #include "os/workload.h"
+#include "source/common/traffic_meter.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/statfile.h"
@@ -39,6 +40,8 @@ struct trial {
 
 struct bench {
 	const struct ceilings *setup;
+	struct host host;
+	struct cpuset filled; /* sockets */
 	struct job jobs[MAX_JOBS];
 	int nr_jobs;
 	pthread_mutex_t gate; /* held until all threads exist, or one cannot */
@@ -49,6 +52,7 @@ struct bench {
 struct worker {
 	struct bench *bench;
 	pthread_t thread;
+	int socket;
 	char *buffer;
 	/* Each goes on where it was, so memory is never read twice soon. */
 	size_t cursors[NR_LEVELS];
@@ -148,6 +152,7 @@ static int run_workers(struct bench *bench, struct worker *workers, struct error
 	pthread_mutex_lock(&bench->gate);
 	cpuset_for_each(cpu, &bench->setup->cpus) {
 		workers[started].bench = bench;
+		workers[started].socket = bench->host.places[cpu].socket;
 		code = start_worker(&workers[started], cpu, bytes);
 		if (code) {
 			fail(err, code, "cannot start a thread with %zu MiB on CPU %d: %s",
@@ -206,6 +211,46 @@ static void keep_best(const struct bench *bench, const struct worker *workers,
 	ceilings->crowding = fmax(1 - had_cpu / ROUNDS / bench->nr_jobs, 0);
 }
 
+static double socket_share(const struct worker *workers, int nr, int round, int job, int socket)
+{
+	double own = 0, all = 0;
+
+	for (int i = 0; i < nr; i++) {
+		all += workers[i].trials[round][job].work;
+		own += workers[i].socket == socket ? workers[i].trials[round][job].work : 0;
+	}
+	return own / all;
+}
+
+static double best_from_memory(const struct bench *bench, const struct worker *workers, int socket)
+{
+	int nr = cpuset_count(&bench->setup->cpus);
+	double best = 0, had_cpu = 0;
+
+	for (int round = 0; round < ROUNDS; round++)
+		for (int i = 0; i < bench->nr_jobs; i++)
+			if (bench->jobs[i].level == LEVEL_MEMORY)
+				best = fmax(best,
+					    rate_of(workers, nr, round, i, &had_cpu) *
+						    socket_share(workers, nr, round, i, socket));
+	return best;
+}
+
+/* The controllers say how a socket's traffic is spread over its channels. */
+static void keep_buses(const struct bench *bench, const struct worker *workers,
+		       const struct channel_traffic *traffic, struct ceilings *ceilings)
+{
+	for (int i = 0; i < traffic->sockets.nr; i++) {
+		const struct socket_traffic *own = &traffic->sockets.at[i];
+		double rate = best_from_memory(bench, workers, own->socket);
+
+		if (cpuset_has(&bench->filled, own->socket))
+			ceilings->buses.at[ceilings->buses.nr++] =
+				(struct bus_ceiling){ own->socket, rate,
+						      rate * traffic->busiest[i] / own->bytes };
+	}
+}
+
 static int list_jobs(struct bench *bench, struct error *err)
 {
 	const struct kernels *kernels[KERNELS_MAX];
@@ -242,17 +287,15 @@ static int check_memory(size_t bytes, struct error *err)
 	return remedy(err, "Free some memory first.");
 }
 
-static int lay_out(int threads, struct ceilings *ceilings, struct error *err)
+static int lay_out(int threads, struct host *host, struct ceilings *ceilings, struct error *err)
 {
 	size_t shares[LEVEL_MEMORY];
 	struct cpuset allowed;
-	struct host host;
 
-	if (ceilings_allowed(&allowed, err) || host_read(&host, err))
+	if (ceilings_allowed(&allowed, err) || host_read(host, err))
 		return -1;
-	allowed = cpuset_and(&allowed, &host.online);
-	ceilings->cpus = layout_cpus(host.places, &allowed, threads);
-	host_free(&host);
+	allowed = cpuset_and(&allowed, &host->online);
+	ceilings->cpus = layout_cpus(host->places, &allowed, threads);
 	threads = cpuset_count(&ceilings->cpus);
 	if (!threads)
 		return fail(err, ENODEV, "sysfs lists none of the CPUs that may be used");
@@ -261,21 +304,37 @@ static int lay_out(int threads, struct ceilings *ceilings, struct error *err)
 	return check_memory(threads * ceilings->working_set[LEVEL_MEMORY], err);
 }
 
+static int run_bench(struct bench *bench, struct ceilings *ceilings, struct error *err)
+{
+	AUTO_FREE struct worker *workers = xcalloc(cpuset_count(&ceilings->cpus), sizeof(*workers));
+	struct channel_traffic traffic = { 0 };
+	struct traffic_meter *meter;
+	int result;
+
+	bench->filled =
+		layout_filled_sockets(bench->host.places, bench->host.nr_places, &ceilings->cpus);
+	meter = cpuset_count(&bench->filled) ? traffic_meter_open(&ceilings->cpus) : NULL;
+	result = run_workers(bench, workers, err);
+	if (meter)
+		traffic = traffic_meter_total(meter);
+	traffic_meter_close(meter);
+	if (result)
+		return -1;
+	keep_best(bench, workers, ceilings);
+	keep_buses(bench, workers, &traffic, ceilings);
+	return 0;
+}
+
 int ceilings_measure(int threads, enum precision precision, struct ceilings *ceilings,
 		     struct error *err)
 {
 	struct bench bench = { .setup = ceilings, .gate = PTHREAD_MUTEX_INITIALIZER };
-	struct worker *workers;
 	int result;
 
 	*ceilings =
 		(struct ceilings){ .precision = precision, .bandwidth = { NAN, NAN, NAN, NAN } };
-	if (lay_out(threads, ceilings, err) || list_jobs(&bench, err))
-		return -1;
-	workers = xcalloc(threads, sizeof(*workers));
-	result = run_workers(&bench, workers, err);
-	if (!result)
-		keep_best(&bench, workers, ceilings);
-	free(workers);
-	return result;
+	result = lay_out(threads, &bench.host, ceilings, err) || list_jobs(&bench, err) ||
+		 run_bench(&bench, ceilings, err);
+	host_free(&bench.host);
+	return -result;
 }

@@ -3,6 +3,7 @@
 #ifndef ANALYSIS_ROOFLINE_CEILINGS_H
 #define ANALYSIS_ROOFLINE_CEILINGS_H
 
+#include "analysis/roofline/bus_ceilings.h"
 #include "analysis/roofline/kernels.h"
 #include "analysis/roofline/layout.h"
 
@@ -14,6 +15,8 @@ struct ceilings {
 	double bandwidth[NR_LEVELS];   /* bytes read a second; NaN for a cache that is not there */
 	size_t working_set[NR_LEVELS]; /* of each thread */
 	double crowding; /* the share of the time in which others had these CPUs, 0 to 1 */
+	/* Of the sockets that the threads filled, and whose controllers can be read. */
+	struct bus_ceilings buses;
 };
 
 /* The CPUs that this process may use. */

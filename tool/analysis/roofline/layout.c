@@ -12,6 +12,7 @@
 #define MAX_CACHES 8
 #define SMALLEST_SET 4096
 /* In a virtual machine, the last cache is also its neighbours'; more than this might not stay. */
+#define FILLING_CORES 0.75 /* of a socket's */
 #define MAX_OVER_LOWER 8
 #define MEMORY_OVER_CACHES 4
 #define MEMORY_AT_LEAST ((size_t)512 << 20) /* for all threads together */
@@ -46,6 +47,33 @@ struct cpuset layout_cpus(const struct cpu_place *places, const struct cpuset *a
 	free(on_core);
 	free(on_socket);
 	return chosen;
+}
+
+static int cores_on(int socket, const struct cpu_place *places, int nr_places,
+		    const struct cpuset *among)
+{
+	struct cpuset cores = { 0 };
+
+	for (int cpu = 0; cpu < nr_places; cpu++)
+		if (places[cpu].socket == socket && (!among || cpuset_has(among, cpu)))
+			cpuset_add(&cores, places[cpu].core);
+	return cpuset_count(&cores);
+}
+
+struct cpuset layout_filled_sockets(const struct cpu_place *places, int nr_places,
+				    const struct cpuset *cpus)
+{
+	struct cpuset filled = { 0 };
+
+	cpuset_for_each(cpu, cpus) {
+		int socket = places[cpu].socket;
+
+		if (!cpuset_has(&filled, socket) &&
+		    cores_on(socket, places, nr_places, cpus) >=
+			    FILLING_CORES * cores_on(socket, places, nr_places, NULL))
+			cpuset_add(&filled, socket);
+	}
+	return filled;
 }
 
 static void read_cache(const char *folder, const struct cpuset *cpus, size_t shares[LEVEL_MEMORY])

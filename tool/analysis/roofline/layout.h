@@ -21,6 +21,10 @@ extern const char *const level_names[NR_LEVELS];
 /* The @nr of @allowed that get furthest: sockets take turns, and whole cores come first. */
 struct cpuset layout_cpus(const struct cpu_place *places, const struct cpuset *allowed, int nr);
 
+/* The sockets of which @cpus have enough cores to fill the memory bus. */
+struct cpuset layout_filled_sockets(const struct cpu_place *places, int nr_places,
+				    const struct cpuset *cpus);
+
 /* Each of @cpus' part of each cache, in bytes; 0 for one that sysfs does not describe. */
 void layout_cache_shares(const char *sysfs, const struct cpuset *cpus, size_t shares[LEVEL_MEMORY]);
 

@@ -34,8 +34,19 @@ static const char *method_of(const struct work *work)
 		return NULL;
 	if (work->bytes[LEVEL_MEMORY].given)
 		return "As given with --bytes; nothing checks it.";
+	if (work->at_controllers)
+		return "Reads and writes at the memory controllers, less what the machine moves "
+		       "without the command. Other programs' bursts would count too.";
 	return work->user_only ? "Counted at the cores, in user mode only" AS_LINES :
 				 "Counted at the cores" AS_LINES;
+}
+
+static const char *why_not_controllers(const struct work *work)
+{
+	if (work->at_controllers || work->bytes[LEVEL_MEMORY].given)
+		return NULL;
+	return work->drowned ? "too much of the machine's traffic is not the command's" :
+			       traffic_lack_text(work->lack);
 }
 
 static void place(struct roofline *roofline)
@@ -75,6 +86,7 @@ struct roofline roofline_of(const struct ceilings *ceilings, const struct work *
 		.tighter_cache = -1,
 		.crowded = ceilings->crowding > CROWDED,
 		.method = work ? method_of(work) : NULL,
+		.no_controllers = work ? why_not_controllers(work) : NULL,
 	};
 
 	for (int level = 0; level < NR_LEVELS; level++)

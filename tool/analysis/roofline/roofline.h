@@ -29,6 +29,8 @@ struct roofline {
 	int tighter_cache;  /* one whose roof is lower still, or -1 */
 	bool crowded;	    /* others had the CPUs, so the ceilings are too low */
 	const char *method; /* how memory traffic was counted, and what that misses; or NULL */
+	const char *no_controllers; /* why theirs is not the traffic, as a clause; or NULL */
+	bool kept;	    /* the caller sets it: the sockets' ceilings are there for "why" */
 	const char *advice; /* NULL without a command */
 };
 

@@ -4,14 +4,18 @@
 
 #include <errno.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "os/host.h"
+#include "source/common/traffic_meter.h"
 #include "source/source.h"
 #include "topdown/tree/breakdown.h"
 #include "util/clock.h"
 
 #define FLOPS "flops_per_cycle"
 #define SLICE_NS (4 * NS_PER_MS) /* so that a short command sees every set */
+#define BACKGROUND_US 200000
+#define MOST_BACKGROUND 0.25 /* of the traffic while the command runs */
 
 static const char *const traffic[NR_LEVELS] = {
 	[LEVEL_L2] = "l2_bytes_per_cycle",
@@ -102,6 +106,32 @@ void work_from_reading(struct work *work, const struct reading *reading)
 	fail(&work->missing, ENODATA, "the command hardly ran");
 }
 
+void work_from_traffic(struct work *work, const struct traffic *during, double before, double after)
+{
+	double rate = traffic_whole_rate(during), least = fmin(before, after);
+	double most = fmax(before, after), seconds = during->at->seconds;
+
+	work->lack = during->lack;
+	work->drowned = most > MOST_BACKGROUND * rate;
+	work->at_controllers = most < MOST_BACKGROUND * rate;
+	if (work->at_controllers)
+		work->bytes[LEVEL_MEMORY] =
+			(struct work_amount){ (rate - (least + most) / 2) * seconds, NAN, false };
+}
+
+/* Of the whole machine, in bytes a second; NaN if it cannot be counted. */
+static double background(struct traffic_meter *meter)
+{
+	struct traffic idle;
+
+	if (!traffic_meter_counts(meter))
+		return NAN;
+	traffic_meter_advance(meter);
+	usleep(BACKGROUND_US);
+	idle = traffic_meter_advance(meter);
+	return traffic_whole_rate(&idle);
+}
+
 static int take_counts(const struct interval *interval, void *work,
 		       struct error *err __attribute__((unused)))
 {
@@ -119,6 +149,8 @@ int work_measure(struct workload *workload, uint64_t ns, struct work *work, stru
 {
 	const struct target *target = workload_target(workload);
 	struct sink sink = { take_counts, .usage = take_usage, .context = work };
+	struct traffic_meter *meter = traffic_meter_open(&target->cpus);
+	double before = background(meter);
 	struct source *counts, *usage;
 	int result = -1;
 
@@ -126,17 +158,23 @@ int work_measure(struct workload *workload, uint64_t ns, struct work *work, stru
 	set_amounts(work, NAN);
 	counts = start_counting(target, &work->missing);
 	usage = source_open(&(struct source_spec){ SOURCE_USAGE, .target = *target }, err);
+	traffic_meter_advance(meter);
 	if (usage && !workload_release(workload, err)) {
 		uint64_t start = clock_now();
+		struct traffic during;
+		bool ended;
 
 		/* Nothing else runs meanwhile, so that the command has the CPUs to itself. */
-		workload_wait(workload, ns ? start + ns : FOREVER);
+		ended = workload_wait(workload, ns ? start + ns : FOREVER) == WAKE_ENDED;
 		work->seconds = (double)(clock_now() - start) / NS_PER_S;
+		during = traffic_meter_advance(meter);
 		if (counts)
 			source_drain(counts, true, &sink, &work->missing);
 		result = source_drain(usage, true, &sink, err);
 		work->cpus /= work->seconds;
+		work_from_traffic(work, &during, before, ended ? background(meter) : NAN);
 	}
+	traffic_meter_close(meter);
 	source_close(usage);
 	source_close(counts);
 	return result;

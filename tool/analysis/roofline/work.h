@@ -5,6 +5,7 @@
 
 #include "analysis/roofline/layout.h"
 #include "os/workload.h"
+#include "topdown/counts/traffic.h"
 
 struct work_amount {
 	double total; /* NaN if it is not known */
@@ -18,7 +19,10 @@ struct work {
 	struct work_amount flops;
 	struct work_amount bytes[NR_LEVELS]; /* read from each level; L1's are never known */
 	bool user_only;
-	struct error missing; /* why the operations or memory's bytes are not known, if so */
+	bool at_controllers;	/* memory's bytes are theirs, and not the cores' */
+	enum traffic_lack lack; /* or else why not; if nothing lacks, */
+	bool drowned;		/* other programs may have caused too much of their traffic */
+	struct error missing;	/* why the operations or memory's bytes are not known, if so */
 };
 
 /* Until the command ends, or for @ns unless that is 0. Fails only if it cannot be run. */
@@ -26,5 +30,12 @@ int work_measure(struct workload *workload, uint64_t ns, struct work *work, stru
 
 /* Fills in the amounts from the counts of each core type. */
 void work_from_reading(struct work *work, const struct reading *reading);
+
+/*
+ * Replaces memory's bytes by the controllers', if those are the command's for the most part. The
+ * machine moved @before and @after bytes a second without it; the second may be NaN.
+ */
+void work_from_traffic(struct work *work, const struct traffic *during, double before,
+		       double after);
 
 #endif

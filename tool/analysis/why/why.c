@@ -115,7 +115,8 @@ static int begin(struct why_ctx *ctx, struct error *err)
 					 host_require_cpus(&ctx->host, &why->target.cpus, err))
 		return -1;
 	rounds_begin(ctx);
-	ctx->usage = source_open(&(struct source_spec){ SOURCE_USAGE, .target = why->target }, err);
+	ctx->usage = source_open(
+		&(struct source_spec){ SOURCE_USAGE, .target = why->target, .traffic = true }, err);
 	if (!ctx->usage || workload_release(ctx->workload, err))
 		return -1;
 	if (why->target.pid)
@@ -124,6 +125,38 @@ static int begin(struct why_ctx *ctx, struct error *err)
 	ctx->start = clock_now();
 	ctx->end = ctx->start + ctx->request.ns;
 	return 0;
+}
+
+/* The target's, or for CPUs that of the cgroup which causes most. NaN if it is not known. */
+static double suspect_traffic(const struct why *why, const struct breakdown *breakdown)
+{
+	const struct row *row = why->whose.leaders.traffic.row;
+
+	if (!breakdown)
+		return NAN;
+	if (target_follows_tasks(&why->target))
+		row = breakdown->whole;
+	return row ? 1e9 * row_traffic(breakdown->model, row) : NAN;
+}
+
+static void judge_bus(struct why *why, const struct host *host)
+{
+	const struct breakdown *breakdown = topdown_main(&why->topdown);
+	struct bus_ceilings ceilings = { 0 };
+	struct bus_evidence evidence = { &why->usage.traffic, &ceilings,
+					 .suspect = suspect_traffic(why, breakdown) };
+
+	if (why->usage.traffic.sockets.nr)
+		ceilings = bus_ceilings_load(BUS_CEILINGS_DIR);
+	if (!target_follows_tasks(&why->target))
+		evidence.near = host_sockets_of(host, &why->answer.where.cpus);
+	why->bus = bus_judge(&evidence);
+	/* Among many that share the blame, the first is no bystander. */
+	if (why->bus.filler == FILLER_OTHERS && !target_follows_tasks(&why->target))
+		why->bus.filler = FILLER_UNKNOWN;
+	why->waits_for_memory =
+		why->answer.kind == ANSWER_BOTTLENECK &&
+		breakdown->model->nodes[why->answer.where.node].traits & TRAIT_SYMPTOM;
 }
 
 struct why *why_investigate(struct workload *workload, const struct why_request *request,
@@ -144,6 +177,8 @@ struct why *why_investigate(struct workload *workload, const struct why_request 
 		take_step(&ctx, &step_rules[i], &why->steps[step_rules[i].step]);
 	if (why && !target_follows_tasks(&why->target))
 		whose_find(&why->whose, &why->answer, topdown_main(&why->topdown), &why->profile);
+	if (why)
+		judge_bus(why, &ctx.host);
 	source_close(ctx.usage);
 	host_free(&ctx.host);
 	if (why)

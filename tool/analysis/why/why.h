@@ -9,6 +9,7 @@
 #include "analysis/profile/profile.h"
 #include "analysis/trend.h"
 #include "analysis/why/answer.h"
+#include "analysis/why/bus.h"
 #include "analysis/why/whose.h"
 #include "os/workload.h"
 #include "source/source.h"
@@ -74,6 +75,8 @@ struct why {
 
 	struct answer answer;
 	struct whose whose;
+	struct bus bus;
+	bool waits_for_memory; /* the answer is a bottleneck that a full bus can cause */
 };
 
 /*

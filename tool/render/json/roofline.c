@@ -6,6 +6,7 @@
 
 static json_t *ceilings_json(const struct roofline *roofline)
 {
+	static const struct bus_ceilings none;
 	const struct ceilings *ceilings = roofline->ceilings;
 	json_t *levels = json_object();
 
@@ -16,13 +17,14 @@ static json_t *ceilings_json(const struct roofline *roofline)
 						      json_of_number(ceilings->bandwidth[level]),
 						      "working_set",
 						      (json_int_t)ceilings->working_set[level]));
-	return json_pack("{s:i, s:o, s:s, s:s, s:o, s:o, s:o, s:o}", "threads",
+	return json_pack("{s:i, s:o, s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "threads",
 			 cpuset_count(&ceilings->cpus), "cpus", json_of_cpus(&ceilings->cpus),
 			 "instructions", ceilings->instructions, "precision",
 			 ceilings->precision == PRECISION_DOUBLE ? "double" : "single",
 			 "flops_per_second", json_of_number(ceilings->flops), "levels", levels,
 			 "ridge", json_of_number(roofline->ridge), "crowded_percent",
-			 json_of_percent(ceilings->crowding));
+			 json_of_percent(ceilings->crowding), "kept",
+			 bus_ceilings_json(roofline->kept ? &ceilings->buses : &none));
 }
 
 static json_t *amount_json(const struct work_amount *amount)
@@ -41,6 +43,9 @@ static json_t *work_json(const struct roofline *roofline)
 
 	for (int level = LEVEL_L2; level < NR_LEVELS; level++)
 		json_object_set_new(bytes, level_names[level], amount_json(&work->bytes[level]));
+	json_object_update_new(json_object_get(bytes, level_names[LEVEL_MEMORY]),
+			       json_pack("{s:b, s:s?}", "at_controllers", work->at_controllers,
+					 "reason", roofline->no_controllers));
 	return json_pack(
 		"{s:o, s:s?, s:o*, s:o, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:s}", "name",
 		json_of_text(roofline->command), "bound", bounds[roofline->bound], "reason",

@@ -7,6 +7,7 @@
 #include "analysis/profile/profile.h"
 #include "analysis/why/why.h"
 #include "render/json/sampled.h"
+#include "render/json/traffic.h"
 #include "render/text/sections.h"
 
 static json_t *unless_empty(const char *text)
@@ -70,6 +71,21 @@ static json_t *contention_json(const struct contention *contention)
 			 json_of_rounded(contention->error), "line",
 			 unless_empty(contention->line ? contention->line->title : NULL), "diffuse",
 			 contention->diffuse);
+}
+
+static json_t *bus_json(const struct why *why)
+{
+	static const char *const states[] = { "not_counted", "no_ceiling", "room", "busy", "full" };
+	const struct bus *bus = &why->bus;
+	const char *filler = bus->filler == FILLER_OTHERS ? "others" : NULL;
+
+	if (bus->filler == FILLER_SUSPECT)
+		filler = why->whose.leaders.traffic.row ? "leader" : "target";
+	return json_pack("{s:s, s:o?, s:o, s:o, s:b, s:s?, s:s?}", "state", states[bus->state],
+			 "socket", bus->state ? json_integer(bus->socket) : NULL, "percent",
+			 json_of_percent(bus->load), "ceiling", json_of_number(round(bus->ceiling)),
+			 "by_channel", bus->by_channel, "filled_by", filler, "reason",
+			 traffic_lack_text(why->usage.traffic.sockets.lack));
 }
 
 static json_t *throttling_json(const struct throttling *throttling)
@@ -190,6 +206,8 @@ void render_why_json(FILE *out, const struct why *why)
 					       json_null());
 	json_object_set_new(json_object_get(members, "verdict"), "holder",
 			    holder_json(why_holder(why)));
+	json_object_set_new(json_object_get(members, "verdict"), "memory_bus", bus_json(why));
+	traffic_json_add(members, &why->usage.traffic.sockets);
 	json_object_update_new(json_object_get(members, "target"),
 			       json_pack("{s:o, s:o}", "cgroup", json_of_text(why->target.cgroup),
 					 "name", json_of_text(why->target.cgroup_name)));

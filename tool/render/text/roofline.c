@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/roofline/roofline.h"
-#include "render/text/sections.h"
+#include "render/text/traffic.h"
 
 #define GIGA 1e9
 
@@ -102,10 +102,23 @@ static void put_work(struct screen *screen, const struct roofline *roofline)
 	screen_say(screen, "Command", "%s", totals.text);
 	if (roofline->method)
 		screen_say(screen, "Traffic", "%s", roofline->method);
+	if (roofline->no_controllers && work->lack != TRAFFIC_NO_PMU)
+		screen_say(screen, "Traffic", "The memory controllers were not used: %s.",
+			   roofline->no_controllers);
 	if (roofline->tighter_cache >= 0)
 		screen_text(screen, RANK_ALWAYS, INK_WARNING, "Note",
 			    "Its traffic from %s would reach that ceiling sooner.",
 			    level_names[roofline->tighter_cache]);
+}
+
+static void put_kept(struct screen *screen, const struct bus_ceilings *buses)
+{
+	STRBUF(list);
+
+	for (int i = 0; i < buses->nr; i++)
+		strbuf_join(&list, ", ", "%s\aGB/s on socket\a%d",
+			    cell_bandwidth(buses->at[i].rate).text, buses->at[i].socket);
+	screen_say(screen, "Kept", "For 'tmactl why', memory's ceiling: %s.", list.text);
 }
 
 void render_roofline_text(FILE *out, const struct roofline *roofline, bool colour)
@@ -118,10 +131,12 @@ void render_roofline_text(FILE *out, const struct roofline *roofline, bool colou
 		put_verdict(&screen, roofline);
 	screen_blank(&screen, RANK_ALWAYS);
 	put_table(&screen, roofline);
-	if (roofline->work || roofline->crowded)
+	if (roofline->work || roofline->crowded || roofline->kept)
 		screen_blank(&screen, RANK_ALWAYS);
 	if (roofline->work)
 		put_work(&screen, roofline);
+	if (roofline->kept)
+		put_kept(&screen, &roofline->ceilings->buses);
 	if (roofline->crowded)
 		screen_text(
 			&screen, RANK_ALWAYS, INK_WARNING, "Note",

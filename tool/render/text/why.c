@@ -6,7 +6,7 @@
 #include "analysis/lines/lines.h"
 #include "analysis/profile/profile.h"
 #include "analysis/why/why.h"
-#include "render/text/sections.h"
+#include "render/text/traffic.h"
 #include "util/alloc.h"
 #include "util/escape.h"
 
@@ -279,6 +279,7 @@ void section_why_summary(struct screen *screen, const struct why *why)
 	} else {
 		put_topdown(screen, why, false);
 	}
+	section_bus(screen, why, false);
 	if (!shows_lines(why))
 		put_lines(screen, why, false);
 	put_code(screen, why);
@@ -298,6 +299,7 @@ void render_why_text(FILE *out, const struct why *why, bool all, bool colour)
 	put(&screen, INK_PLAIN, "Load", load, why);
 	put_other_troubles(&screen, why);
 	put_topdown(&screen, why, all);
+	section_bus(&screen, why, all);
 	put_lines(&screen, why, all);
 	put_code(&screen, why);
 	put_waits(&screen, why, all);

@@ -4,7 +4,7 @@
 
 #include "analysis/profile/profile.h"
 #include "analysis/why/why.h"
-#include "render/text/sections.h"
+#include "render/text/traffic.h"
 #include "util/alloc.h"
 
 #define WORTH_AN_ASIDE 1 /* percent */
@@ -106,6 +106,7 @@ static void say_bottleneck(struct strbuf *buf, const struct why *why)
 				   " No contended lock was found behind it, so it may be polling." :
 				   " Samples show few modified lines, so this is not contention.");
 	say_function(buf, &why->profile);
+	why_bus_verdict(buf, why);
 	say_whose(buf, why);
 }
 
@@ -365,6 +366,8 @@ void why_advice(struct strbuf *buf, const struct why *why)
 		strbuf_add(buf,
 			   "The data is shared, but hardly written. Give each socket or thread its "
 			   "own copy, or keep its readers together.");
+	else if (why_bus_advice(why))
+		strbuf_add(buf, "%s", why_bus_advice(why));
 	else if (answer->where.node != MODEL_NONE)
 		strbuf_add(buf, "%s%s",
 			   node_of(why)->traits & TRAIT_UNSTALLED ?

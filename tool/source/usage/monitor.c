@@ -12,6 +12,7 @@
 #include "os/cgroup_tree.h"
 #include "os/machine_stats.h"
 #include "os/task_stats.h"
+#include "source/common/traffic_meter.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -29,6 +30,7 @@ struct monitor {
 	struct machine_stats *machine;
 	struct task_stats *tasks;
 	struct quotas *quotas;
+	struct traffic_meter *meter; /* NULL unless it was asked for */
 	const char *cgroup;
 	struct cgroup_stats cgroup_before;
 	uint64_t start;
@@ -92,6 +94,8 @@ static int drain(struct source *source, bool last, const struct sink *sink,
 		cgroup_stats_usage(monitor->cgroup, &monitor->cgroup_before, &usage);
 	quotas_throttling(monitor->quotas, usage.seconds, &usage.throttling);
 	name_throttled(&usage.throttling);
+	if (monitor->meter)
+		usage.traffic = traffic_meter_total(monitor->meter);
 	sink->usage(&usage, sink->context);
 	return 1;
 }
@@ -103,6 +107,7 @@ static void close_monitor(struct source *source)
 	machine_stats_close(monitor->machine);
 	task_stats_close(monitor->tasks);
 	quotas_close(monitor->quotas);
+	traffic_meter_close(monitor->meter);
 	free(monitor);
 }
 
@@ -113,6 +118,7 @@ struct source *monitor_open(const struct source_spec *spec, struct error *err)
 	struct monitor *monitor = xcalloc(1, sizeof(*monitor));
 
 	monitor->source.ops = &ops;
+	monitor->meter = spec->traffic ? traffic_meter_open(&target->cpus) : NULL;
 	monitor->quotas = quotas_open("/sys/fs/cgroup");
 	monitor->cgroup = target->cgroup;
 	if (target->cgroup)

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the text reports say of the memory controllers' traffic, and of the bus in "why". */
+#ifndef RENDER_TEXT_TRAFFIC_H
+#define RENDER_TEXT_TRAFFIC_H
+
+#include "render/text/sections.h"
+#include "topdown/counts/traffic.h"
+
+/* GB/s, without the unit. */
+struct cell cell_bandwidth(double bytes_per_second);
+/* "12.3 GB/s read, 4.10 written", for screen_text(). */
+struct cell cell_socket_traffic(const struct socket_traffic *traffic);
+
+/*
+ * One @socket, or with -1 all. It says if they were counted for less than the window's @seconds.
+ * With @all, also any reason that some are missing.
+ */
+void section_traffic(struct screen *screen, int rank, const struct traffic *traffic, int socket,
+		     double seconds, bool all);
+
+/* why_bus.c */
+
+/* Adds to a verdict on a bottleneck what the bus has to do with it. */
+void why_bus_verdict(struct strbuf *buf, const struct why *why);
+/* NULL unless a full bus is the cause. */
+const char *why_bus_advice(const struct why *why);
+/* The evidence, where it is worth its room. */
+void section_bus(struct screen *screen, const struct why *why, bool all);
+
+#endif

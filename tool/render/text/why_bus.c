@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What "why" says of the memory bus. */
+#include "analysis/why/why.h"
+#include "render/text/traffic.h"
+
+#define NAME_WIDTH 76
+
+/* "The memory bus of socket 1 is full, at 81% of its ceiling". */
+static void say_state(struct strbuf *buf, const struct why *why)
+{
+	const struct bus *bus = &why->bus;
+	bool several = why->usage.traffic.sockets.nr > 1 || bus->partial;
+
+	strbuf_add(buf, "The memory bus");
+	if (several && (bus->state != BUS_ROOM || bus->partial))
+		strbuf_add(buf, " of socket %d", bus->socket);
+	strbuf_add(buf, " %s%s, at %.0f%% of %s ceiling",
+		   bus->state == BUS_FULL ? "is full" :
+		   bus->state == BUS_BUSY ? "is busy but not full" :
+					    "has room",
+		   bus->by_channel ? " on some channels" : "", 100 * bus->load,
+		   bus->by_channel ? "their" : "its");
+	if (several && bus->state == BUS_ROOM && !bus->partial)
+		strbuf_add(buf, " on the busiest socket");
+}
+
+static void say_filler(struct strbuf *buf, const struct why *why)
+{
+	if (why->bus.filler == FILLER_OTHERS)
+		strbuf_add(buf, ", and other programs fill it");
+	else if (why->bus.filler == FILLER_SUSPECT && why->whose.leaders.traffic.row)
+		strbuf_add(buf, ", and %s fills it",
+			   cell_key(why->whose.leaders.traffic.row, NAME_WIDTH).text);
+	else if (why->bus.filler == FILLER_SUSPECT)
+		strbuf_add(buf, ", and this %s fills it",
+			   why->target.cgroup ? "cgroup" : "process");
+}
+
+void why_bus_verdict(struct strbuf *buf, const struct why *why)
+{
+	const struct bus *bus = &why->bus;
+
+	if (!why->waits_for_memory || bus->state < BUS_ROOM)
+		return;
+	strbuf_add(buf, " ");
+	say_state(buf, why);
+	say_filler(buf, why);
+	if (bus->state == BUS_ROOM && !bus->partial)
+		strbuf_add(buf, ", so the limit is latency and not the bus");
+	if (bus->elsewhere)
+		strbuf_add(buf, "; that matters if the stalled threads' data is there");
+	strbuf_add(buf, ".");
+}
+
+const char *why_bus_advice(const struct why *why)
+{
+	const struct bus *bus = &why->bus;
+
+	if (!why->waits_for_memory || bus->state != BUS_FULL || bus->elsewhere)
+		return NULL;
+	if (bus->filler == FILLER_OTHERS)
+		return "Move it away from the programs that fill the bus, or limit their CPUs. "
+		       "'tmactl why' on the whole machine looks for them.";
+	if (bus->by_channel)
+		return "Spread the data over the socket's NUMA nodes, as 'numactl --interleave' "
+		       "does, or move fewer bytes. More threads or prefetching will not help.";
+	return "Move fewer bytes, or spread the load over more sockets or hosts. More threads or "
+	       "prefetching will not help.";
+}
+
+void section_bus(struct screen *screen, const struct why *why, bool all)
+{
+	bool full = why->bus.state == BUS_FULL;
+	STRBUF(state);
+
+	if (!all && !full && !why->waits_for_memory)
+		return;
+	section_traffic(screen, RANK_FINDING, &why->usage.traffic.sockets, -1, why->usage.seconds,
+			all);
+	if (why->bus.state == BUS_NO_CEILING)
+		screen_text(screen, RANK_FIRST_NOTE, INK_PLAIN, "Memory",
+			    "To learn if that fills the bus, run 'tmactl\aroofline' once while the "
+			    "host is quiet.");
+	if (why->bus.state < BUS_ROOM || why->waits_for_memory)
+		return;
+	say_state(&state, why);
+	screen_text(screen, RANK_FIRST_NOTE, full ? INK_WARNING : INK_PLAIN, "Memory", "%s.",
+		    state.text);
+}
