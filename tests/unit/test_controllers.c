@@ -202,15 +202,17 @@ TEST(a_layout_that_is_not_known_or_not_whole_gives_no_events)
 		FILES("events/cas_count_write", "filter=1"),
 		FILES("format/umask", "config1:0-7"),
 		FILES("format/umask", "config:60-67"),
-		FILES("cpumask", "all"),
 	};
 	struct tree tree = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
 		add_pmus(&tree, "uncore_imc", 0, 3, "0", FILES(PLAIN_FORMAT, SPR_ALIASES));
-		add_pmus(&tree, "uncore_imc", 1, 1, "0", faults[i]);
+		add_pmus(&tree, "uncore_imc", 0, 1, "0", faults[i]);
 		assert_int_equal(find_in(&tree, INTEL(0x8f)).nr_pairs, 0);
 	}
+	add_pmus(&tree, "uncore_imc", 0, 2, "0", FILES(PLAIN_FORMAT));
+	add_pmus(&tree, "uncore_imc", 2, 1, "all", FILES(PLAIN_FORMAT));
+	assert_int_equal(find_in(&tree, INTEL(0x8f)).nr_pairs, 0);
 	/* A laptop's, a Ryzen's, and a later EPYC's on a kernel without its controllers. */
 	add_pmus(&tree, "uncore_imc", -1, 1, "0",
 		 FILES("format/event", "config:0-7", ALIAS("data_reads", "event=0x01")));

@@ -13,7 +13,7 @@
 #define MIB 1048576.0
 #define FABRIC_EVENTS_A_CHANNEL 0x40
 
-/* One PMU, whose events are listed once and then repeated for each of its CPUs. */
+/* The PMU at hand, whose events are repeated for each of its CPUs. */
 struct pmu {
 	const struct model_cpu_id *id;
 	const char *folder;
@@ -163,23 +163,24 @@ static void add_pairs(struct controllers *found, const struct pmu *pmu, unsigned
 	found->nr_channels += pmu->events[pmu->nr_events - 1].channel + 1;
 }
 
-/* Returns false if it cannot be used. Its mask is empty while its socket is offline. */
-static bool add_pmu(struct controllers *found, const struct layout *layout,
-		    const struct model_cpu_id *id, const char *folder)
+/*
+ * Returns false if it cannot be used. Its mask is empty while its socket is offline. One driver's
+ * PMUs have the same events, so only the first's are read: in a mount storm, each path has to wait.
+ */
+static bool add_pmu(struct controllers *found, const struct layout *layout, struct pmu *pmu)
 {
-	AUTO_FREE char *type = statfile_read("%s/type", folder);
-	AUTO_FREE char *mask = statfile_read("%s/cpumask", folder);
-	struct pmu pmu = { id, .folder = folder };
+	AUTO_FREE char *type = statfile_read("%s/type", pmu->folder);
+	AUTO_FREE char *mask = statfile_read("%s/cpumask", pmu->folder);
 
-	if (!type || !mask || cpuset_parse(&pmu.cpus, mask, IGNORE_ERROR))
+	if (!type || !mask || cpuset_parse(&pmu->cpus, mask, IGNORE_ERROR))
 		return false;
-	layout->list(&pmu);
-	pmu.unusable |= !pmu.nr_events;
-	cpuset_for_each(cpu, &pmu.cpus)
-		if (!pmu.unusable)
-			add_pairs(found, &pmu, strtoul(type, NULL, 10), cpu);
-	free(pmu.events);
-	return !pmu.unusable;
+	if (!pmu->nr_events)
+		layout->list(pmu);
+	if (pmu->unusable || !pmu->nr_events)
+		return false;
+	cpuset_for_each(cpu, &pmu->cpus)
+		add_pairs(found, pmu, strtoul(type, NULL, 10), cpu);
+	return true;
 }
 
 static struct controllers find_layout(const struct layout *layout, const struct model_cpu_id *id,
@@ -188,17 +189,20 @@ static struct controllers find_layout(const struct layout *layout, const struct 
 	struct controllers found = { 0 };
 	struct dirent **entries = NULL;
 	int count = scandir(devices, &entries, NULL, versionsort);
+	struct pmu pmu = { .id = id };
 	bool usable = true;
 
 	for (int i = 0; i < count; i++) {
 		if (usable && is_instance(entries[i]->d_name, layout->name)) {
 			AUTO_FREE char *folder = xasprintf("%s/%s", devices, entries[i]->d_name);
 
-			usable = add_pmu(&found, layout, id, folder);
+			pmu.folder = folder;
+			usable = add_pmu(&found, layout, &pmu);
 		}
 		free(entries[i]);
 	}
 	free(entries);
+	free(pmu.events);
 	if (usable)
 		return found;
 	free(found.pairs);

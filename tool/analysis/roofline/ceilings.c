@@ -313,7 +313,8 @@ static int run_bench(struct bench *bench, struct ceilings *ceilings, struct erro
 
 	bench->filled =
 		layout_filled_sockets(bench->host.places, bench->host.nr_places, &ceilings->cpus);
-	meter = cpuset_count(&bench->filled) ? traffic_meter_open(&ceilings->cpus) : NULL;
+	meter = cpuset_count(&bench->filled) ? traffic_meter_open(&ceilings->cpus, &bench->host) :
+					       NULL;
 	result = run_workers(bench, workers, err);
 	if (meter)
 		traffic = traffic_meter_total(meter);

@@ -149,7 +149,7 @@ int work_measure(struct workload *workload, uint64_t ns, struct work *work, stru
 {
 	const struct target *target = workload_target(workload);
 	struct sink sink = { take_counts, .usage = take_usage, .context = work };
-	struct traffic_meter *meter = traffic_meter_open(&target->cpus);
+	struct traffic_meter *meter = traffic_meter_open(&target->cpus, NULL);
 	double before = background(meter);
 	struct source *counts, *usage;
 	int result = -1;

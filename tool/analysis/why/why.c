@@ -107,6 +107,7 @@ static void take_step(struct why_ctx *ctx, const struct step_rule *rule, struct 
 
 static int begin(struct why_ctx *ctx, struct error *err)
 {
+	struct source_spec usage = { SOURCE_USAGE, .traffic = true };
 	struct why *why = ctx->why;
 
 	why->target = *workload_target(ctx->workload);
@@ -115,8 +116,9 @@ static int begin(struct why_ctx *ctx, struct error *err)
 					 host_require_cpus(&ctx->host, &why->target.cpus, err))
 		return -1;
 	rounds_begin(ctx);
-	ctx->usage = source_open(
-		&(struct source_spec){ SOURCE_USAGE, .target = why->target, .traffic = true }, err);
+	usage.target = why->target;
+	usage.host = ctx->host.nr_places ? &ctx->host : NULL;
+	ctx->usage = source_open(&usage, err);
 	if (!ctx->usage || workload_release(ctx->workload, err))
 		return -1;
 	if (why->target.pid)

@@ -122,25 +122,35 @@ static void open_sockets(struct traffic_meter *meter, const struct host *host)
 		meter->lack = open_socket(meter, host, socket) ?: meter->lack;
 }
 
-static enum traffic_lack find(struct controllers *controllers, struct host *host)
+static enum traffic_lack find(struct controllers *controllers)
 {
 	const char *off = getenv("TMACTL_NO_UNCORE");
+	struct host host = { 0 };
 
 	if (off && *off)
 		return TRAFFIC_SWITCHED_OFF;
-	host_identify(host);
-	if (host->known_vendor)
-		*controllers = controllers_find(&host->id, SYSFS);
+	host_identify(&host);
+	if (host.known_vendor)
+		*controllers = controllers_find(&host.id, SYSFS);
 	return controllers->nr_pairs ? TRAFFIC_LACKS_NOTHING : TRAFFIC_NO_PMU;
 }
 
+bool traffic_is_offered(void)
+{
+	struct controllers controllers = { 0 };
+	enum traffic_lack lack = find(&controllers);
+
+	free(controllers.pairs);
+	return !lack;
+}
+
 /* Most hosts have no controllers to read, and are spared reading their topology. */
-static void start(struct traffic_meter *meter)
+static void start(struct traffic_meter *meter, const struct host *known)
 {
 	struct host host = { 0 };
 
 	meter->opened = clock_now();
-	meter->lack = find(&meter->controllers, &host);
+	meter->lack = find(&meter->controllers);
 	if (meter->lack)
 		return;
 	meter->pairs = xcalloc(meter->controllers.nr_pairs, sizeof(*meter->pairs));
@@ -148,7 +158,7 @@ static void start(struct traffic_meter *meter)
 		meter->pairs[i].before.socket = -1;
 	meter->online_fd = statfile_open(ONLINE);
 	meter->online = statfile_reread(meter->online_fd);
-	if (host_read_sysfs(&host, SYSFS, IGNORE_ERROR))
+	if (host_get(&host, known, IGNORE_ERROR))
 		meter->lack = TRAFFIC_NO_PMU;
 	else
 		open_sockets(meter, &host);
@@ -167,12 +177,12 @@ static void stop(struct traffic_meter *meter)
 	*meter = (struct traffic_meter){ .named = meter->named };
 }
 
-struct traffic_meter *traffic_meter_open(const struct cpuset *cpus)
+struct traffic_meter *traffic_meter_open(const struct cpuset *cpus, const struct host *known)
 {
 	struct traffic_meter *meter = xcalloc(1, sizeof(*meter));
 
 	meter->named = *cpus;
-	start(meter);
+	start(meter, known);
 	return meter;
 }
 
@@ -252,7 +262,7 @@ struct traffic traffic_meter_advance(struct traffic_meter *meter)
 
 	if (is_outdated(meter, traffic.lack)) {
 		stop(meter);
-		start(meter);
+		start(meter, NULL);
 	}
 	return traffic;
 }

@@ -6,19 +6,22 @@
 #ifndef SOURCE_COMMON_TRAFFIC_METER_H
 #define SOURCE_COMMON_TRAFFIC_METER_H
 
+#include "os/host.h"
 #include "topdown/counts/traffic.h"
-#include "util/cpuset.h"
 
 struct traffic_meter;
 
 /*
  * Starts counting on the sockets that have some of @cpus; if that is empty, on all. An isolated CPU
  * is used only if it is among them. It cannot fail: what is lacking, each reading says.
+ * @known is as for host_get().
  */
-struct traffic_meter *traffic_meter_open(const struct cpuset *cpus);
+struct traffic_meter *traffic_meter_open(const struct cpuset *cpus, const struct host *known);
 /* Takes NULL. */
 void traffic_meter_close(struct traffic_meter *meter);
 
+/* Whether the kernel has the controllers' PMUs, and we are to use them. It opens none. */
+bool traffic_is_offered(void);
 /* Whether any socket is being counted. */
 bool traffic_meter_counts(const struct traffic_meter *meter);
 

@@ -118,7 +118,7 @@ struct source *monitor_open(const struct source_spec *spec, struct error *err)
 	struct monitor *monitor = xcalloc(1, sizeof(*monitor));
 
 	monitor->source.ops = &ops;
-	monitor->meter = spec->traffic ? traffic_meter_open(&target->cpus) : NULL;
+	monitor->meter = spec->traffic ? traffic_meter_open(&target->cpus, spec->host) : NULL;
 	monitor->quotas = quotas_open("/sys/fs/cgroup");
 	monitor->cgroup = target->cgroup;
 	if (target->cgroup)
