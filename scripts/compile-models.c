@@ -180,6 +180,7 @@ static void store_model(struct image *image, struct model *model, unsigned int f
 
 	if (++head->nr_entries > IMAGE_MAX_MODELS || strlen(model->name) >= sizeof(entry->name))
 		errx(EXIT_FAILURE, "no room for %s: enlarge struct image_head", model->name);
+	stored.slots_op = model->program->slots_op;
 	stored.ops = STORE(image, model->program->ops, stored.nr_ops);
 	stored.nodes = store_node_programs(image, model);
 	stored.events_by_name = store_events_by_name(image, model);

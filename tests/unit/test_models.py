@@ -8,11 +8,12 @@ import subprocess
 import pytest
 from pytest import approx
 
-from oracle import generate, golden, intel, linux
+from oracle import generate, golden, intel, linux, loads
 from oracle.reference import Code, Host
 from paths import CHECKED, TOOL
 
 EXTRAS = 4  # MODEL_EXTRAS
+BOTTLENECKS = 8  # MODEL_BOTTLENECKS
 NO_METRICS = 256  # MODEL_NO_METRICS
 REGISTERS = ["", "offcore", "frontend"]
 
@@ -50,13 +51,17 @@ def assert_same_event(ours, theirs):
     assert theirs.counters in (None, ours["counters"]), ours
 
 
-def assert_same_values(model, flags, expected):
-    """Returns whether each node was over its threshold in each sample."""
+def scattered(model, flags):
     host = Host(smt=bool(flags & 1))
     codes = [code(event) for event in describe(model, flags)["events"]]
-    samples = probe("evaluate", model, int(flags), stdin=[
+    return probe("evaluate", model, int(flags), stdin=[
         [*(golden.count(code, n) for code in codes), host.tsc_hz, host.seconds, 1]
         for n in range(golden.SAMPLES)])
+
+
+def assert_same_values(model, flags, expected):
+    """Returns whether each node was over its threshold in each sample."""
+    samples = scattered(model, flags)
     for name, (first, folded, *_) in expected.items():
         values = [sample[name][0] for sample in samples]
         assert values[0] == approx(first, rel=1e-6, abs=1e-6), name
@@ -130,6 +135,38 @@ def test_formulas_and_thresholds_agree_on_scattered_counts(model, smt):
                                    if golden.section(model, "roofline")])
 def test_roofline_metrics_of_big_cores_are_intels_rates_per_cycle(model, smt):
     assert_same_values(model, EXTRAS | smt, golden.section(model, "roofline", smt))
+
+
+def bottlenecks(model, flags):
+    return {node["name"]: node for node in describe(model, BOTTLENECKS | flags)["nodes"]
+            if node["name"].startswith("tma_bottleneck_")}
+
+
+@smt_off_and_on
+@every_model
+def test_bottlenecks_are_those_of_intels_tables_with_their_values_and_thresholds(model, smt):
+    expected = golden.section(model, "bottlenecks", smt)
+    assert {name: node["threshold"] for name, node in bottlenecks(model, smt).items()} == {
+        name: entry[3] for name, entry in expected.items()}
+    samples = scattered(model, BOTTLENECKS | smt) if expected else []
+    for name, (defined, first, folded, *_) in expected.items():
+        values = [sample[name][0] for sample in samples]
+        assert None not in values, name
+        values = [value for n, value in enumerate(values) if int(defined, 16) >> n & 1]
+        assert (values[0], golden.fold(values)) == approx((first, folded), rel=1e-7, abs=1e-5), name
+
+
+@pytest.mark.parametrize("flags", [0, 1, 3, 0xf01], ids=["smt-off", "smt-on", "task", "virtual"])
+@pytest.mark.parametrize("model", loads.WIDTHS)
+def test_bottlenecks_only_add_to_a_model_and_with_intels_encodings(model, flags):
+    """Counts are added up by their events' indices, with or without the view."""
+    plain, wide = describe(model, flags), describe(model, BOTTLENECKS | flags)
+    for kind in "events", "nodes":
+        assert wide[kind][:len(plain[kind])] == plain[kind]
+    added = wide["events"][len(plain["events"]):]
+    assert added
+    for event in added:
+        assert_same_event(event, golden.bottleneck_events(model, flags & 1)[event["name"]])
 
 
 def test_cpus_get_the_model_that_intels_map_gives_them():

@@ -58,6 +58,7 @@ struct file_hints {
 	const char *model;
 	enum smt smt;
 	double tsc_hz;
+	bool bottlenecks; /* no fact, but a wish: give that view too, from whatever was counted */
 };
 
 struct sample_request {

@@ -275,10 +275,13 @@ int window_sum_read(struct window_sum *window, const struct source_spec *spec,
 	source->grain = TIME_MAX;
 	window->standing = source->standing;
 	window->sum.filter = spec->filter;
+	window->sum.bottlenecks = spec->hints.bottlenecks;
 	window->sum.skip_names = source->recorded && !spec->keys;
 	window->sum.all_names |= !source->recorded;
 	result = sum_source(&(struct walk){ window, also, false }, source, workload, err);
 	source_close(source);
+	if (!result && spec->hints.bottlenecks && !window_sum_no_counters(window))
+		return reading_require_bottlenecks(&window->sum.reading, err);
 	return result;
 }
 

@@ -2,6 +2,7 @@
 """Writes the files that golden.py reads, from the vendors' tables alone. `make golden` runs it."""
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 import sys
@@ -9,7 +10,7 @@ from typing import Any
 
 from machine.spec import TSC_KHZ
 from oracle import golden, intel, linux, loads, on_paper
-from oracle.reference import Host, Node, Reference
+from oracle.reference import Event, Host, Node, Reference
 
 Sections = dict[str, dict[str, Any]]
 
@@ -59,6 +60,31 @@ def steady(model: str, reference: Reference, smt: bool) -> dict[str, float]:
     return {name: round(value, 4) for name, value in values.items()}
 
 
+def bottlenecks(model: str, reference: Reference, smt: bool) -> Sections:
+    nodes, known = reference.bottlenecks, reference.events(smt)
+    more = {name: reference.event(name, smt) for node in nodes.values()
+            for name in node.events.values() if name not in known}
+    events: dict[str, Event] = {**known, **dict(sorted(more.items()))}
+    samples = [{event.code: golden.count(event.code, n) for event in events.values()}
+               for n in range(golden.SAMPLES)]
+
+    def entry(name: str, node: Node) -> list[Any]:
+        values = {}
+        for n, counts in enumerate(samples):
+            with contextlib.suppress(ZeroDivisionError):
+                values[n] = reference.value(node, counts, Host(smt))
+        rates = loads.plausible_rates(events, loads.WIDTHS[model])
+        under_load = reference.value(node, {code: 1e12 * rate for code, rate in rates.items()},
+                                     Host(smt, tsc_hz=1000 * TSC_KHZ))
+        return [golden.bits(n in values for n in range(golden.SAMPLES)),
+                *summary(list(values.values())), own_threshold(name, node), round(under_load, 4)]
+
+    return {
+        "bottleneck events": {name: golden.format_event(more[name]) for name in sorted(more)},
+        "bottlenecks": {name: entry(name, node) for name, node in nodes.items()},
+    }
+
+
 def sections(model: str, reference: Reference, smt: bool) -> Sections:
     events = reference.events(smt)
     others = {*reference.others, *(e for node in reference.nodes.values() for e in node.locate)}
@@ -70,6 +96,7 @@ def sections(model: str, reference: Reference, smt: bool) -> Sections:
                          for name in sorted(others - events.keys())},
         **sampled(reference, Host(smt)),
         "steady": steady(model, reference, smt),
+        **bottlenecks(model, reference, smt),
     }
 
 

@@ -10,6 +10,9 @@ generate.py writes the files from the vendors' tables. Each is JSON, in these se
     values        node: [value in the first sample, fold() of all samples, bits() of its threshold]
     roofline      metric: [the same two values]
     steady        node: its value under loads.plausible_rates(), for the emulated CPUs
+    bottleneck events   as events, for those that only the bottlenecks view needs
+    bottlenecks   name: [bits() of the samples in which Intel's formula does not divide by zero, the
+                  two values over those, threshold, value under bottleneck_rates()]
 
 A section "NAME without SMT" holds the entries that differ then.
 """
@@ -22,6 +25,7 @@ import random
 from pathlib import Path
 from typing import Any, Iterable
 
+from oracle import loads
 from oracle.reference import Code, Event
 
 FOLDER = Path(__file__).with_name("expected")
@@ -77,3 +81,16 @@ def section(model: str, title: str, smt: bool = True) -> dict[str, Any]:
 
 def events(model: str, smt: bool, title: str = "events") -> dict[str, Event]:
     return {name: parse_event(text) for name, text in section(model, title, smt).items()}
+
+
+def bottleneck_events(model: str, smt: bool) -> dict[str, Event]:
+    """All that are counted with the bottlenecks view."""
+    return events(model, smt) | events(model, smt, "bottleneck events")
+
+
+def bottleneck_rates(model: str, smt: bool) -> dict[Code, float]:
+    return loads.plausible_rates(bottleneck_events(model, smt), loads.WIDTHS[model])
+
+
+def steady_bottlenecks(model: str, smt: bool) -> dict[str, float]:
+    return {name: entry[4] for name, entry in section(model, "bottlenecks", smt).items()}

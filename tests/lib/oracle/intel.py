@@ -231,6 +231,17 @@ def read_roofline(file: str) -> dict[str, Node]:
     return {name: read_formula(metrics[theirs]) for name, theirs in EXTRAS.items()}
 
 
+def read_bottlenecks(file: str) -> dict[str, Node]:
+    nodes = {}
+    for metric in load(file)["Metrics"]:
+        if metric["MetricName"].startswith("Bottleneck_"):
+            name = node_name(metric["MetricName"])
+            nodes[name] = read_formula(metric)
+            nodes[name].threshold = read_threshold(metric["Threshold"],
+                                                   {metric["LegacyName"]: name})
+    return nodes
+
+
 def models_by_cpu() -> dict[str, list[str]]:
     """By "FAMILY MODEL STEPPING ROLE", the models made from that CPU's events; often none."""
     by_file = {"rocketlake_core": ["RKL"]}
@@ -260,4 +271,5 @@ def reference(model: str) -> Reference:
     # A slip in Intel's files: port 6 is not found by sampling port 1.
     if port := nodes.get("tma_port_6"):
         port.locate = [event.replace("PORT_1", "PORT_6") for event in port.locate]
-    return Reference(nodes, event_table(events), info, BIG_CORE_OTHERS, read_roofline(formulas))
+    return Reference(nodes, event_table(events), info, BIG_CORE_OTHERS, read_roofline(formulas),
+                     read_bottlenecks(formulas))

@@ -12,6 +12,11 @@ SLOTS = Code(0x400)
 # front end, back end; then heavy operations, mispredicts, fetch latency and memory.
 METRICS = [69, 33, 54, 99, 21, 24, 36, 66]
 
+# The slots in a cycle of Intel's big cores.
+WIDTHS = {model: width for width, models in {
+    4: "SKL SKX CLX", 5: "ICL ICX RKL TGL", 6: "ADL SPR EMR MTL GNR", 8: "LNL ARL"}.items()
+    for model in models.split()}
+
 # Events per cycle, by the first pattern that matches. Where a formula subtracts one event from
 # another, they stand in the order that real counts have.
 RATES = [
@@ -35,6 +40,7 @@ RATES = [
     (r"CYCLES_OK|4_UOPS|:c[25]$|DEC0:c1|GE_3", 0.04),
     (r"CYCLES_ANY$|ANY_UOPS|MITE_UOPS$|GE_1|ALL_BRANCHES", 0.16), (r"PORT_4$", 0.1),
     (r"DISPATCHED", 0.2), (r"FP_ARITH|INT_VEC_RETIRED.[AMV]", 0.02),
+    (r"NEAR_CALL|REP_ITERATION", 0.015),
     (r"", 0.09),
 ]
 

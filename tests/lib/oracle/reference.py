@@ -61,6 +61,7 @@ class Reference:
     # The events of our metrics that the vendor has no formula for.
     others: list[str] = field(default_factory=list)
     roofline: dict[str, Node] = field(default_factory=dict)  # in 10^9 a second
+    bottlenecks: dict[str, Node] = field(default_factory=dict)
 
     def events(self, smt: bool) -> dict[str, Event]:
         nodes = [*self.nodes.values(), *self.info.values()]

@@ -13,6 +13,7 @@ int pmu_setup_open(struct pmu_setup *setup, const struct host *host, int pmu,
 {
 	*setup = (struct pmu_setup){ .host = host, .pmu = &host->pmus[pmu] };
 	model_flags |= (request->extras ? MODEL_EXTRAS : 0) | (request->by ? MODEL_PER_TASK : 0);
+	model_flags |= request->bottlenecks ? MODEL_BOTTLENECKS : 0;
 	setup->model = host_model(host, pmu, model_flags, err);
 	if (!setup->model && !request->nr_focus)
 		setup->model = host_generic_model(host, pmu, err);

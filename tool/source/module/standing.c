@@ -147,7 +147,8 @@ void standing_options_of(const struct standing *standing, struct standing_option
 				     .slice_ns = plan->asked_slice_us * 1000ULL,
 				     .counters = plan->asked_counters,
 				     .by = plan->by,
-				     .keys = plan->keys };
+				     .keys = plan->keys,
+				     .bottlenecks = model_has_bottlenecks(model) };
 	for (; request->nr_focus < plan->nr_focus; request->nr_focus++)
 		request->focus[request->nr_focus] =
 			model->nodes[plan->focus[request->nr_focus]].name;

@@ -74,7 +74,7 @@ static void choose(const struct stat_table *table, const struct stat_window *win
 		if (!node || !is_wanted(table, counts, &whole.at->values[node->index]))
 			continue;
 		choice->nodes[i] = node->index;
-		choice->taken[node->level == 1] += node->level && name->nr_values;
+		choice->taken[node->level == 1] += model_node_is_share(node) && name->nr_values;
 	}
 	rows_free(&whole);
 }

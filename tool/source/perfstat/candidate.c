@@ -64,12 +64,13 @@ int candidate_init(struct model_fit *candidate, const char *name, unsigned int f
 		   const struct stat_table *table, const struct stat_window *window,
 		   struct error *err)
 {
-	struct model *big = model_load(name, flags, err);
+	struct model *big =
+		model_load(name, flags | (table->bottlenecks ? MODEL_BOTTLENECKS : 0), err);
 
 	*candidate = (struct model_fit){ .name = name, .models[BIG] = big };
 	if (!big)
 		return -1;
-	candidate->flags = big->flags;
+	candidate->flags = big->flags & ~MODEL_BOTTLENECKS;
 	if (window->core[CORE_SMALL] && load_small_core(candidate, table, err)) {
 		candidate_free(candidate);
 		return -1;
@@ -118,7 +119,8 @@ static struct model *load_printed(const struct stat_table *table, const struct s
 	if (part == SMALL && !table->untyped_cores)
 		return model_load_printed(PRINTED_SMALL, pmu, err);
 	for (size_t t = 0; t < ARRAY_SIZE(trees); t++) {
-		struct model *model = model_load_printed(trees[t], pmu, err);
+		struct model *model = model_load_printed(
+			trees[t] | (table->bottlenecks ? PRINTED_BOTTLENECKS : 0), pmu, err);
 		int nr = model ? count_nodes(table, window, part, model) : -1;
 
 		model_put(nr > most ? best : model);
@@ -248,8 +250,9 @@ void candidate_evaluate(struct model_fit *candidate, const struct stat_table *ta
 		candidate->wholes[part] = tree_rows_of(&counts, SCOPE_ALL);
 		whole = candidate->wholes[part].at;
 		candidate->implausible |= whole->flaw.kind != FLAW_NONE;
-		for (int node = 0; node < counts.model->nr_nodes; node++)
-			candidate->nr_values += was_worked_out(&whole->values[node]);
+		for (int node = 0; node < counts.model->nr_values; node++)
+			candidate->nr_values += model_node_is_share(&counts.model->nodes[node]) &&
+						was_worked_out(&whole->values[node]);
 		/* A level 1 whose events are all zero may be undefined. */
 		candidate->nr_values = MAX(candidate->nr_values, candidate->implausible);
 		counts_free(&counts);
@@ -261,9 +264,12 @@ void candidate_evaluate(struct model_fit *candidate, const struct stat_table *ta
 const char *candidates_differ(const struct model_fit *a, const struct model_fit *b)
 {
 	for (int part = 0; part < READING_MAX_PARTS; part++) {
-		for (int i = 0; a->models[part] && i < a->models[part]->nr_nodes; i++) {
+		for (int i = 0; a->models[part] && i < a->models[part]->nr_values; i++) {
 			const char *name = a->models[part]->nodes[i].name;
-			const struct model_node *other = model_find_node(b->models[part], name);
+			const struct model_node *other =
+				model_node_is_share(&a->models[part]->nodes[i]) ?
+					model_find_node(b->models[part], name) :
+					NULL;
 
 			if (other &&
 			    fabs(a->wholes[part].at->values[i].value -

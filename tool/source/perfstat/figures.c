@@ -95,7 +95,7 @@ static void judge_row(const struct averager *averager, struct figure_row *row)
 		blanks += averager->nodes[figure->name] != MODEL_NONE &&
 			  averager->table->names[figure->name].level == 1 &&
 			  !(fabs(figure->count) > 0);
-		if (!node || !node->level)
+		if (!node || !model_node_is_share(node))
 			continue;
 		row->has_node = true;
 		row->impossible |=

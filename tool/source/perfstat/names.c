@@ -17,7 +17,8 @@ const struct model_node *name_node(const struct stat_name *name, const struct mo
 		name->is_figure ? model_find_node(model, name->spec.name) : NULL;
 
 	/* toplev's utilisation is in CPUs. */
-	if (node && !node->level && (node->unit == MODEL_UNIT_PERCENT) != name->in_percent)
+	if (node && !model_node_is_share(node) &&
+	    (node->unit == MODEL_UNIT_PERCENT) != name->in_percent)
 		return NULL;
 	return node;
 }
@@ -25,7 +26,8 @@ const struct model_node *name_node(const struct stat_name *name, const struct mo
 bool names_have_valued_node(const struct stat_table *table)
 {
 	for (size_t i = 0; i < table->nr_names; i++)
-		if (table->names[i].level && table->names[i].sum != 0)
+		if ((table->names[i].level || table->names[i].is_bottleneck) &&
+		    table->names[i].sum != 0)
 			return true;
 	return false;
 }
@@ -57,6 +59,7 @@ static void mark_figures(struct stat_table *table, unsigned int tree)
 			continue;
 		table->names[i].known = true;
 		table->names[i].level = node->level;
+		table->names[i].is_bottleneck = node->in_bottlenecks;
 	}
 	model_put(model);
 }
@@ -85,19 +88,20 @@ static bool has_known(const struct stat_table *table)
 
 void names_classify(struct stat_table *table)
 {
+	unsigned int view = table->bottlenecks ? MODEL_BOTTLENECKS : 0;
 	bool has[2] = { false, false }; /* events, and figures */
 
 	for (size_t i = 0; i < table->nr_names; i++)
 		has[table->names[i].is_figure] = true;
 	for (int m = 0; has[0] && model_name_at(m); m++)
 		for (int v = 0; v < NR_VARIANTS; v++)
-			mark_events(table,
-				    model_load(model_name_at(m), variant_flags[v], IGNORE_ERROR));
+			mark_events(table, model_load(model_name_at(m), variant_flags[v] | view,
+						      IGNORE_ERROR));
 	if (!has[1])
 		return;
 	/* The counts may have been cut off. */
 	table->bare_figures |= !has_known(table);
 	mark_figures(table, PRINTED_SMALL);
-	mark_figures(table, PRINTED_SMT_CONTENTION);
+	mark_figures(table, PRINTED_SMT_CONTENTION | (view ? PRINTED_BOTTLENECKS : 0));
 	find_scales(table);
 }

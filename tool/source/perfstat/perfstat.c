@@ -86,6 +86,7 @@ int perfstat_read(const char *bytes, size_t size, const char *name,
 
 	*reading = (struct reading){ 0 };
 	stat_table_init(&table, name);
+	table.bottlenecks = options->bottlenecks;
 	result = scan(text, &table, err) ?: read_table(&table, options, reading, err);
 	stat_table_free(&table);
 	free(text);

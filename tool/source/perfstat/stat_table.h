@@ -60,9 +60,11 @@ struct stat_name {
 	struct bad_number malformed;
 	struct bad_number doubtful[NR_MARKS]; /* such as 1.234, by its mark */
 	bool is_figure;
-	bool in_percent; /* it has the sign */
-	int level;	 /* of its node */
-	double scale;	 /* turns it into the node's unit */
+	bool is_bottleneck; /* a figure of that view, which is in percent with or without the sign
+			     */
+	bool in_percent;    /* it has the sign */
+	int level;	    /* of its node */
+	double scale;	    /* turns it into the node's unit */
 };
 
 struct stat_value {
@@ -103,16 +105,17 @@ struct stat_table {
 	/* Some count can only be read with this between its thousands. */
 	bool groups_with[NR_MARKS];
 	bool decimals_with[NR_MARKS];
-	enum stat_tool tool;	  /* that printed the figures */
-	bool bare_figures;	  /* some came without the counts behind them */
-	bool shows_low;		  /* toplev printed nodes that are under their thresholds too */
-	bool untyped_cores;	  /* there are figures of two core types, but not which is which */
-	bool has_fractions;	  /* figures that have no percent sign are from 0 to 1 */
-	bool overflowed;	  /* too many names or places */
-	double last_elapsed;	  /* in the last footer, even of a run that has no samples */
-	int heading_line;	  /* of the last table; 0 if there is none */
-	struct line_tally unread; /* lines that were not understood */
-	struct line_tally uneven; /* of those, a table's rows that do not fit its heading */
+	enum stat_tool tool; /* that printed the figures */
+	bool bare_figures;   /* some came without the counts behind them */
+	bool shows_low;	     /* toplev printed nodes that are under their thresholds too */
+	bool untyped_cores;  /* there are figures of two core types, but not which is which */
+	bool has_fractions;  /* figures that have no percent sign are from 0 to 1 */
+	bool bottlenecks;    /* that view is wanted, so its events and figures mean something */
+	bool overflowed;     /* too many names or places */
+	double last_elapsed; /* in the last footer, even of a run that has no samples */
+	int heading_line;    /* of the last table; 0 if there is none */
+	struct line_tally unread;    /* lines that were not understood */
+	struct line_tally uneven;    /* of those, a table's rows that do not fit its heading */
 	struct line_tally complaint; /* perf's own errors */
 	const char *complaint_remedy;
 	char origins[2][STAT_TAG_SIZE]; /* two hosts or the like that a log's runs are of, or "" */

@@ -73,6 +73,8 @@ static json_t *describe_part(const struct counts *counts)
 			 privilege_names[counts->privilege], "keys", key_kind_names[counts->keys],
 			 "tsc_hz", (json_int_t)counts->tsc_hz, "cpus", cpus, "events",
 			 describe_events(counts));
+	if (model_has_bottlenecks(model))
+		json_object_set_new(part, "bottlenecks", json_true());
 	/* A reader that passes over this finds the usual formulas' events missing. */
 	if (model->flags & MODEL_WITHOUT) {
 		char *without = model_without_format(model->flags);
@@ -291,6 +293,8 @@ static int load_part(struct recording_header *header, int part, json_t *json, st
 	counts->keys =
 		MAX(find_name(key_kind_names, description_text(json, "keys") ?: ""), KEYS_NONE);
 	flags = (smt ? MODEL_SMT : 0) | (per_task ? MODEL_PER_TASK : 0);
+	if (json_is_true(json_object_get(json, "bottlenecks")))
+		flags |= MODEL_BOTTLENECKS;
 	if (!model_without_parse(without, &flags))
 		return too_new(err, "formulas for a PMU without", without);
 	if (load_model(counts, model, flags, err))

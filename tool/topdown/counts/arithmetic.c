@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "topdown/model/model.h"
 #include "util/alloc.h"
@@ -95,6 +96,19 @@ static void add_places(struct counts *sum, const struct counts *part)
 		sum->nr_places = part->nr_places;
 }
 
+void counts_widen(struct counts *counts, struct model *model)
+{
+	if (counts->planned) {
+		bool *planned = xcalloc(model->nr_events, sizeof(*planned));
+
+		memcpy(planned, counts->planned, counts->model->nr_events * sizeof(*planned));
+		free(counts->planned);
+		counts->planned = planned;
+	}
+	model_put(counts->model);
+	counts->model = model_get(model);
+}
+
 void counts_add_header(struct counts *sum, const struct counts *part)
 {
 	if (!sum->model) {
@@ -107,16 +121,21 @@ void counts_add_header(struct counts *sum, const struct counts *part)
 		sum->privilege = part->privilege;
 		sum->keys = part->keys;
 		sum->whole_cpus = part->whole_cpus;
+		sum->widened = part->widened;
 		sum->start_time = part->start_time;
 		if (part->planned)
 			sum->planned = xcalloc(sum->model->nr_events, sizeof(*sum->planned));
 	}
+	if ((sum->model->flags ^ part->model->flags) == MODEL_BOTTLENECKS &&
+	    model_has_bottlenecks(part->model) && !strcmp(sum->model->name, part->model->name))
+		counts_widen(sum, part->model);
+	sum->widened &= part->widened || !model_has_bottlenecks(part->model);
 	sum->seconds += part->seconds;
 	sum->cpu_seconds += part->cpu_seconds;
 	if (part->tsc_hz > 0)
 		sum->tsc_hz = part->tsc_hz;
 	add_places(sum, part);
-	for (int i = 0; sum->planned && i < sum->model->nr_events; i++)
+	for (int i = 0; sum->planned && i < MIN(sum->model->nr_events, part->model->nr_events); i++)
 		sum->planned[i] |= !part->planned || part->planned[i];
 	for (size_t i = 0; i < part->notes.nr && sum->notes.nr < MAX_NOTES; i++)
 		notes_add(&sum->notes, "%s", part->notes.at[i]);

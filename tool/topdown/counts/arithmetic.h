@@ -11,7 +11,13 @@
  */
 void scope_add(struct scope_counts *sum, const struct scope_counts *part, int sign);
 
-/* Adds all of @part but its scopes. A @sum that is zeroed takes on its model and modes. */
+/* Gives @counts, which have no printed values, @model: their own, but with MODEL_BOTTLENECKS. */
+void counts_widen(struct counts *counts, struct model *model);
+
+/*
+ * Adds all of @part but its scopes. A @sum that is zeroed takes on its model and modes, and any sum
+ * takes on its bottlenecks.
+ */
 void counts_add_header(struct counts *sum, const struct counts *part);
 void counts_add_scopes(struct counts *sum, const struct counts *part);
 /* Hands over the scopes of @part, of which @sum has none. */

@@ -193,6 +193,14 @@ void counts_filter(struct counts *counts, bool (*keep)(const struct scope_counts
 	counts->index_size = 0;
 }
 
+int reading_require_bottlenecks(const struct reading *reading, struct error *err)
+{
+	for (int i = 1; i < reading->nr_parts; i++)
+		if (model_has_bottlenecks(reading->part[i].model))
+			return 0;
+	return model_require_bottlenecks(reading->part->model, err);
+}
+
 void counts_free(struct counts *counts)
 {
 	for (size_t i = 0; i < counts->nr_scopes; i++)

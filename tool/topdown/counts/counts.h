@@ -12,6 +12,7 @@
 #include "util/cpuset.h"
 #include "util/notes.h"
 
+struct error;
 struct model;
 
 #define TALLY_MAX_EVENTS 16
@@ -105,6 +106,7 @@ struct counts {
 	bool omits_low;		/* that tool left out the nodes that are under their thresholds */
 	const char *remedy;	/* for an import that lacks some of level 1, or NULL; static */
 	bool *planned; /* per model event: the plan has it, whether or not it got a turn; or NULL */
+	bool widened;  /* the model has bottlenecks for which nothing was planned */
 	enum privilege privilege;
 	enum key_kind keys;
 	double seconds;	   /* the length of the window, less any time paused */
@@ -160,6 +162,9 @@ void tally_multiply_sums(struct tally *tally);
 /* Adds one slice, in which @events[i] counted @values[i], to the tally of those events. */
 void scope_add_slice(struct scope_counts *scope, int nr_events, const int *events,
 		     const double *values, double weight);
+
+/* A usage error, unless some core type's model has the bottlenecks view. */
+int reading_require_bottlenecks(const struct reading *reading, struct error *err);
 
 /* Frees what @counts owns, and zeroes it. */
 void counts_free(struct counts *counts);

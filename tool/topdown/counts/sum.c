@@ -18,7 +18,8 @@
 
 static bool is_model(const struct model *own, const struct model *model)
 {
-	return own && own->flags == model->flags && !strcmp(own->name, model->name);
+	return own && !((own->flags ^ model->flags) & ~MODEL_BOTTLENECKS) &&
+	       !strcmp(own->name, model->name);
 }
 
 bool sum_fits(const struct sum *sum, const struct reading *reading)
@@ -122,10 +123,27 @@ static int thin_names(struct sum *sum, struct counts *total, struct error *err)
 	return result;
 }
 
+/* An import has them from its reader, since they are among its printed values. */
+static void add_bottlenecks(struct counts *total)
+{
+	const struct model *own = total->model;
+	struct model *model;
+
+	if (model_has_bottlenecks(own) || total->imported)
+		return;
+	model = model_load(own->name, own->flags | MODEL_BOTTLENECKS, IGNORE_ERROR);
+	if (model)
+		counts_widen(total, model);
+	total->widened = true;
+	model_put(model);
+}
+
 static int add_part(struct sum *sum, struct counts *total, const struct counts *part,
 		    struct error *err)
 {
 	counts_add_header(total, part);
+	if (sum->bottlenecks && sum->nr_added == 1)
+		add_bottlenecks(total);
 	if (sum->skip_names)
 		total->keys = KEYS_NONE;
 	for (size_t i = 0; i < part->nr_scopes; i++) {

@@ -12,15 +12,16 @@
 /* Starts zeroed. */
 struct sum {
 	struct reading reading;
-	bool skip_names;	  /* leave out cgroups and processes */
-	bool totals;		  /* they are running totals: see counts_join_cgroups() */
-	bool all_names;		  /* keep them however many they are */
+	bool skip_names;  /* leave out cgroups and processes */
+	bool totals;	  /* they are running totals: see counts_join_cgroups() */
+	bool all_names;	  /* keep them however many they are */
+	bool bottlenecks; /* have that view if the model can, though its events were not planned */
 	struct key_filter filter; /* leave out what it cannot mean: see reading_select_cgroup() */
 	size_t nr_added;
 	size_t nr_tallies;
 };
 
-/* Whether @reading has the same models and modes as what was added before. */
+/* Whether @reading has the same models and modes as what was added before, bottlenecks aside. */
 bool sum_fits(const struct sum *sum, const struct reading *reading);
 
 /* Starts afresh if @reading does not fit. */

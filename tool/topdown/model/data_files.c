@@ -199,7 +199,7 @@ static int read_counters(struct reader *reader, char *rest)
 	return read_count(reader, with_smt ? with_smt : rest, 1, 31, &reader->data->smt_counters);
 }
 
-static int declare(struct reader *reader, char *rest, int level, bool extra)
+static int declare(struct reader *reader, char *rest, int level, unsigned int only_with)
 {
 	struct model_symbol *symbol = intern(reader, cut_word(&rest));
 
@@ -209,7 +209,7 @@ static int declare(struct reader *reader, char *rest, int level, bool extra)
 		*APPEND(reader->data->outline, reader->data->nr_outline) = symbol;
 	symbol->shape = rest;
 	symbol->level = level;
-	symbol->extra = extra;
+	symbol->only_with = only_with;
 	return 0;
 }
 
@@ -219,17 +219,22 @@ static int read_node(struct reader *reader, char *rest)
 
 	if (read_count(reader, cut_word(&rest), 1, MODEL_MAX_LEVEL, &level))
 		return -1;
-	return declare(reader, rest, level, false);
+	return declare(reader, rest, level, 0);
 }
 
 static int read_info(struct reader *reader, char *rest)
 {
-	return declare(reader, rest, 0, false);
+	return declare(reader, rest, 0, 0);
 }
 
 static int read_extra(struct reader *reader, char *rest)
 {
-	return declare(reader, rest, 0, true);
+	return declare(reader, rest, 0, MODEL_EXTRAS);
+}
+
+static int read_bottleneck(struct reader *reader, char *rest)
+{
+	return declare(reader, rest, 0, MODEL_BOTTLENECKS);
 }
 
 static int read_drop(struct reader *reader, char *rest)
@@ -326,7 +331,7 @@ static int read_keyword(struct reader *reader, const char *keyword, char *rest)
 		{ "include", read_include },   { "vendor", read_vendor },
 		{ "kernel", read_kernel },     { "width", read_width },
 		{ "counters", read_counters }, { "offcore_registers", read_offcore },
-		{ "without", read_without },
+		{ "without", read_without },   { "bottleneck", read_bottleneck },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(statements); i++)

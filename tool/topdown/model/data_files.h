@@ -25,7 +25,7 @@ struct model_symbol {
 	const char *see;    /* the node whose advice serves for this one */
 	const char *traits;
 	int level;
-	bool extra; /* only with MODEL_EXTRAS */
+	unsigned int only_with; /* MODEL_EXTRAS, MODEL_BOTTLENECKS or 0 */
 
 	/* Set while the model is compiled. */
 	int node;

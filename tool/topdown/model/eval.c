@@ -325,6 +325,21 @@ const struct model_value *model_eval_level_1(struct model_eval *eval, const doub
 	return eval->values;
 }
 
+double model_slots(const struct model *model, const double *totals)
+{
+	struct model_eval *eval;
+	double slots;
+
+	if (model->program->slots_op == MODEL_NONE)
+		return model->width * totals[model->cycles];
+	eval = model_eval_new(model);
+	run_all(eval, totals, &(struct model_constants){ NAN, NAN, NAN });
+	slots = eval->cells[model->program->slots_op].value;
+	eval->is_warm = false;
+	model_eval_free(eval);
+	return slots;
+}
+
 void model_eval_replace(struct model_eval *eval, const double *values)
 {
 	const struct model *model = eval->model;

@@ -83,6 +83,7 @@ static struct model *load(const struct image_entry *entry)
 
 	*program = (struct model_program){ .ops = stored->ops,
 					   .nr_ops = stored->nr_ops,
+					   .slots_op = stored->slots_op,
 					   .nodes = stored->nodes,
 					   .events_by_name = stored->events_by_name,
 					   .asked_flags = entry->flags };

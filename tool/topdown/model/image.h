@@ -22,7 +22,7 @@
 struct image_model {
 	struct model model;
 	struct op *ops;
-	int nr_ops;
+	int nr_ops, slots_op;
 	struct node_program *nodes;
 	const uint8_t *events_by_name;
 };

@@ -82,6 +82,7 @@ static int *mark_live(const struct model *model)
 static void drop_dead_ops(struct model *model)
 {
 	struct model_program *program = model->program;
+	const struct model_symbol *slots = data_find(&program->data, "slots");
 	int *moved = mark_live(model);
 	int nr = 0;
 
@@ -96,6 +97,8 @@ static void drop_dead_ops(struct model *model)
 		program->ops[nr++] = op;
 	}
 	program->nr_ops = nr;
+	if (slots && slots->op >= 0)
+		program->slots_op = moved[slots->op];
 	for (int node = 0; node < model->nr_values; node++)
 		program->nodes[node].result = moved[program->nodes[node].result];
 	for (int i = 0; i < program->data.nr_symbols; i++) {
@@ -261,6 +264,7 @@ int program_link(struct model *model, struct model_node *nodes, struct error *er
 {
 	struct linker linker = { .model = model };
 
+	model->program->slots_op = MODEL_NONE;
 	drop_dead_ops(model);
 	drop_dead_events(model);
 	if (model->nr_events > MODEL_MAX_EVENTS)

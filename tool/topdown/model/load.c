@@ -52,6 +52,7 @@ static int add_node(struct loader *loader, struct model_symbol *symbol)
 		.description = or_else(symbol->means, ""),
 		.advice = or_else(symbol->advice, ""),
 		.level = symbol->level,
+		.in_bottlenecks = symbol->only_with == MODEL_BOTTLENECKS,
 		.threshold = NAN,
 		.formula_text = symbol->formula,
 	};
@@ -64,16 +65,30 @@ static int add_node(struct loader *loader, struct model_symbol *symbol)
 	return find_parent(loader, &loader->nodes[index]);
 }
 
-static int add_nodes(struct loader *loader, bool of_tree)
+/* In the order of their values. */
+enum group {
+	GROUP_TREE,
+	GROUP_INFO,
+	GROUP_BOTTLENECKS
+};
+
+static enum group group_of(const struct model_symbol *symbol)
+{
+	if (symbol->only_with == MODEL_BOTTLENECKS)
+		return GROUP_BOTTLENECKS;
+	return symbol->level ? GROUP_TREE : GROUP_INFO;
+}
+
+static int add_nodes(struct loader *loader, enum group group)
 {
 	const struct model_data *data = &loader->program->data;
 
 	for (int i = 0; i < data->nr_outline; i++) {
 		struct model_symbol *symbol = data->outline[i];
 
-		if (symbol->extra && !(loader->model->flags & MODEL_EXTRAS))
+		if (symbol->only_with & ~loader->model->flags)
 			continue;
-		if (symbol->formula && (symbol->level > 0) == of_tree && add_node(loader, symbol))
+		if (symbol->formula && group_of(symbol) == group && add_node(loader, symbol))
 			return -1;
 	}
 	return 0;
@@ -204,7 +219,8 @@ static int read_traits(struct loader *loader, struct model_node *node)
 	static const char *const names[] = { "inconclusive", "branches",     "retiring",
 					     "unstalled",    "symptom",	     "spinning",
 					     "in_core",	     "mispredicts",  "slow_ops",
-					     "slow_loads",   "memory_loads", "pauses" };
+					     "slow_loads",   "memory_loads", "pauses",
+					     "useful" };
 	const char *traits = or_else(loader->symbols[node->index]->traits, "");
 	char word[DATA_MAX_WORD];
 
@@ -347,7 +363,8 @@ static void apply_flags(struct model *model, unsigned int flags)
 
 	model->smt = (flags & MODEL_SMT) && !data->no_smt;
 	model->core_slots &= model->smt;
-	model->flags = flags & (model->core_slots ? MODEL_EXTRAS | MODEL_PER_TASK : MODEL_EXTRAS);
+	model->flags = flags & (MODEL_EXTRAS | MODEL_BOTTLENECKS |
+				(model->core_slots ? MODEL_PER_TASK : 0));
 	model->flags |=
 		without_apply(data, model->core_slots ? flags : flags & ~MODEL_NO_ANY_THREAD);
 	/* Each thread is then given its own share of the core's slots. */
@@ -376,13 +393,20 @@ static int build(struct model *model, unsigned int flags, struct error *err)
 	loader.symbols = program_keep(program, xcalloc(most, sizeof(*loader.symbols)));
 	program->nodes = program_keep(program, xcalloc(most, sizeof(*program->nodes)));
 
-	if (add_nodes(&loader, true))
+	if (add_nodes(&loader, GROUP_TREE))
 		return -1;
 	model->nr_nodes = model->nr_values;
 	if (!model->nr_nodes && !builtin_is_generic(model->name))
 		return fail(err, 0, "it has no nodes");
-	if (add_nodes(&loader, false) || describe_nodes(&loader) ||
-	    program_link(model, loader.nodes, err) || find_sampled(model, err))
+	if (add_nodes(&loader, GROUP_INFO))
+		return -1;
+	model->first_bottleneck = model->nr_values;
+	if (add_nodes(&loader, GROUP_BOTTLENECKS))
+		return -1;
+	if (model->first_bottleneck == model->nr_values)
+		model->flags &= ~MODEL_BOTTLENECKS;
+	if (describe_nodes(&loader) || program_link(model, loader.nodes, err) ||
+	    find_sampled(model, err))
 		return -1;
 	return find_landmarks(model, err);
 }

@@ -7,8 +7,10 @@
 #include <strings.h>
 
 #include "topdown/model/program.h"
+#include "util/alloc.h"
 
 #define PREFIX "tma_"
+#define BOTTLENECK_PREFIX PREFIX "bottleneck_"
 #define MAX_SUGGESTIONS 4
 
 /* The program that has the model's data. Reading that takes longer than a whole report. */
@@ -52,17 +54,31 @@ static const struct model_node *node_called(const struct model *model, const cha
 	return symbol && symbol->node >= 0 ? &model->nodes[symbol->node] : NULL;
 }
 
+/* From a normalised name. toplev has no prefix, and older versions of perf have "info_" in it. */
+static void name_as_bottleneck(const char *full, char name[DATA_MAX_WORD])
+{
+	static const char *const prefixes[] = { PREFIX, "info_", "bottleneck_" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (!strncmp(full, prefixes[i], strlen(prefixes[i])))
+			full += strlen(prefixes[i]);
+	snprintf(name, DATA_MAX_WORD, BOTTLENECK_PREFIX "%.100s", full);
+}
+
 const struct model_node *model_find_node(const struct model *model, const char *name)
 {
 	const struct model_node *node;
-	char full[DATA_MAX_WORD];
+	char full[DATA_MAX_WORD], bottleneck[DATA_MAX_WORD];
 
 	normalise(name, full);
 	for (int i = 0; i < model->nr_nodes; i++)
 		if (!strcmp(model->nodes[i].name, full))
 			return &model->nodes[i];
-	node = node_called(model, full);
-	return node ? node : node_called(model, without_prefix(full));
+	node = node_called(model, full) ?: node_called(model, without_prefix(full));
+	if (node || !model_has_bottlenecks(model))
+		return node;
+	name_as_bottleneck(full, bottleneck);
+	return node_called(model, bottleneck);
 }
 
 /* The fewest insertions, deletions and replacements that turn @a into @b. */
@@ -121,13 +137,20 @@ const struct model_node *model_require_node(const struct model *model, const cha
 					    struct error *err)
 {
 	const struct model_node *node = model_find_node(model, name);
-	char full[DATA_MAX_WORD], near[256] = "";
+	char full[DATA_MAX_WORD], bottleneck[DATA_MAX_WORD], near[256] = "";
 	const struct model_symbol *symbol;
 
 	if (node)
 		return node;
 	normalise(name, full);
-	symbol = data_find(data_of(model), full);
+	name_as_bottleneck(full, bottleneck);
+	symbol = data_find(data_of(model), full) ?: data_find(data_of(model), bottleneck);
+	if (symbol && symbol->only_with == MODEL_BOTTLENECKS && symbol->formula) {
+		fail_usage(err, "%s is of the bottlenecks view, and not a node of the tree",
+			   symbol->name);
+		remedy(err, "start, run, report and diff have it with --bottlenecks.");
+		return NULL;
+	}
 	if (symbol && symbol->title) {
 		fail_usage(err, "%s (%s) has no node %s, though other CPUs do", model->title,
 			   model->name, full);
@@ -138,6 +161,16 @@ const struct model_node *model_require_node(const struct model *model, const cha
 	remedy(err, "%s%s%s'tmactl explain --model %s' lists the nodes.",
 	       *near ? "Did you mean " : "", near, *near ? "? " : "", model->name);
 	return NULL;
+}
+
+int model_require_bottlenecks(const struct model *model, struct error *err)
+{
+	if (model_has_bottlenecks(model))
+		return 0;
+	fail_usage(err, "there is no bottlenecks view for this CPU, %s (%s)", model->title,
+		   model->name);
+	return remedy(err, "Only Intel's big cores, from Skylake on, have its formulas. Leave\n"
+			   "--bottlenecks out: '--level 6' measures all that this CPU's tree has.");
 }
 
 static const struct model_event *find_same(const struct model *model,

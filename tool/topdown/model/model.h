@@ -128,9 +128,12 @@ enum model_trait {
 	TRAIT_SLOW_LOADS = 1 << 9,
 	TRAIT_MEMORY_LOADS = 1 << 10,
 	TRAIT_PAUSES = 1 << 11, /* it takes in spin loops, unless they have a node of their own */
+	TRAIT_USEFUL =
+		1 << 12, /* of the bottlenecks view: it is the work, so it cannot be removed */
 };
 
-/* A node of the tree, valued in percent, or an info metric (level 0). */
+/* A node of the tree, valued in percent; or at level 0, an info metric or one of the bottlenecks.
+ */
 struct model_node {
 	int index;		 /* in model.nodes */
 	const char *name;	 /* "tma_contested_accesses" */
@@ -147,6 +150,7 @@ struct model_node {
 	bool core_scoped;   /* uses AnyThread counts: meaningful per core, not per thread */
 	bool reads_metrics; /* one of its inputs is a field of PERF_METRICS */
 	bool contention;
+	bool in_bottlenecks;	    /* it is of Intel's bottlenecks view */
 	double threshold;	    /* its own, in percent; NaN if it has none */
 	const char *threshold_text; /* in full, with other nodes' terms; "" if none */
 	const char *formula_text;
@@ -198,6 +202,11 @@ enum model_flags {
 	 * the CPU has them: flops_per_cycle, and l2_, l3_ and memory_bytes_per_cycle.
 	 */
 	MODEL_EXTRAS = 1 << 2,
+	/*
+	 * Likewise adds Intel's bottlenecks view, last of all. Every other value and event keeps
+	 * its index, so counts that were made without this flag can be read with it.
+	 */
+	MODEL_BOTTLENECKS = 1 << 3,
 	/* The PMU lacks a part, or someone else has it: the data's "without" formulas apply. */
 	MODEL_NO_METRICS = 1 << 8,    /* SLOTS and PERF_METRICS */
 	MODEL_NO_ANY_THREAD = 1 << 9, /* brings MODEL_PER_TASK with it */
@@ -238,10 +247,12 @@ struct model {
 	struct model_list metrics;			     /* the events of MODEL_EVENT_METRIC */
 	const struct model_event *sampled[MODEL_NR_SAMPLED]; /* NULL where the CPU has none */
 
-	/* The tree in pre-order, nodes[0..nr_nodes), then the info metrics. */
+	/* The tree in pre-order, nodes[0..nr_nodes), then the info metrics, then any bottlenecks.
+	 */
 	const struct model_node *nodes;
 	int nr_nodes;
-	int nr_values; /* nodes and info metrics together */
+	int first_bottleneck; /* nr_values if there are none */
+	int nr_values;
 	struct model_list roots;
 	int depth;
 	int info[MODEL_NR_INFO]; /* index in nodes, or MODEL_NONE */
@@ -252,6 +263,17 @@ struct model {
 	struct model_program *program; /* private */
 };
 
+static inline bool model_has_bottlenecks(const struct model *model)
+{
+	return model->flags & MODEL_BOTTLENECKS;
+}
+
+/* Whether @node is a share of the pipeline, in percent: any but an info metric. */
+static inline bool model_node_is_share(const struct model_node *node)
+{
+	return node->level || node->in_bottlenecks;
+}
+
 /* These return NULL, with @err set, for a name (in any case) or CPU without a model. */
 struct model *model_load(const char *name, unsigned int flags, struct error *err);
 struct model *model_load_cpu(const struct model_cpu_id *id, unsigned int flags, struct error *err);
@@ -259,12 +281,18 @@ struct model *model_load_cpu(const struct model_cpu_id *id, unsigned int flags, 
 struct model *model_get(struct model *model);
 void model_put(struct model *model);
 
+/* A usage error, unless @model was loaded with MODEL_BOTTLENECKS and has them. */
+int model_require_bottlenecks(const struct model *model, struct error *err);
+
 /* The built-in models' names: NULL past the last. */
 const char *model_name_at(int index);
 /* NULL if no model covers the CPU. */
 const char *model_name_for_cpu(const struct model_cpu_id *id);
 
-/* In any case, with or without "tma_", or by one of perf's older names. NULL if unknown. */
+/*
+ * In any case, with or without "tma_" or "tma_bottleneck_", or by one of perf's older names. NULL
+ * if unknown.
+ */
 const struct model_node *model_find_node(const struct model *model, const char *name);
 /* The same, but sets @err to a message that suggests near names. */
 const struct model_node *model_require_node(const struct model *model, const char *name,
@@ -337,7 +365,9 @@ void model_eval_free(struct model_eval *eval);
  */
 const struct model_value *model_eval_run(struct model_eval *eval, const double *totals,
 					 const struct model_constants *constants);
-/* The same for level 1 alone, and without its full thresholds. */
+/* The pipeline slots that level 1 divides, from the same totals; NaN if they were not counted. */
+double model_slots(const struct model *model, const double *totals);
+/* model_eval_run() for level 1 alone, and without its full thresholds. */
 const struct model_value *model_eval_level_1(struct model_eval *eval, const double *totals,
 					     const struct model_constants *constants);
 

@@ -11,6 +11,10 @@
 
 static bool is_wanted(const struct model_symbol *symbol, unsigned int tree)
 {
+	/* Skylake's two names are aliases of the present ones. */
+	if (symbol->only_with == MODEL_BOTTLENECKS)
+		return tree & PRINTED_BOTTLENECKS && !(tree & PRINTED_SMALL) &&
+		       !strstr(symbol->name, "bottleneck_cache_");
 	if (!symbol->level)
 		return !strcmp(symbol->name, "frequency") || !strcmp(symbol->name, "utilisation");
 	if (!strcmp(symbol->name, "tma_smt_contention"))
@@ -44,7 +48,9 @@ struct model *model_load_printed(unsigned int tree, const char *pmu, struct erro
 	strbuf_add(&text, "include %s\ninclude printed.inc\npmu %s\n",
 		   tree & PRINTED_SMALL ? "smallcore.inc" : "common.inc\ninclude intel-tree.inc",
 		   pmu);
-	return void_formulas(&text, tree, err) ? NULL : model_load_text(NAME, text.text, 0, err);
+	return void_formulas(&text, tree, err) ?
+		       NULL :
+		       model_load_text(NAME, text.text, MODEL_BOTTLENECKS, err);
 }
 
 bool model_is_printed(const struct model *model)

@@ -10,6 +10,7 @@ enum printed_tree {
 	PRINTED_SMT_CONTENTION = 1 << 0, /* adds AMD's slots that went to the SMT sibling */
 	PRINTED_L3_MISS = 1 << 1,	 /* has the servers' name for tma_dram_bound */
 	PRINTED_SMALL = 1 << 2,		 /* the nodes of Intel's efficient cores instead */
+	PRINTED_BOTTLENECKS = 1 << 3,	 /* adds the big cores' bottlenecks view */
 };
 
 /* A hybrid's core types, in the order of a table that does not say which is which. */

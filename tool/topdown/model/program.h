@@ -54,6 +54,7 @@ struct model_program {
 	struct model_data data;
 	struct op *ops;
 	int nr_ops;
+	int slots_op; /* the result of the term "slots"; MODEL_NONE if no node uses one */
 	struct model_event *events; /* while compiling, those of folded branches too */
 	int nr_events;
 	struct node_program *nodes;

@@ -60,6 +60,8 @@ char *label_write(const struct plan *plan, const struct model *model)
 	json_object_update_new(root, json_pack("{s:i, s:i}", "counters", plan->asked_counters,
 					       "slice_us", plan->asked_slice_us));
 	json_object_set_new(root, "per_task", json_boolean(model->flags & MODEL_PER_TASK));
+	if (model_has_bottlenecks(model))
+		json_object_set_new(root, "bottlenecks", json_true());
 	if (model->flags & MODEL_WITHOUT) {
 		text = model_without_format(model->flags);
 		json_object_set_new(root, "without", json_string(text));
@@ -183,6 +185,8 @@ static int read_root(struct plan *plan, struct model **model, json_t *root, stru
 	    label.version != LABEL_VERSION || !model_without_parse(label.without, &flags))
 		return unreadable(err);
 	flags |= (label.smt ? MODEL_SMT : 0) | (label.per_task ? MODEL_PER_TASK : 0);
+	if (json_is_true(json_object_get(root, "bottlenecks")))
+		flags |= MODEL_BOTTLENECKS;
 	if (!*model)
 		*model = model_load(label.model, flags, err);
 	if (!*model)

@@ -21,6 +21,8 @@ int request_level(const struct request *request, const struct model *model)
 
 int request_check(const struct request *request, const struct model *model, struct error *err)
 {
+	if (request->bottlenecks && model_require_bottlenecks(model, err))
+		return -1;
 	for (int i = 0; i < request->nr_focus; i++) {
 		if (!model_require_node(model, request->focus[i], err)) {
 			err->status = EXIT_USAGE;
@@ -67,6 +69,27 @@ static bool wants_info(const struct request *request, const struct model *model,
 	return request->level || !request->nr_focus || !costs_a_lane(model, &model->nodes[node]);
 }
 
+/* The nodes that they are made of come too, so that the events of each are counted together. */
+static void want_bottlenecks(enum want *wants, const struct model *model)
+{
+	bool needed[MODEL_MAX_EVENTS] = { 0 };
+
+	for (int i = model->first_bottleneck; i < model->nr_values; i++) {
+		wants[i] = WANT_PLAIN;
+		for (int k = 0; k < model->nodes[i].events.nr; k++)
+			needed[model->nodes[i].events.at[k]] = true;
+	}
+	for (int i = 0; i < model->nr_nodes; i++) {
+		const struct model_list *events = &model->nodes[i].events;
+		int k = 0;
+
+		while (k < events->nr && needed[events->at[k]])
+			k++;
+		if (k == events->nr)
+			wants[i] = WANT_PLAIN;
+	}
+}
+
 enum want *request_nodes(const struct request *request, const struct model *model)
 {
 	enum want *wants = xcalloc(model->nr_values, sizeof(*wants));
@@ -76,9 +99,11 @@ enum want *request_nodes(const struct request *request, const struct model *mode
 	for (int i = 0; i < model->nr_nodes; i++)
 		if (model->nodes[i].level <= level || (model->nodes[i].contention && !focus_alone))
 			wants[i] = WANT_PLAIN;
-	for (int i = model->nr_nodes; i < model->nr_values; i++)
+	for (int i = model->nr_nodes; i < model->first_bottleneck; i++)
 		if (wants_info(request, model, i))
 			wants[i] = WANT_PLAIN;
+	if (request->bottlenecks)
+		want_bottlenecks(wants, model);
 	for (int i = 0; i < request->nr_focus; i++) {
 		const struct model_node *node = model_find_node(model, request->focus[i]);
 

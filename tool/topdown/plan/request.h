@@ -29,6 +29,7 @@ struct request {
 	int keys;      /* how many at most */
 	bool all_keys; /* those that have ended keep their places */
 	bool extras;   /* load the model with MODEL_EXTRAS; in a measurement, say so at the open */
+	bool bottlenecks; /* likewise with MODEL_BOTTLENECKS, and count their events besides */
 };
 
 enum want {
@@ -46,7 +47,7 @@ extern const char *const key_kind_names[];
 /* The depth to which the whole tree is measured. */
 int request_level(const struct request *request, const struct model *model);
 
-/* A usage error if the model lacks a focus node. */
+/* A usage error if the model lacks a focus node, or the bottlenecks. */
 int request_check(const struct request *request, const struct model *model, struct error *err);
 
 /* Returns model->nr_values entries, which the caller frees. Unknown focus nodes are passed over. */

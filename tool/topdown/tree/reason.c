@@ -121,6 +121,10 @@ const char *row_reason(const struct counts *counts, const struct row *row, int n
 			return "counted only for each cgroup or process";
 		if (lacks_offcore(counts->model, about))
 			return "needs an offcore register, and none could be had";
+		if (about->in_bottlenecks)
+			return counts->widened ?
+				       "not in the plan: start with --bottlenecks" :
+				       "not in the plan: no counter was to be had for an event";
 		return about->level ? suggest_level(about->level, buffer) : "not in the plan";
 	case VALUE_NO_TURN:
 		return "no turn on the counters yet";

@@ -20,6 +20,8 @@
 #define MARGIN_EXACT 10
 #define MARGIN_MULTIPLEXED 20
 #define MARGIN_FEW_TURNS 100
+/* Intel's bottlenecks count some slots twice, which their remainder makes up for. */
+#define MARGIN_BOTTLENECKS 100
 #define FEW_TURNS_CYCLES 1e8
 #define FULL_COVERAGE 0.999
 
@@ -113,6 +115,9 @@ static bool is_in_range(const struct model *model, const struct row *row,
 	if (model_unit_is_estimate(node->unit))
 		return node->level != 1 ||
 		       value->value <= MAX_LEVEL_1_ESTIMATE + margin_of(model, row, value);
+	if (node->in_bottlenecks)
+		return value->value >= -MARGIN_BOTTLENECKS &&
+		       value->value <= 100 + MARGIN_BOTTLENECKS;
 	/* Below level 1, formulas divide the events of one turn by those of another. */
 	if (node->level != 1 && had_few_turns(model, row, value))
 		return true;

@@ -75,8 +75,9 @@ static double sampling_error(const struct pool *pool, const struct model_node *n
 
 	if (!error)
 		return 0;
-	return error * (node->level && value > 0 && value < 100 ? sqrt(value * (100 - value)) :
-								  fabs(value));
+	return error * (model_node_is_share(node) && value > 0 && value < 100 ?
+				sqrt(value * (100 - value)) :
+				fabs(value));
 }
 
 static struct value printed_value_of(const struct valuer *valuer, const struct model_node *node,

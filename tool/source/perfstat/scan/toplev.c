@@ -108,7 +108,7 @@ static bool take_value(char *text, struct figure *figure, bool *low)
 		share[strcspn(share, "%")] = '\0';
 		figure->running = number_share(share + strspn(share, " "));
 	}
-	figure->in_percent = strchr(text, '%');
+	figure->in_percent |= !!strchr(text, '%');
 	*low = strstr(text, " < ") || strstr(text, "below");
 	*strchrnul(text, '+') = '\0'; /* the deviation */
 	while (*text) {
@@ -137,7 +137,9 @@ bool scan_toplev_text(struct scanner *scanner, const char *line)
 	do
 		word = cut_word(&text);
 	while (take_where(scanner->table, word, &where, &figure));
-	if (!is_area(word))
+	/* Their unit is "Scaled_Slots", in percent but without the sign. */
+	figure.in_percent = scanner->table->bottlenecks && !strcmp(word, "Bottleneck");
+	if (!is_area(word) && !figure.in_percent)
 		return scanner->after_toplev && (!strncmp(word, "Info", 4) || !strcmp(word, "MUX"));
 	figure.name = cut_word(&text);
 	if (!take_value(text, &figure, &low))

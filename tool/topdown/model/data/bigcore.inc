@@ -4,6 +4,7 @@
 
 include intel.inc
 include intel-tree.inc
+include bottlenecks.inc
 
 event CPU_CLK_UNHALTED.THREAD 0x003c cycles
 

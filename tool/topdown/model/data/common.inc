@@ -2,6 +2,7 @@
 # What every model shares: the info metrics, and perf's names for nodes and events.
 
 include nodes.inc
+include bottleneck-nodes.inc
 
 info ipc            per_cycle
 info frequency      ghz

@@ -71,6 +71,11 @@ tma_page_faults = 99 * ASSISTS.PAGE_FAULT / slots
 tma_fp_assists = 30 * ASSISTS.FP / slots
 tma_avx_assists = 63 * ASSISTS.SSE_AVX_MIX / slots
 
+irregular_fetch_share = 1 - if_undefined(INST_RETIRED.REP_ITERATION / UOPS_RETIRED.MS:c1, 0)
+irregular_resteer_share = other_mispredict_share
+l1_blocks = tma_store_fwd_blk
+empty_scheduler_share = RS.EMPTY_RESOURCE / clks
+
 without perf_metrics PERF_METRICS.HEAVY_OPERATIONS = UOPS_RETIRED.HEAVY
 without perf_metrics PERF_METRICS.BRANCH_MISPREDICTS = TOPDOWN.BR_MISPREDICT_SLOTS
 without perf_metrics PERF_METRICS.FETCH_LATENCY = 6 * IDQ_UOPS_NOT_DELIVERED.CORE:c6
@@ -81,6 +86,7 @@ without frontend tma_unknown_branches = simplified(10 * BACLEARS.ANY / clks)
 without frontend tma_ms_switches = simplified(ms_switch_cycles * IDQ.MS_SWITCHES / clks)
 without frontend tma_ms = simplified(IDQ.MS_CYCLES_ANY / core_clks / 2.4)
 without frontend tma_microcode_sequencer = simplified(retired_per_issued * IDQ.MS_UOPS / slots)
+without frontend irregular_fetch_share = simplified(assist_share)
 
 drop tma_4k_aliasing
 

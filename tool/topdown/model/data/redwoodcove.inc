@@ -49,3 +49,5 @@ tma_dtlb_store = MEM_INST_RETIRED.STLB_HIT_STORES *
 tma_store_stlb_hit = at_least(tma_dtlb_store - tma_store_stlb_miss, 0)
 tma_ports_utilized_0 = at_least(EXE_ACTIVITY.EXE_BOUND_0_PORTS - RESOURCE_STALLS.SCOREBOARD, 0) /
 	clks
+
+load_tlb_slots = memory_scale * l1_scale * tma_dtlb_load

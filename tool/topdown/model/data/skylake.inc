@@ -74,6 +74,12 @@ retired_per_issued = retired_slots / UOPS_ISSUED.ANY
 tma_assists = 34 * (FP_ASSIST.ANY + OTHER_ASSISTS.ANY) / slots
 tma_fp_assists = 34 * FP_ASSIST.ANY / slots
 
+microcode_fetch = 0
+streaming_stores = 0
+tma_bottleneck_cache_memory_bandwidth = bandwidth_slots
+tma_bottleneck_cache_memory_latency = latency_slots
+
+drop tma_bottleneck_data_cache_memory_bandwidth tma_bottleneck_data_cache_memory_latency
 drop tma_code_l2_hit tma_code_l2_miss tma_streaming_stores tma_fp_divider tma_int_divider
 
 locate tma_serializing_operation PARTIAL_RAT_STALLS.SCOREBOARD
