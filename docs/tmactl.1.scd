@@ -42,11 +42,12 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 
 # COLLECTING
 
-*start* [*-C*|*--cpus* _LIST_] [_COUNTING_] [*--history* _TIME_] [*--by* *cgroup*|*process*] [*--keys* _N_] [*--replace*]
+*start* [*-C*|*--cpus* _LIST_] [_COUNTING_] [*--bottlenecks*] [*--history* _TIME_] [*--by* *cgroup*|*process*] [*--keys* _N_] [*--replace*]
 	Load the module if need be, start counting, and return. No process stays
 	behind. Isolated CPUs are left out unless *--cpus* names them.
 	*--by* also keeps totals for each cgroup or process, for up to *--keys* of
-	them. *--replace* changes the running collection, and keeps each of its
+	them. *--bottlenecks* also counts Intel's bottlenecks view, which reports then
+	show. *--replace* changes the running collection, and keeps each of its
 	options that is not given again.
 
 *status* [*--format* *text*|*json*]
@@ -69,12 +70,13 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 
 # REPORTING
 
-*report* [*--last* _TIME_] [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*|*pod*] [*-p*|*--pid* _PID_ | *--cgroup* _WHICH_] [*--all*] [*--format* *text*|*json*|*csv*|*html*]
+*report* [*--last* _TIME_] [*--per* *cpu*|*core*|*socket*|*cgroup*|*process*|*pod*] [*-p*|*--pid* _PID_ | *--cgroup* _WHICH_] [*--bottlenecks*] [*--all*] [*--format* *text*|*json*|*csv*|*html*]
 	Show the breakdown since *start*, or over the last _TIME_: a verdict, the
 	tree along the nodes over threshold, the contention nodes, and the CPUs
 	that stand out. *--all* hides no node. Cgroups, pods and processes need a
 	collection that was started with *--by*. Their rows have short names, shares
-	and memory traffic.
+	and memory traffic. *--bottlenecks* adds that view, as far as its events were
+	counted; with *--for* it counts them.
 
 *report* [_RECORDING_] [*--at* _CLOCK_] [*--last* _TIME_] [_OPTION_]...
 	Report on a file or directory of *record* or *run*, or on this host's past:
@@ -93,13 +95,15 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 	Percentages without counts are taken as printed, and need no *--model*. A note
 	counts any lines that were left out. *-* is standard input.
 
-*run* [*-r*|*--repeat* _N_] [*-o*|*--output* _FILE_] [*--all*] [*--format* *text*|*json*|*csv*|*html*] [*--collector* *auto*|*module*|*perf*] [_COUNTING_] *--* _COMMAND_
+*run* [*-r*|*--repeat* _N_] [*--ops* _OPS_] [*--bottlenecks*] [*-o*|*--output* _FILE_] [*--all*] [*--format* *text*|*json*|*csv*|*html*] [*--collector* *auto*|*module*|*perf*] [_COUNTING_] *--* _COMMAND_
 	Measure _COMMAND_ and its children, _N_ times, and report to standard error.
 	Signals and the exit status are passed on. Without counters, it still gives
 	time, CPU time, context switches and page faults, unless *--level*,
-	*--focus*, *--kernel* or a *--collector* other than *auto* asks for counts.
+	*--focus*, *--kernel*, *--bottlenecks* or a *--collector* other than *auto* asks
+	for counts. If one run does _OPS_ operations, *--ops* gives the time, cycles,
+	instructions and level 1's slots for each.
 
-*diff* _BEFORE_ _AFTER_ [*--fail-on* _LIMIT_]... [*--at* _CLOCK_ *--at* _CLOCK_] [*--last* _TIME_] [*--all*] [*--format* *text*|*json*|*html*] [_PERF-STAT_]
+*diff* _BEFORE_ _AFTER_ [*--fail-on* _LIMIT_]... [*--at* _CLOCK_ *--at* _CLOCK_] [*--last* _TIME_] [*--bottlenecks*] [*--all*] [*--format* *text*|*json*|*html*] [_PERF-STAT_]
 	Show how time, cycles, instructions and each node changed between two
 	recordings or such outputs, and whether by more than the noise.
 	Exit with 1 past a _LIMIT_ such as *'tma_frontend_bound>+5'* or
@@ -109,6 +113,10 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 	(*voluntary_switches*, *involuntary_switches*) and *faults* (*minor_faults*,
 	*major_faults*), which need no counters. A _LIMIT_ on switches or faults may
 	be a count, as in *'major_faults>+10'*.
+
+	Runs with *--ops* are compared for each operation, with limits such as
+	*'cycles_per_op>+3%'*. The bottlenecks view is compared if a side was
+	counted with it, or with *--bottlenecks*.
 
 *export* [*-o*|*--output* _FILE_] [*--per* *host*|*socket*|*core*|*cpu*|*cgroup*|*process*] [*--state* _DIR_] [*--for* _TIME_ [*-C*|*--cpus* _LIST_] [*--collector* *auto*|*module*|*perf*] [_COUNTING_]]
 	Write counters and gauges in Prometheus's text format, replacing _FILE_ in
@@ -120,11 +128,11 @@ _PERF-STAT_: [*--model* _NAME_] [*--smt* *on*|*off*] [*--tsc-ghz* _N_]
 	reads the standing collection. It measures by itself if there is none, for
 	cgroups or processes that it does not count, and with *--cpus*, *--collector* or _COUNTING_.
 
-*explain* [_NODE_] [*--model* _NAME_] [*--smt* *on*|*off*] [*--list-models*]
+*explain* [_NODE_ | *--bottlenecks*] [*--model* _NAME_] [*--smt* *on*|*off*] [*--list-models*]
 	Say what a node means, how it is computed, and what to try. Without
-	_NODE_, list the tree. Needs neither the module nor privilege.
+	_NODE_, list the tree, or the bottlenecks view. Needs neither the module nor privilege.
 
-*explain* *--perf-command* [*--model* _NAME_] [*--smt* *on*|*off*] [*--level* _N_] [*--focus* _NODE_]... [*--user*|*--kernel*]
+*explain* *--perf-command* [*--model* _NAME_] [*--smt* *on*|*off*] [*--level* _N_] [*--focus* _NODE_]... [*--user*|*--kernel*] [*--bottlenecks*]
 	Print the *perf stat* command that counts the same events on a host where
 	nothing can be installed. *report* reads the file that it writes.
 
@@ -196,6 +204,10 @@ given after *--*. With *--for* _TIME_, a _COMMAND_ is ended when the time is up;
 Levels 1 and 2 are shares of pipeline slots. Most deeper nodes are stall cycles
 or estimates: they overlap, and can pass 100%. A value comes with its 95%
 interval; a node without enough data has no value, and a reason.
+
+On Intel's big cores, the _bottlenecks view_ divides the slots another way: by
+what a programmer would change. Its twelve shares add up to 100%, and each
+comes with the most that removing it could gain.
 
 # CHECKING THE HOST
 

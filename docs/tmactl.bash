@@ -21,6 +21,7 @@ _tmactl_words() {
 			grep -oE -e '--[a-z][a-z-]+' | sort -u
 	elif [[ $command == explain || $command == profile ]]; then
 		_tmactl_nodes "$tool"
+		[[ $command == profile ]] || "$tool" explain --bottlenecks --model SPR | grep -o '^tma_[a-z_]*'
 	fi
 }
 

@@ -95,6 +95,7 @@ def test_completion_offers_a_commands_own_options_and_no_others(command):
     ("report --format j", ["json"]),
     ("report --per so", ["socket"]),
     ("explain tma_contested", ["tma_contested_accesses"]),
+    ("explain tma_bottleneck_big", ["tma_bottleneck_big_code"]),
     ("start --focus tma_false", ["tma_false_sharing"]),
 ])
 def test_completion(line, expected):

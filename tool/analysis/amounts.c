@@ -51,6 +51,24 @@ double amount_of_run(const struct run *run, enum amount amount)
 	}
 }
 
+double amount_of_counts(const struct reading *reading, const struct rows *wholes,
+			enum amount amount)
+{
+	bool any_busy = false;
+	double total = 0;
+
+	for (int i = 0; i < reading->nr_parts; i++) {
+		const struct model *model = reading->part[i].model;
+		int event = amount == AMOUNT_CYCLES ? model->cycles : model->instructions;
+
+		if (wholes[i].at->idle)
+			continue;
+		any_busy = true;
+		total += event == MODEL_NONE ? NAN : wholes[i].at->totals[event];
+	}
+	return any_busy ? total : NAN;
+}
+
 struct spread amount_spread(const struct window_sum *window, enum amount amount)
 {
 	struct spread spread = { 0 };

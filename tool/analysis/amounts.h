@@ -4,6 +4,7 @@
 #define ANALYSIS_AMOUNTS_H
 
 #include "source/window_sum.h"
+#include "topdown/tree/tree.h"
 #include "util/noise.h"
 
 enum amount {
@@ -44,6 +45,9 @@ static inline bool amount_is_rusage(enum amount amount)
 
 /* NaN if it needs counters, or if the run's recording lacks it. */
 double amount_of_run(const struct run *run, enum amount amount);
+/* One that needs counters, from the row of all of each part. NaN if nothing ran. */
+double amount_of_counts(const struct reading *reading, const struct rows *wholes,
+			enum amount amount);
 /* Over those of the window's runs that have it. */
 struct spread amount_spread(const struct window_sum *window, enum amount amount);
 

@@ -23,7 +23,7 @@ static struct source_spec side_spec(const struct options *options, int s)
 {
 	return (struct source_spec){
 		.path = options->operands[options->nr_operands == NR_SIDES ? s : 0],
-		.hints = options->hints,
+		.hints = options_hints(options),
 		.when = { options->at.nr ? options->at.at[s] : NULL, options->last_ns },
 	};
 }
@@ -34,7 +34,7 @@ static int read_side(const struct options *options, int s, struct window_sum *wi
 	struct source_spec spec = side_spec(options, s);
 
 	side->name = spec.path ?: "this host";
-	side->window = window;
+	side->window = side->per_op.window = window;
 	if (window_sum_read(window, &spec, NULL, &(struct sink){ side_add, .context = side }, err))
 		return -1;
 	side->reading = &window->sum.reading;
@@ -124,13 +124,15 @@ const struct command cmd_diff = {
 		"the noise, and where the bottleneck moved. A side is a file of 'tmactl run -o'\n"
 		"or 'tmactl record', a directory of those, or what perf stat, toplev or\n"
 		"PerfSpect printed.\n"
-		"Runs also have cpu_time, context_switches and faults, which need no counters.\n",
+		"Runs also have cpu_time, context_switches and faults, which need no counters.\n"
+		"Those of 'run --ops' are also compared for each operation.\n",
 	/* clang-format off */
 	.options = OPTIONS(
 		USE(FAIL_ON, "exit 1 past it, or without a value; may be repeated: "
 		    "'tma_frontend_bound>+5' (points), 'time>+10%', 'ipc<-5%', "
-		    "'major_faults>+10'"),
+		    "'major_faults>+10', 'cycles_per_op>+3%'"),
 		USE(AT, "as for 'tmactl report'; the first is before"), USE(LAST),
+		USE(BOTTLENECKS, "Intel's bottlenecks view too, where it was not asked for in counting"),
 		USE(ALL, "every node that has a value"), FORMATS(1 << FORMAT_HTML),
 		USE(HEADING, "For the output of perf stat, if its events do not tell:"),
 		FILE_OPTIONS),

@@ -16,12 +16,17 @@ static const char *const stand_ins[] = { "SPR", "GNR", "ICX", "CLX", "SRF", "ZEN
 static unsigned int model_flags(const struct options *options, bool smt_by_default)
 {
 	bool smt = options->hints.smt ? options->hints.smt == SMT_ON : smt_by_default;
+	bool counts = options->given[OPT_PERF_COMMAND];
+	bool bottlenecks = options->request.bottlenecks || (*options->operands && !counts);
 
-	return (smt ? MODEL_SMT : 0) | (options->given[OPT_PERF_COMMAND] ? 0 : MODEL_EXTRAS);
+	return (smt ? MODEL_SMT : 0) | (counts ? 0 : MODEL_EXTRAS) |
+	       (bottlenecks ? MODEL_BOTTLENECKS : 0);
 }
 
 static bool serves(const struct model *model, const struct options *options)
 {
+	if (options->request.bottlenecks && !model_has_bottlenecks(model))
+		return false;
 	return !*options->operands || model_find_node(model, *options->operands);
 }
 
@@ -109,21 +114,25 @@ static int print_perf_command(const struct model *model, const struct options *o
 	command = plan_perf_command(model, &request, err);
 	if (!command)
 		return -1;
-	printf("# Then, on any host: tmactl report perf-stat.csv --model %s --smt %s\n%s",
-	       model->name, model->smt ? "on" : "off", command);
+	printf("# Then, on any host: tmactl report perf-stat.csv --model %s --smt %s%s\n%s",
+	       model->name, model->smt ? "on" : "off", request.bottlenecks ? " --bottlenecks" : "",
+	       command);
 	free(command);
 	return 0;
 }
 
-static int print_text(const struct model *model, const char *name, struct error *err)
+static int print_text(const struct model *model, const struct options *options, struct error *err)
 {
+	const char *name = *options->operands;
 	const struct model_node *node = name ? model_require_node(model, name, err) : NULL;
 	struct screen screen = { 0 };
 
-	if (name && !node)
+	if (name ? !node : options->request.bottlenecks && model_require_bottlenecks(model, err))
 		return -1;
 	if (node)
 		render_node_entry(&screen, model, node);
+	else if (options->request.bottlenecks)
+		render_bottleneck_list(&screen, model);
 	else
 		render_node_list(&screen, model);
 	screen_flush(&screen, stdout, render_wants_colour(stdout));
@@ -145,7 +154,7 @@ static int run(const struct options *options, struct error *err)
 	if (options->given[OPT_PERF_COMMAND])
 		status = print_perf_command(model, options, err);
 	else
-		status = print_text(model, *options->operands, err);
+		status = print_text(model, options, err);
 	model_put(model);
 	return status;
 }
@@ -153,9 +162,10 @@ static int run(const struct options *options, struct error *err)
 const struct command cmd_explain = {
 	.name = "explain",
 	.summary = "Say what a node means and what to try, or list the nodes",
-	.usage = "explain [NODE] [--model NAME] [--smt on|off]\n"
+	.usage = "explain [NODE | --bottlenecks] [--model NAME] [--smt on|off]\n"
 		 "       tmactl explain --perf-command [--model NAME] [--smt on|off]\n"
 		 "                      [--level N] [--focus NODE]... [--user|--kernel]\n"
+		 "                      [--bottlenecks]\n"
 		 "       tmactl explain --list-models\n"
 		 "Says what NODE means, what to try, and how it is computed. Without NODE, lists\n"
 		 "the tree. Needs neither the module nor privilege.\n",
@@ -163,6 +173,7 @@ const struct command cmd_explain = {
 	.options = OPTIONS(
 		USE(MODEL, "for that CPU, such as SPR or ZEN4, and not this host's"),
 		USE(SMT, "default: this host's state, or on with --model"),
+		USE(BOTTLENECKS, "list Intel's bottlenecks view, or have the command count it"),
 		USE(LIST_MODELS, "list the CPUs that have a model"),
 		USE(PERF_COMMAND, "print the perf command that counts the same events on a host "
 		    "where nothing can be installed"),

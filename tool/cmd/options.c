@@ -3,6 +3,7 @@
 #include "cmd/options.h"
 
 #include <limits.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -98,6 +99,19 @@ PARSER(as_total)
 	if (!*end && total >= 1 && total <= __DBL_MAX__)
 		return 0;
 	return fail_usage(err, "%s takes a number such as 2.5e9, not '%.100s'", kind->name, text);
+}
+
+PARSER(as_operations)
+{
+	double count;
+
+	if (as_total(kind, text, &count, IGNORE_ERROR) || count > RUN_MAX_OPERATIONS ||
+	    count != floor(count)) {
+		fail_usage(err, "--ops takes a whole number from 1 to 1e15, not '%.100s'", text);
+		return remedy(err, "Give the operations that one run does, like 50000 or 2.5e6.");
+	}
+	*(uint64_t *)field = (uint64_t)count;
+	return 0;
 }
 
 PARSER(as_ghz)
@@ -240,6 +254,7 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 	[OPT_OUTPUT] = { "--output", "FILE", TO(as_text, output), .letter = 'o' },
 
 	/* Their help is in the command's list. */
+	[OPT_BOTTLENECKS] = { "--bottlenecks", TO(as_flag, request.bottlenecks) },
 	[OPT_BRANCHES] = { .name = "--branches" },
 	[OPT_BUDGET] = { "--budget", "PERCENT", TO(as_int, budget), .min = 1, .max = 100 },
 	[OPT_BYTES] = { "--bytes", "N", TO(as_total, bytes) },
@@ -258,6 +273,7 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 	[OPT_LIST_MODELS] = { .name = "--list-models" },
 	[OPT_MAX_SIZE] = { "--max-size", "SIZE", TO(as_size, max_size), .min = RECORDING_DIR_MIN_SIZE,
 			   .max = 0x1p60 },
+	[OPT_OPS] = { "--ops", "N", TO(as_operations, operations) },
 	[OPT_PERF_COMMAND] = { .name = "--perf-command" },
 	[OPT_PERFETTO] = { "--perfetto", "FILE", TO(as_text, perfetto) },
 	[OPT_PRECISION] = { "--precision", CHOICE(precision, NAMES("double", "single")) },
@@ -278,6 +294,14 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 bool options_have_plan(const struct options *options)
 {
 	return memchr(&options->given[OPT_CPUS], true, OPT_KEYS - OPT_CPUS + 1);
+}
+
+struct file_hints options_hints(const struct options *options)
+{
+	struct file_hints hints = options->hints;
+
+	hints.bottlenecks = options->request.bottlenecks;
+	return hints;
 }
 
 uint64_t options_sample_time(const struct options *options)

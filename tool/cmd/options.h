@@ -40,6 +40,7 @@ enum option_id {
 	OPT_TOP,
 	OPT_OUTPUT,
 	/* Each of one command: */
+	OPT_BOTTLENECKS,
 	OPT_BRANCHES,
 	OPT_BUDGET,
 	OPT_BYTES,
@@ -57,6 +58,7 @@ enum option_id {
 	OPT_LINES,
 	OPT_LIST_MODELS,
 	OPT_MAX_SIZE,
+	OPT_OPS,
 	OPT_PERF_COMMAND,
 	OPT_PERFETTO,
 	OPT_PRECISION,
@@ -104,7 +106,7 @@ struct options {
 	const char *input, *event, *output, *dir, *state, *flame, *folded, *progress;
 	const char *until, *perfetto;
 	uint64_t last_ns, every_ns, interval_ns, cooldown_ns, history_ns;
-	uint64_t memory, max_size;
+	uint64_t memory, max_size, operations;
 	int top, repeat, sort, threads, precision, lines, budget;
 	double flops, bytes;
 	bool replace;
@@ -135,6 +137,8 @@ struct option_use {
 #define USE(option, ...) { .id = OPT_##option, ##__VA_ARGS__ } /* then its own help, if any */
 #define FORMATS(more) USE(FORMAT, .choices = 1 << FORMAT_TEXT | 1 << FORMAT_JSON | (more))
 #define COUNTING_OPTIONS USE(LEVEL), USE(FOCUS), USE(USER), USE(KERNEL), USE(SLICE), USE(COUNTERS)
+#define COUNT_BOTTLENECKS \
+	USE(BOTTLENECKS, "also count Intel's bottlenecks view: the slots by what would save them")
 #define FILE_OPTIONS USE(MODEL), USE(SMT), USE(TSC_GHZ)
 #define SAMPLE_OPTIONS \
 	USE(FOR, "sample this long (default: 5s, or until COMMAND ends)"), \
@@ -145,6 +149,9 @@ struct option_use {
 
 /* Whether the user chose CPUs or what to count on them. */
 bool options_have_plan(const struct options *options);
+
+/* How to read what was counted before. */
+struct file_hints options_hints(const struct options *options);
 
 /* For how long lines and profile sample. */
 uint64_t options_sample_time(const struct options *options);

@@ -97,11 +97,12 @@ static int check_scope(const struct query *query, const struct window_sum *windo
 }
 
 static void show(const struct query *query, const struct window_sum *window,
-		 const struct trend *trend, const char *subject)
+		 const struct trend *trend, const struct per_op *per_op, const char *subject)
 {
 	struct show_options style = query->show;
 
 	style.window = window->recorded ? window : NULL;
+	style.per_op = per_op;
 	style.standing = window->standing;
 	style.path = query->spec.path;
 	style.subject = subject && strcmp(subject, "/") != 0 ? subject : NULL;
@@ -155,11 +156,9 @@ static bool follow_cgroup(struct query *query)
 	return true;
 }
 
-static int read_window(struct query *query, struct window_sum *window, struct trend *trend,
-		       char **subject, struct error *err)
+static int measure_somehow(struct query *query, struct window_sum *window, struct trend *trend,
+			   char **subject, struct error *err)
 {
-	if (!query->measuring)
-		return window_sum_read(window, &query->spec, NULL, NULL, err);
 	if (query->spec.collector == COLLECTOR_PERF)
 		follow_cgroup(query);
 	if (!measure(query, window, trend, subject, err))
@@ -174,7 +173,10 @@ static int report_once(struct query *query, struct error *err)
 	struct window_sum window = { 0 };
 	struct trend trend = { 0 };
 	AUTO_FREE char *subject = NULL;
-	int result = read_window(query, &window, &trend, &subject, err);
+	struct per_op per_op = { .window = &window };
+	struct sink runs = { per_op_add, .context = &per_op };
+	int result = query->measuring ? measure_somehow(query, &window, &trend, &subject, err) :
+					window_sum_read(&window, &query->spec, NULL, &runs, err);
 
 	if (!result && query->spec.filter.cgroup) {
 		subject =
@@ -182,8 +184,10 @@ static int report_once(struct query *query, struct error *err)
 		result = subject ? 0 : -1;
 	}
 	result = result ?: check_scope(query, &window, err);
+	per_op_finish(&per_op);
 	if (!result)
-		show(query, &window, &trend, subject);
+		show(query, &window, &trend, &per_op, subject);
+	per_op_free(&per_op);
 	window_sum_free(&window);
 	trend_free(&trend);
 	return result;
@@ -192,14 +196,33 @@ static int report_once(struct query *query, struct error *err)
 struct follower {
 	struct source *source;
 	const struct show_options *show;
+	bool bottlenecks; /* were asked for */
 	bool paused;
 };
+
+static int show_with_bottlenecks(const struct reading *reading, const struct show_options *show,
+				 struct error *err)
+{
+	struct show_options style = *show;
+	struct sum copy = { .all_names = true, .bottlenecks = true };
+	int result =
+		sum_add(&copy, reading, err) ?: reading_require_bottlenecks(&copy.reading, err);
+
+	style.standing = true;
+	if (!result)
+		show_reading(stdout, &copy.reading, &style);
+	sum_clear(&copy);
+	return result;
+}
 
 static int show_interval(const struct interval *interval, void *context, struct error *err)
 {
 	const struct follower *follower = context;
 
-	show_reading(stdout, &interval->reading, follower->show);
+	if (!follower->bottlenecks)
+		show_reading(stdout, &interval->reading, follower->show);
+	else if (show_with_bottlenecks(&interval->reading, follower->show, err))
+		return -1;
 	if (follower->show->format == FORMAT_TEXT)
 		putchar('\n');
 	if (fflush(stdout) || ferror(stdout))
@@ -223,7 +246,7 @@ static int report_every(struct query *query, struct error *err)
 {
 	static char buffer[OUTPUT_BUFFER];
 	struct source_spec *spec = &query->spec;
-	struct follower follower = { .show = &query->show };
+	struct follower follower = { .show = &query->show, .bottlenecks = spec->hints.bottlenecks };
 	struct sink sink = { show_interval, .turn = mention_pause, .context = &follower };
 
 	if (spec->path || query->measuring || spec->when.last_ns || spec->when.at)
@@ -249,7 +272,7 @@ static int run(const struct options *options, struct error *err)
 {
 	struct query query = {
 		.spec = { .path = *options->operands,
-			  .hints = options->hints,
+			  .hints = options_hints(options),
 			  .when = { options->at.nr ? options->at.at[options->at.nr - 1] : NULL,
 				    options->last_ns },
 			  .filter = { options->target.pid, options->target.cgroup },
@@ -281,6 +304,8 @@ const struct command cmd_report = {
 		USE(PER, "a row for each; the last three need 'start --by'", PER_ANY_PART),
 		USE(PID, "only this process; likewise"),
 		USE(CGROUP, "only this path, unit, pod or container; likewise"),
+		USE(BOTTLENECKS, "Intel's bottlenecks view, as far as its events were counted; "
+		    "with --for, count them"),
 		USE(ALL), FORMATS(1 << FORMAT_CSV | 1 << FORMAT_HTML),
 		USE(HEADING, "To measure now instead, which needs no module:"),
 		USE(FOR, "for how long"), USE(CPUS), USE(COLLECTOR), COUNTING_OPTIONS,

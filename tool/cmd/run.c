@@ -25,6 +25,7 @@ struct session {
 	json_t *origin;
 	struct writer *writer;
 	struct window_sum window;
+	struct per_op per_op;
 	struct run run;
 	int status; /* the last run's, from wait() */
 	bool interrupted;
@@ -67,6 +68,8 @@ static int time_command(struct session *session, struct workload *workload, stru
 	set_rusage(run, &before, &after);
 	run->status = WIFSIGNALED(session->status) ? EXIT_SIGNALLED + WTERMSIG(session->status) :
 						     WEXITSTATUS(session->status);
+	/* Nobody knows how far it came otherwise. */
+	run->operations = run->status || session->interrupted ? 0 : session->options->operations;
 	return 0;
 }
 
@@ -79,7 +82,8 @@ static int keep_run(const struct interval *counted, void *context, struct error 
 				     &session->run,
 				     .description = session->origin };
 
-	if (window_sum_add(&interval, &session->window, err))
+	if (window_sum_add(&interval, &session->window, err) ||
+	    per_op_add(&interval, &session->per_op, err))
 		return -1;
 	if (!session->writer)
 		return 0;
@@ -90,7 +94,8 @@ static int keep_run(const struct interval *counted, void *context, struct error 
 static bool insists_on_counters(const struct options *options)
 {
 	return options->collector != COLLECTOR_AUTO || options->given[OPT_LEVEL] ||
-	       options->given[OPT_FOCUS] || options->given[OPT_KERNEL];
+	       options->given[OPT_FOCUS] || options->given[OPT_KERNEL] ||
+	       options->given[OPT_BOTTLENECKS];
 }
 
 /* The first run decides for all, since runs with and without counters do not add up. */
@@ -147,13 +152,16 @@ static int run_all(struct session *session, struct error *err)
 	if (done < repeats)
 		notice("stopping after run %d of %d, which %s", done, repeats,
 		       session->interrupted ? "was interrupted" : "failed");
+	if (session->options->operations && !session->run.operations)
+		notice("run %d did not finish, so it is left out of the figures per operation",
+		       done);
 	return 0;
 }
 
 static int run(const struct options *options, struct error *err)
 {
 	struct show_options show = { options->format, .all = options->given[OPT_ALL] };
-	struct session session = { .options = options };
+	struct session session = { .options = options, .per_op.window = &session.window };
 	int result = 0;
 
 	if (!options->target.command) {
@@ -172,9 +180,12 @@ static int run(const struct options *options, struct error *err)
 	/* Also if they could not be saved: the runs may have taken hours. */
 	if (session.window.sum.nr_added) {
 		window_sum_finish(&session.window, SPAN_ALL);
+		per_op_finish(&session.per_op);
 		show.window = &session.window;
+		show.per_op = &session.per_op;
 		show_reading(stderr, &session.window.sum.reading, &show);
 	}
+	per_op_free(&session.per_op);
 	window_sum_free(&session.window);
 	json_decref(session.origin);
 	if (result && session.status)
@@ -190,13 +201,15 @@ const struct command cmd_run = {
 		"Measures COMMAND and its children, and nothing else. The report goes to standard\n"
 		"error; standard output, signals and the exit status are the command's.\n"
 		"Without counters it still gives times, context switches and page faults, unless\n"
-		"--level, --focus, --kernel or a named --collector asks for counts.\n",
+		"--level, --focus, --kernel, --bottlenecks or a named --collector needs counts.\n",
 	/* clang-format off */
 	.options = OPTIONS(
 		USE(REPEAT, "run it N times, or until it fails; 'diff' then knows the noise"),
+		USE(OPS, "one run does N operations: give time, cycles, instructions and slots "
+		    "for each"),
 		USE(OUTPUT, "save the counts, for 'tmactl report' and 'tmactl diff'"),
 		USE(ALL), FORMATS(1 << FORMAT_CSV | 1 << FORMAT_HTML),
-		USE(COLLECTOR), COUNTING_OPTIONS),
+		USE(COLLECTOR), COUNTING_OPTIONS, COUNT_BOTTLENECKS),
 	/* clang-format on */
 	.runs = RUNS_THE_REST,
 	.run = run,

@@ -9,17 +9,20 @@
 #include "render/text/sections.h"
 #include "source/window_sum.h"
 
-static void print_json(FILE *out, const struct report *report, const struct window_sum *window)
+static void print_json(FILE *out, const struct report *report, const struct text_style *style)
 {
-	json_t *extra = window ? window_json(window) : NULL;
+	json_t *extra = style->window ? window_json(style->window) : NULL;
 
+	if (extra && style->per_op)
+		json_object_set_new(extra, "per_operation", per_op_json(style->per_op));
 	render_json(out, report, extra);
 	json_decref(extra);
 }
 
 /* A table has no place for the times and their gaps, nor for what was left out of a file. */
-static void print_csv(FILE *out, const struct report *report, const struct window_sum *window)
+static void print_csv(FILE *out, const struct report *report, const struct text_style *style)
 {
+	const struct window_sum *window = style->window;
 	struct screen screen = { 0 };
 
 	if (window && out != stderr)
@@ -31,6 +34,8 @@ static void print_csv(FILE *out, const struct report *report, const struct windo
 	render_csv(out, report);
 	if (window)
 		render_csv_runs(out, window);
+	if (style->per_op)
+		render_csv_per_op(out, style->per_op);
 }
 
 /* The timeline is an extra: a page is still worth having without it. */
@@ -56,14 +61,16 @@ void show_reading(FILE *out, const struct reading *reading, const struct show_op
 				    .standing = options->standing,
 				    .window = options->window };
 
+	if (options->per_op && options->per_op->nr_figures)
+		style.per_op = options->per_op;
 	for (int i = 0; i < reading->nr_parts; i++) {
 		breakdown_init(&parts[i], &reading->part[i], options->scope);
 		parts[i].subject = options->subject;
 	}
 	if (options->format == FORMAT_JSON)
-		print_json(out, &report, options->window);
+		print_json(out, &report, &style);
 	else if (options->format == FORMAT_CSV)
-		print_csv(out, &report, options->window);
+		print_csv(out, &report, &style);
 	else if (options->format == FORMAT_HTML)
 		print_html(out, &report, &style, options);
 	else

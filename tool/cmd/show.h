@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "analysis/per_op.h"
 #include "analysis/trend.h"
 #include "cmd/options.h"
 #include "source/window_sum.h"
@@ -17,6 +18,7 @@ struct show_options {
 	const char *subject; /* the short name of the cgroup that was selected, or NULL */
 	bool standing;	     /* the counts are those of "tmactl start" */
 	const struct window_sum *window; /* that they are the sum of, or NULL */
+	const struct per_op *per_op;	 /* of its runs, or NULL */
 
 	/* HTML's timeline: given, or unless @when is NULL, read by trend_read(). */
 	const struct trend *trend;

@@ -18,6 +18,7 @@ static void lay_over(struct standing_options *start, const struct options *optio
 	request->counters = given->counters ?: before.counters;
 	request->by = given->by ?: before.by;
 	request->keys = given->keys ?: before.keys;
+	request->bottlenecks |= before.bottlenecks;
 	if (!given->nr_focus) {
 		request->nr_focus = before.nr_focus;
 		memcpy(request->focus, before.focus, sizeof(request->focus));
@@ -53,7 +54,7 @@ const struct command cmd_start = {
 		 "Has the tma module count until 'tmactl stop'. No process stays behind.\n",
 	/* clang-format off */
 	.options = OPTIONS(
-		USE(CPUS), COUNTING_OPTIONS, USE(BY), USE(KEYS), USE(REPLACE),
+		USE(CPUS), COUNTING_OPTIONS, COUNT_BOTTLENECKS, USE(BY), USE(KEYS), USE(REPLACE),
 		USE(HISTORY, "how far back 'report --last' can go, 0 to 1h (default: 5m)")),
 	/* clang-format on */
 	.run = run,

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/amounts.h"
+#include "analysis/per_op.h"
 #include "render/decimal.h"
 #include "render/render.h"
 #include "util/alloc.h"
@@ -123,5 +123,27 @@ void render_csv_runs(FILE *out, const struct window_sum *window)
 		AUTO_FREE char *reason = xasprintf("no counters: %s", safe);
 
 		put_amount(out, AMOUNT_CYCLES, (struct spread){ 0 }, reason);
+	}
+}
+
+/* An operation may take nanoseconds, for which four decimals would not do. */
+static void put_significant(FILE *out, double number)
+{
+	if (isfinite(number))
+		fprintf(out, "%.9g", number);
+	putc_unlocked(',', out);
+}
+
+void render_csv_per_op(FILE *out, const struct per_op *per_op)
+{
+	fprintf(out, "all,operations,0,%.1f,,,count,,\n", per_op_operations(per_op));
+	for (size_t i = 0; i < per_op->nr_figures; i++) {
+		const struct op_figure *figure = &per_op->figures[i];
+
+		fprintf(out, "all,%s" PER_OP_SUFFIX ",0,", figure->name);
+		put_significant(out, figure->value);
+		put_significant(out, figure->error);
+		fprintf(out, ",%s,,", figure->unit);
+		put_field(out, figure->reason, '\n');
 	}
 }

@@ -21,6 +21,7 @@ struct diff;
 struct findings;
 struct gate;
 struct lines;
+struct per_op;
 struct profile;
 struct profile_changes;
 struct roofline;
@@ -37,6 +38,7 @@ struct text_style {
 	bool colour;
 	bool standing; /* the counts are those of "tmactl start", which the next step then names */
 	const struct window_sum *window; /* that they are the sum of, or NULL */
+	const struct per_op *per_op;	 /* of its runs; NULL if they have no operations */
 };
 
 /* Whether @out is a terminal that wants colour. */
@@ -53,9 +55,11 @@ json_t *leaders_json(const struct model *model, const struct leaders *leaders);
 void render_csv(FILE *out, const struct report *report);
 /* More lines for that table: the amounts of the window's runs, if it has any. */
 void render_csv_runs(FILE *out, const struct window_sum *window);
+void render_csv_per_op(FILE *out, const struct per_op *per_op);
 
 /* The members "window" and, where they apply, "host", "command", "runs" and "no_counters". */
 json_t *window_json(const struct window_sum *window);
+json_t *per_op_json(const struct per_op *per_op);
 
 /* A page is one file, which has no script and loads nothing. A trend may be empty. */
 void render_html(FILE *out, const struct report *report, const struct text_style *style,

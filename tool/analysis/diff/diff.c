@@ -26,6 +26,11 @@ static struct change change_of(double before, double after, double noise)
 	return change;
 }
 
+bool change_has_value(const struct change *change)
+{
+	return !isnan(change->value[BEFORE]) || !isnan(change->value[AFTER]);
+}
+
 double change_percent(const struct change *change, double delta)
 {
 	return change->value[BEFORE] ? 100 * delta / fabs(change->value[BEFORE]) : NAN;
@@ -78,12 +83,12 @@ static void add_node(const struct diff *diff, struct pairing *pairing,
 	}
 }
 
-/* Not by an alias, which may be another model's name for something else. */
+/* Only a bottleneck by an alias, which elsewhere may be a model's name for something else. */
 static const struct model_node *namesake(const struct model *model, const struct model_node *node)
 {
 	const struct model_node *found = model_find_node(model, node->name);
 
-	return found && !strcmp(found->name, node->name) ? found : NULL;
+	return found && (node->in_bottlenecks || !strcmp(found->name, node->name)) ? found : NULL;
 }
 
 static void warn_of_formulas(struct diff *diff, const int part[NR_SIDES])
@@ -198,6 +203,57 @@ static void compare_amounts(struct diff *diff)
 	}
 }
 
+const struct op_change *diff_find_per_op(const struct diff *diff, const char *name)
+{
+	for (size_t i = 0; i < diff->nr_per_op; i++)
+		if (!strcmp(diff->per_op[i].figure->name, name))
+			return &diff->per_op[i];
+	return NULL;
+}
+
+/* Slots are an amount, so only repeated runs tell their noise; counting them may add to it. */
+static void add_per_op(struct diff *diff, const struct op_figure *figure)
+{
+	static const struct op_figure none = { .value = NAN };
+	const struct op_figure *of[NR_SIDES];
+	double noise;
+
+	for (int s = 0; s < NR_SIDES; s++) {
+		of[s] = per_op_find(&diff->side[s]->per_op, figure->name);
+		if (!of[s] || strcmp(of[s]->unit, figure->unit) != 0)
+			of[s] = &none;
+	}
+	noise = spread_noise(&of[BEFORE]->spread, &of[AFTER]->spread);
+	if (!isnan(noise))
+		noise = fmax(noise, hypot(of[BEFORE]->measuring_error, of[AFTER]->measuring_error));
+	*APPEND(diff->per_op, diff->nr_per_op) =
+		(struct op_change){ figure, change_of(of[BEFORE]->value, of[AFTER]->value, noise) };
+}
+
+static void compare_per_op(struct diff *diff)
+{
+	double before = per_op_operations(&diff->side[BEFORE]->per_op);
+	double after = per_op_operations(&diff->side[AFTER]->per_op);
+
+	for (int s = NR_SIDES; s--;) {
+		const struct per_op *own = &diff->side[s]->per_op;
+
+		for (size_t i = 0; i < own->nr_figures; i++)
+			if (!diff_find_per_op(diff, own->figures[i].name))
+				add_per_op(diff, &own->figures[i]);
+	}
+	if (isnan(before) != isnan(after))
+		notes_add(&diff->warnings,
+			  "The operations %s are not known, so nothing is compared for each. "
+			  "Measure that side with 'tmactl run --ops N'.",
+			  isnan(before) ? "before" : "after");
+	else if (fabs(after - before) > 0)
+		notes_add(&diff->warnings,
+			  "A run did %.0f operations before, and %.0f after: go by the figures "
+			  "per operation, and not by the totals.",
+			  before, after);
+}
+
 static void warn_of_failure(struct diff *diff, int s)
 {
 	const struct window_sum *window = diff->side[s]->window;
@@ -218,6 +274,7 @@ void diff_init(struct diff *diff, const struct side *before, const struct side *
 		!window_sum_no_counters(before->window) && !window_sum_no_counters(after->window);
 	pair_core_types(diff);
 	compare_amounts(diff);
+	compare_per_op(diff);
 	warn_of_failure(diff, BEFORE);
 	warn_of_failure(diff, AFTER);
 }
@@ -226,6 +283,7 @@ void diff_free(struct diff *diff)
 {
 	for (int i = 0; i < diff->nr_pairings; i++)
 		free(diff->pairings[i].nodes);
+	free(diff->per_op);
 	notes_free(&diff->warnings);
 }
 
@@ -248,6 +306,13 @@ const char *pairing_bottleneck(const struct pairing *pairing, int side)
 	return node == MODEL_NONE ? NULL : pairing->counts[side]->model->nodes[node].name;
 }
 
+static const char *why_absent(const struct model *model, const struct model_node *node)
+{
+	if (node->in_bottlenecks && !model_has_bottlenecks(model))
+		return "it was not measured with --bottlenecks";
+	return "its CPU model has no such node";
+}
+
 const char *pairing_reason(const struct pairing *pairing, const struct node_change *node,
 			   char buffer[REASON_SIZE])
 {
@@ -257,9 +322,10 @@ const char *pairing_reason(const struct pairing *pairing, const struct node_chan
 		if (!isnan(node->change.value[s]))
 			continue;
 		snprintf(buffer, REASON_SIZE, "%s: %.480s", s == BEFORE ? "before" : "after",
-			 node->node[s] ? row_reason(pairing->counts[s], pairing->whole[s],
-						    node->node[s]->index, reason) :
-					 "its CPU model has no such node");
+			 node->node[s] ?
+				 row_reason(pairing->counts[s], pairing->whole[s],
+					    node->node[s]->index, reason) :
+				 why_absent(pairing->counts[s]->model, node_change_node(node)));
 		return buffer;
 	}
 	return have_same_unit(node) ? NULL : "the two CPU models give it in different units";

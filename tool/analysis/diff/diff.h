@@ -34,12 +34,19 @@ struct node_change {
 	struct change change;
 };
 
+/* A figure per operation. */
+struct op_change {
+	const struct op_figure *figure; /* the later side's, if that has it */
+	struct change change;
+};
+
 /* Two core types that answer to each other: the only ones, but on a hybrid CPU. */
 struct pairing {
 	const struct counts *counts[NR_SIDES];
 	const struct row *whole[NR_SIDES];
 	struct verdict verdict[NR_SIDES];
-	/* The later tree in pre-order, with its info metrics; then what only the earlier has. */
+	/* The later tree in pre-order, with its info metrics and bottlenecks; then what only the
+	 * earlier has. */
 	struct node_change *nodes;
 	size_t nr_nodes;
 };
@@ -49,6 +56,8 @@ struct diff {
 	bool per_second; /* cycles and instructions are, since a side is only a window of time */
 	bool counted;	 /* both sides had counters; otherwise no node has a change */
 	struct change amounts[NR_AMOUNTS];
+	struct op_change *per_op; /* none unless a side has operations */
+	size_t nr_per_op;
 	struct pairing pairings[READING_MAX_PARTS];
 	int nr_pairings;
 	struct notes warnings; /* sentences on why the two may not be comparable */
@@ -57,6 +66,9 @@ struct diff {
 /* The sides must outlive @diff. */
 void diff_init(struct diff *diff, const struct side *before, const struct side *after);
 void diff_free(struct diff *diff);
+
+/* By the figure's name; NULL if neither side has it. */
+const struct op_change *diff_find_per_op(const struct diff *diff, const char *name);
 
 /* The node on either side, the later first. */
 const struct model_node *node_change_node(const struct node_change *node);
@@ -68,6 +80,8 @@ const char *pairing_bottleneck(const struct pairing *pairing, int side);
 const char *pairing_reason(const struct pairing *pairing, const struct node_change *node,
 			   char buffer[REASON_SIZE]);
 
+/* On either side. */
+bool change_has_value(const struct change *change);
 /* The delta in percent of the earlier value; NaN if that is zero. */
 double change_percent(const struct change *change, double delta);
 

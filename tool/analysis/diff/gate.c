@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "util/alloc.h"
+
 static const struct change no_change = { .delta = NAN };
 
 static int amount_named(const char *name)
@@ -16,11 +18,21 @@ static int amount_named(const char *name)
 	return -1;
 }
 
+/* The length of the figure's name in "cycles_per_op" and the like; else 0. */
+static int per_op_length(const char *name)
+{
+	int length = (int)strlen(name) - (int)strlen(PER_OP_SUFFIX);
+
+	return length > 0 && !strcmp(name + length, PER_OP_SUFFIX) ? length : 0;
+}
+
 /* Switches and faults may be few or none, of which a percentage says little. */
 static bool needs_percent(const char *name)
 {
 	int amount = amount_named(name);
 
+	if (per_op_length(name))
+		return true;
 	return amount >= 0 && (amount_kinds[amount].in_seconds || amount_needs_counters(amount));
 }
 
@@ -98,6 +110,26 @@ static void judge_amount(struct gate *gate, const struct diff *diff, int amount)
 		      isnan(change->delta) ? "one side does not have it" : NULL);
 }
 
+static int judge_per_op(struct gate *gate, const struct diff *diff, struct error *err)
+{
+	const char *name = gate->comparison.name;
+	AUTO_FREE char *figure = xasprintf("%.*s", per_op_length(name), name);
+	const struct op_change *found = diff_find_per_op(diff, figure);
+
+	if (!diff->nr_per_op) {
+		judge(gate, name, &no_change, "", "neither side is of 'tmactl run --ops N'");
+	} else if (found) {
+		judge(gate, name, &found->change, "",
+		      isnan(found->change.delta) ? "one side does not have it" : NULL);
+	} else {
+		fail_usage(err, "there is no figure per operation '%s'", figure);
+		return remedy(err,
+			      "There are time, cpu_time, cycles, instructions and the nodes of\n"
+			      "level 1, as in 'tma_backend_bound" PER_OP_SUFFIX ">+5%%'.");
+	}
+	return 0;
+}
+
 /* Unlike an idle core type, one whose counts cannot be true may hide a failure. */
 static bool is_withheld(const struct pairing *pairing, const struct node_change *node)
 {
@@ -117,6 +149,8 @@ int gate_judge(struct gate *gate, const struct diff *diff, struct error *err)
 	const char *name = gate->comparison.name;
 	char reason[REASON_SIZE], doubt[REASON_SIZE] = "";
 
+	if (per_op_length(name))
+		return judge_per_op(gate, diff, err);
 	if (amount_named(name) >= 0) {
 		judge_amount(gate, diff, amount_named(name));
 		return 0;
@@ -127,7 +161,7 @@ int gate_judge(struct gate *gate, const struct diff *diff, struct error *err)
 
 		if (!node)
 			continue;
-		if (node->level && gate->comparison.has_percent) {
+		if (model_node_is_share(node) && gate->comparison.has_percent) {
 			fail_usage(err, "a node's change is in points, not percent: '%.100s'",
 				   gate->text);
 			return remedy(
@@ -135,7 +169,7 @@ int gate_judge(struct gate *gate, const struct diff *diff, struct error *err)
 				"Leave the %% out: from 20%% to 25%% is +5. Amounts such as time,\n"
 				"cpu_time, context_switches and faults do take percent.");
 		}
-		judge(gate, node->name, &found->change, node->level ? " points" : "",
+		judge(gate, node->name, &found->change, model_node_is_share(node) ? " points" : "",
 		      pairing_reason(&diff->pairings[i], found, reason));
 		if (is_withheld(&diff->pairings[i], found))
 			pairing_reason(&diff->pairings[i], found, doubt);

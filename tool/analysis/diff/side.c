@@ -10,34 +10,33 @@
 #include "topdown/tree/tree.h"
 #include "util/alloc.h"
 
-static double total_of(const struct reading *reading, const struct rows *wholes, enum amount amount)
-{
-	bool any_busy = false;
-	double total = 0;
-
-	for (int i = 0; i < reading->nr_parts; i++) {
-		const struct model *model = reading->part[i].model;
-		int event = amount == AMOUNT_CYCLES ? model->cycles : model->instructions;
-
-		if (wholes[i].at->idle)
-			continue;
-		any_busy = true;
-		total += event == MODEL_NONE ? NAN : wholes[i].at->totals[event];
-	}
-	return any_busy ? total : NAN;
-}
-
 static void forget_runs(struct side *side)
 {
 	for (int i = 0; i < READING_MAX_PARTS; i++) {
 		free(side->spreads[i]);
 		side->spreads[i] = NULL;
+		side->nr_spreads[i] = 0;
 	}
 	memset(side->amount_spreads, 0, sizeof(side->amount_spreads));
 }
 
-int side_add(const struct interval *interval, void *context,
-	     struct error *err __attribute__((unused)))
+/* By the model of the sum, which may have bottlenecks that the run's own lacks. */
+static struct rows spread_nodes(struct side *side, const struct reading *reading, int part)
+{
+	struct counts run = reading->part[part];
+	struct rows whole;
+
+	run.model = side->window->sum.reading.part[part].model;
+	run.planned = NULL;
+	whole = tree_rows_of(&run, SCOPE_ALL);
+	while (side->nr_spreads[part] < run.model->nr_values)
+		*APPEND(side->spreads[part], side->nr_spreads[part]) = (struct spread){ 0 };
+	for (int node = 0; node < run.model->nr_values; node++)
+		spread_add(&side->spreads[part][node], whole.at->values[node].value);
+	return whole;
+}
+
+int side_add(const struct interval *interval, void *context, struct error *err)
 {
 	const struct reading *reading = &interval->reading;
 	struct rows wholes[READING_MAX_PARTS];
@@ -45,21 +44,17 @@ int side_add(const struct interval *interval, void *context,
 
 	if (side->window->sum.nr_added == 1)
 		forget_runs(side);
+	if (per_op_add(interval, &side->per_op, err))
+		return -1;
 	if (!interval->run)
 		return 0;
-	for (int i = 0; i < reading->nr_parts; i++) {
-		int nr_values = reading->part[i].model->nr_values;
-
-		wholes[i] = tree_rows_of(&reading->part[i], SCOPE_ALL);
-		if (!side->spreads[i])
-			side->spreads[i] = xcalloc(nr_values, sizeof(*side->spreads[i]));
-		for (int node = 0; node < nr_values; node++)
-			spread_add(&side->spreads[i][node], wholes[i].at->values[node].value);
-	}
+	for (int i = 0; i < reading->nr_parts; i++)
+		wholes[i] = spread_nodes(side, reading, i);
 	for (int amount = 0; amount < NR_AMOUNTS; amount++)
 		spread_add(&side->amount_spreads[amount],
-			   amount_needs_counters(amount) ? total_of(reading, wholes, amount) :
-							   amount_of_run(interval->run, amount));
+			   amount_needs_counters(amount) ?
+				   amount_of_counts(reading, wholes, amount) :
+				   amount_of_run(interval->run, amount));
 	for (int i = 0; i < reading->nr_parts; i++)
 		rows_free(&wholes[i]);
 	return 0;
@@ -71,10 +66,11 @@ void side_finish(struct side *side)
 
 	for (int i = 0; i < reading->nr_parts; i++)
 		side->wholes[i] = tree_rows_of(&reading->part[i], SCOPE_ALL);
+	per_op_finish(&side->per_op);
 	side->amounts[AMOUNT_TIME] = reading->part[0].seconds > 0 ? reading->part[0].seconds : NAN;
 	for (int amount = AMOUNT_CYCLES; amount < NR_AMOUNTS; amount++)
 		side->amounts[amount] = amount_needs_counters(amount) ?
-						total_of(reading, side->wholes, amount) :
+						amount_of_counts(reading, side->wholes, amount) :
 						NAN;
 	for (int amount = 0; amount < NR_AMOUNTS; amount++)
 		if (side->amount_spreads[amount].nr)
@@ -84,6 +80,7 @@ void side_finish(struct side *side)
 void side_free(struct side *side)
 {
 	forget_runs(side);
+	per_op_free(&side->per_op);
 	for (int i = 0; i < READING_MAX_PARTS; i++)
 		rows_free(&side->wholes[i]);
 }

@@ -4,6 +4,7 @@
 #define ANALYSIS_DIFF_SIDE_H
 
 #include "analysis/amounts.h"
+#include "analysis/per_op.h"
 #include "source/window_sum.h"
 #include "topdown/tree/tree.h"
 #include "util/noise.h"
@@ -18,6 +19,8 @@ struct side {
 
 	struct spread amount_spreads[NR_AMOUNTS];
 	struct spread *spreads[READING_MAX_PARTS]; /* by node; NULL without runs */
+	int nr_spreads[READING_MAX_PARTS];
+	struct per_op per_op;
 };
 
 /* Takes in one interval of side->window, after window_sum_add() has. @context is the side. */

@@ -27,6 +27,24 @@ static void open_line(FILE *out, const struct change *change, const char *name, 
 		change->significance == CHANGE_REAL ? " over" : "", level, name);
 }
 
+static void put_percent(FILE *out, const struct change *change)
+{
+	put_number(out, "", "+", change_percent(change, change->delta), 1, "%");
+	put_number(out, " small", "&plusmn;", change_percent(change, change->noise), 1, "%");
+}
+
+static void put_per_op(FILE *out, const struct op_change *op)
+{
+	open_line(out, &op->change, diff_per_op_name(op).text, 0);
+	for (int s = 0; s < NR_SIDES; s++)
+		fprintf(out, "<span class=\"figure\">%s</span> ",
+			isnan(op->change.value[s]) ?
+				"&ndash;" :
+				cell_per_op(op->figure, op->change.value[s]).text);
+	put_percent(out, &op->change);
+	fputs("</div>\n", out);
+}
+
 static void put_amount(FILE *out, const struct diff *diff, enum amount amount)
 {
 	const struct change *change = &diff->amounts[amount];
@@ -35,11 +53,8 @@ static void put_amount(FILE *out, const struct diff *diff, enum amount amount)
 	for (int s = 0; s < NR_SIDES; s++)
 		fprintf(out, "<span class=\"figure\">%s</span> ",
 			isnan(change->value[s]) ? "&ndash;" : diff_amount(diff, amount, s).text);
-	if (amount != AMOUNT_TIME || !diff->per_second) {
-		put_number(out, "", "+", change_percent(change, change->delta), 1, "%");
-		put_number(out, " small", "&plusmn;", change_percent(change, change->noise), 1,
-			   "%");
-	}
+	if (amount != AMOUNT_TIME || !diff->per_second)
+		put_percent(out, change);
 	fputs("</div>\n", out);
 }
 
@@ -48,6 +63,9 @@ static void put_amounts(FILE *out, const struct diff *diff)
 	for (int i = 0; i < NR_AMOUNTS; i++)
 		if (diff_shows_amount(diff, i))
 			put_amount(out, diff, i);
+	for (size_t i = 0; i < diff->nr_per_op; i++)
+		if (change_has_value(&diff->per_op[i].change))
+			put_per_op(out, &diff->per_op[i]);
 }
 
 static void put_bars(FILE *out, const struct pairing *pairing, const struct node_change *node)
@@ -69,7 +87,7 @@ static void put_bars(FILE *out, const struct pairing *pairing, const struct node
 static void put_node(FILE *out, const struct pairing *pairing, const struct node_change *node)
 {
 	const struct model_node *own = node_change_node(node);
-	bool percent = own->level || own->unit == MODEL_UNIT_PERCENT;
+	bool percent = model_node_is_share(own) || own->unit == MODEL_UNIT_PERCENT;
 	int decimals = percent ? 1 : 2;
 
 	open_line(out, &node->change, own->name, own->level ? own->level - 1 : 0);
@@ -77,14 +95,15 @@ static void put_node(FILE *out, const struct pairing *pairing, const struct node
 		put_number(out, "", "", node->change.value[s], decimals, percent ? "%" : "");
 	put_number(out, "", "+", node->change.delta, decimals, "");
 	put_number(out, " small", "&plusmn;", node->change.noise, decimals, "");
-	if (own->level)
+	if (model_node_is_share(own))
 		put_bars(out, pairing, node);
 	fputs("</div>\n", out);
 }
 
-static void open_table(FILE *out)
+static void open_table(FILE *out, const char *class)
 {
-	fputs("<div class=\"wide\"><div class=\"changes\">\n<div class=\"line head\">"
+	fprintf(out, "<div class=\"wide\"><div class=\"%s\">\n", class);
+	fputs("<div class=\"line head\">"
 	      "<span>Bold exceeds the noise (95%).</span><span class=\"figure\">before</span>"
 	      "<span class=\"figure\">after</span><span class=\"figure\">change</span>"
 	      "<span class=\"figure\">noise</span></div>\n",
@@ -95,9 +114,19 @@ static void put_nodes(FILE *out, const struct pairing *pairing, bool all)
 {
 	AUTO_FREE bool *shown = diff_choose_nodes(pairing, all);
 
-	open_table(out);
+	open_table(out, "changes");
 	for (size_t i = 0; i < pairing->nr_nodes; i++)
 		if (shown[i])
+			put_node(out, pairing, &pairing->nodes[i]);
+	fputs("</div></div>\n", out);
+}
+
+static void put_bottlenecks(FILE *out, const struct pairing *pairing)
+{
+	page_heading(out, "Bottlenecks", "changes in points of the slots");
+	open_table(out, "changes view");
+	for (size_t i = 0; i < pairing->nr_nodes; i++)
+		if (node_change_node(&pairing->nodes[i])->in_bottlenecks)
 			put_node(out, pairing, &pairing->nodes[i]);
 	fputs("</div></div>\n", out);
 }
@@ -121,14 +150,16 @@ static void put_pairing(FILE *out, const struct diff *diff, const struct pairing
 	if (diff->nr_pairings > 1)
 		page_heading(out, pairing->whole[AFTER]->scope.name, NULL);
 	put_level_1(out, pairing);
-	open_table(out);
+	open_table(out, "changes");
 	if (pairing == diff->pairings)
 		put_amounts(out, diff);
 	for (const struct node_change *node = pairing->nodes;
 	     node < pairing->nodes + pairing->nr_nodes; node++)
-		if (!node_change_node(node)->level && !isnan(node->change.delta))
+		if (!model_node_is_share(node_change_node(node)) && !isnan(node->change.delta))
 			put_node(out, pairing, node);
 	fputs("</div></div>\n", out);
+	if (diff_shows_bottlenecks(pairing))
+		put_bottlenecks(out, pairing);
 	page_heading(out, "Tree", "changes in points; the paler bar is before");
 	put_nodes(out, pairing, false);
 	fputs("<details><summary class=\"small\">+ Every node that has a value</summary>\n", out);
@@ -155,7 +186,7 @@ void render_diff_html(FILE *out, const struct diff *diff, const struct trend *tr
 		for (int i = 0; i < diff->nr_pairings; i++)
 			put_pairing(out, diff, &diff->pairings[i], trend);
 	} else {
-		open_table(out);
+		open_table(out, "changes");
 		put_amounts(out, diff);
 		fputs("</div></div>\n", out);
 	}

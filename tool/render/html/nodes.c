@@ -1,20 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tree that folds, and the table of rows. */
+/* The tree that folds, the bottlenecks view, and the table of rows. */
 #include <math.h>
 #include <string.h>
 
 #include "render/html/page.h"
-#include "render/words.h"
+#include "render/text/sections.h"
 #include "util/alloc.h"
 
 static void put_remarks(FILE *out, const struct model_node *node, const struct value *value,
 			bool bottleneck)
 {
+	double speedup = node->in_bottlenecks ? bottleneck_speedup(node, value) : NAN;
+
 	fprintf(out, "<span class=\"small\">%s%s%s%s%s%s</span>",
 		bottleneck ? "<span class=\"tag\">bottleneck</span> " : "",
-		model_unit_text(node->unit), value->clamped ? ", clamped" : "",
-		value->simplified ? ", simplified" : "", value->of_core ? ", whole core" : "",
-		value->printed ? ", as printed" : "");
+		isnan(speedup) ?
+			model_unit_text(node->unit) :
+			cell_format("at most %s as fast without it", cell_speedup(speedup).text)
+				.text,
+		value->clamped ? ", clamped" : "", value->simplified ? ", simplified" : "",
+		value->of_core ? ", whole core" : "", value->printed ? ", as printed" : "");
 }
 
 static void put_value(FILE *out, const struct breakdown *breakdown, const struct row *row, int node,
@@ -62,7 +67,8 @@ static void put_node(FILE *out, const struct breakdown *breakdown, const struct 
 
 	fprintf(out, "<%s class=\"line%s%s\"><span class=\"name\" style=\"--level:%d\" title=\"",
 		tag, verdict_flags(breakdown->model, row, node->index) ? " over" : "",
-		row->values[node->index].state == VALUE_OK ? "" : " missing", node->level - 1);
+		row->values[node->index].state == VALUE_OK ? "" : " missing",
+		node->level ? node->level - 1 : 0);
 	page_text(out, node->description);
 	fprintf(out, "\">%s</span> ", node->name);
 	put_value(out, breakdown, row, node->index, bottleneck);
@@ -89,6 +95,18 @@ void page_tree(FILE *out, const struct breakdown *breakdown, const struct row *r
 		for (int level = node->level; level > next_level; level--)
 			fputs("</details>\n", out);
 	}
+	fputs("</div></div>\n", out);
+}
+
+void page_bottlenecks(FILE *out, const struct breakdown *breakdown, const struct bottlenecks *view)
+{
+	fputs("<div class=\"wide\"><div class=\"tree view\">\n<div class=\"line head\">"
+	      "<span>Bold is over threshold; point for meanings.</span>"
+	      "<span class=\"figure\">slots</span><span class=\"figure\">95% CI</span>"
+	      "<span>0 to 100%</span></div>\n",
+	      out);
+	for (int i = 0; i < view->nr; i++)
+		put_node(out, breakdown, breakdown->whole, view->at[i].node, false);
 	fputs("</div></div>\n", out);
 }
 

@@ -5,6 +5,7 @@
 
 #include "analysis/trend.h"
 #include "render/text/screen.h"
+#include "topdown/tree/bottlenecks.h"
 #include "topdown/tree/breakdown.h"
 
 /* The width of every picture's own coordinates, and what its labels take of that. */
@@ -34,6 +35,9 @@ void page_bar(FILE *out, const struct model *model, int node, double percent);
 
 /* Every node of @row, opened along those over threshold, or with @all everywhere. */
 void page_tree(FILE *out, const struct breakdown *breakdown, const struct row *row, bool all);
+
+/* A line for each of the bottlenecks in @view, which is that of the whole. */
+void page_bottlenecks(FILE *out, const struct breakdown *breakdown, const struct bottlenecks *view);
 
 /* A line for each of the breakdown's rows, which opens to that row's findings. */
 void page_rows(FILE *out, const struct breakdown *breakdown);

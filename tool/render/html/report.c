@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page of "tmactl report". */
+#include <stdlib.h>
+
 #include "render/html/page.h"
 #include "render/text/sections.h"
 #include "source/window_sum.h"
@@ -22,9 +24,26 @@ static void put_summary(FILE *out, const struct breakdown *breakdown,
 	section_vitals(&screen, breakdown, breakdown->whole, false);
 	if (style->window)
 		section_window(&screen, style->window, style->all);
+	section_per_op(&screen, style->per_op);
 	section_notes(&screen, breakdown);
 	section_next(&screen, breakdown, style->standing);
 	page_screen(out, &screen);
+}
+
+static void put_bottlenecks(FILE *out, const struct breakdown *breakdown,
+			    const struct text_style *style)
+{
+	struct bottlenecks view = bottlenecks_of(breakdown->model, breakdown->whole);
+	struct text_style brief = { .standing = style->standing };
+	struct screen screen = { 0 };
+
+	page_heading(out, "Bottlenecks", "the slots by what would save them");
+	section_bottleneck_headline(&screen, &view);
+	page_screen(out, &screen);
+	page_bottlenecks(out, breakdown, &view);
+	section_bottleneck_remarks(&screen, breakdown, &view, &brief);
+	page_screen(out, &screen);
+	free(view.at);
 }
 
 void page_pictures(FILE *out, const struct breakdown *breakdown, const struct trend *trend,
@@ -47,6 +66,8 @@ static void put_parts(FILE *out, const struct report *report, const struct text_
 		if (report->nr_parts > 1)
 			page_heading(out, breakdown->whole->scope.name, NULL);
 		put_summary(out, breakdown, style);
+		if (model_has_bottlenecks(breakdown->model))
+			put_bottlenecks(out, breakdown, style);
 		if (breakdown->rows.nr) {
 			page_heading(out, "Rows", NULL);
 			page_rows(out, breakdown);
@@ -62,7 +83,7 @@ void render_html(FILE *out, const struct report *report, const struct text_style
 
 	page_open(out, "tmactl report");
 	if (window_sum_no_counters(style->window)) {
-		section_uncounted(&screen, style->window);
+		section_uncounted(&screen, style);
 		page_screen(out, &screen);
 	} else {
 		put_parts(out, report, style, trend);

@@ -12,6 +12,7 @@
 #include "render/render.h"
 #include "render/words.h"
 #include "topdown/model/printed.h"
+#include "topdown/tree/bottlenecks.h"
 #include "util/alloc.h"
 #include "util/json.h"
 
@@ -197,6 +198,19 @@ static void put_row_head(FILE *out, const struct breakdown *part, const struct r
 		put_comparison(out, part, &verdict);
 }
 
+static void put_bottlenecks(FILE *out, const struct model *model, struct values_writer *values,
+			    const struct row *row)
+{
+	fputs_unlocked("}, \"bottlenecks\": {", out);
+	values_write(values, out, row, model->first_bottleneck, model->nr_values);
+	fputs_unlocked("}, \"max_speedups\": {", out);
+	for (int i = model->first_bottleneck; i < model->nr_values; i++) {
+		put_word(out, i > model->first_bottleneck ? ", " : "", model->nodes[i].name);
+		fputs_unlocked(": ", out);
+		put_rounded(out, bottleneck_speedup(&model->nodes[i], &row->values[i]));
+	}
+}
+
 static void put_row(FILE *out, const struct breakdown *part, struct values_writer *values,
 		    const struct row *row, bool first)
 {
@@ -205,7 +219,9 @@ static void put_row(FILE *out, const struct breakdown *part, struct values_write
 	fputs_unlocked(", \"metrics\": {", out);
 	values_write(values, out, row, 0, part->model->nr_nodes);
 	fputs_unlocked("}, \"info\": {", out);
-	values_write(values, out, row, part->model->nr_nodes, part->model->nr_values);
+	values_write(values, out, row, part->model->nr_nodes, part->model->first_bottleneck);
+	if (model_has_bottlenecks(part->model))
+		put_bottlenecks(out, part->model, values, row);
 	fputs_unlocked("}}", out);
 }
 

@@ -63,12 +63,14 @@ static json_t *collection_json(const struct status_view *view)
 
 	for (size_t i = 0; i < view->cache->nr_own; i++)
 		json_array_append_new(cache, plan_json(view, &view->cache->entries[i].plan));
-	return json_pack(
-		"{s:s, s:b, s:f, s:f, s:o, s:o, s:o, s:o}", "model", model->name, "smt", model->smt,
-		"started", view->module->epoch + (double)view->collection->started / 1e9, "seconds",
-		(double)view->collection->running_ns / 1e9, "cpus",
-		json_of_cpus(&view->cache->cpus), "offline", json_of_cpus(&view->cpus.offline),
-		"waiting", json_of_cpus(&view->cpus.waiting), "plans", cache);
+	return json_pack("{s:s, s:b, s:f, s:f, s:o, s:o, s:o, s:o, s:o*}", "model", model->name,
+			 "smt", model->smt, "started",
+			 view->module->epoch + (double)view->collection->started / 1e9, "seconds",
+			 (double)view->collection->running_ns / 1e9, "cpus",
+			 json_of_cpus(&view->cache->cpus), "offline",
+			 json_of_cpus(&view->cpus.offline), "waiting",
+			 json_of_cpus(&view->cpus.waiting), "plans", cache, "bottlenecks",
+			 model_has_bottlenecks(model) ? json_true() : NULL);
 }
 
 void render_status_json(const struct status_view *view)

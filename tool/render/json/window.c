@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A report's times, gaps and runs as JSON. */
-#include "analysis/amounts.h"
+/* A report's times, gaps, runs and figures per operation as JSON. */
+#include "analysis/per_op.h"
 #include "render/render.h"
 #include "source/recording/description.h"
 #include "source/window_sum.h"
@@ -30,6 +30,8 @@ static json_t *run_json(const struct run *run)
 
 	for (int i = AMOUNT_SWITCHES; i <= AMOUNT_MAJOR_FAULTS; i++)
 		json_object_set_new(json, amount_kinds[i].name, count_json(run, i));
+	if (run->operations)
+		json_object_set_new(json, "operations", json_integer((json_int_t)run->operations));
 	return json;
 }
 
@@ -65,4 +67,20 @@ json_t *window_json(const struct window_sum *window)
 			 description_text(window->description, "host"), "command",
 			 json_object_get(window->description, "command"), "runs", runs_json(window),
 			 "no_counters", no_counters_json(window));
+}
+
+json_t *per_op_json(const struct per_op *per_op)
+{
+	json_t *json = json_object();
+
+	for (size_t i = 0; i < per_op->nr_figures; i++) {
+		const struct op_figure *figure = &per_op->figures[i];
+
+		json_object_set_new(json, figure->name,
+				    json_pack("{s:o, s:o, s:s, s:s*}", "value",
+					      json_of_number(figure->value), "error",
+					      json_of_number(figure->error), "unit", figure->unit,
+					      "reason", figure->reason[0] ? figure->reason : NULL));
+	}
+	return json;
 }

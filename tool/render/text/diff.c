@@ -8,12 +8,14 @@
 #include "util/escape.h"
 
 #define NAME_WIDTH 35
+#define BOTTLENECK_WIDTH 42
 #define ROW_FORMAT "%c %*s%-*s %8s %8s %8s %8s %s"
 /* The least change, in points, for which a node under threshold gets a line. */
 #define WORTH_A_LINE 1.0
 
 struct line {
 	int indent;
+	int name_width; /* 0 for the usual */
 	const char *name;
 	struct cell value[NR_SIDES], delta, noise;
 	enum significance significance;
@@ -25,7 +27,8 @@ static void put_line(struct screen *screen, const struct line *line)
 	bool real = line->significance == CHANGE_REAL;
 
 	screen_line(screen, RANK_ALWAYS, real ? INK_WARNING : INK_PLAIN, ROW_FORMAT,
-		    real ? '!' : ' ', line->indent, "", NAME_WIDTH - line->indent, line->name,
+		    real ? '!' : ' ', line->indent, "",
+		    (line->name_width ?: NAME_WIDTH) - line->indent, line->name,
 		    line->value[BEFORE].text, line->value[AFTER].text, line->delta.text,
 		    line->noise.text, line->remark ?: "");
 }
@@ -61,9 +64,7 @@ static void put_change(struct line *line, const struct change *change, bool rela
 
 bool diff_shows_amount(const struct diff *diff, enum amount amount)
 {
-	const double *value = diff->amounts[amount].value;
-
-	if (!isnan(value[BEFORE]) || !isnan(value[AFTER]))
+	if (change_has_value(&diff->amounts[amount]))
 		return true;
 	return diff->counted && !amount_is_rusage(amount);
 }
@@ -98,6 +99,33 @@ static void put_amount(struct screen *screen, const struct diff *diff, enum amou
 	put_line(screen, &line);
 }
 
+struct cell diff_per_op_name(const struct op_change *op)
+{
+	if (op->figure->is_node)
+		return cell_format("%s %s per op", op->figure->name + strlen("tma_"),
+				   op->figure->unit);
+	return cell_format("%s per op", op->figure->name);
+}
+
+static void put_per_op(struct screen *screen, const struct op_change *op)
+{
+	struct cell name = diff_per_op_name(op);
+	struct line line = { .name = name.text };
+
+	for (int s = 0; s < NR_SIDES; s++)
+		line.value[s] = isnan(op->change.value[s]) ?
+					(struct cell){ "-" } :
+					cell_per_op(op->figure, op->change.value[s]);
+	put_change(&line, &op->change, true, 1);
+	put_line(screen, &line);
+}
+
+bool diff_shows_bottlenecks(const struct pairing *pairing)
+{
+	return model_has_bottlenecks(pairing->counts[BEFORE]->model) ||
+	       model_has_bottlenecks(pairing->counts[AFTER]->model);
+}
+
 int diff_bottleneck_sides(const struct pairing *pairing, const struct node_change *node)
 {
 	int where = 0;
@@ -113,8 +141,9 @@ static void put_node(struct screen *screen, const struct pairing *pairing,
 {
 	static const char *const marks[] = { NULL, "<- was", "<- is", "<- is" };
 	const struct model_node *own = node_change_node(node);
-	bool percent = own->level || own->unit == MODEL_UNIT_PERCENT;
+	bool percent = model_node_is_share(own) || own->unit == MODEL_UNIT_PERCENT;
 	struct line line = { .indent = own->level ? own->level - 1 : 0,
+			     .name_width = own->in_bottlenecks ? BOTTLENECK_WIDTH : 0,
 			     .name = own->name,
 			     .remark = marks[diff_bottleneck_sides(pairing, node)] };
 
@@ -130,7 +159,7 @@ static void put_node(struct screen *screen, const struct pairing *pairing,
 
 static bool has_value(const struct node_change *node)
 {
-	return !isnan(node->change.value[BEFORE]) || !isnan(node->change.value[AFTER]);
+	return change_has_value(&node->change);
 }
 
 static bool is_notable(const struct node_change *node)
@@ -170,7 +199,8 @@ static int put_tree(struct screen *screen, const struct pairing *pairing, bool a
 		bool vital = (int)i == model->info[MODEL_INFO_IPC] ||
 			     (int)i == model->info[MODEL_INFO_FREQUENCY];
 
-		if (!node_change_node(node)->level && has_value(node) && (all || vital))
+		if (!model_node_is_share(node_change_node(node)) && has_value(node) &&
+		    (all || vital))
 			put_node(screen, pairing, node);
 		hidden += node_change_node(node)->level && has_value(node) && !shown[i];
 	}
@@ -179,6 +209,31 @@ static int put_tree(struct screen *screen, const struct pairing *pairing, bool a
 		if (shown[i])
 			put_node(screen, pairing, &pairing->nodes[i]);
 	return hidden;
+}
+
+static void put_heading(struct screen *screen, char mark, const char *title, int width)
+{
+	screen_blank(screen, RANK_ALWAYS);
+	screen_line(screen, RANK_ALWAYS, INK_FAINT, ROW_FORMAT, mark, 0, "", width, title, "before",
+		    "after", "change", "noise", "");
+}
+
+static void put_bottlenecks(struct screen *screen, const struct pairing *pairing)
+{
+	const char *reason = NULL;
+	char buffer[REASON_SIZE];
+
+	put_heading(screen, ' ', "Bottlenecks view", BOTTLENECK_WIDTH);
+	for (size_t i = 0; i < pairing->nr_nodes; i++) {
+		const struct node_change *node = &pairing->nodes[i];
+
+		if (!node_change_node(node)->in_bottlenecks)
+			continue;
+		put_node(screen, pairing, node);
+		reason = reason ?: pairing_reason(pairing, node, buffer);
+	}
+	if (reason)
+		screen_text(screen, RANK_ALWAYS, INK_FAINT, "No value", "%s", reason);
 }
 
 static const char *without_bottleneck(const struct verdict *verdict)
@@ -217,17 +272,21 @@ static char *movement_of(const struct pairing *pairing)
 
 static void say_speed(struct screen *screen, const struct diff *diff)
 {
-	const struct change *time = &diff->amounts[AMOUNT_TIME];
+	const struct op_change *op = diff_find_per_op(diff, amount_kinds[AMOUNT_TIME].name);
+	bool per_op = op && !isnan(op->change.delta);
+	const struct change *time = per_op ? &op->change : &diff->amounts[AMOUNT_TIME];
 	double percent = change_percent(time, time->delta);
 
 	if (diff->per_second || isnan(percent))
 		return;
 	if (time->significance == CHANGE_WITHIN_NOISE)
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL,
-			    "The time changed by %+.1f%%, which is within the noise.", percent);
+			    "The time%s changed by %+.1f%%, which is within the noise.",
+			    per_op ? " per operation" : "", percent);
 	else
-		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "It took %.1f%% %s time%s.",
-			    fabs(percent), percent < 0 ? "less" : "more",
+		screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "%s took %.1f%% %s time%s.",
+			    per_op ? "An operation" : "It", fabs(percent),
+			    percent < 0 ? "less" : "more",
 			    time->significance == CHANGE_REAL ? "" : ", which may be noise");
 }
 
@@ -310,9 +369,12 @@ void render_diff_text(FILE *out, const struct diff *diff, bool all, bool colour)
 	int hidden = 0;
 
 	section_diff_summary(&screen, diff);
-	screen_blank(&screen, RANK_ALWAYS);
-	screen_line(&screen, RANK_ALWAYS, INK_FAINT, ROW_FORMAT, '!', 0, "", NAME_WIDTH,
-		    "= exceeds the noise (95%)", "before", "after", "change", "noise", "");
+	put_heading(&screen, '!', "= exceeds the noise (95%)", NAME_WIDTH);
+	for (size_t i = 0; i < diff->nr_per_op; i++)
+		if (change_has_value(&diff->per_op[i].change))
+			put_per_op(&screen, &diff->per_op[i]);
+	if (diff->nr_per_op)
+		screen_blank(&screen, RANK_ALWAYS);
 	for (int i = 0; i < NR_AMOUNTS; i++)
 		if (diff_shows_amount(diff, i))
 			put_amount(&screen, diff, i);
@@ -323,6 +385,8 @@ void render_diff_text(FILE *out, const struct diff *diff, bool all, bool colour)
 				    diff->pairings[i].whole[AFTER]->scope.name);
 		}
 		hidden += put_tree(&screen, &diff->pairings[i], all);
+		if (diff_shows_bottlenecks(&diff->pairings[i]))
+			put_bottlenecks(&screen, &diff->pairings[i]);
 	}
 	screen_blank(&screen, RANK_ALWAYS);
 	say_legend(&screen, diff, hidden);

@@ -17,6 +17,12 @@ bool diff_shows_amount(const struct diff *diff, enum amount amount);
 const char *diff_amount_name(const struct diff *diff, enum amount amount);
 struct cell diff_amount(const struct diff *diff, enum amount amount, int side);
 
+/* "cycles per op", or "backend_bound slots per op". */
+struct cell diff_per_op_name(const struct op_change *op);
+
+/* Whether a side has the bottlenecks view. */
+bool diff_shows_bottlenecks(const struct pairing *pairing);
+
 /* A bit for each side on which @node is the bottleneck. */
 int diff_bottleneck_sides(const struct pairing *pairing, const struct node_change *node);
 

@@ -36,6 +36,8 @@ static const char *unit_caveat(const struct model_node *node)
 {
 	if (model_unit_is_estimate(node->unit))
 		return ". Estimates overlap and can pass 100%: they are not parts of their parent.";
+	if (node->in_bottlenecks)
+		return ". It is of the bottlenecks view, which --bottlenecks measures.";
 	if (node->level > 1 && node->unit != MODEL_UNIT_SLOTS)
 		return ". It can overlap with its siblings.";
 	return "";
@@ -117,7 +119,8 @@ void render_node_entry(struct screen *screen, const struct model *model,
 	screen_blank(screen, RANK_ALWAYS);
 	screen_say(screen, "Meaning", "%s", node->description);
 	if (*node->advice)
-		screen_say(screen, "Try", "%s", node->advice);
+		screen_say(screen, "Try", "%s",
+			   node->in_bottlenecks ? node->full_advice : node->advice);
 	screen_blank(screen, RANK_ALWAYS);
 	say_place(screen, model, node);
 	say_scale(screen, node);
@@ -145,11 +148,22 @@ void render_node_list(struct screen *screen, const struct model *model)
 	for (int i = 0; i < model->nr_nodes; i++)
 		list_node(screen, &model->nodes[i]);
 	screen_blank(screen, RANK_ALWAYS);
-	for (int i = model->nr_nodes; i < model->nr_values; i++)
+	for (int i = model->nr_nodes; i < model->first_bottleneck; i++)
 		screen_line(screen, RANK_ALWAYS, INK_PLAIN, "%-34s%s", model->nodes[i].name,
 			    model->nodes[i].title);
 	screen_blank(screen, RANK_ALWAYS);
 	say_model(screen, model);
 	screen_say(screen, "Next",
 		   "'tmactl explain NODE' says what a node means, and what to try.");
+}
+
+void render_bottleneck_list(struct screen *screen, const struct model *model)
+{
+	screen_line(screen, RANK_ALWAYS, INK_FAINT, "%-44s%-25s%4s", "Bottleneck", "Title", "Over");
+	for (int i = model->first_bottleneck; i < model->nr_values; i++)
+		screen_line(screen, RANK_ALWAYS, INK_PLAIN, "%-44s%-25s%3g%%", model->nodes[i].name,
+			    model->nodes[i].title, model->nodes[i].threshold);
+	screen_blank(screen, RANK_ALWAYS);
+	say_model(screen, model);
+	screen_say(screen, "Next", "'tmactl explain NAME' says what one means, and what to try.");
 }

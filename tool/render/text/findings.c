@@ -193,7 +193,7 @@ void section_vitals(struct screen *screen, const struct breakdown *breakdown, co
 				    row->values[model->info[i]].value, forms[i].after);
 	if (list.length)
 		screen_say(screen, "Vitals", "%s", list.text);
-	for (int i = model->nr_nodes; all && i < model->nr_values; i++)
+	for (int i = model->nr_nodes; all && i < model->first_bottleneck; i++)
 		if (row->values[i].state != VALUE_OK)
 			screen_text(screen, RANK_ALWAYS, INK_FAINT, "Vitals", "%s: %s",
 				    model->nodes[i].name,

@@ -83,7 +83,7 @@ void render_text(FILE *out, const struct report *report, const struct text_style
 	if (window_sum_no_counters(style->window)) {
 		struct screen screen = { 0 };
 
-		section_uncounted(&screen, style->window);
+		section_uncounted(&screen, style);
 		screen_flush(&screen, out, style->colour);
 		return;
 	}
@@ -93,14 +93,18 @@ void render_text(FILE *out, const struct report *report, const struct text_style
 
 		if (i)
 			fputc('\n', out);
-		if (!i && style->window)
+		if (!i && style->window) {
 			section_window(&screen, style->window, style->all);
+			section_per_op(&screen, style->per_op);
+		}
 		section_heading(&screen, breakdown);
 		section_verdict(&screen, breakdown);
 		if (breakdown->per == SCOPE_ALL)
 			lay_out_summary(&screen, breakdown, style);
 		else
 			lay_out_rows(&screen, breakdown, style->all);
+		if (model_has_bottlenecks(breakdown->model))
+			section_bottlenecks(&screen, breakdown, style);
 		screen_flush(&screen, out, style->colour);
 	}
 }

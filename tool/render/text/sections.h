@@ -8,6 +8,8 @@
 #include "render/text/screen.h"
 #include "render/words.h"
 
+struct bottlenecks;
+struct op_figure;
 struct wait;
 struct wait_site;
 
@@ -27,6 +29,16 @@ enum detail {
 /* @row's nodes with their bars, under a legend. */
 void section_tree(struct screen *screen, const struct breakdown *breakdown, const struct row *row,
 		  enum detail detail);
+
+/* The bottlenecks view: a table of the whole with advice, and a line for each of the rows. */
+void section_bottlenecks(struct screen *screen, const struct breakdown *breakdown,
+			 const struct text_style *style);
+/* Its sentences and its rows, for a page that draws the table by itself. */
+void section_bottleneck_headline(struct screen *screen, const struct bottlenecks *view);
+void section_bottleneck_remarks(struct screen *screen, const struct breakdown *breakdown,
+				const struct bottlenecks *view, const struct text_style *style);
+/* "1.45x", or "-" for NaN. */
+struct cell cell_speedup(double speedup);
 
 /* A line for the whole and each of the rows. Unless @all, the idle ones share a line. */
 void section_table(struct screen *screen, const struct breakdown *breakdown, bool all);
@@ -50,8 +62,12 @@ void section_notes(struct screen *screen, const struct breakdown *breakdown);
 
 /* What a report is of: when, with which gaps (all of them with @all), or which command's runs. */
 void section_window(struct screen *screen, const struct window_sum *window, bool all);
+/* What each of their operations cost. @per_op may be NULL. */
+void section_per_op(struct screen *screen, const struct per_op *per_op);
+/* A @value of that figure: "1.204 us" or "3.5 k". */
+struct cell cell_per_op(const struct op_figure *figure, double value);
 /* The whole report on runs that had no counters: what they took, and why there is no more. */
-void section_uncounted(struct screen *screen, const struct window_sum *window);
+void section_uncounted(struct screen *screen, const struct text_style *style);
 /* "./sort big.txt, 3 runs", or the window's times. */
 struct cell cell_window(const struct window_sum *window);
 
@@ -59,6 +75,7 @@ struct cell cell_window(const struct window_sum *window);
 void render_node_entry(struct screen *screen, const struct model *model,
 		       const struct model_node *node);
 void render_node_list(struct screen *screen, const struct model *model);
+void render_bottleneck_list(struct screen *screen, const struct model *model);
 
 /* The periods and the notes. */
 void section_sampling(struct screen *screen, const struct sample_summary *summary);

@@ -63,7 +63,9 @@ static void print_plan(const struct status_view *view, const struct plan *plan)
 					     "kernel mode only" };
 
 	print_cpus("CPUs", &plan->cpus, "");
-	printf(ROW "to level %d, %s\n", "Plan", plan->level, modes[plan->privilege]);
+	printf(ROW "to level %d%s, %s\n", "Plan", plan->level,
+	       model_has_bottlenecks(view->cache->model) ? " with the bottlenecks view" : "",
+	       modes[plan->privilege]);
 	for (int i = 0; i < plan->nr_focus; i++)
 		printf(ROW "%s\n", i ? "" : "Focus",
 		       view->cache->model->nodes[plan->focus[i]].name);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/amounts.h"
+#include "analysis/per_op.h"
 #include "render/text/sections.h"
 #include "source/recording/description.h"
 #include "source/window_sum.h"
@@ -147,14 +147,60 @@ void section_window(struct screen *screen, const struct window_sum *window, bool
 		say_gaps(screen, window, all);
 }
 
-void section_uncounted(struct screen *screen, const struct window_sum *window)
+struct cell cell_per_op(const struct op_figure *figure, double value)
 {
+	if (!figure->in_seconds)
+		return cell_count(value, true);
+	if (value >= 0.99995e-3)
+		return cell_elapsed(value);
+	return value >= 0.99995e-6 ? cell_format("%.4g us", value * 1e6) :
+				     cell_format("%.4g ns", value * 1e9);
+}
+
+static void list_figure(struct strbuf *list, const struct op_figure *figure)
+{
+	strbuf_join(list, ", ", "%s\a", figure->name + (figure->is_node ? strlen("tma_") : 0));
+	strbuf_add(list, "%s",
+		   isnan(figure->value) ? "-" : cell_per_op(figure, figure->value).text);
+	if (figure->error >= 0 && figure->value > 0)
+		strbuf_add(list, "\a+-%.1f%%", 100 * figure->error / figure->value);
+	if (figure->is_node)
+		strbuf_add(list, "\a%s", figure->unit);
+	/* A number stays with its prefix. */
+	for (char *c = list->text + 1; *c; c++)
+		if (*c == ' ' && c[-1] != ',')
+			*c = '\a';
+}
+
+void section_per_op(struct screen *screen, const struct per_op *per_op)
+{
+	STRBUF(amounts);
+	STRBUF(nodes);
+
+	if (!per_op)
+		return;
+	for (size_t i = 0; i < per_op->nr_figures; i++) {
+		const struct op_figure *figure = &per_op->figures[i];
+
+		if (!isnan(figure->value) || !window_sum_no_counters(per_op->window))
+			list_figure(figure->is_node ? &nodes : &amounts, figure);
+	}
+	screen_say(screen, "Per op", "%s (%.0f\aops\aa\arun)", amounts.text,
+		   per_op_operations(per_op));
+	if (nodes.length)
+		screen_say(screen, "Per op", "%s", nodes.text);
+}
+
+void section_uncounted(struct screen *screen, const struct text_style *style)
+{
+	const struct window_sum *window = style->window;
 	struct no_counters why = description_no_counters(window->description);
 	const struct notes *notes = &window->sum.reading.part->notes;
 	AUTO_FREE char *reason = escape_ascii(why.reason);
 	AUTO_FREE char *advice = escape_ascii(why.remedy ?: "");
 
 	say_runs(screen, window);
+	section_per_op(screen, style->per_op);
 	screen_blank(screen, RANK_ALWAYS);
 	screen_text(screen, RANK_ALWAYS, INK_STRONG, NULL, "No counters, so no breakdown: %.512s.",
 		    reason);

@@ -16,6 +16,7 @@ enum section {
 	SECTION_JOINED = 7,
 	SECTION_SPREADS = 8,
 	SECTION_ESTIMATED = 9,
+	SECTION_OPERATIONS = 10,
 };
 
 enum products {

@@ -260,6 +260,8 @@ static void get_section(struct body_reader *decoder, uint64_t tag, struct cursor
 		get_run(decoder, section);
 	else if (tag == SECTION_RUSAGE)
 		get_rusage(&decoder->run, section);
+	else if (tag == SECTION_OPERATIONS)
+		decoder->run.operations = cursor_number(section, RUN_MAX_OPERATIONS);
 	else if (tag == SECTION_JOINED)
 		decoder->interval.joined = true;
 	else if (tag == SECTION_SPREADS)

@@ -162,6 +162,10 @@ static void put_run(struct encoder *encoder, const struct run *run)
 	bytes_put_number(section, run->system_ns);
 	bytes_put_number(section, run->status);
 	end_section(encoder, SECTION_RUN, section);
+	if (run->operations) {
+		bytes_put_number(section, run->operations);
+		end_section(encoder, SECTION_OPERATIONS, section);
+	}
 	if (!run->has_counts)
 		return;
 	bytes_put_number(section, run->voluntary_switches);

@@ -10,12 +10,15 @@
 #include "topdown/model/model.h"
 #include "util/when.h"
 
+#define RUN_MAX_OPERATIONS 1000000000000000ULL
+
 /* How a command's run went. */
 struct run {
 	uint64_t elapsed_ns, user_ns, system_ns;
 	int status;	 /* as a shell gives it: the exit status, or 128 plus the signal */
 	bool has_counts; /* these four, which a recording may lack */
 	uint64_t voluntary_switches, involuntary_switches, minor_faults, major_faults;
+	uint64_t operations; /* that it did, as the user said; 0 if not known */
 };
 
 struct interval {
