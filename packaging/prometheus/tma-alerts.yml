@@ -36,6 +36,19 @@ groups:
           summary: "{{ $labels.name }} on {{ $labels.instance }}: contention costs {{ $value | printf \"%.0f\" }}% of its time"
           description: "Run 'tmactl why --cgroup {{ $labels.cgroup }}' there."
 
+      # Only on hosts where 'tmactl roofline' has kept a ceiling.
+      - alert: MemoryBusFull
+        expr: |
+          sum by (instance, socket) (rate(tma_memory_bytes_total[5m]))
+            / sum by (instance, socket) (rate(tma_memory_measured_seconds_total[5m]))
+            / max by (instance, socket) (tma_memory_ceiling_bytes_per_second) > 0.75
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }}: the memory bus of socket {{ $labels.socket }} is at {{ $value | humanizePercentage }} of its ceiling"
+          description: "Run 'tmactl why' there to see which container fills it."
+
       # The limit allows for hosts without the module, where an export measures 5 s of every 15.
       - alert: TmaNotMeasuring
         expr: min by (instance) (rate(tma_measured_seconds_total[10m])) < 0.25

@@ -12,6 +12,7 @@ import pytest
 import yaml
 from pytest import approx
 
+from bandwidth import SKYLAKE, ceilings, traffic
 from machine.harness import SCRATCH, TIMEOUT
 from paths import ROOT, TOOL
 from recordings.loads import load_in
@@ -132,6 +133,8 @@ def test_every_panel_shows_what_the_containers_do(guest, tmp_path):
         "Cycles by bottleneck": {"tma_memory_bound": 0.5, "tma_fetch_bandwidth": 0.5},
         "Instructions per cycle": {"one": 1},
         "Time lost to contended cache lines": {"one": 0},
+        "Memory bandwidth": {},
+        "Memory bus in use": {},
         "Share of the host's cycles": {copy: 0.5, nginx: 0.5},
         "Cycles by pod": {"batch/etl-7": 2e9, "shop/web-5d8f": 2e9},
         "Memory traffic caused": {copy: 6.4, nginx: 0.128},
@@ -142,3 +145,17 @@ def test_every_panel_shows_what_the_containers_do(guest, tmp_path):
     }
     assert panels == {title: approx(values, rel=0.03, abs=0.01)
                       for title, values in expected.items()}
+
+
+@SKYLAKE
+def test_the_memory_panels_show_each_sockets_traffic(guest, tmp_path):
+    guest.load(traffic(0, read=60, write=20) | traffic(1, read=10), cpus=[1])
+    guest.check("tmactl start --level 1")
+    with ceilings(guest, 100):
+        export = f"sleep 1.1; tmactl export --state {SCRATCH}"
+        scrapes = {("one", 1.7e9 + 15 * i): guest.check(export) for i in range(3)}
+    with prometheus(tmp_path, scrapes) as address:
+        panels = draw(address, 1.7e9 + 30)
+    first, second = "socket 0 on one", "socket 1 on one"
+    assert panels["Memory bandwidth"] == approx({first: 80e9, second: 10e9}, rel=0.02)
+    assert panels["Memory bus in use"] == approx({first: 0.8, second: 0.1}, rel=0.02)

@@ -1,19 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 """tmactl why tells a full memory bus from latency, by the ceiling that roofline has kept."""
 
-import json
-
 import pytest
 from pytest import approx
 
-from bandwidth import GB, SKYLAKE, lines_per_cycle, traffic
+from bandwidth import GB, SKYLAKE, ceilings, lines_per_cycle, traffic
 from recordings.loads import rates_in
 from recordings.tool import unwrapped
 
 pytestmark = SKYLAKE
 
-CEILINGS = "/var/cache/tmactl/memory-ceilings.json"
-CEILING = 100  # GB/s
 WHY = "tmactl why --for 1s"
 # On Skylake: a tenth of the slots retire, and three cycles in four wait for a line from memory.
 STALLED = {0xc0: 0.4, 0x300: 1, 0x010e: 0.4, 0x02c2: 0.4, 0x019c: 0.1, 0x40004a3: 0.8,
@@ -30,14 +26,8 @@ def stall(guest, cgroup, cpu, read, write=0):
 
 @pytest.fixture
 def host(guest):
-    memory = 1024 * int(guest.check("grep MemTotal /proc/meminfo").split()[1])
-    stepping = guest.check("grep -m 1 stepping /proc/cpuinfo").split()[-1]
-    guest.check("mkdir -p /var/cache/tmactl")
-    guest.write(CEILINGS, json.dumps({
-        "cpu": f"GenuineIntel family 6 model 85 stepping {stepping}", "memory_bytes": memory,
-        "sockets": [{"socket": socket, "bytes_per_second": CEILING * GB} for socket in (0, 1)]}))
-    yield guest
-    guest.check("rm -r /var/cache/tmactl")
+    with ceilings(guest, 100):
+        yield guest
 
 
 @pytest.mark.sanitised
@@ -74,3 +64,10 @@ def test_without_a_ceiling_or_privilege_it_claims_neither_and_says_what_lacks(gu
     bus = report["verdict"]["memory_bus"]
     assert (bus["state"], bus["percent"]) == ("not_counted", None)
     assert "takes root" in bus["reason"] and "memory_bandwidth" not in report
+
+
+def test_a_process_that_perf_follows_is_found_to_fill_the_bus_itself(host):
+    job = stall(host, "etl", 3, read=80)
+    report = host.json(f"{WHY} -p {job.pid} --collector perf --format json")
+    assert report["verdict"]["memory_bus"]["filled_by"] == "target"
+    assert "this process fills it." in report["verdict"]["summary"]

@@ -270,6 +270,7 @@ TEST(a_socket_with_a_channel_that_did_not_count_is_missing_and_not_smaller)
 		enum traffic_lack lack;
 	} cases[] = {
 		{ { 1, 2e9, 0, { 0, 0 } }, TRAFFIC_TAKEN },
+		{ { 1, 2e7, 0, { 0, 0 } }, TRAFFIC_TOO_SHORT },
 		{ { 1, 0, 0, { 0, 0 } }, TRAFFIC_WENT_OFFLINE },
 		{ { 1, 2e9, 2e9, { 0, (1ULL << 48) - 1000 } }, TRAFFIC_IMPLAUSIBLE },
 	};

@@ -99,6 +99,10 @@ static void cast(struct story *story, const char *model, int level, double noise
 		}
 		scene->counts.keys = keys ? KEYS_CGROUP : KEYS_NONE;
 		make_whole(&scene->counts);
+		/* Not in every second, and on the second socket not by direction. */
+		scene->counts.traffic = (struct traffic){
+			.nr = i % 3, { { 0, 1, 0.5, 1e9 * i, 1e8 * i }, { 1, 1, 1, 2e9, NAN } }
+		};
 	}
 }
 
@@ -179,6 +183,18 @@ static void assert_same_rows(const struct counts *got, const struct counts *want
 	rows_free(&theirs);
 }
 
+static void assert_same_traffic(const struct traffic *got, const struct traffic *wanted)
+{
+	assert_int_equal(got->nr, wanted->nr);
+	for (int i = 0; i < got->nr; i++) {
+		assert_true(got->at[i].seconds == wanted->at[i].seconds);
+		assert_true(got->at[i].covered == (i ? 1 : 0.5) * got->at[i].seconds);
+		assert_true(got->at[i].bytes == wanted->at[i].bytes);
+		assert_true(i ? isnan(got->at[i].written) :
+				got->at[i].written == got->at[i].bytes / 10);
+	}
+}
+
 static void assert_same(const struct window_sum *got, const struct window_sum *wanted)
 {
 	const struct counts *ours = got->sum.reading.part, *theirs = wanted->sum.reading.part;
@@ -193,6 +209,7 @@ static void assert_same(const struct window_sum *got, const struct window_sum *w
 		assert_string_equal(ours->notes.at[i], theirs->notes.at[i]);
 	assert_string_equal(ours->model->name, theirs->model->name);
 	assert_close(ours->seconds, theirs->seconds, 0);
+	assert_same_traffic(&ours->traffic, &theirs->traffic);
 	assert_same_rows(ours, theirs, ours->keys ? SCOPE_CGROUP : SCOPE_CPU);
 }
 

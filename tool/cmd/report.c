@@ -132,6 +132,7 @@ static int measure(const struct query *query, struct window_sum *window, struct 
 		*subject = xstrdup(spec.target.cgroup_name);
 	spec.counts = &query->request;
 	spec.for_ns = ns;
+	spec.traffic = !key_filter_is_set(&spec.filter);
 	if (query->show.format == FORMAT_HTML)
 		spec.step_ns = MAX(ns / TREND_POINTS, MIN(ns / 4, NS_PER_S));
 	result = window_sum_read(window, &spec, workload, spec.step_ns ? &also : NULL, err);
@@ -261,6 +262,7 @@ static int report_every(struct query *query, struct error *err)
 		return fail_usage(err, "--every must be 100ms at least");
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	spec->data = SOURCE_FOLLOW;
+	spec->traffic = true;
 	follower.source = source_open(spec, err);
 	if (follower.source && !mention_pause(false, &follower, err))
 		source_run(&follower.source, 1, NULL, FOREVER, &sink, err);

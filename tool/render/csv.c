@@ -88,6 +88,22 @@ static void put_row(FILE *out, const struct breakdown *part, const struct row *r
 	free(scope);
 }
 
+static void put_traffic(FILE *out, const struct socket_traffic *traffic)
+{
+	for (enum flow flow = 0; flow < NR_FLOWS; flow++) {
+		double rate = round(traffic_rate(traffic, flow));
+
+		fprintf(out, "socket%d,memory_bandwidth_%s,0,", traffic->socket, flow_names[flow]);
+		put_numbers(out,
+			    &(struct value){ .value = rate,
+					     .error = NAN,
+					     .coverage = traffic->covered / traffic->seconds,
+					     .state = isnan(rate) ? VALUE_NO_DATA : VALUE_OK });
+		fprintf(out, "bytes_per_second,,%s\n",
+			isnan(rate) ? "reads and writes are counted together" : "");
+	}
+}
+
 void render_csv(FILE *out, const struct report *report)
 {
 	fputs("scope,node,level,value,error,coverage,unit,flags,reason\n", out);
@@ -96,6 +112,8 @@ void render_csv(FILE *out, const struct report *report)
 	for (size_t i = 0; i < report->nr_parts; i++)
 		for (size_t r = 0; r < report->parts[i].rows.nr; r++)
 			put_row(out, &report->parts[i], &report->parts[i].rows.at[r]);
+	for (int i = 0; i < report->parts->counts->traffic.nr; i++)
+		put_traffic(out, &report->parts->counts->traffic.at[i]);
 }
 
 static void put_amount(FILE *out, enum amount amount, struct spread spread, const char *reason)

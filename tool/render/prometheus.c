@@ -19,6 +19,8 @@ enum metric {
 	NODE_CYCLES,
 	NODE_MEASURED,
 	MEASURED,
+	MEMORY_BYTES,
+	MEMORY_MEASURED,
 	FIRST_GAUGE,
 	NODE_RATIO = FIRST_GAUGE,
 	BOTTLENECK,
@@ -26,6 +28,8 @@ enum metric {
 	DERIVED,
 	WINDOW,
 	INFO,
+	MEMORY_RATE,
+	MEMORY_CEILING,
 	CGROUP_INFO, /* unlike the gauges before it, it stays for as long as the counters */
 	NR_METRICS
 };
@@ -42,6 +46,11 @@ static const struct {
 			    "The cycles of the windows in which a node had a value." },
 	[MEASURED] = { "tma_measured_seconds_total",
 		       "The sum of the windows. Its rate is the share of the time that was measured." },
+	[MEMORY_BYTES] = { "tma_memory_bytes_total",
+			   "What a socket's memory controllers moved while they were counted. Divide "
+			   "its rate by that of tma_memory_measured_seconds_total." },
+	[MEMORY_MEASURED] = { "tma_memory_measured_seconds_total",
+			      "The time for which a socket's memory controllers were counted." },
 	[NODE_RATIO] = { "tma_node_ratio",
 			 "A node's share in the last window; an estimate can pass 1." },
 	[BOTTLENECK] = { "tma_bottleneck", "1 for the bottleneck of the last window." },
@@ -51,6 +60,10 @@ static const struct {
 	[WINDOW] = { "tma_window_seconds",
 		     "The time that the average CPU was measured for since the export before." },
 	[INFO] = { "tma_info", "The CPU model, the formulas and the modes that are counted." },
+	[MEMORY_RATE] = { "tma_memory_bytes_per_second",
+			  "A socket's memory traffic, in the part of the last window that was counted." },
+	[MEMORY_CEILING] = { "tma_memory_ceiling_bytes_per_second",
+			     "The most that 'tmactl roofline' read from a socket's memory." },
 	[CGROUP_INFO] = { "tma_cgroup_info", "A cgroup's short name, and its pod and container." },
 };
 
@@ -227,6 +240,35 @@ void series_add_time(json_t *series, const struct model *model, double seconds)
 	add(whole, MEASURED, "", seconds);
 }
 
+/* The directions never overlap, so that their sum is the socket's on any CPU. */
+static void add_socket(json_t *scope, const struct socket_traffic *traffic)
+{
+	for (enum flow flow = 0; flow < NR_FLOWS; flow++) {
+		AUTO_FREE char *labels =
+			label("direction", flow == FLOW_BOTH ? "both" : flow_names[flow]);
+
+		if (flow == FLOW_BOTH && !isnan(traffic->written))
+			continue;
+		add(scope, MEMORY_BYTES, labels, round(traffic_bytes(traffic, flow)));
+		add(scope, MEMORY_RATE, labels, traffic_rate(traffic, flow));
+	}
+	add(scope, MEMORY_MEASURED, "", traffic->seconds);
+}
+
+void series_add_traffic(json_t *series, const struct traffic *traffic,
+			const struct bus_ceilings *ceilings)
+{
+	for (int i = 0; i < traffic->nr; i++) {
+		const struct bus_ceiling *ceiling =
+			bus_ceiling_find(ceilings, traffic->at[i].socket);
+		AUTO_FREE char *labels = xasprintf("socket=\"%d\"", traffic->at[i].socket);
+
+		add_socket(member(series, labels), &traffic->at[i]);
+		if (ceiling)
+			add(member(series, labels), MEMORY_CEILING, "", ceiling->rate);
+	}
+}
+
 char *series_key_name(const char *scope)
 {
 	const char *value = NULL;
@@ -255,7 +297,8 @@ static void print_series(FILE *out, enum metric metric, const char *scope, const
 	if (*scope || *labels)
 		fprintf(out, "{%s%s%s}", scope, *scope && *labels ? "," : "", labels);
 	if (metric < FIRST_GAUGE)
-		fprintf(out, " %.*f\n", metric == MEASURED ? 3 : 0, value);
+		fprintf(out, " %.*f\n", metric == MEASURED || metric == MEMORY_MEASURED ? 3 : 0,
+			value);
 	else
 		fprintf(out, " %.6g\n", value);
 }

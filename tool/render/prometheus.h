@@ -12,6 +12,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "analysis/roofline/bus_ceilings.h"
 #include "topdown/counts/counts.h"
 #include "topdown/tree/tree.h"
 
@@ -20,6 +21,10 @@ void series_add(json_t *series, const struct reading *window, enum scope_kind pe
 
 /* After series_add(): for how long the counters of @model's CPUs were held in the window. */
 void series_add_time(json_t *series, const struct model *model, double seconds);
+
+/* Likewise: the memory controllers' traffic, which is by socket whatever the other series are. */
+void series_add_traffic(json_t *series, const struct traffic *traffic,
+			const struct bus_ceilings *ceilings);
 
 /* The cgroup or process in @scope, as escape_utf8() has it, or NULL. The caller frees it. */
 char *series_key_name(const char *scope);

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "source/common/family.h"
+#include "source/common/traffic_meter.h"
 #include "source/counter_check.h"
 #include "source/module/lease.h"
 #include "source/module/task_filter.h"
@@ -34,7 +35,8 @@ struct measure {
 	bool checked;	       /* perf's counters have been tried, */
 	struct error faulty;   /* with this result */
 	bool yields;
-	struct reading previous; /* the totals at the last drain */
+	struct traffic_meter *meter; /* NULL unless it was asked for, with CPUs to count */
+	struct reading previous;     /* the totals at the last drain */
 
 	uint64_t step_ns;
 	uint64_t cursor, end; /* by clock_now(): the start of the next interval, and of none */
@@ -194,6 +196,9 @@ static int replan(struct source *source, const struct request *request, struct e
 	if (result)
 		release(measure);
 	measure->yields = false;
+	/* What passed meanwhile is of no interval. */
+	if (measure->meter)
+		traffic_meter_advance(measure->meter);
 	measure->cursor = clock_now();
 	schedule(measure);
 	return result;
@@ -230,6 +235,8 @@ static int read_counts(struct measure *measure, bool flush, struct reading *read
 	measure->previous.nr_parts = reading->nr_parts;
 	for (int i = 0; i < reading->nr_parts; i++)
 		counts_advance(&reading->part[i], &measure->previous.part[i]);
+	if (measure->meter)
+		reading->part->traffic = traffic_meter_advance(measure->meter);
 	return 0;
 }
 
@@ -267,6 +274,7 @@ static void close_measure(struct source *source)
 	struct measure *measure = (struct measure *)source;
 
 	yield(source);
+	traffic_meter_close(measure->meter);
 	lease_close(measure->lease);
 	task_filter_close(measure->task_filter);
 	while (measure->nr_setups)
@@ -328,6 +336,8 @@ int measure_start(struct source *source, const struct source_spec *spec, enum co
 	measure->collector = collector;
 	if (replan(source, spec->counts, err))
 		return -1;
+	if (spec->traffic && !target_follows_tasks(&measure->target))
+		measure->meter = traffic_meter_open(&measure->cpus, &measure->host);
 	measure->end = spec->for_ns ? measure->cursor + spec->for_ns : FOREVER;
 	schedule(measure);
 	return 0;

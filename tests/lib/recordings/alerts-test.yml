@@ -43,7 +43,29 @@ tests:
         values: 0+60x20
       - series: node_textfile_mtime_seconds{instance="calm",file="/textfile/tma.prom"}
         values: 0+0x20
+      # Counted for a second in 15. Socket 0 moves 80 GB/s of its 100, and socket 1 half as much.
+      - series: tma_memory_bytes_total{instance="large",socket="0",direction="read"}
+        values: 0+240e9x20
+      - series: tma_memory_bytes_total{instance="large",socket="0",direction="write"}
+        values: 0+80e9x20
+      - series: tma_memory_bytes_total{instance="large",socket="1",direction="both"}
+        values: 0+160e9x20
+      - series: tma_memory_measured_seconds_total{instance="large",socket="0"}
+        values: 0+4x20
+      - series: tma_memory_measured_seconds_total{instance="large",socket="1"}
+        values: 0+4x20
+      - series: tma_memory_ceiling_bytes_per_second{instance="large",socket="0"}
+        values: 100e9+0x20
+      - series: tma_memory_ceiling_bytes_per_second{instance="large",socket="1"}
+        values: 100e9+0x20
     alert_rule_test:
+      - eval_time: 15m
+        alertname: MemoryBusFull
+        exp_alerts:
+          - exp_labels: {instance: large, socket: "0", severity: warning}
+            exp_annotations:
+              summary: "large: the memory bus of socket 0 is at 80% of its ceiling"
+              description: "Run 'tmactl why' there to see which container fills it."
       - eval_time: 15m
         alertname: CacheLineContention
         exp_alerts:

@@ -18,6 +18,7 @@ struct why_ctx {
 	struct workload *workload;
 	struct why_request request;
 	struct host host;
+	struct bus_ceilings ceilings;
 	struct source *usage;
 	struct source *counts; /* NULL without counters, or once they have failed */
 	struct request plan;

@@ -115,6 +115,9 @@ static int begin(struct why_ctx *ctx, struct error *err)
 	if (host_read(&ctx->host, err) ? cpuset_count(&why->target.cpus) :
 					 host_require_cpus(&ctx->host, &why->target.cpus, err))
 		return -1;
+	ctx->ceilings = bus_ceilings_load(BUS_CEILINGS_DIR);
+	/* It takes a counter, and says who fills the bus only if that can be known to be full. */
+	ctx->plan.traffic = ctx->ceilings.nr && target_follows_tasks(&why->target);
 	rounds_begin(ctx);
 	usage.target = why->target;
 	usage.host = ctx->host.nr_places ? &ctx->host : NULL;
@@ -141,24 +144,22 @@ static double suspect_traffic(const struct why *why, const struct breakdown *bre
 	return row ? 1e9 * row_traffic(breakdown->model, row) : NAN;
 }
 
-static void judge_bus(struct why *why, const struct host *host)
+static void judge_bus(const struct why_ctx *ctx)
 {
+	struct why *why = ctx->why;
 	const struct breakdown *breakdown = topdown_main(&why->topdown);
-	struct bus_ceilings ceilings = { 0 };
-	struct bus_evidence evidence = { &why->usage.traffic, &ceilings,
+	struct bus_evidence evidence = { &why->usage.traffic, &ctx->ceilings,
 					 .suspect = suspect_traffic(why, breakdown) };
 
-	if (why->usage.traffic.sockets.nr)
-		ceilings = bus_ceilings_load(BUS_CEILINGS_DIR);
 	if (!target_follows_tasks(&why->target))
-		evidence.near = host_sockets_of(host, &why->answer.where.cpus);
+		evidence.near = host_sockets_of(&ctx->host, &why->answer.where.cpus);
 	why->bus = bus_judge(&evidence);
 	/* Among many that share the blame, the first is no bystander. */
 	if (why->bus.filler == FILLER_OTHERS && !target_follows_tasks(&why->target))
 		why->bus.filler = FILLER_UNKNOWN;
 	why->waits_for_memory =
 		why->answer.kind == ANSWER_BOTTLENECK &&
-		breakdown->model->nodes[why->answer.where.node].traits & TRAIT_SYMPTOM;
+		breakdown->model->nodes[why->answer.where.node].traits & TRAIT_MEMORY_BUS;
 }
 
 struct why *why_investigate(struct workload *workload, const struct why_request *request,
@@ -180,7 +181,7 @@ struct why *why_investigate(struct workload *workload, const struct why_request 
 	if (why && !target_follows_tasks(&why->target))
 		whose_find(&why->whose, &why->answer, topdown_main(&why->topdown), &why->profile);
 	if (why)
-		judge_bus(why, &ctx.host);
+		judge_bus(&ctx);
 	source_close(ctx.usage);
 	host_free(&ctx.host);
 	if (why)

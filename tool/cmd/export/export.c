@@ -6,6 +6,7 @@
 
 #include "cmd/export/expiry.h"
 #include "cmd/export/state.h"
+#include "cmd/export/window_traffic.h"
 #include "cmd/list.h"
 #include "os/workload.h"
 #include "render/prometheus.h"
@@ -25,6 +26,7 @@ struct export
 	enum scope_kind per;
 	char *output;
 	struct export_state state;
+	struct workload *workload;
 	struct source *source;
 };
 
@@ -75,21 +77,35 @@ static double seconds_held(const struct counts *window)
 	return nr ? fmin(seconds / nr, window->seconds) : 0;
 }
 
+static void add_traffic(json_t *series, const struct traffic *traffic)
+{
+	struct bus_ceilings ceilings;
+
+	if (!traffic->nr)
+		return;
+	ceilings = bus_ceilings_load(BUS_CEILINGS_DIR);
+	series_add_traffic(series, traffic, &ceilings);
+}
+
 static int add_totals(struct export *export, const struct counts *totals, struct error *err)
 {
 	struct export_state *state = &export->state;
 	struct reading window = { .nr_parts = 1 };
+	struct traffic traffic = { 0 };
 	double held;
 	int result;
 
 	if (state->age < MIN_WINDOW)
 		return 0;
+	if (!export->source->paused)
+		traffic = window_traffic(state, totals, export->workload);
 	result = export_state_advance(state, totals, window.part, err);
 	held = seconds_held(window.part);
 	counts_filter(window.part, scope_was_active, NULL);
 	series_expire(state->series, totals, window.part, state->age);
 	series_add(state->series, &window, export->per);
 	series_add_time(state->series, totals->model, held);
+	add_traffic(state->series, &traffic);
 	reading_free(&window);
 	return result ?: export_state_save(state, err);
 }
@@ -105,6 +121,7 @@ static int add_interval(const struct interval *interval, void *context, struct e
 	for (int i = 0; i < reading->nr_parts; i++)
 		series_add_time(export->state.series, reading->part[i].model,
 				seconds_held(&reading->part[i]));
+	add_traffic(export->state.series, &reading->part->traffic);
 	return export_state_save(&export->state, err);
 }
 
@@ -116,10 +133,12 @@ static int add_window(struct export *export, struct error *err)
 				    .target.cpus = options->target.cpus,
 				    .collector = options->collector,
 				    .counts = &options->request,
+				    .traffic = true,
 				    .for_ns = options->target.for_ns ?: DEFAULT_FOR_NS };
 	struct workload *workload = workload_open(&options->target, 0, err);
 	int result = -1;
 
+	export->workload = workload;
 	export->source = workload ? source_open(&spec, err) : NULL;
 	if (export->source)
 		result = source_run(&export->source, 1, workload, FOREVER,

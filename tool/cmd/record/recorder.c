@@ -34,6 +34,7 @@ struct recorder {
 	struct span span;
 	int64_t booted;
 	bool unsynced;
+	unsigned int told_lacks; /* a bit for each enum traffic_lack */
 
 	bool checked;		     /* the triggers, against the plan */
 	unsigned int replans;	     /* of the source, at that time */
@@ -160,6 +161,17 @@ static void step_triggers(struct recorder *recorder, const struct interval *seco
 		rows_free(&wholes[i]);
 }
 
+/* Once for each cause, which can come and go every second. */
+static void mention_lost_traffic(struct recorder *recorder, enum traffic_lack lack)
+{
+	if (lack < TRAFFIC_FIRST_MISHAP || recorder->told_lacks >> lack & 1)
+		return;
+	recorder->told_lacks |= 1U << lack;
+	notice("some memory bandwidth is not recorded: %s", traffic_lack_text(lack));
+	notes_add(&recorder->notes, "Some memory bandwidth was not counted: %s.",
+		  traffic_lack_text(lack));
+}
+
 static int take_second(const struct interval *second, void *context, struct error *err)
 {
 	struct recorder *recorder = context;
@@ -170,6 +182,7 @@ static int take_second(const struct interval *second, void *context, struct erro
 		return store(recorder, err) ?: write_interval(recorder, second, err);
 	if (check_triggers(recorder, &second->reading, err))
 		return -1;
+	mention_lost_traffic(recorder, second->reading.part->traffic.lack);
 	if (recorder->options->nr_triggers)
 		step_triggers(recorder, second);
 	return gather(recorder, second, err);
@@ -271,6 +284,7 @@ static int open_source(struct recorder *recorder, struct error *err)
 	spec.data = SOURCE_FOLLOW;
 	spec.if_none = IF_NONE_START;
 	spec.to_record = true;
+	spec.traffic = true;
 	spec.counts = &options->request;
 	spec.step_ns = NS_PER_S;
 	spec.for_ns = roundup(spec.for_ns, NS_PER_S);

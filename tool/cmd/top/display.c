@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "render/render.h"
+#include "render/text/traffic.h"
 #include "render/words.h"
 #include "util/alloc.h"
 
@@ -26,6 +27,7 @@
 #define MIN_BAR 10
 #define MAX_BAR 60
 #define FINDING 30
+#define MEMORY_LABEL "memory GB/s"
 #define MAP_LABEL 5
 #define MAP_GROUP 8
 
@@ -181,6 +183,26 @@ static void put_legend(const struct display *display, int y)
 		x = put_letter(display, y, x, branch) + 1;
 		x = put(y, x, A_DIM, words[branch] ? words[branch] : "idle") + 2;
 	}
+}
+
+/* Returns the line after it. A socket goes on a line whole, and the list keeps most of the room. */
+static int put_traffic(int y, const struct traffic *traffic)
+{
+	int x = put(y, 0, A_DIM, MEMORY_LABEL);
+
+	for (int i = 0; i < traffic->nr; i++) {
+		struct cell text = cell_format(" socket %d: %s", traffic->at[i].socket,
+					       cell_flows(&traffic->at[i]).text);
+
+		if (i && x + (int)strlen(text.text) > COLS) {
+			if (y + 1 > LINES / 4)
+				break;
+			y++;
+			x = (int)strlen(MEMORY_LABEL);
+		}
+		x = put(y, x, A_NORMAL, text.text) + 1;
+	}
+	return y + 1;
 }
 
 /* Returns the line after it. It is left out unless the list keeps some room too. */
@@ -345,6 +367,8 @@ void display_list(struct display *display, const struct display_frame *frame,
 
 	erase();
 	put_legend(display, y++);
+	if (list->nr_parts && list->parts->counts->traffic.nr)
+		y = put_traffic(y, &list->parts->counts->traffic);
 	if (map && (int)list->nr_items > LINES - y - 2)
 		y = put_map(display, y, list);
 	display->room = LINES - y - 2 - list->nr_parts;

@@ -58,6 +58,7 @@ int feed_start(struct feed *feed, enum key_kind by, struct error *err)
 				    .target = options->target,
 				    .collector = options->collector,
 				    .counts = &request,
+				    .traffic = true,
 				    .if_none = IF_NONE_MEASURE,
 				    .step_ns = options->interval_ns };
 

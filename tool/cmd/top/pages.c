@@ -116,5 +116,6 @@ char *help_page(void)
 		"\n"
 		"For a cgroup or a process, busy is in percent of one CPU, share in percent of\n"
 		"all rows' cycles, and GB/s is the memory traffic that it causes. A wider\n"
-		"terminal shows more of them.\n");
+		"terminal shows more of them. The line 'memory GB/s' is what each socket's\n"
+		"memory controllers moved, for all programs together.\n");
 }

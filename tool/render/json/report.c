@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "render/decimal.h"
+#include "render/json/traffic.h"
 #include "render/json/values.h"
 #include "render/render.h"
 #include "render/words.h"
@@ -262,6 +263,7 @@ void render_json(FILE *out, const struct report *report, json_t *extra)
 {
 	json_t *head = json_with_schema(report_head(report));
 
+	traffic_json_add(head, &report->parts->counts->traffic);
 	if (extra)
 		json_object_update_missing(head, extra);
 	fputc('{', out);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "render/text/sections.h"
+#include "render/text/traffic.h"
 #include "util/alloc.h"
 
 #define MAX_OUTLIER_LINES 4
@@ -193,6 +193,10 @@ void section_vitals(struct screen *screen, const struct breakdown *breakdown, co
 				    row->values[model->info[i]].value, forms[i].after);
 	if (list.length)
 		screen_say(screen, "Vitals", "%s", list.text);
+	if (row == breakdown->whole || row->scope.kind == SCOPE_SOCKET)
+		section_traffic(screen, RANK_FIRST_NOTE, &breakdown->counts->traffic,
+				row == breakdown->whole ? -1 : row->scope.id,
+				breakdown->counts->seconds, all);
 	for (int i = model->nr_nodes; all && i < model->first_bottleneck; i++)
 		if (row->values[i].state != VALUE_OK)
 			screen_text(screen, RANK_ALWAYS, INK_FAINT, "Vitals", "%s: %s",

@@ -2,7 +2,7 @@
 /* Lays out the text report from its sections. */
 #include <string.h>
 
-#include "render/text/sections.h"
+#include "render/text/traffic.h"
 #include "source/window_sum.h"
 #include "util/alloc.h"
 #include "util/escape.h"
@@ -69,6 +69,9 @@ static void lay_out_rows(struct screen *screen, const struct breakdown *breakdow
 		section_keys(screen, breakdown, all);
 	else
 		section_table(screen, breakdown, all);
+	if (!all)
+		section_traffic(screen, RANK_ALWAYS, &breakdown->counts->traffic, -1,
+				breakdown->counts->seconds, false);
 	section_notes(screen, breakdown);
 	if (!all)
 		return;

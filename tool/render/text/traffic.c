@@ -14,7 +14,17 @@ struct cell cell_bandwidth(double bytes_per_second)
 	return cell_traffic(bytes_per_second / 1e9);
 }
 
-struct cell cell_socket_traffic(const struct socket_traffic *traffic)
+struct cell cell_flows(const struct socket_traffic *traffic)
+{
+	if (isnan(traffic->written))
+		return cell_format("%s both ways",
+				   cell_bandwidth(traffic_rate(traffic, FLOW_BOTH)).text);
+	return cell_format("%s read %s write",
+			   cell_bandwidth(traffic_rate(traffic, FLOW_READ)).text,
+			   cell_bandwidth(traffic_rate(traffic, FLOW_WRITE)).text);
+}
+
+static struct cell in_full(const struct socket_traffic *traffic)
 {
 	if (isnan(traffic->written))
 		return cell_format("%s\aGB/s read and written",
@@ -28,8 +38,7 @@ static void say_socket(struct strbuf *buf, const struct socket_traffic *traffic,
 {
 	STRBUF(limits);
 
-	strbuf_join(buf, "; ", "socket\a%d:\a%s", traffic->socket,
-		    cell_socket_traffic(traffic).text);
+	strbuf_join(buf, "; ", "socket\a%d:\a%s", traffic->socket, in_full(traffic).text);
 	if (traffic->seconds < WHOLE_TIME * seconds)
 		strbuf_add(&limits, "in %s of the time", cell_duration(traffic->seconds).text);
 	if (traffic->covered < WHOLE_TIME * traffic->seconds)

@@ -8,8 +8,8 @@
 
 /* GB/s, without the unit. */
 struct cell cell_bandwidth(double bytes_per_second);
-/* "12.3 GB/s read, 4.10 written", for screen_text(). */
-struct cell cell_socket_traffic(const struct socket_traffic *traffic);
+/* Likewise: "12.3 read 4.10 write". */
+struct cell cell_flows(const struct socket_traffic *traffic);
 
 /*
  * One @socket, or with -1 all. It says if they were counted for less than the window's @seconds.

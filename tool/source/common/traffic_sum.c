@@ -9,6 +9,8 @@
 
 /* Bytes a second: several times what the fastest channel can move. */
 #define IMPOSSIBLE_RATE 500e9
+/* For a turn on the counters, among our own events alone. */
+#define LONGEST_WAIT_NS (250 * NS_PER_MS)
 
 /* Rates are in bytes a second. */
 struct socket_sum {
@@ -24,8 +26,10 @@ static enum traffic_lack add_pair(struct socket_sum *sum, double *channels,
 				  const struct controller_pair *pair,
 				  const struct pair_counts *counts)
 {
+	if (!counts->enabled_ns)
+		return TRAFFIC_WENT_OFFLINE;
 	if (!counts->running_ns)
-		return counts->enabled_ns ? TRAFFIC_TAKEN : TRAFFIC_WENT_OFFLINE;
+		return counts->enabled_ns > LONGEST_WAIT_NS ? TRAFFIC_TAKEN : TRAFFIC_TOO_SHORT;
 	for (int i = 0; i < 2; i++) {
 		const struct controller_event *event = &pair->events[i];
 		double rate = (double)counts->values[i] * event->bytes * NS_PER_S /

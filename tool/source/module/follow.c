@@ -12,6 +12,7 @@
 
 #include "source/common/gaps.h"
 #include "source/module/changes.h"
+#include "source/module/follow_traffic.h"
 #include "source/module/key_growth.h"
 #include "source/module/standing.h"
 #include "topdown/counts/arithmetic.h"
@@ -19,7 +20,8 @@
 
 /* A slice that ended within a second is in the history this much later at most. */
 #define RECORDING_LAG ((int64_t)(20 * NS_PER_MS))
-/* Keys that are read later than this after an interval's end are no longer that interval's. */
+/* Keys and traffic that are read this much after an interval's end are no longer that interval's.
+ */
 #define KEYS_LATE ((int64_t)(150 * NS_PER_MS))
 
 struct follow {
@@ -34,6 +36,8 @@ struct follow {
 	int64_t cursor, end; /* by the module's clock, which nobody can set */
 	int64_t reached;     /* the end of the last interval; 0 before the first */
 	struct key_growth keys;
+	bool with_traffic;
+	struct follow_traffic traffic;
 	struct notes news; /* for the next interval */
 
 	/* Of the drain at hand. */
@@ -58,6 +62,13 @@ static bool is_key(const struct scope_counts *scope, const void *unused __attrib
 	return scope->of.name;
 }
 
+/* A live view reads whenever it likes, and wants the latest. */
+static struct traffic take_traffic(struct follow *follow, struct span span)
+{
+	return follow_traffic_take(&follow->traffic, span,
+				   follow->lag + (follow->to_record ? KEYS_LATE : follow->step));
+}
+
 static int deliver(const struct interval *interval, void *context, struct error *err)
 {
 	struct follow *follow = context;
@@ -74,11 +85,13 @@ static int deliver(const struct interval *interval, void *context, struct error 
 	follow->reached = follow->cursor = span.to;
 	if (!has_keys && !follow->news.nr) {
 		copy.reading = interval->reading;
+		copy.reading.part->traffic = take_traffic(follow, span);
 		copy.booted = follow->boot;
 		follow->sink_failed = follow->sink->interval(&copy, follow->sink->context, err);
 		return -follow->sink_failed;
 	}
 	counts_add(copy.reading.part, interval->reading.part);
+	copy.reading.part->traffic = take_traffic(follow, span);
 	if (has_keys) {
 		counts_filter(growth, is_key, NULL);
 		counts_move_scopes(copy.reading.part, growth);
@@ -95,6 +108,8 @@ static int deliver_growth(struct follow *follow, struct error *err)
 
 	if (!growth->reading.nr_parts || !(counts_longest_held(growth->reading.part) > 0))
 		return 0;
+	if (follow->keys_alone)
+		growth->reading.part->traffic = take_traffic(follow, growth->span);
 	growth->span.from += follow->boot;
 	growth->span.to += follow->boot;
 	growth->repeats = !follow->keys_alone;
@@ -125,6 +140,8 @@ static int look(struct follow *follow, struct error *err)
 	if (history_span(follow->history, &follow->span, err))
 		return -1;
 	when_follow_epoch(&follow->boot, CLOCK_BOOTTIME);
+	if (follow->with_traffic)
+		follow_traffic_read(&follow->traffic, &follow->span);
 	follow->source.paused = !follow->span.running;
 	follow->lag = follow->keys_alone ?
 			      0 :
@@ -229,6 +246,7 @@ static int await_module(struct follow *follow, bool was_there, const struct erro
 				  &follow->news);
 	history_close(follow->history);
 	follow->history = NULL;
+	follow_traffic_stop(&follow->traffic);
 	follow->source.due = clock_now() + NS_PER_S;
 	return (int64_t)clock_ns(CLOCK_BOOTTIME) < follow->end;
 }
@@ -268,6 +286,7 @@ static void close_follow(struct source *source)
 	    span.collection == follow->own_collection)
 		standing_order(TMA_CMD_STOP, false, IGNORE_ERROR);
 	key_growth_forget(&follow->keys);
+	follow_traffic_stop(&follow->traffic);
 	notes_free(&follow->news);
 	history_close(follow->history);
 	free(follow);
@@ -336,6 +355,7 @@ struct source *follow_open(const struct source_spec *spec, struct error *err)
 	follow->source = (struct source){ .ops = &ops, .standing = true };
 	follow->to_record = spec->to_record;
 	follow->keys_alone = spec->keys;
+	follow->with_traffic = spec->traffic;
 	follow->boot = spec->resume_booted;
 	follow->step = (int64_t)spec->step_ns;
 	if (!begin(follow, spec, err))

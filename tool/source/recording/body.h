@@ -17,6 +17,7 @@ enum section {
 	SECTION_SPREADS = 8,
 	SECTION_ESTIMATED = 9,
 	SECTION_OPERATIONS = 10,
+	SECTION_TRAFFIC = 11,
 };
 
 enum products {

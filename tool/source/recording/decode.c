@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns the body of a block back into an interval. Nothing in it is trusted. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -221,6 +222,19 @@ static void get_estimated(struct scope_counts *scope, struct cursor *section)
 	scope->samples = get_count(section);
 }
 
+static void get_traffic(struct counts *counts, struct cursor *section)
+{
+	struct socket_traffic traffic = { .socket = (int)cursor_number(section, CPUSET_MAX - 1) };
+
+	traffic.seconds = get_count(section) / 1e9;
+	traffic.covered = fmin(get_count(section) / 1e9, traffic.seconds);
+	traffic.bytes = get_count(section);
+	traffic.written =
+		section->at < section->end ? fmin(get_count(section), traffic.bytes) : NAN;
+	if (counts && traffic.seconds > 0)
+		traffic_add_socket(&counts->traffic, &traffic);
+}
+
 /* Notes are printed as our own words, so one from a file must not hold escape sequences. */
 static void get_note(struct body_reader *decoder, struct cursor *section)
 {
@@ -268,6 +282,8 @@ static void get_section(struct body_reader *decoder, uint64_t tag, struct cursor
 		get_spreads(decoder->scope, section);
 	else if (tag == SECTION_ESTIMATED)
 		get_estimated(decoder->scope, section);
+	else if (tag == SECTION_TRAFFIC)
+		get_traffic(decoder->counts, section);
 	else if (tag == SECTION_PART)
 		get_part(decoder, section);
 	else if (tag <= SECTION_RUN && (!tag || !decoder->counts))

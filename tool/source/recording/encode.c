@@ -137,6 +137,19 @@ static void put_spreads(struct encoder *encoder, const struct scope_counts *scop
 		end_section(encoder, SECTION_SPREADS, &encoder->section);
 }
 
+static void put_traffic(struct encoder *encoder, const struct socket_traffic *traffic)
+{
+	struct bytes *section = &encoder->section;
+
+	bytes_put_number(section, traffic->socket);
+	put_count(section, traffic->seconds * 1e9);
+	put_count(section, traffic->covered * 1e9);
+	put_count(section, traffic->bytes);
+	if (!isnan(traffic->written))
+		put_count(section, traffic->written);
+	end_section(encoder, SECTION_TRAFFIC, section);
+}
+
 static void put_part(struct encoder *encoder, const struct counts *counts)
 {
 	encoder->nr_sets = 0;
@@ -147,6 +160,8 @@ static void put_part(struct encoder *encoder, const struct counts *counts)
 		if (encoder->joined)
 			put_spreads(encoder, &counts->scopes[i]);
 	}
+	for (int i = 0; i < counts->traffic.nr; i++)
+		put_traffic(encoder, &counts->traffic.at[i]);
 	for (size_t i = 0; i < counts->notes.nr && i < BODY_MAX_NOTES; i++) {
 		put_text(&encoder->section, counts->notes.at[i]);
 		end_section(encoder, SECTION_NOTE, &encoder->section);

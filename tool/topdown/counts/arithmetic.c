@@ -135,6 +135,7 @@ void counts_add_header(struct counts *sum, const struct counts *part)
 	if (part->tsc_hz > 0)
 		sum->tsc_hz = part->tsc_hz;
 	add_places(sum, part);
+	traffic_add(&sum->traffic, &part->traffic);
 	for (int i = 0; sum->planned && i < MIN(sum->model->nr_events, part->model->nr_events); i++)
 		sum->planned[i] |= !part->planned || part->planned[i];
 	for (size_t i = 0; i < part->notes.nr && sum->notes.nr < MAX_NOTES; i++)

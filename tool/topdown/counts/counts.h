@@ -9,6 +9,7 @@
 
 #include "topdown/counts/cgroup_path.h"
 #include "topdown/counts/scope.h"
+#include "topdown/counts/traffic.h"
 #include "util/cpuset.h"
 #include "util/notes.h"
 
@@ -122,6 +123,7 @@ struct counts {
 	struct scope_counts *scopes;
 	uint32_t *index; /* a hash table of 1 + places in @scopes; it catches up at a look-up */
 	size_t index_size, nr_indexed;
+	struct traffic traffic; /* only in a reading's first part; never in running totals */
 	struct notes notes;	/* sentences for the reader, on what limits these counts */
 	struct notes omissions; /* and on what a file has that is left out of them */
 };

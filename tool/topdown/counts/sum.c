@@ -146,6 +146,9 @@ static int add_part(struct sum *sum, struct counts *total, const struct counts *
 		add_bottlenecks(total);
 	if (sum->skip_names)
 		total->keys = KEYS_NONE;
+	/* The sockets' traffic must not pass for the selection's. */
+	if (key_filter_is_set(&sum->filter))
+		total->traffic = (struct traffic){ 0 };
 	for (size_t i = 0; i < part->nr_scopes; i++) {
 		const struct scope_counts *scope = &part->scopes[i];
 		struct scope of = scope->of;

@@ -66,6 +66,7 @@ const char *traffic_lack_text(enum traffic_lack lack)
 		[TRAFFIC_SWITCHED_OFF] = "TMACTL_NO_UNCORE is set",
 		[TRAFFIC_NOT_PERMITTED] = "reading the memory controllers takes root",
 		[TRAFFIC_NO_CPU_MEASURED] = "a socket has none of the measured CPUs",
+		[TRAFFIC_TOO_SHORT] = "the time was too short for each channel to have a turn",
 		[TRAFFIC_ISOLATED] =
 			"the kernel reads a socket's controllers on an isolated CPU, which --cpus can name",
 		[TRAFFIC_REFUSED] = "the kernel refused the memory controllers' events",

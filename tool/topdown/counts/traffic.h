@@ -30,6 +30,7 @@ enum traffic_lack {
 	TRAFFIC_SWITCHED_OFF,
 	TRAFFIC_NOT_PERMITTED,
 	TRAFFIC_NO_CPU_MEASURED,
+	TRAFFIC_TOO_SHORT,
 	/* A host that has the counters can expect to do without these. */
 	TRAFFIC_FIRST_MISHAP,
 	TRAFFIC_ISOLATED = TRAFFIC_FIRST_MISHAP,

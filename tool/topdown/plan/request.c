@@ -62,7 +62,7 @@ static bool wants_info(const struct request *request, const struct model *model,
 	if (node == model->info[MODEL_INFO_KERNEL_SHARE] && request->privilege != PRIVILEGE_ALL)
 		return false;
 	if (node == model->info[MODEL_INFO_TRAFFIC])
-		return request->by;
+		return request->by || request->traffic;
 	/* At level 1 alone, it makes do with the events that are there. */
 	if (node == model->info[MODEL_INFO_CONTENTION] && request->level == 1 && !request->nr_focus)
 		return false;

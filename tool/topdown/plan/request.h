@@ -29,6 +29,7 @@ struct request {
 	int keys;      /* how many at most */
 	bool all_keys; /* those that have ended keep their places */
 	bool extras;   /* load the model with MODEL_EXTRAS; in a measurement, say so at the open */
+	bool traffic;  /* count the cores' memory traffic, as is done anyway with keys */
 	bool bottlenecks; /* likewise with MODEL_BOTTLENECKS, and count their events besides */
 };
 

@@ -350,7 +350,7 @@ try Look at the hottest instructions: loads point to the caches, and long chains
 	to the core.
 
 about tma_memory_bound Memory bound
-traits symptom slow_loads
+traits symptom slow_loads memory_bus
 phrase waiting for the caches or memory
 means Back-end slots lost while loads were outstanding or the store buffer was full.
 deeper Level 3 says which cache level.
@@ -443,6 +443,7 @@ try Offset the buffers that a loop reads and writes, so that they are not a mult
 	KiB apart.
 
 about tma_fb_full Fill buffers full
+traits memory_bus
 phrase out of buffers for L1 misses
 means Estimated cycles in which a new L1 miss had to wait because every fill buffer was in
 	use. It is a sign of a bandwidth limit further out.
@@ -489,26 +490,28 @@ means The number of L3 hits times their usual latency. Loads that overlap make i
 try Work in blocks that fit L2, shrink the records, or prefetch them.
 
 about tma_sq_full L2 miss queue full
+traits memory_bus
 phrase out of queue entries for L2 misses
 means Cycles in which the queue for requests that leave the core was full. SMT siblings
 	share it.
 try Move less data through L2, and drop prefetches that are not used.
 
 about tma_dram_bound DRAM bound
-traits memory_loads
+traits memory_loads memory_bus
 phrase waiting for main memory
 means Stalls on loads that missed the L3 cache, and so went to memory or to another socket.
 deeper Level 4 tells bandwidth from latency.
 try A smaller working set and a denser layout help with both bandwidth and latency.
 
 about tma_l3_miss_bound L3 miss bound
-traits memory_loads
+traits memory_loads memory_bus
 phrase waiting for main memory
 means Stalls on loads that missed the L3 cache, and so went to memory or to another socket.
 deeper Level 4 tells bandwidth from latency.
 try A smaller working set and a denser layout help with both bandwidth and latency.
 
 about tma_mem_bandwidth Memory bandwidth
+traits memory_bus
 phrase limited by memory bandwidth
 means Cycles in which this CPU had many reads outstanding beyond L2 at once. It cannot see
 	other CPUs' traffic, so channels that others fill show as latency.
@@ -521,6 +524,7 @@ means Cycles in which Memory Bandwidth Allocation held this core back on purpose
 try Look at the MB lines of the schemata files under /sys/fs/resctrl.
 
 about tma_mem_latency Memory latency
+traits memory_bus
 phrase waiting for single loads from main memory
 means Cycles with a few reads outstanding beyond L2, too few to hide one another's latency.
 	Pointer chasing and hash look-ups look like this.
@@ -528,11 +532,13 @@ try Get more misses going at once: prefetch, batch look-ups, or use flatter stru
 	memory on the thread's own node.
 
 about tma_local_mem Local memory
+traits memory_bus
 phrase waiting for this socket's memory
 means Estimated cycles spent on loads from this socket's own memory.
 try Placement is right already: cache more, or prefetch.
 
 about tma_remote_mem Remote memory
+traits memory_bus
 phrase waiting for another socket's memory
 means Estimated cycles spent on loads from memory attached to another socket.
 try Bind threads and their memory to one node with numactl, and let the thread that uses
@@ -570,6 +576,7 @@ deeper Level 4 tells misses from sharing and from TLB cost.
 try Avoid clearing or copying buffers needlessly.
 
 about tma_store_latency Store latency
+traits memory_bus
 phrase waiting for stores that miss the L1 cache
 means Estimated cycles spent gaining ownership of lines for stores that missed L1. Much of
 	it is often hidden.
@@ -589,6 +596,7 @@ means Stores that cross a 64-byte boundary, against the core's cycles.
 try Align the destination to the vector width.
 
 about tma_streaming_stores Streaming stores
+traits memory_bus
 phrase waiting for streaming stores
 means Estimated cycles spent on non-temporal stores, which pass the caches by and are
 	limited by memory.
