@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """tmactl why tells a full memory bus from latency, by the ceiling that roofline has kept."""
 
+import re
+
 import pytest
 from pytest import approx
 
@@ -44,7 +46,8 @@ def test_the_container_that_fills_the_bus_is_named_and_its_victim_is_cleared(hos
     assert [socket["write"] / GB for socket in report["memory_bandwidth"]] == \
         approx([0, 15], rel=0.03)
     assert "this cgroup fills it." in unwrapped(host.check(f"{WHY} --cgroup /etl"))
-    assert "other programs fill it" in unwrapped(host.check(f"{WHY} --cgroup /web"))
+    victim = unwrapped(host.check(f"{WHY} --cgroup /web"))
+    assert "other programs fill it" in victim and "move it away from the programs" in victim
 
 
 def test_the_same_stalls_on_a_bus_with_room_are_latency(host):
@@ -58,7 +61,8 @@ def test_the_same_stalls_on_a_bus_with_room_are_latency(host):
 def test_without_a_ceiling_or_privilege_it_claims_neither_and_says_what_lacks(guest):
     stall(guest, "etl", 3, read=70)
     text = unwrapped(guest.check(WHY))
-    assert "run 'tmactl roofline' once" in text and "memory bus" not in text
+    assert re.search(r"Socket 1 moves (69|70)\.\d GB/s\. To learn .* run 'tmactl roofline'", text)
+    assert "memory bus" not in text
     guest.check("echo 2 >/proc/sys/kernel/perf_event_paranoid")
     report = guest.json(f"setpriv --reuid 1000 {WHY} --format json -- sleep 0.2")
     bus = report["verdict"]["memory_bus"]

@@ -56,7 +56,12 @@ const char *why_bus_advice(const struct why *why)
 {
 	const struct bus *bus = &why->bus;
 
-	if (!why->waits_for_memory || bus->state != BUS_FULL || bus->elsewhere)
+	if (!why->waits_for_memory || bus->state != BUS_FULL)
+		return NULL;
+	if (bus->elsewhere && target_follows_tasks(&why->target))
+		return "See with 'numastat -p' whether its data is on that socket. If so, move it "
+		       "away from the programs that fill the bus.";
+	if (bus->elsewhere)
 		return NULL;
 	if (bus->filler == FILLER_OTHERS)
 		return "Move it away from the programs that fill the bus, or limit their CPUs. "
@@ -79,8 +84,9 @@ void section_bus(struct screen *screen, const struct why *why, bool all)
 			all);
 	if (why->bus.state == BUS_NO_CEILING)
 		screen_text(screen, RANK_FIRST_NOTE, INK_PLAIN, "Memory",
-			    "To learn if that fills the bus, run 'tmactl\aroofline' once while the "
-			    "host is quiet.");
+			    "Socket\a%d moves %s\aGB/s. To learn if that fills its bus, run "
+			    "'tmactl\aroofline' once while the host is quiet.",
+			    why->bus.socket, cell_bandwidth(why->bus.rate).text);
 	if (why->bus.state < BUS_ROOM || why->waits_for_memory)
 		return;
 	say_state(&state, why);
