@@ -36,8 +36,8 @@ def report_beside_a_neighbour(guest):
     assert guest.check(f"cat /proc/{job.pid}/cgroup") == before
     [row] = report["rows"]
     assert level_1(row) == approx(OURS, abs=1)
-    # Half of a CPU at 2 GHz, for a second.
-    assert row["cycles"] == approx(1e9, rel=0.1)
+    # Half of a CPU at 2 GHz, for a second. From Linux 6.6 on, brief processes get less than that.
+    assert row["cycles"] == approx(1e9, rel=0.35 if guest.spec.kernel == "6.12" else 0.1)
     return report
 
 
@@ -47,6 +47,7 @@ def test_the_module_counts_them_with_brief_descendants_and_no_neighbour(guest):
 
 
 @pytest.mark.machine(counted_time=True, cpu="icx", kernel="5.10", module=False)
+@pytest.mark.machine(counted_time=True, kernel="6.12")
 @pytest.mark.machine(counted_time=True)
 def test_so_does_perf_on_whole_cpus(guest):
     guest.run("rmmod tma")

@@ -83,13 +83,14 @@ static __always_inline __u8 current_is_member(void)
 __noinline int read_event(__u32 index, __u32 of_members, __u32 show)
 {
 	struct process_count *count = bpf_map_lookup_elem(&counts, &index);
-	struct bpf_perf_event_value value;
+	/* Some releases of Linux 6.12 lack the newer helper. This one's errors are negative. */
+	__s64 value = bpf_perf_event_read(&events, index);
 
-	if (!count || bpf_perf_event_read_value(&events, index, &value, sizeof(value)))
+	if (!count || value < 0)
 		return 0;
 	if (of_members)
-		count->sum += value.counter - count->before;
-	count->before = value.counter;
+		count->sum += value - count->before;
+	count->before = value;
 	if (show)
 		count->shown = count->sum;
 	return 0;
