@@ -187,6 +187,15 @@ given after *--*. With *--for* _TIME_, a _COMMAND_ is ended when the time is up;
 	stacks, in microseconds. Needs no PMU. Without root or BPF, only a process of
 	your own can be watched. *LIBBPF_DEBUG=1* shows why a kernel refuses BPF.
 
+*latency* [_FILE_:]_FUNCTION_ [*--until* _PROBE_] [*--for* _TIME_] [*--budget* _PERCENT_] [*--top* _N_] [*--format* *text*|*json*|*html*] *-p*|*--pid* _PID_ | *--* _COMMAND_
+	Measure the time, cycles and instructions of each call of _FUNCTION_, in all
+	threads and descendants, and find why the slow calls are slow. With *--until*,
+	measure each stretch from one function or USDT probe, _PROVIDER_:_NAME_, to
+	another. The probes' cost is subtracted. Where they would take more of a CPU
+	than *--budget*, 5% by default, only some calls are measured. *--top* lists so
+	many of the slowest calls, up to 1000. Needs root. Without a PMU it gives the
+	times, and the causes that lie outside the function's own code.
+
 *roofline* [*-o*|*--svg* _FILE_] [*--threads* _N_] [*--precision* *double*|*single*] [*--for* _TIME_] [*--flops* _N_] [*--bytes* _N_] [*--format* *text*|*json*] [*--* _COMMAND_]
 	Measure this host's peak FLOP/s and bandwidths, count _COMMAND_'s operations
 	and memory traffic, and say whether it is memory or compute bound, with the

@@ -20,7 +20,7 @@ CHECKED_OBJECTS := $(SOURCES:%.c=$(BUILD)/checked/%.o)
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(filter tests/unit/test_%,$(UNIT_SOURCES)))
 UNIT_HELPERS := $(patsubst %.c,$(BUILD)/checked/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
-SAMPLED := $(patsubst tests/lib/%.c,$(BUILD)/%,$(wildcard tests/lib/programs/*.c))
+SAMPLED := $(patsubst tests/lib/%,$(BUILD)/%,$(basename $(wildcard tests/lib/programs/*.c*)))
 
 .PHONY: test test-programs stress fuzz golden lint lint-packages
 .SECONDARY: $(UNIT_SOURCES:%.c=$(BUILD)/checked/%.o)
@@ -112,11 +112,15 @@ $(BUILD)/relay: tests/lib/protocol/relay.c
 	@mkdir -p $(@D)
 	$(BRIEFLY) $(CC) -O2 -D_GNU_SOURCE $(WARNINGS) $(WERROR) -o $@ $<
 
-# What the tests of "lines" and "profile" sample.
+# What the tests of "lines", "profile", "waits" and "latency" watch.
 $(BUILD)/programs/%: tests/lib/programs/%.c
 	@mkdir -p $(@D)
 	$(BRIEFLY) $(CC) -O2 -g -fno-omit-frame-pointer -pthread -D_GNU_SOURCE -Wall -Wextra \
 		$(WERROR) $(PROGRAM_FLAGS) -o $@ $<
+
+$(BUILD)/programs/%: tests/lib/programs/%.cc
+	@mkdir -p $(@D)
+	$(BRIEFLY) $(CXX) -O2 -g -Wall -Wextra $(WERROR) -o $@ $<
 
 # Without frame pointers, as most programs are; but each function stays, for the reports to name.
 $(BUILD)/programs/waiting: PROGRAM_FLAGS := -fomit-frame-pointer -fno-optimize-sibling-calls -fno-ipa-icf

@@ -23,6 +23,9 @@ enum hypercall {
 #define LOAD_FS_BASE 0x10ad00000000
 #define MAX_LOADS 0x100000
 
+/* In place of an event: the cycles in each tick of the TSC, for a CPU that runs slower. */
+#define LOAD_CLOCK 0xc10c
+
 /* An event's rate, or with @phase_ms the start of a phase. */
 struct load_line {
 	double phase_ms;

@@ -17,7 +17,7 @@
 	X(report) X(top) X(run) X(diff) X(export) \
 	\
 	/* finding the cause */ \
-	X(why) X(lines) X(profile) X(waits) X(roofline) X(whatif) \
+	X(why) X(lines) X(profile) X(waits) X(latency) X(roofline) X(whatif) \
 	\
 	/* looking things up */ \
 	X(explain) \

@@ -12,9 +12,11 @@
 
 #include "analysis/whatif/whatif.h"
 #include "cmd/top/row_list.h"
+#include "os/process.h"
 #include "source/recording/directory.h"
 #include "uapi/tma.h"
 #include "util/alloc.h"
+#include "util/names.h"
 #include "util/parse.h"
 
 #define SAMPLE_NS (5 * NS_PER_S)
@@ -338,4 +340,13 @@ struct workload *options_workload(const struct options *options, struct error *e
 {
 	return workload_open(&options->target,
 			     options->format == FORMAT_TEXT ? 0 : WORKLOAD_DIVERT_OUTPUT, err);
+}
+
+char *options_process_name(const struct options *options, const struct workload *workload)
+{
+	pid_t pid = workload_target(workload)->pid;
+
+	if (options->target.command)
+		return xstrdup(names_base(options->target.command[0]));
+	return pid ? process_name(pid) : NULL;
 }

@@ -161,5 +161,7 @@ int options_file_target(const struct options *options, struct target *target, st
 
 /* Unless the format is text, a command's output goes to standard error. */
 struct workload *options_workload(const struct options *options, struct error *err);
+/* What to call its process in a report; NULL if it has none. The caller frees it. */
+char *options_process_name(const struct options *options, const struct workload *workload);
 
 #endif

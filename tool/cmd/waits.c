@@ -5,7 +5,6 @@
 #include "analysis/waits/waits.h"
 #include "cmd/list.h"
 #include "cmd/output.h"
-#include "os/process.h"
 #include "render/render.h"
 #include "render/words.h"
 #include "util/alloc.h"
@@ -36,9 +35,7 @@ static int run(const struct options *options, struct error *err)
 
 	if (!workload)
 		return -1;
-	process = options->target.command ? xstrdup(names_base(options->target.command[0])) :
-		  target->pid		  ? process_name(target->pid) :
-					    NULL;
+	process = options_process_name(options, workload);
 	result = waits_measure(workload, options_sample_time(options), &request, &waits, err);
 	if (!result) {
 		result = report(options, &waits, cell_target(target, process).text, err);

@@ -20,6 +20,7 @@ struct report {
 struct diff;
 struct findings;
 struct gate;
+struct latency;
 struct lines;
 struct per_op;
 struct profile;
@@ -96,6 +97,10 @@ void render_notes(const struct notes *notes);
 void render_waits_text(FILE *out, const struct waits *waits, const char *target, bool all,
 		       bool colour);
 void render_waits_json(FILE *out, const struct waits *waits);
+
+void render_latency_text(FILE *out, const struct latency *latency, const char *target, bool colour);
+void render_latency_json(FILE *out, const struct latency *latency);
+void render_latency_html(FILE *out, const struct latency *latency, const char *target);
 
 void render_roofline_text(FILE *out, const struct roofline *roofline, bool colour);
 void render_roofline_json(FILE *out, const struct roofline *roofline);

@@ -152,6 +152,16 @@ struct cell cell_elapsed(double seconds)
 				   cell_format("%#.4g s", seconds);
 }
 
+struct cell cell_nanoseconds(double ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	size_t unit = 0;
+
+	for (; ns >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	return cell_format("%.*f %s", unit ? (ns < 99.95) + (ns < 9.995) : 0, ns, units[unit]);
+}
+
 /* Many two-socket servers deal their CPU numbers out to the sockets in turn. */
 static bool is_every_other(const struct cpuset *cpus, int *last)
 {

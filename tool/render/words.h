@@ -37,6 +37,8 @@ struct cell cell_count(double count, bool fine);
 struct cell cell_duration(double seconds);
 /* "1.234 s" or "12.3 ms", for times that are compared. */
 struct cell cell_elapsed(double seconds);
+/* "850 ns", "1.25 us" or "29.1 ms": three digits, in seven columns at most. */
+struct cell cell_nanoseconds(double ns);
 
 /* "CPU 3", "CPUs 0-3,8", "even CPUs 0-398" or "200 CPUs (0,3-5,...)", in about 30 columns. */
 struct cell cell_cpus(const struct cpuset *cpus);

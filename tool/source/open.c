@@ -161,6 +161,31 @@ static struct source *open_samples(const struct source_spec *spec, struct error 
 	return source;
 }
 
+/* The counters are read only if the module has made way. */
+static struct source *open_calls(const struct source_spec *spec, struct error *err)
+{
+	struct host host;
+	struct source_spec aside = { SOURCE_MEASURE, .target = spec->target, .host = &host };
+	struct source_spec calls = *spec;
+	struct source *source = NULL, *lease = NULL;
+
+	if (host_get(&host, spec->host, err))
+		return NULL;
+	calls.host = &host;
+	if (!host.nr_pmus || (lease = open_measure(&aside, false, err)))
+		source = tracer_open(&calls, err);
+	if (source)
+		source->lease = lease;
+	else
+		source_close(lease);
+	if (!source && err->code == EACCES) {
+		fail(err, EACCES, "setting probes in a process is not permitted");
+		remedy(err, "Run it as root, or with CAP_SYS_ADMIN.");
+	}
+	host_free(&host);
+	return source;
+}
+
 static struct source *open_waits(const struct source_spec *spec, struct error *err)
 {
 	struct source *source = tracer_open(spec, err);
@@ -187,7 +212,7 @@ struct source *source_open(const struct source_spec *spec, struct error *err)
 	case SOURCE_SAMPLES:
 		return open_samples(spec, err);
 	case SOURCE_WAITS:
-		return open_waits(spec, err);
+		return (spec->calls ? open_calls : open_waits)(spec, err);
 	default:
 		return monitor_open(spec, err);
 	}

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/types.h>
 
-#include "source/wait.h"
+#include "source/call.h"
 
 #define RECORD_MAX_CALLERS 127
 #define NO_CPU (-1)
@@ -35,6 +35,7 @@ enum record_kind {
 	RECORD_SNAPSHOT,
 	RECORD_WAIT_TOTAL,
 	RECORD_WAIT_EVENT, /* a sample too, if that has an ip */
+	RECORD_CALL,
 };
 
 enum mem_kind {
@@ -127,6 +128,7 @@ struct record {
 		struct map map;
 		struct thread_snapshot snapshot;
 		struct wait_total total;
+		const struct timed_call *call;
 		const char *name; /* RECORD_NAME and RECORD_EXEC */
 		pid_t parent;	  /* RECORD_FORK: the process */
 		int cpu;	  /* RECORD_SWITCH */

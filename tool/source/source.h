@@ -13,6 +13,7 @@
 #include "os/host.h"
 #include "os/usage.h"
 #include "os/workload.h"
+#include "source/call_request.h"
 #include "source/record.h"
 #include "source/recorded_host.h"
 #include "source/sample_summary.h"
@@ -106,6 +107,8 @@ struct source_spec {
 	bool idle_stacks; /* SOURCE_WAITS: even those of threads that plainly wait for work */
 	/* With live counts of CPUs, and SOURCE_USAGE: read the memory controllers too. */
 	bool traffic;
+	/* SOURCE_WAITS: it times these calls of a process, and sees only the waits within them. */
+	const struct call_request *calls;
 	enum if_none if_none;
 	uint64_t step_ns;
 	uint64_t for_ns; /* counts from now on end after this long; 0 is never */
@@ -178,6 +181,7 @@ struct wait_summary {
 	uint64_t cpu_ns;  /* that the tool spent on them */
 	uint64_t lost_ns; /* of waiting, which found no room in the totals */
 	uint64_t lost_records, untracked_threads;
+	struct run_delay worst_delay; /* that ended; all zeroes if none is known */
 };
 
 /* The first member of each backend's own struct. */
@@ -195,6 +199,7 @@ struct source {
 	struct machine machine;
 	struct sample_summary samples; /* complete after the run; see summary_move() */
 	struct wait_summary waits;
+	struct call_summary calls;
 	bool watching;	    /* see source_watch() */
 	struct notes notes; /* on all its counts, as of the last drain */
 	bool recorded;	    /* its intervals are of the past, and time between them is a gap */

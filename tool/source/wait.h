@@ -60,6 +60,15 @@ struct wait_total {
 	__u64 ran_ns; /* the thread's time on a CPU that no other total has */
 };
 
+/* One wait of a thread that was ready to run. */
+struct run_delay {
+	struct wait_thread thread;
+	struct wait_thread by; /* who had the CPU; without a name if nobody did */
+	__u64 since, ns;
+	__u32 cpu;
+	__u32 kind; /* WAIT_RUN_QUEUE or WAIT_THROTTLED */
+};
+
 enum thread_flag {
 	THREAD_TARGET = 1 << 0,
 	THREAD_OURS = 1 << 1,

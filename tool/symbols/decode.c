@@ -96,6 +96,9 @@ static void describe_operand(const cs_insn *decoded, struct instruction *instruc
 			nr++;
 		}
 	}
+	instruction->refers = nr == 1 && x86->operands[at].mem.base == X86_REG_RIP;
+	if (instruction->refers)
+		instruction->distance = decoded->size + x86->operands[at].mem.disp;
 	if (nr != 1 || decoded->id == X86_INS_NOP || decoded->id == X86_INS_LEA)
 		return;
 	instruction->width = x86->operands[at].size;
@@ -120,6 +123,8 @@ static void describe_flow(const cs_insn *decoded, struct instruction *instructio
 	instruction->jumps = is_in_group(decoded, CS_GRP_JUMP) && target->type == X86_OP_IMM;
 	if (instruction->jumps)
 		instruction->distance = (int64_t)(target->imm - decoded->address);
+	instruction->jumps_indirectly = decoded->id == X86_INS_JMP && !instruction->jumps;
+	instruction->returns = decoded->id == X86_INS_RET;
 	instruction->pauses = decoded->id == X86_INS_PAUSE;
 	instruction->only_tests = instruction->jumps;
 	for (size_t i = 0; i < ARRAY_SIZE(tests); i++)

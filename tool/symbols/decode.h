@@ -16,7 +16,9 @@ struct instruction {
 	/* The rest, up to the text, is known for x86 only. */
 	bool goes_on; /* the next instruction can follow it, with no call in between */
 	bool jumps;   /* or the one that is @distance bytes from its start */
+	bool refers;  /* its operand is in memory at that distance */
 	int64_t distance;
+	bool jumps_indirectly, returns;
 	bool pauses;
 	bool only_tests; /* it loads, compares or jumps, and computes nothing */
 	char text[200];

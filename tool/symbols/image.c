@@ -104,6 +104,25 @@ bool image_code_address(const struct image *image, uint64_t offset, uint64_t *ad
 	return false;
 }
 
+/* The one that has @address's byte in the file. */
+static bool find_segment(const struct image *image, uint64_t address, GElf_Phdr *segment)
+{
+	for (int i = 0; gelf_getphdr(image->elf, i, segment); i++)
+		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
+			return true;
+	return false;
+}
+
+bool image_file_offset(const struct image *image, uint64_t address, uint64_t *offset)
+{
+	GElf_Phdr segment;
+
+	if (!find_segment(image, address, &segment))
+		return false;
+	*offset = segment.p_offset + address - segment.p_vaddr;
+	return true;
+}
+
 static size_t read_at(const struct image *image, uint64_t offset, void *bytes, size_t size)
 {
 	const char *whole;
@@ -124,15 +143,13 @@ static size_t read_at(const struct image *image, uint64_t offset, void *bytes, s
 size_t image_read(const struct image *image, uint64_t address, void *bytes, size_t size)
 {
 	GElf_Phdr segment;
+	uint64_t into, left;
 
-	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
-		uint64_t into = address - segment.p_vaddr, left = segment.p_filesz - into;
-
-		if (segment.p_type == PT_LOAD && into < segment.p_filesz)
-			return read_at(image, segment.p_offset + into, bytes,
-				       size < left ? size : left);
-	}
-	return 0;
+	if (!find_segment(image, address, &segment))
+		return 0;
+	into = address - segment.p_vaddr;
+	left = segment.p_filesz - into;
+	return read_at(image, segment.p_offset + into, bytes, size < left ? size : left);
 }
 
 /* Of several names for one thing, the public one: "malloc" before "__libc_malloc". */
@@ -154,7 +171,7 @@ static bool has_extent(const GElf_Sym *symbol)
 		type == STT_NOTYPE);
 }
 
-void image_add_symbols(const struct image *image, struct symtab *symtab)
+void image_visit_symbols(const struct image *image, symbol_visitor *visit, void *context)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 		GElf_Shdr header;
@@ -168,9 +185,19 @@ void image_add_symbols(const struct image *image, struct symtab *symtab)
 		for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
 			const char *name = elf_strptr(image->elf, header.sh_link, symbol.st_name);
 
-			if (name && name[0] && has_extent(&symbol))
-				symtab_add(symtab, symbol.st_value, symbol.st_size, name,
-					   rank_of(&symbol, name));
+			if (name && name[0])
+				visit(&symbol, name, context);
 		}
 	}
+}
+
+static void add_symbol(const GElf_Sym *symbol, const char *name, void *symtab)
+{
+	if (has_extent(symbol))
+		symtab_add(symtab, symbol->st_value, symbol->st_size, name, rank_of(symbol, name));
+}
+
+void image_add_symbols(const struct image *image, struct symtab *symtab)
+{
+	image_visit_symbols(image, add_symbol, symtab);
 }

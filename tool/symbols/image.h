@@ -28,9 +28,15 @@ bool image_section(const struct image *image, const char *name, GElf_Shdr *heade
 
 /* The address to which the file offset @offset of an executable mapping was linked. */
 bool image_code_address(const struct image *image, uint64_t offset, uint64_t *address);
+/* The reverse, for any address that the file has bytes for. */
+bool image_file_offset(const struct image *image, uint64_t address, uint64_t *offset);
 /* Returns how many bytes there were. */
 size_t image_read(const struct image *image, uint64_t address, void *bytes, size_t size);
 
+typedef void symbol_visitor(const GElf_Sym *symbol, const char *name, void *context);
+
+/* Every one that has a name, in both tables. */
+void image_visit_symbols(const struct image *image, symbol_visitor *visit, void *context);
 void image_add_symbols(const struct image *image, struct symtab *symtab);
 
 #endif

@@ -23,7 +23,7 @@ struct load {
 	u64 *starts;	/* of each phase, and then the period */
 	double *rates;	/* [phase][column] */
 	double *totals; /* [phase][column], at the phase's start; and then for the period */
-	int metrics[METRICS];
+	int metrics[METRICS], clock;
 };
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -67,6 +67,11 @@ int load_column(const struct load *load, struct event event)
 int load_metric_column(const struct load *load, unsigned int metric)
 {
 	return load->metrics[metric];
+}
+
+int load_clock_column(const struct load *load)
+{
+	return load->clock;
 }
 
 double load_peak_rate(const struct load *load, int column)
@@ -210,6 +215,7 @@ static void fill(struct load *load, const struct load_line *lines, size_t count)
 	}
 	for (int i = 0; i < METRICS; i++)
 		load->metrics[i] = listed_column(load, (struct event){ EVENT_METRIC(i), 0 });
+	load->clock = listed_column(load, (struct event){ LOAD_CLOCK, 0 });
 }
 
 static u32 register_load(const struct load_line *lines, size_t count)

@@ -290,6 +290,7 @@ u32 load_add(struct cpu *cpu, u64 address, u64 size);
 int load_column(const struct load *load, struct event event);
 u64 load_advance(struct load *load, u64 cycles);
 double load_amount(const struct load *load, int column, u64 from, u64 cycles);
+int load_clock_column(const struct load *load);
 double load_peak_rate(const struct load *load, int column);
 int load_metric_column(const struct load *load, unsigned int metric);
 void load_switch(struct cpu *cpu, struct load *next);

@@ -50,11 +50,16 @@ static double ordinary_amount(enum basic basic, const struct span *span)
 
 static double thread_amount(struct counter *counter, const struct span *span)
 {
+	int clock;
+
 	if (!counter_sees(counter, span->thread))
 		return 0;
-	if (span->thread->load && counter->basic != BASIC_CYCLES)
+	if (!span->thread->load)
+		return ordinary_amount(counter->basic, span);
+	if (counter->basic != BASIC_CYCLES)
 		return listed_amount(column_of(counter, span->thread), span);
-	return ordinary_amount(counter->basic, span);
+	clock = load_clock_column(span->thread->load);
+	return clock < 0 ? span->cycles : listed_amount(clock, span);
 }
 
 /*

@@ -212,8 +212,7 @@ static int costliest_first(const void *left, const void *right)
 									   ORDER(b->ns, a->ns);
 }
 
-static void list_wait(const struct findings_ctx *ctx, const struct finding *finding,
-		      struct waits *waits)
+static void list_wait(const struct findings_ctx *ctx, struct finding *finding, struct waits *waits)
 {
 	struct wait *wait = APPEND(waits->at, waits->nr);
 	double seconds = finding->ns / NS_PER_S;
@@ -231,6 +230,7 @@ static void list_wait(const struct findings_ctx *ctx, const struct finding *find
 		finding->nr_threads,
 		.their_share = finding->their_wait_ns / finding->their_ns,
 	};
+	finding->listed = (int)waits->nr;
 	parties_describe(ctx, finding, wait);
 	if (!wait->name && !wait->is_lock && wait->nr_holders &&
 	    wait->holders->share >= NAMING_HOLDER)
@@ -304,6 +304,24 @@ static void list_waits(const struct findings_ctx *ctx, const struct waits_reques
 	waits->lead = lead_of(waits);
 }
 
+static void index_causes(const struct findings_ctx *ctx, struct waits *waits)
+{
+	const struct hashmap *causes = &ctx->ledger->causes;
+	AUTO_FREE double *most = xcalloc(causes->nr + 1, sizeof(*most));
+
+	waits->nr_causes = causes->nr;
+	waits->of_cause = xcalloc(causes->nr + 1, sizeof(*waits->of_cause));
+	for (const struct piece *piece = ctx->pieces; piece < ctx->pieces + ctx->nr_pieces;
+	     piece++) {
+		size_t cause = hashmap_index(causes, piece->group->key.cause);
+
+		if (piece->ns > most[cause]) {
+			most[cause] = piece->ns;
+			waits->of_cause[cause] = piece->finding->listed;
+		}
+	}
+}
+
 static struct frame *enter(struct stacks *stacks, struct frame *parent, const char *name)
 {
 	return stacks_enter(stacks, parent, name) ?: parent;
@@ -365,6 +383,7 @@ void waits_find(struct ledger *ledger, const struct waits_request *request, stru
 	waits->ran = fmax(ledger->ran_ns, 0) / NS_PER_S;
 	choose_found(&ctx, waits);
 	list_waits(&ctx, request, waits);
+	index_causes(&ctx, waits);
 	if (request->stacks)
 		waits->stacks = stacks_of(&ctx, request->all);
 	free(ctx.pieces);

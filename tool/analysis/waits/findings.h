@@ -23,6 +23,7 @@ struct finding {
 	bool for_signal;
 	struct link *root;  /* of the chain to show, */
 	double root_weight; /* and the weight of all its roots */
+	int listed;	    /* its place in the list, from 1; or 0 */
 	bool found;	    /* it is neither small nor for work */
 };
 

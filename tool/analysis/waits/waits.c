@@ -17,6 +17,7 @@ struct waits_job {
 		*samples; /* of the CPU clock, where the source has no stacks of running threads */
 	struct ledger ledger;
 	struct wait_history history;
+	bool finished;
 };
 
 const char *wait_kind_name(enum wait_kind kind)
@@ -133,11 +134,32 @@ static void add_notes(const struct ledger *ledger, struct waits *waits)
 	symbols_note_gaps(ledger->symbols, notes);
 }
 
+void waits_finish(struct waits_job *job, const struct sink *sink)
+{
+	source_finish(job->ledger.source, sink);
+	job->finished = true;
+}
+
+int waits_cause(struct waits_job *job, const struct wait_thread *thread, const struct wait_on *on)
+{
+	const struct cause *cause = ledger_cause(&job->ledger, thread, on);
+
+	return cause ? (int)hashmap_index(&job->ledger.causes, cause) : NO_CAUSE;
+}
+
+const struct wait *waits_of_cause(const struct waits *waits, int cause)
+{
+	return (size_t)cause < waits->nr_causes && waits->of_cause[cause] ?
+		       &waits->at[waits->of_cause[cause] - 1] :
+		       NULL;
+}
+
 void waits_close(struct waits_job *job, struct waits *waits)
 {
 	struct source *source = job->ledger.source;
 
-	source_finish(source, &(struct sink){ .record = waits_take, .context = job });
+	if (!job->finished)
+		waits_finish(job, &(struct sink){ .record = waits_take, .context = job });
 	source_close(job->samples);
 	wait_history_close(&job->history);
 	*waits = (struct waits){ source->waits,
@@ -170,6 +192,7 @@ int waits_measure(struct workload *workload, uint64_t ns, const struct waits_req
 void waits_free(struct waits *waits)
 {
 	free(waits->at);
+	free(waits->of_cause);
 	notes_free(&waits->notes);
 	stacks_free(waits->stacks);
 	names_free(waits->names);

@@ -90,6 +90,9 @@ struct waits {
 	size_t nr_found;	 /* that are neither, listed or not */
 	const struct wait *lead; /* the one to tell of first; NULL if none was found */
 
+	int *of_cause; /* see waits_of_cause() */
+	size_t nr_causes;
+
 	struct notes notes;
 	struct stacks *stacks; /* of those found, in microseconds; if they were asked for */
 	struct names *names;   /* owns the strings */
@@ -120,7 +123,16 @@ struct waits_job *waits_of(struct source *source, struct source *samples,
 /* Returns how many. */
 size_t waits_sources(const struct waits_job *job, struct source *sources[WAITS_SOURCES]);
 void waits_take(const struct record *record, void *context); /* the job */
+/* Optional: ends the source ahead of the close, for a caller whose own @sink feeds the job. */
+void waits_finish(struct waits_job *job, const struct sink *sink);
 void waits_close(struct waits_job *job, struct waits *waits);
+
+#define NO_CAUSE (-1)
+
+/* A number for what a thread has just waited for, or NO_CAUSE. */
+int waits_cause(struct waits_job *job, const struct wait_thread *thread, const struct wait_on *on);
+/* The listed wait that has most of that cause's time, or NULL. */
+const struct wait *waits_of_cause(const struct waits *waits, int cause);
 
 /* For JSON: "futex", "run_queue" and so on. */
 const char *wait_kind_name(enum wait_kind kind);

@@ -8,6 +8,8 @@
 #include "symbols/code.h"
 #include "util/json.h"
 
+struct wait;
+
 #define SAMPLED_LAYOUT (JSON_INDENT(1) | JSON_REAL_PRECISION(12))
 
 /* In hex, as a string: a kernel address does not fit a JSON reader's numbers. */
@@ -21,5 +23,6 @@ json_t *sampled_head(const char *model, const struct sample_summary *summary);
 json_t *lines_json(const struct lines *lines);
 json_t *profile_json(const struct profile *profile);
 json_t *waits_json(const struct waits *waits);
+json_t *wait_json(const struct wait *wait);
 
 #endif

@@ -62,7 +62,7 @@ static json_t *chain_json(const struct wait *wait)
 	return rows;
 }
 
-static json_t *wait_json(const struct wait *wait)
+json_t *wait_json(const struct wait *wait)
 {
 	static const char *const ends[] = { [CHAIN_RUNNING] = "running",
 					    [CHAIN_DEVICE] = "device",

@@ -105,6 +105,8 @@ void why_next(struct strbuf *buf, const struct why *why);
 
 /* "16 threads of db wait 88% of their time for cache_lock, in lookup." */
 void wait_say_waiters(struct strbuf *buf, const struct wait *wait);
+/* "cache_lock", "the disk sda" or "a timer". */
+void wait_say_what(struct strbuf *buf, const struct wait *wait);
 /* A sentence for each holder. @running describes the last if it runs, or is NULL. */
 void wait_say_chain(struct strbuf *buf, const struct wait *wait, const char *running);
 /* "memory bound: waiting for DRAM", or nothing if it has no verdict. */

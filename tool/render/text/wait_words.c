@@ -44,6 +44,11 @@ static void say_thing(struct strbuf *buf, enum wait_kind kind, const char *name,
 		strbuf_add(buf, "%s", things[kind]);
 }
 
+void wait_say_what(struct strbuf *buf, const struct wait *wait)
+{
+	say_thing(buf, wait->kind, wait->name, wait->for_work || wait->for_signal, wait->is_lock);
+}
+
 void wait_say_site(struct strbuf *buf, const struct wait_site *site)
 {
 	const struct source_line *source = &site->source;
@@ -104,7 +109,7 @@ void wait_say_waiters(struct strbuf *buf, const struct wait *wait)
 	else
 		strbuf_add(buf, "%.0f%%", 100 * wait->their_share);
 	strbuf_add(buf, " of %s time for ", one ? "its" : "their");
-	say_thing(buf, wait->kind, wait->name, wait->for_work || wait->for_signal, wait->is_lock);
+	wait_say_what(buf, wait);
 	if (site->function && function >= MAIN_PARTY && !is_named_after(wait, site->function)) {
 		strbuf_add(buf, function >= NEARLY_ALL ? "," : ", mostly");
 		wait_say_site(buf, site);

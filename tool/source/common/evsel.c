@@ -179,6 +179,20 @@ static int open_on_cpus(struct evsel *evsel, const struct evsel_target *where)
 	return code;
 }
 
+int evsel_open_counting(struct evsel *evsel)
+{
+	cpuset_for_each(cpu, &evsel->cpus) {
+		int fd = open_event(evsel->attr, &(struct evsel_target){ 0 }, ANY_THREAD, cpu, 0);
+
+		if (fd < 0) {
+			evsel_close(evsel);
+			return fd;
+		}
+		*APPEND(evsel->fds, evsel->nr_fds) = (struct evsel_fd){ .fd = fd, .cpu = cpu };
+	}
+	return 0;
+}
+
 /* A signal leaves the rest of them out, and ends the run as well. */
 static int open_on_threads(struct evsel *evsel, const struct evsel_target *where,
 			   const struct threads *threads)

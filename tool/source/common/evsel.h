@@ -56,6 +56,8 @@ void evsel_rings_close(struct evsel_target *where);
 
 /* The caller has set attr and cpus. Unless attr.enable_on_exec, it waits for evsel_enable(). */
 int evsel_open(struct evsel *evsel, const struct evsel_target *where);
+/* The same on whole CPUs, for one that feeds no ring. */
+int evsel_open_counting(struct evsel *evsel);
 void evsel_close(struct evsel *evsel);
 void evsel_enable(const struct evsel *evsel, bool on);
 /* Stops each of its events, and starts it again at once. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* All calls into libbpf for the waits. */
+/* Loads and attaches the programs, and reads the waits' maps. */
 #include "source/waits/probes.h"
 
 #include <bpf/bpf.h>
@@ -40,14 +40,19 @@ static struct bpf_map *map_named(const struct probes *probes, const char *name)
 	return bpf_object__find_map_by_name(probes->object, name);
 }
 
-static struct bpf_program *program_named(const struct probes *probes, const char *name)
+int probes_map(const struct probes *probes, const char *name)
+{
+	return bpf_map__fd(map_named(probes, name));
+}
+
+struct bpf_program *probes_program(const struct probes *probes, const char *name)
 {
 	return bpf_object__find_program_by_name(probes->object, name);
 }
 
 static int refuse(const char *what, int code, struct error *err)
 {
-	if (code == EPERM || code == EACCES) {
+	if (code == EPERM || (code == EACCES && geteuid())) {
 		fail(err, EACCES, "tracing waits with BPF is not permitted");
 		return remedy(
 			err,
@@ -56,12 +61,60 @@ static int refuse(const char *what, int code, struct error *err)
 	fail(err, ENOTSUP, "the kernel refused to %s the BPF programs: %s", what, strerror(code));
 	return remedy(
 		err,
-		"They need Linux 5.10 or later, with BTF (CONFIG_DEBUG_INFO_BTF) and without lockdown for\nconfidentiality. -p PID and -- COMMAND work without them. LIBBPF_DEBUG=1 shows the details.");
+		"They need Linux 5.10 or later, with BTF (CONFIG_DEBUG_INFO_BTF) and without lockdown for\nconfidentiality. 'waits -p PID' and 'waits -- COMMAND' work without them. LIBBPF_DEBUG=1 shows the\ndetails.");
 }
 
-int probes_load(struct probes *probes, size_t nr_threads, struct error *err)
+/* Without the timing, its maps need only exist. */
+static void size_maps(struct probes *probes, size_t entries, bool with_timing)
+{
+	const struct {
+		const char *name;
+		size_t entries;
+	} sizes[] = {
+		{ "threads", entries / 2 },
+		{ totals_names[0], entries },
+		{ totals_names[1], entries },
+		{ "cpu_runs", probes->nr_cpus },
+		{ "timed_threads", with_timing ? entries / 2 : 1 },
+		{ "counters", with_timing ? (size_t)probes->nr_cpus * CALL_EVENTS : 1 },
+		{ "ended_calls", with_timing ? CALL_RING_SIZE : (size_t)getpagesize() },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		bpf_map__set_max_entries(map_named(probes, sizes[i].name), sizes[i].entries);
+}
+
+/* Some releases of Linux 6.12 lack the helper, and libbpf's own probe does not notice. */
+static bool kernel_reads_times(void)
+{
+	int map = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, sizeof(int), sizeof(int), 1,
+				 NULL);
+	const int size = sizeof(struct bpf_perf_event_value);
+	const struct bpf_insn code[] = {
+		{ BPF_LD | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_FD, 0, map },
+		{ 0 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, 0, 0, 0 },
+		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_3, BPF_REG_10, 0, 0 },
+		{ BPF_ALU64 | BPF_ADD, BPF_REG_3, 0, 0, -size },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_4, 0, 0, size },
+		{ BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_perf_event_read_value },
+		{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 },
+	};
+	int program = map < 0 ? -1 :
+				bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code,
+					      ARRAY_SIZE(code), NULL);
+
+	if (program >= 0)
+		close(program);
+	if (map >= 0)
+		close(map);
+	return program >= 0;
+}
+
+int probes_load(struct probes *probes, size_t nr_threads, bool with_timing, struct error *err)
 {
 	size_t entries = MIN(MAX(ROOM_TO_GROW * nr_threads, FEWEST_ENTRIES), MOST_ENTRIES);
+	struct bpf_program *program;
 	int types, code;
 	void *control;
 
@@ -71,16 +124,20 @@ int probes_load(struct probes *probes, size_t nr_threads, struct error *err)
 		kernel_types_open_object(probes_object, probes_object_end - probes_object, &types);
 	if (!probes->object)
 		return refuse("open", errno, err);
-	bpf_map__set_max_entries(map_named(probes, "threads"), entries / 2);
-	for (size_t i = 0; i < ARRAY_SIZE(totals_names); i++)
-		bpf_map__set_max_entries(map_named(probes, totals_names[i]), entries);
+	probes->nr_cpus = libbpf_num_possible_cpus();
+	size_maps(probes, entries, with_timing);
+	probes->reads_times = with_timing && kernel_reads_times();
+	bpf_map__set_initial_value(map_named(probes, ".rodata.timing"),
+				   &(uint32_t){ probes->reads_times }, sizeof(uint32_t));
+	bpf_object__for_each_program(program, probes->object)
+		bpf_program__set_autoload(program, with_timing || bpf_program__autoload(program));
 	code = bpf_object__load(probes->object) ? errno : 0;
 	if (types >= 0)
 		close(types);
 	if (code)
 		return refuse("load", code, err);
 	control = mmap(NULL, sizeof(*probes->control), PROT_READ | PROT_WRITE, MAP_SHARED,
-		       bpf_map__fd(map_named(probes, ".bss")), 0);
+		       probes_map(probes, ".bss"), 0);
 	if (control == MAP_FAILED)
 		return refuse("share memory with", errno, err);
 	probes->control = control;
@@ -95,22 +152,31 @@ static int run_program(const struct probes *probes, const char *name, int cpu, u
 		    .flags = cpu == ANY_CPU ? 0 : BPF_F_TEST_RUN_ON_CPU,
 		    .cpu = cpu == ANY_CPU ? 0 : cpu);
 
-	return bpf_prog_test_run_opts(bpf_program__fd(program_named(probes, name)), &options);
+	return bpf_prog_test_run_opts(bpf_program__fd(probes_program(probes, name)), &options);
 }
 
-static bool attach(struct probes *probes, const char *name)
+static bool keep(struct probes *probes, struct bpf_link *link)
 {
-	struct bpf_link *link = bpf_program__attach(program_named(probes, name));
-
 	if (link)
 		*APPEND(probes->links, probes->nr_links) = link;
 	return link;
 }
 
+static bool attach(struct probes *probes, const char *name)
+{
+	return keep(probes, bpf_program__attach(probes_program(probes, name)));
+}
+
+bool probes_attach_to(struct probes *probes, const char *name, const char *tracepoint)
+{
+	return keep(probes,
+		    bpf_program__attach_raw_tracepoint(probes_program(probes, name), tracepoint));
+}
+
 static bool connect_output(const struct probes *probes, const char *name, const struct evsel *evsel)
 {
 	for (const struct evsel_fd *at = evsel->fds; at < evsel->fds + evsel->nr_fds; at++)
-		if (bpf_map_update_elem(bpf_map__fd(map_named(probes, name)), &at->cpu, &at->fd, 0))
+		if (bpf_map_update_elem(probes_map(probes, name), &at->cpu, &at->fd, 0))
 			return false;
 	return true;
 }
@@ -173,7 +239,7 @@ void probes_take_totals(const struct probes *probes, unsigned int side,
 {
 	AUTO_FREE struct total_key *keys = xcalloc(BATCH, sizeof(*keys));
 	AUTO_FREE struct wait_total *totals = xcalloc(BATCH, sizeof(*totals));
-	int fd = bpf_map__fd(map_named(probes, totals_names[side])), code = 0;
+	int fd = probes_map(probes, totals_names[side]), code = 0;
 	uint32_t bucket;
 
 	for (void *from = NULL; !code; from = &bucket) {
@@ -183,6 +249,18 @@ void probes_take_totals(const struct probes *probes, unsigned int side,
 		for (uint32_t i = 0; i < nr && (!code || code == -ENOENT); i++)
 			take(&totals[i], context);
 	}
+}
+
+struct run_delay probes_worst_delay(const struct probes *probes)
+{
+	struct run_delay worst = { 0 };
+	struct cpu_runs runs;
+
+	for (int cpu = 0; cpu < probes->nr_cpus; cpu++)
+		if (!bpf_map_lookup_elem(probes_map(probes, "cpu_runs"), &cpu, &runs) &&
+		    runs.worst.ns > worst.ns)
+			worst = runs.worst;
+	return worst;
 }
 
 void probes_sample_holder(const struct probes *probes, int cpu, pid_t tid)

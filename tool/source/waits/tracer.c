@@ -13,6 +13,7 @@
 #include "source/waits/chase.h"
 #include "source/waits/names.h"
 #include "source/waits/pace.h"
+#include "source/waits/timing/timing.h"
 #include "util/alloc.h"
 #include "util/statfile.h"
 
@@ -33,31 +34,24 @@ struct tracer {
 	struct evsel_target where;
 	struct evsel tasks, events, stacks;
 	struct probes probes;
+	struct timing *timing; /* NULL unless calls are timed */
 	struct pass pass;
 	const struct sink *sink; /* of the drain at hand */
 	struct snapshot_pace pace;
-	uint64_t next_totals;
+	uint64_t next_snapshot, next_totals;
 	bool side_is_full; /* the one that is not in use */
 	int stacks_granted;
 	uint64_t next_spinlock; /* whose holder the next snapshot asks for */
 };
 
-static int choose_cpus(struct tracer *tracer, const struct source_spec *spec,
+static int choose_cpus(struct tracer *tracer, const struct target *target, const struct host *host,
 		       struct cpuset *counted, struct error *err)
 {
-	const struct target *target = &spec->target;
-	struct cpuset usual;
-	struct host host;
-	int result;
+	struct cpuset usual = target_usual_cpus(target, host);
 
-	if (host_get(&host, spec->host, err))
-		return -1;
-	usual = target_usual_cpus(target, &host);
 	*counted = cpuset_count(&target->cpus) ? target->cpus : usual;
 	tracer->cpus = cpuset_or(&usual, counted);
-	result = host_require_cpus(&host, &target->cpus, err);
-	host_free(&host);
-	return result;
+	return host_require_cpus(host, &target->cpus, err);
 }
 
 static int aim_at_cgroup(struct control *control, const char *path, struct error *err)
@@ -85,6 +79,7 @@ static int aim(struct tracer *tracer, const struct source_spec *spec, const stru
 	memcpy(control->call_classes, call_classes, sizeof(call_classes));
 	control->pid = target->pid;
 	control->idle_stacks = spec->idle_stacks;
+	control->call_turn = !!spec->calls;
 	control->draw_period_ns = SHORTEST_DRAW_PERIOD;
 	control->spin_quantum_ns = MAX(NS_PER_S * cpuset_count(counted) / SPIN_REPORTS_A_SECOND,
 				       SHORTEST_SPIN_QUANTUM);
@@ -149,6 +144,8 @@ static void take_record(const struct perf_event_header *header, void *context)
 
 	if (!record_parse(header, &(has_stack ? &tracer->stacks : &tracer->events)->attr, &record))
 		return;
+	if (tracer->timing)
+		timing_follow(tracer->timing, &record);
 	if (record.kind == RECORD_SAMPLE)
 		take_event(tracer, &record, has_stack);
 	else if (record.kind == RECORD_LOST)
@@ -225,23 +222,33 @@ static void take_snapshot(struct tracer *tracer, bool final)
 		chase_holders(&tracer->probes, &tracer->pass, &tracer->cpus, final, tracer->sink);
 }
 
-static int drain(struct source *source, bool last __attribute__((unused)), const struct sink *sink,
-		 struct error *err __attribute__((unused)))
+/* Snapshots would only disturb calls that never sleep. */
+static bool needs_snapshots(const struct tracer *tracer)
+{
+	return !tracer->timing || tracer->probes.control->calls_sleep;
+}
+
+static int drain(struct source *source, bool last, const struct sink *sink, struct error *err)
 {
 	struct tracer *tracer = (struct tracer *)source;
 	uint64_t began = clock_thread(), before_snapshot;
+	int result = 0;
 
 	tracer->sink = sink;
 	drain_rings(tracer);
-	if (clock_now() >= source->due) {
+	if (clock_now() >= tracer->next_snapshot && needs_snapshots(tracer)) {
 		turn_totals(tracer, clock_now());
 		before_snapshot = clock_thread();
 		take_snapshot(tracer, false);
-		source->due = snapshot_due(&tracer->pace, clock_thread() - before_snapshot);
-		grant_stacks(tracer, clock_until(source->due));
+		tracer->next_snapshot =
+			snapshot_due(&tracer->pace, clock_thread() - before_snapshot);
+		grant_stacks(tracer, clock_until(tracer->next_snapshot));
 	}
+	source->due = needs_snapshots(tracer) ? tracer->next_snapshot : FOREVER;
+	if (tracer->timing && !last)
+		result = timing_drain(tracer->timing, sink, err);
 	source->waits.cpu_ns += clock_thread() - began;
-	return 1;
+	return result ?: 1;
 }
 
 static void finish(struct source *source, const struct sink *sink)
@@ -251,6 +258,8 @@ static void finish(struct source *source, const struct sink *sink)
 
 	tracer->sink = sink;
 	drain_rings(tracer);
+	if (tracer->timing)
+		timing_finish(tracer->timing, sink);
 	/* The last snapshot adds every thread's remainder, for which it needs an empty side. */
 	probes_take_totals(&tracer->probes, !control->side, take_total, tracer);
 	control->side = !control->side;
@@ -259,6 +268,7 @@ static void finish(struct source *source, const struct sink *sink)
 	drain_rings(tracer);
 	for (unsigned int side = 0; side < 2; side++)
 		probes_take_totals(&tracer->probes, side, take_total, tracer);
+	source->waits.worst_delay = probes_worst_delay(&tracer->probes);
 	source->waits.lost_ns = control->lost_ns;
 	source->waits.untracked_threads = control->untracked_threads;
 }
@@ -284,6 +294,7 @@ static void close_tracer(struct source *source)
 {
 	struct tracer *tracer = (struct tracer *)source;
 
+	timing_close(tracer->timing);
 	probes_close(&tracer->probes);
 	evsel_close(&tracer->stacks);
 	evsel_close(&tracer->events);
@@ -303,27 +314,49 @@ static size_t threads_on_machine(void)
 	return slash ? strtoul(slash + 1, NULL, 10) : 0;
 }
 
+static int set_up(struct tracer *tracer, const struct source_spec *spec, const struct host *host,
+		  struct error *err)
+{
+	struct cpuset counted;
+
+	if (choose_cpus(tracer, &spec->target, host, &counted, err) ||
+	    probes_load(&tracer->probes, threads_on_machine(), spec->calls, err) ||
+	    aim(tracer, spec, &counted, err) || open_rings(tracer, err))
+		return -1;
+	if (spec->calls)
+		timing_prepare(&tracer->probes, host);
+	if (probes_attach(&tracer->probes, &tracer->events, &tracer->stacks, err) ||
+	    probes_iterate(&tracer->probes, &tracer->pass, err))
+		return -1;
+	if (spec->calls)
+		tracer->timing = timing_open(&tracer->source, &tracer->probes, spec, host, err);
+	return spec->calls && !tracer->timing ? -1 : 0;
+}
+
 struct source *tracer_open(const struct source_spec *spec, struct error *err)
 {
 	static const struct source_ops ops = {
 		.drain = drain, .close = close_tracer, .finish = finish, .name_wait = name_wait
 	};
-	struct tracer *tracer = xcalloc(1, sizeof(*tracer));
-	struct source *source = &tracer->source;
-	struct cpuset counted;
+	struct tracer *tracer;
+	struct source *source;
+	struct host host;
+	int result;
 
+	if (host_get(&host, spec->host, err))
+		return NULL;
+	tracer = xcalloc(1, sizeof(*tracer));
+	source = &tracer->source;
 	source->ops = &ops;
-	if (choose_cpus(tracer, spec, &counted, err) ||
-	    probes_load(&tracer->probes, threads_on_machine(), err) ||
-	    aim(tracer, spec, &counted, err) || open_rings(tracer, err) ||
-	    probes_attach(&tracer->probes, &tracer->events, &tracer->stacks, err) ||
-	    probes_iterate(&tracer->probes, &tracer->pass, err)) {
+	result = set_up(tracer, spec, &host, err);
+	host_free(&host);
+	if (result) {
 		source_close(source);
 		return NULL;
 	}
 	source->waits =
 		(struct wait_summary){ true, tracer->probes.kernel_locks, .start = clock_now() };
-	source->due = snapshot_due(&tracer->pace, 0);
+	source->due = tracer->next_snapshot = snapshot_due(&tracer->pace, 0);
 	tracer->next_totals = source->waits.start + TOTALS_NS;
 	grant_stacks(tracer, SNAPSHOT_NS);
 	return source;

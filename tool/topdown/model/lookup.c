@@ -8,6 +8,7 @@
 
 #include "topdown/model/program.h"
 #include "util/alloc.h"
+#include "util/spelling.h"
 
 #define PREFIX "tma_"
 #define BOTTLENECK_PREFIX PREFIX "bottleneck_"
@@ -81,36 +82,6 @@ const struct model_node *model_find_node(const struct model *model, const char *
 	return node_called(model, bottleneck);
 }
 
-/* The fewest insertions, deletions and replacements that turn @a into @b. */
-static int edit_distance(const char *a, const char *b)
-{
-	int row[DATA_MAX_WORD + 1];
-	int length = strnlen(b, DATA_MAX_WORD);
-
-	for (int k = 0; k <= length; k++)
-		row[k] = k;
-	for (; *a; a++) {
-		int diagonal = row[0]++;
-
-		for (int k = 1; k <= length; k++) {
-			int replace = diagonal + (*a != b[k - 1]);
-			int skip = 1 + (row[k] < row[k - 1] ? row[k] : row[k - 1]);
-
-			diagonal = row[k];
-			row[k] = replace < skip ? replace : skip;
-		}
-	}
-	return row[length];
-}
-
-/* A part of a name counts as two slips of the finger. */
-static int remoteness(const char *typed, const char *name)
-{
-	int distance = edit_distance(typed, name);
-
-	return distance > 2 && strlen(typed) > 1 && strstr(name, typed) ? 2 : distance;
-}
-
 /* Among the model's own nodes, or else among those of all CPUs. */
 static void list_near_names(const struct model_data *data, const char *typed, bool own, char *list,
 			    size_t size)
@@ -124,7 +95,7 @@ static void list_near_names(const struct model_data *data, const char *typed, bo
 			const struct model_symbol *symbol = &data->symbols[i];
 
 			if (symbol->title && (symbol->node >= 0) == own &&
-			    remoteness(typed, without_prefix(symbol->name)) == distance)
+			    spelling_remoteness(typed, without_prefix(symbol->name)) == distance)
 				used += snprintf(list + used, size - used, "%s%s",
 						 nr++ ? " or " : "", symbol->name);
 		}

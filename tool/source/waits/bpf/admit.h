@@ -87,7 +87,8 @@ static __always_inline void admit(struct task_struct *task, struct thread *threa
 	thread->pid = task_number(BPF_CORE_READ(task, group_leader));
 	thread->inner_tid = BPF_CORE_READ(inner, nr);
 	thread->since = bpf_ktime_get_ns();
-	thread->cpu = task_cpu(task);
+	thread->left_cpu = thread->cpu = task_cpu(task);
+	thread->woken = true;
 	thread->typical_ns = FIRST_TYPICAL_NS;
 	follow_cgroup(task, thread);
 	/* Two threads that start at once have ids too close to meet in a slot. */
@@ -107,6 +108,7 @@ int meet_tool(void *context __attribute__((unused)))
 	control.tool = (__u64)BPF_CORE_READ(task, group_leader);
 	control.pid_level = BPF_CORE_READ(pid, level);
 	control.pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
+	control.tool_pid = task_number((void *)control.tool);
 	return 0;
 }
 

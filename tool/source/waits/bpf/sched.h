@@ -3,6 +3,7 @@
 #ifndef SOURCE_WAITS_BPF_SCHED_H
 #define SOURCE_WAITS_BPF_SCHED_H
 
+#include "source/waits/bpf/timed.h"
 #include "source/waits/bpf/totals.h"
 
 #define MAX_ODDS 65536
@@ -87,6 +88,8 @@ static __always_inline void end_wait(void *context, struct task_struct *task, st
 	if (thread->odds || (is_asleep(thread) ? thread->seen : thread->has_stack) == thread->since)
 		report_end(context, task, thread, now, by_current);
 	thread->odds = 0;
+	if (is_in_call(thread))
+		charge_wait(thread->id, ns);
 	if (counts_on(thread, thread->cpu))
 		add_wait(task, thread, is_asleep(thread) ? &thread->slept : &thread->queued, ns);
 }
@@ -123,17 +126,20 @@ static __always_inline void switch_out(__u64 *arguments, struct thread *thread, 
 	__u32 state = (bool)arguments[0] ? 0 : task_state(task) & ~TASK_WAKING;
 	__u64 id = thread->id;
 
-	thread->cpu = bpf_get_smp_processor_id();
+	thread->left_cpu = thread->cpu = bpf_get_smp_processor_id();
 	if (thread->on.kind == WAIT_NONE && counts_on(thread, thread->cpu))
 		thread->ran_ns += time_in_state(thread, now);
 	if (state & TASK_DEAD) {
 		hand_in_all(task, thread);
+		if (control.call_turn)
+			forget_calls(thread);
 		if (bpf_map_delete_elem(&threads, &id))
 			thread->id = 0;
 		return;
 	}
 	thread->on = state ? sleep_of(task, thread, state) : queue_of(task);
 	thread->since = now;
+	thread->woken = !!state;
 	thread->displaced = !state && arguments[2] == control.tool;
 	draw(arguments, task, thread);
 }
@@ -142,13 +148,15 @@ SEC("tp_btf/sched_switch")
 int on_switch(__u64 *arguments)
 {
 	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
+	struct cpu_runs *runs = runs_of(bpf_get_smp_processor_id());
 	struct thread *thread;
 	__u64 now;
 
-	if (control.stopped)
+	if (control.stopped || !runs)
 		return 0;
 	now = bpf_ktime_get_ns();
 	thread = thread_of(previous->pid);
+	note_switch(runs, previous, thread, next, now);
 	if (thread)
 		switch_out(arguments, thread, now);
 	thread = thread_of(next->pid);
@@ -159,6 +167,8 @@ int on_switch(__u64 *arguments)
 		thread->cpu = bpf_get_smp_processor_id();
 	if (thread->on.kind != WAIT_NONE)
 		end_wait(arguments, next, thread, now, false);
+	if (is_queued(thread) && counts_on(thread, thread->cpu))
+		note_delay(runs, next, thread, now);
 	thread->on = (struct wait_on){ .kind = WAIT_NONE };
 	thread->since = now;
 	return 0;

@@ -6,6 +6,7 @@
 #define SOURCE_WAITS_BPF_SNAPSHOT_H
 
 #include "source/waits/bpf/admit.h"
+#include "source/waits/bpf/runs.h"
 #include "source/waits/bpf/totals.h"
 
 /* A wait that a snapshot finds to be this old is sure to get a stack, within the budget. */
@@ -29,6 +30,17 @@ static __noinline void admit_as_found(struct task_struct *task)
 		thread.on = state ? sleep_of(task, &thread, state) : queue_of(task);
 	thread.target = !is_tool(task) && (!control.pid || descends_from_target(task));
 	admit(task, &thread);
+}
+
+/* A CPU may not switch at all while we watch. */
+static __always_inline void note_if_running(struct task_struct *task)
+{
+	struct cpu_runs *runs = runs_of(task_cpu(task));
+
+	if (runs && !runs->since && BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu)) {
+		runs->since = bpf_ktime_get_ns();
+		runs->task = (__u64)task;
+	}
 }
 
 VERIFIED_ONCE int is_wanted(__u32 pid, __u32 inner_tid)
@@ -171,8 +183,10 @@ int snapshot(struct bpf_iter__task *context)
 		return 0;
 	thread = thread_of(task->pid);
 	if (!thread) {
-		if (!control.snapshot)
-			admit_as_found(task);
+		if (control.snapshot)
+			return 0;
+		note_if_running(task);
+		admit_as_found(task);
 		return 0;
 	}
 	follow_cgroup(task, thread);

@@ -27,6 +27,8 @@ struct pending {
 /*
  * The scheduler's locks order the tracepoints that write the first part. A snapshot runs beside
  * them, so it marks a wait by noting its start in a member that they do not write.
+ *
+ * The snapshot's program builds one on BPF's stack, which has no room for a larger one.
  */
 struct thread {
 	__u64 id; /* the kernel's own number for it; 0 in a free slot */
@@ -40,6 +42,8 @@ struct thread {
 	__u32 file_class; /* and what that was then */
 	struct pending slept, queued;
 	__u32 displaced; /* by the tool */
+	__u16 left_cpu;	 /* on which it last ran */
+	__u16 woken;	 /* it has slept since */
 
 	/* The thread itself writes these. */
 	struct wait_on lock; /* the kernel's that it is contending for */
@@ -53,6 +57,7 @@ struct thread {
 
 	__u64 holder_until; /* both write it, and either value will do */
 	__u32 pid, tid, inner_tid;
+	__u32 call_turn; /* control's when its open call began, or 0; the thread writes it */
 };
 
 /* Of the spinlock that this CPU is waiting for. */
@@ -123,16 +128,26 @@ static __always_inline struct spin *this_spin(void)
 	return bpf_map_lookup_elem(&spins, &key);
 }
 
+/* The end of a call may have been missed while the probes were away. */
+static __always_inline bool is_in_call(const struct thread *thread)
+{
+	return thread->call_turn && thread->call_turn == control.call_turn;
+}
+
 static __always_inline bool counts_on(const struct thread *thread, __u32 cpu)
 {
-	return thread->target && control.cpus[cpu / 32 & (CONTROL_CPUS / 32 - 1)] >> cpu % 32 & 1;
+	return thread->target && (!control.call_turn || is_in_call(thread)) &&
+	       control.cpus[cpu / 32 & (CONTROL_CPUS / 32 - 1)] >> cpu % 32 & 1;
+}
+
+static __always_inline bool is_queued(const struct thread *thread)
+{
+	return thread->on.kind == WAIT_RUN_QUEUE || thread->on.kind == WAIT_THROTTLED;
 }
 
 static __always_inline bool is_asleep(const struct thread *thread)
 {
-	__u32 kind = thread->on.kind;
-
-	return kind != WAIT_NONE && kind != WAIT_RUN_QUEUE && kind != WAIT_THROTTLED;
+	return thread->on.kind != WAIT_NONE && !is_queued(thread);
 }
 
 /* A stack makes the tool read its program's symbols. A futex's may show that it is a lock after
