@@ -8,6 +8,7 @@
 
 #include "../hypercall.h"
 #include "ibs.h"
+#include "pt.h"
 #include "uncore.h"
 
 #define MSR_TSC 0x10
@@ -51,6 +52,7 @@ static void cpuid(struct cpu *cpu, const u64 in[4], u32 out[4])
 		out[1] = HYPERCALL_ANSWERED;
 	} else {
 		cpuid_describe(cpu, in[0], out);
+		pt_describe(in[0], in[2], out);
 	}
 }
 
@@ -77,8 +79,10 @@ static enum outcome read_pmu(struct cpu *cpu, typeof(vendor->read) reader, u32 w
 
 static enum outcome rdmsr(struct cpu *cpu, u32 msr, u64 *value)
 {
-	if (!vendor)
-		return OUTCOME_NOT_MINE;
+	enum outcome outcome = pt_rdmsr(cpu, msr, value);
+
+	if (!vendor || outcome != OUTCOME_NOT_MINE)
+		return outcome;
 	if (vendor->owns(msr))
 		return read_pmu(cpu, vendor->read, msr, value);
 	if (msr == MSR_TSC) {
@@ -101,8 +105,10 @@ static enum outcome rdmsr(struct cpu *cpu, u32 msr, u64 *value)
 
 static enum outcome wrmsr(struct cpu *cpu, u32 msr, u64 value)
 {
-	enum outcome outcome;
+	enum outcome outcome = pt_wrmsr(cpu, msr, value);
 
+	if (outcome != OUTCOME_NOT_MINE)
+		return outcome;
 	if (msr == MSR_FS_BASE)
 		switch_task(cpu, value);
 	if (msr == MSR_MISC_ENABLE)
@@ -125,14 +131,38 @@ static enum outcome rdpmc(struct cpu *cpu, u32 index, u64 *value)
 	return vendor ? read_pmu(cpu, vendor->rdpmc, index, value) : OUTCOME_FAULT;
 }
 
+/* By the coherence model, at this moment. */
+static bool is_modelled(const struct cpu *cpu)
+{
+	return cpu->pipeline && cpu->pipeline->tracing;
+}
+
 static void set_user_mode(struct cpu *cpu, bool user)
 {
+	if (cpu->pt && !user)
+		pt_enter_kernel(cpu);
 	cpu_enter(cpu);
 	cpu->user = user;
 	stats_interrupt_flag(cpu, user);
 	cpu_leave(cpu);
 	if (cpu->pipeline)
 		pipeline_change_mode(cpu);
+	if (cpu->pt)
+		machine.emulator->set_tracing(cpu->vcpu, pt_follows(cpu) || is_modelled(cpu));
+}
+
+static void block(struct cpu *cpu, u64 ip, const u64 summary[SUMMARY_WORDS])
+{
+	if (pt_follows(cpu))
+		pt_block(cpu, ip, summary);
+	if (is_modelled(cpu))
+		pipeline_block(cpu, ip, summary);
+}
+
+static void memory_access(struct cpu *cpu, const struct access *access)
+{
+	if (is_modelled(cpu))
+		pipeline_access(cpu, access);
 }
 
 static void set_halted(struct cpu *cpu, bool halted)
@@ -148,6 +178,8 @@ static void interrupt(struct cpu *cpu, unsigned int vector)
 		pipeline_divert(cpu, true);
 	if (cpu->ibs)
 		cpu->ibs->in_handler = true;
+	if (cpu->pt)
+		cpu->pt->hardware_interrupt = cpu->user;
 	stats_interrupt(cpu, vector);
 	stats_interrupt_flag(cpu, false);
 }
@@ -267,8 +299,8 @@ machine_model(const struct emulator *emulator, const struct topology *topology)
 		.pause = pause_instruction,
 		.decode = decode,
 		.executed = executed,
-		.block = pipeline_block,
-		.access = pipeline_access,
+		.block = block,
+		.access = memory_access,
 	};
 
 	machine.emulator = emulator;

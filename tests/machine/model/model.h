@@ -228,6 +228,7 @@ struct cpu {
 	struct pipeline *pipeline; /* with the coherence model */
 	struct lbr *lbr;
 	struct ibs *ibs;
+	struct pt *pt;
 	u64 code_lines[MAX_UNCORE_SOCKETS][2]; /* as load_lines; others read them */
 } __attribute__((aligned(64)));
 

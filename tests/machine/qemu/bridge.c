@@ -117,6 +117,11 @@ static bool write_guest(struct vcpu *vcpu, uint64_t address, const void *data, s
 	return !cpu_memory_rw_debug(env_cpu(vcpu->env), address, (void *)data, size, true);
 }
 
+static void access_physical(uint64_t address, void *data, size_t size, bool write)
+{
+	cpu_physical_memory_rw(address, data, size, write);
+}
+
 static void set_tracing(struct vcpu *vcpu, bool on)
 {
 	vcpu->env->hflags = (vcpu->env->hflags & ~HF_MACHINE_TRACING) | on * HF_MACHINE_TRACING;
@@ -132,6 +137,7 @@ static void load_model(void)
 		.get_registers = get_registers,
 		.read = read_guest,
 		.write = write_guest,
+		.access_physical = access_physical,
 		.set_tracing = set_tracing,
 	};
 	const struct topology topology = {

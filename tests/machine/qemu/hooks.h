@@ -69,6 +69,7 @@ struct emulator {
 	void (*get_registers)(struct vcpu *vcpu, struct registers *registers);
 	bool (*read)(struct vcpu *vcpu, uint64_t address, void *data, size_t size);
 	bool (*write)(struct vcpu *vcpu, uint64_t address, const void *data, size_t size);
+	void (*access_physical)(uint64_t address, void *data, size_t size, bool write);
 	/*
 	 * Whether the CPU calls hooks.block() and hooks.access(). Only from wrmsr(),
 	 * set_user_mode() and interrupt(), after which QEMU looks its next block up afresh.
