@@ -8,6 +8,7 @@
 #define FEW_SWITCHES 100 /* a second, on each */
 #define LEAST_THREADS 0.25
 #define LEAST_BESIDE_RUNNING 0.25
+#define SOME_DELAY 0.002 /* threads in a run queue: that may be one long wait */
 #define MOSTLY 0.5
 
 /* Where every CPU is busy and hardly switches, no sleeping lock is changing hands. */
@@ -20,7 +21,7 @@ bool waiting_is_likely(const struct usage *usage, const struct troubles *trouble
 	if (troubles_gravity(troubles) >= GRAVITY_GRAVE)
 		return true;
 	if (usage_is_of_tasks(usage))
-		return usage->asleep >= USAGE_NOTABLE;
+		return usage->asleep >= USAGE_NOTABLE || usage->queued >= SOME_DELAY;
 	for (int cpu = 0; cpu < CPUSET_MAX; cpu++)
 		idle += usage->idle_percent[cpu] / 100.0;
 	return idle > SPARE * usage->nr_cpus || usage->switches >= FEW_SWITCHES * usage->nr_cpus;

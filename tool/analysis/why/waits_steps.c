@@ -5,6 +5,7 @@
 #include "analysis/why/steps.h"
 
 #define ONLY_RUNNER 0.8 /* of the target's running time: then its counts are that thread's */
+#define LONG_DELAY_NS (5 * NS_PER_MS)
 #define HOLDER_LEVEL 2
 #define MOSTLY_ASLEEP 2 /* threads, for each that runs */
 
@@ -87,6 +88,20 @@ const struct breakdown *why_holder(const struct why *why)
 	const struct wait_link *runner = runner_of(why);
 
 	return runner ? topdown_main(is_only_runner(runner) ? &why->topdown : &why->holder) : NULL;
+}
+
+const struct run_delay *why_worst_delay(const struct why *why)
+{
+	const struct run_delay *delay = &why->waits.summary.worst_delay;
+
+	return delay->ns && target_follows_tasks(&why->target) ? delay : NULL;
+}
+
+/* An idle process has no mean to be slowed, and a queue's mean says little of its worst. */
+bool why_tells_of_delay(const struct why *why)
+{
+	return why_worst_delay(why) && why_worst_delay(why)->ns >= LONG_DELAY_NS &&
+	       (why->answer.trouble == TROUBLE_IDLE || why->answer.trouble == TROUBLE_RUN_QUEUE);
 }
 
 bool holder_step_is_wanted(const struct why_ctx *ctx)

@@ -91,5 +91,9 @@ void why_free(struct why *why);
 
 /* Of the running thread behind the answer's wait; NULL if that is not known. */
 const struct breakdown *why_holder(const struct why *why);
+/* The longest wait for a CPU of a process or a cgroup, or NULL if none is known. */
+const struct run_delay *why_worst_delay(const struct why *why);
+/* Whether that belongs in the verdict. */
+bool why_tells_of_delay(const struct why *why);
 
 #endif

@@ -166,6 +166,21 @@ static json_t *holder_json(const struct breakdown *holder)
 		json_of_rounded(node == MODEL_NONE ? NAN : holder->whole->values[node].value));
 }
 
+static json_t *delay_json(const struct run_delay *delay)
+{
+	bool has_culprit = delay && delay->kind != WAIT_THROTTLED && delay->by.name[0];
+
+	if (!delay)
+		return json_null();
+	return json_pack("{s:f, s:s, s:o, s:i, s:i, s:o, s:o, s:o?}", "seconds",
+			 (double)delay->ns / NS_PER_S, "kind", wait_kind_name(delay->kind),
+			 "thread", json_of_text(delay->thread.name), "tid", delay->thread.tid,
+			 "cpu", delay->cpu, "by", json_of_text(has_culprit ? delay->by.name : NULL),
+			 "by_process", json_of_text(has_culprit ? delay->by.process : NULL),
+			 "by_pid",
+			 has_culprit && delay->by.pid ? json_integer(delay->by.pid) : NULL);
+}
+
 static json_t *investigation_json(const struct why *why)
 {
 	static const char *const ends[] = {
@@ -207,6 +222,7 @@ void render_why_json(FILE *out, const struct why *why)
 	json_object_set_new(json_object_get(members, "verdict"), "holder",
 			    holder_json(why_holder(why)));
 	json_object_set_new(json_object_get(members, "verdict"), "memory_bus", bus_json(why));
+	json_object_set_new(members, "worst_delay", delay_json(why_worst_delay(why)));
 	traffic_json_add(members, &why->usage.traffic.sockets);
 	json_object_update_new(json_object_get(members, "target"),
 			       json_pack("{s:o, s:o}", "cgroup", json_of_text(why->target.cgroup),

@@ -10,6 +10,7 @@
 
 struct bottlenecks;
 struct op_figure;
+struct run_delay;
 struct wait;
 struct wait_site;
 
@@ -114,6 +115,10 @@ void wait_say_running(struct strbuf *buf, const struct breakdown *holder);
 /* " in lookup (db.c:12)". */
 void wait_say_site(struct strbuf *buf, const struct wait_site *site);
 const char *wait_advice(const struct wait *wait);
+/* "Its worst wait for a CPU took 30 ms, behind backup (process 12)." */
+void wait_say_delay(struct strbuf *buf, const struct run_delay *delay);
+/* "flusher of db (process 12)" */
+void wait_say_thread(struct strbuf *buf, const char *thread, const char *process, pid_t pid);
 
 /* The figures of the first step, and the troubles that they rule out. */
 void usage_summary(struct strbuf *buf, const struct usage *usage, const struct troubles *troubles);

@@ -166,6 +166,28 @@ void wait_say_chain(struct strbuf *buf, const struct wait *wait, const char *run
 		strbuf_join(buf, " ", "Its owner has exited without releasing it.");
 }
 
+void wait_say_thread(struct strbuf *buf, const char *thread, const char *process, pid_t pid)
+{
+	strbuf_add(buf, "%s", NAME(thread));
+	if (strcmp(process, thread) != 0)
+		strbuf_add(buf, " of %s", NAME(process));
+	if (pid)
+		strbuf_add(buf, " (process %d)", pid);
+}
+
+void wait_say_delay(struct strbuf *buf, const struct run_delay *delay)
+{
+	strbuf_join(buf, " ", "Its worst wait for a CPU took %s",
+		    cell_nanoseconds((double)delay->ns).text);
+	if (delay->kind == WAIT_THROTTLED) {
+		strbuf_add(buf, ", until its quota was renewed");
+	} else if (delay->by.name[0]) {
+		strbuf_add(buf, ", behind ");
+		wait_say_thread(buf, delay->by.name, delay->by.process, (pid_t)delay->by.pid);
+	}
+	strbuf_add(buf, ".");
+}
+
 void wait_say_running(struct strbuf *buf, const struct breakdown *holder)
 {
 	const struct model_node *node, *kind;

@@ -230,6 +230,16 @@ static void put_waits(struct screen *screen, const struct why *why, bool all)
 		put_failure(screen, "Holder", &why->steps[STEP_HOLDER].error);
 }
 
+static void put_delay(struct screen *screen, const struct why *why)
+{
+	STRBUF(buf);
+
+	if (!why_worst_delay(why) || why_tells_of_delay(why))
+		return;
+	wait_say_delay(&buf, why_worst_delay(why));
+	screen_text(screen, RANK_FINDING, INK_PLAIN, "Waits", "%s", buf.text);
+}
+
 static void put_code(struct screen *screen, const struct why *why)
 {
 	if (why->steps[STEP_PROFILE].state == STEP_FAILED)
@@ -284,6 +294,7 @@ void section_why_summary(struct screen *screen, const struct why *why)
 		put_lines(screen, why, false);
 	put_code(screen, why);
 	put_waits(screen, why, false);
+	put_delay(screen, why);
 	put_notes(screen, why);
 	put(screen, INK_PLAIN, "Try", why_advice, why);
 	put(screen, INK_PLAIN, "Next", why_next, why);
@@ -303,6 +314,7 @@ void render_why_text(FILE *out, const struct why *why, bool all, bool colour)
 	put_lines(&screen, why, all);
 	put_code(&screen, why);
 	put_waits(&screen, why, all);
+	put_delay(&screen, why);
 	put_notes(&screen, why);
 	screen_blank(&screen, RANK_GAP);
 	put(&screen, INK_STRONG, "Try", why_advice, why);

@@ -259,7 +259,7 @@ static void say_wait(struct strbuf *buf, const struct why *why)
 	wait_say_chain(buf, why->answer.wait, running.length ? running.text : NULL);
 }
 
-void why_verdict(struct strbuf *buf, const struct why *why)
+static void say_answer(struct strbuf *buf, const struct why *why)
 {
 	const struct breakdown *breakdown = topdown_main(&why->topdown);
 	char flaw[REASON_SIZE];
@@ -305,6 +305,13 @@ void why_verdict(struct strbuf *buf, const struct why *why)
 		say_unseen(buf, why);
 }
 
+void why_verdict(struct strbuf *buf, const struct why *why)
+{
+	say_answer(buf, why);
+	if (why_tells_of_delay(why))
+		wait_say_delay(buf, why_worst_delay(why));
+}
+
 static const char *sharing_advice(const struct line *line)
 {
 	if (line->memory == LINE_KERNEL && line->sharing == SHARING_FALSE)
@@ -342,6 +349,9 @@ void why_advice(struct strbuf *buf, const struct why *why)
 	else if (answer->wait && answer->trouble != TROUBLE_MEMORY &&
 		 answer->trouble != TROUBLE_THROTTLED)
 		strbuf_add(buf, "%s", wait_advice(answer->wait));
+	else if (answer->trouble == TROUBLE_IDLE && why_tells_of_delay(why))
+		strbuf_add(buf, "%s 'tmactl latency' shows what that does to a function's calls.",
+			   wait_advice(&(struct wait){ .kind = why_worst_delay(why)->kind }));
 	else if (answer->kind == ANSWER_TROUBLE)
 		strbuf_add(buf, "%s", usage_advice(&why->usage, answer->trouble));
 	else if (answer->line)
