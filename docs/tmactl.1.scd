@@ -187,7 +187,7 @@ given after *--*. With *--for* _TIME_, a _COMMAND_ is ended when the time is up;
 	stacks, in microseconds. Needs no PMU. Without root or BPF, only a process of
 	your own can be watched. *LIBBPF_DEBUG=1* shows why a kernel refuses BPF.
 
-*latency* [_FILE_:]_FUNCTION_ [*--until* _PROBE_] [*--for* _TIME_] [*--budget* _PERCENT_] [*--top* _N_] [*--format* *text*|*json*|*html*] *-p*|*--pid* _PID_ | *--* _COMMAND_
+*latency* [_FILE_:]_FUNCTION_ [*--until* _PROBE_] [*--for* _TIME_] [*--budget* _PERCENT_] [*--top* _N_] [*--trace*] [*--perfetto* _FILE_] [*--format* *text*|*json*|*html*] *-p*|*--pid* _PID_ | *-i*|*--input* _PERF_DATA_ | *--* _COMMAND_
 	Measure the time, cycles and instructions of each call of _FUNCTION_, in all
 	threads and descendants, and find why the slow calls are slow. With *--until*,
 	measure each stretch from one function or USDT probe, _PROVIDER_:_NAME_, to
@@ -196,11 +196,17 @@ given after *--*. With *--for* _TIME_, a _COMMAND_ is ended when the time is up;
 	many of the slowest calls, up to 1000. Needs root. Without a PMU it gives the
 	times, and the causes that lie outside the function's own code.
 
+	With Intel PT, *--trace* shows which functions ran in the slowest calls, against
+	a median one, and *--perfetto* writes them as a trace. Elsewhere they get a
+	note, and the rest goes on. *-i* finds the calls in the Intel PT that perf has
+	recorded, and needs neither root nor probes.
+
 *roofline* [*-o*|*--svg* _FILE_] [*--threads* _N_] [*--precision* *double*|*single*] [*--for* _TIME_] [*--flops* _N_] [*--bytes* _N_] [*--format* *text*|*json*] [*--* _COMMAND_]
 	Measure this host's peak FLOP/s and bandwidths, count _COMMAND_'s operations
 	and memory traffic, and say whether it is memory or compute bound, with the
 	headroom. The ceilings need no counters; without any, *--flops* and
-	*--bytes* give _COMMAND_'s totals.
+	*--bytes* give _COMMAND_'s totals. As root, it takes the traffic from the memory
+	controllers, and keeps the ceiling of each socket that it fills.
 
 *whatif* [*--for* _TIME_] [*--lines* _N_] [*--progress* _NAME_] [*--format* *text*|*json*] *--* _COMMAND_
 	Find _COMMAND_'s hottest lines, have *coz*(1) experiment on each, and rank
@@ -238,6 +244,9 @@ comes with the most that removing it could gain.
 	If set, no colour is used. There is none either unless the output is a
 	terminal.
 
+*TMACTL_NO_UNCORE*
+	If set and not empty, the memory controllers' counters are left alone.
+
 *TZ*
 	The time zone in which times are read and shown.
 
@@ -245,6 +254,9 @@ comes with the most that removing it could gain.
 
 _/var/lib/tmactl_
 	The recordings of *record* and of *tmactl-record.service*.
+
+_/var/cache/tmactl_
+	Each socket's memory ceiling, which *roofline* keeps for *why* and *export*.
 
 _/run/tmactl_
 	The counters of *export* and of *tmactl-export.timer*.

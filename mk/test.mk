@@ -68,7 +68,7 @@ lint-packages:
 	@scripts/need $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
 
 test-programs: $(addprefix $(BUILD)/,tmactl tmactl.1 kernel-hook collect-driver relay \
-	checked/tmactl checked/model-probe checked/sample-dump checked/scene-top) \
+	checked/tmactl checked/model-probe checked/sample-dump checked/trace-dump checked/scene-top) \
 	$(UNIT_TESTS) $(SAMPLED) $(EXAMPLES) $$(BENCH_PROGRAMS)
 
 $(BUILD)/checked/%.o: %.c dkms.conf | libraries
@@ -97,6 +97,10 @@ $(BUILD)/checked/model-probe: $(BUILD)/checked/tests/lib/oracle/probe.o $(BUILD)
 
 # Lists the samples of a perf.data.
 $(BUILD)/checked/sample-dump: $(BUILD)/checked/tests/lib/perfdata/dump.o $(BUILD)/checked/libtool.a
+	$(LINK_CHECKED)
+
+# Counts the packets of a perf.data's Intel PT, and lists when it was switched on and off.
+$(BUILD)/checked/trace-dump: $(BUILD)/checked/tests/lib/perfdata/trace_dump.o $(BUILD)/checked/libtool.a
 	$(LINK_CHECKED)
 
 # The live view on simulated CPUs.

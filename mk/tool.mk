@@ -10,18 +10,22 @@ WERROR ?= -Werror
 # clang compiles the BPF programs; libiberty demangles C++ and Rust names; zlib sums recordings and
 # debug files.
 BUILD_PACKAGES := gcc clang libc6-dev pkg-config libnl-genl-3-dev libjansson-dev libncurses-dev \
-	libzstd-dev zlib1g-dev libdw-dev libcapstone-dev libiberty-dev libbpf-dev
+	libzstd-dev zlib1g-dev libdw-dev libcapstone-dev libiberty-dev libbpf-dev \
+	$(if $(filter x86_64,$(shell uname -m)),libipt-dev)
 # Loading these would double the cost of a report, so they are loaded at their first call.
 LATE_LIBRARIES := ncurses libzstd zlib libdw libbpf
 EARLY_LIBRARIES := libnl-genl-3.0 jansson
 LIBRARIES := $(EARLY_LIBRARIES) capstone $(LATE_LIBRARIES)
 
+# libipt decodes Intel PT. It is for x86 alone, has no file for pkg-config, and is loaded late too.
+IPT := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null || echo $$(uname -m)-)),-lipt)
+
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla
-TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itool -I. \
+TOOL_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Itool -I. $(if $(IPT),-DHAVE_LIBIPT) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))) $(CPPFLAGS)
 TOOL_CFLAGS = $(TOOL_CPPFLAGS) $(WARNINGS) $(WERROR) -MMD -MP $(CFLAGS)
 libs-of = $(shell $(PKG_CONFIG) --libs $(1)) -liberty -lm -pthread $(LDLIBS)
-TOOL_LIBS = $(call libs-of,$(LIBRARIES))
+TOOL_LIBS = $(call libs-of,$(LIBRARIES)) $(IPT)
 LINK = $(BRIEFLY) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
 SOURCES := $(sort $(shell find tool -name '*.c' -not -name '*.bpf.c'))
@@ -40,7 +44,7 @@ $(LINKED): $(OBJECTS)
 
 $(STUBS).c: $(LINKED) scripts/make-stubs
 	$(BRIEFLY) scripts/make-stubs $< $(STUBS).list >$@ $$($(CC) $(LDFLAGS) -shared -nostdlib \
-		-o $(STUBS).so -Wl,--trace $$($(PKG_CONFIG) --libs $(LATE_LIBRARIES)) | grep -o '/[^ ()]*')
+		-o $(STUBS).so -Wl,--trace $$($(PKG_CONFIG) --libs $(LATE_LIBRARIES)) $(IPT) | grep -o '/[^ ()]*')
 
 $(STUBS).o: $(STUBS).c tool/util/import_stubs.h tool/util/imports.h
 	$(BRIEFLY) $(CC) $(TOOL_CFLAGS) -fno-lto -c -o $@ $<
@@ -112,11 +116,12 @@ $(call objects-of,source/perf/process_filter): TOOL_CPPFLAGS += $(BPF_DEFINES)
 $(call objects-of,source/perf/process_filter): $(FILTER_OBJECT)
 
 # Root on Debian gets what is missing; anyone else is told, and is not asked for a password.
-HAVE_LIBRARIES = { $(PKG_CONFIG) --exists $(LIBRARIES) && command -v $(CLANG); } >/dev/null 2>&1
+HAVE_LIBRARIES = { $(PKG_CONFIG) --exists $(LIBRARIES) && command -v $(CLANG) \
+	$(if $(IPT),&& $(CC) -E -include intel-pt.h -x c /dev/null); } >/dev/null 2>&1
 libraries:
 	@$(HAVE_LIBRARIES) || [ $$(id -u) != 0 ] || scripts/need $(BUILD_PACKAGES) || true
 	@$(HAVE_LIBRARIES) || { \
-		echo "tmactl needs clang, pkg-config and the development files of: $(LIBRARIES)"; \
+		echo "tmactl needs clang, pkg-config and the development files of: $(LIBRARIES) $(IPT:-l%=lib%)"; \
 		echo "On Debian, 'make packages' installs them."; exit 1; } >&2
 
 packages: ## Install the Debian packages that the build needs

@@ -27,6 +27,8 @@ Requires:       libzstd
 Requires:       ncurses-libs
 Requires:       zlib
 %ifarch x86_64
+BuildRequires:  libipt-devel
+Requires:       libipt
 Recommends:     tma-dkms = %{version}-%{release}
 %endif
 

@@ -18,13 +18,13 @@ static uint64_t read_ticks(void)
 }
 
 /* The closest of a few tries, since any one may be interrupted between its readings. */
-struct tsc_mark tsc_mark(void)
+struct tsc_mark tsc_mark_on(clockid_t clock)
 {
 	uint64_t closest = UINT64_MAX;
 	struct tsc_mark mark = { 0 };
 
 	for (int i = 0; i < TRIES; i++) {
-		uint64_t before = read_ticks(), now = clock_ns(CLOCK_MONOTONIC_RAW);
+		uint64_t before = read_ticks(), now = clock_ns(clock);
 		uint64_t width = read_ticks() - before;
 
 		if (width > closest)

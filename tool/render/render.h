@@ -101,6 +101,7 @@ void render_waits_json(FILE *out, const struct waits *waits);
 void render_latency_text(FILE *out, const struct latency *latency, const char *target, bool colour);
 void render_latency_json(FILE *out, const struct latency *latency);
 void render_latency_html(FILE *out, const struct latency *latency, const char *target);
+void render_perfetto(FILE *out, const struct latency *latency);
 
 void render_roofline_text(FILE *out, const struct roofline *roofline, bool colour);
 void render_roofline_json(FILE *out, const struct roofline *roofline);

@@ -34,6 +34,14 @@ enum interrupt_class {
 #define INTERRUPT_CLASS(id) ((id) >> 24)
 #define INTERRUPT_NUMBER(id) ((id)&0xffffff)
 
+#define CALL_RUNS 8
+
+/* A stretch on one CPU. */
+struct call_run {
+	__u64 from;
+	__u64 ns : 48, cpu : 16;
+};
+
 struct call_count {
 	__u64 count;
 	__u64 missed_ns; /* in which other events had the counter */
@@ -56,6 +64,9 @@ struct timed_call {
 	struct wait_on blocked_on;
 	__u32 interrupt;
 	__u32 idle_state; /* its number in cpuidle, plus 1 */
+
+	__u32 nr_runs; /* beyond CALL_RUNS, each takes the last place */
+	struct call_run runs[CALL_RUNS];
 
 	__u32 unread; /* a bit for each count that is not to be used */
 	struct call_count counts[CALL_EVENTS];

@@ -27,8 +27,9 @@ struct call_request {
 	enum call_ending ending;
 	bool loops_to_entry; /* the first instruction can be reached again without a call */
 	uint8_t first_instruction[PROBED_BYTES];
-	double budget; /* the share of a CPU's time that the probes may take */
-	uint64_t ns;   /* for how long it is meant to run; may be FOREVER */
+	bool with_trace; /* by Intel PT, if that can be had */
+	double budget;	 /* the share of a CPU's time that the probes may take */
+	uint64_t ns;	 /* for how long it is meant to run; may be FOREVER */
 };
 
 /* What the probes add to a call, by their effect on an empty function. */
@@ -44,6 +45,7 @@ struct call_summary {
 	int nr_events;		 /* that are read */
 	int events[CALL_EVENTS]; /* in the source's model, or MODEL_NONE */
 	bool virtual_machine;
+	bool is_traced;
 	uint64_t start, end;	  /* by clock_now() */
 	uint64_t measuring_ns;	  /* in which the calls that began were measured */
 	uint64_t probes_ns;	  /* that the probes took, on the CPU where they took most */

@@ -197,7 +197,9 @@ static struct source *open_waits(const struct source_spec *spec, struct error *e
 struct source *source_open(const struct source_spec *spec, struct error *err)
 {
 	if (spec->path)
-		return (spec->data == SOURCE_SAMPLES ? perfdata_open : file_source_open)(spec, err);
+		return (spec->data == SOURCE_SAMPLES || spec->data == SOURCE_TRACE ?
+				perfdata_open :
+				file_source_open)(spec, err);
 	switch (spec->data) {
 	case SOURCE_COLLECTED:
 		if (spec->when.at || was_recorded(spec))

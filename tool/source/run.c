@@ -194,6 +194,17 @@ char *source_name_wait(struct source *source, const struct wait_on *on, pid_t pi
 	return source->ops->name_wait(source, on, pid);
 }
 
+void source_snapshot(struct source *source, const struct timed_call *call,
+		     struct branch_trace *trace)
+{
+	source->ops->snapshot(source, call, trace);
+}
+
+void source_hurry_calls(struct source *source, uint64_t ns)
+{
+	source->ops->hurry_calls(source, ns);
+}
+
 void source_close(struct source *source)
 {
 	struct source *lease = source ? source->lease : NULL;
@@ -203,6 +214,7 @@ void source_close(struct source *source)
 	model_put(source->machine.model);
 	summary_free(&source->samples);
 	notes_free(&source->notes);
+	branch_trace_free(&source->trace);
 	containers_close(source->containers);
 	source->ops->close(source);
 	source_close(lease);

@@ -13,6 +13,7 @@
 #include "os/host.h"
 #include "os/usage.h"
 #include "os/workload.h"
+#include "source/branch_trace.h"
 #include "source/call_request.h"
 #include "source/record.h"
 #include "source/recorded_host.h"
@@ -32,6 +33,7 @@ enum source_data {
 	SOURCE_MEASURE,
 	SOURCE_SAMPLES,
 	SOURCE_USAGE, /* the kernel's statistics, at the end of each run */
+	SOURCE_TRACE, /* of a perf.data: its records, and after them source->trace */
 	SOURCE_WAITS, /* the records of source/wait.h, from its opening to source_finish() */
 };
 
@@ -153,6 +155,10 @@ struct source_ops {
 	/* For waits: see source_finish() and source_name_wait(). */
 	void (*finish)(struct source *source, const struct sink *sink);
 	char *(*name_wait)(struct source *source, const struct wait_on *on, pid_t pid);
+	/* For traced calls: see source_snapshot() and source_hurry_calls(). */
+	void (*snapshot)(struct source *source, const struct timed_call *call,
+			 struct branch_trace *trace);
+	void (*hurry_calls)(struct source *source, uint64_t ns);
 };
 
 /* Where samples come from. Counts carry their own model and places. */
@@ -200,6 +206,7 @@ struct source {
 	struct sample_summary samples; /* complete after the run; see summary_move() */
 	struct wait_summary waits;
 	struct call_summary calls;
+	struct branch_trace trace;
 	bool watching;	    /* see source_watch() */
 	struct notes notes; /* on all its counts, as of the last drain */
 	bool recorded;	    /* its intervals are of the past, and time between them is a gap */
@@ -257,6 +264,15 @@ void source_finish(struct source *source, const struct sink *sink);
  * people's text, which the caller frees; or NULL.
  */
 char *source_name_wait(struct source *source, const struct wait_on *on, pid_t pid);
+
+/*
+ * These two are for a source whose calls.is_traced. This copies what the trace still has of a call
+ * that has just been handed over. The caller frees @trace.
+ */
+void source_snapshot(struct source *source, const struct timed_call *call,
+		     struct branch_trace *trace);
+/* From now on, a call that takes more than @ns is handed over at once. */
+void source_hurry_calls(struct source *source, uint64_t ns);
 
 /* Whether a source failed because the module cannot be used here, or by this user. */
 static inline bool module_is_lacking(const struct error *err)

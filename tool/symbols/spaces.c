@@ -261,6 +261,14 @@ static uint64_t spot_in(struct spaces *spaces, const struct process *process,
 		       address - map->start + (kind == OBJECT_FILE ? map->offset : 0));
 }
 
+const struct map *spaces_map(struct spaces *spaces, pid_t pid, uint64_t address)
+{
+	const struct mapping *mapping =
+		pid > 0 ? maps_find(&mapped_process(spaces, pid)->maps, address) : NULL;
+
+	return mapping && mapping->map.executable ? &mapping->map : NULL;
+}
+
 uint64_t spaces_code(struct spaces *spaces, pid_t pid, uint64_t address)
 {
 	struct process *process;

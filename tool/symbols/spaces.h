@@ -44,6 +44,8 @@ void spaces_update(struct spaces *spaces, const struct record *record);
 
 /* Lasts until the next call. */
 const char *spaces_process_name(struct spaces *spaces, pid_t pid);
+/* The code that is mapped there, until the next call; or NULL. */
+const struct map *spaces_map(struct spaces *spaces, pid_t pid, uint64_t address);
 uint64_t spaces_code(struct spaces *spaces, pid_t pid, uint64_t address);
 struct cfi_rule spaces_cfi(struct spaces *spaces, pid_t pid, uint64_t address);
 /* False if it cannot be told whose memory that is. */

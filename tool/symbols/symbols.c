@@ -199,16 +199,32 @@ const char *symbols_label(struct symbols *symbols, const struct code *code)
 	return names_format(symbols->names, "[%s]", names_base(code->object));
 }
 
+size_t symbols_read(struct symbols *symbols, uint64_t spot, void *bytes, size_t size)
+{
+	struct object *object;
+	uint64_t address;
+
+	return locate_code(symbols, spot, &object, &address) ?
+		       image_read(&object->image, address - object->code_slide, bytes, size) :
+		       0;
+}
+
+int symbols_file(struct symbols *symbols, uint64_t spot)
+{
+	struct object *object = object_at(symbols, spot_object(spot));
+
+	object_load_code(object);
+	return object->kind == OBJECT_FILE && object->image.elf ? object->image.fd : -1;
+}
+
 bool symbols_instruction(struct symbols *symbols, uint64_t spot, struct instruction *instruction)
 {
 	unsigned char bytes[MAX_INSTRUCTION];
+	size_t size = symbols_read(symbols, spot, bytes, sizeof(bytes));
 	struct object *object;
 	uint64_t address;
-	size_t size = 0;
 
-	if (locate_code(symbols, spot, &object, &address))
-		size = image_read(&object->image, address - object->code_slide, bytes,
-				  sizeof(bytes));
+	locate_code(symbols, spot, &object, &address);
 	return decode(object->decoder, bytes, size, address, instruction);
 }
 

@@ -82,6 +82,10 @@ void symbols_function(struct symbols *symbols, uint64_t spot, struct code *code)
 void symbols_code(struct symbols *symbols, uint64_t spot, struct code *code);
 /* The function's name, or else its object's in brackets. */
 const char *symbols_label(struct symbols *symbols, const struct code *code);
+/* Returns how many bytes of code there were. */
+size_t symbols_read(struct symbols *symbols, uint64_t spot, void *bytes, size_t size);
+/* The open file that has the code, or -1. */
+int symbols_file(struct symbols *symbols, uint64_t spot);
 bool symbols_instruction(struct symbols *symbols, uint64_t spot, struct instruction *instruction);
 /* How to find the caller: by the object's own tables, or else by the frame pointer. */
 struct cfi_rule symbols_cfi(struct symbols *symbols, uint64_t spot);

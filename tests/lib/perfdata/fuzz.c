@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* libFuzzer's way in: "lines -i" and "profile -i" on its bytes, as far as both kinds of output. */
+/* libFuzzer's way in: "lines", "profile" and "latency" on its bytes, as far as their output. */
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/latency/latency.h"
 #include "analysis/lines/lines.h"
 #include "analysis/profile/profile.h"
 #include "render/render.h"
@@ -38,6 +39,18 @@ static void try_profile(const char *path, const char *node, FILE *out)
 	profile_free(&profile);
 }
 
+static void try_latency(const char *path, FILE *out)
+{
+	struct latency_request request = { "serve", .top = LATENCY_DEFAULT_TOP };
+	struct latency latency;
+
+	if (latency_read(path, &(struct target){ 0 }, &request, &latency, IGNORE_ERROR))
+		return;
+	render_latency_text(out, &latency, path, false);
+	render_latency_json(out, &latency);
+	latency_free(&latency);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	int fd = memfd_create("perf.data", 0);
@@ -49,6 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	try_lines(path, out);
 	try_profile(path, size % 2 ? "memory_bound" : NULL, out);
+	try_latency(path, out);
 	fclose(out);
 	close(fd);
 	return 0;

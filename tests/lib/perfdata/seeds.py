@@ -7,7 +7,7 @@ from struct import pack
 
 from paths import SHARED
 
-from . import spe
+from . import pt, spe
 from .writer import MEMORY, RAW, SPR, ZEN4, Event, Recording
 
 CODE, DATA = 0x400000, 0x7f0000000000
@@ -54,7 +54,10 @@ FILES = {"pebs": of_samples(SPR, PEBS).as_file(), "ibs": of_samples(ZEN4, IBS).a
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     real = {path.name: path.read_bytes()[:LARGEST] for path in SHARED.glob("perf-data/*/*data*")}
-    for name, data in {**FILES, **real}.items():
+    program = str(pt.build_program(folder.resolve().with_name("traced")))
+    traces = {f"pt-{slow:x}": pt.of_requests(program, slow).finish().as_pipe()
+              for slow in (pt.SLOW, pt.WAIT)}
+    for name, data in {**FILES, **real, **traces}.items():
         (folder / name).write_bytes(data)
 
 

@@ -43,9 +43,10 @@ class Event:
     period: int = 1000
     precise: int = 0
     id: int = 0
+    flags: int = 0
 
     def attr(self, size: int) -> bytes:
-        flags = self.precise << 15 | 1 << 18  # sample_id_all
+        flags = self.flags | self.precise << 15 | 1 << 18  # sample_id_all
         return pack("IIQQQQQ", self.type, size, self.config, self.period, self.fields, 0,
                     flags).ljust(size, b"\0")
 
@@ -75,9 +76,10 @@ class Recording:
         self.add(3, pack("II", pid, tid or pid) + name.encode() + b"\0", pid=pid, tid=tid)
 
     def map(self, pid: int, start: int, size: int, path: str = "//anon",
-            code: bool = False) -> None:
-        self.add(10, pack("IIQQQ24xII", pid, pid, start, size, 0, 5 if code else 3, 2)
-                 + path.encode() + b"\0", USER if code else USER | 1 << 13, pid)
+            code: bool = False, build_id: bytes = b"") -> None:
+        self.add(10, pack("IIQQQI20sII", pid, pid, start, size, 0, len(build_id), build_id,
+                          5 if code else 3, 2) + path.encode() + b"\0",
+                 USER | (not code) << 13 | bool(build_id) << 14, pid)
 
     def lose(self, count: int) -> None:
         self.add(2, pack("QQ", self.events[0].id, count))

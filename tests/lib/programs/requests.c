@@ -132,6 +132,13 @@ APART void rehash(void)
 	loop(HOLD_STEPS);
 }
 
+/* Its trace is larger than the ring. */
+static void rehash_all(void)
+{
+	for (int i = 0; i < 16; i++)
+		rehash();
+}
+
 /* preempted: a real-time process on the same CPU. */
 
 static void start_backup(void)
@@ -379,6 +386,7 @@ static const struct mode {
 	{ "faults", map_pages, .inside = touch_pages, .after = free_pages },
 	{ "interrupts", open_timers, .before = set_timers },
 	{ "work", .inside = rehash },
+	{ "long", .inside = rehash_all },
 	{ "backend", .set_up = add_backend_loads },
 	{ "frontend", .set_up = add_frontend_loads },
 	{ "clock", .set_up = add_clock_loads },

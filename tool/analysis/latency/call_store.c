@@ -27,23 +27,22 @@ void call_store_free(struct call_store *store)
 	hashmap_free(&store->threads);
 }
 
-static bool add_to_worst(struct call_store *store, const struct kept_call *kept)
+static void add_to_worst(struct call_store *store, const struct kept_call *kept)
 {
 	size_t place = store->nr_worst;
 
 	while (place && store->worst[place - 1].ns < kept->ns)
 		place--;
 	if (place == store->top)
-		return false;
+		return;
 	memmove(&store->worst[place + 1], &store->worst[place],
 		(store->nr_worst - place) * sizeof(*kept));
 	store->worst[place] = *kept;
 	store->nr_worst += store->nr_worst < store->top;
-	return true;
 }
 
-bool call_store_add(struct call_store *store, const struct timed_call *call, int cause,
-		    const struct call_summary *summary)
+double call_store_add(struct call_store *store, const struct timed_call *call, int cause,
+		      const struct call_summary *summary)
 {
 	struct call_figures figures = call_figures_of(call, summary);
 	struct kept_call kept = { *call, figures.measures[MEASURE_NS], cause };
@@ -59,7 +58,8 @@ bool call_store_add(struct call_store *store, const struct timed_call *call, int
 		place = (uint64_t)(drand48() * (double)store->distributions[MEASURE_NS].count);
 	if (place < CALLS_KEPT)
 		store->sample[place] = kept;
-	return add_to_worst(store, &kept);
+	add_to_worst(store, &kept);
+	return kept.ns;
 }
 
 static int quickest_first(const void *a, const void *b)

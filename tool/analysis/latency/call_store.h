@@ -27,9 +27,9 @@ struct call_store {
 void call_store_init(struct call_store *store, size_t top);
 void call_store_free(struct call_store *store);
 
-/* Returns whether it is among the slowest so far. */
-bool call_store_add(struct call_store *store, const struct timed_call *call, int cause,
-		    const struct call_summary *summary);
+/* Returns its time, without the probes' cost. */
+double call_store_add(struct call_store *store, const struct timed_call *call, int cause,
+		      const struct call_summary *summary);
 /* After the last: sets the percentiles, and sorts the sample by time. */
 void call_store_rank(struct call_store *store, const struct call_summary *summary);
 

@@ -100,21 +100,21 @@ static double growth(double now, double before)
 static void share_own_time(const struct call_figures *call, const struct call_figures *median,
 			   bool virtual_machine, double ns, double excess[NR_SLOWNESSES])
 {
-	double instructions = growth(call->own_instructions, median->own_instructions);
-	double cycles = growth(call->own_cycles, median->own_cycles);
-	double work = fmin(instructions, cycles), stalls = cycles - work;
-	double clock = fmax(growth(call->own_ns, median->own_ns) - cycles, 0);
+	bool has_cycles = !isnan(call->own_cycles + median->own_cycles);
+	double time = growth(call->own_ns, median->own_ns);
+	double cycles = has_cycles ? growth(call->own_cycles, median->own_cycles) : time;
+	double work = fmin(growth(call->own_instructions, median->own_instructions), cycles);
+	double stalls = cycles - work, clock = fmax(time - cycles, 0), all = cycles + clock;
 	bool shared_core = call->sibling >= BUSY_SIBLING && median->sibling <= IDLE_SIBLING;
-	double all = work + stalls + clock;
 
-	if (isnan(call->own_cycles + call->own_instructions + median->own_cycles +
-		  median->own_instructions) ||
-	    !(all > 0)) {
+	if (isnan(call->own_instructions + median->own_instructions) || !(all > 0)) {
 		excess[SLOW_ON_CPU] = ns;
 		return;
 	}
 	excess[SLOW_WORK] = ns * work / all;
-	excess[shared_core ? SLOW_SIBLING : SLOW_STALLS] = ns * stalls / all;
+	excess[!has_cycles ? SLOW_ON_CPU :
+	       shared_core ? SLOW_SIBLING :
+			     SLOW_STALLS] = ns * stalls / all;
 	excess[virtual_machine ? SLOW_CLOCK_OR_HOST : SLOW_CLOCK] = ns * clock / all;
 }
 

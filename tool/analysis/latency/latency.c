@@ -3,20 +3,20 @@
 #include "analysis/latency/latency.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
 #include "analysis/latency/tail.h"
+#include "analysis/latency/trace/snapshots.h"
 #include "symbols/points/points.h"
 #include "util/alloc.h"
 #include "util/strbuf.h"
 
 #define WAITS_LISTED 64
-#define FEW_CALLS 100
 
 struct latency_ctx {
 	struct source *source;
 	struct waits_job *waits;
 	struct call_store store;
+	struct snapshots snapshots; /* if the calls are traced */
 	pid_t pid;
 	bool in_others; /* than that process, there were calls too */
 };
@@ -24,21 +24,38 @@ struct latency_ctx {
 static void take_call(struct latency_ctx *ctx, const struct timed_call *call)
 {
 	bool slept = call->part_ns[PART_BLOCKED] || call->major_faults;
+	double ns;
 
 	ctx->in_others |= (pid_t)call->thread.pid != ctx->pid;
-	call_store_add(&ctx->store, call,
-		       slept ? waits_cause(ctx->waits, &call->thread, &call->blocked_on) : NO_CAUSE,
-		       &ctx->source->calls);
+	ns = call_store_add(&ctx->store, call,
+			    slept ? waits_cause(ctx->waits, &call->thread, &call->blocked_on) :
+				    NO_CAUSE,
+			    &ctx->source->calls);
+	if (ctx->source->calls.is_traced)
+		snapshots_offer(&ctx->snapshots, call, ns, &ctx->store.distributions[MEASURE_NS]);
 }
 
 static void take_record(const struct record *record, void *context)
 {
 	struct latency_ctx *ctx = context;
 
-	if (record->kind == RECORD_CALL)
+	if (record->kind == RECORD_CALL) {
 		take_call(ctx, record->call);
-	else
-		waits_take(record, ctx->waits);
+		return;
+	}
+	waits_take(record, ctx->waits);
+	if (ctx->source->calls.is_traced)
+		snapshots_follow(&ctx->snapshots, record);
+}
+
+static int take_turn(bool last __attribute__((unused)), void *context,
+		     struct error *err __attribute__((unused)))
+{
+	struct latency_ctx *ctx = context;
+
+	if (ctx->source->calls.is_traced)
+		snapshots_take(&ctx->snapshots);
+	return 0;
 }
 
 static void note_missing_calls(struct latency *latency)
@@ -47,11 +64,6 @@ static void note_missing_calls(struct latency *latency)
 	double longest = (double)summary->longest_open_ns;
 	struct notes *notes = &latency->notes;
 
-	if (summary->abandoned)
-		notes_add(notes, "%" PRIu64 " more began and never %s.", summary->abandoned,
-			  latency->until ?
-				  "came to their end in the same thread" :
-				  "returned: an exception, a longjmp or an exit left the function");
 	if (summary->unfinished && longest > latency->distributions[MEASURE_NS].max)
 		notes_add(
 			notes,
@@ -68,19 +80,10 @@ static void add_notes(struct latency *latency, const struct latency_ctx *ctx)
 	const struct call_summary *summary = &latency->summary;
 	struct notes *notes = &latency->notes;
 
-	if (time->count && time->count < FEW_CALLS)
-		notes_add(notes,
-			  "With fewer than %d calls, the 99th percentile is just the slowest one.",
-			  FEW_CALLS);
 	if (time->count && time->p50 < summary->cost.ns)
 		notes_add(
 			notes,
 			"The median call is shorter than what the probes add, so its figures are rough. A caller that takes longer gives better ones.");
-	if (ctx->store.nested)
-		notes_add(notes,
-			  "It is recursive: only outermost calls count, with the %" PRIu64
-			  " inside them.",
-			  ctx->store.nested);
 	note_missing_calls(latency);
 	if (summary->late_processes && (ctx->in_others || !time->count))
 		notes_add(
@@ -101,7 +104,7 @@ static int run(struct workload *workload, uint64_t ns, const struct call_request
 	struct source_spec spec = { SOURCE_WAITS, .target = *workload_target(workload),
 				    .idle_stacks = true, .calls = calls };
 	struct latency_ctx ctx = { .source = source_open(&spec, err), .pid = spec.target.pid };
-	struct sink sink = { .record = take_record, .context = &ctx };
+	struct sink sink = { .record = take_record, .turn = take_turn, .context = &ctx };
 	int64_t epoch = 0;
 	int result;
 
@@ -110,8 +113,10 @@ static int run(struct workload *workload, uint64_t ns, const struct call_request
 	ctx.waits =
 		waits_of(ctx.source, NULL, &(struct waits_request){ WAITS_LISTED, .all = true });
 	call_store_init(&ctx.store, top);
+	snapshots_init(&ctx.snapshots, ctx.source, latency->names);
 	result = source_run(&ctx.source, 1, workload, ns, &sink, err);
 	waits_finish(ctx.waits, &sink);
+	take_turn(true, &ctx, err);
 	latency->summary = ctx.source->calls;
 	latency->seconds = (double)(latency->summary.end - latency->summary.start) / NS_PER_S;
 	latency->model = model_get(ctx.source->machine.model);
@@ -121,6 +126,9 @@ static int run(struct workload *workload, uint64_t ns, const struct call_request
 	call_store_rank(&ctx.store, &latency->summary);
 	tail_explain(&ctx.store, epoch, latency);
 	add_notes(latency, &ctx);
+	snapshots_compare(&ctx.snapshots, latency->until ? NULL : latency->function,
+			  &latency->traces, &latency->notes);
+	snapshots_free(&ctx.snapshots);
 	call_store_free(&ctx.store);
 	return result;
 }
@@ -142,11 +150,10 @@ int latency_measure(struct workload *workload, const struct target_options *targ
 		latency->file = points.file;
 		latency->ending = points.request.ending;
 		notes_add_all(&latency->notes, &points.notes);
-		points.request.budget = (request->budget ?: LATENCY_DEFAULT_BUDGET) / 100.0;
+		points.request.with_trace = request->trace;
+		points.request.budget = request->budget / 100.0;
 		points.request.ns = ns;
-		result = run(workload, ns, &points.request,
-			     MIN(request->top ?: LATENCY_DEFAULT_TOP, LATENCY_MAX_TOP), latency,
-			     err);
+		result = run(workload, ns, &points.request, request->top, latency, err);
 	}
 	points_free(&points);
 	if (result)
@@ -157,6 +164,7 @@ int latency_measure(struct workload *workload, const struct target_options *targ
 void latency_free(struct latency *latency)
 {
 	free(latency->worst);
+	call_traces_free(&latency->traces);
 	model_put(latency->model);
 	waits_free(&latency->waits);
 	notes_free(&latency->notes);

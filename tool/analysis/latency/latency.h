@@ -7,6 +7,7 @@
 #define ANALYSIS_LATENCY_LATENCY_H
 
 #include "analysis/latency/distribution.h"
+#include "analysis/latency/trace/call_paths.h"
 #include "analysis/waits/waits.h"
 
 #define LATENCY_DEFAULT_TOP 5
@@ -68,7 +69,7 @@ struct tail_cause {
 };
 
 struct worst_call {
-	int64_t began; /* in nanoseconds since the epoch */
+	int64_t began; /* in nanoseconds since the epoch; if recorded, by perf's clock */
 	const char *process, *thread;
 	pid_t pid, tid;
 	int cpu;
@@ -85,6 +86,7 @@ struct root_shares {
 struct latency {
 	const char *function, *file;
 	const char *until; /* NULL for a function's calls */
+	bool recorded;	   /* the calls are from the trace in that file, and no probe had a part */
 	enum call_ending ending;
 	struct call_summary summary;
 	double seconds;
@@ -101,6 +103,7 @@ struct latency {
 	int nr_roots;
 	struct worst_call *worst; /* the slowest first */
 	size_t nr_worst;
+	struct call_traces traces;
 
 	struct model *model; /* of the roots */
 	struct waits waits;  /* within the calls */
@@ -108,16 +111,19 @@ struct latency {
 	struct names *names;
 };
 
-/* Zeroes are the defaults. */
 struct latency_request {
 	const char *function, *until;
-	int top, budget;
+	int top, budget; /* in percent */
+	bool trace;
 };
 
 /* Watches the workload's process for @ns, and releases its command. */
 int latency_measure(struct workload *workload, const struct target_options *target, uint64_t ns,
 		    const struct latency_request *request, struct latency *latency,
 		    struct error *err);
+/* Of a perf.data with Intel PT. Of the @target, it heeds the process. */
+int latency_read(const char *path, const struct target *target,
+		 const struct latency_request *request, struct latency *latency, struct error *err);
 void latency_free(struct latency *latency);
 
 /* For JSON: "preempted", "more_work" and so on; NULL for NOT_SLOW. */

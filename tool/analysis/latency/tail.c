@@ -3,6 +3,7 @@
  * percentile. */
 #include "analysis/latency/tail.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@
 #include "util/order.h"
 
 #define CONSTANT 0.2 /* of the median: nearly all calls' cycles are this near to it */
+#define FEW_CALLS 100
 #define BLAME_MEMORY ((size_t)1 << 20)
 
 struct blamed {
@@ -185,6 +187,28 @@ static bool is_constant(const struct distribution *cycles, const struct probe_co
 	       cycles->p1 >= cycles->p50 - leeway;
 }
 
+static void add_notes(const struct call_store *store, struct latency *latency)
+{
+	const struct distribution *time = &store->distributions[MEASURE_NS];
+	const struct call_summary *summary = &latency->summary;
+	struct notes *notes = &latency->notes;
+
+	if (time->count && time->count < FEW_CALLS)
+		notes_add(notes,
+			  "With fewer than %d calls, the 99th percentile is just the slowest one.",
+			  FEW_CALLS);
+	if (store->nested)
+		notes_add(notes,
+			  "It is recursive: only outermost calls count, with the %" PRIu64
+			  " inside them.",
+			  store->nested);
+	if (summary->abandoned)
+		notes_add(notes, "%" PRIu64 " more began and never %s.", summary->abandoned,
+			  latency->until ?
+				  "came to their end in the same thread" :
+				  "returned: an exception, a longjmp or an exit left the function");
+}
+
 void tail_explain(const struct call_store *store, int64_t epoch, struct latency *latency)
 {
 	const struct distribution *time = &store->distributions[MEASURE_NS];
@@ -199,6 +223,7 @@ void tail_explain(const struct call_store *store, int64_t epoch, struct latency 
 
 	memcpy(latency->distributions, store->distributions, sizeof(store->distributions));
 	latency->nr_threads = store->threads.nr;
+	add_notes(store, latency);
 	if (!time->count)
 		return;
 	latency->constant_cycles =

@@ -119,7 +119,7 @@ static void put_worst(FILE *out, const struct latency *latency)
 	for (const struct worst_call *worst = latency->worst;
 	     worst < latency->worst + latency->nr_worst; worst++) {
 		fputs("<div class=\"line\">", out);
-		put_cell(out, "", cell_began(worst).text);
+		put_cell(out, "", cell_began(latency, worst).text);
 		for (int i = 0; i < NR_MEASURES; i++)
 			put_cell(out, "figure", cell_measure(i, worst->figures.measures[i]).text);
 		put_cell(out, "figure", cell_format("%d", worst->cpu).text);
@@ -127,6 +127,28 @@ static void put_worst(FILE *out, const struct latency *latency)
 			out, "name",
 			cell_format("%s (%d)", cell_name(worst->thread, 64).text, worst->tid).text);
 		put_cell(out, "", cell_blame(&worst->blame).text);
+		fputs("</div>\n", out);
+	}
+	fputs("</div></div>\n", out);
+}
+
+static void put_trace(FILE *out, const struct traced_call *slowest)
+{
+	page_heading(out, "The slowest, by Intel PT", cell_traced(slowest).text);
+	fputs("<div class=\"wide\"><div class=\"paths\"><div class=\"line head\"><span>Function</span>",
+	      out);
+	put_cell(out, "figure", "Slowest");
+	put_cell(out, "figure", "Median");
+	put_cell(out, "figure", "Calls in each");
+	fputs("</div>\n", out);
+	for (const struct path_row *row = slowest->rows; row < slowest->rows + slowest->nr_rows;
+	     row++) {
+		fprintf(out, "<div class=\"line%s\" style=\"--level:%d\">",
+			row == slowest->culprit ? " over" : "", row->depth);
+		put_cell(out, "name", row->function);
+		put_cell(out, "figure", cell_nanoseconds(row->ns).text);
+		put_cell(out, "figure", cell_path_median(row).text);
+		put_cell(out, "figure", cell_path_calls(row).text);
 		fputs("</div>\n", out);
 	}
 	fputs("</div></div>\n", out);
@@ -145,5 +167,7 @@ void render_latency_html(FILE *out, const struct latency *latency, const char *t
 			put_histogram(out, i, &latency->distributions[i]);
 	if (latency->nr_worst)
 		put_worst(out, latency);
+	if (latency->traces.nr_slow)
+		put_trace(out, latency->traces.slow);
 	page_close(out);
 }

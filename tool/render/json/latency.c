@@ -87,8 +87,9 @@ static json_t *worst_json(const struct latency *latency)
 	for (const struct worst_call *worst = latency->worst;
 	     worst < latency->worst + latency->nr_worst; worst++) {
 		json_t *row = json_pack("{s:s, s:o, s:o, s:i, s:i, s:i}", "began",
-					when_iso(worst->began, began), "process",
-					json_of_text(worst->process), "thread",
+					latency->recorded ? cell_began(latency, worst).text :
+							    when_iso(worst->began, began),
+					"process", json_of_text(worst->process), "thread",
 					json_of_text(worst->thread), "pid", worst->pid, "tid",
 					worst->tid, "cpu", worst->cpu);
 
@@ -132,14 +133,43 @@ static json_t *probes_json(const struct latency *latency)
 			 (json_int_t)summary->unfinished, "lost", (json_int_t)summary->lost);
 }
 
+static json_t *traced_json(const struct traced_call *call)
+{
+	json_t *paths = json_array();
+
+	for (const struct path_row *row = call->rows; row < call->rows + call->nr_rows; row++)
+		json_array_append_new(
+			paths,
+			json_pack("{s:o, s:i, s:o, s:I, s:o, s:o}", "function",
+				  json_of_text(row->function), "depth", row->depth, "nanoseconds",
+				  whole_json(row->ns), "calls", (json_int_t)row->calls,
+				  "median_nanoseconds", whole_json(row->median_ns), "median_calls",
+				  whole_json(isnan(row->median_ns) ? NAN :
+								     (double)row->median_calls)));
+	return json_pack(
+		"{s:i, s:i, s:o, s:o, s:o, s:o}", "pid", call->pid, "tid", call->tid, "nanoseconds",
+		whole_json(call->ns), "covered_percent", json_of_percent(call->covered), "extra_in",
+		json_of_text(call->culprit ? call->culprit->function : NULL), "paths", paths);
+}
+
+static json_t *traces_json(const struct call_traces *traces)
+{
+	json_t *rows = traces->nr_slow ? json_array() : json_null();
+
+	for (int i = 0; i < traces->nr_slow; i++)
+		json_array_append_new(rows, traced_json(&traces->slow[i]));
+	return rows;
+}
+
 void render_latency_json(FILE *out, const struct latency *latency)
 {
 	const struct distribution *all = latency->distributions;
 	json_t *report = json_pack(
 		"{s:o, s:o, s:o, s:o, s:I, s:I}", "function", json_of_text(latency->function),
-		"until", json_of_text(latency->until), "object", json_of_text(latency->file),
-		"seconds", json_of_rounded(latency->seconds), "count",
-		(json_int_t)all[MEASURE_NS].count, "threads", (json_int_t)latency->nr_threads);
+		"until", json_of_text(latency->until), "object",
+		json_of_text(latency->recorded ? NULL : latency->file), "seconds",
+		json_of_number(latency->seconds), "count", (json_int_t)all[MEASURE_NS].count,
+		"threads", (json_int_t)latency->nr_threads);
 	STRBUF(summary);
 	STRBUF(advice);
 
@@ -154,13 +184,14 @@ void render_latency_json(FILE *out, const struct latency *latency)
 		json_object_set_new(report, measure_names[i], distribution_json(&all[i]));
 	json_object_update_new(
 		report,
-		json_pack("{s:o?, s:o?, s:o, s:o, s:o, s:o, s:o}", "constant_cycles",
+		json_pack("{s:o?, s:o?, s:o, s:o, s:o, s:o, s:o?, s:o}", "constant_cycles",
 			  all[MEASURE_CYCLES].count ? json_boolean(latency->constant_cycles) : NULL,
 			  "median_call",
 			  all[MEASURE_NS].count ? add_figures(json_object(), &latency->median) :
 						  NULL,
 			  "causes", causes_json(latency), "level_1", roots_json(latency), "worst",
-			  worst_json(latency), "probes", probes_json(latency), "notes",
+			  worst_json(latency), "traces", traces_json(&latency->traces), "probes",
+			  latency->recorded ? NULL : probes_json(latency), "notes",
 			  json_of_notes(&latency->notes)));
 	json_print_report(out, report, SAMPLED_LAYOUT);
 }

@@ -71,7 +71,8 @@ static void put_histograms(struct screen *screen, const struct latency *latency)
 		STRBUF(line);
 
 		for (int i = 0; i < NR_MEASURES; i++)
-			strbuf_add(&line, "%-*s", COLUMN, cell_row(&rows[i], row, i).text);
+			if (rows[i].nr)
+				strbuf_add(&line, "%-*s", COLUMN, cell_row(&rows[i], row, i).text);
 		put_trimmed(screen, INK_PLAIN, &line);
 	}
 }
@@ -108,7 +109,7 @@ static void put_worst(struct screen *screen, const struct latency *latency)
 		const double *measures = worst->figures.measures;
 
 		strbuf_free(&line);
-		strbuf_add(&line, format, cell_began(worst).text,
+		strbuf_add(&line, format, cell_began(latency, worst).text,
 			   cell_measure(MEASURE_NS, measures[MEASURE_NS]).text,
 			   counted ? cell_measure(MEASURE_CYCLES, measures[MEASURE_CYCLES]).text :
 				     "",
@@ -129,6 +130,10 @@ void render_latency_text(FILE *out, const struct latency *latency, const char *t
 	for (size_t i = 0; latency->nr_worst && i < ARRAY_SIZE(tables); i++) {
 		screen_blank(&screen, RANK_ALWAYS);
 		tables[i](&screen, latency);
+	}
+	if (latency->traces.nr_slow) {
+		screen_blank(&screen, RANK_ALWAYS);
+		section_call_trace(&screen, latency);
 	}
 	screen_blank(&screen, RANK_ALWAYS);
 	section_latency_findings(&screen, latency);

@@ -22,10 +22,12 @@ struct cell cell_measure(enum call_measure measure, double value)
 	return measure == MEASURE_NS ? cell_nanoseconds(value) : cell_count(value, false);
 }
 
-struct cell cell_began(const struct worst_call *worst)
+struct cell cell_began(const struct latency *latency, const struct worst_call *worst)
 {
 	char text[WHEN_SIZE];
 
+	if (latency->recorded)
+		return cell_format("%.6f", (double)worst->began / NS_PER_S);
 	return cell_format("%.12s", strchr(when_iso(worst->began, text), 'T') + 1);
 }
 
@@ -60,13 +62,8 @@ static void say_thread(struct strbuf *buf, const struct tail_cause *cause)
 			   !blame->by		 ? "" :
 			   cause->blamed >= MOST ? ", mostly " :
 						   ", such as ");
-	if (!blame->by)
-		return;
-	strbuf_add(buf, "%s", NAME(blame->by));
-	if (blame->process != blame->by)
-		strbuf_add(buf, " of %s", NAME(blame->process));
-	if (blame->pid)
-		strbuf_add(buf, " (process %d)", blame->pid);
+	if (blame->by)
+		wait_say_thread(buf, blame->by, blame->process, blame->pid);
 }
 
 static void say_blocked(struct strbuf *buf, const struct tail_cause *cause)
@@ -75,7 +72,8 @@ static void say_blocked(struct strbuf *buf, const struct tail_cause *cause)
 
 	strbuf_add(buf, "they sleep, %swaiting for ", cause->blamed < NEARLY_ALL ? "often " : "");
 	if (!wait) {
-		strbuf_add(buf, "something of the kind '%s'.", NAME(cause->blame.by ?: "other"));
+		strbuf_add(buf, "something%s%s.", cause->blame.by ? " of the kind " : "",
+			   NAME(cause->blame.by ?: ""));
 		return;
 	}
 	wait_say_what(buf, wait);
@@ -199,8 +197,11 @@ static void say_no_calls(struct strbuf *buf, const struct latency *latency)
 		strbuf_add(buf, "%s was reached, but no %s ended.", NAME(latency->function),
 			   call_noun(latency, 1));
 	else
-		strbuf_add(buf, "%s was never %s.", NAME(latency->function),
-			   latency->until ? "reached" : "called");
+		strbuf_add(buf, "%s was never %s%s.", NAME(latency->function),
+			   latency->until ? "reached" : "called",
+			   latency->recorded ?
+				   " in the trace, unless it is inlined or has no symbol" :
+				   "");
 }
 
 /* Where the slowest call is not just one of the tail. */
@@ -246,6 +247,7 @@ void latency_verdict(struct strbuf *buf, const struct latency *latency)
 			   TIME(time->p50), TIME(time->p99));
 	}
 	say_worst(buf, latency);
+	latency_say_trace(buf, &latency->traces);
 }
 
 static const char *advice_for(const struct tail_cause *cause, const struct latency *latency)
@@ -271,6 +273,8 @@ static const char *advice_for(const struct tail_cause *cause, const struct laten
 	case SLOW_INTERRUPTS:
 		return "Run the thread on other CPUs than those interrupts: see /proc/interrupts, and set /proc/irq/N/smp_affinity_list or the thread's own affinity.";
 	case SLOW_WORK:
+		if (latency->traces.nr_slow)
+			return "Spread that work over more calls, or move it to another thread.";
 		return "Look for the path that few calls take, such as a resize, a flush or a retry, and spread or move that work. With Intel PT, --trace shows its functions.";
 	case SLOW_STALLS:
 		for (int i = 0; i < latency->nr_roots; i++)
@@ -296,7 +300,7 @@ void latency_advice(struct strbuf *buf, const struct latency *latency)
 	if (latency->nr_causes)
 		strbuf_add(buf, "%s", advice_for(latency->causes, latency));
 	else if (!latency->distributions[MEASURE_NS].count && !summary->abandoned &&
-		 !summary->unfinished)
+		 !summary->unfinished && !latency->recorded)
 		strbuf_add(
 			buf,
 			"Put the program under load, or measure for longer. 'tmactl profile cycles' shows which functions do run.");
@@ -313,7 +317,8 @@ void section_latency_verdict(struct screen *screen, const struct latency *latenc
 		   latency->until ? "from" : "of", NAME(latency->function));
 	if (latency->until)
 		strbuf_add(&buf, " to %s", NAME(latency->until));
-	strbuf_add(&buf, " (in %s)", NAME(names_base(latency->file)));
+	if (!latency->recorded)
+		strbuf_add(&buf, " (in %s)", NAME(names_base(latency->file)));
 	if (latency->nr_threads > 1)
 		strbuf_add(&buf, " on %zu threads", latency->nr_threads);
 	screen_text(screen, RANK_ALWAYS, INK_FAINT, NULL, "%s", buf.text);
@@ -377,6 +382,6 @@ void section_latency_findings(struct screen *screen, const struct latency *laten
 		screen_text(screen, RANK_ALWAYS, INK_STRONG, "Try", "%s", advice.text);
 	for (size_t i = 0; i < latency->notes.nr; i++)
 		screen_note(screen, RANK_ALWAYS, latency->notes.at[i]);
-	if (latency->distributions[MEASURE_NS].count)
+	if (latency->distributions[MEASURE_NS].count && !latency->recorded)
 		put_cost(screen, latency);
 }

@@ -69,7 +69,7 @@ static int open_ring(struct evsel_target *where, int cpu, size_t size)
 	if (fd < 0)
 		return fd;
 	*ring = (struct ring){ .cpu = cpu };
-	code = ring_map(ring, fd, size, 0);
+	code = ring_map(ring, fd, size, 0, false);
 	close(fd);
 	return code;
 }
@@ -134,10 +134,12 @@ void evsel_close(struct evsel *evsel)
 	evsel->nr_fds = evsel->nr_old_ids = 0;
 }
 
-static int feed_ring(struct ring *ring, int fd, size_t trace_size)
+static int feed_ring(struct ring *ring, int fd, const struct evsel_target *where)
 {
+	size_t size = where->overwrites ? (size_t)getpagesize() : where->trace_size;
+
 	if (!ring->control)
-		return ring_map(ring, fd, trace_size, trace_size);
+		return ring_map(ring, fd, size, where->trace_size, where->overwrites);
 	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ? -errno : 0;
 }
 
@@ -162,7 +164,7 @@ static int open_on(struct evsel *evsel, const struct evsel_target *where, pid_t 
 			return fd;
 		entry = APPEND(evsel->fds, evsel->nr_fds);
 		*entry = (struct evsel_fd){ .fd = fd, .cpu = ring->cpu };
-		code = feed_ring(ring, fd, where->trace_size);
+		code = feed_ring(ring, fd, where);
 		if (code || ioctl(fd, PERF_EVENT_IOC_ID, &entry->id))
 			return code ?: -errno;
 	}

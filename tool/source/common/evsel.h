@@ -17,6 +17,7 @@ struct evsel_target {
 	const int *cgroup;     /* or on those, only while this open folder's tasks run */
 	bool perf_clock;   /* the records' times are by perf's own clock, and not clock_now()'s */
 	size_t trace_size; /* of each ring's two areas, if they are a trace's */
+	bool overwrites;   /* that trace keeps only its latest bytes, and its records go unread */
 };
 
 struct evsel_fd {

@@ -26,14 +26,16 @@ struct round {
 	uint64_t whole[(UINT16_MAX + 1) / sizeof(uint64_t)];
 };
 
-static void *map_area(int fd, size_t size, size_t offset)
+/* The kernel waits for the reader only if that can write where it has come to. */
+static void *map_area(int fd, size_t size, size_t offset, bool overwrites)
 {
-	void *area = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+	void *area = mmap(NULL, size, PROT_READ | (overwrites ? 0 : PROT_WRITE), MAP_SHARED, fd,
+			  (off_t)offset);
 
 	return area == MAP_FAILED ? NULL : area;
 }
 
-int ring_map(struct ring *ring, int fd, size_t size, size_t trace_size)
+int ring_map(struct ring *ring, int fd, size_t size, size_t trace_size, bool overwrites)
 {
 	int code;
 
@@ -41,11 +43,11 @@ int ring_map(struct ring *ring, int fd, size_t size, size_t trace_size)
 	if (ring->fd < 0)
 		return -errno;
 	ring->mapped = size + getpagesize();
-	ring->control = map_area(fd, ring->mapped, 0);
+	ring->control = map_area(fd, ring->mapped, 0, false);
 	if (ring->control && trace_size) {
 		ring->control->aux_offset = ring->mapped;
 		ring->control->aux_size = trace_size;
-		ring->trace = map_area(fd, trace_size, ring->mapped);
+		ring->trace = map_area(fd, trace_size, ring->mapped, overwrites);
 	}
 	if (ring->control && (ring->trace || !trace_size))
 		return 0;

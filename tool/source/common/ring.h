@@ -4,6 +4,7 @@
 #define SOURCE_COMMON_RING_H
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,7 +20,7 @@ struct ring {
  * Maps @size bytes of the event @fd, and @trace_size of its AUX area unless that is 0. The ring has
  * a descriptor of its own. Returns 0 or a negative errno.
  */
-int ring_map(struct ring *ring, int fd, size_t size, size_t trace_size);
+int ring_map(struct ring *ring, int fd, size_t size, size_t trace_size, bool overwrites);
 /* Takes one that is not mapped. */
 void ring_unmap(struct ring *ring);
 

@@ -39,14 +39,6 @@ void spe_trace_free(struct spe_trace *trace)
 	*trace = (struct spe_trace){ 0 };
 }
 
-static uint64_t time_of(const struct timer_scale *scale, uint64_t ticks)
-{
-	if (scale->mask)
-		ticks = scale->cycles + ((ticks - scale->cycles) & scale->mask);
-	return scale->zero +
-	       (uint64_t)((unsigned __int128)ticks * scale->mult >> scale->shift % 64);
-}
-
 void spe_trace_add(struct spe_trace *trace, const struct spe_origin *origin, struct cursor *bytes,
 		   struct time_queue *queue)
 {
@@ -55,7 +47,7 @@ void spe_trace_add(struct spe_trace *trace, const struct spe_origin *origin, str
 
 	while ((result = spe_decode(bytes, &entry.record)) != SPE_INCOMPLETE) {
 		if (entry.record.timestamp && trace->scale.mult)
-			entry.origin.time = time_of(&trace->scale, entry.record.timestamp);
+			entry.origin.time = timer_scale_ns(&trace->scale, entry.record.timestamp);
 		if (result == SPE_RECORD)
 			time_queue_add(queue, entry.origin.time, &entry.header);
 		else

@@ -8,15 +8,10 @@
 
 #include "source/common/spe_packets.h"
 #include "source/common/time_queue.h"
+#include "source/common/timer_scale.h"
 #include "util/hashmap.h"
 
 #define PERF_RECORD_SPE 0x7e5 /* our own type, for a record in the queue */
-
-/* From the generic timer to perf's clock, by the fields of perf_event_mmap_page. */
-struct timer_scale {
-	uint64_t shift, mult, zero;
-	uint64_t cycles, mask; /* the mask is 0 unless the timer is short */
-};
 
 /* Where a piece of trace comes from. */
 struct spe_origin {

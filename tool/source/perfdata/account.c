@@ -120,6 +120,10 @@ int reader_account(struct reader *reader, struct error *err)
 	struct sample_summary *summary = &reader->source.samples;
 	uint64_t used = list_events(reader, false), others = list_events(reader, true);
 
+	if (reader->pt.trace) {
+		note_damage(reader, &summary->notes);
+		return pt_file_finish(&reader->pt, reader->input.name, err);
+	}
 	if (!used)
 		return refuse_empty(reader, others, err);
 	summary->seconds = reader->last_time > reader->first_time ?

@@ -317,8 +317,10 @@ int choose_file_events(struct description *description, const char *file,
 		fail(err, ENOTSUP, "%.300s has %s", file,
 		     description->trace_pmu == NO_PMU ? "no event that takes samples" :
 							"a trace of branches, and no samples");
-		return remedy(err,
-			      "Record some with 'perf record -e cycles' or 'perf c2c record'.");
+		return remedy(
+			err, "Record some with 'perf record -e cycles' or 'perf c2c record'.%s",
+			description->has_pt ? " 'tmactl latency FUNCTION -i' reads the trace." :
+					      "");
 	}
 	if (request->basis == BASIS_ACCESSES)
 		return choose_accesses(&choice, err);

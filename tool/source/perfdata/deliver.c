@@ -98,6 +98,17 @@ static void take_task_record(struct reader *reader, const struct perf_event_head
 	pass_on(reader, record);
 }
 
+static void follow_trace(struct reader *reader, const struct perf_event_header *header,
+			 uint64_t fields)
+{
+	pid_t pid = (pid_t)record_field(header, fields, PERF_SAMPLE_TID);
+
+	reader->last_time = MAX(reader->last_time, record_field(header, fields, PERF_SAMPLE_TIME));
+	bound_program_age(reader);
+	pt_file_follow(&reader->pt, header, fields,
+		       !reader->family.root || family_has(&reader->family, pid));
+}
+
 static void take_in_order(const struct perf_event_header *header, void *context)
 {
 	struct reader *reader = context;
@@ -111,6 +122,8 @@ static void take_in_order(const struct perf_event_header *header, void *context)
 		return;
 	}
 	event = file_events_owner(&reader->description.events, header);
+	if (event && reader->pt.trace && event->attr.sample_id_all)
+		follow_trace(reader, header, event->attr.sample_type);
 	if (!event || !record_parse_from(header, &event->attr, reader->description.arch, &record)) {
 		reader->unreadable += header->type == PERF_RECORD_SAMPLE;
 	} else if (record.kind == RECORD_SAMPLE) {
@@ -182,6 +195,8 @@ void reader_deliver_all(struct reader *reader)
 			finish_round(reader);
 		else if (header->type == PERF_RECORD_AUXTRACE && reader->spe_event)
 			take_spe_trace(reader, header);
+		else if (header->type == PERF_RECORD_AUXTRACE && reader->pt.trace)
+			pt_file_add_piece(&reader->pt, header, &reader->input);
 		else if (header->type == PERF_RECORD_HEADER_BUILD_ID ||
 			 header->type == PERF_RECORD_EVENT_UPDATE ||
 			 header->type == PERF_RECORD_TIME_CONV)

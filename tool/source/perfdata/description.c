@@ -10,6 +10,7 @@
 #define LARGEST_ATTR 4096
 
 #define UPDATE_NAME 2
+#define AUXTRACE_INTEL_PT 1
 #define AUXTRACE_ARM_SPE 4
 #define SPE_FIRST_INFO_WORDS 2
 #define SPE_WORDS_BEFORE_MIDR 3
@@ -113,9 +114,17 @@ static void take_update(struct description *description, struct cursor body)
 /* Each trace's own words start with its PMU, but for SPE's second layout, which has a version. */
 static void take_trace_info(struct description *description, struct cursor body)
 {
+	uint32_t kind = (uint32_t)cursor_u64(&body);
 	uint64_t header_words;
 
-	if ((uint32_t)cursor_u64(&body) != AUXTRACE_ARM_SPE) {
+	if (kind == AUXTRACE_INTEL_PT) {
+		for (int i = 0; i < PT_INFO_WORDS; i++)
+			description->pt_info[i] = cursor_u64(&body);
+		description->trace_pmu = (uint32_t)description->pt_info[0];
+		description->has_pt = true;
+		return;
+	}
+	if (kind != AUXTRACE_ARM_SPE) {
 		if (description->trace_pmu == NO_PMU)
 			description->trace_pmu = (uint32_t)cursor_u64(&body);
 		return;

@@ -9,6 +9,7 @@
 #include "source/perfdata/programs.h"
 
 #define NO_PMU UINT32_MAX
+#define PT_INFO_WORDS 16
 
 struct description {
 	struct file_events events;
@@ -23,8 +24,10 @@ struct description {
 	int nr_places;
 	struct cpu_place *places;
 
-	uint32_t ibs_pmu, spe_pmu, trace_pmu; /* perf's types, or NO_PMU; the last is not decoded */
+	uint32_t ibs_pmu, spe_pmu, trace_pmu; /* perf's types, or NO_PMU */
 	bool has_pmu_names;
+	bool has_pt;
+	uint64_t pt_info[PT_INFO_WORDS]; /* zeroes where an older perf wrote fewer */
 	struct timer_scale scale;
 
 	bool of_counts;	     /* "perf stat record" wrote it */

@@ -10,6 +10,8 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
+#define QUEUE_MEMORY ((size_t)64 << 20) /* for a trace's other records */
+
 /* A pipe's description, and a trace's in any case, come ahead of the kernel's records. */
 static void read_leading_records(struct reader *reader)
 {
@@ -94,6 +96,7 @@ static void close_reader(struct source *source)
 	struct reader *reader = (struct reader *)source;
 
 	spe_trace_free(&reader->spe);
+	pt_file_free(&reader->pt);
 	family_free(&reader->family);
 	description_free(&reader->description);
 	input_close(&reader->input);
@@ -109,6 +112,9 @@ static int open_reader(struct reader *reader, const struct source_spec *spec, st
 	if (check_description(reader, err))
 		return -1;
 	describe_machine(reader, spec->path);
+	if (spec->data == SOURCE_TRACE)
+		return pt_file_begin(&reader->pt, &reader->description, &reader->input,
+				     &reader->source.trace, err);
 	if (choose_file_events(&reader->description, reader->input.name, spec->samples,
 			       &reader->source, &reader->operations, err))
 		return -1;
@@ -123,8 +129,8 @@ struct source *perfdata_open(const struct source_spec *spec, struct error *err)
 
 	reader->source.ops = &ops;
 	reader->source.samples.recorded = true;
-	reader->memory = spec->samples->memory;
-	reader->wants_callers = spec->samples->callers == RECORD_MAX_CALLERS;
+	reader->memory = spec->samples ? spec->samples->memory : QUEUE_MEMORY;
+	reader->wants_callers = spec->samples && spec->samples->callers == RECORD_MAX_CALLERS;
 	reader->cpus = spec->target.cpus;
 	reader->picks_cpus = cpuset_count(&reader->cpus);
 	if (spec->target.pid)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* SOURCE_SAMPLES from a file or a pipe that perf wrote, on any host. */
+/* SOURCE_SAMPLES or SOURCE_TRACE from a file or a pipe that perf wrote, on any host. */
 #ifndef SOURCE_PERFDATA_PERFDATA_H
 #define SOURCE_PERFDATA_PERFDATA_H
 

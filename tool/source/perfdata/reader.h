@@ -5,6 +5,7 @@
 
 #include "source/common/family.h"
 #include "source/perfdata/choice.h"
+#include "source/perfdata/pt_file.h"
 
 struct reader {
 	struct source source;
@@ -23,6 +24,7 @@ struct reader {
 	uint64_t horizon; /* the latest time before the last round */
 	struct spe_trace spe;
 	struct file_event *spe_event; /* NULL unless it is used */
+	struct pt_file pt;
 
 	uint64_t first_time, last_time; /* of the samples */
 	struct cpuset sampled_cpus;

@@ -59,6 +59,7 @@ struct control {
 	__u32 calibrating;	 /* the tool's own calls are timed */
 	__u32 probes_everywhere; /* those in single processes give way */
 	__u32 admits_calls;	 /* those that begin now are measured */
+	__u64 urgent_ns;	 /* a call that takes longer wakes the tool */
 
 	/* All CPUs write these, seldom, and without a lock: a lost update costs a stack at most. */
 	__s32 stacks_left CACHE_LINE;  /* for the tracepoints, */

@@ -245,8 +245,8 @@ static int drain(struct source *source, bool last, const struct sink *sink, stru
 		grant_stacks(tracer, clock_until(tracer->next_snapshot));
 	}
 	source->due = needs_snapshots(tracer) ? tracer->next_snapshot : FOREVER;
-	if (tracer->timing && !last)
-		result = timing_drain(tracer->timing, sink, err);
+	if (tracer->timing)
+		result = timing_drain(tracer->timing, last, sink, err);
 	source->waits.cpu_ns += clock_thread() - began;
 	return result ?: 1;
 }
@@ -288,6 +288,17 @@ static char *name_wait(struct source *source, const struct wait_on *on, pid_t pi
 				 LOCK_NAME_SIZE,
 				 control->lock_name[0] ? control->lock_name : "an inode");
 	return control->lock_home == HOME_MM ? xstrdup("mmap_lock") : NULL;
+}
+
+static void snapshot(struct source *source, const struct timed_call *call,
+		     struct branch_trace *trace)
+{
+	timing_snapshot(((struct tracer *)source)->timing, call, trace);
+}
+
+static void hurry_calls(struct source *source, uint64_t ns)
+{
+	((struct tracer *)source)->probes.control->urgent_ns = ns;
 }
 
 static void close_tracer(struct source *source)
@@ -336,7 +347,12 @@ static int set_up(struct tracer *tracer, const struct source_spec *spec, const s
 struct source *tracer_open(const struct source_spec *spec, struct error *err)
 {
 	static const struct source_ops ops = {
-		.drain = drain, .close = close_tracer, .finish = finish, .name_wait = name_wait
+		.drain = drain,
+		.close = close_tracer,
+		.finish = finish,
+		.name_wait = name_wait,
+		.snapshot = snapshot,
+		.hurry_calls = hurry_calls,
 	};
 	struct tracer *tracer;
 	struct source *source;

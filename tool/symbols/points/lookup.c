@@ -55,22 +55,33 @@ static bool is_function(const GElf_Sym *symbol)
 	return symbol->st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC);
 }
 
+static bool is_piece(const char *symbol)
+{
+	return strstr(symbol, ".part.") || strstr(symbol, ".cold");
+}
+
 /* A compiler's copy is all of the function. Its ".part" and ".cold" are not, and keep their names.
  */
-static const char *plain_name(const char *symbol, struct names *names)
+static char *without_copy_suffix(const char *symbol)
 {
 	static const char *const copies[] = { ".isra.", ".constprop.", ".lto_priv.", ".llvm.",
 					      ".__uniq." };
-	const char *end = symbol + strlen(symbol);
+	char *name = xstrdup(symbol);
 
-	if (strstr(symbol, ".part.") || strstr(symbol, ".cold"))
-		return names_add(names, symbol);
-	for (size_t i = 0; i < ARRAY_SIZE(copies); i++) {
-		const char *suffix = strstr(symbol, copies[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(copies) && !is_piece(symbol); i++) {
+		char *suffix = strstr(name, copies[i]);
 
-		end = suffix && suffix < end ? suffix : end;
+		if (suffix)
+			*suffix = '\0';
 	}
-	return names_demangle(names, names_format(names, "%.*s", (int)(end - symbol), symbol));
+	return name;
+}
+
+static const char *plain_name(const char *symbol, struct names *names)
+{
+	AUTO_FREE char *name = without_copy_suffix(symbol);
+
+	return is_piece(symbol) ? names_add(names, symbol) : names_demangle(names, name);
 }
 
 static bool is_loosely(const char *whole, const char *name)
@@ -86,6 +97,13 @@ static bool is_loosely(const char *whole, const char *name)
 			return true;
 	}
 	return false;
+}
+
+bool lookup_name_fits(const char *function, const char *name)
+{
+	AUTO_FREE char *plain = without_copy_suffix(function);
+
+	return is_loosely(plain, name);
 }
 
 static void match_function(const GElf_Sym *symbol, const char *text, void *context)

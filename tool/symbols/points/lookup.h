@@ -34,6 +34,8 @@ struct matches {
  */
 void lookup_function(struct object *object, const char *name, struct names *names,
 		     struct matches *matches);
+/* The same test, of a demangled name. */
+bool lookup_name_fits(const char *function, const char *name);
 /* @provider may be NULL. */
 void lookup_usdt(struct object *object, const char *provider, const char *name, struct names *names,
 		 struct matches *matches);

@@ -56,6 +56,13 @@ static struct typed take_apart(char *text)
 	return typed;
 }
 
+const char *naming_function(const char *text, struct names *names)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+
+	return names_demangle(names, take_apart(copy).name);
+}
+
 void naming_list(struct strbuf *buf, const struct few_names *few, const char *last)
 {
 	for (int i = 0; i < few->nr; i++)

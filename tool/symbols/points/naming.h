@@ -18,6 +18,9 @@ struct named_points {
 int naming_find(struct program *program, const char *text, struct named_points *found,
 		struct error *err);
 
+/* Without its file and its parameters. */
+const char *naming_function(const char *text, struct names *names);
+
 /* "a, b @last c" */
 void naming_list(struct strbuf *buf, const struct few_names *few, const char *last);
 

@@ -69,6 +69,15 @@ static __always_inline void add_sibling(struct timed *timed, __u32 cpu, __u64 no
 	vote_for_culprit(&timed->call.sibling, &timed->sibling_votes, ns);
 }
 
+static __always_inline void add_run(struct timed_call *call, struct call_run run)
+{
+	__u32 place = call->nr_runs < CALL_RUNS ? call->nr_runs : CALL_RUNS - 1;
+
+	barrier_var(place);
+	call->runs[place & (CALL_RUNS - 1)] = run;
+	call->nr_runs++;
+}
+
 VERIFIED_ONCE int end_running(__u64 id, __u64 now)
 {
 	__u32 cpu = bpf_get_smp_processor_id();
@@ -84,6 +93,8 @@ VERIFIED_ONCE int end_running(__u64 id, __u64 now)
 		timed->call.counts[i].missed_ns += count.missed_ns - timed->marks[i].missed_ns;
 	}
 	timed->call.on_cpu_ns += now - timed->running_since;
+	add_run(&timed->call,
+		(struct call_run){ timed->running_since, now - timed->running_since, cpu });
 	add_sibling(timed, cpu, now);
 	return 0;
 }

@@ -124,7 +124,9 @@ static __always_inline void send_call(struct timed_call *call)
 	if (!tally)
 		return;
 	tally->ended++;
-	if (bpf_ringbuf_output(&ended_calls, call, sizeof(*call), BPF_RB_NO_WAKEUP))
+	if (bpf_ringbuf_output(&ended_calls, call, sizeof(*call),
+			       call->ns > control.urgent_ns ? BPF_RB_FORCE_WAKEUP :
+							      BPF_RB_NO_WAKEUP))
 		tally->lost++;
 }
 

@@ -6,13 +6,16 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "util/alloc.h"
 #include "util/clock.h"
 
 struct call_ring {
 	struct ring_buffer *buffer;
+	int urgent; /* the ring itself is readable whenever it holds any call */
 	call_taker *take;
 	void *context;
 	size_t left; /* of one take, which must end however fast the calls come */
@@ -29,26 +32,40 @@ static int pass_on(void *context, void *data, size_t size __attribute__((unused)
 struct call_ring *call_maps_open_ring(const struct probes *probes, struct error *err)
 {
 	struct call_ring *ring = xcalloc(1, sizeof(*ring));
+	int map = probes_map(probes, "ended_calls");
 
-	ring->buffer = ring_buffer__new(probes_map(probes, "ended_calls"), pass_on, ring, NULL);
+	ring->urgent = epoll_create1(EPOLL_CLOEXEC);
+	if (!epoll_ctl(ring->urgent, EPOLL_CTL_ADD, map,
+		       &(struct epoll_event){ .events = EPOLLIN | EPOLLET }))
+		ring->buffer = ring_buffer__new(map, pass_on, ring, NULL);
 	if (ring->buffer)
 		return ring;
 	fail(err, errno, "cannot map the buffer for the calls: %s", strerror(errno));
-	free(ring);
+	call_maps_close_ring(ring);
 	return NULL;
 }
 
 void call_maps_close_ring(struct call_ring *ring)
 {
-	if (ring)
-		ring_buffer__free(ring->buffer);
+	if (!ring)
+		return;
+	ring_buffer__free(ring->buffer);
+	if (ring->urgent >= 0)
+		close(ring->urgent);
 	free(ring);
+}
+
+int call_maps_urgent_fd(const struct call_ring *ring)
+{
+	return ring->urgent;
 }
 
 void call_maps_take(struct call_ring *ring, call_taker *take, void *context)
 {
-	*ring = (struct call_ring){ ring->buffer, take, context,
-				    CALL_RING_SIZE / sizeof(struct timed_call) };
+	ring->take = take;
+	ring->context = context;
+	ring->left = CALL_RING_SIZE / sizeof(struct timed_call);
+	epoll_wait(ring->urgent, &(struct epoll_event){ 0 }, 1, 0);
 	ring_buffer__consume(ring->buffer);
 }
 

@@ -12,6 +12,8 @@ typedef void call_taker(const struct timed_call *call, void *context);
 struct call_ring *call_maps_open_ring(const struct probes *probes, struct error *err);
 /* Takes NULL. */
 void call_maps_close_ring(struct call_ring *ring);
+/* It is readable from an urgent call until the next take, and not for the others. */
+int call_maps_urgent_fd(const struct call_ring *ring);
 /* Hands over the calls that have ended. */
 void call_maps_take(struct call_ring *ring, call_taker *take, void *context);
 

@@ -9,6 +9,7 @@
 #include "source/waits/timing/calibrate.h"
 #include "source/waits/timing/counters.h"
 #include "source/waits/timing/duty.h"
+#include "source/waits/timing/recorder.h"
 #include "util/alloc.h"
 
 #define TURN_NS (10 * NS_PER_MS)
@@ -22,6 +23,7 @@ struct timing {
 	const struct call_request *request;
 	struct call_counters counters;
 	struct call_ring *ring;
+	struct pt_recorder *recorder; /* NULL without a trace */
 	struct family family;
 	/* A thread of each process that has been in the target. The first nr_probed have probes. */
 	pid_t tids[MOST_PROCESSES];
@@ -176,28 +178,35 @@ static enum duty_state take_turn(struct timing *timing)
 
 /*
  * The tool's own work can slow the calls, so it waits for a pause. But a lock can be named only
- * while its process lives.
+ * while its process lives, and a trace is soon overwritten.
  */
 static bool is_time_to_take(const struct timing *timing)
 {
-	return timing->duty.state != DUTY_MEASURING || timing->probes->control->calls_sleep ||
+	return timing->recorder || timing->duty.state != DUTY_MEASURING ||
+	       timing->probes->control->calls_sleep ||
 	       timing->sum.ended - timing->taken >= CALL_RING_SIZE / sizeof(struct timed_call) / 4;
 }
 
-int timing_drain(struct timing *timing, const struct sink *sink, struct error *err)
+int timing_drain(struct timing *timing, bool last, const struct sink *sink, struct error *err)
 {
 	enum duty_state before = timing->duty.state, state = take_turn(timing);
-	int result = state == DUTY_MEASURING ? set_probes(timing, err) : 0;
+	int result = state == DUTY_MEASURING && !last ? set_probes(timing, err) : 0;
 
 	if (is_time_to_take(timing))
 		take_calls(timing, sink);
-	if (state == DUTY_RESTING && before != DUTY_RESTING)
+	if (state == DUTY_RESTING && before != DUTY_RESTING && !last)
 		remove_probes(timing);
 	/* Setting the probes may have taken long. */
 	if (state == DUTY_MEASURING && before == DUTY_RESTING)
 		timing->duty.checked = clock_now();
 	timing->source->due = MIN(timing->source->due, clock_now() + TURN_NS);
 	return result;
+}
+
+void timing_snapshot(struct timing *timing, const struct timed_call *call,
+		     struct branch_trace *trace)
+{
+	pt_recorder_copy(timing->recorder, call, trace);
 }
 
 void timing_finish(struct timing *timing, const struct sink *sink)
@@ -250,6 +259,22 @@ static void hook_interrupts(struct probes *probes)
 	probes_attach_to(probes, "on_idle", "cpu_idle");
 }
 
+static void start_trace(struct timing *timing, const struct host *host)
+{
+	struct source *source = timing->source;
+	struct error err = { 0 };
+
+	timing->recorder = pt_recorder_open(host, &timing->family, &err);
+	source->calls.is_traced = timing->recorder;
+	if (timing->recorder)
+		*APPEND(source->fds, source->nr_fds) =
+			(struct pollfd){ .fd = call_maps_urgent_fd(timing->ring),
+					 .events = POLLIN };
+	else
+		notes_add(&source->notes, "--trace needs Intel PT, and %s. The rest does not.",
+			  err.message);
+}
+
 static int begin(struct timing *timing, const struct source_spec *spec, const struct host *host,
 		 struct error *err)
 {
@@ -259,6 +284,7 @@ static int begin(struct timing *timing, const struct source_spec *spec, const st
 	summary->virtual_machine = host->virtual_machine;
 	call_counters_open(&timing->counters, host, timing->probes, timing->source);
 	control->nr_call_events = summary->nr_events;
+	control->urgent_ns = FOREVER;
 	control->ending = timing->request->ending;
 	if (!probes_attach_to(timing->probes, "on_switch_in_call", "sched_switch"))
 		return fail(err, errno, "cannot follow the calls through the scheduler: %s",
@@ -272,6 +298,8 @@ static int begin(struct timing *timing, const struct source_spec *spec, const st
 	read_tallies(timing);
 	control->loops_to_entry = timing->request->loops_to_entry;
 	find_processes(timing, spec->target.pid);
+	if (timing->request->with_trace)
+		start_trace(timing, host);
 	if (set_probes(timing, err))
 		return -1;
 	control->admits_calls = true;
@@ -298,6 +326,7 @@ void timing_close(struct timing *timing)
 	if (!timing)
 		return;
 	uprobes_remove(&timing->uprobes);
+	pt_recorder_close(timing->recorder);
 	call_counters_close(&timing->counters);
 	call_maps_close_ring(timing->ring);
 	family_free(&timing->family);

@@ -23,7 +23,9 @@ void timing_close(struct timing *timing);
 /* Takes any record, to learn of the target's new processes. */
 void timing_follow(struct timing *timing, const struct record *record);
 /* Hands over the calls that have ended, and lowers source->due to its next turn. */
-int timing_drain(struct timing *timing, const struct sink *sink, struct error *err);
+int timing_drain(struct timing *timing, bool last, const struct sink *sink, struct error *err);
+void timing_snapshot(struct timing *timing, const struct timed_call *call,
+		     struct branch_trace *trace);
 /* Hands over the last ones, and removes the probes. */
 void timing_finish(struct timing *timing, const struct sink *sink);
 
