@@ -176,7 +176,7 @@ TEST(one_very_long_call_does_not_outvote_the_tail)
 	end(&scene);
 }
 
-TEST(a_tail_within_the_probes_cost_has_no_cause)
+TEST(a_tail_within_the_probes_cost_has_no_known_cause)
 {
 	struct scene scene;
 
@@ -185,6 +185,7 @@ TEST(a_tail_within_the_probes_cost_has_no_cause)
 	add(&scene, 10, running(500, 1500, 60));
 	assert_int_equal(explain(&scene)->nr_causes, 0);
 	assert_true(scene.latency.below_noise);
+	assert_string_equal(slowness_name(scene.latency.blame.slowness), "unknown");
 	end(&scene);
 }
 
@@ -273,7 +274,7 @@ int main(void)
 		cmocka_unit_test(a_sibling_that_is_always_busy_explains_nothing),
 		cmocka_unit_test(a_wait_that_every_call_has_is_not_the_cause),
 		cmocka_unit_test(one_very_long_call_does_not_outvote_the_tail),
-		cmocka_unit_test(a_tail_within_the_probes_cost_has_no_cause),
+		cmocka_unit_test(a_tail_within_the_probes_cost_has_no_known_cause),
 		cmocka_unit_test(beyond_the_calls_kept_late_ones_count_as_much_as_early_ones),
 		cmocka_unit_test(probes_within_the_budget_stay_in_place),
 		cmocka_unit_test(dearer_probes_take_the_budget_and_little_more),

@@ -99,6 +99,7 @@ struct latency {
 	struct call_figures median;
 	struct tail_cause causes[NR_SLOWNESSES]; /* the largest first; none for an even function */
 	int nr_causes;
+	struct blame blame; /* the first cause's; unknown for a tail below the noise */
 	struct root_shares roots[MOST_ROOTS];
 	int nr_roots;
 	struct worst_call *worst; /* the slowest first */

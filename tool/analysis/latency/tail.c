@@ -223,6 +223,7 @@ void tail_explain(const struct call_store *store, int64_t epoch, struct latency 
 
 	memcpy(latency->distributions, store->distributions, sizeof(store->distributions));
 	latency->nr_threads = store->threads.nr;
+	latency->blame.slowness = NOT_SLOW;
 	add_notes(store, latency);
 	if (!time->count)
 		return;
@@ -234,8 +235,12 @@ void tail_explain(const struct call_store *store, int64_t epoch, struct latency 
 	median = average_median(&tail);
 	tail.first = first_from(store, fmax(tail.slow_ns, time->p99 / SLOW_FACTOR));
 	find_stalling_node(&tail, &median);
-	if (time->p99 >= tail.slow_ns)
+	if (time->p99 >= tail.slow_ns) {
 		count_causes(&tail);
+		latency->blame = latency->causes->blame;
+	} else if (latency->below_noise && time->p99 > 0) {
+		latency->blame.slowness = SLOW_ON_CPU;
+	}
 	list_worst(&tail, epoch);
 	blaming_free(&tail.blaming);
 }

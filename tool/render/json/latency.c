@@ -175,9 +175,7 @@ void render_latency_json(FILE *out, const struct latency *latency)
 
 	latency_verdict(&summary, latency);
 	latency_advice(&advice, latency);
-	json_object_update_new(report, blame_json(latency->nr_causes ?
-							  &latency->causes->blame :
-							  &(struct blame){ .slowness = NOT_SLOW }));
+	json_object_update_new(report, blame_json(&latency->blame));
 	json_object_set_new(report, "summary", json_of_text(summary.text));
 	json_object_set_new(report, "advice", json_of_text(advice.length ? advice.text : NULL));
 	for (int i = 0; i < NR_MEASURES; i++)
