@@ -26,7 +26,7 @@ def program(tmp_path_factory):
 
 def latency(data, *words, function="serve", status=0):
     done = subprocess.run([CHECKED_TOOL, "latency", function, "-i", "-", *words], input=data,
-                          capture_output=True, check=False)
+                          capture_output=True, check=False, timeout=300)
     assert done.returncode == status, done.stderr
     return " ".join((done.stderr if status else done.stdout).decode().split())
 
@@ -84,6 +84,13 @@ def test_a_call_with_a_gap_has_no_time(program):
     assert (report["count"], report["nanoseconds"]["p90"]) == (101, 10_000)
     assert {"The CPU could not write all of its trace, which has gaps.",
             "1 more began, but the trace has a gap or ends within them."} <= {*report["notes"]}
+
+
+def test_a_trace_that_leads_into_an_endless_loop_gives_what_came_before(program):
+    trace = pt.of_requests(program)
+    trace.serve(pt.SPIN, 8000)
+    report = report_of(trace)
+    assert report["count"] == 100 and "could not be decoded" in " ".join(report["notes"])
 
 
 def test_perfetto_gets_a_track_for_each_call_in_microseconds(program, tmp_path):

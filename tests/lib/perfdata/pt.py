@@ -16,9 +16,9 @@ USER_WITH_SWITCHES = 1 << 5 | 1 << 26
 
 # Every branch is indirect, so that each has a packet and a time. Each function has 4 KiB.
 BASE = 0x400000
-MAIN, SERVE, QUICK, SLOW, WAIT = range(BASE + 0x1000, BASE + 0x6000, 0x1000)
+MAIN, SERVE, QUICK, SLOW, WAIT, SPIN = range(BASE + 0x1000, BASE + 0x7000, 0x1000)
 CODE = {"main": "call *%rax; jmp main", "serve": "call *%rax; ret", "quick": "ret",
-        "slow": ".fill 1000, 1, 0x90; ret", "wait": "syscall; ret"}
+        "slow": ".fill 1000, 1, 0x90; ret", "wait": "syscall; ret", "spin": "jmp spin"}
 BUILD_ID = bytes(range(20))
 AFTER = 2  # the length of such a call, and of a system call
 
@@ -43,7 +43,7 @@ class Trace(Recording):
         info = [PMU, 0, 1, 0, 1, TSC_BIT, WHOLE_RETURNS, 2, 0, 1, 0, 0, 0, 0, CYCLES_BIT, 20, 0]
         self.records.append(record(70, pack(f"II{len(info)}Q", 1, 0, *info)))
         self.name(PID, "server")
-        self.map(PID, BASE, 0x6000, program, code=True, build_id=BUILD_ID)
+        self.map(PID, BASE, 0x7000, program, code=True, build_id=BUILD_ID)
         self.add(12, pack("II", PID, PID), pid=PID)
         self.resume(0, MAIN, 0)
 

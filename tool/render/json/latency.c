@@ -9,7 +9,7 @@ static const char *const measure_names[NR_MEASURES] = { "nanoseconds", "cycles",
 
 static json_t *whole_json(double value)
 {
-	return isfinite(value) ? json_integer((json_int_t)round(value)) : json_null();
+	return fabs(value) < 0x1p62 ? json_integer((json_int_t)round(value)) : json_null();
 }
 
 static json_t *distribution_json(const struct distribution *own)

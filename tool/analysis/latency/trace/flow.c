@@ -14,6 +14,8 @@
 #include "util/alloc.h"
 #include "util/cpuset.h"
 
+#define MOST_BLOCKS_A_PACKET (1 << 16)
+
 struct walk {
 	const struct branch_trace *trace;
 	uint64_t from, to;
@@ -33,7 +35,8 @@ struct stream {
 	bool knows_thread;
 	const struct trace_run *run; /* NULL if it is no thread of interest */
 	struct process_image *image;
-	uint64_t trap; /* where it was last interrupted */
+	uint64_t trap;		    /* where it was last interrupted */
+	uint64_t nr_blocks, offset; /* in its piece, when that was last looked at */
 };
 
 bool flow_can_decode(void)
@@ -158,6 +161,15 @@ static bool take_event(struct walk *walk, struct stream *stream)
 	return true;
 }
 
+/* A loop of direct jumps takes no packets, so a damaged trace can lead into one for ever. */
+static bool is_stuck(struct stream *stream)
+{
+	uint64_t before = stream->offset;
+
+	return !(++stream->nr_blocks % MOST_BLOCKS_A_PACKET) &&
+	       !pt_blk_get_offset(stream->decoder, &stream->offset) && stream->offset == before;
+}
+
 static void take_block(struct walk *walk, struct stream *stream)
 {
 	struct pt_block block = { 0 };
@@ -171,6 +183,8 @@ static void take_block(struct walk *walk, struct stream *stream)
 			     block.ninsn, block.iclass == ptic_call, block.iclass == ptic_return });
 	}
 	image_catch_up(stream->image);
+	if (is_stuck(stream))
+		stream->status = -pte_bad_query;
 	/* With an event pending, the decoder's time may already be the event's. */
 	if (!(stream->status > 0 && stream->status & pts_event_pending))
 		read_time(walk, stream);

@@ -168,8 +168,12 @@ void flow_stack_assume(struct flow_stack *stack, const char *function, uint64_t 
 	stack->assumed = true;
 }
 
-void flow_stack_step(struct flow_stack *stack, const struct flow_step *step)
+/* A thread's time can go back where it changes CPU, if their clocks differ. */
+void flow_stack_step(struct flow_stack *stack, const struct flow_step *given)
 {
+	struct flow_step own = *given, *step = &own;
+
+	own.time = MAX(own.time, stack->last.time);
 	if (step->kind == FLOW_CODE)
 		take_code(stack, step);
 	else if (stack->last.run && stack->last.kind != FLOW_CODE)

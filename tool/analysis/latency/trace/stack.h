@@ -52,7 +52,7 @@ struct flow_stack {
 /* For a trace that begins only @now, somewhere below a call that began at @since. */
 void flow_stack_assume(struct flow_stack *stack, const char *function, uint64_t since,
 		       uint64_t now);
-void flow_stack_step(struct flow_stack *stack, const struct flow_step *step);
+void flow_stack_step(struct flow_stack *stack, const struct flow_step *given);
 /* Leaves every frame at @time, as if none had returned, and frees them. */
 void flow_stack_end(struct flow_stack *stack, uint64_t time);
 
