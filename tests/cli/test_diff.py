@@ -145,6 +145,17 @@ def test_a_side_can_be_what_perf_stat_printed(tmp_path, pair):
     assert diff["amounts"]["instructions"]["change"] is None
 
 
+@pytest.mark.parametrize("below, moved", [("", False), ("5.0 % tma_memory_bound\n", True)])
+def test_a_bottleneck_has_not_moved_if_one_side_was_only_measured_deeper(tmp_path, below, moved):
+    level_1 = ("70.0 % tma_backend_bound\n10.0 % tma_frontend_bound\n15.0 % tma_retiring\n"
+               "5.0 % tma_bad_speculation\n")
+    for name, more in ("a", below), ("b", "60.0 % tma_memory_bound\n"):
+        (tmp_path / name).write_text(" Performance counter stats for 'db':\n\n" + "".join(
+            f"        #  {line}\n" for line in (level_1 + more).splitlines()))
+    assert as_json("diff", tmp_path / "a", tmp_path / "b")["rows"][0]["bottleneck"] == {
+        "before": "tma_backend_bound", "after": "tma_memory_bound", "moved": moved}
+
+
 def test_a_hybrids_core_types_are_compared_each_with_its_own(tmp_path):
     def hybrid(name, shares):
         counts = tma.body(tma.source(0, shares)) + tma.body(b"")

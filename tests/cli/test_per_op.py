@@ -128,6 +128,9 @@ def test_limits_per_operation_are_in_percent(pair):
     tmactl("diff", *pair, "--fail-on", "cycles_per_op>+5%")
     assert "+100.00%" in tmactl("diff", *pair[::-1], "--fail-on", "tma_retiring_per_op>+5%",
                                 status=1).stderr
+    for name in "retiring_per_op", "CYCLES_PER_OP":
+        assert "+100.00%" in tmactl("diff", *pair[::-1], "--fail-on", f"{name}>+5%",
+                                    status=1).stderr
     assert "percent" in tmactl("diff", *pair, "--fail-on", "cycles_per_op>+5", status=2).stderr
     assert "level 1" in tmactl("diff", *pair, "--fail-on", "faults_per_op>+5%", status=2).stderr
 

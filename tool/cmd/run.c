@@ -153,7 +153,7 @@ static int run_all(struct session *session, struct error *err)
 		notice("stopping after run %d of %d, which %s", done, repeats,
 		       session->interrupted ? "was interrupted" : "failed");
 	if (session->options->operations && !session->run.operations)
-		notice("run %d did not finish, so it is left out of the figures per operation",
+		notice("run %d did not succeed, so it is left out of the figures per operation",
 		       done);
 	return 0;
 }

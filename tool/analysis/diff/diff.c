@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "topdown/model/printed.h"
 #include "util/alloc.h"
@@ -51,6 +52,12 @@ static bool have_same_unit(const struct node_change *node)
  * The scatter between runs already holds the error of measuring each, so the two are not added. But
  * a few runs can agree by luck, or all be rounded the same way, so the larger one counts.
  */
+static double noise_of(double scatter, double before, double after)
+{
+	return isnan(scatter) ? hypot(before, after) :
+				fmax(scatter, hypot(fmax(before, 0), fmax(after, 0)));
+}
+
 static void add_node(const struct diff *diff, struct pairing *pairing,
 		     const struct model_node *before, const struct model_node *after)
 {
@@ -75,8 +82,8 @@ static void add_node(const struct diff *diff, struct pairing *pairing,
 			spreads[s] = runs[node->node[s]->index];
 	}
 	node->change = change_of(values[BEFORE].value, values[AFTER].value,
-				 fmax(hypot(values[BEFORE].error, values[AFTER].error),
-				      spread_noise(&spreads[BEFORE], &spreads[AFTER])));
+				 noise_of(spread_noise(&spreads[BEFORE], &spreads[AFTER]),
+					  values[BEFORE].error, values[AFTER].error));
 	if (!have_same_unit(node)) {
 		node->change.delta = node->change.noise = NAN;
 		node->change.significance = CHANGE_UNKNOWN;
@@ -206,7 +213,7 @@ static void compare_amounts(struct diff *diff)
 const struct op_change *diff_find_per_op(const struct diff *diff, const char *name)
 {
 	for (size_t i = 0; i < diff->nr_per_op; i++)
-		if (!strcmp(diff->per_op[i].figure->name, name))
+		if (!strcasecmp(diff->per_op[i].figure->name, name))
 			return &diff->per_op[i];
 	return NULL;
 }
@@ -225,7 +232,7 @@ static void add_per_op(struct diff *diff, const struct op_figure *figure)
 	}
 	noise = spread_noise(&of[BEFORE]->spread, &of[AFTER]->spread);
 	if (!isnan(noise))
-		noise = fmax(noise, hypot(of[BEFORE]->measuring_error, of[AFTER]->measuring_error));
+		noise = noise_of(noise, of[BEFORE]->measuring_error, of[AFTER]->measuring_error);
 	*APPEND(diff->per_op, diff->nr_per_op) =
 		(struct op_change){ figure, change_of(of[BEFORE]->value, of[AFTER]->value, noise) };
 }
@@ -245,7 +252,7 @@ static void compare_per_op(struct diff *diff)
 	if (isnan(before) != isnan(after))
 		notes_add(&diff->warnings,
 			  "The operations %s are not known, so nothing is compared for each. "
-			  "Measure that side with 'tmactl run --ops N'.",
+			  "That takes a run with 'tmactl run --ops N' that succeeds.",
 			  isnan(before) ? "before" : "after");
 	else if (fabs(after - before) > 0)
 		notes_add(&diff->warnings,
@@ -304,6 +311,33 @@ const char *pairing_bottleneck(const struct pairing *pairing, int side)
 	int node = pairing->verdict[side].bottleneck;
 
 	return node == MODEL_NONE ? NULL : pairing->counts[side]->model->nodes[node].name;
+}
+
+/* Whether @side's bottleneck lies below the other's, where that side has no value. */
+static bool only_goes_deeper(const struct pairing *pairing, int side)
+{
+	const struct model *model = pairing->counts[side]->model;
+	const char *other = pairing_bottleneck(pairing, !side);
+
+	for (int at = pairing->verdict[side].bottleneck;
+	     other && at != MODEL_NONE && model->nodes[at].parent != MODEL_NONE;
+	     at = model->nodes[at].parent)
+		if (!strcmp(model->nodes[model->nodes[at].parent].name, other))
+			return isnan(
+				pairing_find(pairing, model->nodes[at].name)->change.value[!side]);
+	return false;
+}
+
+const char *pairing_same_bottleneck(const struct pairing *pairing)
+{
+	const char *before = pairing_bottleneck(pairing, BEFORE);
+	const char *after = pairing_bottleneck(pairing, AFTER);
+
+	if (!before || !after)
+		return NULL;
+	if (!strcmp(before, after) || only_goes_deeper(pairing, AFTER))
+		return before;
+	return only_goes_deeper(pairing, BEFORE) ? after : NULL;
 }
 
 static const char *why_absent(const struct model *model, const struct model_node *node)

@@ -76,6 +76,8 @@ const struct model_node *node_change_node(const struct node_change *node);
 const struct node_change *pairing_find(const struct pairing *pairing, const char *name);
 /* The name of a side's bottleneck, or NULL. */
 const char *pairing_bottleneck(const struct pairing *pairing, int side);
+/* That of both sides, as deep as both were measured; or NULL. */
+const char *pairing_same_bottleneck(const struct pairing *pairing);
 /* Says why @node has no change; NULL if it has one. May use @buffer. */
 const char *pairing_reason(const struct pairing *pairing, const struct node_change *node,
 			   char buffer[REASON_SIZE]);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "util/alloc.h"
 
@@ -23,7 +24,7 @@ static int per_op_length(const char *name)
 {
 	int length = (int)strlen(name) - (int)strlen(PER_OP_SUFFIX);
 
-	return length > 0 && !strcmp(name + length, PER_OP_SUFFIX) ? length : 0;
+	return length > 0 && !strcasecmp(name + length, PER_OP_SUFFIX) ? length : 0;
 }
 
 /* Switches and faults may be few or none, of which a percentage says little. */
@@ -114,7 +115,11 @@ static int judge_per_op(struct gate *gate, const struct diff *diff, struct error
 {
 	const char *name = gate->comparison.name;
 	AUTO_FREE char *figure = xasprintf("%.*s", per_op_length(name), name);
-	const struct op_change *found = diff_find_per_op(diff, figure);
+	const struct node_change *node = pairing_find(diff->pairings, figure);
+	const struct op_change *found =
+		diff_find_per_op(diff, figure) ?:
+			node ? diff_find_per_op(diff, node_change_node(node)->name) :
+			       NULL;
 
 	if (!diff->nr_per_op) {
 		judge(gate, name, &no_change, "", "neither side is of 'tmactl run --ops N'");

@@ -82,7 +82,8 @@ static json_t *pairing_json(const struct diff *diff, const struct pairing *pairi
 	}
 	return json_pack("{s:s, s:{s:s?, s:s?, s:b}, s:o, s:o, s:o*}", "scope",
 			 pairing->whole[AFTER]->scope.name, "bottleneck", "before", before, "after",
-			 after, "moved", judged && strcmp(before ?: "", after ?: "") != 0,
+			 after, "moved",
+			 judged && (before || after) && !pairing_same_bottleneck(pairing),
 			 "metrics", metrics, "info", info, "bottlenecks", bottlenecks);
 }
 

@@ -64,8 +64,13 @@ void section_bottleneck_headline(struct screen *screen, const struct bottlenecks
 
 	if (!view->nr_valued)
 		strbuf_add(&text, "The bottlenecks view has no values.");
+	else if (!largest && view->nr_valued < view->nr)
+		strbuf_add(&text,
+			   "There is no value for %d of the %d bottlenecks, so the largest "
+			   "loss is not known.",
+			   view->nr - view->nr_valued, view->nr);
 	else if (!largest)
-		strbuf_add(&text, "None of the bottlenecks that have a value takes any slots.");
+		strbuf_add(&text, "None of the bottlenecks takes any slots.");
 	else
 		strbuf_add(&text, "The largest loss%s is %s, at %.0f%%\aof the slots.",
 			   view->nr_valued < view->nr ? " that has a value" : "",

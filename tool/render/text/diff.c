@@ -253,8 +253,8 @@ static char *movement_of(const struct pairing *pairing)
 	const char *after = pairing_bottleneck(pairing, AFTER);
 	const struct verdict *verdict = pairing->verdict;
 
-	if (before && after && !strcmp(before, after))
-		return xasprintf("The bottleneck is still %s.", after);
+	if (pairing_same_bottleneck(pairing))
+		return xasprintf("The bottleneck is still %s.", pairing_same_bottleneck(pairing));
 	if (before && after)
 		return xasprintf(
 			"The bottleneck %smoved from %s to %s.",

@@ -185,8 +185,8 @@ void section_per_op(struct screen *screen, const struct per_op *per_op)
 		if (!isnan(figure->value) || !window_sum_no_counters(per_op->window))
 			list_figure(figure->is_node ? &nodes : &amounts, figure);
 	}
-	screen_say(screen, "Per op", "%s (%.0f\aops\aa\arun)", amounts.text,
-		   per_op_operations(per_op));
+	screen_say(screen, "Per op", "%s (%.0f\aop%s\aa\arun)", amounts.text,
+		   per_op_operations(per_op), per_op_operations(per_op) > 1 ? "s" : "");
 	if (nodes.length)
 		screen_say(screen, "Per op", "%s", nodes.text);
 }
