@@ -168,10 +168,11 @@ def test_a_socket_whose_controllers_are_read_on_an_isolated_cpu_is_left_out_unle
 
 
 @SKYLAKE
-@pytest.mark.parametrize("options", ["", "--per cgroup"])
-def test_top_has_a_line_for_the_sockets(guest, options):
+@pytest.mark.parametrize("start, options", [("", ""), ("--by cgroup", ""),
+                                            ("--by cgroup", "--per cgroup")])
+def test_top_has_a_line_for_the_sockets(guest, start, options):
     guest.load(LOAD, cpus=[1])
-    guest.check("tmactl start --by cgroup")
+    guest.check(f"tmactl start {start}")
     Terminal(guest.check, "/run/test/tmux", f"tmactl top {options}").shows(
         r"^memory GB/s socket 0: [56]\.\d\d read [12]\.\d\d write  socket 1: [01]\.\d\d read 0\.00")
 

@@ -50,6 +50,23 @@ def test_the_container_that_fills_the_bus_is_named_and_its_victim_is_cleared(hos
     assert "other programs fill it" in victim and "move it away from the programs" in victim
 
 
+def test_the_one_reader_is_not_blamed_for_a_bus_that_writes_fill(host):
+    stall(host, "etl", 2, read=0.1, write=130)
+    stall(host, "web", 3, read=5)
+    stall(host, "db", 0, read=0.1, write=80)
+    summary = host.json(f"{WHY} --format json")["verdict"]["summary"]
+    assert "mostly in writes, and no one program is seen to fill it" in summary
+    assert "That of socket 0 is full too" in summary and "ceiling must be too low" in summary
+    assert "of the memory traffic" not in summary.lower()
+
+
+def test_a_core_at_its_own_limit_is_told_to_use_more_cores(host):
+    rates_in(host, "etl", STALLED | {0x4000860: 0.75} | traffic(1, 10), 3)
+    verdict = host.json(f"{WHY} --format json")["verdict"]
+    assert verdict["node"] == "tma_mem_bandwidth" and "misses in flight" in verdict["summary"]
+    assert "more cores" in verdict["advice"]
+
+
 def test_the_same_stalls_on_a_bus_with_room_are_latency(host):
     stall(host, "web", 3, read=10)
     text = host.check(WHY)

@@ -8,9 +8,13 @@
 #include "cmd/list.h"
 #include "cmd/output.h"
 #include "render/render.h"
+#include "source/common/traffic_meter.h"
 
+#define NOT_KEPT "the memory's ceiling is not kept for 'tmactl why': "
 /* A command that keeps 1.1 CPUs busy has one thread that matters. */
 #define SPARE_CPU 0.2
+/* Of the CPUs' time. A ceiling that is too low makes a bus with room pass for full. */
+#define MOST_CROWDING_TO_KEEP 0.05
 
 static int check_totals(const struct options *options, struct error *err)
 {
@@ -72,12 +76,19 @@ static bool keep_for_why(const struct roofline *roofline)
 {
 	struct error why;
 
-	if (!roofline->ceilings->buses.nr || roofline->crowded)
+	if (!roofline->ceilings->buses.nr) {
+		if (!roofline->work && traffic_is_offered())
+			notice(NOT_KEPT "that takes root, and three quarters of a socket's cores");
 		return false;
+	}
+	if (roofline->ceilings->crowding > MOST_CROWDING_TO_KEEP) {
+		notice(NOT_KEPT "others had the CPUs for %.0f%% of the time",
+		       100 * roofline->ceilings->crowding);
+		return false;
+	}
 	if (!bus_ceilings_keep(BUS_CEILINGS_DIR, &roofline->ceilings->buses, &why))
 		return true;
-	notice("the memory's ceiling is not kept for 'tmactl why': %s; run this once as root",
-	       why.message);
+	notice(NOT_KEPT "%s; run this once as root", why.message);
 	return false;
 }
 

@@ -7,6 +7,7 @@
 /* Of the ceiling, which is for reads alone: with writes among them, memory gives less. */
 #define FULL 0.75
 #define BUSY 0.5
+#define BEYOND 1.25
 /* Of the reads from the full sockets. */
 #define FILLS 0.5
 #define BYSTANDER 0.1
@@ -36,6 +37,8 @@ static struct bus judge_socket(const struct bus_evidence *evidence, int index)
 	if (bus.by_channel)
 		bus.load = channel;
 	bus.state = state_at(bus.load);
+	bus.mostly_writes = traffic_rate(traffic, FLOW_READ) < TELLING_READS * bus.rate;
+	bus.beyond_ceiling = bus.load > BEYOND;
 	return bus;
 }
 
@@ -88,6 +91,9 @@ struct bus bus_judge(const struct bus_evidence *evidence)
 		if (outranks(&one, &bus, &evidence->near))
 			bus = one;
 	}
+	for (int i = 0; i < sockets->nr; i++)
+		if (judge_socket(evidence, i).state == bus.state)
+			cpuset_add(&bus.alike, sockets->at[i].socket);
 	bus.partial = bus.state >= BUS_ROOM && (sockets->lack || least == BUS_NO_CEILING);
 	if (bus.state == BUS_FULL)
 		bus.filler = find_filler(evidence);

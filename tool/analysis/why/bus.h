@@ -36,6 +36,9 @@ struct bus {
 	bool by_channel; /* that is the load of its busiest channel, and the socket's is less */
 	bool partial;	 /* another socket could not be judged */
 	bool elsewhere;	 /* it is full or busy, but the threads' data may be on another */
+	bool mostly_writes;
+	bool beyond_ceiling; /* by so much that the ceiling must be wrong */
+	struct cpuset alike; /* the sockets that are in its state, itself too */
 	enum bus_filler filler;
 };
 

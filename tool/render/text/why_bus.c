@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What "why" says of the memory bus. */
+#include <string.h>
+
 #include "analysis/why/why.h"
 #include "render/text/traffic.h"
+#include "util/alloc.h"
 
 #define NAME_WIDTH 76
 
@@ -24,6 +27,31 @@ static void say_state(struct strbuf *buf, const struct why *why)
 		strbuf_add(buf, " on the busiest socket");
 }
 
+static void say_asides(struct strbuf *buf, const struct bus *bus)
+{
+	struct cpuset own = { 0 }, others;
+
+	cpuset_add(&own, bus->socket);
+	others = cpuset_minus(&bus->alike, &own);
+	if (bus->state >= BUS_BUSY && cpuset_count(&others)) {
+		AUTO_FREE char *list = cpuset_format(&others);
+
+		strbuf_add(buf, " That of socket%s %s is %s too.", plural(cpuset_count(&others)),
+			   list, bus->state == BUS_FULL ? "full" : "busy");
+	}
+	if (bus->beyond_ceiling)
+		strbuf_add(buf, " That ceiling must be too low: run 'tmactl roofline' again while "
+				"the host is quiet.");
+}
+
+/* Such a node means that a core's own queue of misses is full, whatever the bus is. */
+static bool is_core_bandwidth(const struct why *why)
+{
+	return why->bus.state == BUS_ROOM && !why->bus.partial &&
+	       strstr(topdown_main(&why->topdown)->model->nodes[why->answer.where.node].name,
+		      "bandwidth");
+}
+
 static void say_filler(struct strbuf *buf, const struct why *why)
 {
 	if (why->bus.filler == FILLER_OTHERS)
@@ -36,26 +64,53 @@ static void say_filler(struct strbuf *buf, const struct why *why)
 			   why->target.cgroup ? "cgroup" : "process");
 }
 
+bool why_tells_of_bus(const struct why *why)
+{
+	return why->waits_for_memory && why->bus.state >= BUS_ROOM;
+}
+
 void why_bus_verdict(struct strbuf *buf, const struct why *why)
 {
 	const struct bus *bus = &why->bus;
 
-	if (!why->waits_for_memory || bus->state < BUS_ROOM)
+	if (!why_tells_of_bus(why))
 		return;
 	strbuf_add(buf, " ");
 	say_state(buf, why);
 	say_filler(buf, why);
 	if (bus->state == BUS_ROOM && !bus->partial)
 		strbuf_add(buf, ", so the limit is latency and not the bus");
+	if (is_core_bandwidth(why))
+		strbuf_add(buf, ": a core can have only so many misses in flight");
 	if (bus->elsewhere)
 		strbuf_add(buf, "; that matters if the stalled threads' data is there");
 	strbuf_add(buf, ".");
+	say_asides(buf, bus);
+}
+
+void why_bus_reader(struct strbuf *buf, const struct why *why)
+{
+	const struct row *reader = why->whose.leaders.traffic.row;
+
+	if (!reader || why->bus.filler == FILLER_SUSPECT)
+		return;
+	strbuf_add(buf, " Socket %d moves %s GB/s%s, and no one program is seen to fill it.",
+		   why->bus.socket, cell_bandwidth(why->bus.rate).text,
+		   why->bus.mostly_writes ? ", mostly in writes" : "");
+	strbuf_add(
+		buf, " The most that one reads is %s GB/s%s, by %s.",
+		cell_bandwidth(1e9 * row_traffic(topdown_main(&why->topdown)->model, reader)).text,
+		why->usage.traffic.sockets.nr > 1 ? " from all sockets" : "",
+		cell_key(reader, NAME_WIDTH).text);
 }
 
 const char *why_bus_advice(const struct why *why)
 {
 	const struct bus *bus = &why->bus;
 
+	if (why->waits_for_memory && is_core_bandwidth(why))
+		return "Spread the work over more cores, since the bus can give more, or move fewer "
+		       "bytes: smaller types, fused passes.";
 	if (!why->waits_for_memory || bus->state != BUS_FULL)
 		return NULL;
 	if (bus->elsewhere && target_follows_tasks(&why->target))
@@ -90,6 +145,8 @@ void section_bus(struct screen *screen, const struct why *why, bool all)
 	if (why->bus.state < BUS_ROOM || why->waits_for_memory)
 		return;
 	say_state(&state, why);
-	screen_text(screen, RANK_FIRST_NOTE, full ? INK_WARNING : INK_PLAIN, "Memory", "%s.",
+	strbuf_add(&state, ".");
+	say_asides(&state, &why->bus);
+	screen_text(screen, RANK_FIRST_NOTE, full ? INK_WARNING : INK_PLAIN, "Memory", "%s",
 		    state.text);
 }

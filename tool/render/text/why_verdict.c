@@ -82,13 +82,19 @@ static void say_whose(struct strbuf *buf, const struct why *why)
 {
 	const struct breakdown *breakdown = topdown_main(&why->topdown);
 	const struct whose *whose = &why->whose;
+	struct leaders leaders = whose->leaders;
 
 	if (whose->sampled.name)
 		strbuf_add(buf, " Of the samples, %.0f%% are in %s.", whose->sampled.percent,
 			   CGROUP(whose->sampled.name));
 	if (!breakdown)
 		return;
-	leaders_say(buf, breakdown->model, &whose->leaders, why->answer.where.node);
+	leaders.traffic.stands_out &= why->bus.state != BUS_FULL;
+	/* After a sentence on the bus, "it" would not be the node. */
+	leaders_say(buf, breakdown->model, &leaders,
+		    why_tells_of_bus(why) ? MODEL_NONE : why->answer.where.node);
+	if (why->bus.state == BUS_FULL && why->waits_for_memory)
+		why_bus_reader(buf, why);
 }
 
 static void say_bottleneck(struct strbuf *buf, const struct why *why)

@@ -65,8 +65,8 @@ static bool is_key(const struct scope_counts *scope, const void *unused __attrib
 /* A live view reads whenever it likes, and wants the latest. */
 static struct traffic take_traffic(struct follow *follow, struct span span)
 {
-	return follow_traffic_take(&follow->traffic, span,
-				   follow->lag + (follow->to_record ? KEYS_LATE : follow->step));
+	return follow_traffic_take(&follow->traffic, span, follow->lag,
+				   follow->to_record ? KEYS_LATE : follow->step);
 }
 
 static int deliver(const struct interval *interval, void *context, struct error *err)

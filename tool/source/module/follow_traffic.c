@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Holds the controllers' counters for as long as the collection runs, on the sockets of its CPUs.
- */
+/* Holds the controllers' counters while the collection runs, on the sockets of its CPUs. */
 #include "source/module/follow_traffic.h"
 
 #include "util/clock.h"
@@ -20,12 +19,13 @@ void follow_traffic_read(struct follow_traffic *traffic, const struct history_sp
 	traffic->span = (struct span){ traffic->span.to, (int64_t)now->now };
 }
 
-struct traffic follow_traffic_take(struct follow_traffic *traffic, struct span span, int64_t late)
+struct traffic follow_traffic_take(struct follow_traffic *traffic, struct span span, int64_t lag,
+				   int64_t late)
 {
 	struct traffic taken = { 0 };
 
-	if (traffic->span.from < span.from - EARLY || traffic->span.from >= span.to ||
-	    traffic->span.to > span.to + late)
+	if (traffic->span.from < span.from - EARLY || traffic->span.from >= span.to + lag ||
+	    traffic->span.to > span.to + lag + late)
 		return taken;
 	taken = traffic->latest;
 	traffic->latest = (struct traffic){ 0 };

@@ -19,8 +19,12 @@ struct follow_traffic {
 
 /* At each look at the collection. */
 void follow_traffic_read(struct follow_traffic *traffic, const struct history_span *now);
-/* Hands the latest over, once, if it is of the time of @span and ends at most @late after it. */
-struct traffic follow_traffic_take(struct follow_traffic *traffic, struct span span, int64_t late);
+/*
+ * Hands the latest over, once, if it is of the time of @span and ends at most @late after it.
+ * History has a span only @lag after its end, so a look within that time gets it at the next.
+ */
+struct traffic follow_traffic_take(struct follow_traffic *traffic, struct span span, int64_t lag,
+				   int64_t late);
 /* Gives the counters back, until the next read. */
 void follow_traffic_stop(struct follow_traffic *traffic);
 

@@ -62,7 +62,7 @@ const char *traffic_lack_text(enum traffic_lack lack)
 {
 	static const char *const texts[] = {
 		[TRAFFIC_NO_PMU] =
-			"the kernel offers no counters of this host's memory controllers",
+			"the kernel offers no counters of this host's memory controllers (on Intel, they need its module intel_uncore)",
 		[TRAFFIC_SWITCHED_OFF] = "TMACTL_NO_UNCORE is set",
 		[TRAFFIC_NOT_PERMITTED] = "reading the memory controllers takes root",
 		[TRAFFIC_NO_CPU_MEASURED] = "a socket has none of the measured CPUs",
