@@ -34,6 +34,7 @@
 #define PAGES 1000
 #define TIMERS 3000
 #define THREADS 4
+#define STALL_NS 10000000
 
 /* A USDT probe, as <sys/sdt.h> lays it out. It fires only while its semaphore is raised. */
 #define PROBE(name)                                                                             \
@@ -479,10 +480,16 @@ static void child(void)
 
 static void hot(void)
 {
+	struct timespec from, to;
+
+	clock_gettime(CLOCK_MONOTONIC, &from);
 	for (int i = 0; i < 100; i++) {
 		tiny();
 		loop(500);
 	}
+	clock_gettime(CLOCK_MONOTONIC, &to);
+	if ((to.tv_sec - from.tv_sec) * 1000000000 + to.tv_nsec - from.tv_nsec > STALL_NS)
+		errx(1, "stalled");
 }
 
 static const struct {

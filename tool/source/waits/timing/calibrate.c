@@ -64,7 +64,7 @@ int calibrate_probes(const struct probes *probes, struct call_ring *ring,
 	result = uprobes_add(&uprobes, probes, &own, getpid(), err);
 	if (!result)
 		run_trials(probes->control, stand_in.call, trials);
-	uprobes_remove(&uprobes);
+	uprobes_remove(&uprobes, false);
 	call_maps_take(ring, take_trial, trials);
 	if (fd >= 0)
 		close(fd);

@@ -60,6 +60,8 @@ static const struct kind kinds[] = {
 };
 #endif
 
+STAND_IN(stand_in_unused, "nop");
+
 static bool is_like(const struct kind *kind, const uint8_t *bytes)
 {
 	for (int i = 0; i < PROBED_BYTES && kind->mask[i]; i++)
@@ -96,4 +98,12 @@ struct stand_in stand_in_for(const struct call_request *request)
 	stand_in.end = stand_in.begin + (kind->end - kind->code) +
 		       (request->ending == END_AT_EXITS ? NOP_SIZE : 0);
 	return stand_in;
+}
+
+uint64_t stand_in_decoy(void)
+{
+	uint64_t place = (uintptr_t)stand_in_unused;
+
+	dl_iterate_phdr(find_offset, &place);
+	return place;
 }

@@ -13,5 +13,7 @@ struct stand_in {
 
 /* The one that the kernel treats most like the function of @request. */
 struct stand_in stand_in_for(const struct call_request *request);
+/* The place in the tool's file of an instruction that is never run. */
+uint64_t stand_in_decoy(void);
 
 #endif

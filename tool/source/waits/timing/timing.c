@@ -30,6 +30,7 @@ struct timing {
 	size_t nr_tids, nr_probed;
 	bool wants_everywhere, is_everywhere;
 	struct uprobes uprobes;
+	double load;	  /* the probes' share of the busiest CPU in the last turn */
 	uint64_t removed; /* when calls were last left open */
 	struct duty duty;
 	struct call_tally *tallies, sum; /* by CPU, at the last turn */
@@ -116,16 +117,26 @@ static uint64_t calls_open(const struct timing *timing)
 	return sum->begun > closed ? sum->begun - closed : 0;
 }
 
+static bool has_threads(struct timing *timing)
+{
+	struct threads threads = family_threads(&timing->family);
+
+	free(threads.at);
+	return threads.nr;
+}
+
 static void remove_probes(struct timing *timing)
 {
 	struct call_summary *summary = &timing->source->calls;
 	uint64_t now = clock_now(), oldest;
+	double unseen_ns =
+		timing->load * (double)uprobes_remove(&timing->uprobes, has_threads(timing));
 
-	uprobes_remove(&timing->uprobes);
+	summary->probes_ns += (uint64_t)unseen_ns;
 	timing->nr_probed = 0;
 	timing->probes->control->probes_everywhere = timing->is_everywhere = false;
 	timing->probes->control->call_turn++;
-	duty_spend(&timing->duty, read_tallies(timing));
+	duty_spend(&timing->duty, read_tallies(timing) + unseen_ns);
 	if (!calls_open(timing))
 		return;
 	summary->unfinished += calls_open(timing);
@@ -170,8 +181,11 @@ static void take_calls(struct timing *timing, const struct sink *sink)
 static enum duty_state take_turn(struct timing *timing)
 {
 	double cost_ns = read_tallies(timing);
-	enum duty_state state = duty_turn(&timing->duty, clock_now(), cost_ns, calls_open(timing));
+	uint64_t now = clock_now();
+	enum duty_state state;
 
+	timing->load = fmin(cost_ns / (double)MAX(now - timing->duty.checked, TURN_NS), 1);
+	state = duty_turn(&timing->duty, now, cost_ns, calls_open(timing));
 	timing->probes->control->admits_calls = state == DUTY_MEASURING;
 	return state;
 }
@@ -325,7 +339,7 @@ void timing_close(struct timing *timing)
 {
 	if (!timing)
 		return;
-	uprobes_remove(&timing->uprobes);
+	uprobes_remove(&timing->uprobes, true);
 	pt_recorder_close(timing->recorder);
 	call_counters_close(&timing->counters);
 	call_maps_close_ring(timing->ring);

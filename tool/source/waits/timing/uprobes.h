@@ -10,14 +10,17 @@
 
 /* Starts zeroed. */
 struct uprobes {
-	struct bpf_link **links;
-	size_t nr_links;
+	struct uprobe *at;
+	size_t nr;
 };
 
 /* Adds those of the process that has the thread @tid. One that has ended is no failure. */
 int uprobes_add(struct uprobes *uprobes, const struct probes *probes,
 		const struct call_request *request, pid_t tid, struct error *err);
-/* Restores the code. The kernel takes some tens of milliseconds over each probe. */
-void uprobes_remove(struct uprobes *uprobes);
+/*
+ * Restores the code. The kernel takes some tens of milliseconds over each probe, and twice that if
+ * they @are_met by running threads. Returns for how long each still trapped without its program.
+ */
+uint64_t uprobes_remove(struct uprobes *uprobes, bool are_met);
 
 #endif
