@@ -63,16 +63,18 @@ def test_the_task_that_takes_a_process_cpu_is_named(guest):
     assert verdict["kind"] == "run_queue" and "hog has the CPU" in verdict["summary"]
 
 
-def test_a_process_that_is_mostly_idle_is_told_its_worst_delay_and_who_caused_it(guest):
-    """The hog takes the CPU for 30 ms, three times a second. The server wakes every 10 ms."""
+@pytest.mark.parametrize("mode", ["quiet-server", "server"])
+def test_a_process_is_told_its_worst_delay_and_who_caused_it(guest, mode):
+    """The hog takes the CPU for 30 ms in 330. The quiet server wakes every 10 ms."""
     hog = start(guest, "rare-hog")
-    why = guest.json(f"{WHY} --for 1.5 -p {start(guest, 'quiet-server').pid}")
+    why = guest.json(f"{WHY} --for 1.5 -p {start(guest, mode).pid}")
     delay = why["worst_delay"]
     assert (delay["kind"], delay["thread"], delay["by"], delay["by_pid"]) == (
         "run_queue", "server", "hog", hog.pid)
     assert 0.019 < delay["seconds"] < 0.032
     assert re.search(r"worst wait for a CPU took \d\d\.\d ms, behind hog of waiting",
                      why["verdict"]["summary"])
+    assert (why["verdict"]["kind"] == "idle") == ("tmactl latency" in why["verdict"]["advice"])
 
 
 def test_a_deadlock_fits_one_screen_and_the_page_has_its_section(guest):

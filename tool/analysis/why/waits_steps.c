@@ -97,11 +97,15 @@ const struct run_delay *why_worst_delay(const struct why *why)
 	return delay->ns && target_follows_tasks(&why->target) ? delay : NULL;
 }
 
-/* An idle process has no mean to be slowed, and a queue's mean says little of its worst. */
+/* It hardly moves a mean. But beside a lock, a disk or a quota it is only an aside. */
 bool why_tells_of_delay(const struct why *why)
 {
+	const struct answer *answer = &why->answer;
+
 	return why_worst_delay(why) && why_worst_delay(why)->ns >= LONG_DELAY_NS &&
-	       (why->answer.trouble == TROUBLE_IDLE || why->answer.trouble == TROUBLE_RUN_QUEUE);
+	       (answer->kind == ANSWER_TROUBLE ?
+			answer->trouble == TROUBLE_IDLE || answer->trouble == TROUBLE_RUN_QUEUE :
+			answer->kind != ANSWER_WAIT && answer->kind != ANSWER_CONTENTION);
 }
 
 bool holder_step_is_wanted(const struct why_ctx *ctx)

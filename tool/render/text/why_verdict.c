@@ -352,12 +352,12 @@ void why_advice(struct strbuf *buf, const struct why *why)
 
 	if (answer->kind == ANSWER_IMPLAUSIBLE)
 		strbuf_add(buf, "%s", flaw_advice(breakdown->counts, &breakdown->whole->flaw));
-	else if (answer->wait && answer->trouble != TROUBLE_MEMORY &&
-		 answer->trouble != TROUBLE_THROTTLED)
-		strbuf_add(buf, "%s", wait_advice(answer->wait));
 	else if (answer->trouble == TROUBLE_IDLE && why_tells_of_delay(why))
 		strbuf_add(buf, "%s 'tmactl latency' shows what that does to a function's calls.",
 			   wait_advice(&(struct wait){ .kind = why_worst_delay(why)->kind }));
+	else if (answer->wait && answer->trouble != TROUBLE_MEMORY &&
+		 answer->trouble != TROUBLE_THROTTLED)
+		strbuf_add(buf, "%s", wait_advice(answer->wait));
 	else if (answer->kind == ANSWER_TROUBLE)
 		strbuf_add(buf, "%s", usage_advice(&why->usage, answer->trouble));
 	else if (answer->line)
