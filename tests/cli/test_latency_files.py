@@ -117,6 +117,22 @@ def test_a_function_that_never_ran_and_code_that_is_missing_are_told_apart(progr
     assert "its code is not at hand" in unknown
 
 
+def test_calls_that_a_missing_vdso_hides_are_not_said_never_to_happen(program):
+    trace = pt.Trace(program)
+    trace.map(pt.PID, 0x7000_0000, 0x1000, "[vdso]", code=True, build_id=b"other" * 4)
+    trace.branch(0x7000_0000, 1000)
+    trace.branch(pt.MAIN + pt.AFTER, 1000)
+    trace.serve(pt.QUICK, 8000)
+    report = report_of(trace)
+    assert "part of the trace that can be decoded" in report["summary"]
+    assert re.search(r"code of \[vdso\]\. .*perf archive", " ".join(report["notes"]))
+
+
+def test_a_file_that_has_lost_its_build_ids_is_called_cut_short():
+    data = pt.of_requests("/opt/gone").finish().as_file()
+    assert "cut short" in latency(data[:len(data) // 2], status=1)
+
+
 @pytest.mark.parametrize("data, message", [
     (FILES["pebs"], "has no Intel PT"), (FILES["spe"], "has no Intel PT"),
     (pt.Trace("/opt/server", pt.WHOLE_RETURNS).finish().as_file(), "has no times"),

@@ -23,7 +23,7 @@ def changed(tmp_path, *options):
 
 @pytest.mark.parametrize("words, message", [
     ([], "needs the name of a function"),
-    (["serve"], "Give -p PID, or a command"),
+    (["serve"], "Give -p PID, a command"),
     (["serve", "reply", "-p", "1"], "does not expect 'reply'"),
     (["serve", "--budget", "0", "-p", "1"], "--budget"),
     (["libc:", "--", REQUESTS], "names no function"),
@@ -52,6 +52,20 @@ def test_a_name_that_cannot_be_probed_gets_its_reason(name, message):
 def test_a_name_in_two_classes_lists_both():
     text = refusal("total()", "--", ORDERS)
     assert "shop::Cart::total" in text and "shop::Stock::total" in text
+
+
+def test_behind_a_wrapper_it_is_the_program_that_is_searched_and_named():
+    assert "inlined into unused" in refusal("checksum", "--", "nice", REQUESTS)
+    assert f"in {REQUESTS.resolve()} or" in refusal("serv", "--", "nice", REQUESTS)
+    assert "no function or USDT probe 'none'" in refusal("libstdc++:none", "--", "nice", ORDERS)
+
+
+def test_the_call_operators_brackets_are_part_of_its_name(tmp_path):
+    (tmp_path / "two.cc").write_text("struct A { void operator()() {} }; int main() { A()(); "
+                                     "struct B { void operator()() {} }; B()(); }")
+    subprocess.run(["g++", "-o", "two", "two.cc"], cwd=tmp_path, check=True)
+    for name in "operator()", "operator()()":
+        assert "A::operator()" in refusal(name, "--", tmp_path / "two")
 
 
 def test_a_stripped_program_is_called_so(tmp_path):

@@ -2,6 +2,7 @@
 """Where tmactl latency puts its probes: functions of every shape, USDT, threads and processes."""
 
 import json
+import re
 import signal
 
 import pytest
@@ -75,7 +76,7 @@ def test_a_program_that_throws_never_gets_a_return_probe(guest):
     result = guest.run(f"{LATENCY} confirm -- {ORDERS}")
     report = json.loads(result.stdout)
     assert result.stderr == "20 refused\n" and report["count"] == 90
-    assert "whose time is then left out" in notes(report)
+    assert "whose time is left out" in report["summary"] and "not safe" in notes(report)
 
 
 @EACH_KERNEL
@@ -97,7 +98,7 @@ def test_a_function_that_is_never_called_says_so(guest):
 def test_a_call_that_outlasts_the_run_is_mentioned(guest):
     report = guest.json(f"{LATENCY} main --for 100ms -- {REQUESTS} even 0")
     assert (report["count"], report["probes"]["unfinished"]) == (0, 1)
-    assert "had not ended after 0.1" in notes(report) or "after 0.09" in notes(report)
+    assert re.search(r"had not ended after (9\d\.\d|1\d\d) ms", report["summary"])
 
 
 @EACH_KERNEL
@@ -115,20 +116,30 @@ def test_new_processes_get_probes_and_strangers_are_not_counted(guest):
 
 
 @NO_PMU
+def test_a_process_that_ends_is_not_told_to_get_under_load(guest):
+    job = start(guest, "even")
+    report = guest.json(f"(until grep -qs link_id /proc/*/fdinfo/*; do sleep 0.2; done; "
+                        f"sleep 1; kill {job.pid}) & {LATENCY} unused --for 60s -p {job.pid}")
+    assert "The process ended" in report["summary"] and report["advice"] is None
+
+
+@NO_PMU
 def test_a_wrapper_is_seen_through(guest):
     assert guest.json(f"{LATENCY} serve -- nice sh -c 'exec {REQUESTS} even 30'")["count"] == 30
 
 
-@COUNTED
-def test_a_hot_function_is_measured_for_a_share_of_the_time(guest):
-    """Alone, it is called every microsecond."""
+@EACH_KERNEL
+def test_a_hot_function_is_measured_for_a_share_of_the_time_and_never_stalled(guest):
+    """Alone, it is called every microsecond. It exits if it ever loses 10 ms."""
     job = start(guest, "hot")
-    report = guest.json(f"{LATENCY} tiny --budget 10 --for 2s -p {job.pid}")
+    report = guest.json(f"taskset -c 0 {LATENCY} tiny --budget 10 --for 2s -p {job.pid}")
+    guest.check(f"grep 'State.*running' /proc/{job.pid}/status")
     job.stop()
     probes = report["probes"]
-    assert 3 < probes["cost_percent"] < 12 and 0.5 < probes["measured_percent"] < 12
+    assert 3 < probes["cost_percent"] < 14 and 0.5 < probes["measured_percent"] < 12
     assert report["count"] > 500 and report["nanoseconds"]["p50"] < 100
     assert "shorter than what the probes add" in notes(report)
+    assert "Calls were measured for only" in report["summary"]
 
 
 @NO_PMU

@@ -112,7 +112,7 @@ const struct command cmd_latency = {
 		"It needs root. Without a PMU it still gives times and the scheduler's causes.\n",
 	/* clang-format off */
 	.options = OPTIONS(
-		USE(FOR, "for how long (default: 5s, or until COMMAND ends)"),
+		USE(FOR, "for how long, after which COMMAND is ended (default: 5s, or until it ends)"),
 		USE(PID),
 		USE(UNTIL, "measure up to this USDT probe or function, and not to the return"),
 		USE(BUDGET, "the most of a CPU's time that the probes may take; beyond it, only some "

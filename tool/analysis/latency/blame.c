@@ -64,8 +64,8 @@ struct blame blame_of(struct blaming *blaming, const struct kept_call *kept, enu
 		blame.by = quota_of(&latency->waits);
 	} else if (slowness == SLOW_BLOCKED) {
 		blame.wait = waits_of_cause(&latency->waits, kept->cause);
-		blame.by = blame.wait && blame.wait->name ? blame.wait->name :
-							    wait_kind_name(call->blocked_on.kind);
+		blame.by = blame.wait ? blame.wait->name ?: wait_kind_name(blame.wait->kind) :
+					wait_kind_name(call->blocked_on.kind);
 	} else if (slowness == SLOW_FAULTS && call->major_faults) {
 		blame.wait = waits_of_cause(&latency->waits, kept->cause);
 		blame.by = blame.wait && blame.wait->kind == WAIT_DISK ? blame.wait->name : NULL;

@@ -51,6 +51,10 @@ static void add_notes(struct latency *latency, const struct file_calls *found,
 			  latency->summary.unfinished);
 	if (found->names.nr)
 		notes_add(notes, "The instructions are those of user mode.");
+	if (latency->nr_worst && latency->worst->cpu < 0)
+		notes_add(
+			notes,
+			"With --per-thread, perf records no context switches, so time off the CPU passes for the kernel's.");
 	if (found->names.nr && !config->has_cycles)
 		notes_add(
 			notes,
@@ -58,8 +62,12 @@ static void add_notes(struct latency *latency, const struct file_calls *found,
 }
 
 static int refuse_unread(const struct flow_summary *flow, const struct trace_config *config,
-			 struct error *err)
+			 const struct notes *damage, struct error *err)
 {
+	if (damage->nr) {
+		fail(err, ENOENT, "none of the trace can be decoded");
+		return remedy(err, "%s", damage->at[0]);
+	}
 	if (!flow->lacking_code) {
 		fail(err, ENOENT, "the trace has no user-mode code of that process");
 		return remedy(err, "'perf report --sort pid' shows what it has.");
@@ -73,10 +81,11 @@ static int refuse_unread(const struct flow_summary *flow, const struct trace_con
 			"");
 }
 
-static int analyse(const struct branch_trace *trace, const struct flow_code *code,
+static int analyse(const struct source *source, const struct flow_code *code,
 		   const struct latency_request *request, struct latency *latency,
 		   struct error *err)
 {
+	const struct branch_trace *trace = &source->trace;
 	struct call_store store;
 	struct file_calls found;
 
@@ -85,6 +94,7 @@ static int analyse(const struct branch_trace *trace, const struct flow_code *cod
 	found = file_calls_find(trace, code, naming_function(request->function, latency->names),
 				&store, &latency->summary);
 	latency->function = found.names.at[0] ?: names_add(latency->names, request->function);
+	latency->has_gaps = found.flow.lacking_code || found.flow.other_gaps;
 	latency->summary.start = found.flow.first;
 	latency->summary.end = found.flow.last;
 	latency->seconds = (double)(found.flow.last - found.flow.first) / NS_PER_S;
@@ -96,7 +106,7 @@ static int analyse(const struct branch_trace *trace, const struct flow_code *cod
 	symbols_note_gaps(code->symbols, &latency->notes);
 	if (found.flow.instructions)
 		return 0;
-	return refuse_unread(&found.flow, &trace->config, err);
+	return refuse_unread(&found.flow, &trace->config, &source->samples.notes, err);
 }
 
 int latency_read(const char *path, const struct target *target,
@@ -119,7 +129,7 @@ int latency_read(const char *path, const struct target *target,
 	code.spaces = spaces_new(code.symbols, SPACE_MEMORY, false);
 	result =
 		source_run(&source, 1, NULL, FOREVER, &(struct sink){ .record = take_record, .context = code.spaces }, err) ?:
-			analyse(&source->trace, &code, request, latency, err);
+			analyse(source, &code, request, latency, err);
 	notes_add_all(&latency->notes, &source->samples.notes);
 	spaces_free(code.spaces);
 	symbols_free(code.symbols);

@@ -6,6 +6,7 @@
 
 #include "analysis/latency/tail.h"
 #include "analysis/latency/trace/snapshots.h"
+#include "os/process.h"
 #include "symbols/points/points.h"
 #include "util/alloc.h"
 #include "util/strbuf.h"
@@ -58,33 +59,20 @@ static int take_turn(bool last __attribute__((unused)), void *context,
 	return 0;
 }
 
-static void note_missing_calls(struct latency *latency)
-{
-	const struct call_summary *summary = &latency->summary;
-	double longest = (double)summary->longest_open_ns;
-	struct notes *notes = &latency->notes;
-
-	if (summary->unfinished && longest > latency->distributions[MEASURE_NS].max)
-		notes_add(
-			notes,
-			"A call had not ended after %.3g s, when the probes were removed, and is in no figure. 'tmactl waits' shows what holds it up.",
-			longest / NS_PER_S);
-	if (summary->lost)
-		notes_add(notes, "%" PRIu64 " call%s lost because a buffer or a table was full.",
-			  summary->lost, summary->lost == 1 ? " was" : "s were");
-}
-
 static void add_notes(struct latency *latency, const struct latency_ctx *ctx)
 {
 	const struct distribution *time = &latency->distributions[MEASURE_NS];
 	const struct call_summary *summary = &latency->summary;
+	double inner_ns = summary->cost.hit_ns * (double)ctx->store.nested / (double)time->count;
 	struct notes *notes = &latency->notes;
 
-	if (time->count && time->p50 < summary->cost.ns)
+	if (time->count && time->p50 < summary->cost.ns + inner_ns)
 		notes_add(
 			notes,
 			"The median call is shorter than what the probes add, so its figures are rough. A caller that takes longer gives better ones.");
-	note_missing_calls(latency);
+	if (summary->lost)
+		notes_add(notes, "%" PRIu64 " call%s lost because a buffer or a table was full.",
+			  summary->lost, summary->lost == 1 ? " was" : "s were");
 	if (summary->late_processes && (ctx->in_others || !time->count))
 		notes_add(
 			notes,
@@ -149,11 +137,13 @@ int latency_measure(struct workload *workload, const struct target_options *targ
 		latency->until = points.until;
 		latency->file = points.file;
 		latency->ending = points.request.ending;
+		latency->ends_at_jumps = points.ends_at_jumps;
 		notes_add_all(&latency->notes, &points.notes);
 		points.request.with_trace = request->trace;
 		points.request.budget = request->budget / 100.0;
 		points.request.ns = ns;
 		result = run(workload, ns, &points.request, request->top, latency, err);
+		latency->target_ended = !target->command && process_has_ended(own.pid);
 	}
 	points_free(&points);
 	if (result)

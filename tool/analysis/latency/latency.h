@@ -94,6 +94,9 @@ struct latency {
 	struct distribution distributions[NR_MEASURES];
 	uint64_t nr_slow;     /* calls; an estimate if there were very many */
 	bool constant_cycles; /* if they were counted */
+	bool ends_at_jumps;   /* some calls go on in another function, whose time is left out */
+	bool has_gaps;	      /* its trace */
+	bool target_ended;    /* a running process, before the time was up */
 	bool below_noise;     /* the 99th percentile is slow, but by less than the probes' cost */
 
 	struct call_figures median;

@@ -122,7 +122,7 @@ static void put_worst(FILE *out, const struct latency *latency)
 		put_cell(out, "", cell_began(latency, worst).text);
 		for (int i = 0; i < NR_MEASURES; i++)
 			put_cell(out, "figure", cell_measure(i, worst->figures.measures[i]).text);
-		put_cell(out, "figure", cell_format("%d", worst->cpu).text);
+		put_cell(out, "figure", cell_call_cpu(worst).text);
 		put_cell(
 			out, "name",
 			cell_format("%s (%d)", cell_name(worst->thread, 64).text, worst->tid).text);

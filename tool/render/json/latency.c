@@ -86,12 +86,13 @@ static json_t *worst_json(const struct latency *latency)
 
 	for (const struct worst_call *worst = latency->worst;
 	     worst < latency->worst + latency->nr_worst; worst++) {
-		json_t *row = json_pack("{s:s, s:o, s:o, s:i, s:i, s:i}", "began",
-					latency->recorded ? cell_began(latency, worst).text :
-							    when_iso(worst->began, began),
-					"process", json_of_text(worst->process), "thread",
-					json_of_text(worst->thread), "pid", worst->pid, "tid",
-					worst->tid, "cpu", worst->cpu);
+		json_t *row =
+			json_pack("{s:s, s:o, s:o, s:i, s:i, s:o?}", "began",
+				  latency->recorded ? cell_began(latency, worst).text :
+						      when_iso(worst->began, began),
+				  "process", json_of_text(worst->process), "thread",
+				  json_of_text(worst->thread), "pid", worst->pid, "tid", worst->tid,
+				  "cpu", worst->cpu < 0 ? NULL : json_integer(worst->cpu));
 
 		json_object_update_new(row, blame_json(&worst->blame));
 		json_array_append_new(rows, add_figures(row, &worst->figures));

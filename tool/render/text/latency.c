@@ -113,7 +113,7 @@ static void put_worst(struct screen *screen, const struct latency *latency)
 			   cell_measure(MEASURE_NS, measures[MEASURE_NS]).text,
 			   counted ? cell_measure(MEASURE_CYCLES, measures[MEASURE_CYCLES]).text :
 				     "",
-			   cell_format("%d", worst->cpu).text, cell_name(worst->thread, 15).text,
+			   cell_call_cpu(worst).text, cell_name(worst->thread, 15).text,
 			   cell_name(cell_blame(&worst->blame).text, 30).text);
 		put_trimmed(screen, INK_PLAIN, &line);
 	}

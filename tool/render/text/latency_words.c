@@ -31,6 +31,11 @@ struct cell cell_began(const struct latency *latency, const struct worst_call *w
 	return cell_format("%.12s", strchr(when_iso(worst->began, text), 'T') + 1);
 }
 
+struct cell cell_call_cpu(const struct worst_call *worst)
+{
+	return worst->cpu < 0 ? cell_format("-") : cell_format("%d", worst->cpu);
+}
+
 struct cell cell_blame(const struct blame *blame)
 {
 	static const char *const words[][2] = {
@@ -178,7 +183,9 @@ static void say_cause(struct strbuf *buf, const struct latency *latency,
 	default:
 		strbuf_add(
 			buf,
-			"they run for longer. Only counters could tell more work from more stalls.");
+			latency->recorded ?
+				"they take longer over their instructions, or in the kernel." :
+				"they run for longer. Only counters could tell more work from more stalls.");
 	}
 }
 
@@ -196,6 +203,12 @@ static void say_no_calls(struct strbuf *buf, const struct latency *latency)
 	if (summary->abandoned || summary->unfinished)
 		strbuf_add(buf, "%s was reached, but no %s ended.", NAME(latency->function),
 			   call_noun(latency, 1));
+	else if (latency->has_gaps)
+		strbuf_add(buf, "No call of %s is in the part of the trace that can be decoded.",
+			   NAME(latency->function));
+	else if (latency->target_ended)
+		strbuf_add(buf, "%s was not reached while the probes were set.",
+			   NAME(latency->function));
 	else
 		strbuf_add(buf, "%s was never %s%s.", NAME(latency->function),
 			   latency->until ? "reached" : "called",
@@ -224,12 +237,42 @@ static void say_worst(struct strbuf *buf, const struct latency *latency)
 	strbuf_add(buf, " %s (%s).", TIME(ns), cell_blame(&worst->blame).text);
 }
 
+static double measured_share(const struct call_summary *summary)
+{
+	return (double)summary->measuring_ns / (double)(summary->end - summary->start);
+}
+
+/* What the figures leave out. */
+static void say_reservations(struct strbuf *buf, const struct latency *latency)
+{
+	const struct distribution *time = &latency->distributions[MEASURE_NS];
+	const struct call_summary *summary = &latency->summary;
+	double longest = (double)summary->longest_open_ns, measured = measured_share(summary);
+
+	if (latency->ends_at_jumps)
+		strbuf_add(buf,
+			   " It can end by jumping to another function, whose time is left out.");
+	if (summary->unfinished && longest > time->max)
+		strbuf_add(
+			buf,
+			" A call had not ended after %s, and is in no figure; 'tmactl waits' shows what holds it up.",
+			TIME(longest));
+	if (!latency->recorded && measured < MOST)
+		strbuf_add(
+			buf,
+			" Calls were measured for only %.*f%% of the time, so rare slow ones may be missing.",
+			measured < 0.1, 100 * measured);
+	if (latency->target_ended)
+		strbuf_add(buf, " The process ended before the time was up.");
+}
+
 void latency_verdict(struct strbuf *buf, const struct latency *latency)
 {
 	const struct distribution *time = &latency->distributions[MEASURE_NS];
 
 	if (!time->count) {
 		say_no_calls(buf, latency);
+		say_reservations(buf, latency);
 		return;
 	}
 	if (latency->nr_causes) {
@@ -240,6 +283,8 @@ void latency_verdict(struct strbuf *buf, const struct latency *latency)
 			   latency->causes->share >= MOST	? "mostly because" :
 								  "partly because");
 		say_cause(buf, latency, latency->causes);
+	} else if (time->count == 1) {
+		strbuf_add(buf, "The only %s took %s.", call_noun(latency, 1), TIME(time->max));
 	} else {
 		strbuf_add(buf, "The %s are even%s: the median takes %s, and 99%% at most %s.",
 			   call_noun(latency, 2),
@@ -248,6 +293,7 @@ void latency_verdict(struct strbuf *buf, const struct latency *latency)
 	}
 	say_worst(buf, latency);
 	latency_say_trace(buf, &latency->traces);
+	say_reservations(buf, latency);
 }
 
 static const char *advice_for(const struct tail_cause *cause, const struct latency *latency)
@@ -271,7 +317,7 @@ static const char *advice_for(const struct tail_cause *cause, const struct laten
 			       "Keep the data in memory: read it ahead, lock it with mlock(), or raise the memory limit." :
 			       "Reuse memory instead of mapping and freeing it, or touch it ahead of time. If the faults are few and long, try without transparent huge pages.";
 	case SLOW_INTERRUPTS:
-		return "Run the thread on other CPUs than those interrupts: see /proc/interrupts, and set /proc/irq/N/smp_affinity_list or the thread's own affinity.";
+		return "Run the thread on other CPUs than those interrupts: see /proc/interrupts. A device's can be moved with /proc/irq/N/smp_affinity_list; for timers and IPIs, find the program that causes them.";
 	case SLOW_WORK:
 		if (latency->traces.nr_slow)
 			return "Spread that work over more calls, or move it to another thread.";
@@ -289,6 +335,8 @@ static const char *advice_for(const struct tail_cause *cause, const struct laten
 	case SLOW_CLOCK_OR_HOST:
 		return "Check the steal time in top or vmstat. If there is any, use dedicated vCPUs.";
 	default:
+		if (latency->recorded)
+			return "Run 'tmactl latency' on the live process, where it sees the kernel's part and the counters.";
 		return "Measure the functions that it calls, to see which of them has the tail.";
 	}
 }
@@ -300,7 +348,7 @@ void latency_advice(struct strbuf *buf, const struct latency *latency)
 	if (latency->nr_causes)
 		strbuf_add(buf, "%s", advice_for(latency->causes, latency));
 	else if (!latency->distributions[MEASURE_NS].count && !summary->abandoned &&
-		 !summary->unfinished && !latency->recorded)
+		 !summary->unfinished && !latency->recorded && !latency->target_ended)
 		strbuf_add(
 			buf,
 			"Put the program under load, or measure for longer. 'tmactl profile cycles' shows which functions do run.");
@@ -357,7 +405,7 @@ static void put_cost(struct screen *screen, const struct latency *latency)
 {
 	const struct call_summary *summary = &latency->summary;
 	double whole = (double)(summary->end - summary->start);
-	double measured = (double)summary->measuring_ns / whole;
+	double measured = measured_share(summary);
 	STRBUF(buf);
 
 	strbuf_add(

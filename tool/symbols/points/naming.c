@@ -32,6 +32,13 @@ static char *without_prefix(char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) ? text : text + strlen(prefix);
 }
 
+static bool is_call_operator(const char *name, const char *parameters)
+{
+	const char *last = strstr(name, "operator()");
+
+	return last && last + strlen("operator") == parameters;
+}
+
 /* Cuts @text up. */
 static struct typed take_apart(char *text)
 {
@@ -51,7 +58,7 @@ static struct typed take_apart(char *text)
 	}
 	parameters = strrchr(typed.name, '(');
 	if (parameters && parameters > typed.name && !strstr(parameters, "::") &&
-	    !strchr(parameters, '.'))
+	    !strchr(parameters, '.') && !is_call_operator(typed.name, parameters))
 		*parameters = '\0';
 	return typed;
 }
@@ -111,14 +118,30 @@ static int check(const struct named_points *found, const char *text, struct erro
 	return remedy(err, "Give the whole name.");
 }
 
+static bool is_stripped(struct object *object)
+{
+	GElf_Shdr section;
+
+	object_load(object);
+	return !object->debug.elf && !image_section(&object->image, ".symtab", &section);
+}
+
+/* A wrapper is the system's, and stripped. The user's own program may be among its arguments. */
+static struct object *likeliest_file(const struct program *program)
+{
+	for (size_t i = 0; i < program->nr_commands; i++)
+		if (!is_stripped(&program->files[i]->object))
+			return &program->files[i]->object;
+	return program->nr_files ? &program->files[0]->object : NULL;
+}
+
 static int explain_absence(struct program *program, struct object *only, const char *name,
 			   struct error *err)
 {
-	struct object *first = only ?: program->nr_files ? &program->files[0]->object : NULL;
+	struct object *first = only ?: likeliest_file(program);
 	struct few_names near = { 0 }, hosts = { 0 };
 	const char *hint =
 		"If a library or program that it loads or starts has it, give FILE:FUNCTION. Functions of the kernel and generated code cannot be measured.";
-	GElf_Shdr section;
 	STRBUF(list);
 
 	if (first && is_go(first))
@@ -138,7 +161,7 @@ static int explain_absence(struct program *program, struct object *only, const c
 			lookup_near(&program->files[i]->object, name, program->names, &near);
 	fail(err, ENOENT, "there is no function or USDT probe '%.100s' in %.200s%s", name,
 	     first ? first->path : "that command", only ? "" : " or its libraries");
-	if (first && !first->debug.elf && !image_section(&first->image, ".symtab", &section))
+	if (first && is_stripped(first))
 		hint = "That file is stripped: install its debug symbols. For another file, give FILE:FUNCTION.";
 	else if (first && !object_dwarf(first))
 		hint = "It may have been inlined, which only debug information would show. For another file, give FILE:FUNCTION.";

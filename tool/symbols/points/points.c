@@ -95,10 +95,9 @@ static int find_ends(struct points *points, const struct named_points *found, st
 	if (!hazard)
 		return 0;
 	if (understood || exits_find(found->object, &found->matches, false, &exits)) {
-		notes_add(
-			&points->notes,
-			"%s can end by jumping to another function, whose time is then left out. A return probe would include it, but is not safe: %s.",
-			points->name, hazard);
+		points->ends_at_jumps = true;
+		notes_add(&points->notes,
+			  "A return probe would see past that jump, but is not safe: %s.", hazard);
 		return end_at_exits(points, found->object, &exits, err);
 	}
 	fail(err, ENOTSUP,
@@ -115,8 +114,10 @@ static void note_copies(struct points *points, const struct named_points *found,
 	STRBUF(list);
 
 	if (found->matches.nr > 1)
-		notes_add(&points->notes, "%zu functions have that name, and are measured as one.",
-			  found->matches.nr);
+		notes_add(
+			&points->notes,
+			"%zu functions have that name, and are measured as one. A symbol as 'nm' prints it picks one overload.",
+			found->matches.nr);
 	naming_list(&list, &hosts, " and ");
 	if (hosts.nr)
 		notes_add(&points->notes, "%s is also inlined into %s, where it is not measured.",

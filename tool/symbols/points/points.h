@@ -16,6 +16,7 @@ struct points {
 	const char *name, *file;
 	const char *until;	     /* NULL for a function's calls */
 	struct call_request request; /* but for its budget and its time */
+	bool ends_at_jumps;	     /* to other functions too, whose time is left out */
 	struct notes notes;
 	struct program *program; /* holds the files open */
 };

@@ -156,18 +156,17 @@ static void add_listed(struct program *program, FILE *list)
 	}
 }
 
-/* Only for a program that is about to be run: this runs the loader that it names. */
-static void add_libraries(struct program *program, const struct object *main_file)
+/* The @loader must be that of the program that is about to be run: this runs it. */
+static void add_libraries(struct program *program, char *loader, const struct object *file)
 {
-	char loader[PATH_MAX] = "", option[] = "--list";
-	char *command[] = { loader, option, (char *)main_file->path, NULL };
+	char option[] = "--list", *command[] = { loader, option, (char *)file->path, NULL };
 	struct child child;
 	sigset_t none;
 	FILE *list;
 	int ends[2];
 
 	sigemptyset(&none);
-	if (!find_loader(&main_file->image, loader) || pipe2(ends, O_CLOEXEC))
+	if (pipe2(ends, O_CLOEXEC))
 		return;
 	if (child_hold(&child, command, &none, ends[1], IGNORE_ERROR))
 		child.pid = 0;
@@ -196,6 +195,7 @@ int program_of_command(struct program *program, char *const *command, struct nam
 		       struct error *err)
 {
 	AUTO_FREE char *path = find_executable(command[0]);
+	char loader[PATH_MAX] = "";
 	struct object *main_file;
 
 	*program = (struct program){ .names = names };
@@ -206,8 +206,15 @@ int program_of_command(struct program *program, char *const *command, struct nam
 	main_file = add_path(program, path);
 	for (char *const *argument = command + 1; *argument; argument++)
 		add_programs_among(program, *argument);
-	if (main_file)
-		add_libraries(program, main_file);
+	program->nr_commands = program->nr_files;
+	if (!main_file || !find_loader(&main_file->image, loader))
+		return 0;
+	for (size_t i = 0; i < program->nr_commands; i++) {
+		char own[PATH_MAX] = "";
+
+		if (find_loader(&program->files[i]->object.image, own) && !strcmp(own, loader))
+			add_libraries(program, loader, &program->files[i]->object);
+	}
 	return 0;
 }
 

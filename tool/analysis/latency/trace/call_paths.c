@@ -7,6 +7,7 @@
 
 #include "symbols/points/lookup.h"
 #include "util/alloc.h"
+#include "util/escape.h"
 
 #define MEDIAN TRACED_SLOW /* its column */
 #define PATH_MEMORY ((size_t)16 << 20)
@@ -101,16 +102,23 @@ static void take_step(const struct flow_step *step, void *context)
 void flow_note_gaps(const struct flow_summary *summary, const struct trace_config *config,
 		    struct notes *notes)
 {
+	AUTO_FREE char *lacking = escape_ascii(summary->lacking);
+
 	if (summary->overflows)
 		notes_add(notes, "The CPU could not write all of its trace, which has gaps.");
 	if (summary->lacking_code && config->has_kernel)
 		notes_add(
 			notes,
 			"The trace takes in the kernel, which cannot be decoded, and user code is lost after each visit to it. Record with intel_pt/cyc/u.");
+	else if (summary->lacking_code && lacking[0])
+		notes_add(
+			notes,
+			"The trace has gaps, which may hide calls, for lack of the code of %s. For a file, bring that from its host with 'perf archive'.",
+			lacking);
 	else if (summary->lacking_code)
 		notes_add(
 			notes,
-			"The trace has gaps where its code is not at hand: generated code, or a file that is missing or has changed.");
+			"The trace has gaps where its code is no longer mapped, as before an exec().");
 	else if (summary->other_gaps)
 		notes_add(notes, "The trace has gaps where it could not be decoded.");
 }

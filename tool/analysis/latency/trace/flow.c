@@ -7,6 +7,7 @@
 
 #ifdef HAVE_LIBIPT
 #include <intel-pt.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "analysis/latency/trace/images.h"
@@ -243,6 +244,8 @@ struct flow_summary flow_walk(const struct branch_trace *trace, const struct flo
 		advance(&walk, stream);
 	while (nr)
 		pt_blk_free_decoder(streams[--nr].decoder);
+	snprintf(walk.summary.lacking, sizeof(walk.summary.lacking), "%s",
+		 walk.images.lacking ?: "");
 	images_free(&walk.images);
 	return walk.summary;
 }

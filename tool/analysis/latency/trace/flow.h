@@ -29,6 +29,7 @@ struct flow_summary {
 	uint64_t instructions;
 	uint64_t overflows;
 	uint64_t lacking_code, other_gaps;
+	char lacking[128]; /* the last mapping whose code was not at hand, if one is known */
 };
 
 /* What the decoder needs to know of the programs. */

@@ -61,7 +61,10 @@ static int read_code(uint8_t *buffer, size_t size,
 	size = symbols_read(code->symbols,
 			    spaces_code(code->spaces, image->pid, image_own_address(image, ip)),
 			    buffer, size);
-	return size ? (int)size : -pte_nomap;
+	if (size)
+		return (int)size;
+	image->images->lacking = map->path;
+	return -pte_nomap;
 }
 
 void image_catch_up(struct process_image *image)
@@ -108,8 +111,7 @@ struct pt_image *image_for_decoder(const struct process_image *image)
 void images_init(struct images *images, const struct flow_code *code)
 {
 	*images = (struct images){ code, .sections = pt_iscache_alloc(NULL) };
-	/* Or a file is mapped again, and its cache of blocks lost, whenever the flow comes back to
-	 * it. */
+	/* Or a file is mapped again, and its blocks decoded again, whenever the flow returns. */
 	pt_iscache_set_limit(images->sections, UINT64_MAX);
 }
 

@@ -13,7 +13,8 @@ struct images {
 	struct pt_image_section_cache *sections;
 	struct process_image **at;
 	size_t nr;
-	uint64_t trap; /* where the CPU at hand was last interrupted; the user sets it */
+	const char *lacking; /* the last mapping that could not be read, or NULL */
+	uint64_t trap;	     /* where the CPU at hand was last interrupted; the user sets it */
 };
 
 void images_init(struct images *images, const struct flow_code *code);
