@@ -28,13 +28,19 @@ def latency(guest, mode, count=200, before=""):
     return guest.json(f"tmactl latency serve --format json -- {before} {REQUESTS} {mode} {count}")
 
 
+def undisturbed(guest, mode, count):
+    """The CPUs share one stream of instructions, so the tool waits behind the server on its CPU."""
+    return guest.json(f"taskset -c 1 tmactl latency serve --format json -- "
+                      f"chrt -f 1 {REQUESTS} {mode} {count}")
+
+
 def verdict(report):
     return report["cause"], report["by"]
 
 
 @COUNTED
 def test_an_even_function_has_no_cause_and_the_probes_cost_is_taken_off(guest):
-    report = latency(guest, "even", 400)
+    report = undisturbed(guest, "even", 400)
     assert (report["function"], report["count"], verdict(report)) == ("serve", 400, (None, None))
     assert report["probes"]["subtracted"]["nanoseconds"] > 500
     assert report["nanoseconds"]["p50"] == approx(REQUEST, abs=150)
@@ -138,7 +144,7 @@ def test_a_busy_sibling_is_told_from_other_busy_cpus(guest):
 
 @COUNTED
 def test_the_same_cycles_in_more_time_are_a_lower_frequency(guest):
-    report = latency(guest, "clock")
+    report = undisturbed(guest, "clock", 200)
     assert verdict(report) == ("frequency", None) and report["constant_cycles"]
     assert "0.4 GHz, against 2.0 GHz" in report["summary"]
 

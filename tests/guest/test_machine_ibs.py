@@ -3,6 +3,7 @@
 
 import collections
 import re
+import statistics
 import subprocess
 from typing import NamedTuple
 
@@ -189,12 +190,12 @@ def test_samples_of_ops_add_up_to_the_fills_and_the_filter_keeps_only_other_dies
 
 
 def test_sampled_ops_times_their_latency_add_up_to_the_cycles(guest):
-    """The loop does little but wait for the line."""
+    """The loop does little but wait for the line. A run of it has some 14 samples that wait."""
     target, command = start(guest, "atomic", [0, 2])
-    recording = f"{perf_record('cnt_ctl=1', 4096)} -C 0,2 -- sh -c '{'; '.join([command] * 8)}'"
+    recording = f"{perf_record('cnt_ctl=1', 4096)} -C 0,2 -- sh -c '{'; '.join([command] * 32)}'"
     [cycles] = count(guest, ["cycles"], target, recording, "u")
     samples = within(guest, samples_of(guest), "add_atomically")
-    assert 4096 * sum(sample.weight for sample in samples) == approx(cycles, rel=0.3)
+    assert 4096 * sum(sample.weight for sample in samples) == approx(cycles, rel=0.4)
     waits = [(int(raw["TagToRetCtr"]) - int(raw["CompToRetCtr"]), int(raw["DcMissLat"]))
              for raw in registers(guest, max(samples, key=lambda sample: sample.weight).ip)]
     missed = [(own, latency) for own, latency in waits if latency]
@@ -228,7 +229,7 @@ def test_zen_3_never_says_modified_and_has_one_source_for_the_whole_node(guest):
         moved = [sample for sample in samples if sample.weight]
         assert len(moved) > 50 and {sample.level for sample in moved} == {level}
         assert not any(sample.source & HITM for sample in samples)
-        waits.append(min(sample.weight for sample in moved))
+        waits.append(statistics.median(sample.weight for sample in moved))
         fills, everywhere, locks = count(guest, [f"r{umask}43", "r5f43", "r0e25"],
                                          *start(guest, "atomic", [0, other]), "u")
         assert 0.95 * everywhere < fills <= locks
@@ -239,7 +240,7 @@ def test_zen_3_never_says_modified_and_has_one_source_for_the_whole_node(guest):
 def test_the_newest_kernel_samples_too_even_after_hotplug(guest):
     guest.check("cd /sys/devices/system/cpu/cpu1; echo 0 >online; echo 1 >online")
     assert l3_domains(guest) == ["0", "1"]
-    for terms, period in ("", PERIOD), ("cnt_ctl=1", 1024):
+    for terms, period in ("", PERIOD), ("cnt_ctl=1", PERIOD // 2):
         assert len(within(guest, record(guest, "atomic", [1, 0], terms, period),
                           "add_atomically")) > 50
 

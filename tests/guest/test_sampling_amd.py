@@ -39,7 +39,7 @@ def test_mispredicts_are_put_down_to_the_branch_itself(guest):
 
 @ZEN4
 def test_memory_bound_is_put_down_to_the_load_itself(guest):
-    """The program's first 0.15 s go into filling its table, and a second has some 25 such samples."""
+    """The program fills its table for 0.15 s, and a second has some 25 such samples."""
     function = profile(guest, "tma_memory_bound", "gather", 0.6)["functions"][0]
     assert function["function"] == "gather"
     hottest = max(function["instructions"], key=lambda row: row["samples"])

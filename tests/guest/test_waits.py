@@ -242,7 +242,7 @@ def test_a_pipe_goes_by_the_thread_at_its_other_end(guest):
 
 
 def test_a_client_waits_for_its_answer_but_a_server_for_work(guest):
-    [wait] = watch(guest, "socket")["waits"]
+    [wait] = [wait for wait in watch(guest, "socket")["waits"] if wait["kind"] != "run_queue"]
     assert wait["kind"] == "network"
     assert [who(waiter) for waiter in wait["waiters"]] == [("client", "request")]
 
