@@ -6,24 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "os/child.h"
 #include "render/render.h"
 #include "util/alloc.h"
-
-/* As execvp() finds it. The caller frees it. */
-static char *find_program(const char *name)
-{
-	AUTO_FREE char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
-
-	for (char *rest = folders; rest && !strchr(name, '/');) {
-		const char *folder = strsep(&rest, ":");
-		char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
-
-		if (!access(path, X_OK))
-			return path;
-		free(path);
-	}
-	return xstrdup(name);
-}
 
 static bool is_input(const char *path, const char *input)
 {
@@ -34,8 +19,8 @@ static bool is_input(const char *path, const char *input)
 static const char *role_of(const char *path, const struct options *options)
 {
 	char **command = options->target.command;
-	AUTO_FREE char *program =
-		command ? find_program(command[0]) : xasprintf("/proc/%d/exe", options->target.pid);
+	AUTO_FREE char *program = command ? child_find_program(command[0]) ?: xstrdup(command[0]) :
+					    xasprintf("/proc/%d/exe", options->target.pid);
 
 	for (int i = 0; options->given[OPT_DIFF] && i < options->nr_operands; i++)
 		if (is_input(path, options->operands[i]))

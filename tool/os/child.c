@@ -9,8 +9,27 @@
 #include <unistd.h>
 
 #include "os/process.h"
+#include "util/alloc.h"
 
 #define EXIT_NOT_RUN 127
+
+char *child_find_program(const char *name)
+{
+	AUTO_FREE char *folders = NULL;
+
+	if (strchr(name, '/'))
+		return access(name, X_OK) ? NULL : xstrdup(name);
+	folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
+	for (char *rest = folders; rest;) {
+		const char *folder = strsep(&rest, ":");
+		char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
+
+		if (!access(path, X_OK))
+			return path;
+		free(path);
+	}
+	return NULL;
+}
 
 __attribute__((noreturn)) static void wait_and_exec(int gate, char *const *command,
 						    const sigset_t *mask, int output)

@@ -15,6 +15,9 @@ struct child {
 	const char *name;
 };
 
+/* The executable that execvp() would run for @name, or NULL. The caller frees it. */
+char *child_find_program(const char *name);
+
 /* The child gets the signal mask @mask, and @output as its standard output. */
 int child_hold(struct child *child, char *const *command, const sigset_t *mask, int output,
 	       struct error *err);

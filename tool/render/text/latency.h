@@ -12,8 +12,8 @@ extern const char *const measure_titles[NR_MEASURES];
 struct cell cell_measure(enum call_measure measure, double value);
 /* "03:12:30.125", or for a file the seconds as "perf script" gives them. */
 struct cell cell_began(const struct latency *latency, const struct worst_call *worst);
-/* "pre-empted by backup", or nothing for a call that is not slow. */
 struct cell cell_call_cpu(const struct worst_call *worst);
+/* "pre-empted by backup", or nothing for a call that is not slow. */
 struct cell cell_blame(const struct blame *blame);
 
 /* These add printable ASCII, or nothing. */

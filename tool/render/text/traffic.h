@@ -22,11 +22,11 @@ void section_traffic(struct screen *screen, int rank, const struct traffic *traf
 
 /* Adds to a verdict on a bottleneck what the bus has to do with it. */
 void why_bus_verdict(struct strbuf *buf, const struct why *why);
-/* NULL unless a full bus is the likely cause. */
 /* Whether the verdict has that. */
 bool why_tells_of_bus(const struct why *why);
 /* Of a full bus. The program that reads most need not be the one that fills it. */
 void why_bus_reader(struct strbuf *buf, const struct why *why);
+/* NULL unless the bus's state changes what to try. */
 const char *why_bus_advice(const struct why *why);
 /* The evidence, where it is worth its room. */
 void section_bus(struct screen *screen, const struct why *why, bool all);

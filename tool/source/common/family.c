@@ -84,17 +84,24 @@ static struct cpuset listed_cpus(const char *name)
 	return text && !cpuset_parse(&cpus, text, IGNORE_ERROR) ? cpus : (struct cpuset){ 0 };
 }
 
-static bool may_run_on(const struct threads *threads, const struct cpuset *cpus)
+struct cpuset family_allowed_among(const struct threads *threads, const struct cpuset *cpus)
 {
+	struct cpuset all = { 0 };
+
 	for (size_t i = 0; i < threads->nr; i++) {
 		struct cpuset allowed = { 0 };
 
 		sched_getaffinity(threads->at[i].tid, sizeof(allowed), (cpu_set_t *)&allowed);
-		allowed = cpuset_and(&allowed, cpus);
-		if (cpuset_count(&allowed))
-			return true;
+		all = cpuset_or(&all, &allowed);
 	}
-	return false;
+	return cpuset_and(&all, cpus);
+}
+
+static bool may_run_on(const struct threads *threads, const struct cpuset *cpus)
+{
+	struct cpuset allowed = family_allowed_among(threads, cpus);
+
+	return cpuset_count(&allowed);
 }
 
 bool family_prefers_cpus(const struct threads *threads, struct cpuset *cpus)

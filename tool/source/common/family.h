@@ -23,6 +23,8 @@ void family_update(struct family *family, const struct record *record);
 
 /* The threads that it has now, by /proc. */
 struct threads family_threads(struct family *family);
+/* Those of @cpus on which any of @threads may run. */
+struct cpuset family_allowed_among(const struct threads *threads, const struct cpuset *cpus);
 
 /*
  * Whether @threads are so many that whole CPUs are cheaper to follow, and none of them may run on

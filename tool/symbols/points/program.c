@@ -102,26 +102,6 @@ int program_of_process(struct program *program, pid_t pid, struct names *names, 
 				       "A kernel thread has none. Choose an ordinary process.");
 }
 
-/* As the shell would find it. The caller frees the path. */
-static char *find_executable(const char *name)
-{
-	const char *folder = getenv("PATH") ?: "/bin:/usr/bin";
-
-	if (strchr(name, '/'))
-		return access(name, X_OK) ? NULL : xstrdup(name);
-	for (const char *end = folder; *end; folder = end + 1) {
-		char *path;
-
-		end = strchrnul(folder, ':');
-		path = xasprintf("%.*s/%s", (int)(end - folder) ?: 1, end > folder ? folder : ".",
-				 name);
-		if (!access(path, X_OK))
-			return path;
-		free(path);
-	}
-	return NULL;
-}
-
 static struct object *add_path(struct program *program, const char *path)
 {
 	AUTO_FREE char *whole = path ? realpath(path, NULL) : NULL;
@@ -185,7 +165,7 @@ static void add_programs_among(struct program *program, const char *argument)
 	AUTO_FREE char *words = xstrdup(argument);
 
 	for (char *rest = words, *word; (word = strsep(&rest, SHELL_MARKS));) {
-		AUTO_FREE char *path = *word ? find_executable(word) : NULL;
+		AUTO_FREE char *path = *word ? child_find_program(word) : NULL;
 
 		add_path(program, path);
 	}
@@ -194,7 +174,7 @@ static void add_programs_among(struct program *program, const char *argument)
 int program_of_command(struct program *program, char *const *command, struct names *names,
 		       struct error *err)
 {
-	AUTO_FREE char *path = find_executable(command[0]);
+	AUTO_FREE char *path = child_find_program(command[0]);
 	char loader[PATH_MAX] = "";
 	struct object *main_file;
 
@@ -248,6 +228,6 @@ struct object *program_file(struct program *program, const char *name)
 		fd = file_open(0, "/proc/%d/root%s", process_living_thread(program->pid), name);
 	if (fd >= 0)
 		return add_file(program, name, fd);
-	path = access(name, F_OK) ? find_executable(name) : xstrdup(name);
+	path = access(name, F_OK) ? child_find_program(name) : xstrdup(name);
 	return add_path(program, path);
 }

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
@@ -75,16 +74,10 @@ static uint64_t choose_config(const struct host *host, struct trace_config *conf
 static struct cpuset allowed_cpus(const struct host *host, struct family *family)
 {
 	struct threads threads = family_threads(family);
-	struct cpuset all = { 0 };
+	struct cpuset allowed = family_allowed_among(&threads, &host->online);
 
-	for (size_t i = 0; i < threads.nr; i++) {
-		struct cpuset allowed = { 0 };
-
-		sched_getaffinity(threads.at[i].tid, sizeof(allowed), (cpu_set_t *)&allowed);
-		all = cpuset_or(&all, &allowed);
-	}
 	free(threads.at);
-	return cpuset_and(&all, &host->online);
+	return allowed;
 }
 
 static int open_events(struct pt_recorder *recorder, struct family *family)

@@ -28,7 +28,7 @@ struct timing {
 	/* A thread of each process that has been in the target. The first nr_probed have probes. */
 	pid_t tids[MOST_PROCESSES];
 	size_t nr_tids, nr_probed;
-	bool wants_everywhere, is_everywhere;
+	bool wants_everywhere;
 	struct uprobes uprobes;
 	double load;	  /* the probes' share of the busiest CPU in the last turn */
 	uint64_t removed; /* when calls were last left open */
@@ -37,6 +37,11 @@ struct timing {
 	uint64_t taken;			 /* sum.ended, when the calls were last taken */
 	const struct sink *sink;	 /* of the drain at hand */
 };
+
+static bool is_everywhere(const struct timing *timing)
+{
+	return timing->probes->control->probes_everywhere;
+}
 
 static void add_process(struct timing *timing, pid_t pid)
 {
@@ -73,7 +78,7 @@ void timing_follow(struct timing *timing, const struct record *record)
 	if (record->kind == RECORD_FORK && record->pid == record->tid &&
 	    family_has(&timing->family, record->pid)) {
 		add_process(timing, record->pid);
-		timing->source->calls.late_processes += !timing->is_everywhere;
+		timing->source->calls.late_processes += !is_everywhere(timing);
 	} else if (record->kind == RECORD_EXIT && has_thread(timing, record->tid) &&
 		   !process_has_ended(record->pid)) {
 		add_process(timing, record->pid);
@@ -134,7 +139,7 @@ static void remove_probes(struct timing *timing)
 
 	summary->probes_ns += (uint64_t)unseen_ns;
 	timing->nr_probed = 0;
-	timing->probes->control->probes_everywhere = timing->is_everywhere = false;
+	timing->probes->control->probes_everywhere = false;
 	timing->probes->control->call_turn++;
 	duty_spend(&timing->duty, read_tallies(timing) + unseen_ns);
 	if (!calls_open(timing))
@@ -148,14 +153,14 @@ static void remove_probes(struct timing *timing)
 /* In the processes that lack them. Those that have their own keep them: removing any takes long. */
 static int set_probes(struct timing *timing, struct error *err)
 {
-	if (timing->wants_everywhere && !timing->is_everywhere) {
-		timing->is_everywhere = timing->source->calls.probed_everywhere = true;
+	if (timing->wants_everywhere && !is_everywhere(timing)) {
+		timing->source->calls.probed_everywhere = true;
 		if (uprobes_add(&timing->uprobes, timing->probes, timing->request, EVERY_PROCESS,
 				err))
 			return -1;
 		timing->probes->control->probes_everywhere = true;
 	}
-	while (!timing->is_everywhere && timing->nr_probed < timing->nr_tids)
+	while (!is_everywhere(timing) && timing->nr_probed < timing->nr_tids)
 		if (uprobes_add(&timing->uprobes, timing->probes, timing->request,
 				timing->tids[timing->nr_probed++], err))
 			return -1;
