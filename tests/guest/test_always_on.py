@@ -34,11 +34,15 @@ INVESTIGATORS = {
 
 
 def shell(guest, script):
-    """One command, since counted time can leap between two. $REC is a recorder's pid."""
+    """One command, since counted time can leap between two. $REC is a recorder's pid.
+
+    It begins early in a second: one that began between `start` and `record` would have no keys.
+    """
     return guest.run(["taskset", "-c", "0", "sh", "-ec", f"""
         record() {{ {RECORD} "$@" & REC=$!; }}
         finish() {{ kill $REC; wait $REC; }}
         set_clock() {{ date -s "$1 seconds" >/dev/null; }}
+        until [ $(date +%1N) -lt 5 ]; do sleep 0.1; done
         {script}"""], timeout=1200)
 
 
@@ -93,6 +97,13 @@ def test_investigating_takes_nothing_from_the_totals_the_history_or_the_recordin
         assert busy_seconds(found, scope) == approx(seconds, rel=0.01)
         assert row["info"]["ipc"]["value"] == approx(ipc, rel=0.01)
         assert guest.spec.cpu != "spr" or level_1(row) == approx(BACK, abs=0.5)
+
+
+def test_a_single_second_from_before_the_recorder_is_a_gap_with_its_cause(guest, load):
+    check(guest, f"{START}; sleep 1; record; sleep 3; finish")
+    by_cpu, by_key = (report(guest, f"{DIRECTORY} --per {per}") for per in ("cpu", "cgroup"))
+    assert stated_missing(by_cpu) == 0 and stated_missing(by_key) == 1
+    assert "1 s were recorded for CPUs alone" in " ".join(by_key["notes"])
 
 
 def test_time_in_which_perf_had_the_counters_is_a_gap_in_every_report(guest, load):

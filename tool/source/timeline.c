@@ -39,7 +39,7 @@ struct timeline {
 	bool delivered;
 	json_t *other_host; /* the last that was left out */
 	struct span seen;
-	double unsplit;	 /* seconds that are there, but not by the keys that are wanted */
+	double unsplit;	 /* nanoseconds that are there, but not by the keys that are wanted */
 	int64_t reached; /* 0 before the first interval */
 	int result;	 /* the sink's last */
 };
@@ -183,6 +183,7 @@ static bool is_same_host(const json_t *one, const json_t *other)
 static int pass_interval(const struct interval *interval, void *context, struct error *err)
 {
 	struct timeline *timeline = context;
+	double length = (double)(interval->span.to - interval->span.from);
 
 	if (interval->repeats && !timeline->keys)
 		return 0;
@@ -194,10 +195,10 @@ static int pass_interval(const struct interval *interval, void *context, struct 
 	widen(&timeline->seen, interval->span);
 	timeline->reached = MAX(timeline->reached, MAX(interval->span.to, 1));
 	if (timeline->keys && interval->reading.part->keys != timeline->keys) {
-		timeline->unsplit += interval->repeats ? 0 : span_seconds(interval->span);
+		timeline->unsplit += interval->repeats ? 0 : length;
 		return 0;
 	}
-	timeline->unsplit -= interval->repeats ? span_seconds(interval->span) : 0;
+	timeline->unsplit -= interval->repeats ? length : 0;
 	timeline->delivered = true;
 	return timeline->result = timeline->sink->interval(interval, timeline->sink->context, err);
 }
@@ -325,11 +326,11 @@ static int drain(struct source *source, bool last __attribute__((unused)), const
 	if (walk(timeline, err))
 		return -1;
 	mention_host_and_clock(timeline);
-	if (timeline->unsplit > 1)
+	if (timeline->unsplit >= SECOND)
 		notes_add(
 			&source->notes,
 			"%.0f s were recorded for CPUs alone: the recorder was not running then, or the collection did not count for each %s.",
-			timeline->unsplit, kind);
+			timeline->unsplit / SECOND, kind);
 	if (timeline->delivered)
 		return 0;
 	if (!timeline->reached)
