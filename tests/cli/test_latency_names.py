@@ -26,6 +26,8 @@ def changed(tmp_path, *options):
     (["serve"], "Give -p PID, a command"),
     (["serve", "reply", "-p", "1"], "does not expect 'reply'"),
     (["serve", "--budget", "0", "-p", "1"], "--budget"),
+    (["serve", "--budget", "5%%", "-p", "1"], "not '5%%'"),
+    (["serve", "--budget", "101%", "-p", "1"], "from 1 to 100"),
     (["libc:", "--", REQUESTS], "names no function"),
     (["shop:order__start", "--", REQUESTS], "--until"),
     (["order__start", "--until", "shop:order-start", "--", REQUESTS], "another place"),

@@ -132,7 +132,7 @@ def test_a_wrapper_is_seen_through(guest):
 def test_a_hot_function_is_measured_for_a_share_of_the_time_and_never_stalled(guest):
     """Alone, it is called every microsecond. It exits if it ever loses 10 ms."""
     job = start(guest, "hot")
-    report = guest.json(f"taskset -c 0 {LATENCY} tiny --budget 10 --for 2s -p {job.pid}")
+    report = guest.json(f"taskset -c 0 {LATENCY} tiny --budget 10% --for 2s -p {job.pid}")
     guest.check(f"grep 'State.*running' /proc/{job.pid}/status")
     job.stop()
     probes = report["probes"]

@@ -66,6 +66,16 @@ PARSER(as_int)
 	return parse_int(kind->name, text, (int)kind->min, (int)kind->max, field, err);
 }
 
+PARSER(as_percent)
+{
+	AUTO_FREE char *number = xstrdup(text);
+	char *sign = strchr(number, '%');
+
+	if (sign && !sign[1])
+		*sign = '\0';
+	return as_int(kind, number, field, err);
+}
+
 PARSER(as_time)
 {
 	return parse_duration(kind->name, text, field, err);
@@ -258,7 +268,7 @@ const struct option_kind option_kinds[NR_OPTIONS] = {
 	/* Their help is in the command's list. */
 	[OPT_BOTTLENECKS] = { "--bottlenecks", TO(as_flag, request.bottlenecks) },
 	[OPT_BRANCHES] = { .name = "--branches" },
-	[OPT_BUDGET] = { "--budget", "PERCENT", TO(as_int, budget), .min = 1, .max = 100 },
+	[OPT_BUDGET] = { "--budget", "PERCENT", TO(as_percent, budget), .min = 1, .max = 100 },
 	[OPT_BYTES] = { "--bytes", "N", TO(as_total, bytes) },
 	[OPT_COOLDOWN] = { "--cooldown", "TIME", TO(as_time, cooldown_ns) },
 	[OPT_DIFF] = { .name = "--diff" },
