@@ -62,6 +62,26 @@ TEST(the_next_round_opens_each_sockets_branch_and_adds_to_the_last)
 	why_free(why);
 }
 
+TEST(a_doubtful_bottleneck_is_to_be_measured_for_longer_before_anything_is_changed)
+{
+	for (int brief = 0; brief < 2; brief++) {
+		struct why *why = busy_machine();
+		struct scene scene;
+		STRBUF(advice);
+		STRBUF(buf);
+
+		scene_init(&scene, "SPR", 0, 3, brief ? 0.6 : 5);
+		scene_topology(&scene, 1, 1, 1);
+		scene_run(&scene, 0, 0, load_icache, 1, 0);
+		topdown_add(&why->topdown, &(struct reading){ 1, { scene.counts } });
+		scene_free(&scene);
+		assert_int_equal(!!strstr(verdict(why, &buf), "probably tma_icache_misses"), brief);
+		why_advice(&advice, why);
+		assert_int_equal(!!strstr(advice.text, "make sure, with a longer --for"), brief);
+		why_free(why);
+	}
+}
+
 TEST(contention_on_cpus_that_hardly_ran_is_not_the_answer)
 {
 	struct why *why = busy_machine();
@@ -239,6 +259,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_next_round_opens_each_sockets_branch_and_adds_to_the_last),
+		cmocka_unit_test(
+			a_doubtful_bottleneck_is_to_be_measured_for_longer_before_anything_is_changed),
 		cmocka_unit_test(contention_on_cpus_that_hardly_ran_is_not_the_answer),
 		cmocka_unit_test(
 			a_few_of_ibss_samples_do_not_gainsay_a_storm_in_the_counts_and_many_do),

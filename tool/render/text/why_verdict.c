@@ -350,6 +350,8 @@ void why_advice(struct strbuf *buf, const struct why *why)
 	const struct breakdown *breakdown = topdown_main(&why->topdown);
 	const struct answer *answer = &why->answer;
 
+	if (answer->kind == ANSWER_BOTTLENECK && breakdown->verdict.tentative)
+		strbuf_add(buf, "First make sure, with a longer --for. ");
 	if (answer->kind == ANSWER_IMPLAUSIBLE)
 		strbuf_add(buf, "%s", flaw_advice(breakdown->counts, &breakdown->whole->flaw));
 	else if (answer->trouble == TROUBLE_IDLE && why_tells_of_delay(why))
