@@ -44,12 +44,12 @@ static void say_asides(struct strbuf *buf, const struct bus *bus)
 				"the host is quiet.");
 }
 
-/* Such a node means that a core's own queue of misses is full, whatever the bus is. */
 static bool is_core_bandwidth(const struct why *why)
 {
+	const struct model *model = topdown_main(&why->topdown)->model;
+
 	return why->bus.state == BUS_ROOM && !why->bus.partial &&
-	       strstr(topdown_main(&why->topdown)->model->nodes[why->answer.where.node].name,
-		      "bandwidth");
+	       model->nodes[why->answer.where.node].traits & TRAIT_MANY_MISSES;
 }
 
 static void say_filler(struct strbuf *buf, const struct why *why)

@@ -220,7 +220,7 @@ static int read_traits(struct loader *loader, struct model_node *node)
 					     "unstalled",    "symptom",	     "spinning",
 					     "in_core",	     "mispredicts",  "slow_ops",
 					     "slow_loads",   "memory_loads", "pauses",
-					     "useful",	     "memory_bus" };
+					     "useful",	     "memory_bus",   "many_misses" };
 	const char *traits = or_else(loader->symbols[node->index]->traits, "");
 	char word[DATA_MAX_WORD];
 

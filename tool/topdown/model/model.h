@@ -130,7 +130,8 @@ enum model_trait {
 	TRAIT_PAUSES = 1 << 11, /* it takes in spin loops, unless they have a node of their own */
 	TRAIT_USEFUL =
 		1 << 12, /* of the bottlenecks view: it is the work, so it cannot be removed */
-	TRAIT_MEMORY_BUS = 1 << 13, /* either a full memory bus or latency is its cause */
+	TRAIT_MEMORY_BUS = 1 << 13,  /* either a full memory bus or latency is its cause */
+	TRAIT_MANY_MISSES = 1 << 14, /* a core's own queue of misses is full, whatever the bus is */
 };
 
 /* A node of the tree, valued in percent; or at level 0, an info metric or one of the bottlenecks.

@@ -511,7 +511,7 @@ deeper Level 4 tells bandwidth from latency.
 try A smaller working set and a denser layout help with both bandwidth and latency.
 
 about tma_mem_bandwidth Memory bandwidth
-traits memory_bus
+traits memory_bus many_misses
 phrase limited by memory bandwidth
 means Cycles in which this CPU had many reads outstanding beyond L2 at once. It cannot see
 	other CPUs' traffic, so channels that others fill show as latency.
