@@ -75,6 +75,17 @@ def test_a_change_within_the_scatter_of_the_runs_is_noise(tmp_path):
     assert "+6.00 points, which is within the noise" in gate.stderr
 
 
+def test_a_side_without_an_interval_does_not_hide_the_error_of_the_other(tmp_path):
+    before = runs(tmp_path / "a.tma", *[(1, SLOW)] * 3)
+    (tmp_path / "b").write_text(" Performance counter stats for 'db':\n\n" + "".join(
+        f"        #  {share} % {name}\n"
+        for name, share in zip(tma.LEVEL_1, [10.2, 5.0, 69.8, 15.0])))
+    front = as_json("diff", before, tmp_path / "b")["rows"][0]["metrics"]["tma_frontend_bound"]
+    # The runs agree exactly, but PERF_METRICS has only eight bits for a share.
+    assert front["noise"] >= 100 / 256
+    assert (front["change"], front["significant"]) == (approx(0.2, abs=0.01), False)
+
+
 def test_single_runs_do_not_claim_to_know_the_noise_of_time(tmp_path):
     files = runs(tmp_path / "a.tma", (1, SLOW)), runs(tmp_path / "b.tma", (1.01, SLOW))
     time = as_json("diff", *files)["amounts"]["time"]

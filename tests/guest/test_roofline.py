@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """tmactl roofline's counting, on a program whose operations and traffic can be worked out."""
 
+import json
+
 import pytest
 
 PASSES = 10
@@ -29,9 +31,20 @@ def test_the_controllers_add_the_write_backs_that_the_cores_miss(guest):
 
 
 @pytest.mark.machine(cpu="clx", uncore=True)
+@pytest.mark.tolerance
 def test_the_ceiling_of_a_whole_socket_is_kept_for_why(guest):
     guest.discard()
     ceilings = guest.json("tmactl roofline --format json")["ceilings"]
     bus = guest.json("tmactl why --for 200ms --format json")["verdict"]["memory_bus"]
     assert bus["ceiling"] == pytest.approx(ceilings["levels"]["memory"]["bytes_per_second"])
     assert [socket["socket"] for socket in ceilings["kept"]] == [0]
+
+
+@pytest.mark.machine(cpu="clx", uncore=True)
+def test_no_ceiling_is_kept_from_a_busy_host(guest):
+    guest.check("rm -rf /var/cache/tmactl")
+    guest.start("exec taskset -c 1 sh -c 'while :; do :; done'")
+    done = guest.run("tmactl roofline --format json")
+    assert json.loads(done.stdout)["ceilings"]["kept"] == []
+    assert "others had the CPUs" in done.stderr
+    assert guest.run("test -e /var/cache/tmactl/memory-ceilings.json").status == 1
