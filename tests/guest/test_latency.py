@@ -6,6 +6,7 @@ expected figures: a request is 200,000 instructions, and rehash() is 5 million.
 """
 
 import html
+import json
 import re
 from xml.etree import ElementTree
 
@@ -28,10 +29,10 @@ def latency(guest, mode, count=200, before=""):
     return guest.json(f"tmactl latency serve --format json -- {before} {REQUESTS} {mode} {count}")
 
 
-def undisturbed(guest, mode, count):
+def undisturbed(guest, mode, count=200, options="--format json"):
     """The CPUs share one stream of instructions, so the tool waits behind the server on its CPU."""
-    return guest.json(f"taskset -c 1 tmactl latency serve --format json -- "
-                      f"chrt -f 1 {REQUESTS} {mode} {count}")
+    return guest.check(f"taskset -c 1 tmactl latency serve {options} -- "
+                       f"chrt -f 1 {REQUESTS} {mode} {count}")
 
 
 def verdict(report):
@@ -40,7 +41,7 @@ def verdict(report):
 
 @COUNTED
 def test_an_even_function_has_no_cause_and_the_probes_cost_is_taken_off(guest):
-    report = undisturbed(guest, "even", 400)
+    report = json.loads(undisturbed(guest, "even", 400))
     assert (report["function"], report["count"], verdict(report)) == ("serve", 400, (None, None))
     assert report["probes"]["subtracted"]["nanoseconds"] > 500
     assert report["nanoseconds"]["p50"] == approx(REQUEST, abs=150)
@@ -52,7 +53,7 @@ def test_an_even_function_has_no_cause_and_the_probes_cost_is_taken_off(guest):
 
 @EACH_KERNEL
 def test_a_real_time_task_is_named_without_a_pmu(guest):
-    report = latency(guest, "preempted")
+    report = json.loads(undisturbed(guest, "preempted"))
     assert (report["count"], verdict(report)) == (200, ("preempted", "backup"))
     assert report["cycles"] is report["instructions"] is report["constant_cycles"] is None
     assert report["nanoseconds"]["p99"] == approx(REQUEST + REHASH, rel=0.1)
@@ -77,7 +78,8 @@ def test_a_quota_counts_as_preemption_by_its_cgroup(guest):
 
 @EACH_KERNEL
 def test_a_lock_is_named_with_its_holder(guest):
-    report = latency(guest, "blocked")
+    """Holders come from snapshots, and a tenth of a second may have none within a wait."""
+    report = latency(guest, "blocked", 1500)
     assert verdict(report) == ("blocked", "table_lock")
     holder = report["causes"][0]["wait"]["holders"][0]
     assert (holder["thread"], holder["function"]) == ("flusher", "rehash")
@@ -144,7 +146,7 @@ def test_a_busy_sibling_is_told_from_other_busy_cpus(guest):
 
 @COUNTED
 def test_the_same_cycles_in_more_time_are_a_lower_frequency(guest):
-    report = undisturbed(guest, "clock", 200)
+    report = json.loads(undisturbed(guest, "clock"))
     assert verdict(report) == ("frequency", None) and report["constant_cycles"]
     assert "0.4 GHz, against 2.0 GHz" in report["summary"]
 
@@ -162,7 +164,7 @@ def test_a_long_interrupt_on_the_idle_cpu_is_no_slow_wake_up(guest):
 
 @COUNTED
 def test_text_has_the_verdict_three_histograms_and_the_worst_calls(guest):
-    text = guest.check(f"tmactl latency serve --top 3 -- {REQUESTS} work 200")
+    text = undisturbed(guest, "work", options="--top 3")
     assert "because they do more work: 5.2 M instructions, against a median call's 200 k" in (
         " ".join(text.split()))
     assert re.search(r"^ 200 us \|#{9} 1\d\d +400 k \|#{9} 1\d\d +200 k \|#{9} 190$", text, re.M)

@@ -144,12 +144,15 @@ static void rehash_all(void)
 
 static void start_backup(void)
 {
-	if (fork())
+	pid_t backup = fork();
+
+	if (backup) {
+		if (sched_setscheduler(backup, SCHED_FIFO, &(struct sched_param){ 2 }))
+			err(1, "SCHED_FIFO");
 		return;
+	}
 	prctl(PR_SET_NAME, "backup");
 	close(wake[1]);
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
-		err(1, "SCHED_FIFO");
 	while (await_call())
 		rehash();
 	_exit(0);
