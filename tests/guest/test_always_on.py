@@ -34,7 +34,7 @@ INVESTIGATORS = {
 
 
 def shell(guest, script):
-    """One command, since counted time can leap between two. $REC is a recorder's pid.
+    """$REC is a recorder's pid.
 
     It begins early in a second: one that began between `start` and `record` would have no keys.
     """

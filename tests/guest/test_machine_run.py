@@ -2,6 +2,7 @@
 """tests/machine/run keeps its contract, and the guest does what a server can."""
 
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,17 @@ def test_any_message_about_the_module_is_noticed(guest, level, line, noticed):
     guest.check(f"echo '<{level}>{line}' >/dev/kmsg")
     guest.reset()
     assert (line in guest.trouble()) == noticed
+
+
+@pytest.mark.machine(counted_time=True)
+def test_counted_time_stands_still_while_the_host_does_something_else(guest):
+    def uptime():
+        return float(guest.check("cat /proc/uptime").split()[0])
+
+    before = uptime()
+    time.sleep(1)
+    guest.check("sleep 2")
+    assert uptime() - before == pytest.approx(2, abs=0.5)
 
 
 def test_the_watchdog_runs_and_the_kernels_log_is_whole(guest):

@@ -13,7 +13,6 @@ REPORT = "tmactl report --for 0.1s --slice 4ms"
 
 
 def beside(guest, pattern, command):
-    """One command, since counted time can leap between two."""
     return guest.check(f"patterns {pattern} >/dev/null & sleep 0.01; {command}; kill $!")
 
 

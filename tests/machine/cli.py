@@ -84,6 +84,7 @@ def relay(link: Link, process: Process) -> int:
     if not reading:
         link.feed(process, b"")
     while process.status is None:
+        link.let_run()
         sources = [link.connection.fileno(), *[0] * (reading and not process.feeding)]
         if 0 in select.select(sources, [], [])[0]:
             data = os.read(0, LARGEST_INPUT)

@@ -189,6 +189,10 @@ class Guest:
         """Repeats a shell command until it succeeds."""
         self.check(f"until {{ {condition}\n}} >/dev/null 2>&1; do sleep 0.1; done", timeout=timeout)
 
+    def idle(self, seconds: float) -> None:
+        """Lets the machine run for so much of the host's time, as time.sleep() would not."""
+        self.server.link.wait(lambda: False, seconds)
+
     def load(self, rates: Rates, cpus: Iterable[int], seconds: float = 3600) -> Load:
         """Starts pmu-load on each CPU, and returns once all are counting."""
         file = self.write(f"load{next(self._files)}", format_rates(rates))

@@ -14,6 +14,7 @@ enum hypercall {
 	HYPERCALL_STATS,    /* out: JSON; returns the size that it needs */
 	HYPERCALL_TRUTH,    /* likewise */
 	HYPERCALL_RESET_STATS,
+	HYPERCALL_AWAIT_HOST, /* after each of the agent's messages; may stop the machine */
 };
 
 /*

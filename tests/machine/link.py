@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The host's end of the protocol in guest/agent.h: jobs in the guest, with their files."""
 
+import contextlib
 import dataclasses
 import itertools
 import os
@@ -31,10 +32,16 @@ class Process:
 
 
 class Link:
-    """Single-threaded: messages are only read while somebody waits."""
+    """Single-threaded: messages are only read while somebody waits.
 
-    def __init__(self, connection: socket.socket) -> None:
+    A machine that takes turns stands still after each of its messages, until `turns` has a byte.
+    """
+
+    def __init__(self, connection: socket.socket, turns: socket.socket, takes_turns: bool) -> None:
         self.connection = connection
+        self._turns = turns
+        self._takes_turns = takes_turns
+        self._owed = 0
         self.ready = False
         self._received = bytearray()
         self._processes: dict[int, Process] = {}
@@ -59,10 +66,24 @@ class Link:
     def signal(self, process: Process, number: int) -> None:
         self._send(process, SIGNAL, NUMBER.pack(number))
 
+    def let_run(self) -> None:
+        """Comes before any waiting for the connection."""
+        owed, self._owed = self._owed, 0
+        if self._takes_turns and owed:
+            # If the machine has stopped, the connection tells.
+            with contextlib.suppress(ConnectionError):
+                self._turns.sendall(bytes(owed))
+
+    def close(self) -> None:
+        self.connection.close()
+        self._turns.close()
+
     def wait(self, condition: Callable[[], object], timeout: float) -> bool:
         deadline = time.monotonic() + timeout
         while not condition():
             left = max(deadline - time.monotonic(), 0)
+            if left:
+                self.let_run()
             if not select.select([self.connection], [], [], left)[0]:
                 return False
             self.receive()
@@ -85,6 +106,7 @@ class Link:
                 break
             self._dispatch(job, kind, bytes(self._received[HEADER.size:end]))
             del self._received[:end]
+            self._owed += 1
 
     def _dispatch(self, job: int, kind: int, data: bytes) -> None:
         process = self._processes.get(job)

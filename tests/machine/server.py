@@ -59,12 +59,15 @@ class Server:
         self._console.write_text("")
         self._checked = 0
         ours, theirs = socket.socketpair()
-        self.link = Link(ours)
-        with theirs, open(self._directory / "qemu.log", "w") as log:
+        our_turns, their_turns = socket.socketpair()
+        self.link = Link(ours, our_turns, self.spec.takes_turns())
+        with theirs, their_turns, open(self._directory / "qemu.log", "w") as log:
             self._qemu = subprocess.Popen(
-                self._command(image, theirs.fileno()), pass_fds=[theirs.fileno()],
+                self._command(image, theirs.fileno()),
+                pass_fds=[theirs.fileno(), their_turns.fileno()],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True,
                 env={"PATH": SYSTEM_PATH, "MACHINE_MODEL": str(image.programs / "model.so"),
+                     "MACHINE_TURNS": str(their_turns.fileno()) if self.spec.takes_turns() else "",
                      **self.spec.model_environment()})
         with contextlib.suppress(MachineStopped):
             self.link.wait(lambda: self.link.ready, BOOT_TIMEOUT)
@@ -110,4 +113,4 @@ class Server:
         if self._qemu:
             self._qemu.kill()
             self._qemu.wait()
-            self.link.connection.close()
+            self.link.close()

@@ -128,6 +128,10 @@ class Spec:
             raise bad
         return sockets, dies, cores, threads
 
+    def takes_turns(self) -> bool:
+        """With the host. Not under a debug kernel, whose tests want the host's timing."""
+        return self.counted_time and "/" not in self.kernel
+
     def qemu_arguments(self) -> list[str]:
         sockets, cores, threads = self.topology()
         model, title = CPUS[self.cpu]

@@ -43,6 +43,7 @@ class Driver:
     def __init__(self, guest: Guest, prefix: str = "") -> None:
         # A copy, since other users may not be able to reach the checkout.
         guest.check("test -e /run/test/driver || cp build/collect-driver /run/test/driver")
+        self._guest = guest
         self.job = guest.start(f"cd /run/test; exec taskset -c 0 {prefix} ./driver")
 
     def ask(self, line: str) -> Json:
@@ -59,7 +60,7 @@ class Driver:
         deadline = time.monotonic() + TIMEOUT
         while not condition(counts := self.call(line)):
             assert time.monotonic() < deadline, counts
-            time.sleep(0.2)
+            self._guest.idle(0.2)
         return counts
 
     def rates(self, line: str, cpu: int, wanted: dict[Code, float]) -> dict[Code, float]:

@@ -32,7 +32,7 @@ class Terminal:
             if all(re.search(pattern, screen, re.MULTILINE) for pattern in patterns):
                 return screen
             assert ENDED not in screen and time.monotonic() < deadline, f"{patterns}:\n{screen}"
-            time.sleep(0.2)
+            self._run(["sleep", "0.2"])
 
     def close(self) -> None:
         self.tmux("kill-server")

@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../hypercall.h"
 #include "agent.h"
 
 #define MAX_JOBS 256
@@ -67,6 +68,7 @@ static void send_message(uint32_t job, enum message type, const void *data, size
 	message.header = (struct header){ job, type, size };
 	memcpy(message.data, data, size);
 	transfer(true, &message, sizeof(message.header) + size);
+	hypercall(HYPERCALL_AWAIT_HOST, NULL, 0);
 }
 
 static void close_file(struct job *job, int which)

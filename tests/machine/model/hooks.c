@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The model's front door: sets the machine up, and routes each of QEMU's hooks. */
+#include <errno.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,6 +31,15 @@ static struct cpu *attach(struct vcpu *vcpu, unsigned int index, const struct re
 	return &machine.cpus[index];
 }
 
+/* On counted time one thread runs all CPUs and the clock, so everything stands still meanwhile. */
+static void await_host(void)
+{
+	char turn;
+
+	if (machine.turns && TEMP_FAILURE_RETRY(read(machine.turns, &turn, 1)) < 0)
+		perror("waiting for the host");
+}
+
 static u32 serve(struct cpu *cpu, enum hypercall call, u64 buffer, u64 size)
 {
 	switch (call) {
@@ -40,6 +50,9 @@ static u32 serve(struct cpu *cpu, enum hypercall call, u64 buffer, u64 size)
 		return stats_report(cpu, call == HYPERCALL_TRUTH, buffer, size);
 	case HYPERCALL_RESET_STATS:
 		stats_reset();
+		break;
+	case HYPERCALL_AWAIT_HOST:
+		await_host();
 		break;
 	}
 	return 0;
@@ -310,6 +323,7 @@ machine_model(const struct emulator *emulator, const struct topology *topology)
 		fprintf(stderr, "the model needs a known CPU, with at most two threads a core\n");
 		exit(1);
 	}
+	machine.turns = (int)strtol(setting("MACHINE_TURNS"), NULL, 10);
 	choose_pmu();
 	create_cpus(topology);
 	if (machine.coherence)

@@ -95,6 +95,7 @@ extern struct machine {
 	unsigned int fixed;
 	unsigned int metrics; /* fields in PERF_METRICS; 0 if it is missing or hidden */
 	unsigned int counter_bits;
+	int turns; /* a socket, on which a byte from the host lets the machine go on; or 0 */
 	unsigned int nr_cpus;
 	struct cpu *cpus;
 	struct core *cores;
