@@ -153,7 +153,7 @@ def test_the_code_is_restored_however_the_tool_ends(guest, number):
     tool = guest.start(f"exec {LATENCY} serve --for 1h -p {job.pid}")
     guest.wait_until(f'[ "$({code})" != "{before.strip()}" ]')
     result = tool.stop(number)
-    assert guest.check(code) == before and job.running
+    assert guest.check(code) == before and job.running()
     assert number == signal.SIGKILL or json.loads(result.stdout)["function"] == "serve"
 
 
