@@ -3,7 +3,6 @@ import collections
 import errno
 import random
 import signal
-import time
 
 import pytest
 
@@ -58,7 +57,7 @@ def test_commands_from_several_processes_with_kills_and_hotplug(guest):
             jobs.append(guest.start(f"exec build/relay <{rng.choice(scripts)}"))
         victim = jobs.pop(rng.randrange(len(jobs)))
         victim.wait_for("\n")
-        time.sleep(rng.uniform(0, amount(1, 3)))
+        guest.idle(rng.uniform(0, amount(1, 3)))
         lines = victim.stop().stdout.splitlines()
         answers.update(int(line.split()[0]) for line in lines)
         rounds += len(lines) // steps

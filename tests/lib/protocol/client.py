@@ -23,14 +23,6 @@ class Refusal(Exception):
         self.sentence = sentence
 
 
-def eventually(get: Callable[[], T], good: Callable[[T], object] = bool) -> T:
-    deadline = time.monotonic() + TIMEOUT
-    while not good(value := get()):
-        assert time.monotonic() < deadline, f"gave up waiting, at {value}"
-        time.sleep(0.1)
-    return value
-
-
 def replies(data: bytes) -> list[bytes]:
     """The attributes of each message before the last, which is the ack or the end of a dump."""
     found: list[bytes] = []
@@ -51,6 +43,7 @@ def replies(data: bytes) -> list[bytes]:
 
 class Client:
     def __init__(self, guest: Guest, wrapper: Sequence[str] = (), family: int = 0) -> None:
+        self._guest = guest
         self.job = guest.start([*wrapper, "build/relay"])
         self.family = family
         if not family:
@@ -60,6 +53,13 @@ class Client:
         ask = wire.message(CONTROLLER, GET_FAMILY, wire.attr(FAMILY_NAME, b"tma\0"), wire.ACK)
         [reply] = replies(bytes.fromhex(self.tell(f"x {ask.hex()}")))
         self.family = wire.number(dict(wire.attrs(reply))[FAMILY_ID])
+
+    def eventually(self, get: Callable[[], T], good: Callable[[T], object] = bool) -> T:
+        deadline = time.monotonic() + TIMEOUT
+        while not good(value := get()):
+            assert time.monotonic() < deadline, f"gave up waiting, at {value}"
+            self._guest.idle(0.1)
+        return value
 
     def tell(self, line: str) -> str:
         self.job.send(line + "\n")
@@ -104,7 +104,7 @@ class Client:
         def get() -> Sums:
             return self.sums(wire.mask(A.CPUS, [cpu]), *parts)[0]
         enough = get().slices + slices
-        eventually(lambda: get().slices >= enough)
+        self.eventually(lambda: get().slices >= enough)
         return get()
 
     def probe(self, cpus: Iterable[int], events: Iterable[Event]) -> list[int]:
