@@ -187,7 +187,7 @@ def test_a_recording_has_traffic_only_for_the_seconds_in_which_it_was_read(guest
     report = guest.json("tmactl report /run/test/history --format json")
     assert_is_the_load(report["memory_bandwidth"])
     # The module's history has the time before the recorder, and that in which it stood still.
-    assert report["seconds"] >= 10 and not report["window"]["gaps"]
+    assert report["window"]["seconds"] >= 10 and not report["window"]["gaps"]
     assert 3 < report["memory_bandwidth"][0]["seconds"] < 6.5
     assert "of the time)" in unwrapped(guest.check("tmactl report /run/test/history"))
 

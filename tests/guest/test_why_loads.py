@@ -20,8 +20,8 @@ WHY = "tmactl why --format json"
 CGROUP = "/sys/fs/cgroup/pod"
 
 
-def investigate(guest, load, options="--format json", seconds=0.3):
-    """The first run brings tmactl's files in from the host."""
+def investigate(guest, load, options="--format json", seconds=0.6):
+    """The first run brings tmactl's files in from the host. In less time, a set may get no turn."""
     return guest.check("tmactl why --for 1ms >/dev/null; "
                        f"nice -n 19 build/examples/{load} {seconds + 0.4} 2>&1 | "
                        f"{{ read running; tmactl why --for {seconds} {options}; }}")
