@@ -114,10 +114,11 @@ def test_an_rwlock_is_one_lock_with_its_writer_or_reader(guest, mode, waiter, ho
 
 @EACH_KERNEL
 def test_mmap_lock_has_its_name_and_its_holder(guest):
-    wait = watch(guest, "mmap")["waits"][0]
+    """Only some of the waiters' stacks have their user part."""
+    wait = watch(guest, "mmap", seconds=1)["waits"][0]
     assert (wait["kind"], wait["name"]) == ("rwsem", "mmap_lock")
     waiter, holder = wait["waiters"][0], wait["holders"][0]
-    assert (waiter["thread"], waiter["user_function"]) == ("worker", "map_little")
+    assert (waiter["thread"], waiter["user_function"]) == ("worker", "map_little"), wait["waiters"]
     assert "map" in waiter["function"] and "rwsem" not in waiter["function"]
     assert (holder["thread"], holder["user_function"]) == ("protector", "protect_much")
     assert holder["share"] > 40

@@ -27,13 +27,12 @@ def test_a_convoy_on_an_otherwise_idle_machine_is_the_answer(guest):
 
 
 @COUNTERS
-@pytest.mark.parametrize("mode, seconds, counted", [("missing", 0.6, "skipped"),
-                                                    ("missing-beside", 1.2, "done")])
-def test_a_running_holder_gets_its_own_top_down(guest, mode, seconds, counted):
-    """The thread beside it only computes, and would dilute the process's counts. The two
-    threads' shares of the running time take longer to settle than one thread's."""
+@pytest.mark.parametrize("mode, counted", [("missing", "skipped"), ("missing-beside", "done")])
+def test_a_running_holder_gets_its_own_top_down(guest, mode, counted):
+    """The thread beside it only computes, and would dilute the process's counts. The holder's share
+    of the running time comes from snapshots, of which half the time would give only ten."""
     job = start(guest, mode)
-    why = guest.json(f"{WHY} --for {seconds} -p {job.pid}")
+    why = guest.json(f"{WHY} --for 1.2 -p {job.pid}")
     assert why["verdict"]["kind"] == "lock"
     assert why["steps"]["holder"]["state"] == counted, why["waits"][why["verdict"]["wait"]]
     assert re.search(r"flusher holds it in reindex .*which is memory bound",
