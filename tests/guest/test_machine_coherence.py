@@ -239,7 +239,8 @@ def test_a_stalled_load_gets_its_share_of_the_samples_of_cycles(guest):
 
 @COUNTED_SPR
 def test_samples_of_store_stalls_add_up_to_their_count(guest):
-    running = start(guest, "share", [0, 1])
+    """They are of two runs, which must be long beside a tick of the scheduler."""
+    running = start(guest, "share", [0, 1], moments=8)
     [stalls] = count(guest, ["r20040a6"], *running, "u")
     ips = numbers(record(guest, "r20040a6:u", running, "ip", "-c 100003"))
     assert share(ips, symbol(guest, "share_line")) > 0.9

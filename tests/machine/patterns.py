@@ -14,13 +14,13 @@ def rest(guest: Guest) -> None:
         guest.check("sleep 0.5")
 
 
-def start(guest: Guest, pattern: str, cpus: Sequence[int]) -> tuple[str, str]:
+def start(guest: Guest, pattern: str, cpus: Sequence[int], moments: int = 1) -> tuple[str, str]:
     """Returns perf's target, and the command that lets the pattern run for a moment."""
     rest(guest)
     job = guest.start(["patterns", pattern, *map(str, cpus)])
     job.wait_for("ready\n" * len(cpus))
     job.kill(signal.SIGSTOP)
-    seconds = 0.01 if guest.spec.counted_time else 0.5
+    seconds = moments * (0.01 if guest.spec.counted_time else 0.5)
     return f"-p {job.pid}", f"kill -CONT {job.pid}; sleep {seconds}; kill -STOP {job.pid}"
 
 
