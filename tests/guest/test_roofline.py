@@ -31,7 +31,6 @@ def test_the_controllers_add_the_write_backs_that_the_cores_miss(guest):
 
 
 @pytest.mark.machine(cpu="clx", uncore=True)
-@pytest.mark.tolerance
 def test_the_ceiling_of_a_whole_socket_is_kept_for_why(guest):
     guest.discard()
     ceilings = guest.json("tmactl roofline --format json")["ceilings"]
