@@ -22,6 +22,13 @@ def runs(path, *each, parts=(), **members):
     return save(path, recording)
 
 
+def printed(path, lines):
+    """As perf stat prints percentages."""
+    path.write_text(" Performance counter stats for 'db':\n\n" + "".join(
+        f"        #  {line}\n" for line in lines))
+    return path
+
+
 @pytest.fixture
 def pair(tmp_path):
     """Twice as fast, for the same instructions; yet the front end's share has trebled."""
@@ -77,10 +84,9 @@ def test_a_change_within_the_scatter_of_the_runs_is_noise(tmp_path):
 
 def test_a_side_without_an_interval_does_not_hide_the_error_of_the_other(tmp_path):
     before = runs(tmp_path / "a.tma", *[(1, SLOW)] * 3)
-    (tmp_path / "b").write_text(" Performance counter stats for 'db':\n\n" + "".join(
-        f"        #  {share} % {name}\n"
-        for name, share in zip(tma.LEVEL_1, [10.2, 5.0, 69.8, 15.0])))
-    front = as_json("diff", before, tmp_path / "b")["rows"][0]["metrics"]["tma_frontend_bound"]
+    after = printed(tmp_path / "b", [f"{share} % {name}" for name, share
+                                     in zip(tma.LEVEL_1, [10.2, 5.0, 69.8, 15.0])])
+    front = as_json("diff", before, after)["rows"][0]["metrics"]["tma_frontend_bound"]
     # The runs agree exactly, but PERF_METRICS has only eight bits for a share.
     assert front["noise"] >= 100 / 256
     assert (front["change"], front["significant"]) == (approx(0.2, abs=0.01), False)
@@ -161,8 +167,7 @@ def test_a_bottleneck_has_not_moved_if_one_side_was_only_measured_deeper(tmp_pat
     level_1 = ("70.0 % tma_backend_bound\n10.0 % tma_frontend_bound\n15.0 % tma_retiring\n"
                "5.0 % tma_bad_speculation\n")
     for name, more in ("a", below), ("b", "60.0 % tma_memory_bound\n"):
-        (tmp_path / name).write_text(" Performance counter stats for 'db':\n\n" + "".join(
-            f"        #  {line}\n" for line in (level_1 + more).splitlines()))
+        printed(tmp_path / name, (level_1 + more).splitlines())
     assert as_json("diff", tmp_path / "a", tmp_path / "b")["rows"][0]["bottleneck"] == {
         "before": "tma_backend_bound", "after": "tma_memory_bound", "moved": moved}
 

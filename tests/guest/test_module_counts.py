@@ -42,7 +42,7 @@ def test_products_are_those_of_the_columns_and_pass_64_bits(guest):
     client.call(Cmd.START, plan([1], lanes=[sample.BRANCHES] * 2, slice_us=0,
                                 sets=[[sample.BRANCHES, sample.MISSES]]))
     begun = client.now()
-    client.eventually(client.now, lambda now: now > begun + SECOND)
+    guest.eventually(client.now, lambda now: now > begun + SECOND)
     [one] = client.sums()[0].sets.values()
 
     cycles, branches, misses = one.columns
@@ -106,7 +106,7 @@ def test_an_idle_cpu_has_time_but_few_swaps(guest):
     client.call(Cmd.START, plan([1], slice_us=24000,
                                 always=[wire.Event(0x3c, flags=wire.USER_ONLY)]))
     begun = client.now()
-    client.eventually(client.now, lambda now: now > begun + 2 * SECOND)
+    guest.eventually(client.now, lambda now: now > begun + 2 * SECOND)
     [sums] = client.sums()
     [window] = client.sums(wire.u64(A.FROM, begun), wire.u64(A.TO, begun + SECOND))
 
@@ -210,7 +210,7 @@ def test_counters_lost_to_a_neighbour_are_claimed_again(guest, client):
     assert client.cpus()[1][A.CPU_STATE] == wire.WAITING
 
     neighbour.stop()
-    client.eventually(lambda: client.cpus()[1][A.CPU_STATE] == wire.COUNTING)
+    guest.eventually(lambda: client.cpus()[1][A.CPU_STATE] == wire.COUNTING)
     assert wrong_rates(client.sums_after(60, 1)) == []
 
 

@@ -33,7 +33,7 @@ def counter_of(registers, event):
 
 def assert_one_slice_lost(client, repairs):
     """The repair ends the slice that has just begun, and that one may be lost too."""
-    client.eventually(lambda: client.cpus()[1][A.REPAIRS] == repairs)
+    client.guest.eventually(lambda: client.cpus()[1][A.REPAIRS] == repairs)
     since = wire.u64(A.FROM, client.now())
     sums = client.sums_after(3, 1)
     assert repairs <= sums.dropped <= 2 * repairs
@@ -63,7 +63,7 @@ def test_a_zeroed_counter_reaches_no_key(guest, registers):
                                 more=wire.u32(PlanA.BY, wire.BY_PROCESS)))
     guest.start("exec taskset -c 1 sh -c 'while :; do sleep 0.02; done'")
     registers[FIXED_COUNTER] = 0
-    client.eventually(lambda: client.cpus()[1][A.REPAIRS])
+    guest.eventually(lambda: client.cpus()[1][A.REPAIRS])
     client.call(Cmd.STOP)
 
     [sums] = client.sums()
@@ -77,8 +77,8 @@ def test_a_cpu_without_a_timer_withholds_a_slice_in_which_its_counters_stopped(g
         registers[control] = 0
         [sums] = client.sums()
         assert (sums.dropped, sums.held_ns, sums.always) == (1, 0, [0, 0, 0])
-        client.eventually(lambda: client.cpus()[1][A.REPAIRS])
-        client.eventually(client.sums, lambda got: got[0].always[1] > 10**8)
+        guest.eventually(lambda: client.cpus()[1][A.REPAIRS])
+        guest.eventually(client.sums, lambda got: got[0].always[1] > 10**8)
         client.call(Cmd.STOP)
 
 

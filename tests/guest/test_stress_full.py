@@ -83,7 +83,7 @@ def test_a_nohz_full_cpu_counts_without_a_timer(guest):
     for slice_us in 0, 8000:
         client.call(Cmd.START, plan([1], sets=sample.SETS[:1], slice_us=slice_us))
         begun = client.now()
-        client.eventually(client.now, lambda now: now > begun + 2 * 10**9)
+        guest.eventually(client.now, lambda now: now > begun + 2 * 10**9)
         client.call(Cmd.STOP)
         [sums] = client.sums()
         assert wrong_rates(sums) == [] and sums.held_ns > 2 * 10**9
@@ -96,6 +96,6 @@ def test_counters_wrap(guest):
     client = Client(guest, ON_CPU_0)
     client.call(Cmd.START, plan([1], always=[sample.CYCLES], lanes=[sample.BRANCHES],
                                 sets=[[sample.BRANCHES], [sample.MISSES]]))
-    [sums] = client.eventually(client.sums, lambda got: got[0].always[0] > 4 * 2**32)
+    [sums] = guest.eventually(client.sums, lambda got: got[0].always[0] > 4 * 2**32)
     assert [got.columns[1] / got.columns[0] for got in sums.sets.values()] == pytest.approx(
         [1.0, 0.5], rel=0.05)

@@ -6,6 +6,7 @@ import itertools
 import json
 import shlex
 import signal
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -192,6 +193,14 @@ class Guest:
     def idle(self, seconds: float) -> None:
         """Lets the machine run for so much of the host's time, as time.sleep() would not."""
         self.server.link.wait(lambda: False, seconds)
+
+    def eventually(self, get: Callable[[], T], good: Callable[[T], object] = bool,
+                   pause: float = 0.1) -> T:
+        deadline = time.monotonic() + TIMEOUT
+        while not good(value := get()):
+            assert time.monotonic() < deadline, f"gave up waiting, at {value}"
+            self.idle(pause)
+        return value
 
     def load(self, rates: Rates, cpus: Iterable[int], seconds: float = 3600) -> Load:
         """Starts pmu-load on each CPU, and returns once all are counting."""

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """A steady load whose rates are known, and the raw counts that the collectors get from it."""
 
+import functools
 import json
-import time
 from collections.abc import Callable
 from typing import Any
 
-from machine.harness import TIMEOUT, Guest
+from machine.harness import Guest
 
 Code = tuple[int, int]
 Json = Any
@@ -57,11 +57,7 @@ class Driver:
         return reply[0] if reply else None
 
     def until(self, line: str, condition: Callable[[Json], object]) -> Json:
-        deadline = time.monotonic() + TIMEOUT
-        while not condition(counts := self.call(line)):
-            assert time.monotonic() < deadline, counts
-            self._guest.idle(0.2)
-        return counts
+        return self._guest.eventually(functools.partial(self.call, line), condition, pause=0.2)
 
     def rates(self, line: str, cpu: int, wanted: dict[Code, float]) -> dict[Code, float]:
         """Of the CPU, or for -1 the process. Other programs that ran there count cycles too, so

@@ -1,16 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """A netlink socket in the guest, held by the relay and driven from the host."""
 import struct
-import time
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
 
-from machine.harness import TIMEOUT, Guest
+from machine.harness import Guest
 
 from . import wire
 from .wire import A, Cmd, CollectionA, Event, Plan, Sums
 
-T = TypeVar("T")
 CONTROLLER, GET_FAMILY, FAMILY_ID, FAMILY_NAME = 0x10, 3, 1, 2
 ON_CPU_0 = ["taskset", "-c", "0"]
 DUMPS = (Cmd.GET_COUNTS, Cmd.GET_CPUS)
@@ -43,7 +40,7 @@ def replies(data: bytes) -> list[bytes]:
 
 class Client:
     def __init__(self, guest: Guest, wrapper: Sequence[str] = (), family: int = 0) -> None:
-        self._guest = guest
+        self.guest = guest
         self.job = guest.start([*wrapper, "build/relay"])
         self.family = family
         if not family:
@@ -53,13 +50,6 @@ class Client:
         ask = wire.message(CONTROLLER, GET_FAMILY, wire.attr(FAMILY_NAME, b"tma\0"), wire.ACK)
         [reply] = replies(bytes.fromhex(self.tell(f"x {ask.hex()}")))
         self.family = wire.number(dict(wire.attrs(reply))[FAMILY_ID])
-
-    def eventually(self, get: Callable[[], T], good: Callable[[T], object] = bool) -> T:
-        deadline = time.monotonic() + TIMEOUT
-        while not good(value := get()):
-            assert time.monotonic() < deadline, f"gave up waiting, at {value}"
-            self._guest.idle(0.1)
-        return value
 
     def tell(self, line: str) -> str:
         self.job.send(line + "\n")
@@ -104,7 +94,7 @@ class Client:
         def get() -> Sums:
             return self.sums(wire.mask(A.CPUS, [cpu]), *parts)[0]
         enough = get().slices + slices
-        self.eventually(lambda: get().slices >= enough)
+        self.guest.eventually(lambda: get().slices >= enough)
         return get()
 
     def probe(self, cpus: Iterable[int], events: Iterable[Event]) -> list[int]:
