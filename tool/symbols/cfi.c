@@ -23,6 +23,18 @@ const struct cfi_rule cfi_frame_pointer = {
 	.ip = { sizeof(uint64_t), CFI_FP, true },
 };
 
+const struct cfi_rule cfi_stub = {
+#ifdef __aarch64__
+	.cfa = { 0, CFI_SP, false },
+	.ip = { 0, CFI_LR, false },
+#else
+	.cfa = { sizeof(uint64_t), CFI_SP, false },
+	.ip = { 0, CFI_SP, true },
+#endif
+	.fp = { 0, CFI_FP, false },
+	.stub = true,
+};
+
 static enum cfi_base base_of(int64_t number)
 {
 	return number == REGISTER_SP ? CFI_SP :
@@ -85,6 +97,7 @@ bool cfi_rule_at(Dwarf_CFI *cfi, uint64_t address, struct cfi_rule *rule)
 	return_address = dwarf_frame_info(frame, NULL, NULL, &rule->signal);
 	if (return_address < 0 || dwarf_frame_cfa(frame, &ops, &nr))
 		return false;
+	rule->stub = false;
 	rule->cfa = value_of(ops, nr);
 	rule->fp = saved_value(frame, REGISTER_FP);
 	rule->ip = saved_value(frame, return_address);

@@ -26,10 +26,13 @@ struct cfi_value {
 struct cfi_rule {
 	struct cfi_value cfa, fp, ip;
 	bool signal; /* the caller was interrupted: its ip is not a return address */
+	bool stub;   /* it only jumps on, and so is nobody's caller */
 };
 
 /* For a frame that keeps a frame pointer. It stands in where there is no rule. */
 extern const struct cfi_rule cfi_frame_pointer;
+/* For an entry of the PLT. Linkers give those no rule, or one that computes on the ip. */
+extern const struct cfi_rule cfi_stub;
 
 /* @cfi may be NULL. False if it has no rule for @address, or one that takes other registers. */
 bool cfi_rule_at(Dwarf_CFI *cfi, uint64_t address, struct cfi_rule *rule);

@@ -89,6 +89,20 @@ void object_hold(struct object *object, const struct object_origin *origin)
 	}
 }
 
+static void load_frames(struct object *object)
+{
+	static const char *const names[NR_PLT_SECTIONS] = { ".plt", ".plt.sec", ".plt.got" };
+	GElf_Shdr section;
+
+	object->cfi = dwarf_getcfi_elf(object->image.elf);
+	for (int i = 0; i < NR_PLT_SECTIONS; i++) {
+		if (image_section(&object->image, names[i], &section)) {
+			object->plt[i].start = section.sh_addr;
+			object->plt[i].size = section.sh_size;
+		}
+	}
+}
+
 void object_load_code(struct object *object)
 {
 	GElf_Ehdr header;
@@ -108,7 +122,15 @@ void object_load_code(struct object *object)
 	if (gelf_getehdr(object->image.elf, &header))
 		object->decoder = decoder_new(header.e_machine);
 	if (object->image.elf && object->kind != OBJECT_KERNEL)
-		object->cfi = dwarf_getcfi_elf(object->image.elf);
+		load_frames(object);
+}
+
+bool object_in_plt(const struct object *object, uint64_t address)
+{
+	for (int i = 0; i < NR_PLT_SECTIONS; i++)
+		if (address - object->plt[i].start < object->plt[i].size)
+			return true;
+	return false;
 }
 
 static void load_symbols(struct object *object)

@@ -16,6 +16,8 @@
 #include "symbols/symtab.h"
 #include "util/names.h"
 
+#define NR_PLT_SECTIONS 3
+
 struct object {
 	enum object_kind kind;
 	const char *path;
@@ -31,6 +33,9 @@ struct object {
 	struct image image;
 	struct decoder *decoder;
 	Dwarf_CFI *cfi;
+	struct {
+		uint64_t start, size;
+	} plt[NR_PLT_SECTIONS];
 	uint64_t code_slide;  /* what a recorded kernel's addresses are above those in the image */
 	bool is_other_kernel; /* than the running one */
 
@@ -51,6 +56,7 @@ struct object {
 void object_hold(struct object *object, const struct object_origin *origin);
 /* Only its instructions, which is quick enough to do while sampling. */
 void object_load_code(struct object *object);
+bool object_in_plt(const struct object *object, uint64_t address);
 void object_load(struct object *object);
 /* NULL without debug information. */
 Dwarf *object_dwarf(struct object *object);

@@ -228,18 +228,27 @@ bool symbols_instruction(struct symbols *symbols, uint64_t spot, struct instruct
 	return decode(object->decoder, bytes, size, address, instruction);
 }
 
-struct cfi_rule symbols_cfi(struct symbols *symbols, uint64_t spot)
+static struct cfi_rule find_rule(struct symbols *symbols, uint64_t spot)
 {
-	struct known_rule *known = hashmap_find(&symbols->rules, &spot);
 	struct object *object;
 	struct cfi_rule rule;
 	uint64_t address;
 
+	if (!locate_code(symbols, spot, &object, &address))
+		return cfi_frame_pointer;
+	if (object_in_plt(object, address))
+		return cfi_stub;
+	return cfi_rule_at(object->cfi, address, &rule) ? rule : cfi_frame_pointer;
+}
+
+struct cfi_rule symbols_cfi(struct symbols *symbols, uint64_t spot)
+{
+	struct known_rule *known = hashmap_find(&symbols->rules, &spot);
+	struct cfi_rule rule;
+
 	if (known)
 		return known->rule;
-	if (!locate_code(symbols, spot, &object, &address) ||
-	    !cfi_rule_at(object->cfi, address, &rule))
-		rule = cfi_frame_pointer;
+	rule = find_rule(symbols, spot);
 	known = hashmap_get(&symbols->rules, &spot);
 	if (known)
 		known->rule = rule;

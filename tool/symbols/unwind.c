@@ -10,6 +10,8 @@
 /* Arm signs return addresses in the bits above these. */
 #define ADDRESS_BITS ((1ULL << 48) - 1)
 #define LARGEST_FRAME (1 << 20)
+/* A call this near a sample counts as its own function's: symbols are not read while sampling. */
+#define SKID_BYTES 128
 
 struct walk {
 	struct spaces *spaces;
@@ -93,17 +95,23 @@ static bool step(const struct walk *walk, struct registers *registers)
 	return true;
 }
 
-static void walk_copy(struct walk *walk, uint64_t ip)
+static struct registers registers_at(const struct user_stack *stack, uint64_t ip)
 {
-	const struct user_stack *stack = walk->stack;
-	struct registers registers = {
+	return (struct registers){
 		ip, { [CFI_SP] = stack->sp, [CFI_FP] = stack->fp, [CFI_LR] = stack->lr }
 	};
+}
 
-	while (step(walk, &registers) && add_caller(walk, registers.ip)) {
-		walk->on_chain = walk->chain < walk->chain_end && *walk->chain == registers.ip;
-		walk->chain += walk->on_chain;
-	}
+static void pass_chain(struct walk *walk, uint64_t caller)
+{
+	walk->on_chain = walk->chain < walk->chain_end && *walk->chain == caller;
+	walk->chain += walk->on_chain;
+}
+
+static void walk_copy(struct walk *walk, struct registers registers)
+{
+	while (step(walk, &registers) && add_caller(walk, registers.ip))
+		pass_chain(walk, registers.ip);
 }
 
 static bool in_one_object(const struct walk *walk, uint64_t a, uint64_t b)
@@ -112,25 +120,48 @@ static bool in_one_object(const struct walk *walk, uint64_t a, uint64_t b)
 	       spot_object(spaces_code(walk->spaces, walk->pid, b));
 }
 
+static bool is_stub(const struct walk *walk, uint64_t ip)
+{
+	return spaces_cfi(walk->spaces, walk->pid, ip).stub;
+}
+
+/* Steps out of a call to another object that began after the sample at @ip. */
+static void leave_later_call(struct walk *walk, uint64_t ip, struct registers *registers)
+{
+	bool stub = is_stub(walk, registers->ip);
+	struct registers caller = *registers;
+
+	if ((!stub && in_one_object(walk, ip, registers->ip)) || !step(walk, &caller))
+		return;
+	if (stub || caller.ip - (ip - SKID_BYTES) <= 2 * SKID_BYTES) {
+		*registers = caller;
+		pass_chain(walk, caller.ip);
+	}
+}
+
 /*
  * For a precise sample, most kernels give the instruction's address but the stack pointer of the
- * interrupt, which came a little later: perhaps after a library's function had returned.
+ * interrupt, which came a little later: perhaps after a library's function had returned, or had
+ * been called.
  */
 static void walk_user(struct walk *walk, const struct sample *sample)
 {
 	const struct user_stack *stack = walk->stack;
-	int before;
 
 	if (stack->interrupted && stack->interrupted != stack->ip) {
-		before = walk->nr;
-		if (!is_kernel_address(sample->ip) &&
-		    !in_one_object(walk, stack->ip, stack->interrupted))
-			add_caller(walk, stack->interrupted);
-		walk_copy(walk, stack->interrupted);
+		struct registers registers = registers_at(stack, stack->interrupted);
+		int before = walk->nr;
+
+		if (!is_kernel_address(sample->ip) && !is_stub(walk, stack->ip)) {
+			leave_later_call(walk, stack->ip, &registers);
+			if (!in_one_object(walk, stack->ip, registers.ip))
+				add_caller(walk, registers.ip);
+		}
+		walk_copy(walk, registers);
 		if (walk->nr > before)
 			return;
 	}
-	walk_copy(walk, stack->ip);
+	walk_copy(walk, registers_at(stack, stack->ip));
 }
 
 int unwind_callers(struct spaces *spaces, const struct record *record, uint64_t *spots, int most)
