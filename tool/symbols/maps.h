@@ -10,6 +10,7 @@
 struct mapping {
 	struct map map;		   /* owns its path */
 	unsigned int object, name; /* their numbers, once they have been asked for */
+	uint64_t origin;	   /* with @object: the address of its offset 0 */
 };
 
 /* Starts zeroed. */

@@ -251,14 +251,16 @@ static uint64_t spot_in(struct spaces *spaces, const struct process *process,
 			struct mapping *mapping, uint64_t address)
 {
 	const struct map *map = &mapping->map;
-	enum object_kind kind = kind_of_code(map);
 
-	if (!mapping->object)
+	if (!mapping->object) {
+		enum object_kind kind = kind_of_code(map);
+
 		mapping->object = object_of(spaces, process, map, kind);
-	if (kind == OBJECT_JIT)
-		return spot_of(mapping->object, address);
-	return spot_of(mapping->object,
-		       address - map->start + (kind == OBJECT_FILE ? map->offset : 0));
+		mapping->origin = kind == OBJECT_JIT  ? 0 :
+				  kind == OBJECT_FILE ? map->start - map->offset :
+							map->start;
+	}
+	return spot_of(mapping->object, address - mapping->origin);
 }
 
 const struct map *spaces_map(struct spaces *spaces, pid_t pid, uint64_t address)
