@@ -100,6 +100,12 @@ def test_watchpoints_name_each_writer_within_their_limit(guest):
     assert 0 < report["watchpoints"]["traps"] <= report["watchpoints"]["limit"] <= 5 * 16 * 2 * 32
 
 
+@ZEN4
+def test_one_watch_is_enough_though_the_tool_keeps_the_writers_cpu_busy(guest):
+    report = report_of(guest, f"taskset -c 0 {LINES} --format json -- {SHARING} reader $FOR")
+    assert report["watchpoints"] == {"traps": 32, "limit": 16 * 2 * 32}
+
+
 @SPR
 def test_without_watchpoints_nothing_traps(guest):
     report = guest.json(f"{LINES} --no-watchpoints --format json -- {SHARING} reader {SECONDS}")

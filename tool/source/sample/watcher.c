@@ -16,6 +16,7 @@
 #define MOST_HITS 32
 #define CPU_ENTRY_AREA 0xfffffe0000000000ULL
 #define SETTLE_NS (2 * NS_PER_MS)
+#define LONGEST_DELAY_NS (100 * NS_PER_MS) /* of a round's end */
 
 int watcher_limit(int nr_cpus)
 {
@@ -58,6 +59,11 @@ static int open_slot(struct watcher *watcher, struct evsel *slot, int word)
 	return code;
 }
 
+static uint64_t round_ns(const struct watcher *watcher)
+{
+	return watcher->word_ns * watcher->nr_slots;
+}
+
 static void arm(struct watcher *watcher, struct evsel *slot)
 {
 	int limit = watcher_limit((int)slot->nr_fds);
@@ -85,7 +91,9 @@ static bool start_round(struct watcher *watcher)
 	}
 	for (int i = 0; i < watcher->nr_slots; i++)
 		arm(watcher, &watcher->slots[i]);
-	watcher->due = clock_now() + watcher->word_ns * watcher->nr_slots;
+	watcher->armed_at = clock_now();
+	watcher->own_time = clock_thread();
+	watcher->due = watcher->armed_at + round_ns(watcher);
 	watcher->armed = true;
 	return true;
 }
@@ -125,11 +133,25 @@ void watcher_stop(struct watcher *watcher)
 		evsel_close(&watcher->slots[--watcher->nr_slots]);
 }
 
+/* A writer on this thread's CPU cannot write while it runs, so it must sleep for half a round. */
+static uint64_t sleep_owed(const struct watcher *watcher)
+{
+	uint64_t enough = clock_thread() - watcher->own_time + round_ns(watcher) / 2;
+
+	return clock_until(watcher->armed_at + MIN(enough, round_ns(watcher) + LONGEST_DELAY_NS));
+}
+
 bool watcher_step(struct watcher *watcher)
 {
 	if (clock_now() < watcher->due)
 		return true;
 	if (watcher->armed) {
+		uint64_t owed = sleep_owed(watcher);
+
+		if (owed) {
+			watcher->due = clock_now() + owed;
+			return true;
+		}
 		for (int i = 0; i < watcher->nr_slots; i++)
 			evsel_enable(&watcher->slots[i], false);
 		watcher->armed = false;
@@ -147,7 +169,7 @@ bool watcher_step(struct watcher *watcher)
 static uint64_t weigh_hit(const struct watcher *watcher, const struct evsel *slot,
 			  struct evsel_fd *entry, uint64_t time)
 {
-	uint64_t round = watcher->word_ns * watcher->nr_slots, taken = time - entry->enabled + 1;
+	uint64_t round = round_ns(watcher), taken = time - entry->enabled + 1;
 
 	if (++entry->count != (uint64_t)watcher_limit((int)slot->nr_fds) || taken >= round)
 		return 1;

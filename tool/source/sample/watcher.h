@@ -24,6 +24,7 @@ struct watcher {
 	int nr_words; /* that have been armed so far */
 	/* The end of this round; once it is disarmed, when its last hit has been read. */
 	uint64_t due;
+	uint64_t armed_at, own_time; /* when this round began, and the thread's CPU time by then */
 	bool armed;
 };
 
