@@ -133,6 +133,8 @@ def test_the_manuals_spike_is_found_and_its_fix_removes_it(guest):
     command = f"--for 0.3 -- {BUILD}/examples/spike 9"
     spike = guest.json(f"{LATENCY} handle_request --trace {command}")
     fixed = guest.json(f"{LATENCY} handle_request {command} fixed")
-    assert (spike["cause"], spike["traces"][0]["extra_in"]) == ("more_work", "expire_sessions")
+    assert spike["cause"] == "more_work"
+    slowest = spike["traces"][0]
+    assert slowest["extra_in"] == "expire_sessions", (slowest["covered_percent"], spike["notes"])
     assert fixed["instructions"]["max"] < 2 * fixed["instructions"]["p50"]
     assert fixed["nanoseconds"]["p99"] < spike["nanoseconds"]["p99"] / 5

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include "util/clock.h"
+
 /* Times the quickest of the slow ones, unless it is the very slowest. */
 #define WORTH_REPLACING 1.1
 #define SPACE_MEMORY ((size_t)8 << 20)
@@ -52,19 +54,21 @@ static int median_bucket(const struct distribution *times)
 	return bucket;
 }
 
-/* The latest call is the likeliest to be in the buffer still. */
+/* The latest call is the likeliest to be in the buffer still. A gap can be much of a short one. */
 void snapshots_offer(struct snapshots *snapshots, const struct timed_call *call, double ns,
 		     const struct distribution *times)
 {
 	struct snapshot *median = &snapshots->median;
+	bool may_have_gap = call->start < snapshots->copied_at;
+	bool is_cleaner = median->may_have_gap && !may_have_gap;
 	int bucket = median_bucket(times);
 
 	offer_as_slow(snapshots->slow, call, ns);
 	if (bucket_of(ns) != bucket ||
-	    (median->is_taken && abs(bucket_of(median->ns) - bucket) <= 1))
+	    (median->is_taken && !is_cleaner && abs(bucket_of(median->ns) - bucket) <= 1))
 		return;
 	branch_trace_free(&median->trace);
-	*median = (struct snapshot){ *call, .ns = ns };
+	*median = (struct snapshot){ *call, .ns = ns, .may_have_gap = may_have_gap };
 }
 
 /* The process's mappings are read now, in case it ends before the run does. */
@@ -73,6 +77,7 @@ static void take(struct snapshots *snapshots, struct snapshot *snapshot)
 	if (!snapshot->ns || snapshot->is_taken)
 		return;
 	source_snapshot(snapshots->source, &snapshot->call, &snapshot->trace);
+	snapshots->copied_at = clock_now();
 	spaces_map(snapshots->code.spaces, (pid_t)snapshot->call.thread.pid, 0);
 	snapshot->is_taken = true;
 }

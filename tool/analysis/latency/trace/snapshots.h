@@ -11,6 +11,7 @@ struct snapshot {
 	struct timed_call call;
 	double ns; /* 0 for none */
 	bool is_taken;
+	bool may_have_gap; /* it began before the latest copy had ended */
 	struct branch_trace trace;
 };
 
@@ -19,6 +20,7 @@ struct snapshots {
 	struct flow_code code;
 	struct snapshot slow[TRACED_SLOW]; /* the slowest first */
 	struct snapshot median;
+	uint64_t copied_at;
 };
 
 void snapshots_init(struct snapshots *snapshots, struct source *source, struct names *names);
