@@ -41,7 +41,8 @@ def assert_not_the_pipeline(why, kind):
 @STORM_SPR
 @STORM_ZEN4
 def test_a_mount_storm_is_traced_to_mount_lock_with_its_readers_and_writers(guest):
-    """One of IBS's samples in a thousand is of a miss on that line, and watchpoints wait for 3."""
+    """One of IBS's samples in a thousand is of a miss on that line, so a watch may begin too late.
+    Its own samples name the writers, which on Intel takes the watchpoints."""
     seconds = 5 if guest.spec.cpu == "zen4" else 0.5
     why = json.loads(investigate(guest, "mount-storm", seconds=seconds))
     assert why["verdict"]["kind"] == "contention", why["verdict"]
@@ -49,7 +50,9 @@ def test_a_mount_storm_is_traced_to_mount_lock_with_its_readers_and_writers(gues
     line = why["lines"][0]
     assert "path_init" in functions(line, "load")
     trapped = {access["field"] for access in line["accesses"] if access["watched_samples"]}
-    assert trapped and trapped <= {"mount_lock.seqcount", "mount_lock.lock"}
+    stored = {access["field"] for access in line["accesses"] if access["kind"] == "store"}
+    members = {"mount_lock.seqcount", "mount_lock.lock"}
+    assert trapped <= members and members & (stored if guest.spec.cpu == "zen4" else trapped)
 
 
 @SPR
