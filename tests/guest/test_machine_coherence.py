@@ -158,7 +158,7 @@ def test_a_shared_table_has_snoop_misses_and_fill_buffer_hits(guest):
 def test_loads_are_sampled_with_addresses_and_without_a_latency(guest):
     lines = record(guest, "cpu/event=0xd1,umask=0x10,period=1009/upp,"
                           "cpu/event=0xd0,umask=0x81,period=10007/upp",
-                   start(guest, "atomic", [0, 1]), "event,addr,weight", "-dW")
+                   start(guest, "atomic", [0, 1], moments=2), "event,addr,weight", "-dW")
     samples = [line.split() for line in lines]
     misses, loads = ([int(address, 16) for event, address, _ in samples if umask in event]
                      for umask in ("0x10", "0x81"))
@@ -181,7 +181,7 @@ def check_load_latency(guest):
 
 def check_stores(guest):
     lines = record(guest, "cpu/event=0xd0,umask=0x82,period=10007/upp",
-                   start(guest, "atomic", [0, 1]), "addr,data_src", "-d")
+                   start(guest, "atomic", [0, 1], moments=5), "addr,data_src", "-d")
     samples = [numbers(line.split()[:2]) for line in lines]
     shared, private = ([source & 0x7ffff for address, source in samples if address in addresses]
                        for addresses in (symbol(guest, "total"), symbol(guest, "apart")))
@@ -192,11 +192,11 @@ def check_stores(guest):
 def check_pause(guest):
     cycles, width = {"skx": (140, 4), "clx": (40, 4), "icx": (40, 5)}.get(guest.spec.cpu, (160, 6))
     expected = cycles / (cycles + 960 / width)
-    running = start(guest, "pause", [1])
+    running = start(guest, "pause", [1], moments=4)
     [counted] = per_cycle(guest, ["r0159" if width == 4 else "r02a2"], *running, "u")
     assert counted == pytest.approx(expected, rel=0.2)
     ips = numbers(record(guest, "cpu/event=0x3c,period=100003/upp", running, "ip"))
-    assert len(ips) > 150  # 10 ms are 200 periods
+    assert len(ips) > 600  # 40 ms are 800 periods
     assert share(ips, symbol(guest, "the_pause")) == pytest.approx(counted, abs=0.12)
 
 

@@ -39,7 +39,7 @@ def test_a_node_is_sampled_by_its_precise_event_down_to_the_instruction(guest):
 
 def test_perf_report_finds_the_same_function_for_that_event(guest):
     guest.check("perf record -q -N -B --no-bpf-event -e r20d1:upp -c 401 -o /run/test/data "
-                f"{HOT} mix 0.12")
+                f"{HOT} mix 0.3")
     theirs = guest.check("perf report -i /run/test/data --stdio --sort sym")
     share, name = re.search(r"([\d.]+)% +\[.\] (\S+)", theirs).groups()
     ours = [row for row in guest.once(misses)["functions"] if row["object"] != "[kernel]"]
