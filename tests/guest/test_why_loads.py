@@ -43,7 +43,8 @@ def assert_not_the_pipeline(why, kind):
 def test_a_mount_storm_is_traced_to_mount_lock_with_its_readers_and_writers(guest):
     """One of IBS's samples in a thousand is of a miss on that line, so a watch may begin too late.
     Its own samples name the writers, which on Intel takes the watchpoints."""
-    seconds = 5 if guest.spec.cpu == "zen4" else 0.5
+    # On clx the top-down takes most of the run, and leaves time to watch only one line.
+    seconds = {"zen4": 5, "clx": 1}.get(guest.spec.cpu, 0.5)
     why = json.loads(investigate(guest, "mount-storm", seconds=seconds))
     assert why["verdict"]["kind"] == "contention", why["verdict"]
     assert why["verdict"]["line"] == "mount_lock" and "slowpath" not in why["verdict"]["summary"]
