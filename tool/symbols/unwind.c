@@ -125,18 +125,23 @@ static bool is_stub(const struct walk *walk, uint64_t ip)
 	return spaces_cfi(walk->spaces, walk->pid, ip).stub;
 }
 
-/* Steps out of a call to another object that began after the sample at @ip. */
-static void leave_later_call(struct walk *walk, uint64_t ip, struct registers *registers)
+/*
+ * Steps out of a call to another object that began after the sample at @ip, and adds the caller
+ * that its function has since returned to.
+ */
+static void undo_skid(struct walk *walk, uint64_t ip, struct registers *registers)
 {
 	bool stub = is_stub(walk, registers->ip);
 	struct registers caller = *registers;
 
-	if ((!stub && in_one_object(walk, ip, registers->ip)) || !step(walk, &caller))
+	if ((!stub && in_one_object(walk, ip, registers->ip)) || is_stub(walk, ip))
 		return;
-	if (stub || caller.ip - (ip - SKID_BYTES) <= 2 * SKID_BYTES) {
+	if (step(walk, &caller) && (stub || caller.ip - (ip - SKID_BYTES) <= 2 * SKID_BYTES)) {
 		*registers = caller;
 		pass_chain(walk, caller.ip);
 	}
+	if (!in_one_object(walk, ip, registers->ip))
+		add_caller(walk, registers->ip);
 }
 
 /*
@@ -152,11 +157,8 @@ static void walk_user(struct walk *walk, const struct sample *sample)
 		struct registers registers = registers_at(stack, stack->interrupted);
 		int before = walk->nr;
 
-		if (!is_kernel_address(sample->ip) && !is_stub(walk, stack->ip)) {
-			leave_later_call(walk, stack->ip, &registers);
-			if (!in_one_object(walk, stack->ip, registers.ip))
-				add_caller(walk, registers.ip);
-		}
+		if (!is_kernel_address(sample->ip))
+			undo_skid(walk, stack->ip, &registers);
 		walk_copy(walk, registers);
 		if (walk->nr > before)
 			return;
